@@ -1,0 +1,157 @@
+import type { ByteSource } from '../bytes/byte-source'
+import { LineTable } from '../dwarf/line-table'
+import { ElfFile, STT_FUNC } from '../elf/elf-file'
+import { EM_CUDA, ET_CORE, isElf, readElfHeader } from '../elf/header'
+import { type Section, SHF_EXECINSTR } from '../elf/section-table'
+import { unlessDamaged } from '../errors'
+import { lazy } from '../lazy'
+import type { Instruction, LocalFunction, SassFunction, SourceFrame } from '../sass/model'
+import {
+  type FunctionAttributes,
+  readFunctionAttributes,
+  readResources,
+  type Resources,
+  SHT_CUDA_INFO,
+} from './attributes'
+
+const STO_CUDA_ENTRY = 0x10
+/** From this ABI version on, the architecture is in the second byte of the ELF flags. */
+const WIDE_FLAGS_ABI = 8
+
+/** A code section and the function that it is named for. */
+export interface CubinFunction {
+  name: string
+  kind: 'kernel' | 'function'
+  section: Section
+  symbolIndex: number
+  /** Where the driver loaded it. Null in a file, and for functions that lazy loading never touched. */
+  address: bigint | null
+  /** In ascending order of offset. */
+  localFunctions: LocalFunction[]
+}
+
+export function isCubin(source: ByteSource): boolean {
+  if (!isElf(source)) return false
+  const { machine, type } = readElfHeader(source)
+  return machine === EM_CUDA && type !== ET_CORE
+}
+
+export class Cubin {
+  readonly elf: ElfFile
+  /** 90 for sm_90 and sm_90a. */
+  readonly arch: number
+
+  constructor(readonly source: ByteSource) {
+    this.elf = new ElfFile(source)
+    const { abiVersion, flags } = this.elf.header
+    this.arch = (abiVersion >= WIDE_FLAGS_ABI ? flags >> 8 : flags) & 0xff
+  }
+
+  readonly functions = lazy(() => readFunctions(this.elf))
+
+  readonly ptxas = lazy((): string | null => {
+    const note = new TextDecoder().decode(this.elf.bytes(this.elf.find('.note.nv.tkinfo')))
+    const version = /ptxas\0Cuda compilation tools, release [\d.]+, V([\d.]+)/.exec(note)?.[1]
+    if (version) return version
+    // Older cubins have no such note, and keep the toolkit's release in e_version: 124 for 12.4.
+    const release = this.source.read(20, 1)[0]!
+    return release >= 50 ? `${Math.floor(release / 10)}.${release % 10}` : null
+  })
+
+  /** The PTX that a build with line info embeds, a line per PTX line. */
+  readonly embeddedPtx = lazy((): string | null => {
+    const sections = this.elf.sections.filter((section) => this.elf.nameOf(section).startsWith('.nv_debug_ptx_txt'))
+    return sections.length === 1 ? new TextDecoder().decode(this.elf.bytes(sections[0])).replaceAll('\0', '\n') : null
+  })
+
+  private readonly resourcesBySymbol = lazy(() => readResources(this.elf.bytes(this.elf.find('.nv.info'))))
+  private readonly sourceLines = lazy(() => this.readLines('.debug_line'))
+  private readonly ptxLines = lazy(() => this.readLines('.nv_debug_line_sass'))
+
+  code(fn: CubinFunction): Uint8Array {
+    return this.elf.bytes(fn.section)
+  }
+
+  attributes(fn: CubinFunction): FunctionAttributes {
+    return readFunctionAttributes(this.elf.bytes(this.elf.attachedTo(fn.section, SHT_CUDA_INFO)[0]))
+  }
+
+  resources(fn: CubinFunction): Resources {
+    return this.resourcesBySymbol().get(fn.symbolIndex) ?? { registers: null, frameSize: null }
+  }
+
+  /** The source location of an instruction, then of each call that it was inlined at. Empty without line info. */
+  frames(fn: CubinFunction, offset: number): SourceFrame[] {
+    return this.sourceLines()?.framesAt(fn.section.index, offset) ?? []
+  }
+
+  /** The line of `embeddedPtx` that an instruction came from. */
+  ptxLine(fn: CubinFunction, offset: number): number | null {
+    return this.ptxLines()?.framesAt(fn.section.index, offset)[0]?.line ?? null
+  }
+
+  /** Adds what only the cubin knows to a function's disassembled instructions. */
+  describe(fn: CubinFunction, instructions: Instruction[]): SassFunction {
+    const { parameters, indirectTargets } = this.attributes(fn)
+    const relocations = new Map(
+      this.elf.relocationsOf(fn.section).map(({ offset, symbol }) => [offset, symbol?.name ?? '']),
+    )
+    return {
+      name: fn.name,
+      arch: this.arch,
+      kind: fn.kind,
+      complete: true,
+      instructions: instructions.map((instruction) => {
+        const targets = indirectTargets.get(instruction.offset)
+        if (targets) return { ...instruction, targets }
+        return instruction.opcode === 'CALL' && relocations.has(instruction.offset)
+          ? { ...instruction, targets: null }
+          : instruction
+      }),
+      localFunctions: fn.localFunctions,
+      code: this.code(fn),
+      parameters: fn.kind === 'kernel' ? parameters : null,
+      ptxas: this.ptxas(),
+      relocations,
+    }
+  }
+
+  private readLines(sectionName: string): LineTable | null {
+    const section = this.elf.find(sectionName)
+    if (!section) return null
+    return unlessDamaged(
+      () => new LineTable(this.elf, section),
+      () => null,
+    )
+  }
+}
+
+function readFunctions(elf: ElfFile): CubinFunction[] {
+  const bySection = new Map<number, CubinFunction>()
+  for (const section of elf.sections) {
+    if (!(section.flags & SHF_EXECINSTR) || section.size === 0) continue
+    const name = elf.nameOf(section)
+    if (!name.startsWith('.text')) continue
+    bySection.set(section.index, {
+      name: name.replace(/^\.text\./, ''),
+      kind: 'function',
+      section,
+      symbolIndex: 0,
+      address: section.address || null,
+      localFunctions: [],
+    })
+  }
+  elf.symbols().forEach((symbol, symbolIndex) => {
+    const fn = symbol.type === STT_FUNC ? bySection.get(symbol.section) : undefined
+    if (!fn) return
+    const { address } = fn.section
+    const offset = Number(symbol.value >= address ? symbol.value - address : symbol.value)
+    if (offset > 0) fn.localFunctions.push({ name: symbol.name, offset })
+    else if (fn.symbolIndex === 0 || symbol.name === fn.name) {
+      fn.symbolIndex = symbolIndex
+      fn.kind = symbol.other & STO_CUDA_ENTRY ? 'kernel' : 'function'
+    }
+  })
+  for (const fn of bySection.values()) fn.localFunctions.sort((a, b) => a.offset - b.offset)
+  return [...bySection.values()]
+}

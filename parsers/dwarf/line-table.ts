@@ -1,0 +1,77 @@
+import { Cursor, stringAt } from '../bytes/cursor'
+import type { ElfFile, Relocation } from '../elf/elf-file'
+import { type Section, SHF_EXECINSTR } from '../elf/section-table'
+import { lazy, remember } from '../lazy'
+import type { SourceFrame } from '../sass/model'
+import { lastAtOrBefore } from '../sorted'
+import { type DwarfStrings, type LineHeader, readLineHeader } from './line-header'
+import { type LineRow, type Placement, runSequence } from './line-program'
+
+/** A run of code with line info. Only its extent is kept until a location in it is asked for. */
+interface IndexedSequence {
+  header: LineHeader
+  start: number
+  end: number
+  rows: () => LineRow[]
+}
+
+/** A DWARF line table, with NVIDIA's record of inlined calls. Places are a section's index and an offset in it. */
+export class LineTable {
+  private readonly bySection = new Map<number, IndexedSequence[]>()
+  private readonly strings: DwarfStrings
+  private readonly relocations: Map<number, Relocation>
+  private readonly codeSections: Section[]
+
+  constructor(
+    private readonly elf: ElfFile,
+    section: Section,
+  ) {
+    this.strings = { debugStr: elf.bytes(elf.find('.debug_str')), debugLineStr: elf.bytes(elf.find('.debug_line_str')) }
+    this.relocations = new Map(elf.relocationsOf(section).map((relocation) => [relocation.offset, relocation]))
+    this.codeSections = elf.sections.filter(({ flags, address }) => flags & SHF_EXECINSTR && address !== 0n)
+
+    const bytes = elf.bytes(section)
+    const place = this.place.bind(this)
+    const cursor = new Cursor(bytes, 'the line table')
+    while (cursor.remaining > 4) {
+      const header = readLineHeader(cursor, this.strings)
+      cursor.position = header.programStart
+      while (cursor.position < header.end) {
+        const { position } = cursor
+        const sequence = runSequence(cursor, header, place)
+        const start = sequence.rows[0]?.offset
+        if (start === undefined) continue
+        const rows = lazy(() => runSequence(new Cursor(bytes, 'the line table', position), header, place).rows)
+        remember(this.bySection, sequence.section, () => []).push({ header, start, end: sequence.end, rows })
+      }
+    }
+  }
+
+  /** Innermost first. The last frame has no name: it is the function that holds the code. */
+  framesAt(section: number, offset: number): SourceFrame[] {
+    const sequence = this.bySection.get(section)?.find(({ start, end }) => start <= offset && offset < end)
+    if (!sequence) return []
+    const { files, inlinedNamesBase } = sequence.header
+    const rows = sequence.rows()
+    const frames: SourceFrame[] = []
+    let index = lastAtOrBefore(rows, offset, (row) => row.offset)
+    while (index >= 0) {
+      const { file, line, inlinedAt, inlinedName } = rows[index]!
+      const name = inlinedAt ? stringAt(this.strings.debugStr, inlinedNamesBase + inlinedName) : ''
+      frames.push({ function: name || null, file: files[file] ?? null, line: line || null })
+      // A call always comes before what it inlines, which also rules out cycles.
+      index = inlinedAt <= index ? inlinedAt - 1 : -1
+    }
+    return frames
+  }
+
+  private place(address: bigint, position: number): Placement {
+    const loaded = this.codeSections.find((code) => address >= code.address && address - code.address < code.size)
+    if (loaded) return { section: loaded.index, offset: Number(address - loaded.address) }
+    const { symbol, addend } = this.relocations.get(position) ?? {}
+    if (!symbol) return { section: 0, offset: 0 }
+    const base = this.elf.sections[symbol.section]?.address ?? 0n
+    const start = symbol.value >= base ? symbol.value - base : symbol.value
+    return { section: symbol.section, offset: Number(start + (addend ?? address)) }
+  }
+}

@@ -1,0 +1,16 @@
+/** Computes a value on first use and keeps it. */
+export function lazy<T>(compute: () => T): () => T {
+  let kept: { value: T } | undefined
+  return () => (kept ??= { value: compute() }).value
+}
+
+/** The map's value for a key, made and stored first if there is none. */
+export function remember<K, V>(
+  map: { get(key: K): V | undefined; set(key: K, value: V): unknown },
+  key: K,
+  make: () => V,
+): V {
+  let value = map.get(key)
+  if (value === undefined) map.set(key, (value = make()))
+  return value
+}

@@ -1,0 +1,11 @@
+import type { SassFunction, SourceFrame } from '../sass/model'
+
+/** A function as a listing shows it. */
+export interface ListedFunction extends SassFunction {
+  /** Where the code was loaded, if the listing shows absolute addresses. */
+  loadAddress: bigint | null
+  /** By offset, the machine code that the listing prints beside an instruction. */
+  encodings: ReadonlyMap<number, Uint8Array>
+  /** By offset, the source frames that the listing notes, innermost first. */
+  frames: ReadonlyMap<number, SourceFrame[]>
+}

@@ -1,0 +1,130 @@
+/** `B` holds convergence barriers and `SB` scoreboards. */
+export type RegisterFile = 'R' | 'UR' | 'P' | 'UP' | 'B' | 'SB'
+
+/** The index of RZ, URZ, PT and UPT, which are constants. */
+export const CONSTANT_REGISTER = -1
+
+interface Decorated {
+  /** `-x` */
+  readonly negated: boolean
+  /** `~x` or `!x` */
+  readonly inverted: boolean
+  /** `|x|` */
+  readonly absolute: boolean
+  /** What follows dots, such as `64`, `X16` or `H0_H0`. `reuse` is left out. */
+  readonly suffixes: readonly string[]
+}
+
+export interface RegisterOperand extends Decorated {
+  readonly kind: 'register'
+  readonly file: RegisterFile
+  readonly index: number
+}
+
+/** What stands between brackets: a sum of registers and a displacement. */
+export interface AddressTerms {
+  readonly registers: readonly RegisterOperand[]
+  readonly displacement: number
+  /** True if a relocation's name stands in for a part, which makes the displacement unknown. */
+  readonly symbolic: boolean
+}
+
+/** `c[0x0][0x210]`, `c[0x3][R2+0x8]`, or `cx[UR4][0x0]`, whose bank is a register. */
+export interface ConstantOperand extends Decorated, AddressTerms {
+  readonly kind: 'constant'
+  readonly bank: number | RegisterOperand | null
+}
+
+/** `[R2.64+0x10]` or `desc[UR4][R2.64]`. */
+export interface MemoryOperand extends AddressTerms {
+  readonly kind: 'memory'
+  readonly descriptor: RegisterOperand | null
+}
+
+/** A name and one bracket: `gdesc[UR8]`, `tmem[UR4+0x10]`, `idesc[UR6]`, or a lone `desc[UR4]`. */
+export interface HandleOperand extends AddressTerms {
+  readonly kind: 'handle'
+  readonly space: string
+  readonly suffixes: readonly string[]
+}
+
+/** Operands are shared between instructions, and never change. */
+export type Operand =
+  | RegisterOperand
+  | ConstantOperand
+  | MemoryOperand
+  | HandleOperand
+  | { readonly kind: 'integer'; readonly value: bigint }
+  /** Anything written in decimal: `1`, `0.5`, `+INF`. */
+  | { readonly kind: 'float'; readonly value: number }
+  | { readonly kind: 'special'; readonly name: string }
+  /** A label or a relocation, as in `` `(.L_x_3) `` and `32@lo(table)`. */
+  | { readonly kind: 'symbol'; readonly name: string }
+  /** Keywords such as `PR`, `2D` and `gsb0`, and whatever else is not understood. */
+  | { readonly kind: 'word'; readonly text: string }
+
+export interface Instruction {
+  /** From the start of the function's code section. */
+  offset: number
+  /** As nvdisasm spells it, without the semicolon. */
+  text: string
+  guard: RegisterOperand | null
+  /** `UNDECODED` for bytes that no disassembler could read. */
+  opcode: string
+  modifiers: readonly string[]
+  operands: readonly Operand[]
+  /**
+   * The offsets in this section that it names: one for BRA, BSSY or a local CALL, all for an indirect branch.
+   * Null if it names none, or they are not known.
+   */
+  targets: readonly number[] | null
+}
+
+export const UNDECODED = '???'
+
+export interface SourceFrame {
+  function: string | null
+  file: string | null
+  line: number | null
+}
+
+export interface LocalFunction {
+  name: string
+  offset: number
+}
+
+export interface Parameter {
+  /** In constant bank 0. */
+  offset: number
+  size: number
+}
+
+/** One code section: a kernel or a separately compiled function, with the local functions inside it. */
+export interface SassFunction {
+  /** Mangled. Null for a fragment that names none. */
+  name: string | null
+  /** 90 for sm_90 and sm_90a. */
+  arch: number | null
+  kind: 'kernel' | 'function' | 'unknown'
+  /** False for a fragment: the input lacks its start, its end or something between. */
+  complete: boolean
+  /** In ascending order of offset. */
+  instructions: Instruction[]
+  localFunctions: LocalFunction[]
+  /** The machine code from offset 0, where the input has all of it. */
+  code: Uint8Array | null
+  /** By argument index; null where the input does not say. */
+  parameters: Parameter[] | null
+  /** The version of the ptxas that built it, such as `13.0.88`. */
+  ptxas: string | null
+  /** By offset, the symbol that the loader patches into that instruction. */
+  relocations: ReadonlyMap<number, string>
+}
+
+/** Bytes per instruction, from sm_70 on. */
+export const INSTRUCTION_SIZE = 16
+
+export function registerName({ file, index }: { file: RegisterFile; index: number }): string {
+  if (index !== CONSTANT_REGISTER) return `${file}${index}`
+  return file.endsWith('P') ? `${file}T` : `${file}Z`
+}

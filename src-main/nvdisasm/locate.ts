@@ -1,0 +1,68 @@
+import { accessSync, constants, readdirSync, statSync } from 'node:fs'
+import { homedir } from 'node:os'
+import { delimiter, dirname, isAbsolute, join, resolve } from 'node:path'
+import { InputError } from '../../parsers/errors'
+
+type Environment = Record<string, string | undefined>
+
+/** Where NVIDIA's and Triton's wheels keep their programs. */
+const WHEEL_FOLDERS = [
+  'nvidia/cu13/bin',
+  'nvidia/cuda_nvdisasm/bin',
+  'nvidia/cuda_nvcc/bin',
+  'triton/backends/nvidia/bin',
+]
+
+function isProgram(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK)
+    return statSync(path).isFile()
+  } catch {
+    return false
+  }
+}
+
+function subfolders(folder: string): string[] {
+  try {
+    return readdirSync(folder).map((name) => join(folder, name))
+  } catch {
+    return []
+  }
+}
+
+function* toolkitFolders(environment: Environment): Generator<string> {
+  // A relative entry would let a folder of strangers' files choose the program.
+  const path = (environment.PATH ?? '').split(delimiter).filter((folder) => isAbsolute(folder))
+  yield* path
+  const { CUDA_HOME, CUDA_PATH, CONDA_PREFIX, VIRTUAL_ENV } = environment
+  for (const root of [CUDA_HOME, CUDA_PATH, '/usr/local/cuda', CONDA_PREFIX]) if (root) yield join(root, 'bin')
+
+  const pythons = [VIRTUAL_ENV, CONDA_PREFIX, join(homedir(), '.local'), ...path.map((folder) => dirname(folder))]
+  for (const prefix of new Set(pythons)) {
+    if (!prefix) continue
+    const libraries = subfolders(join(prefix, 'lib')).filter((folder) => /python3[\d.]*t?$/.test(folder))
+    for (const library of [...libraries, join(prefix, 'Lib')])
+      for (const packages of ['site-packages', 'dist-packages'])
+        for (const wheel of WHEEL_FOLDERS) yield join(library, packages, wheel)
+  }
+}
+
+/** Looks for a program on PATH, then in CUDA, conda and Python installations. */
+export function findProgram(name: string, environment: Environment = process.env): string | null {
+  const file = process.platform === 'win32' ? `${name}.exe` : name
+  for (const folder of toolkitFolders(environment)) if (isProgram(join(folder, file))) return join(folder, file)
+  return null
+}
+
+/** `choice` is the value of `--nvdisasm`. Returns the program's path, `none` if it is forbidden, or null. */
+export function locateNvdisasm(choice?: string, environment: Environment = process.env): string | null {
+  const chosen = choice || environment.FAULTLINE_NVDISASM
+  if (!chosen) return findProgram('nvdisasm', environment)
+  if (chosen === 'none') return chosen
+  if (isProgram(chosen)) return resolve(chosen)
+  const setting = choice ? '--nvdisasm' : 'FAULTLINE_NVDISASM'
+  throw new InputError(
+    'unreadable',
+    `${chosen}: not a program that can be run; give ${setting} nvdisasm's path, or "none"`,
+  )
+}
