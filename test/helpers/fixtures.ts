@@ -1,0 +1,17 @@
+import { readFileSync } from 'node:fs'
+import { fileURLToPath } from 'node:url'
+import { XzReadableStream } from 'xz-decompress'
+import { memorySource } from '../../parsers/bytes/byte-source'
+
+export const fixturePath = (name) => fileURLToPath(new URL(`../fixtures/${name}`, import.meta.url))
+
+export const fixtureText = (name) => readFileSync(fixturePath(name), 'utf8')
+
+/** A fixture's bytes, unpacked if its name ends in `.xz`. */
+export async function fixtureBytes(name) {
+  const stored = readFileSync(fixturePath(name))
+  if (!name.endsWith('.xz')) return stored
+  return Buffer.from(await new Response(new XzReadableStream(new Blob([stored]).stream())).arrayBuffer())
+}
+
+export const fixtureSource = async (name) => memorySource(await fixtureBytes(name))
