@@ -1,0 +1,26 @@
+import { type SassFunction, UNDECODED } from '../../parsers/sass/model'
+import { flowOf } from '../flow/flow'
+import { allEffectsOf } from '../semantics/effects'
+import { OLDEST_ARCHITECTURE } from '../semantics/table'
+
+/** What limits every check that follows values through this function. */
+export function flowBlindSpots(fn: SassFunction): string[] {
+  if (fn.arch !== null && fn.arch < OLDEST_ARCHITECTURE)
+    return [`Code for sm_${fn.arch} is not analysed: instructions are known from sm_${OLDEST_ARCHITECTURE} on.`]
+  if (!fn.complete) return ['Fragments are not checked: the missing code may write any register and rejoin any warp.']
+
+  const spots = new Set<string>()
+  allEffectsOf(fn).forEach(({ known }, index) => {
+    if (known) return
+    const { opcode } = fn.instructions[index]!
+    const what = opcode === UNDECODED ? 'Some words could not be decoded' : `The instruction ${opcode} is unknown`
+    spots.add(`${what}, so findings that depend on the effect are softened.`)
+  })
+  for (const { reason } of flowOf(fn).cfg.gaps)
+    spots.add(
+      reason === 'unknown-targets'
+        ? 'The targets of an indirect branch are not given, so some paths are unknown. The cubin has them.'
+        : 'Control can leave the code that is given, so some paths are unknown.',
+    )
+  return [...spots]
+}

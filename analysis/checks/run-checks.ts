@@ -1,0 +1,43 @@
+import { remember } from '../../parsers/lazy'
+import type { SassFunction } from '../../parsers/sass/model'
+import type { Audit, Coverage } from '../report/findings'
+import { allEffectsOf } from '../semantics/effects'
+import type { Check, CheckContext } from './check'
+import { undefinedRegisters } from './undefined-register'
+
+const CHECKS: readonly Check[] = [undefinedRegisters]
+
+/** Runs every check. The result is plain data, so it can cross between threads. */
+export function checkFunction(fn: SassFunction, context: CheckContext): Audit {
+  const results = CHECKS.map((check) => ({ rules: check.rules, ...check.run(fn, context) }))
+  return {
+    findings: results.flatMap(({ findings }) => findings),
+    policies: results.flatMap(({ policies }) => policies ?? []),
+    coverage: {
+      functions: 1,
+      instructions: fn.instructions.length,
+      unknownInstructions: allEffectsOf(fn).filter(({ known }) => !known).length,
+    },
+    checks: results.flatMap(({ rules, blindSpots }) => rules.map((rule) => ({ rule, blindSpots }))),
+  }
+}
+
+export function combineAudits(audits: readonly Audit[]): Audit {
+  const total = (count: keyof Coverage): number => audits.reduce((sum, { coverage }) => sum + coverage[count], 0)
+  const blindSpots = new Map<string, Set<string>>()
+  for (const run of audits.flatMap(({ checks }) => checks)) {
+    const known = remember(blindSpots, run.rule, () => new Set())
+    for (const spot of run.blindSpots) known.add(spot)
+  }
+  const combined: Audit = {
+    findings: audits.flatMap(({ findings }) => findings),
+    policies: audits.flatMap(({ policies }) => policies),
+    coverage: {
+      functions: total('functions'),
+      instructions: total('instructions'),
+      unknownInstructions: total('unknownInstructions'),
+    },
+    checks: [...blindSpots].map(([rule, spots]) => ({ rule, blindSpots: [...spots] })),
+  }
+  return CHECKS.reduce((audit, check) => check.acrossFunctions?.(audit) ?? audit, combined)
+}

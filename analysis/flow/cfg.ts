@@ -1,0 +1,114 @@
+import { indexAtOffset } from '../../parsers/sass/instruction'
+import { INSTRUCTION_SIZE, type SassFunction } from '../../parsers/sass/model'
+import { OLDEST_ARCHITECTURE } from '../semantics/table'
+import { reversePostorder } from './graph'
+import { findRoutines, type Routine } from './routines'
+import { type Transfer, transferOf } from './transfer'
+
+export interface Block {
+  /** Its position in `blocks`. */
+  readonly id: number
+  /** Instruction indices, both inclusive. */
+  readonly first: number
+  readonly last: number
+  /** What its last instruction does, if that is more than going on. */
+  readonly transfer: Transfer | null
+  /** The blocks that its branch or call names. */
+  readonly targets: readonly number[]
+  /** The block that follows in the code, if no instruction is missing between. */
+  readonly next: number | null
+  /** A local call leads to the callee, and a return to the block after each call. */
+  readonly successors: number[]
+  readonly predecessors: number[]
+}
+
+/** A place where the graph lacks edges. */
+export interface FlowGap {
+  reason: 'unknown-targets' | 'target-outside' | 'missing-code'
+  /** The instruction that control leaves by. */
+  index: number
+}
+
+export interface ControlFlowGraph {
+  /** In the order of the code. Block 0 is the entry. */
+  readonly blocks: readonly Block[]
+  /** By instruction index, the id of its block. */
+  readonly blockOf: Int32Array
+  /** The blocks that the entry leads to, in reverse postorder. */
+  readonly order: readonly number[]
+  /** By block id. Padding and uncalled local functions are not. */
+  readonly reachable: readonly boolean[]
+  /** The local functions that are called, by the id of their first block. */
+  readonly routines: ReadonlyMap<number, Routine>
+  /** False for a fragment, and where there are gaps. Answers then cover only the paths that are known. */
+  readonly complete: boolean
+  readonly gaps: readonly FlowGap[]
+}
+
+export function buildCfg(fn: SassFunction): ControlFlowGraph {
+  const { blocks, blockOf } = splitIntoBlocks(fn)
+  const routines = findRoutines(fn, blocks)
+  const link = (from: number, to: number): void => {
+    blocks[from]!.successors.push(to)
+    blocks[to]!.predecessors.push(from)
+  }
+  for (const { id, transfer, targets, next } of blocks) {
+    for (const target of targets) link(id, target)
+    if (next !== null && (transfer?.conditional ?? true) && !targets.includes(next)) link(id, next)
+  }
+  for (const { calls, returns } of routines.values())
+    for (const call of calls) {
+      const { next } = blocks[call]!
+      if (next !== null) for (const block of returns) link(block, next)
+    }
+
+  const order = reversePostorder(blocks.length, blocks.length > 0 ? [0] : [], (id) => blocks[id]!.successors)
+  const reachable = blocks.map(() => false)
+  for (const id of order) reachable[id] = true
+  const gaps = blocks.flatMap((block) => (reachable[block.id] || !fn.complete ? gapsOf(fn, block) : []))
+  return { blocks, blockOf, order, reachable, routines, complete: fn.complete && gaps.length === 0, gaps }
+}
+
+function splitIntoBlocks(fn: SassFunction): { blocks: Block[]; blockOf: Int32Array } {
+  const { instructions } = fn
+  const transfers = instructions.map((instruction, index) => transferOf(instruction, instructions[index + 1]))
+  const targetsOf = (index: number): number[] =>
+    transfers[index]
+      ? (instructions[index]!.targets ?? []).map((to) => indexAtOffset(fn, to)).filter((to) => to >= 0)
+      : []
+  // Older instructions are shorter, and their listings skip the scheduling words.
+  const isOld = fn.arch !== null && fn.arch < OLDEST_ARCHITECTURE
+  const runsOn = (index: number): boolean =>
+    index + 1 < instructions.length &&
+    (isOld || instructions[index + 1]!.offset - instructions[index]!.offset <= INSTRUCTION_SIZE)
+
+  const starts = new Uint8Array(instructions.length + 1)
+  transfers.forEach((transfer, index) => {
+    if (transfer || !runsOn(index)) starts[index + 1] = 1
+    if (transfer) for (const target of targetsOf(index)) starts[target] = 1
+  })
+  for (const { offset } of fn.localFunctions) starts[Math.max(indexAtOffset(fn, offset), 0)] = 1
+
+  const blockOf = new Int32Array(instructions.length)
+  for (let index = 1; index < instructions.length; index++) blockOf[index] = blockOf[index - 1]! + starts[index]!
+  const blocks: Block[] = []
+  for (let first = 0, last = 0; last < instructions.length; last++) {
+    if (!starts[last + 1]) continue
+    const id = blocks.length
+    const targets = [...new Set(targetsOf(last).map((target) => blockOf[target]!))]
+    const next = runsOn(last) ? id + 1 : null
+    blocks.push({ id, first, last, transfer: transfers[last]!, targets, next, successors: [], predecessors: [] })
+    first = last + 1
+  }
+  return { blocks, blockOf }
+}
+
+function gapsOf(fn: SassFunction, { last: index, transfer, next }: Block): FlowGap[] {
+  const gaps: FlowGap[] = []
+  const { targets, opcode } = fn.instructions[index]!
+  if (transfer?.kind === 'branch' && targets === null) gaps.push({ reason: 'unknown-targets', index })
+  else if (transfer && targets?.some((target) => indexAtOffset(fn, target) < 0))
+    gaps.push({ reason: 'target-outside', index })
+  if (next === null && (transfer?.conditional ?? opcode !== 'NOP')) gaps.push({ reason: 'missing-code', index })
+  return gaps
+}

@@ -1,0 +1,55 @@
+import type { SassFunction } from '../../parsers/sass/model'
+import { ascending } from '../../parsers/sorted'
+import { allEffectsOf } from '../semantics/effects'
+import { isPredicate, type RegisterId } from '../semantics/registers'
+import type { ControlFlowGraph } from './cfg'
+import { type Conditions, conditionsLostAt, conditionsOn, contradicts, guardOf, implies, opposite } from './conditions'
+import { carries, type ValueGraph } from './value-edges'
+
+/** The instructions that may read what the one at `writer` leaves in a register, ascending. */
+export function findUses(
+  fn: SassFunction,
+  { blocks, blockOf }: ControlFlowGraph,
+  graph: ValueGraph,
+  writer: number,
+  register: RegisterId,
+): number[] {
+  const effects = allEffectsOf(fn)
+  const uses = new Set<number>()
+  const enteredUnder = new Map<number, Conditions>()
+
+  /** What is known at the block's end, or null if the value does not get there. */
+  const scan = (from: number, to: number, conditions: Conditions): Conditions | null => {
+    let known = conditions
+    for (let index = from; index <= to; index++) {
+      const { reads, mayRead, writes } = effects[index]!
+      const guard = guardOf(fn.instructions[index]!)
+      const isSkipped = contradicts(known, guard)
+      const isOwnGuard = isPredicate(register) && (guard & conditionsOn(register)) !== 0
+      if (isOwnGuard || (!isSkipped && (reads.includes(register) || mayRead.includes(register)))) uses.add(index)
+      if (isSkipped) continue
+      if (writes.includes(register)) {
+        if (implies(known, guard)) return null
+        known |= opposite(guard)
+      }
+      known &= ~conditionsLostAt(effects[index]!)
+    }
+    return known
+  }
+
+  const initial = guardOf(fn.instructions[writer]!) & ~conditionsLostAt(effects[writer]!)
+  const pending = [{ block: blockOf[writer]!, from: writer + 1, conditions: initial }]
+  for (let step = pending.pop(); step; step = pending.pop()) {
+    const known = scan(step.from, blocks[step.block]!.last, step.conditions)
+    if (known === null) continue
+    for (const edge of graph.outgoing[step.block]!) {
+      if (!carries(edge, register) || contradicts(known, edge.conditions)) continue
+      const earlier = enteredUnder.get(edge.to)
+      const conditions = (edge.kind === 'plain' ? known | edge.conditions : 0) & (earlier ?? -1)
+      if (conditions === earlier) continue
+      enteredUnder.set(edge.to, conditions)
+      pending.push({ block: edge.to, from: blocks[edge.to]!.first, conditions })
+    }
+  }
+  return [...uses].sort(ascending)
+}

@@ -1,0 +1,64 @@
+import type { Instruction } from '../../../parsers/sass/model'
+import { type Family, ONE_RESULT, pairWith, type Signature } from '../signature'
+
+const wide = pairWith('64', 'U64', 'S64')
+
+/** From sm_100, a 64-bit modifier widens every operand of these. */
+const allWide = (results: string): Signature => ({ results, resultWidths: [wide], sourceWidths: [wide, wide, wide] })
+
+const isFloatType = (modifier: string): boolean => /^(B?F16|T?F32|F64)$/.test(modifier)
+const isIntegerType = (modifier: string): boolean => /^[SU](8|16|32|64)$/.test(modifier)
+const floatSide = pairWith('F64')
+const integerSide = pairWith('S64', 'U64')
+
+/** In `F2F.F64.F32` and `I2I.S16.S32`, the result's type comes first. */
+function conversion(isType: (modifier: string) => boolean): (instruction: Instruction) => Signature {
+  return ({ modifiers }) => {
+    const [to = 1, from = to] = modifiers.filter(isType).map((type) => (type.endsWith('64') ? 2 : 1))
+    return { results: 'r', resultWidths: [to], sourceWidths: [from] }
+  }
+}
+
+export const INTEGER: Family = {
+  'IADD UIADD IADD3 UIADD3 IADD32I VIADD UVIADD': allWide('rpp'),
+  'IMAD UIMAD IMUL IMUL32I': {
+    results: 'rp',
+    resultWidths: [pairWith('WIDE')],
+    sourceWidths: [1, 1, pairWith('WIDE', 'HI')],
+  },
+  'LEA ULEA ISCADD ISCADD32I VABSDIFF VABSDIFF4 FLO UFLO': { results: 'rp' },
+  'ISETP UISETP': allWide('pp'),
+  'IMNMX UIMNMX VIMNMX UVIMNMX VIMNMX3 VIADDMNMX': allWide('pprpp'),
+  'MOV UMOV MOV32I SEL USEL': allWide('r'),
+  'LOP ULOP LOP3 ULOP3 LOP32I ULOP32I': allWide('pr'),
+  'IABS UIABS IDP IDP4A BMSK UBMSK BREV UBREV POPC UPOPC PRMT UPRMT SGXT USGXT': ONE_RESULT,
+  'SHF USHF SHL USHL SHR USHR': ONE_RESULT,
+  UCLEA: { results: 'rp', resultWidths: [2], sourceWidths: [2] },
+}
+
+export const FLOAT: Family = {
+  'FADD FADD32I FMUL FMUL32I FFMA FFMA32I FMNMX FMNMX3 FSEL FSET FSWZADD MUFU': ONE_RESULT,
+  'UFADD UFMUL UFFMA UFMNMX UFSEL UFSET FHADD FHFMA': ONE_RESULT,
+  'FSETP UFSETP HSETP2': { results: 'pp' },
+  FCHK: { results: 'p' },
+  'HADD2 HADD2_32I HMUL2 HMUL2_32I HFMA2 HFMA2_32I HSET2': ONE_RESULT,
+  'HMNMX2 VHMNMX': { results: 'rpp' },
+  // A source is a pair where it carries `.F32x2`.
+  'FADD2 FMUL2 FFMA2': { results: 'r', resultWidths: [2] },
+  'DADD DMUL DFMA DMNMX': { results: 'r', resultWidths: [2], sourceWidths: [2, 2, 2] },
+  DSETP: { results: 'pp', sourceWidths: [2, 2] },
+}
+
+export const CONVERSION: Family = {
+  'F2F UF2F FRND UFRND': conversion(isFloatType),
+  'I2I UI2I': conversion(isIntegerType),
+  'F2I UF2I': { results: 'r', resultWidths: [integerSide], sourceWidths: [floatSide] },
+  'I2F UI2F': { results: 'r', resultWidths: [floatSide], sourceWidths: [integerSide] },
+  'F2FP UF2FP F2IP UF2IP I2FP UI2FP I2IP UI2IP': ONE_RESULT,
+}
+
+export const PREDICATE: Family = {
+  'PLOP3 UPLOP3 PSETP UPSETP': { results: 'pp' },
+  // These name their predicates by a mask: see `maskedPredicates`.
+  'P2R UP2UR R2P UR2UP': ONE_RESULT,
+}
