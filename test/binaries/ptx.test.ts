@@ -1,0 +1,85 @@
+import fc from 'fast-check'
+import { describe, expect, it } from 'vitest'
+import { readCacheHints } from '../../parsers/ptx/cache-hints'
+import { readPtx } from '../../parsers/ptx/ptx'
+import { fixtureText } from '../helpers/fixtures'
+
+const hintsText = fixtureText('binaries/hints.sm_90.ptx')
+const hintsOf = (name) => readCacheHints(readPtx(hintsText).functions.find((fn) => fn.name === name))
+
+describe('readPtx', () => {
+  it('gives each instruction its PTX line and its source line', () => {
+    const text = fixtureText('code/policy.sm_90.ptx')
+    const { target, functions } = readPtx(text)
+    expect(target).toBe('sm_90')
+    expect(functions.map(({ kind, parameters }) => [kind, parameters.length])).toEqual([
+      ['kernel', 4],
+      ['kernel', 4],
+    ])
+    const lines = text.split('\n')
+    for (const { line, opcode } of functions.flatMap((fn) => fn.instructions)) expect(lines[line - 1]).toContain(opcode)
+    expect(readCacheHints(functions[0]).accesses[0].instruction).toMatchObject({
+      operands: ['[%r1]', '[%rd2]', '16', '%rd1'],
+      source: { file: '/src/crashes/policy.cu', line: 10 },
+    })
+  })
+
+  it("reads Triton's nested blocks to the end of the kernel", () => {
+    const { functions } = readPtx(fixtureText('code/tma_matmul.sm_100.ptx'))
+    expect(functions).toHaveLength(1)
+    expect(functions[0].instructions.at(-1).opcode).toBe('ret')
+  })
+
+  it('passes over declarations and comments, and follows moves', () => {
+    const { functions } = readPtx(`.version 8.0
+      .extern .func (.param .b32 r) vprintf (.param .b64 a);
+      /* .entry hidden() { */
+      .func (.param .b32 r) f(.param .align 8 .b8 s[16]) {
+        mov.b64 %rd1, 1364590687093260288; ld.param.u64 %rd2, [s+8]; // ld.L2::cache_hint
+        selp.b64 %rd3, %rd1, %rd2, %p1;
+      again: @!%p1 st.L2::cache_hint.v2.b32 [%rd9], {%r1, %r2}, %rd3;
+        { .reg .b64 p; createpolicy.fractional.L2::evict_last.b64 p, 0f3F000000; ld.L2::cache_hint.b32 %r1, [%rd9], p; }
+        { .reg .b64 p; createpolicy.fractional.L2::evict_first.b64 p; ld.L2::cache_hint.b32 %r1, [%rd9], p; }
+      }`)
+    expect(functions.map(({ name }) => name)).toEqual(['f'])
+    expect(readCacheHints(functions[0]).accesses.map(({ sources }) => sources)).toMatchObject([
+      [
+        { kind: 'parameter', index: 0 },
+        { kind: 'literal', value: 0x12f0000000000000n },
+      ],
+      [{ primary: 'evict_last', fraction: 0.5, line: 8 }],
+      [{ primary: 'evict_first', fraction: 1, line: 9 }],
+    ])
+  })
+
+  it('finds the first functions of a text that is cut off anywhere', () => {
+    const names = readPtx(hintsText).functions.map(({ name }) => name)
+    fc.assert(
+      fc.property(fc.nat(hintsText.length), (length) => {
+        const { functions } = readPtx(hintsText.slice(0, length))
+        functions.forEach(readCacheHints)
+        expect(functions.map(({ name }) => name)).toEqual(names.slice(0, functions.length))
+      }),
+      { seed: 3, numRuns: 50 },
+    )
+  })
+})
+
+describe('readCacheHints', () => {
+  it.each([
+    ['normal_then_first', [{ kind: 'fractional', primary: 'evict_normal', secondary: 'evict_first', fraction: 0.3 }]],
+    ['variable_fraction', [{ kind: 'fractional', primary: 'evict_last', fraction: null }]],
+    ['range', [{ kind: 'range', primary: 'evict_last', secondary: 'evict_first' }]],
+    ['converted', [{ kind: 'cvt' }]],
+    ['literal', [{ kind: 'literal', value: 0x14f0000000000000n }]],
+    ['parameter', [{ kind: 'parameter', index: 1 }]],
+    ['from_memory', [{ kind: 'computed' }]],
+    ['either', [{ primary: 'evict_first' }, { primary: 'evict_last' }]],
+  ])('traces the policy in %s', (name, sources) => {
+    expect(hintsOf(name).accesses).toMatchObject([{ sources }])
+  })
+
+  it('lists a policy that nothing uses', () => {
+    expect(hintsOf('unused')).toMatchObject({ created: [{ primary: 'evict_last' }], accesses: [] })
+  })
+})
