@@ -85,6 +85,11 @@ export class Cubin {
     return this.sourceLines()?.framesAt(fn.section.index, offset) ?? []
   }
 
+  /** The size that a source file had when it was compiled, if the line table says. */
+  sourceSize(path: string): number | null {
+    return this.sourceLines()?.fileSizes.get(path) || null
+  }
+
   /** The line of `embeddedPtx` that an instruction came from. */
   ptxLine(fn: CubinFunction, offset: number): number | null {
     return this.ptxLines()?.framesAt(fn.section.index, offset)[0]?.line ?? null

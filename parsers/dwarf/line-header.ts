@@ -18,6 +18,8 @@ export interface LineHeader {
   operandCounts: Uint8Array
   /** By file number. */
   files: (string | null)[]
+  /** By path, the size that a file had when it was compiled, where the table says. */
+  fileSizes: Map<string, number>
   /** NVIDIA's addition: where in `.debug_str` the names of inlined functions are counted from. */
   inlinedNamesBase: number
 }
@@ -43,7 +45,8 @@ export function readLineHeader(cursor: Cursor, strings: DwarfStrings): LineHeade
   if (lineRange === 0 || opcodeBase === 0 || programStart > end)
     throw new InputError('damaged', 'the header of its line table is damaged')
   const operandCounts = cursor.bytes(opcodeBase - 1)
-  const files = version === 5 ? readDescribedFiles(cursor, readOffset, strings) : readListedFiles(cursor)
+  const fileSizes = new Map<string, number>()
+  const files = version === 5 ? readDescribedFiles(cursor, readOffset, strings) : readListedFiles(cursor, fileSizes)
   const inlinedNamesBase = programStart - cursor.position === 4 ? cursor.u32() : 0
   return {
     programStart,
@@ -54,6 +57,7 @@ export function readLineHeader(cursor: Cursor, strings: DwarfStrings): LineHeade
     opcodeBase,
     operandCounts,
     files,
+    fileSizes,
     inlinedNamesBase,
   }
 }
@@ -62,14 +66,15 @@ function joinPath(directory: string | undefined, name: string): string {
   return !directory || /^([/\\]|[A-Za-z]:)/.test(name) ? name : `${directory.replace(/\/$/, '')}/${name}`
 }
 
-function readListedFiles(cursor: Cursor): (string | null)[] {
+function readListedFiles(cursor: Cursor, sizes: Map<string, number>): (string | null)[] {
   const directories = ['']
   for (let name = cursor.string(); name !== ''; name = cursor.string()) directories.push(name)
   const files: (string | null)[] = [null]
   for (let name = cursor.string(); name !== ''; name = cursor.string()) {
-    files.push(joinPath(directories[cursor.uleb()], name))
-    cursor.uleb()
-    cursor.uleb()
+    const path = joinPath(directories[cursor.uleb()], name)
+    files.push(path)
+    cursor.uleb() // the time it was last changed
+    sizes.set(path, cursor.uleb())
   }
   return files
 }

@@ -17,6 +17,8 @@ interface IndexedSequence {
 
 /** A DWARF line table, with NVIDIA's record of inlined calls. Places are a section's index and an offset in it. */
 export class LineTable {
+  /** By path, the size that a source file had when it was compiled; 0 if the table does not say. */
+  readonly fileSizes = new Map<string, number>()
   private readonly bySection = new Map<number, IndexedSequence[]>()
   private readonly strings: DwarfStrings
   private readonly relocations: Map<number, Relocation>
@@ -35,6 +37,7 @@ export class LineTable {
     const cursor = new Cursor(bytes, 'the line table')
     while (cursor.remaining > 4) {
       const header = readLineHeader(cursor, this.strings)
+      for (const [path, size] of header.fileSizes) this.fileSizes.set(path, size)
       cursor.position = header.programStart
       while (cursor.position < header.end) {
         const { position } = cursor

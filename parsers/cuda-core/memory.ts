@@ -1,0 +1,53 @@
+import type { ByteSource } from '../bytes/byte-source'
+import { ascending, lastAtOrBefore } from '../sorted'
+
+export interface MemoryRange {
+  address: bigint
+  contents: ByteSource
+}
+
+export function rangeEnd({ address, contents }: MemoryRange): bigint {
+  return address + BigInt(contents.size)
+}
+
+/** Captured memory by address. For global memory the ranges are the driver's mappings, not the program's allocations. */
+export class MemoryMap {
+  readonly ranges: readonly MemoryRange[]
+
+  constructor(ranges: readonly (MemoryRange | null)[]) {
+    this.ranges = ranges
+      .filter((range) => range !== null)
+      .filter((range) => range.contents.size > 0)
+      .sort((a, b) => ascending(a.address, b.address))
+  }
+
+  get isCaptured(): boolean {
+    return this.ranges.length > 0
+  }
+
+  /** The last range that starts at or below an address, whether or not it reaches that far. */
+  rangeBelow(address: bigint): MemoryRange | null {
+    return this.ranges[lastAtOrBefore(this.ranges, address, (range) => range.address)] ?? null
+  }
+
+  rangeAt(address: bigint): MemoryRange | null {
+    const range = this.rangeBelow(address)
+    return range && address < rangeEnd(range) ? range : null
+  }
+
+  /** As many of the bytes as were captured from that address on, without a gap. */
+  read(address: bigint, length: number): Uint8Array {
+    const bytes = new Uint8Array(length)
+    let filled = 0
+    while (filled < length) {
+      const at = address + BigInt(filled)
+      const range = this.rangeAt(at)
+      if (!range) break
+      const start = Number(at - range.address)
+      const piece = range.contents.read(start, Math.min(length - filled, range.contents.size - start))
+      bytes.set(piece, filled)
+      filled += piece.length
+    }
+    return bytes.subarray(0, filled)
+  }
+}

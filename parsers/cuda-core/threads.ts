@@ -1,0 +1,151 @@
+import type { ByteSource } from '../bytes/byte-source'
+import type { Device } from './device'
+import type { MemoryRange } from './memory'
+import { Part, type Row } from './section-tree'
+
+export type Dim3 = [x: number, y: number, z: number]
+
+// Field offsets in this file are those of the structs in NVIDIA's cudacoredump.h.
+// Children are read anew on each call and not kept: a full GPU has 270,000 lanes.
+
+export class Sm {
+  readonly id: number
+  /** Kept here even if the warp that raised it has exited. 0 for none, and before driver 555. */
+  readonly exception: number
+  readonly errorPc: bigint | null
+  /** For a cluster exception, the block that was being accessed. */
+  readonly targetBlock: Dim3 | null
+  readonly exceptionText: string | null
+
+  constructor(
+    readonly device: Device,
+    readonly row: Row,
+  ) {
+    this.id = row.u32(0)
+    this.exception = row.optionalU32(8) ?? 0
+    this.errorPc = row.has(16, 8) && row.u32(12) ? row.u64(16) : null
+    this.targetBlock = row.has(28, 12) && row.u32(24) ? row.dim3(28) : null
+    this.exceptionText = device.stringAt(row.stringIndex(40))
+  }
+
+  blocks(): Block[] {
+    return this.device.tree.childRows(this.row, Part.blocks).map((row) => new Block(this, row))
+  }
+}
+
+export class Block {
+  readonly gridId: bigint
+  readonly index: Dim3
+  readonly clusterIndex: Dim3 | null
+
+  constructor(
+    readonly sm: Sm,
+    readonly row: Row,
+  ) {
+    this.gridId = row.u64(0)
+    this.index = row.dim3(8)
+    this.clusterIndex = row.has(24, 12) ? row.dim3(24) : null
+  }
+
+  sharedMemory(): ByteSource | null {
+    return this.sm.device.tree.contents(this.row, Part.sharedMemory)
+  }
+
+  warps(): Warp[] {
+    return this.sm.device.tree.childRows(this.row, Part.warps).map((row) => new Warp(this, row))
+  }
+}
+
+export class Warp {
+  readonly device: Device
+  /** Its slot in the SM. */
+  readonly id: number
+  readonly errorPc: bigint | null
+  readonly validLanes: number
+  /** The lanes that were running together; the other valid ones have diverged. */
+  readonly activeLanes: number
+  /** Stopped by a breakpoint instruction, which is what a trap is. */
+  readonly hitBreakpoint: boolean
+  readonly sharedMemorySize: number | null
+
+  constructor(
+    readonly block: Block,
+    readonly row: Row,
+  ) {
+    this.device = block.sm.device
+    this.errorPc = row.u32(24) ? row.u64(0) : null
+    this.id = row.u32(8)
+    this.validLanes = row.u32(12)
+    this.activeLanes = row.u32(16)
+    this.hitBreakpoint = row.u32(20) !== 0
+    this.sharedMemorySize = row.optionalU32(40)
+  }
+
+  uniformRegisters(): number[] | null {
+    return this.device.tree.words(this.row, Part.uniformRegisters)
+  }
+
+  uniformPredicates(): number[] | null {
+    return this.device.tree.words(this.row, Part.uniformPredicates)
+  }
+
+  /** The lanes that each of B0 to B15 waits for. */
+  convergenceBarriers(): number[] | null {
+    return this.device.tree.words(this.row, Part.convergenceBarriers)
+  }
+
+  lanes(): Lane[] {
+    return this.device.tree.childRows(this.row, Part.lanes).map((row) => new Lane(this, row))
+  }
+}
+
+export class Lane {
+  /** Where it stood when the dump was taken, which is not where it faulted. */
+  readonly pc: bigint
+  readonly id: number
+  readonly thread: Dim3
+  /** Set on every lane of a faulting warp, guilty or not. */
+  readonly exception: number
+  /** How many of its innermost frames are in the driver's code, such as `__assertfail`. */
+  readonly driverFrames: number
+  /** The scheduler's view of it (CUDBGCBUThreadState), from driver 575 on. */
+  readonly state: number | null
+
+  constructor(
+    readonly warp: Warp,
+    private readonly row: Row,
+  ) {
+    this.pc = row.u64(0)
+    this.id = row.u32(16)
+    this.thread = row.dim3(20)
+    this.exception = row.u32(32)
+    this.driverFrames = row.u32(40)
+    this.state = row.optionalU32(48)
+  }
+
+  get isActive(): boolean {
+    return ((this.warp.activeLanes >>> this.id) & 1) === 1
+  }
+
+  registers(): number[] | null {
+    return this.warp.device.tree.words(this.row, Part.registers)
+  }
+
+  predicates(): number[] | null {
+    return this.warp.device.tree.words(this.row, Part.predicates)
+  }
+
+  /** Innermost first. */
+  returnAddresses(): bigint[] {
+    return this.warp.device.tree
+      .childRows(this.row, Part.callStack)
+      .sort((a, b) => a.u32(16) - b.u32(16))
+      .map((frame) => frame.u64(8))
+  }
+
+  localMemory(): MemoryRange | null {
+    const { tree } = this.warp.device
+    const section = tree.child(this.row, Part.localMemory)
+    return section && { address: section.address, contents: tree.sections.contents(section) }
+  }
+}
