@@ -1,0 +1,46 @@
+import { unlessDamaged, InputError } from '../../parsers/errors'
+import { archName } from '../code/catalog'
+import type { Input } from '../inputs/input'
+import type { Explanation } from '../inspect/explanation'
+import type { Fault } from '../report/faults'
+import type { Workspace } from '../workspace'
+import { explainFault } from './explain-fault'
+import { findFaultSites } from './fault-sites'
+import { type OpenedDump, openDump } from './opened-dump'
+
+const MOST_SITES = 64
+
+export async function explainDump(input: Input, workspace: Workspace): Promise<Explanation | null> {
+  const dump = openDump(workspace, input)
+  try {
+    return dump && (await explain(dump))
+  } catch (error) {
+    throw error instanceof InputError ? error.about(input.name) : error
+  }
+}
+
+async function explain(dump: OpenedDump): Promise<Explanation> {
+  const { name } = dump.input
+  dump.workspace.services.progress({ task: `Looking for the fault in ${name}`, done: null, total: null })
+  const sites = findFaultSites(dump.dump)
+  const faults: Fault[] = []
+  for (const site of sites.slice(0, MOST_SITES)) faults.push(await explainFault(dump, site))
+
+  const device =
+    sites[0]?.sm.device ?? dump.dump.devices.find((each) => each.grids().length > 0) ?? dump.dump.devices[0]!
+  const metadata = unlessDamaged(dump.dump.metadata, () => null)
+  const tooMany = `${name} has faults at ${sites.length} places, and only the first ${MOST_SITES} are reported`
+  return {
+    faults,
+    waits: [],
+    verdict: null,
+    environment: {
+      gpu: device.name,
+      arch: archName(device.arch),
+      driver: metadata?.driver,
+      cuda: metadata?.cuda,
+      time: metadata?.time.toISOString(),
+    },
+    warnings: [...dump.warnings, ...(sites.length > MOST_SITES ? [tooMany] : [])],
+  }
+}

@@ -1,0 +1,76 @@
+import { hex, hexOrNull } from '../../parsers/bytes/hex'
+import { attachSite, framesAt, instructionEvidence } from '../inspect/site'
+import { claim, type Unknown } from '../report/claims'
+import { type Fault, newFault } from '../report/faults'
+import { counted, dim3Text } from '../wording'
+import type { FaultSite } from './fault-sites'
+import { type LocatedFault, locateFault } from './locate-fault'
+import { gridOf, type OpenedDump } from './opened-dump'
+
+export async function explainFault(dump: OpenedDump, site: FaultSite): Promise<Fault> {
+  const { workspace } = dump
+  const located = await locateFault(dump, site)
+  const { faulting, stopped, callers } = located
+  const warp = site.stopped?.warp
+  const grid = warp ? gridOf(warp) : null
+  const kernel = dump.kernelOf(grid) ?? (faulting?.fn.kind === 'kernel' ? faulting.fn : null)
+
+  const fault: Fault = {
+    ...newFault(site.exception.kind, dump.input.name),
+    exception: site.exception.name,
+    count: site.count,
+    kernel: kernel?.name ? workspace.kernelName(kernel.name) : null,
+    launch: grid && { grid: grid.gridSize, block: grid.blockSize, cluster: grid.clusterSize },
+    pc: hexOrNull(site.errorPc),
+    currentPc: hexOrNull(site.stopped?.lane.pc),
+    block: warp?.block.index ?? null,
+    warpId: warp ? dump.warpId(warp) : null,
+  }
+  await attachSite(workspace, fault, faulting, stopped)
+  fault.frames.push(...callers.calls.flatMap((call) => framesAt(workspace, call)))
+  fault.unknowns.push(...unknownPlaces(site, located, fault))
+
+  const place = faulting ?? stopped
+  const raisedBy =
+    site.count > 1
+      ? counted(site.count, 'warp')
+      : warp
+        ? `A warp of block ${dim3Text(warp.block.index)}`
+        : `SM ${site.sm.id}`
+  const { name, meaning } = site.exception
+  fault.claims.push(claim('recorded', `${raisedBy} raised ${name}. ${meaning}`, place && instructionEvidence(place)))
+  if (site.sm.targetBlock)
+    fault.claims.push(claim('recorded', `The block that was accessed is ${dim3Text(site.sm.targetBlock)}.`))
+  if (site.sm.exceptionText) fault.claims.push(claim('recorded', `The driver adds: ${site.sm.exceptionText}`))
+  return fault
+}
+
+function* unknownPlaces(
+  site: FaultSite,
+  { faulting, stopped, callers }: LocatedFault,
+  fault: Fault,
+): Generator<Unknown> {
+  if (!faulting)
+    yield {
+      what: 'the faulting instruction',
+      because:
+        site.errorPc !== null
+          ? `the error PC, ${hex(site.errorPc)}, lies in no function that the dump holds`
+          : `the GPU recorded no error PC${site.stopped ? ', and the warp ran on before it stopped' : ''}`,
+      remedy: 'If it happens again under compute-sanitizer, that names the instruction.',
+    }
+  if (!site.stopped)
+    yield {
+      what: 'the thread and its registers',
+      because: 'only the SM recorded the exception: the warp had exited when the dump was taken',
+      remedy: 'If it happens again under compute-sanitizer, that names the thread.',
+    }
+  else if (!callers.isWhole && (faulting ?? stopped))
+    yield { what: 'the rest of the call stack', because: 'the dump holds no return addresses for it', remedy: null }
+  if ((faulting ?? stopped) && fault.frames.every(({ file }) => file === null))
+    yield {
+      what: 'the source line',
+      because: 'the code has no line info',
+      remedy: 'Build it with -lineinfo, which costs no speed.',
+    }
+}

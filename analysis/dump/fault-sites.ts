@@ -1,0 +1,68 @@
+import type { CudaDump } from '../../parsers/cuda-core/dump'
+import type { Dim3, Lane, Sm, Warp } from '../../parsers/cuda-core/threads'
+import { remember } from '../../parsers/lazy'
+import { type Exception, exceptionOf, TRAP } from './exceptions'
+
+/** The warps that raised one exception at one place. */
+export interface FaultSite {
+  exception: Exception
+  errorPc: bigint | null
+  sm: Sm
+  /** The first in launch order. Null if only an SM's row recorded the exception, the warp having exited. */
+  stopped: { warp: Warp; lane: Lane } | null
+  count: number
+}
+
+function compareDim3(a: Dim3, b: Dim3): number {
+  return a[2] - b[2] || a[1] - b[1] || a[0] - b[0]
+}
+
+function comesFirst(a: Lane, b: Lane): boolean {
+  return (compareDim3(a.warp.block.index, b.warp.block.index) || compareDim3(a.thread, b.thread)) < 0
+}
+
+function siteOfWarp(warp: Warp): FaultSite | null {
+  const { sm } = warp.block
+  const lanes = warp.lanes()
+  const marked = lanes.filter(({ exception }) => exception !== 0)
+  if (marked.length === 0 && warp.errorPc === null && !warp.hitBreakpoint) return null
+  const candidates = marked.length > 0 ? marked : lanes
+  const lane = candidates.find(({ isActive }) => isActive) ?? candidates[0]
+  const code = lane?.exception || (warp.errorPc === null ? 0 : sm.exception || -1)
+  const exception = code ? exceptionOf(code) : TRAP
+  return { exception, errorPc: warp.errorPc, sm, stopped: lane ? { warp, lane } : null, count: 1 }
+}
+
+/** A missing block, a trap or an assert can follow from another fault. The reverse is rare. */
+function rank({ exception, errorPc, stopped }: FaultSite): number {
+  if (exception.kind === 'cluster-block-missing') return 4
+  if (exception.kind === 'trap') return 3
+  return errorPc === null ? 2 : stopped ? 0 : 1
+}
+
+/** The likeliest cause first. */
+export function findFaultSites(dump: CudaDump): FaultSite[] {
+  const sites = new Map<string, FaultSite>()
+  const add = (site: FaultSite): void => {
+    const place = site.errorPc ?? site.stopped?.lane.pc
+    const known = remember(sites, `${site.sm.device.row.index} ${site.exception.name} ${place}`, () => ({
+      ...site,
+      count: 0,
+    }))
+    known.count++
+    if (site.stopped && (!known.stopped || comesFirst(site.stopped.lane, known.stopped.lane)))
+      Object.assign(known, { sm: site.sm, stopped: site.stopped })
+  }
+
+  for (const sm of dump.devices.flatMap((device) => device.sms())) {
+    const own = sm.blocks().flatMap((block) => block.warps().flatMap((warp) => siteOfWarp(warp) ?? []))
+    own.forEach(add)
+    if (sm.exception === 0) continue
+    const exception = exceptionOf(sm.exception)
+    const isShownByWarp = own.some((site) =>
+      sm.errorPc === null ? site.exception.name === exception.name : site.errorPc === sm.errorPc,
+    )
+    if (!isShownByWarp) add({ exception, errorPc: sm.errorPc, sm, stopped: null, count: 1 })
+  }
+  return [...sites.values()].sort((a, b) => rank(a) - rank(b) || b.count - a.count)
+}

@@ -1,0 +1,83 @@
+import type { Grid } from '../../parsers/cuda-core/device'
+import type { CudaDump } from '../../parsers/cuda-core/dump'
+import type { Warp } from '../../parsers/cuda-core/threads'
+import { InputError, unlessDamaged } from '../../parsers/errors'
+import { remember } from '../../parsers/lazy'
+import { ascending, lastAtOrBefore } from '../../parsers/sorted'
+import type { CodeFunction, CodeLocation, CodeModule } from '../code/catalog'
+import type { Input } from '../inputs/input'
+import type { WarpId } from '../report/claims'
+import type { Workspace } from '../workspace'
+
+/** A dump in a workspace, which ties its addresses to the catalog's functions. */
+export class OpenedDump {
+  /** Modules that could not be read while looking for a PC. */
+  readonly warnings = new Set<string>()
+  private readonly modules: CodeModule[]
+  private readonly loadedFunctions = new Map<CodeModule, CodeFunction[]>()
+
+  constructor(
+    readonly workspace: Workspace,
+    readonly input: Input,
+    readonly dump: CudaDump,
+  ) {
+    this.modules = workspace.catalog.modules.filter((module) => module.input === input)
+  }
+
+  /** Tries the grid's own module first: a process can have hundreds, and each is read only if it must be. */
+  locate(pc: bigint, grid: Grid | null): CodeLocation | null {
+    const own = this.modules.filter(({ embedded }) => embedded?.handle === grid?.moduleHandle)
+    for (const module of [...own, ...this.modules]) {
+      const functions = this.functionsOf(module)
+      const fn = functions[lastAtOrBefore(functions, pc, ({ address }) => address!)]
+      if (fn && pc - fn.address! < fn.size) return { fn, offset: Number(pc - fn.address!) }
+    }
+    return null
+  }
+
+  kernelOf(grid: Grid | null): CodeFunction | null {
+    return (grid && this.locate(grid.entry, grid)?.fn) ?? null
+  }
+
+  warpId({ device, block, row }: Warp): WarpId {
+    return [
+      this.workspace.inputs.indexOf(this.input),
+      device.row.index,
+      block.sm.row.index,
+      block.row.index,
+      row.index,
+    ].join('.')
+  }
+
+  private functionsOf(module: CodeModule): CodeFunction[] {
+    return remember(this.loadedFunctions, module, () =>
+      unlessDamaged(
+        () => module.functions().filter(({ address }) => address !== null),
+        (error) => {
+          this.warnings.add(error.message)
+          return []
+        },
+      ).sort((a, b) => ascending(a.address!, b.address!)),
+    )
+  }
+}
+
+const opened = new WeakMap<Input, OpenedDump>()
+
+export function openDump(workspace: Workspace, input: Input): OpenedDump | null {
+  const { dump } = input
+  return dump ? remember(opened, input, () => new OpenedDump(workspace, input, dump)) : null
+}
+
+export function gridOf({ device, block }: Warp): Grid | null {
+  return device.grid(block.gridId)
+}
+
+export function findWarp(workspace: Workspace, id: WarpId): { dump: OpenedDump; warp: Warp } {
+  const [inputIndex = -1, device = -1, sm = -1, block = -1, warpIndex = -1] = id.split('.').map(Number)
+  const input = workspace.inputs[inputIndex]
+  const dump = input && openDump(workspace, input)
+  const warp = dump?.dump.devices[device]?.sms()[sm]?.blocks()[block]?.warps()[warpIndex]
+  if (!dump || !warp) throw new InputError('mismatch', `the open inputs have no warp ${id}`)
+  return { dump, warp }
+}

@@ -1,0 +1,45 @@
+import { Cubin, isCubin } from '../../parsers/cubin/cubin'
+import { CudaDump, isCudaDump } from '../../parsers/cuda-core/dump'
+import { NvidiaListingReader } from '../../parsers/listing/nvidia-listing'
+import type { BinaryFormat, EmbeddedCubin, TextFormat } from './input'
+
+function cubinsOf(dump: CudaDump): EmbeddedCubin[] {
+  return dump.devices
+    .flatMap((device) => device.contexts().flatMap(({ modules }) => modules.map((module) => ({ module, device }))))
+    .flatMap(({ module, device }, index) => {
+      const image = module.relocatedImage ?? module.image
+      return image ? [{ label: `module ${index}`, arch: device.arch, handle: module.handle, open: () => image }] : []
+    })
+}
+
+export const BINARY_FORMATS: BinaryFormat[] = [
+  {
+    name: 'CUDA core dump',
+    recognises: isCudaDump,
+    read(source) {
+      const dump = new CudaDump(source)
+      return { dump, cubins: cubinsOf(dump) }
+    },
+  },
+  {
+    name: 'cubin',
+    recognises: isCubin,
+    read: (source) => ({ cubins: [{ label: null, arch: new Cubin(source).arch, open: () => source }] }),
+  },
+]
+
+export const TEXT_FORMATS: TextFormat[] = [
+  {
+    name: 'SASS listing',
+    createReader() {
+      const reader = new NvidiaListingReader()
+      return {
+        addLine: (line) => reader.addLine(line),
+        finish() {
+          const listing = reader.finish()
+          return listing.length > 0 ? { listing } : null
+        },
+      }
+    },
+  },
+]

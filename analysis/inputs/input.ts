@@ -1,0 +1,53 @@
+import type { ByteSource } from '../../parsers/bytes/byte-source'
+import type { CudaDump } from '../../parsers/cuda-core/dump'
+import type { ListedFunction } from '../../parsers/listing/listing'
+
+/** A cubin inside an input. It is opened, and unpacked if need be, only when something in it is needed. */
+export interface EmbeddedCubin {
+  /** Tells it from the others in its input; null if the input is the cubin itself. */
+  label: string | null
+  arch: number | null
+  /** In a dump, the driver's handle for the module. */
+  handle?: bigint
+  open(): ByteSource
+}
+
+export interface EmbeddedPtx {
+  label: string | null
+  text(): string
+}
+
+/** What an input holds. One input can hold several kinds: a dump holds cubins too. */
+export interface InputContents {
+  dump?: CudaDump
+  cubins?: EmbeddedCubin[]
+  listing?: ListedFunction[]
+  ptx?: EmbeddedPtx[]
+}
+
+export interface Input extends InputContents {
+  /** As the user gave it. */
+  name: string
+  /** The names of the formats found in it. */
+  formats: string[]
+  size: number
+}
+
+export interface BinaryFormat {
+  name: string
+  /** By content, never by name. */
+  recognises(source: ByteSource): boolean
+  read(source: ByteSource): InputContents
+}
+
+/** A text can mix formats, so every text format sees every line. */
+export interface TextFormat {
+  name: string
+  createReader(): TextReader
+}
+
+export interface TextReader {
+  addLine(line: string, lineNumber: number): void
+  /** Null if the text held nothing of this format. */
+  finish(): InputContents | null
+}

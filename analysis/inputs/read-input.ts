@@ -1,0 +1,46 @@
+import type { ByteSource } from '../../parsers/bytes/byte-source'
+import { InputError, unlessDamaged } from '../../parsers/errors'
+import { isText, readLines } from '../../parsers/text/lines'
+import { BINARY_FORMATS, TEXT_FORMATS } from './formats'
+import type { Input, InputContents } from './input'
+
+type Found = Map<string, InputContents>
+
+/** Recognises an input by its content and reads it. Errors name it. */
+export function readInput(name: string, source: ByteSource): Input {
+  const found = unlessDamaged(
+    () => readContents(source),
+    (error) => {
+      throw error.about(name)
+    },
+  )
+  const input: Input = { name, formats: [...found.keys()], size: source.size }
+  for (const contents of found.values()) Object.assign(input, contents)
+  return input
+}
+
+function readContents(source: ByteSource): Found {
+  if (source.size === 0) throw new InputError('empty', 'it is empty; check that it was written and copied in full')
+  const binary = BINARY_FORMATS.find((format) => format.recognises(source))
+  if (binary) return new Map([[binary.name, binary.read(source)]])
+
+  const found = isText(source) ? readText(source) : null
+  if (found?.size) return found
+  const known = [...BINARY_FORMATS, ...TEXT_FORMATS].map((format) => format.name).join(', ')
+  throw new InputError('unrecognised', `nothing in it is recognised; give one of these: ${known}`)
+}
+
+function readText(source: ByteSource): Found {
+  const readers = TEXT_FORMATS.map((format) => ({ name: format.name, reader: format.createReader() }))
+  let lineNumber = 0
+  for (const line of readLines(source)) {
+    lineNumber++
+    for (const { reader } of readers) reader.addLine(line, lineNumber)
+  }
+  const found: Found = new Map()
+  for (const { name, reader } of readers) {
+    const contents = reader.finish()
+    if (contents) found.set(name, contents)
+  }
+  return found
+}

@@ -1,0 +1,45 @@
+import { checkFunction, combineAudits } from '../checks/run-checks'
+import type { CodeFunction } from '../code/catalog'
+import type { Audit } from '../report/findings'
+import type { Workspace } from '../workspace'
+
+/** With no crash to point at a function, `inspect` checks all the code if there is no more than this. */
+const MOST_BYTES_UNPROMPTED = 1 << 20
+const MOST_MODULES_UNPROMPTED = 16
+
+export interface CheckedCode {
+  audit: Audit
+  /** That built the first function. */
+  ptxas: string | null
+  warnings: string[]
+}
+
+/** The PTX that may be the source of a function: inside its cubin, and in any input. */
+export function ptxFor(workspace: Workspace, { origin }: CodeFunction): string[] {
+  const embedded = 'cubin' in origin ? origin.cubin.embeddedPtx() : null
+  const given = workspace.inputs.flatMap((input) => input.ptx ?? []).map((ptx) => ptx.text())
+  return embedded === null ? given : [...given, embedded]
+}
+
+/** Runs the checks on the functions that a crash involves. */
+export async function checkFunctions(workspace: Workspace, involved: CodeFunction[]): Promise<CheckedCode> {
+  const functions = involved.length > 0 ? involved : codeOutsideDumps(workspace)
+  const loaded = await workspace.loader.loadAndKeep(functions)
+  const audits = functions.map((fn, index) =>
+    checkFunction(loaded[index]!.sass, { place: workspace.placeOf(fn), ptx: ptxFor(workspace, fn) }),
+  )
+  return {
+    audit: combineAudits(audits),
+    ptxas: loaded[0]?.sass.ptxas ?? null,
+    warnings: loaded.flatMap(({ warnings, missing }) =>
+      missing && involved.length === 0 ? [missing.message] : warnings,
+    ),
+  }
+}
+
+function codeOutsideDumps({ catalog }: Workspace): CodeFunction[] {
+  const modules = catalog.modules.filter(({ input }) => !input.dump)
+  if (modules.length > MOST_MODULES_UNPROMPTED) return []
+  const functions = modules.flatMap((module) => module.functions())
+  return functions.reduce((sum, { size }) => sum + size, 0) <= MOST_BYTES_UNPROMPTED ? functions : []
+}

@@ -1,0 +1,198 @@
+import type { Hex } from '../../parsers/bytes/hex'
+import type { Dim3 } from '../../parsers/cuda-core/threads'
+import type { Claim, Confidence, FunctionId, Unknown, WarpId } from './claims'
+
+export type { Dim3 }
+
+export type FaultKind =
+  | 'illegal-address'
+  | 'out-of-range-address'
+  | 'misaligned-address'
+  | 'invalid-address-space'
+  | 'illegal-instruction'
+  | 'invalid-pc'
+  | 'stack-overflow'
+  | 'assert'
+  | 'trap'
+  | 'cluster-block-missing'
+  | 'barrier-divergence'
+  | 'race'
+  | 'timeout'
+  | 'arithmetic'
+  | 'other'
+
+export interface KernelName {
+  /** Demangled. */
+  name: string
+  mangled: string | null
+}
+
+export interface Frame {
+  /** Demangled. */
+  function: string | null
+  file: string | null
+  line: number | null
+  /** The line's text, if the file was found. */
+  text: string | null
+  /** True if it was inlined into the next frame, and so shares its instruction. */
+  inlined: boolean
+  functionId: FunctionId | null
+  offset: Hex | null
+}
+
+export interface ExcerptLine {
+  offset: Hex
+  /** Null if it could not be decoded. */
+  text: string | null
+  /** As they lie in memory; null if the input has no machine code. */
+  bytes: string | null
+}
+
+export type MemorySpace = 'global' | 'shared' | 'local' | 'constant' | 'generic' | 'tensor'
+
+export interface Access {
+  address: Hex | null
+  size: number | null
+  space: MemorySpace | null
+  direction: 'read' | 'write' | 'atomic' | null
+  /** The index of the argument that the address was made from. */
+  argument: number | null
+  /** Of the address. */
+  confidence: Confidence | null
+}
+
+export interface Argument {
+  index: number
+  type: string | null
+  /** In bytes. */
+  size: number | null
+  /** In constant bank 0. */
+  offset: Hex | null
+  /** Its bits as one little-endian number. */
+  value: Hex | null
+  /** The value as its type reads. */
+  text: string | null
+  confidence: Confidence | null
+}
+
+/** A register or constant as an instruction saw it. */
+export interface OperandValue {
+  /** Such as `R6`, `R6:R7` or `c[0x0][0x210]`. */
+  name: string
+  value: Hex | null
+  /** Null if the value is unknown. */
+  confidence: Confidence | null
+  /** How it was recovered, or why it could not be. */
+  note: string | null
+}
+
+/** One lane of the faulting warp, at the faulting instruction. */
+export interface LaneAccess {
+  lane: number
+  thread: Dim3
+  address: Hex | null
+  /** The upper 32 bits, where only they could be recovered. */
+  addressHigh: Hex | null
+  /** `idle` lanes did not execute the instruction. */
+  status: 'culprit' | 'fine' | 'idle' | 'unknown'
+}
+
+/** An instruction that helped to build the address. */
+export interface SliceStep {
+  offset: Hex
+  text: string
+  /** What it produced for the culprit. */
+  results: OperandValue[]
+}
+
+export interface Launch {
+  grid: Dim3
+  block: Dim3
+  cluster: Dim3 | null
+}
+
+/** One distinct site. */
+export interface Fault {
+  kind: FaultKind
+  /** The input's own name for it. */
+  exception: string | null
+  input: string
+  /** How many warps, or repeats in a log, were folded into this one. */
+  count: number
+  kernel: KernelName | null
+  launch: Launch | null
+  /** The error PC, only if it was recorded. */
+  pc: Hex | null
+  /** Where the warp stood. */
+  currentPc: Hex | null
+  /** The function that `offset` counts from. It is not the kernel if that called a separately compiled function. */
+  functionId: FunctionId | null
+  offset: Hex | null
+  currentFunctionId: FunctionId | null
+  currentOffset: Hex | null
+  instruction: string | null
+  bytes: string | null
+  /** Of the faulting instruction or, if that is unknown, of where the warp stood. Innermost first. */
+  frames: Frame[]
+  /** The instructions around that same place. */
+  excerpt: ExcerptLine[]
+  block: Dim3 | null
+  /** The first culprit, where one can be told. */
+  thread: Dim3 | null
+  warpId: WarpId | null
+  lane: number | null
+  access: Access | null
+  lanes: LaneAccess[]
+  operands: OperandValue[]
+  slice: SliceStep[]
+  arguments: Argument[]
+  /** The explanation, most important first. */
+  claims: Claim[]
+  unknowns: Unknown[]
+}
+
+/** A fault of which nothing more is known yet. */
+export function newFault(kind: FaultKind, input: string): Fault {
+  return {
+    kind,
+    exception: null,
+    input,
+    count: 1,
+    kernel: null,
+    launch: null,
+    pc: null,
+    currentPc: null,
+    functionId: null,
+    offset: null,
+    currentFunctionId: null,
+    currentOffset: null,
+    instruction: null,
+    bytes: null,
+    frames: [],
+    excerpt: [],
+    block: null,
+    thread: null,
+    warpId: null,
+    lane: null,
+    access: null,
+    lanes: [],
+    operands: [],
+    slice: [],
+    arguments: [],
+    claims: [],
+    unknowns: [],
+  }
+}
+
+export function newFrame(known: Partial<Frame>): Frame {
+  return {
+    function: null,
+    file: null,
+    line: null,
+    text: null,
+    inlined: false,
+    functionId: null,
+    offset: null,
+    ...known,
+  }
+}

@@ -1,0 +1,55 @@
+import type { Claim, Unknown } from './claims'
+import type { Fault } from './faults'
+import type { Audit } from './findings'
+import type { Wait } from './waits'
+
+export const SCHEMA_VERSION = 1
+
+export interface InputSummary {
+  name: string
+  formats: string[]
+  size: number
+}
+
+export interface Environment {
+  gpu: string | null
+  /** Such as `sm_90`. */
+  arch: string | null
+  driver: string | null
+  /** The CUDA version that the driver supports. */
+  cuda: string | null
+  /** That built the code at the fault. */
+  ptxas: string | null
+  /** Of the crash: ISO 8601, or as the input spells it. */
+  time: string | null
+}
+
+export interface Verdict {
+  /** One line. */
+  headline: string
+  /** What follows the headline. With a fault, these are the first fault's claims. */
+  claims: Claim[]
+  unknowns: Unknown[]
+}
+
+/** What `inspect` and `audit` answer, and print as JSON. Fields may be added, and are never renamed. */
+export interface Report extends Audit {
+  schemaVersion: typeof SCHEMA_VERSION
+  inputs: InputSummary[]
+  environment: Environment
+  verdict: Verdict
+  /** The likeliest cause first. Empty for a hang. */
+  faults: Fault[]
+  waits: Wait[]
+  /** Inputs, or parts of them, that were damaged, refused or passed over. */
+  warnings: string[]
+}
+
+export const UNKNOWN_ENVIRONMENT: Environment = {
+  gpu: null,
+  arch: null,
+  driver: null,
+  cuda: null,
+  ptxas: null,
+  time: null,
+}

@@ -1,0 +1,90 @@
+import type { Fault, Frame, OperandValue } from '../../analysis/report/faults'
+import { baseName } from '../../analysis/wording'
+import { claimLines, unknownLines } from './claims'
+import { alignColumns, firstFew, listingOffset, type Paragraph, shortened } from './layout'
+import type { Palette } from './palette'
+
+const MOST_FRAMES = 24
+const MOST_ARGUMENTS = 16
+
+export function frameLocation({ file, line }: Frame): string | null {
+  return file === null ? null : `${baseName(file)}${line === null ? '' : `:${line}`}`
+}
+
+function frameLines({ frames, offset, currentOffset }: Fault, palette: Palette): Paragraph {
+  if (frames.length === 1 && frames[0]!.file === null) return []
+  const lines = frames.map((frame, index) => {
+    const isOnlyWhereItStood = offset === null && currentOffset !== null
+    const lead =
+      index > 0 ? (frames[index - 1]!.inlined ? 'inlined at' : 'called from') : isOnlyWhereItStood ? 'stopped at' : 'at'
+    const name = frame.function && (frames.length > 1 || !frame.file) ? shortened(frame.function) : null
+    const place = [frameLocation(frame), name].filter(Boolean).join(' in ') || 'an unknown place'
+    return `  ${lead} ${palette.plain(place)}   ${palette.dim(frame.text ?? '')}`
+  })
+  return firstFew(lines, MOST_FRAMES, 'frames')
+}
+
+function excerptLines(fault: Fault, palette: Palette): Paragraph {
+  const stoppedHere = fault.functionId === null || fault.functionId === fault.currentFunctionId
+  const rows = fault.excerpt.map(({ offset, text, bytes }) => {
+    const notes = [
+      offset === fault.offset && 'fault',
+      stoppedHere && offset === fault.currentOffset && 'the warp stopped here',
+    ]
+    const marker = offset === fault.offset ? '▶' : ' '
+    return [
+      `  ${marker} ${listingOffset(offset)}`,
+      text ?? `bytes ${bytes ?? 'unknown'}`,
+      notes.filter(Boolean).join('; '),
+    ]
+  })
+  return alignColumns(rows).map((line, index) =>
+    (fault.excerpt[index]!.offset === fault.offset ? palette.error : palette.plain)(line.trimEnd()),
+  )
+}
+
+function valueText({ name, value, confidence }: OperandValue): string {
+  return value === null ? `${name} unknown` : `${name} = ${value}${confidence === 'recorded' ? '' : ` (${confidence})`}`
+}
+
+function titled(title: string, rows: string[][], palette: Palette): Paragraph {
+  return rows.length === 0
+    ? []
+    : [palette.strong(title), ...alignColumns(rows).map((line) => palette.plain(`  ${line}`))]
+}
+
+function evidenceParagraphs(fault: Fault, palette: Palette): Paragraph[] {
+  const operands = fault.operands.map(({ name, value, confidence, note }) => [
+    name,
+    value ?? 'unknown',
+    confidence ?? '',
+    note ?? '',
+  ])
+  const steps = fault.slice.map(({ offset, text, results }) => [
+    listingOffset(offset),
+    text,
+    results.map(valueText).join(', '),
+  ])
+  const known = fault.arguments.some(({ text }) => text !== null) ? fault.arguments : []
+  const parameters = known.map(({ index, type, text }) => [
+    `${index}`,
+    shortened(type ?? '').slice(0, 48),
+    shortened(text ?? 'unknown'),
+  ])
+  return [
+    titled(`Operands${fault.lane === null ? '' : ` in lane ${fault.lane}`}`, operands, palette),
+    titled('How the address was built', steps, palette),
+    firstFew(titled('Arguments', parameters, palette), MOST_ARGUMENTS + 1, 'arguments'),
+  ]
+}
+
+/** Everything under a fault's headline. */
+export function faultParagraphs(fault: Fault, palette: Palette): Paragraph[] {
+  return [
+    frameLines(fault, palette),
+    excerptLines(fault, palette),
+    claimLines(fault.claims, palette),
+    unknownLines(fault.unknowns, palette),
+    ...evidenceParagraphs(fault, palette),
+  ]
+}

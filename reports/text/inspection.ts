@@ -1,0 +1,36 @@
+import { faultHeadline } from '../../analysis/inspect/verdict'
+import type { Environment, Report } from '../../analysis/report/report'
+import { counted } from '../../analysis/wording'
+import { claimLines, unknownLines, warningLines } from './claims'
+import { faultParagraphs } from './fault'
+import { coverageLines, findingLines } from './findings'
+import { joinParagraphs, shortened } from './layout'
+import type { Palette } from './palette'
+import { waitParagraphs } from './waits'
+
+const MOST_FAULTS = 5
+
+function environmentText({ gpu, arch, driver, ptxas }: Environment): string {
+  return [gpu, arch, driver && `driver ${driver}`, ptxas && `ptxas ${ptxas}`].filter(Boolean).join(', ')
+}
+
+export function renderInspection(report: Report, palette: Palette): string {
+  const { verdict, faults } = report
+  const [first, ...others] = faults.slice(0, MOST_FAULTS)
+  const unshown = faults.length - MOST_FAULTS
+  return joinParagraphs([
+    [`${palette.strong(shortened(verdict.headline))}      ${palette.dim(environmentText(report.environment))}`],
+    ...(first
+      ? faultParagraphs(first, palette)
+      : [claimLines(verdict.claims, palette), unknownLines(verdict.unknowns, palette)]),
+    ...others.flatMap((fault) => [
+      [palette.strong(`Also: ${shortened(faultHeadline(fault))}`)],
+      ...faultParagraphs(fault, palette),
+    ]),
+    unshown > 0 ? [`--format json has ${counted(unshown, 'more fault')}.`] : [],
+    ...waitParagraphs(report.waits, palette),
+    ...report.findings.map((finding) => findingLines(finding, palette)),
+    coverageLines(report, palette),
+    warningLines(report.warnings, palette),
+  ])
+}
