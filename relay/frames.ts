@@ -1,0 +1,37 @@
+import { decodeValue, encodeValue } from './codec'
+
+/** All that a transport does: Electron's IPC, a WebSocket and a worker's port each carry opaque frames. */
+export interface Transport {
+  send(frame: Uint8Array): void
+  onFrame(listener: (frame: Uint8Array) => void): void
+}
+
+/** A frame's first byte, which lets the host route it without decoding it. */
+export const Channel = {
+  /** Comlink's calls and replies. */
+  call: 0,
+  /** From the engine: a `Progress`. */
+  progress: 1,
+  /** To the engine: stop whatever it is doing. */
+  cancel: 2,
+  /** From the host: a `Stop`. No call made before it will be answered. */
+  stopped: 3,
+} as const
+export type Channel = (typeof Channel)[keyof typeof Channel]
+
+export interface Stop {
+  code: 'cancelled' | 'engine-died' | 'disconnected'
+  message: string
+  /** How many calls the host had received by then. Later ones go to the next worker. Null if there will be none. */
+  calls: number | null
+}
+
+export function encodeFrame(channel: Channel, value: unknown = null): Uint8Array {
+  const frame = encodeValue(value, 1)
+  frame[0] = channel
+  return frame
+}
+
+export function frameValue(frame: Uint8Array): unknown {
+  return decodeValue(frame.subarray(1))
+}

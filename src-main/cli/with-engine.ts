@@ -1,0 +1,85 @@
+import { join } from 'node:path'
+import type { Remote } from 'comlink'
+import { connect } from '../../relay/connect'
+import type { EngineApi } from '../engine/api'
+import { EngineHost } from '../engine/host'
+import type { InputFile, OpenRequest } from '../engine/session'
+import type { EngineSettings } from '../engine/settings'
+import { spool } from '../files/spool'
+import { locateNvdisasm } from '../nvdisasm/locate'
+import { type Invocation, type OptionSpec, UsageError } from './command'
+import { ProgressLine } from './progress-line'
+
+export const NVDISASM_OPTION: Record<string, OptionSpec> = {
+  nvdisasm: { value: 'PATH', help: 'The nvdisasm to use; "none" forbids it' },
+}
+
+export const SOURCE_ROOT_OPTION: Record<string, OptionSpec> = {
+  'source-root': {
+    value: 'DIR',
+    multiple: true,
+    help: 'Where the sources are: a folder, or FROM=TO to replace a prefix',
+  },
+}
+
+const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const
+
+export function engineSettings(invocation: Invocation): EngineSettings {
+  return { nvdisasm: locateNvdisasm(invocation.text('nvdisasm')) }
+}
+
+export function workerFile({ programFolder }: Invocation): string {
+  return join(programFolder, 'worker.cjs')
+}
+
+/** What to open for the given paths. Standard input, named `-`, is first copied into the scratch folder. */
+export async function openRequest(
+  invocation: Invocation,
+  scratchFolder: string,
+  paths = invocation.operands,
+): Promise<OpenRequest> {
+  const files: InputFile[] = []
+  for (const path of new Set(paths)) {
+    const file = path === '-' ? { path: join(scratchFolder, 'stdin'), name: 'standard input' } : { path }
+    if (path === '-') await spool(process.stdin, file.path)
+    files.push(file)
+  }
+  return { files, sourceRoots: invocation.list('source-root') }
+}
+
+/** Runs `work` with an engine. It shows progress, and leaves no temporary file, also when it is interrupted. */
+export async function withEngine<T>(
+  invocation: Invocation,
+  work: (engine: Remote<EngineApi>, scratchFolder: string) => Promise<T>,
+): Promise<T> {
+  const host = new EngineHost(workerFile(invocation), engineSettings(invocation))
+  const connection = connect<EngineApi>(host)
+  const progress = new ProgressLine()
+  connection.onProgress((update) => progress.update(update))
+
+  let interrupt = (): void => {}
+  const interrupted = new Promise<never>((_, reject) => {
+    interrupt = () => {
+      reject(Object.assign(new Error('Interrupted'), { code: 'cancelled' }))
+      connection.disconnect('Interrupted')
+      process.stdin.destroy()
+    }
+  })
+  for (const signal of STOP_SIGNALS) process.on(signal, interrupt)
+  try {
+    return await Promise.race([interrupted, work(connection.engine, host.scratchFolder)])
+  } finally {
+    progress.clear()
+    await host.close()
+    for (const signal of STOP_SIGNALS) process.off(signal, interrupt)
+  }
+}
+
+/** `withEngine`, with the command's files open. */
+export function withInputs<T>(invocation: Invocation, work: (engine: Remote<EngineApi>) => Promise<T>): Promise<T> {
+  if (invocation.operands.length === 0) throw new UsageError('no file was given')
+  return withEngine(invocation, async (engine, scratchFolder) => {
+    await engine.open(await openRequest(invocation, scratchFolder))
+    return work(engine)
+  })
+}

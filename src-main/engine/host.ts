@@ -1,0 +1,90 @@
+import { mkdtempSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { Worker } from 'node:worker_threads'
+import { Channel, encodeFrame, type Stop, type Transport } from '../../relay/frames'
+import { describeSystemError } from '../files/system-error'
+import type { EngineSettings, WorkerSettings } from './settings'
+
+/** Time for a cancelled worker to kill the programs that it started. One in a long computation is then stopped by force. */
+const GRACE_MS = 100
+
+/** Runs one engine in a worker thread, and replaces the worker when it dies or is cancelled. */
+export class EngineHost implements Transport {
+  readonly scratchFolder = makeScratchFolder()
+  private readonly listeners: ((frame: Uint8Array) => void)[] = []
+  private readonly retiring = new Set<Promise<void>>()
+  private worker: Worker | null = null
+  private calls = 0
+
+  constructor(
+    private readonly workerFile: string,
+    private readonly settings: EngineSettings,
+  ) {}
+
+  onFrame(listener: (frame: Uint8Array) => void): void {
+    this.listeners.push(listener)
+  }
+
+  send(frame: Uint8Array): void {
+    if (frame[0] === Channel.cancel) this.stop('cancelled', 'Cancelled')
+    else if (frame[0] === Channel.call) {
+      this.calls++
+      ;(this.worker ??= this.start()).postMessage(frame)
+    }
+  }
+
+  /** Stops the worker and removes its temporary files. */
+  async close(): Promise<void> {
+    this.stop('cancelled', 'Cancelled')
+    await Promise.all(this.retiring)
+    rmSync(this.scratchFolder, { recursive: true, force: true, maxRetries: 3 })
+  }
+
+  private start(): Worker {
+    const workerData: WorkerSettings = { ...this.settings, scratchFolder: this.scratchFolder }
+    const worker = new Worker(this.workerFile, { workerData })
+    const died = (cause: string): void => {
+      if (this.worker === worker) this.stop('engine-died', `The analysis stopped unexpectedly: ${cause}`)
+    }
+    worker.on('message', (frame: Uint8Array) => this.worker === worker && this.emit(frame))
+    worker.on('error', (error: NodeJS.ErrnoException) =>
+      died(error.code === 'ERR_WORKER_OUT_OF_MEMORY' ? 'it ran out of memory' : error.message),
+    )
+    worker.on('exit', (status) => died(`its thread exited with status ${status}`))
+    return worker
+  }
+
+  private stop(code: Stop['code'], message: string): void {
+    const { worker } = this
+    if (!worker) return
+    this.worker = null
+    const retired = retire(worker).finally(() => this.retiring.delete(retired))
+    this.retiring.add(retired)
+    this.emit(encodeFrame(Channel.stopped, { code, message, calls: this.calls } satisfies Stop))
+  }
+
+  private emit(frame: Uint8Array): void {
+    for (const listener of this.listeners) listener(frame)
+  }
+}
+
+function retire(worker: Worker): Promise<void> {
+  if (worker.threadId < 0) return Promise.resolve()
+  worker.postMessage(encodeFrame(Channel.cancel))
+  return new Promise((resolve) => {
+    const timer = setTimeout(() => void worker.terminate().then(() => resolve()), GRACE_MS)
+    worker.once('exit', () => {
+      clearTimeout(timer)
+      resolve()
+    })
+  })
+}
+
+function makeScratchFolder(): string {
+  try {
+    return mkdtempSync(join(tmpdir(), 'faultline-'))
+  } catch (error) {
+    throw describeSystemError(error, 'cannot hold temporary files', 'set TMPDIR to a folder that can').about(tmpdir())
+  }
+}

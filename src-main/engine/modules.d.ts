@@ -1,0 +1,20 @@
+declare module '*.wasm?inline' {
+  const dataUrl: string
+  export default dataUrl
+}
+
+declare module 'gecko-profiler-demangle/index_bg.js' {
+  export function __wbg_set_wasm(exports: unknown): void
+  export function demangle_any(name: string): string
+}
+
+/** Node has WebAssembly, but only the DOM's types declare it. */
+declare namespace WebAssembly {
+  class Module {
+    constructor(bytes: Uint8Array)
+  }
+  class Instance {
+    constructor(module: Module, imports: object)
+    readonly exports: Record<string, unknown>
+  }
+}

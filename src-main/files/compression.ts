@@ -1,0 +1,51 @@
+import { pipeline, Readable } from 'node:stream'
+import { createGunzip } from 'node:zlib'
+import { type ByteSource, startsWith } from '../../parsers/bytes/byte-source'
+
+type Chunks = AsyncIterable<Uint8Array>
+
+export interface Compression {
+  name: string
+  magic: number[]
+  unpack(packed: Iterable<Uint8Array>): Chunks
+}
+
+/** A zstd block of 128 KiB can take 4 bytes, so a small slice of input bounds the output that is held at once. */
+const ZSTD_SLICE = 1024
+
+const COMPRESSIONS: Compression[] = [
+  {
+    name: 'gzip',
+    magic: [0x1f, 0x8b, 0x08],
+    // Errors reach the reader through the last stream.
+    unpack: (packed) => pipeline(Readable.from(packed), createGunzip({ chunkSize: 1 << 20 }), () => {}),
+  },
+  {
+    name: 'xz',
+    magic: [0xfd, 0x37, 0x7a, 0x58, 0x5a, 0x00],
+    async *unpack(packed) {
+      const { XzReadableStream } = await import('xz-decompress')
+      yield* new XzReadableStream(Readable.toWeb(Readable.from(packed))) as Chunks
+    },
+  },
+  {
+    name: 'zstd',
+    magic: [0x28, 0xb5, 0x2f, 0xfd],
+    async *unpack(packed) {
+      const { Decompress } = await import('fzstd')
+      const ready: Uint8Array[] = []
+      const stream = new Decompress((chunk) => ready.push(chunk))
+      for (const chunk of packed)
+        for (let at = 0; at < chunk.length; at += ZSTD_SLICE) {
+          stream.push(chunk.subarray(at, at + ZSTD_SLICE))
+          yield* ready.splice(0)
+        }
+      stream.push(new Uint8Array(), true)
+      yield* ready
+    },
+  },
+]
+
+export function compressionOf(source: ByteSource): Compression | undefined {
+  return COMPRESSIONS.find(({ magic }) => startsWith(source, magic))
+}

@@ -1,0 +1,53 @@
+import { readFileSync, statSync } from 'node:fs'
+import { join } from 'node:path'
+import type { SourceFile } from '../../analysis/workspace'
+
+const LARGEST_SOURCE = 16 << 20
+/** A path in line info is chosen by whoever made the input, so only files that look like source code are read. */
+const SOURCE_EXTENSION =
+  /\.(cu|cuh|c|cc|cpp|cxx|h|hh|hpp|hxx|inl|inc|ipp|tcc|py|ptx|mu|muh|jl|rs|f|f90|cuf|mojo|mlir|ttir|ttgir|ll)$/i
+
+function* candidates(path: string, roots: readonly string[], inputFolders: readonly string[]): Generator<string> {
+  const parts = path.split(/[/\\]/).filter((part) => part !== '' && part !== '.' && part !== '..')
+  function* under(folder: string): Generator<string> {
+    for (let skipped = 0; skipped < parts.length; skipped++) yield join(folder, ...parts.slice(skipped))
+  }
+  for (const root of roots) {
+    const [, from, to] = /^([^=]+)=(.*)$/.exec(root) ?? []
+    if (from === undefined) yield* under(root)
+    else if (path.startsWith(from)) yield join(to!, path.slice(from.length))
+  }
+  // Windows would open a network share for such a path.
+  if (!/^[/\\]{2}/.test(path)) yield path
+  for (const folder of inputFolders) yield* under(folder)
+}
+
+function readSource(path: string): SourceFile | null {
+  try {
+    const stats = statSync(path)
+    if (!stats.isFile() || stats.size > LARGEST_SOURCE) return null
+    return { path, size: stats.size, lines: new TextDecoder().decode(readFileSync(path)).split(/\r?\n/) }
+  } catch {
+    return null
+  }
+}
+
+/** Looks under the roots that the user gave, then at the recorded path, then beside the inputs; longest tail first. */
+export function sourceFinder(
+  roots: readonly string[],
+  inputFolders: readonly string[],
+): (path: string) => SourceFile | null {
+  const found = new Map<string, SourceFile | null>()
+  function find(path: string): SourceFile | null {
+    if (!SOURCE_EXTENSION.test(path)) return null
+    for (const candidate of candidates(path, roots, inputFolders)) {
+      const source = readSource(candidate)
+      if (source) return source
+    }
+    return null
+  }
+  return (path) => {
+    if (!found.has(path)) found.set(path, find(path))
+    return found.get(path) ?? null
+  }
+}
