@@ -1,5 +1,5 @@
 import { checkFunction, combineAudits } from '../checks/run-checks'
-import { ptxFor } from '../inspect/check-functions'
+import { ptxFor } from '../code/ptx-sources'
 import { summariseInput } from '../inspect/inspect'
 import { auditHeadline } from '../inspect/verdict'
 import type { Audit } from '../report/findings'

@@ -1,10 +1,18 @@
 import type { SassFunction } from '../../parsers/sass/model'
 import type { Audit, Finding, FunctionPlace, PolicyUse } from '../report/findings'
 
+/** PTX that a function may have been built from. */
+export interface PtxSource {
+  /** The same object for every function of a module, so that it is parsed once. */
+  ptx: { label: string; text(): string }
+  /** The line that an instruction came from, where the cubin records it. */
+  lineOf?(offset: number): number | null
+}
+
 export interface CheckContext {
   place: FunctionPlace
-  /** The text of each PTX module that came with the code. */
-  ptx: readonly string[]
+  /** The likeliest first. */
+  ptx: readonly PtxSource[]
 }
 
 export interface CheckResult {

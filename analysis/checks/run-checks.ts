@@ -2,10 +2,11 @@ import { remember } from '../../parsers/lazy'
 import type { SassFunction } from '../../parsers/sass/model'
 import type { Audit, Coverage } from '../report/findings'
 import { allEffectsOf } from '../semantics/effects'
+import { cachePolicy } from './cache-policy'
 import type { Check, CheckContext } from './check'
 import { undefinedRegisters } from './undefined-register'
 
-const CHECKS: readonly Check[] = [undefinedRegisters]
+const CHECKS: readonly Check[] = [undefinedRegisters, cachePolicy]
 
 /** Runs every check. The result is plain data, so it can cross between threads. */
 export function checkFunction(fn: SassFunction, context: CheckContext): Audit {

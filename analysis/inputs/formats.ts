@@ -1,7 +1,9 @@
 import { Cubin, isCubin } from '../../parsers/cubin/cubin'
 import { CudaDump, isCudaDump } from '../../parsers/cuda-core/dump'
 import { NvidiaListingReader } from '../../parsers/listing/nvidia-listing'
+import { CONTAINER_FORMATS } from './binaries'
 import type { BinaryFormat, EmbeddedCubin, TextFormat } from './input'
+import { PTX_FORMAT } from './ptx-text'
 
 function cubinsOf(dump: CudaDump): EmbeddedCubin[] {
   return dump.devices
@@ -26,6 +28,7 @@ export const BINARY_FORMATS: BinaryFormat[] = [
     recognises: isCubin,
     read: (source) => ({ cubins: [{ label: null, arch: new Cubin(source).arch, open: () => source }] }),
   },
+  ...CONTAINER_FORMATS,
 ]
 
 export const TEXT_FORMATS: TextFormat[] = [
@@ -42,4 +45,5 @@ export const TEXT_FORMATS: TextFormat[] = [
       }
     },
   },
+  PTX_FORMAT,
 ]

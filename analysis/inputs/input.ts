@@ -9,11 +9,14 @@ export interface EmbeddedCubin {
   arch: number | null
   /** In a dump, the driver's handle for the module. */
   handle?: bigint
+  /** The PTX in the same fatbin. */
+  ptx?: EmbeddedPtx[]
   open(): ByteSource
 }
 
 export interface EmbeddedPtx {
   label: string | null
+  arch: number | null
   text(): string
 }
 
@@ -23,6 +26,10 @@ export interface InputContents {
   cubins?: EmbeddedCubin[]
   listing?: ListedFunction[]
   ptx?: EmbeddedPtx[]
+  /** Entries of fatbins that are neither cubins nor PTX, such as LTO IR. */
+  otherEntries?: number
+  /** Why parts of it could not be read. */
+  damage?: string[]
 }
 
 export interface Input extends InputContents {

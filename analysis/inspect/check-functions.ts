@@ -1,5 +1,6 @@
 import { checkFunction, combineAudits } from '../checks/run-checks'
 import type { CodeFunction } from '../code/catalog'
+import { ptxFor } from '../code/ptx-sources'
 import type { Audit } from '../report/findings'
 import type { Workspace } from '../workspace'
 
@@ -12,13 +13,6 @@ export interface CheckedCode {
   /** That built the first function. */
   ptxas: string | null
   warnings: string[]
-}
-
-/** The PTX that may be the source of a function: inside its cubin, and in any input. */
-export function ptxFor(workspace: Workspace, { origin }: CodeFunction): string[] {
-  const embedded = 'cubin' in origin ? origin.cubin.embeddedPtx() : null
-  const given = workspace.inputs.flatMap((input) => input.ptx ?? []).map((ptx) => ptx.text())
-  return embedded === null ? given : [...given, embedded]
 }
 
 /** Runs the checks on the functions that a crash involves. */

@@ -31,13 +31,37 @@ export interface Finding extends FunctionPlace {
   advice: string[]
 }
 
-/** An access with a cache policy. */
+/** The PTX behind an access. It lists several lines where the cubin has no line info to choose by. */
+export interface PolicyInPtx {
+  module: string
+  /** The lines of `createpolicy`. */
+  createdAt: number[]
+  /** The lines of the access. */
+  usedAt: number[]
+  source: { file: string | null; line: number } | null
+}
+
+/** An access with a cache policy. For a broken one, the policy is the one that it was meant to have. */
 export interface PolicyUse extends FunctionPlace {
   offset: Hex
   instruction: string
   /** Such as `evict_first`. */
   policy: string | null
   status: 'paired' | 'broken' | 'unknown'
+  /** The share of accesses that get `policy`, in sixteenths. */
+  fraction: number | null
+  /** What the others get, unless it is `evict_unchanged`. */
+  secondary: string | null
+  /** True if an address range, not a fraction, decides. */
+  isRange: boolean | null
+  /** The 64-bit descriptor. */
+  value: Hex | null
+  origin: 'constant' | 'parameter' | 'computed' | null
+  /** The index of the kernel argument that it comes from. */
+  argument: number | null
+  /** The instructions that give it its value. */
+  builtAt: Hex[]
+  ptx: PolicyInPtx | null
 }
 
 export interface Coverage {

@@ -1,0 +1,107 @@
+import { hex } from '../../../parsers/bytes/hex'
+import { remember } from '../../../parsers/lazy'
+import type { HintedAccess } from '../../../parsers/ptx/cache-hints'
+import type { SassFunction } from '../../../parsers/sass/model'
+import { ascending } from '../../../parsers/sorted'
+import type { Finding, FunctionPlace, PolicyUse } from '../../report/findings'
+import { registerLabel } from '../../semantics/registers'
+import { counted, listed } from '../../wording'
+import { policyText } from './describe'
+import { type Breakage, type Judgement, severityOf } from './judge'
+import type { WrittenHints } from './ptx-pairing'
+
+export const RULE = 'cache-policy'
+
+const WAYS_OUT = [
+  'Drop the L2::cache_hint from this cp.async; it affects only speed.',
+  'Or keep the whole shared address in an ordinary register, so that ptxas has no uniform addend to fold in.',
+  'Or build with another ptxas: the fault is known in 12.4 to 13.2, and reported as fixed in 13.4.',
+]
+
+export interface JudgedUse extends Judgement {
+  use: PolicyUse
+}
+
+type BrokenUse = JudgedUse & { breakage: Breakage }
+
+/** One finding for each cause. */
+export function breakageFindings(fn: SassFunction, place: FunctionPlace, uses: readonly JudgedUse[]): Finding[] {
+  const byCause = new Map<string, BrokenUse[]>()
+  for (const { breakage, ...rest } of uses)
+    if (breakage) remember(byCause, `${breakage.cause} ${breakage.doubt}`, () => []).push({ ...rest, breakage })
+  return [...byCause.values()].map((group) => {
+    const { breakage } = group[0]!
+    const isMiscompile = breakage.cause === 'field-left-zero'
+    const ids = group.flatMap(({ access }) => (isMiscompile ? [access.upper - 1, access.upper] : [access.upper]))
+    const registers = [...new Set(ids)].sort(ascending).map(registerLabel)
+    return {
+      ...place,
+      rule: RULE,
+      severity: severityOf(breakage),
+      offsets: group.map(({ use }) => use.offset),
+      registers,
+      related: strayEvidence(fn, group),
+      message: isMiscompile
+        ? miscompileMessage(fn, group)
+        : `The cache policy is read from ${listed(registers)}, which no instruction has written by then.`,
+      advice: isMiscompile ? WAYS_OUT : ['Drop the cache hint, or try another ptxas.'],
+    }
+  })
+}
+
+function miscompileMessage({ ptxas }: SassFunction, group: BrokenUse[]): string {
+  const { doubt } = group[0]!.breakage
+  const meant = new Set(
+    group.map(({ breakage: { stray }, use }) => {
+      if (!stray) return null
+      const name = use.policy !== null || use.origin === 'parameter' ? ` (${policyText(use)})` : ''
+      return `the shared base in ${registerLabel(stray.base)} and the cache policy${name} in ${registerLabel(stray.upper)}`
+    }),
+  )
+  const [built] = meant
+  const compiler = ptxas ? `ptxas ${ptxas}` : 'ptxas'
+  const cause = `${meant.size === 1 && built ? `it put ${built}, but left the field that names both` : 'it left the field that names the shared base and the cache policy'} at zero`
+  if (doubt === null)
+    return `${compiler} miscompiled a cp.async with a cache hint: ${cause}. So LDGSTS reads UR0 and UR1, which nothing has written; GPUs raise an illegal instruction on it.`
+  const why =
+    doubt === 'other-value'
+      ? 'LDGSTS reads UR0 and UR1, which hold other values.'
+      : 'Nothing seen writes UR1, but part of the function is missing or not understood.'
+  return `${compiler} seems to have miscompiled a cp.async with a cache hint: ${cause}. ${why}`
+}
+
+function strayEvidence(fn: SassFunction, group: BrokenUse[]): Finding['related'] {
+  const messages = new Map<number, string>()
+  for (const { breakage, use } of group) {
+    if (!breakage.stray) continue
+    const { base, upper, baseWriter, upperWriter } = breakage.stray
+    const lines = use.ptx?.createdAt ?? []
+    const written = lines.length === 1 ? `, from createpolicy on line ${lines[0]} of the PTX` : ''
+    messages.set(baseWriter, `The shared base goes into ${registerLabel(base)}, and is never read.`)
+    if (!messages.has(upperWriter))
+      messages.set(upperWriter, `The policy goes into ${registerLabel(upper)}: ${policyText(use)}${written}.`)
+  }
+  return [...messages]
+    .sort(([a], [b]) => a - b)
+    .map(([index, message]) => ({ offset: hex(fn.instructions[index]!.offset), message }))
+}
+
+/** Hints of the PTX that no instruction has, though instructions of their kind have the default descriptor. */
+export function lostHintFinding(
+  place: FunctionPlace,
+  { source }: WrittenHints,
+  lost: readonly HintedAccess[],
+  offsets: readonly number[],
+): Finding {
+  const where = `${source.ptx.label}, from line ${lost[0]!.instruction.line}`
+  return {
+    ...place,
+    rule: RULE,
+    severity: 'note',
+    offsets: offsets.map(hex),
+    registers: [],
+    related: [],
+    message: `No instruction has the policy of ${counted(lost.length, 'hinted access', 'hinted accesses')} in the PTX (${where}), and these of the same kind have none. ptxas removed the access or its hint, or the PTX is from another build.`,
+    advice: [],
+  }
+}

@@ -1,0 +1,100 @@
+import { hex } from '../../../parsers/bytes/hex'
+import type { SassFunction } from '../../../parsers/sass/model'
+import type { Finding, FunctionPlace } from '../../report/findings'
+import { allEffectsOf } from '../../semantics/effects'
+import { flowBlindSpots } from '../blind-spots'
+import type { Check } from '../check'
+import { type Access, findAccesses, isMadeFrom } from './accesses'
+import { describePolicy } from './describe'
+import { breakageFindings, type JudgedUse, lostHintFinding, RULE } from './findings'
+import { judge, type Judgement, severityOf } from './judge'
+import { ALL_BITS } from './policy-bits'
+import { counterparts, findWrittenHints, placeInPtx, type WrittenHints } from './ptx-pairing'
+import { addSiblings } from './siblings'
+import { Tracer } from './tracer'
+
+export const cachePolicy: Check = {
+  rules: [RULE],
+  run(fn, { place, ptx }) {
+    const tracer = new Tracer(fn)
+    const accesses = findAccesses(fn)
+    const hints = accesses.length > 0 ? findWrittenHints(fn.name, ptx) : null
+    const uses = accesses
+      .flatMap((access) => judge(fn, tracer, access) ?? [])
+      .map((judgement) => pair(fn, place, tracer, hints, judgement))
+    return {
+      findings: [...breakageFindings(fn, place, uses), ...(hints ? lostHints(fn, place, hints, accesses, uses) : [])],
+      policies: uses.map(({ use }) => use),
+      blindSpots: blindSpots(fn, uses),
+    }
+  },
+  acrossFunctions: addSiblings,
+}
+
+function pair(
+  fn: SassFunction,
+  place: FunctionPlace,
+  tracer: Tracer,
+  hints: WrittenHints | null,
+  judgement: Judgement,
+): JudgedUse {
+  const { access, origins, isTraced, breakage } = judgement
+  const instruction = fn.instructions[access.index]!
+  const written = hints ? counterparts(hints, instruction, origins) : []
+  const lower = access.lower === null ? { value: 0, mask: ALL_BITS } : tracer.bits(access.index, access.lower)
+  const isBroken = breakage !== null && severityOf(breakage) === 'error'
+  return {
+    ...judgement,
+    use: {
+      ...place,
+      offset: hex(instruction.offset),
+      instruction: instruction.text,
+      status: isBroken ? 'broken' : isTraced ? 'paired' : 'unknown',
+      ...describePolicy(origins, lower),
+      builtAt: [...new Set(origins.map(({ index }) => hex(fn.instructions[index]!.offset)))],
+      ptx: hints && written.length > 0 ? placeInPtx(hints, written) : null,
+    },
+  }
+}
+
+function lostHints(
+  fn: SassFunction,
+  place: FunctionPlace,
+  hints: WrittenHints,
+  accesses: readonly Access[],
+  uses: readonly JudgedUse[],
+): Finding[] {
+  if (!fn.complete) return []
+  // ptxas can merge accesses, so a hint is lost only if no instruction fits it, on whatever line.
+  const anyLine = { ...hints, source: { ptx: hints.source.ptx } }
+  const kept = new Set(
+    uses.flatMap(({ access, origins }) => counterparts(anyLine, fn.instructions[access.index]!, origins)),
+  )
+  const hinted = new Set(uses.map(({ access }) => access))
+  const plain = accesses.filter((access) => !hinted.has(access)).map(({ index }) => fn.instructions[index]!)
+  const lost = hints.accesses.filter(
+    (access) => !kept.has(access) && plain.some(({ opcode }) => isMadeFrom(opcode, access.instruction.opcode)),
+  )
+  const suspects = plain.filter(({ opcode }) => lost.some(({ instruction }) => isMadeFrom(opcode, instruction.opcode)))
+  return lost.length > 0
+    ? [
+        lostHintFinding(
+          place,
+          hints,
+          lost,
+          suspects.map(({ offset }) => offset),
+        ),
+      ]
+    : []
+}
+
+function blindSpots(fn: SassFunction, uses: readonly JudgedUse[]): string[] {
+  const spots = fn.complete
+    ? flowBlindSpots(fn)
+    : ['In a fragment, a policy that is built outside it cannot be traced.']
+  if (uses.some(({ use }) => use.origin === 'parameter' || use.origin === 'computed'))
+    spots.push('The value of a policy that is passed in, or computed at run time, is not checked.')
+  if (allEffectsOf(fn).some(({ hidesDescriptor }) => hidesDescriptor))
+    spots.push('Without encodings, a listing for sm_80 to sm_89 does not show which descriptor a plain access reads.')
+  return spots
+}

@@ -1,0 +1,61 @@
+import type { SassFunction } from '../../../parsers/sass/model'
+import { flowOf } from '../../flow/flow'
+import type { Severity } from '../../report/findings'
+import { registerId } from '../../semantics/registers'
+import type { Access } from './accesses'
+import { decodePolicy } from './policy-bits'
+import { findStrayPolicy, type StrayPolicy } from './stray-policy'
+import type { Origin, Tracer } from './tracer'
+
+export interface Breakage {
+  /** `field-left-zero` is the known miscompile of LDGSTS. */
+  cause: 'field-left-zero' | 'never-written'
+  /** Why it is not proved, if it is not. */
+  doubt: 'partial-code' | 'other-value' | null
+  stray: StrayPolicy | null
+}
+
+/** An access that has a policy, or should have one. */
+export interface Judgement {
+  access: Access
+  /** Of the policy that it reads or, if it is broken, was meant to read. */
+  origins: Origin[]
+  /** Whether every path gives it a named policy or an argument. */
+  isTraced: boolean
+  breakage: Breakage | null
+}
+
+export function severityOf({ doubt }: Breakage): Severity {
+  return doubt ? 'warning' : 'error'
+}
+
+/** Null for an access with the default descriptor, and for one that nothing shows to have another. */
+export function judge(fn: SassFunction, tracer: Tracer, access: Access): Judgement | null {
+  const { origins, fromEntry, unsure } = tracer.trace(access.index, access.upper)
+  const isPolicy = (origin: Origin): boolean =>
+    origin.kind === 'parameter' || (origin.kind === 'built' && decodePolicy(origin.bits) !== null)
+  const isUnwritten = origins.length === 0 && fromEntry
+  const isProved = isUnwritten && !unsure && flowOf(fn).cfg.complete
+  const broken = (breakage: Breakage): Judgement => ({
+    access,
+    origins: breakage.stray?.origins ?? [],
+    isTraced: false,
+    breakage,
+  })
+
+  if (access.lower === null && access.upper === registerId('UR', 1)) {
+    const stray = findStrayPolicy(fn, tracer, access)
+    if (isUnwritten) return broken({ cause: 'field-left-zero', doubt: isProved ? null : 'partial-code', stray })
+    // A large kernel can use UR0 and UR1 for something else.
+    if (stray && !origins.every((origin) => origin.kind === 'built' && isPolicy(origin)))
+      return broken({ cause: 'field-left-zero', doubt: 'other-value', stray })
+  }
+  if (isProved && access.isHinted) return broken({ cause: 'never-written', doubt: null, stray: null })
+
+  const others = origins.filter(({ kind }) => kind !== 'default')
+  const hasDefault = others.length < origins.length
+  // A fragment may lack the load of the default descriptor.
+  const isExplicit = access.isHinted || (others.length > 0 && fn.complete)
+  if (!others.some(isPolicy) && (hasDefault || !isExplicit)) return null
+  return { access, origins: others, isTraced: others.length > 0 && others.every(isPolicy) && !unsure, breakage: null }
+}

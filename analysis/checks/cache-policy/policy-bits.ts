@@ -1,0 +1,42 @@
+import type { CreatedPolicy } from '../../../parsers/ptx/cache-hints'
+
+/** A 32-bit word of which only the bits in `mask` are known. */
+export interface PartialWord {
+  value: number
+  mask: number
+}
+
+export const ALL_BITS = 0xffffffff
+
+export type Policy = CreatedPolicy & { kind: 'fractional' | 'range'; primary: string }
+
+// The layout of a policy's upper word, as ptxas builds it. The lower word is zero.
+const KINDS: Record<number, Policy['kind']> = { 2: 'fractional', 3: 'range' }
+const KIND_SHIFT = 27
+const PRIORITIES = ['evict_unchanged', 'evict_first', 'evict_last', 'evict_normal']
+const PRIORITY_SHIFT = 25
+const SECONDARY_EVICT_FIRST = 1 << 24
+const FRACTION_SHIFT = 20
+
+/** Null if the word is no policy that `createpolicy` makes, or too little of it is known. */
+export function decodePolicy({ value, mask }: PartialWord): Policy | null {
+  const kind = KINDS[value >>> KIND_SHIFT]
+  if (mask >>> 24 !== 0xff || !kind) return null
+  const hasFraction = kind === 'fractional' && ((mask >>> FRACTION_SHIFT) & 15) === 15
+  return {
+    kind,
+    primary: PRIORITIES[(value >>> PRIORITY_SHIFT) & 3]!,
+    secondary: value & SECONDARY_EVICT_FIRST ? 'evict_first' : null,
+    fraction: hasFraction ? (((value >>> FRACTION_SHIFT) & 15) + 1) / 16 : null,
+  }
+}
+
+/** Whether ptxas would build `built` from `written`. It rounds a fraction up to sixteenths, give or take its last bit. */
+export function isBuiltFrom(built: Policy, written: CreatedPolicy): boolean {
+  return (
+    built.kind === written.kind &&
+    built.primary === written.primary &&
+    (built.secondary === 'evict_first') === (written.secondary === 'evict_first') &&
+    (built.fraction === null || written.fraction === null || Math.abs(built.fraction - written.fraction) <= 1 / 16)
+  )
+}

@@ -1,0 +1,100 @@
+import { remember } from '../../../parsers/lazy'
+import { type HintedAccess, type PolicySource, readCacheHints } from '../../../parsers/ptx/cache-hints'
+import { type PtxFunction, readPtx } from '../../../parsers/ptx/ptx'
+import type { Instruction } from '../../../parsers/sass/model'
+import { ascending } from '../../../parsers/sorted'
+import type { PolicyInPtx } from '../../report/findings'
+import type { PtxSource } from '../check'
+import { isMadeFrom } from './accesses'
+import { ALL_BITS, decodePolicy, isBuiltFrom } from './policy-bits'
+import type { Origin } from './tracer'
+
+/** The hints in the PTX of a function, and of those that it calls, which ptxas may inline. */
+export interface WrittenHints {
+  source: PtxSource
+  accesses: HintedAccess[]
+}
+
+const hintsByModule = new WeakMap<PtxSource['ptx'], Map<string, HintedAccess[]>>()
+
+export function findWrittenHints(name: string | null, sources: readonly PtxSource[]): WrittenHints | null {
+  for (const source of sources) {
+    const accesses = remember(hintsByModule, source.ptx, () => hintsByFunction(source.ptx.text())).get(name ?? '')
+    if (accesses) return { source, accesses }
+  }
+  return null
+}
+
+function hintsByFunction(text: string): Map<string, HintedAccess[]> {
+  const hints = new Map<string, HintedAccess[]>()
+  if (!text.includes('cache_hint')) return hints
+  const { functions } = readPtx(text)
+  const byName = new Map(functions.map((fn) => [fn.name, fn]))
+  const own = new Map(functions.map((fn) => [fn, readCacheHints(fn).accesses]))
+  const callees = new Map(functions.map((fn) => [fn, calleesOf(fn, byName)]))
+  for (const fn of functions) {
+    const reached = new Set([fn])
+    for (const caller of reached) for (const callee of callees.get(caller)!) reached.add(callee)
+    const accesses = [...reached].flatMap((each) =>
+      each.kind === 'kernel' ? own.get(each)! : own.get(each)!.map(asCalled),
+    )
+    if (accesses.length > 0) hints.set(fn.name, accesses)
+  }
+  return hints
+}
+
+function calleesOf({ instructions }: PtxFunction, byName: Map<string, PtxFunction>): PtxFunction[] {
+  return instructions
+    .filter(({ opcode }) => opcode.startsWith('call'))
+    .flatMap(({ operands }) => operands.flatMap((operand) => byName.get(operand) ?? []))
+}
+
+/** A caller can pass anything. */
+function asCalled({ instruction, sources }: HintedAccess): HintedAccess {
+  return {
+    instruction,
+    sources: sources.map((source) => (source.kind === 'parameter' ? { kind: 'computed' } : source)),
+  }
+}
+
+function canBecome(source: PolicySource, origin: Origin): boolean {
+  if (source.kind === 'computed' || source.kind === 'cvt') return true
+  if (origin.kind === 'parameter')
+    return source.kind === 'parameter' && (origin.argument ?? source.index) === source.index
+  if (origin.kind === 'default') return false
+  if (origin.bits.mask === 0) return true
+  if (source.kind === 'parameter') return false
+  if (source.kind === 'literal') return ((Number(source.value >> 32n) ^ origin.bits.value) & origin.bits.mask) === 0
+  const policy = decodePolicy(origin.bits)
+  return policy ? isBuiltFrom(policy, source) : origin.bits.mask !== ALL_BITS
+}
+
+/** The PTX accesses that an instruction may be: one, where the cubin has line info. None if the PTX disagrees. */
+export function counterparts(
+  { source, accesses }: WrittenHints,
+  { opcode, offset }: Instruction,
+  origins: readonly Origin[],
+): HintedAccess[] {
+  const fitting = accesses.filter(
+    ({ instruction, sources }) =>
+      isMadeFrom(opcode, instruction.opcode) &&
+      origins.every((origin) => sources.some((each) => canBecome(each, origin))),
+  )
+  const line = fitting.length > 1 ? source.lineOf?.(offset) : null
+  const onLine = fitting.filter(({ instruction }) => instruction.line === line)
+  return onLine.length > 0 ? onLine : fitting
+}
+
+export function placeInPtx({ source }: WrittenHints, accesses: readonly HintedAccess[]): PolicyInPtx {
+  const inOrder = (lines: number[]): number[] => [...new Set(lines)].sort(ascending)
+  const places = accesses.map(({ instruction }) => instruction.source)
+  const [first = null] = places
+  return {
+    module: source.ptx.label,
+    createdAt: inOrder(
+      accesses.flatMap(({ sources }) => sources.flatMap((each) => ('line' in each ? [each.line] : []))),
+    ),
+    usedAt: inOrder(accesses.map(({ instruction }) => instruction.line)),
+    source: places.every((place) => place?.file === first?.file && place?.line === first?.line) ? first : null,
+  }
+}

@@ -1,0 +1,28 @@
+import { startsPtx } from '../../parsers/ptx/ptx'
+import type { TextFormat } from './input'
+
+/** A PTX file, or each module in what `cuobjdump -ptx` prints. Lines keep the numbers that they have in the file. */
+export const PTX_FORMAT: TextFormat = {
+  name: 'PTX',
+  createReader() {
+    const modules: { firstLine: number; arch: number | null; lines: string[] }[] = []
+    let current: (typeof modules)[number] | null = null
+    return {
+      addLine(line, lineNumber) {
+        if (startsPtx(line)) modules.push((current = { firstLine: lineNumber, arch: null, lines: [] }))
+        else if (line.startsWith('Fatbin ')) current = null
+        if (!current) return
+        current.lines.push(line)
+        current.arch ??= Number(/\.target\s+sm_(\d+)/.exec(line)?.[1]) || null
+      },
+      finish() {
+        const ptx = modules.map(({ firstLine, arch, lines }, index) => ({
+          label: modules.length > 1 ? `PTX ${index + 1}` : null,
+          arch,
+          text: () => '\n'.repeat(firstLine - 1) + lines.join('\n'),
+        }))
+        return ptx.length > 0 ? { ptx } : null
+      },
+    }
+  },
+}
