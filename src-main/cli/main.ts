@@ -4,11 +4,13 @@ import { plainText } from '../../reports/plain-text'
 import { commandHelp, generalHelp, parseInvocation } from './arguments'
 import { type Command, UsageError } from './command'
 import { auditCommand } from './commands/audit'
+import { captureCommand } from './commands/capture'
 import { inspectCommand } from './commands/inspect'
 
 const COMMANDS = new Map<string, Command>([
   ['inspect', inspectCommand],
   ['audit', auditCommand],
+  ['capture', captureCommand],
 ])
 
 const UNUSABLE = 2

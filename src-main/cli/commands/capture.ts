@@ -1,0 +1,86 @@
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmdirSync } from 'node:fs'
+import { join } from 'node:path'
+import { plainText } from '../../../reports/plain-text'
+import { renderInspection } from '../../../reports/text/inspection'
+import { DUMP_EXTENSION, runWithDumps } from '../../capture/run-with-dumps'
+import { describeSystemError } from '../../files/system-error'
+import { type Command, type Invocation, UsageError } from '../command'
+import { OUTPUT_OPTIONS, prepareOutput } from '../output'
+import { engineSettings, NVDISASM_OPTION, SOURCE_ROOT_OPTION, withInputs } from '../with-engine'
+
+/** The longest delay that a timer takes. */
+const MOST_SECONDS = 2_000_000
+
+function tell(message: string): void {
+  process.stderr.write(`faultline: ${plainText(message)}\n`)
+}
+
+function hangAfterMs(invocation: Invocation): number | null {
+  const text = invocation.text('hang-after')
+  if (text === undefined) return null
+  const seconds = Number(text)
+  if (!(seconds > 0 && seconds <= MOST_SECONDS))
+    throw new UsageError(`--hang-after takes a number of seconds, not "${text}"`)
+  return seconds * 1000
+}
+
+/** A new folder for each run, so that an earlier run's dump is never taken for this one's. */
+function makeRunFolder(parent: string): string {
+  try {
+    mkdirSync(parent, { recursive: true })
+    return mkdtempSync(join(parent, 'gpu-dumps-'))
+  } catch (error) {
+    throw describeSystemError(error, 'cannot hold dumps', 'give --dump-dir another folder').about(parent)
+  }
+}
+
+export const captureCommand: Command = {
+  usage: '-- COMMAND…',
+  summary: 'Run a program with GPU dumps switched on, then inspect what it left',
+  options: {
+    full: { help: 'Dump GPU memory too, which takes as much disk as the program has allocated' },
+    'hang-after': { value: 'SECONDS', help: 'Dump the program if it still runs by then; SIGUSR2 does so at once' },
+    'dump-dir': { value: 'DIR', help: "Where to make this run's folder of dumps (default: here)" },
+    ...OUTPUT_OPTIONS,
+    ...SOURCE_ROOT_OPTION,
+    ...NVDISASM_OPTION,
+  },
+  async run(invocation) {
+    const [program, ...args] = invocation.operands
+    if (!program) throw new UsageError('no command was given')
+    // A mistake in the options should show before a long run, not after it.
+    const write = prepareOutput(invocation, renderInspection)
+    engineSettings(invocation)
+    const options = {
+      full: invocation.flag('full'),
+      hangAfterMs: hangAfterMs(invocation),
+      outputToStderr: (invocation.text('format') ?? 'text') !== 'text' && invocation.text('output') === undefined,
+      folder: makeRunFolder(invocation.text('dump-dir') ?? '.'),
+      tell,
+    }
+
+    const { status, signal } = await runWithDumps(program, args, options).finally(() => {
+      if (readdirSync(options.folder).length === 0) rmdirSync(options.folder)
+    })
+    const dumps = findDumps(options.folder)
+    const ending = signal ? `was ended by ${signal}` : `exited with status ${status}`
+    if (dumps.length === 0) {
+      tell(
+        `${program} ${ending} and left no GPU dump. That does not prove that it had no fault: with dumps on, ` +
+          'a bad store just before a kernel ends can go unnoticed. compute-sanitizer finds those',
+      )
+      return status === 0 ? 0 : 2
+    }
+    tell(`${program} ${ending} and left ${dumps.join(', ')}`)
+    write(await withInputs({ ...invocation, operands: dumps }, (engine) => engine.inspect()))
+    return 0
+  },
+}
+
+function findDumps(folder: string): string[] {
+  const names = existsSync(folder) ? readdirSync(folder) : []
+  return names
+    .filter((name) => name.endsWith(DUMP_EXTENSION))
+    .sort()
+    .map((name) => join(folder, name))
+}
