@@ -17,6 +17,8 @@ export interface CodeModule {
   embedded: EmbeddedCubin | null
   /** Reads the module on first use, and throws an `InputError` that names it if it is damaged. */
   functions(): CodeFunction[]
+  /** The same, but anew and without keeping it: all the modules of a library do not fit in memory. */
+  readFunctions(): CodeFunction[]
 }
 
 /** A function that is known to exist. Its instructions come from the `CodeLoader`. */
@@ -79,12 +81,12 @@ function cubinModule(id: string, input: Input, embedded: EmbeddedCubin): CodeMod
       frames: (offset) => cubin.frames(entry, offset),
     }))
   }
-  const functions = lazy(() =>
+  const readFunctions = (): CodeFunction[] =>
     unlessDamaged(read, (error) => {
       throw error.about(label)
-    }),
-  )
-  const module: CodeModule = { id, input, label, arch: embedded.arch, embedded, functions }
+    })
+  const functions = lazy(readFunctions)
+  const module: CodeModule = { id, input, label, arch: embedded.arch, embedded, functions, readFunctions }
   return module
 }
 
@@ -105,7 +107,7 @@ function listingModule(id: string, input: Input, listing: ListedFunction[]): Cod
   )
   const archs = new Set(listing.map(({ arch }) => arch))
   const arch = archs.size === 1 ? listing[0]!.arch : null
-  const module: CodeModule = { id, input, label: input.name, arch, embedded: null, functions }
+  const module: CodeModule = { id, input, label: input.name, arch, embedded: null, functions, readFunctions: functions }
   return module
 }
 

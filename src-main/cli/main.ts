@@ -5,11 +5,13 @@ import { commandHelp, generalHelp, parseInvocation } from './arguments'
 import { type Command, UsageError } from './command'
 import { auditCommand } from './commands/audit'
 import { captureCommand } from './commands/capture'
+import { extractCommand } from './commands/extract'
 import { inspectCommand } from './commands/inspect'
 
 const COMMANDS = new Map<string, Command>([
   ['inspect', inspectCommand],
   ['audit', auditCommand],
+  ['extract', extractCommand],
   ['capture', captureCommand],
 ])
 

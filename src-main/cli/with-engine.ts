@@ -1,6 +1,7 @@
 import { join } from 'node:path'
 import type { Remote } from 'comlink'
-import { connect } from '../../relay/connect'
+import type { Progress } from '../../analysis/workspace'
+import { connect, type Connection } from '../../relay/connect'
 import type { EngineApi } from '../engine/api'
 import { EngineHost } from '../engine/host'
 import type { InputFile, OpenRequest } from '../engine/session'
@@ -47,32 +48,58 @@ export async function openRequest(
   return { files, sourceRoots: invocation.list('source-root') }
 }
 
-/** Runs `work` with an engine. It shows progress, and leaves no temporary file, also when it is interrupted. */
-export async function withEngine<T>(
-  invocation: Invocation,
-  work: (engine: Remote<EngineApi>, scratchFolder: string) => Promise<T>,
-): Promise<T> {
-  const host = new EngineHost(workerFile(invocation), engineSettings(invocation))
-  const connection = connect<EngineApi>(host)
-  const progress = new ProgressLine()
-  connection.onProgress((update) => progress.update(update))
+export interface Engines {
+  first: Remote<EngineApi>
+  /** The first one's. */
+  scratchFolder: string
+  /** Its own progress is not shown. */
+  startAnother(): Remote<EngineApi>
+  progress: (update: Progress) => void
+}
+
+/** Runs `work` with engines. It shows progress, and leaves no temporary file, also when it is interrupted. */
+export async function withEngines<T>(invocation: Invocation, work: (engines: Engines) => Promise<T>): Promise<T> {
+  const settings = engineSettings(invocation)
+  const running: { host: EngineHost; connection: Connection<EngineApi> }[] = []
+  function start(): (typeof running)[number] {
+    const host = new EngineHost(workerFile(invocation), settings)
+    running.push({ host, connection: connect<EngineApi>(host) })
+    return running.at(-1)!
+  }
+  const { host, connection } = start()
+  const line = new ProgressLine()
+  const engines: Engines = {
+    first: connection.engine,
+    scratchFolder: host.scratchFolder,
+    startAnother: () => start().connection.engine,
+    progress: (update) => line.update(update),
+  }
+  connection.onProgress(engines.progress)
 
   let interrupt = (): void => {}
   const interrupted = new Promise<never>((_, reject) => {
     interrupt = () => {
       reject(Object.assign(new Error('Interrupted'), { code: 'cancelled' }))
-      connection.disconnect('Interrupted')
       process.stdin.destroy()
     }
   })
   for (const signal of STOP_SIGNALS) process.on(signal, interrupt)
   try {
-    return await Promise.race([interrupted, work(connection.engine, host.scratchFolder)])
+    return await Promise.race([interrupted, work(engines)])
   } finally {
-    progress.clear()
-    await host.close()
+    // A call that was still waiting for its turn would start a worker again.
+    for (const each of running) each.connection.disconnect('Interrupted')
+    line.clear()
+    await Promise.all(running.map((each) => each.host.close()))
     for (const signal of STOP_SIGNALS) process.off(signal, interrupt)
   }
+}
+
+export function withEngine<T>(
+  invocation: Invocation,
+  work: (engine: Remote<EngineApi>, scratchFolder: string) => Promise<T>,
+): Promise<T> {
+  return withEngines(invocation, ({ first, scratchFolder }) => work(first, scratchFolder))
 }
 
 /** `withEngine`, with the command's files open. */

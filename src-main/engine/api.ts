@@ -1,20 +1,19 @@
-import { audit } from '../../analysis/audit/audit'
 import { inspect, summariseInput } from '../../analysis/inspect/inspect'
 import type { InputSummary, Report } from '../../analysis/report/report'
+import { type AuditEngine, auditEngine } from './audit-engine'
 import type { OpenRequest, Session } from './session'
 
 /** All that the window, the browser and the command line can ask. Arguments and results are plain data. */
-export interface EngineApi {
+export interface EngineApi extends AuditEngine {
   /** Replaces the open inputs. If one is unusable it rejects, and the earlier ones stay open. */
   open(request: OpenRequest): Promise<InputSummary[]>
   inspect(): Promise<Report>
-  audit(): Promise<Report>
 }
 
 export function createEngine(session: Session): EngineApi {
   return {
     open: async (request) => (await session.open(request)).inputs.map(summariseInput),
     inspect: async () => inspect(await session.workspace()),
-    audit: async () => audit(await session.workspace()),
+    ...auditEngine(session),
   }
 }

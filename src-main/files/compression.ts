@@ -1,5 +1,6 @@
 import { pipeline, Readable } from 'node:stream'
 import { createGunzip } from 'node:zlib'
+import { Decompress } from 'fzstd'
 import { type ByteSource, startsWith } from '../../parsers/bytes/byte-source'
 
 type Chunks = AsyncIterable<Uint8Array>
@@ -32,7 +33,6 @@ const COMPRESSIONS: Compression[] = [
     name: 'zstd',
     magic: [0x28, 0xb5, 0x2f, 0xfd],
     async *unpack(packed) {
-      const { Decompress } = await import('fzstd')
       const ready: Uint8Array[] = []
       const stream = new Decompress((chunk) => ready.push(chunk))
       for (const chunk of packed)

@@ -10,7 +10,7 @@ export class FileSource implements ByteSource {
   readonly size: number
   private descriptor: number | null
 
-  constructor(path: string) {
+  constructor(readonly path: string) {
     this.descriptor = openSync(path, 'r')
     this.size = fstatSync(this.descriptor).size
   }

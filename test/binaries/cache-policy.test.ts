@@ -40,7 +40,7 @@ describe.each([80, 90, 120])('policies that ptxas built for sm_%i', async (arch)
     ['converted', ['paired: a kernel argument']],
     ['from_memory', ['unknown: computed at run time']],
     ['either', ['paired: evict_first or evict_last']],
-    ['variable_fraction', ['paired: evict_last for a varying fraction']],
+    ['variable_fraction', ['paired: evict_last for a computed fraction']],
     ['range', ['paired: evict_last for a range, else evict_first']],
     ['in_loop', ['paired: evict_last']],
     ['accesses', ['first', 'last', 'first', 'last', 'first', 'last'].map((name) => `paired: evict_${name}`)],

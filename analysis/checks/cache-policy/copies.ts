@@ -1,7 +1,7 @@
 import { CONSTANT_REGISTER, type Instruction, type Operand } from '../../../parsers/sass/model'
-import { indexInFile, isValueFile, type RegisterId, registerId } from '../../semantics/registers'
+import { indexInFile, isValueFile, type RegisterId, registerId, registerRun } from '../../semantics/registers'
 
-export type Place = { register: RegisterId } | { bank: number; offset: number } | { value: number }
+export type Place = { register: RegisterId } | { bank: number; offset: number; plus: RegisterId[] } | { value: number }
 
 const MOVES = new Set(['MOV', 'UMOV', 'R2UR', 'LDC', 'ULDC', 'LDCU'])
 const NARROW_LOAD = /^[US](?:8|16)$/
@@ -37,7 +37,6 @@ function placeOf(operand: Operand, word: number): Place | null {
     return isValueFile(operand.file) ? { register: registerId(operand.file, operand.index + word) } : null
   }
   const { bank, registers, displacement, symbolic } = operand
-  return typeof bank === 'number' && !symbolic && registers.every(isZero)
-    ? { bank, offset: displacement + 4 * word }
-    : null
+  const plus = registers.flatMap((term) => registerRun(term, 1))
+  return typeof bank === 'number' && !symbolic ? { bank, offset: displacement + 4 * word, plus } : null
 }

@@ -49,7 +49,7 @@ export function policyText({
   const share = isRange
     ? ' for a range'
     : fraction === null
-      ? ' for a varying fraction'
+      ? ' for a computed fraction'
       : fraction < 1
         ? ` for ${fraction}`
         : ''

@@ -78,7 +78,7 @@ export function counterparts(
   const fitting = accesses.filter(
     ({ instruction, sources }) =>
       isMadeFrom(opcode, instruction.opcode) &&
-      origins.every((origin) => sources.some((each) => canBecome(each, origin))),
+      (origins.length === 0 || origins.some((origin) => sources.some((each) => canBecome(each, origin)))),
   )
   const line = fitting.length > 1 ? source.lineOf?.(offset) : null
   const onLine = fitting.filter(({ instruction }) => instruction.line === line)

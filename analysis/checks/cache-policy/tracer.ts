@@ -1,4 +1,3 @@
-import { remember } from '../../../parsers/lazy'
 import type { SassFunction } from '../../../parsers/sass/model'
 import { evaluateRegister } from '../../evaluate/evaluate'
 import { flowOf } from '../../flow/flow'
@@ -21,7 +20,7 @@ const BANK_LAYOUTS = [
   { from: 80, defaultDescriptor: 0x118, firstParameter: 0x160 },
 ]
 /** ptxas builds a policy in fewer steps. */
-const DEEPEST_FOLD = 24
+const DEEPEST_FOLD = 32
 const NOTHING_KNOWN: PartialWord = { value: 0, mask: 0 }
 
 /** What made a word. `index` is the instruction that it first appears at. */
@@ -37,10 +36,11 @@ export interface Trace {
   unsure: boolean
 }
 
+const UNTRACED: Trace = { origins: [], fromEntry: false, unsure: true }
+
 /** Follows words back through copies, and folds the arithmetic that made them. */
 export class Tracer {
   private readonly traces = new Map<string, Trace>()
-  private readonly folded = new Map<number, PartialWord>()
   private depth = 0
 
   constructor(private readonly fn: SassFunction) {}
@@ -48,13 +48,19 @@ export class Tracer {
   /** A register, just before an instruction. */
   trace(index: number, register: RegisterId): Trace {
     const { indices, fromEntry } = flowOf(this.fn).definitionsOf(index, register)
-    return remember(this.traces, `${register} ${fromEntry} ${indices.join()}`, () => {
-      const trace: Trace = { origins: [], fromEntry, unsure: false }
-      const writes = new Set(indices.map((writer) => writer * REGISTER_COUNT + register))
-      for (const write of writes) this.follow(write, trace, writes)
-      trace.origins.sort((a, b) => a.index - b.index)
-      return trace
-    })
+    const key = `${register} ${fromEntry} ${indices.join()}`
+    const known = this.traces.get(key)
+    if (known || this.depth >= DEEPEST_FOLD) return known ?? UNTRACED
+    // A value that depends on itself, in a loop, meets this.
+    this.traces.set(key, UNTRACED)
+    const trace: Trace = { origins: [], fromEntry, unsure: false }
+    const writes = new Set(indices.map((writer) => writer * REGISTER_COUNT + register))
+    this.depth++
+    for (const write of writes) this.follow(write, trace, writes)
+    this.depth--
+    trace.origins.sort((a, b) => a.index - b.index)
+    this.traces.set(key, trace)
+    return trace
   }
 
   /** The bits of a register that are the same on every path. */
@@ -78,7 +84,8 @@ export class Tracer {
     const instruction = this.fn.instructions[index]!
     const isPatched = this.fn.relocations.has(instruction.offset)
     const places = isPatched ? null : copiedFrom(instruction, register)
-    if (!places) trace.origins.push({ index, kind: 'built', bits: isPatched ? NOTHING_KNOWN : this.fold(write) })
+    if (!places)
+      trace.origins.push({ index, kind: 'built', bits: isPatched ? NOTHING_KNOWN : this.fold(index, register) })
     for (const place of places ?? []) {
       if (!('register' in place)) {
         trace.origins.push(this.originAt(place, index))
@@ -96,7 +103,10 @@ export class Tracer {
     if ('value' in place) return { index, kind: 'built', bits: { value: place.value, mask: ALL_BITS } }
     const { arch, parameters } = this.fn
     const layouts = arch === null ? BANK_LAYOUTS : BANK_LAYOUTS.filter(({ from }) => arch >= from).slice(0, 1)
-    const { bank, offset } = place
+    // Unoptimised code indexes the bank with a register that holds a constant.
+    const terms = place.plus.map((register) => this.bits(index, register))
+    const bank = terms.every(({ mask }) => mask === ALL_BITS) ? place.bank : null
+    const offset = terms.reduce((sum, { value }) => sum + value, place.offset)
     if (bank === 0 && layouts.some(({ defaultDescriptor }) => (offset & ~4) === defaultDescriptor))
       return { index, kind: 'default' }
     if (bank !== 0 || !layouts.some(({ firstParameter }) => offset >= firstParameter))
@@ -105,23 +115,11 @@ export class Tracer {
     return { index, kind: 'parameter', argument: argument < 0 ? null : argument }
   }
 
-  private fold(write: number): PartialWord {
-    const known = this.folded.get(write)
-    if (known || this.depth >= DEEPEST_FOLD) return known ?? NOTHING_KNOWN
-    // A value that depends on itself, in a loop, meets this.
-    this.folded.set(write, NOTHING_KNOWN)
-    this.depth++
-    const bits = this.evaluate(Math.floor(write / REGISTER_COUNT), write % REGISTER_COUNT)
-    this.depth--
-    this.folded.set(write, bits)
-    return bits
-  }
-
   /**
    * In logic and in a shift by a fixed count, each bit of the result depends on one bit of each source at most.
    * So trying each source's unknown bits as all 0 and as all 1 shows exactly which bits of the result are fixed.
    */
-  private evaluate(index: number, register: RegisterId): PartialWord {
+  private fold(index: number, register: RegisterId): PartialWord {
     const instruction = this.fn.instructions[index]!
     const { opcode, operands } = instruction
     const isShift = /^U?SHF$/.test(opcode) && operands[2]?.kind === 'integer'

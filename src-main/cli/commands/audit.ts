@@ -1,16 +1,82 @@
-import { renderInspection } from '../../../reports/text/inspection'
-import type { Command } from '../command'
+import { auditCode } from '../../../analysis/audit/audit'
+import { type AuditPart, auditReport, damageOf, requireChecked } from '../../../analysis/audit/audit-report'
+import type { Damage } from '../../../analysis/audit/audit-worker'
+import type { Severity } from '../../../analysis/report/findings'
+import { InputError } from '../../../parsers/errors'
+import { renderAudit } from '../../../reports/text/audit'
+import type { InputFile } from '../../engine/session'
+import { isFolder, walkFolders } from '../../files/walk-folder'
+import { type Command, oneOf, UsageError } from '../command'
+import { EnginePool, jobCount, JOBS_OPTION } from '../engine-pool'
 import { OUTPUT_OPTIONS, prepareOutput } from '../output'
-import { NVDISASM_OPTION, withInputs } from '../with-engine'
+import { SELECTION_OPTIONS, selectionOf } from '../selection-options'
+import { NVDISASM_OPTION, openRequest, withEngines } from '../with-engine'
+
+const FAILING: Record<Severity | 'never', Severity[]> = {
+  error: ['error'],
+  warning: ['error', 'warning'],
+  note: ['error', 'warning', 'note'],
+  never: [],
+}
+/** Every worker holds each file of a group open. */
+const FILES_PER_GROUP = 512
 
 export const auditCommand: Command = {
-  usage: 'FILE…',
-  summary: 'Run the checks on every function',
-  options: { ...OUTPUT_OPTIONS, ...NVDISASM_OPTION },
-  async run(invocation) {
-    const write = prepareOutput(invocation, renderInspection)
-    const report = await withInputs(invocation, (engine) => engine.audit())
-    write(report)
-    return report.findings.some(({ severity }) => severity === 'error') ? 1 : 0
+  usage: 'PATH…',
+  summary: 'Run the checks on every function in files and folders',
+  options: {
+    ...SELECTION_OPTIONS,
+    'fail-on': {
+      value: 'LEVEL',
+      help: 'The least finding that exits with 1: error (the default), warning, note or never',
+    },
+    ...JOBS_OPTION,
+    ...OUTPUT_OPTIONS,
+    ...NVDISASM_OPTION,
   },
+  async run(invocation) {
+    if (invocation.operands.length === 0) throw new UsageError('no file or folder was given')
+    const write = prepareOutput(invocation, renderAudit)
+    const selection = selectionOf(invocation)
+    const failing = FAILING[oneOf(invocation, 'fail-on', ['error', 'warning', 'note', 'never'], 'error')]
+    const jobs = jobCount(invocation)
+    const folders = invocation.operands.filter(isFolder)
+    const named = invocation.operands.filter((path) => !folders.includes(path))
+
+    const { parts, unusable } = await withEngines(invocation, async (engines) => {
+      const pool = new EnginePool(engines, jobs)
+      const { files } = await openRequest(invocation, engines.scratchFolder, named)
+      const unreadable: Damage[] = []
+      const found = walkFolders(folders, (input, { message }) => unreadable.push({ input, message }))
+      const audited: AuditPart[] = []
+      for (const group of inGroups(files, found)) {
+        const opened = await pool.open(group)
+        const code = await auditCode(pool, selection, engines.progress)
+        audited.push({ ...opened, damage: [...unreadable.splice(0), ...opened.damage], code })
+      }
+      const names = new Set([...folders, ...files.map(({ path, name = path }) => name)])
+      return { parts: audited, unusable: audited.flatMap(damageOf).find(({ input }) => names.has(input)) }
+    })
+
+    requireChecked(parts, selection)
+    const report = auditReport(parts)
+    write(report)
+    if (report.findings.some(({ severity }) => failing.includes(severity))) return 1
+    if (unusable) throw new InputError('unreadable', unusable.message)
+    return 0
+  },
+}
+
+/** The named files stay together, and so do namesakes in a folder, such as `add.cubin` and `add.ptx`. */
+function* inGroups(named: InputFile[], found: Iterable<string>): Generator<InputFile[]> {
+  const stemOf = (path: string): string => path.replace(/\.\w+$/, '')
+  let group = [...named]
+  for (const path of found) {
+    if (group.length >= FILES_PER_GROUP && stemOf(path) !== stemOf(group.at(-1)!.path)) {
+      yield group
+      group = []
+    }
+    group.push({ path, mayBeUnrelated: true })
+  }
+  yield group
 }

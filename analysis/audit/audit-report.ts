@@ -1,0 +1,113 @@
+import { InputError } from '../../parsers/errors'
+import { combineAudits } from '../checks/run-checks'
+import type { Input } from '../inputs/input'
+import { summariseInput } from '../inspect/inspect'
+import { auditHeadline } from '../inspect/verdict'
+import type { Audit, FunctionPlace } from '../report/findings'
+import { type InputSummary, type Report, SCHEMA_VERSION, UNKNOWN_ENVIRONMENT } from '../report/report'
+import { counted } from '../wording'
+import type { Workspace } from '../workspace'
+import { auditCode, type AuditedCode } from './audit'
+import type { AuditWorker, Damage } from './audit-worker'
+import { EVERYTHING, nothingSelected, type Selection } from './selection'
+
+/** What an audit met, besides the functions in `coverage`. */
+export interface AuditScope {
+  /** The cubins and listings that had selected functions. */
+  modules: number
+  /** Functions whose code is that of an earlier one. They are reported and counted like any other. */
+  identicalFunctions: number
+  /** Functions that could not be disassembled. */
+  uncheckedFunctions: number
+  /** Entries of fatbins that are neither cubins nor PTX. */
+  otherEntries: number
+  /** Files in folders that hold no GPU code. */
+  unrelatedFiles: number
+}
+
+export interface AuditReport extends Report {
+  scope: AuditScope
+}
+
+/** What came of opening some files. */
+export interface OpenedInputs {
+  inputs: InputSummary[]
+  otherEntries: number
+  unrelatedFiles: number
+  damage: Damage[]
+}
+
+export type AuditPart = OpenedInputs & { code: AuditedCode }
+
+export function summariseOpened(inputs: readonly Input[]): OpenedInputs {
+  const holdsCode = ({ cubins, listing, ptx }: Input): boolean => Boolean(cubins ?? listing ?? ptx)
+  return {
+    inputs: inputs.filter(holdsCode).map(summariseInput),
+    otherEntries: inputs.reduce((sum, { otherEntries = 0 }) => sum + otherEntries, 0),
+    unrelatedFiles: inputs.filter((input) => !holdsCode(input)).length,
+    damage: inputs.flatMap(({ name, damage = [] }) =>
+      damage.map((why) => ({ input: name, message: `${name}: ${why}` })),
+    ),
+  }
+}
+
+export function damageOf(part: AuditPart): Damage[] {
+  return [...part.damage, ...part.code.damage]
+}
+
+/** Audits the open inputs in this thread. */
+export async function auditWorkspace(workspace: Workspace, worker: AuditWorker): Promise<AuditReport> {
+  let queue: Promise<unknown> = Promise.resolve()
+  const pool = {
+    size: 1,
+    run: <T>(task: (worker: AuditWorker) => Promise<T>) => (queue = queue.then(() => task(worker))) as Promise<T>,
+  }
+  const code = await auditCode(pool, EVERYTHING, (update) => workspace.services.progress(update))
+  return auditReport([{ ...summariseOpened(workspace.inputs), code }])
+}
+
+export function auditReport(parts: readonly AuditPart[]): AuditReport {
+  const total = (count: (part: AuditPart) => number): number => parts.reduce((sum, part) => sum + count(part), 0)
+  const combined = combineAudits(parts.flatMap(({ code }, nth) => code.audits.map((audit) => inPart(nth, audit))))
+  const uncheckedFunctions = total(({ code }) => code.uncheckedFunctions)
+  const damage = parts.flatMap(damageOf).map(({ message }) => message)
+  const gaps = [
+    uncheckedFunctions > 0 && `${counted(uncheckedFunctions, 'function')} could not be checked`,
+    damage.length > 0 && `${counted(damage.length, 'part')} of the input could not be read`,
+  ]
+  return {
+    schemaVersion: SCHEMA_VERSION,
+    inputs: parts.flatMap(({ inputs }) => inputs),
+    environment: UNKNOWN_ENVIRONMENT,
+    verdict: { headline: [auditHeadline(combined), ...gaps].filter(Boolean).join('; '), claims: [], unknowns: [] },
+    faults: [],
+    waits: [],
+    ...combined,
+    scope: {
+      modules: total(({ code }) => code.modules),
+      identicalFunctions: total(({ code }) => code.identicalFunctions),
+      uncheckedFunctions,
+      otherEntries: total(({ otherEntries }) => otherEntries),
+      unrelatedFiles: total(({ unrelatedFiles }) => unrelatedFiles),
+    },
+    warnings: [...new Set([...damage, ...parts.flatMap(({ code }) => [...code.missing, ...code.warnings])])],
+  }
+}
+
+/** An audit of nothing must not pass for a clean one. */
+export function requireChecked(parts: readonly AuditPart[], selection: Selection): void {
+  if (parts.some(({ code }) => code.audits.length > 0)) return
+  const [why] = [...parts.flatMap(({ code }) => code.missing), ...parts.flatMap(damageOf).map(({ message }) => message)]
+  throw why
+    ? new InputError('unreadable', why)
+    : nothingSelected(
+        selection,
+        parts.flatMap(({ code }) => code.archs),
+      )
+}
+
+/** Each part numbers its functions from the start. */
+function inPart(nth: number, audit: Audit): Audit {
+  const renamed = <T extends FunctionPlace>(row: T): T => ({ ...row, functionId: `${nth}:${row.functionId}` })
+  return nth === 0 ? audit : { ...audit, findings: audit.findings.map(renamed), policies: audit.policies.map(renamed) }
+}

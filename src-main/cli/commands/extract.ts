@@ -1,0 +1,135 @@
+import { basename } from 'node:path'
+import type { Remote } from 'comlink'
+import { planBatches } from '../../../analysis/audit/batches'
+import { nothingSelected, type Selection, selectsArch } from '../../../analysis/audit/selection'
+import { archName } from '../../../analysis/code/catalog'
+import type { Extractable } from '../../../analysis/extract/extract-worker'
+import { InputError } from '../../../parsers/errors'
+import { plainText } from '../../../reports/plain-text'
+import type { EngineApi } from '../../engine/api'
+import { OutputFolder } from '../../files/output-folder'
+import { type Command, UsageError } from '../command'
+import { EnginePool, jobCount, JOBS_OPTION } from '../engine-pool'
+import { SELECTION_OPTIONS, selectionOf } from '../selection-options'
+import { NVDISASM_OPTION, openRequest, withEngines } from '../with-engine'
+
+interface Job {
+  folder: OutputFolder
+  /** What every file's name starts with. */
+  stem: string
+  selection: Selection
+  wantsListings: boolean
+}
+
+interface Outcome {
+  paths: string[]
+  /** Parts of the input that are unusable. */
+  damage: string[]
+  warnings: string[]
+}
+
+export const extractCommand: Command = {
+  usage: 'FILE -o DIR',
+  summary: 'Write out the cubins, PTX and listings inside a file',
+  options: {
+    output: { value: 'DIR', short: 'o', help: 'The folder to write into; it is made if need be' },
+    ...SELECTION_OPTIONS,
+    'no-listings': { help: 'Write no listings, which take most of the time' },
+    ...JOBS_OPTION,
+    ...NVDISASM_OPTION,
+  },
+  async run(invocation) {
+    const output = invocation.text('output')
+    if (invocation.operands.length !== 1 || !output || output === '-')
+      throw new UsageError('extract takes one FILE, and -o DIR')
+    const selection = selectionOf(invocation)
+    const jobs = jobCount(invocation)
+
+    const outcomes = await withEngines(invocation, async (engines) => {
+      const pool = new EnginePool(engines, jobs)
+      const { files } = await openRequest(invocation, engines.scratchFolder)
+      const { path, name = path } = files[0]!
+      const damage = (await pool.open(files)).damage.map(({ message }) => message)
+      const all = await pool.run((engine) => engine.extractables())
+      if (all.length === 0)
+        throw new InputError('mismatch', damage[0] ?? `${name}: it holds no cubin and no PTX; give a binary or a dump`)
+
+      const chosen = all.filter(
+        ({ kind, arch }) => selectsArch(selection, arch) && (kind === 'cubin' || selection.kernels.length === 0),
+      )
+      const job = {
+        folder: new OutputFolder(output),
+        stem: basename(name),
+        selection,
+        wantsListings: !invocation.flag('no-listings'),
+      }
+      let done = 0
+      const extracted = await Promise.all(
+        chosen.map(async (part) => {
+          const outcome = await pool.run((engine) => extractPart(engine, part, job, name))
+          engines.progress({ task: `Extracting from ${name}`, done: ++done, total: chosen.length })
+          return outcome
+        }),
+      )
+      if (extracted.every((each) => each.paths.length + each.damage.length === 0))
+        throw nothingSelected(
+          selection,
+          all.map(({ arch }) => arch),
+        )
+      return [{ paths: [], damage, warnings: [] }, ...extracted]
+    })
+
+    process.stdout.write(outcomes.flatMap(({ paths }) => paths.map((path) => `${plainText(path)}\n`)).join(''))
+    for (const message of new Set(outcomes.flatMap(({ damage, warnings }) => [...damage, ...warnings])))
+      process.stderr.write(`faultline: ${plainText(message)}\n`)
+    return outcomes.some(({ damage }) => damage.length > 0) ? 2 : 0
+  },
+}
+
+/** As `FILE.3.member.o.sm_90a`. The number alone keeps names apart. */
+function namePartsOf({ index, label, arch }: Extractable, stem: string): string[] {
+  const [, member, target] = /^(?:(.*), )?\w+ \d+(?: \((sm_\w+)\))?$/.exec(label ?? '') ?? [label, label]
+  return [stem, `${index + 1}`, member, target ?? archName(arch)].filter((part) => typeof part === 'string')
+}
+
+async function extractPart(engine: Remote<EngineApi>, part: Extractable, job: Job, input: string): Promise<Outcome> {
+  const outcome: Outcome = { paths: [], damage: [], warnings: [] }
+  const write = (extension: string, ...pieces: (Uint8Array | string)[]): void =>
+    void outcome.paths.push(job.folder.write([...namePartsOf(part, job.stem), extension], pieces))
+  /** What the engine refuses spoils only this part; a file that cannot be written ends the run. */
+  const ask = <T>(answer: Promise<T>, onRefusal: (message: string) => void): Promise<T | null> =>
+    answer.catch((error: Error) => {
+      if (error.name !== 'InputError') throw error
+      onRefusal(error.message)
+      return null
+    })
+  const damaged = (message: string): void =>
+    void outcome.damage.push(`${[input, part.label].filter(Boolean).join(', ')}: ${message}`)
+
+  if (part.kind === 'ptx') {
+    const text = await ask(engine.extractPtx(part.index), damaged)
+    if (text !== null) write('ptx', text)
+    return outcome
+  }
+  const needsFunctions = job.wantsListings || job.selection.kernels.length > 0
+  const survey = needsFunctions
+    ? await engine.surveyModules([`${part.index}`], job.selection)
+    : { functions: [], damage: [] }
+  if (job.selection.kernels.length > 0 && survey.functions.length + survey.damage.length === 0) return outcome
+  const cubin = await ask(engine.extractCubin(part.index), damaged)
+  if (!cubin) return outcome
+  outcome.damage.push(...survey.damage.map(({ message }) => message))
+  write('cubin', cubin.bytes)
+  if (cubin.ptx !== null) write('embedded.ptx', cubin.ptx)
+
+  const listings: string[] = []
+  for (const batch of job.wantsListings ? planBatches(survey.functions, 1) : []) {
+    const text = await ask(engine.extractListing(batch.map(({ id }) => id)), (message) =>
+      outcome.warnings.push(message),
+    )
+    if (text === null) return outcome
+    listings.push(text)
+  }
+  if (listings.length > 0) write('sass', ...listings)
+  return outcome
+}

@@ -1,0 +1,36 @@
+import { readdirSync, statSync } from 'node:fs'
+import { join } from 'node:path'
+import type { InputError } from '../../parsers/errors'
+import { describeSystemError } from './system-error'
+
+export function isFolder(path: string): boolean {
+  try {
+    return statSync(path).isDirectory()
+  } catch {
+    return false
+  }
+}
+
+/** The regular files under some folders, sorted by name. Links are followed, and a file with several names comes once. */
+export function* walkFolders(
+  folders: readonly string[],
+  onUnreadable: (path: string, error: InputError) => void,
+): Generator<string> {
+  const seen = new Set<string>()
+  function* visit(path: string): Generator<string> {
+    let names: string[] = []
+    try {
+      // A link to nothing holds no code.
+      const stats = statSync(path, { bigint: true, throwIfNoEntry: false })
+      const identity = stats?.ino ? `${stats.dev}:${stats.ino}` : path
+      if (!stats || seen.has(identity)) return
+      seen.add(identity)
+      if (stats.isFile()) yield path
+      else if (stats.isDirectory()) names = readdirSync(path).sort()
+    } catch (error) {
+      onUnreadable(path, describeSystemError(error, 'cannot be read', 'check its permissions').about(path))
+    }
+    for (const name of names) yield* visit(join(path, name))
+  }
+  for (const folder of folders) yield* visit(folder)
+}
