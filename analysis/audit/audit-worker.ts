@@ -82,7 +82,9 @@ export function auditWorker(open: () => Promise<Workspace>, digest: Digest): Aud
       const functions = [...functionsOf(workspace, ids)]
       const loaded = await workspace.loader.loadMany(functions)
       const missing = new Set(loaded.flatMap(({ missing }) => missing?.message ?? []))
-      const warnings = loaded.flatMap(({ warnings }) => warnings)
+      // A listing of another build is no mistake here: it is audited in its own right.
+      const { name } = workspace.services.disassembler
+      const warnings = loaded.flatMap(({ warnings, textFrom }) => (textFrom === name ? [] : warnings))
       const audits = functions.map((fn) => {
         // What the analyses keep for a function goes with it.
         const { sass, textFrom } = loaded.shift()!

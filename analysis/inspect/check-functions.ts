@@ -1,3 +1,4 @@
+import { withSiblings } from '../audit/find-siblings'
 import { checkFunction, combineAudits } from '../checks/run-checks'
 import type { CodeFunction } from '../code/catalog'
 import { ptxFor } from '../code/ptx-sources'
@@ -23,7 +24,7 @@ export async function checkFunctions(workspace: Workspace, involved: CodeFunctio
     checkFunction(loaded[index]!.sass, { place: workspace.placeOf(fn), ptx: ptxFor(workspace, fn) }),
   )
   return {
-    audit: combineAudits(audits),
+    audit: await withSiblings(workspace, combineAudits(audits)),
     ptxas: loaded[0]?.sass.ptxas ?? null,
     warnings: loaded.flatMap(({ warnings, missing }) =>
       missing && involved.length === 0 ? [missing.message] : warnings,

@@ -40,6 +40,7 @@ export async function inspect(workspace: Workspace): Promise<Report> {
     workspace,
     [...faults, ...waits].flatMap(({ frames }) => frames),
   )
+  const damage = workspace.inputs.flatMap(({ name, damage = [] }) => damage.map((why) => `${name}: ${why}`))
   const environment = { ...UNKNOWN_ENVIRONMENT, ptxas }
   for (const explanation of [...explanations].reverse())
     Object.assign(environment, Object.fromEntries(Object.entries(explanation.environment).filter(([, value]) => value)))
@@ -51,6 +52,8 @@ export async function inspect(workspace: Workspace): Promise<Report> {
     faults,
     waits,
     ...audit,
-    warnings: [...new Set([...explanations.flatMap((each) => each.warnings), ...warnings, ...sourceWarnings])],
+    warnings: [
+      ...new Set([...explanations.flatMap((each) => each.warnings), ...damage, ...warnings, ...sourceWarnings]),
+    ],
   }
 }

@@ -1,8 +1,10 @@
 import { describe, expect, it } from 'vitest'
 import { cachePolicy } from '../../analysis/checks/cache-policy'
 import { policyText } from '../../analysis/checks/cache-policy/describe'
+import { inspect } from '../../analysis/inspect/inspect'
 import { readNvidiaListing } from '../../parsers/listing/nvidia-listing'
 import { fixtureBytes, fixtureText } from '../helpers/fixtures'
+import { workspaceOf } from '../helpers/workspace'
 
 const HINTS_PTX = fixtureText('binaries/hints.sm_90.ptx')
 
@@ -101,6 +103,13 @@ describe('the miscompiled LDGSTS', () => {
     expect(policies[0]).toMatchObject({ status: 'broken', fraction: 1, ptx: { source: { line: 10 } } })
   })
 
+  it("is the cause of a dump's fault, and gets a sibling from the same module", async () => {
+    const report = await inspect(await workspaceOf(['dumps/policy.nvcudmp.xz', 'code/policy.sm_90.sass']))
+    expect(report.verdict.claims.map(({ text }) => text).join()).toContain('ptxas 13.0.88 miscompiled')
+    expect(report.findings.find(({ rule }) => rule === 'cache-policy').advice.at(-1)).toContain('stream_tiles<false>')
+    expect(report.policies.map(({ status }) => status)).toEqual(['broken', 'broken'])
+  })
+
   it('is healthy once the field is set, odd descriptor register and all', () => {
     const result = check(listing.replaceAll('+UR0', '+UR4').replaceAll('desc[UR1]', 'desc[UR5]'), 'ILb1')
     expect(result.findings).toEqual([])
@@ -133,6 +142,20 @@ describe('other descriptors', () => {
     const loop =
       'UMOV UR5, 0x12f00000; LDG.E R0, desc[UR4][R2.64]; UIADD3 UR5, UR5, 0x2000000, URZ; @P0 BRA 0x10; EXIT;'
     expect(check(kernel(loop), null).policies).toMatchObject([{ status: 'unknown', policy: null, value: null }])
+  })
+
+  it('does not take a descriptor that was saved on the stack for a policy', () => {
+    const { policies } = check(
+      kernel('LDL.64 R4, [R1]; R2UR UR4, R4; R2UR UR5, R5; LDG.E R0, desc[UR4][R2.64]; EXIT;'),
+      null,
+    )
+    expect(policies).toEqual([])
+  })
+
+  it('finds an argument through an indexed load, as unoptimised code has', () => {
+    const load =
+      'MOV R4, 0x8; LDC.64 R4, c[0x0][R4+0x210]; R2UR UR4, R4; R2UR UR5, R5; LDG.E R0, desc[UR4][R2.64]; EXIT;'
+    expect(rows(check(kernel(load), null))).toEqual(['paired: a kernel argument'])
   })
 
   it('says nothing of a plain access in a fragment', () => {

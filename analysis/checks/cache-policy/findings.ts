@@ -14,7 +14,7 @@ export const RULE = 'cache-policy'
 
 const WAYS_OUT = [
   'Drop the L2::cache_hint from this cp.async; it affects only speed.',
-  'Or keep the whole shared address in an ordinary register, so that ptxas has no uniform addend to fold in.',
+  'Or keep the whole shared address in an ordinary register, by passing it through __shfl_sync to its own lane, say.',
   'Or build with another ptxas: the fault is known in 12.4 to 13.2, and reported as fixed in 13.4.',
 ]
 

@@ -53,7 +53,9 @@ export function judge(fn: SassFunction, tracer: Tracer, access: Access): Judgeme
   if (isProved && access.isHinted) return broken({ cause: 'never-written', doubt: null, stray: null })
 
   const others = origins.filter(({ kind }) => kind !== 'default')
-  const hasDefault = others.length < origins.length
+  // The default descriptor can be saved on the stack like any other value.
+  const isReloaded = !access.isHinted && others.some(({ index }) => fn.instructions[index]!.opcode === 'LDL')
+  const hasDefault = others.length < origins.length || isReloaded
   // A fragment may lack the load of the default descriptor.
   const isExplicit = access.isHinted || (others.length > 0 && fn.complete)
   if (!others.some(isPolicy) && (hasDefault || !isExplicit)) return null

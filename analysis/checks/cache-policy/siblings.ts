@@ -1,13 +1,17 @@
 import { remember } from '../../../parsers/lazy'
-import type { Audit, FunctionPlace, PolicyUse } from '../../report/findings'
+import type { Audit, Finding, FunctionPlace, PolicyUse } from '../../report/findings'
 import { RULE } from './findings'
 
 const ADVICE_START = 'Compare with its healthy sibling '
 
 /** What the specialisations of a template, or the builds of a Triton kernel, have in common. */
-function familyOf({ functionName, arch }: FunctionPlace): string | null {
+export function familyOf({ functionName, arch }: FunctionPlace): string | null {
   const stem = functionName?.replace(/(?!\(anonymous namespace\))[<(].*/, '')
   return stem ? `${arch} ${stem}` : null
+}
+
+export function wantsSibling({ rule, severity }: Finding): boolean {
+  return rule === RULE && severity !== 'note'
 }
 
 /** Points each broken function to another of its family in which every hinted LDGSTS is paired. */
@@ -22,7 +26,7 @@ export function addSiblings(audit: Audit): Audit {
   healthy.delete(null)
 
   const findings = audit.findings.map((finding) => {
-    const family = finding.rule === RULE && finding.severity !== 'note' ? healthy.get(familyOf(finding)) : undefined
+    const family = wantsSibling(finding) ? healthy.get(familyOf(finding)) : undefined
     const sibling = family?.find(({ module }) => module === finding.module) ?? family?.[0]
     if (!sibling) return finding
     const where = sibling.module === finding.module ? '' : ` in ${sibling.module}`
