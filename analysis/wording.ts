@@ -1,3 +1,4 @@
+import type { Hex } from '../parsers/bytes/hex'
 import type { Dim3, FaultKind } from './report/faults'
 
 export const FAULT_TITLES: Record<FaultKind, string> = {
@@ -21,6 +22,11 @@ export const FAULT_TITLES: Record<FaultKind, string> = {
 /** `1 warp`, `1,024 threads`. */
 export function counted(count: number, noun: string, plural = `${noun}s`): string {
   return `${String(count).replace(/\B(?=(\d{3})+$)/g, ',')} ${count === 1 ? noun : plural}`
+}
+
+/** As listings print it: `00e0`. */
+export function listingOffset(offset: Hex): string {
+  return offset.slice(2).padStart(4, '0')
 }
 
 export function dim3Text(value: Dim3): string {

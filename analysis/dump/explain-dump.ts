@@ -1,5 +1,6 @@
 import { unlessDamaged, InputError } from '../../parsers/errors'
 import { archName } from '../code/catalog'
+import { explainHang } from '../hang/explain-hang'
 import type { Input } from '../inputs/input'
 import type { Explanation } from '../inspect/explanation'
 import type { Fault } from '../report/faults'
@@ -32,8 +33,7 @@ async function explain(dump: OpenedDump): Promise<Explanation> {
   const tooMany = `${name} has faults at ${sites.length} places, and only the first ${MOST_SITES} are reported`
   return {
     faults,
-    waits: [],
-    verdict: null,
+    ...(faults.length > 0 ? { waits: [], verdict: null } : await explainHang(dump)),
     environment: {
       gpu: device.name,
       arch: archName(device.arch),

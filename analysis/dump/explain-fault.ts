@@ -3,6 +3,8 @@ import { attachSite, framesAt, instructionEvidence } from '../inspect/site'
 import { claim, type Unknown } from '../report/claims'
 import { type Fault, newFault } from '../report/faults'
 import { counted, dim3Text } from '../wording'
+import { argumentsOf } from './arguments'
+import { explainLanes } from './explain-lanes'
 import type { FaultSite } from './fault-sites'
 import { type LocatedFault, locateFault } from './locate-fault'
 import { gridOf, type OpenedDump } from './opened-dump'
@@ -25,6 +27,7 @@ export async function explainFault(dump: OpenedDump, site: FaultSite): Promise<F
     currentPc: hexOrNull(site.stopped?.lane.pc),
     block: warp?.block.index ?? null,
     warpId: warp ? dump.warpId(warp) : null,
+    arguments: kernel && grid ? argumentsOf(workspace, kernel, grid) : [],
   }
   await attachSite(workspace, fault, faulting, stopped)
   fault.frames.push(...callers.calls.flatMap((call) => framesAt(workspace, call)))
@@ -42,6 +45,7 @@ export async function explainFault(dump: OpenedDump, site: FaultSite): Promise<F
   if (site.sm.targetBlock)
     fault.claims.push(claim('recorded', `The block that was accessed is ${dim3Text(site.sm.targetBlock)}.`))
   if (site.sm.exceptionText) fault.claims.push(claim('recorded', `The driver adds: ${site.sm.exceptionText}`))
+  if (warp) await explainLanes(dump, fault, warp, faulting)
   return fault
 }
 

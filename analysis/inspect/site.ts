@@ -2,9 +2,10 @@ import { hex, hexBytes } from '../../parsers/bytes/hex'
 import { indexAtOffset, instructionAt } from '../../parsers/sass/instruction'
 import { INSTRUCTION_SIZE, type SassFunction, UNDECODED } from '../../parsers/sass/model'
 import type { CodeLocation } from '../code/catalog'
-import type { Evidence } from '../report/claims'
+import { claim, type Evidence } from '../report/claims'
 import { type ExcerptLine, type Fault, type Frame, newFrame } from '../report/faults'
 import type { Workspace } from '../workspace'
+import { opcodeNeeds } from './opcode-needs'
 
 const LINES_BEFORE = 4
 const LINES_AFTER = 2
@@ -73,6 +74,8 @@ export async function attachSite(
   }
 
   const instruction = instructionAt(sass, shown.offset)
+  const needs = faulting && instruction && opcodeNeeds(instruction, fault.kind)
+  if (needs) fault.claims.push(claim('derived', needs, instructionEvidence(faulting)))
   if (instruction && instruction.opcode !== UNDECODED) return
   const what = "the instruction's text"
   if (missing) fault.unknowns.push({ what, because: missing.because, remedy: missing.remedy })

@@ -1,4 +1,5 @@
 import type { ByteSource } from '../bytes/byte-source'
+import { readInlinedCalls, withInlinedCalls } from '../dwarf/inlined-calls'
 import { LineTable } from '../dwarf/line-table'
 import { ElfFile, STT_FUNC } from '../elf/elf-file'
 import { EM_CUDA, ET_CORE, isElf, readElfHeader } from '../elf/header'
@@ -68,6 +69,15 @@ export class Cubin {
   private readonly sourceLines = lazy(() => this.readLines('.debug_line'))
   private readonly ptxLines = lazy(() => this.readLines('.nv_debug_line_sass'))
 
+  /** A `-G` build records inlining in `.debug_info`, and not in its line table. */
+  private readonly inlinedCalls = lazy(() => {
+    const lines = this.sourceLines()
+    return unlessDamaged(
+      () => (lines ? readInlinedCalls(this.elf, lines) : []),
+      () => [],
+    )
+  })
+
   code(fn: CubinFunction): Uint8Array {
     return this.elf.bytes(fn.section)
   }
@@ -82,7 +92,8 @@ export class Cubin {
 
   /** The source location of an instruction, then of each call that it was inlined at. Empty without line info. */
   frames(fn: CubinFunction, offset: number): SourceFrame[] {
-    return this.sourceLines()?.framesAt(fn.section.index, offset) ?? []
+    const frames = this.sourceLines()?.framesAt(fn.section.index, offset) ?? []
+    return frames.length === 1 ? withInlinedCalls(frames[0]!, this.inlinedCalls(), fn.section.index, offset) : frames
   }
 
   /** The size that a source file had when it was compiled, if the line table says. */

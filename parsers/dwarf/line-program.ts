@@ -1,5 +1,6 @@
 import type { Cursor } from '../bytes/cursor'
 import type { LineHeader } from './line-header'
+import type { Placer } from './placement'
 
 export interface LineRow {
   /** From the start of the code section that the sequence is placed in. */
@@ -12,11 +13,6 @@ export interface LineRow {
   inlinedName: number
 }
 
-export interface Placement {
-  section: number
-  offset: number
-}
-
 export interface LineSequence {
   section: number
   rows: LineRow[]
@@ -27,15 +23,8 @@ const Standard = { extended: 0, copy: 1, advancePc: 2, advanceLine: 3, setFile: 
 /** The last two are NVIDIA's. */
 const Extended = { endSequence: 1, setAddress: 2, inlinedCall: 0x90, setFunctionName: 0x91 }
 
-/**
- * Runs a line program from the cursor's position to the end of one sequence.
- * `place` turns an address, stored at a position of the line section, into a place in the code.
- */
-export function runSequence(
-  cursor: Cursor,
-  header: LineHeader,
-  place: (address: bigint, position: number) => Placement,
-): LineSequence {
+/** Runs a line program from the cursor's position to the end of one sequence. */
+export function runSequence(cursor: Cursor, header: LineHeader, place: Placer): LineSequence {
   const { opcodeBase, lineBase, lineRange, minimumInstructionLength } = header
   const state: LineRow = { offset: 0, file: 1, line: 1, inlinedAt: 0, inlinedName: 0 }
   const rows: LineRow[] = []

@@ -1,11 +1,12 @@
 import { Cursor, stringAt } from '../bytes/cursor'
-import type { ElfFile, Relocation } from '../elf/elf-file'
-import { type Section, SHF_EXECINSTR } from '../elf/section-table'
+import type { ElfFile } from '../elf/elf-file'
+import type { Section } from '../elf/section-table'
 import { lazy, remember } from '../lazy'
 import type { SourceFrame } from '../sass/model'
 import { lastAtOrBefore } from '../sorted'
 import { type DwarfStrings, type LineHeader, readLineHeader } from './line-header'
-import { type LineRow, type Placement, runSequence } from './line-program'
+import { type LineRow, runSequence } from './line-program'
+import { placerFor } from './placement'
 
 /** A run of code with line info. Only its extent is kept until a location in it is asked for. */
 interface IndexedSequence {
@@ -21,22 +22,19 @@ export class LineTable {
   readonly fileSizes = new Map<string, number>()
   private readonly bySection = new Map<number, IndexedSequence[]>()
   private readonly strings: DwarfStrings
-  private readonly relocations: Map<number, Relocation>
-  private readonly codeSections: Section[]
+  /** By where each unit starts in the section, its files. */
+  readonly filesByUnit = new Map<number, LineHeader['files']>()
 
-  constructor(
-    private readonly elf: ElfFile,
-    section: Section,
-  ) {
+  constructor(elf: ElfFile, section: Section) {
     this.strings = { debugStr: elf.bytes(elf.find('.debug_str')), debugLineStr: elf.bytes(elf.find('.debug_line_str')) }
-    this.relocations = new Map(elf.relocationsOf(section).map((relocation) => [relocation.offset, relocation]))
-    this.codeSections = elf.sections.filter(({ flags, address }) => flags & SHF_EXECINSTR && address !== 0n)
 
     const bytes = elf.bytes(section)
-    const place = this.place.bind(this)
+    const place = placerFor(elf, section)
     const cursor = new Cursor(bytes, 'the line table')
     while (cursor.remaining > 4) {
+      const unit = cursor.position
       const header = readLineHeader(cursor, this.strings)
+      this.filesByUnit.set(unit, header.files)
       for (const [path, size] of header.fileSizes) this.fileSizes.set(path, size)
       cursor.position = header.programStart
       while (cursor.position < header.end) {
@@ -66,15 +64,5 @@ export class LineTable {
       index = inlinedAt <= index ? inlinedAt - 1 : -1
     }
     return frames
-  }
-
-  private place(address: bigint, position: number): Placement {
-    const loaded = this.codeSections.find((code) => address >= code.address && address - code.address < code.size)
-    if (loaded) return { section: loaded.index, offset: Number(address - loaded.address) }
-    const { symbol, addend } = this.relocations.get(position) ?? {}
-    if (!symbol) return { section: 0, offset: 0 }
-    const base = this.elf.sections[symbol.section]?.address ?? 0n
-    const start = symbol.value >= base ? symbol.value - base : symbol.value
-    return { section: symbol.section, offset: Number(start + (addend ?? address)) }
   }
 }

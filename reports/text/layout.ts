@@ -1,4 +1,4 @@
-import type { Hex } from '../../parsers/bytes/hex'
+export { listingOffset } from '../../analysis/wording'
 
 /** Lines that belong together. Paragraphs are set apart by an empty line. */
 export type Paragraph = string[]
@@ -10,11 +10,6 @@ export function joinParagraphs(paragraphs: readonly Paragraph[]): string {
     .filter((lines) => lines.length > 0)
     .map((lines) => lines.map((line) => line.trimEnd()).join('\n'))
   return `${texts.join('\n\n')}\n`
-}
-
-/** As listings print it: `00e0`. */
-export function listingOffset(offset: Hex): string {
-  return offset.slice(2).padStart(4, '0')
 }
 
 /** Template names run to thousands of characters; JSON has them whole. */

@@ -1,0 +1,133 @@
+import type { LaneReplay } from '../dump/warp-replay'
+import { type Address, effectiveAddress } from '../replay/effective-address'
+import { truthOf } from '../replay/execute'
+import { firstBadRound } from '../replay/first-round'
+import type { Place } from '../replay/trace'
+import { type Confidence, weakest } from '../report/claims'
+import type { LaneAccess } from '../report/faults'
+import { judgeAddress, type Scene } from './judge'
+import { findOutliers, findOverrun, MAPPING_GRAIN } from './outliers'
+
+export interface JudgedLane extends LaneReplay {
+  address: Address | null
+  status: LaneAccess['status']
+  /** For a culprit: why, completing "The address …", and how sure that is. */
+  blame: { reason: string; confidence: Confidence } | null
+}
+
+export interface Culprits {
+  lanes: JudgedLane[]
+  first: JudgedLane | null
+  /** Set if the warp ran on in a loop, and running it again showed in which round the first bad address came. */
+  round: number | null
+  /** True if the warp ran on in a loop, and the addresses are only those of its last round. */
+  isLastRound: boolean
+}
+
+/** A local array is indexed within a few kilobytes. */
+const LEAST_LOCAL_GAP = 1024n
+
+export function hasExactAddress({ address }: JudgedLane): boolean {
+  return address !== null && address.exact !== null
+}
+
+function blame(lane: JudgedLane, reason: string, confidence: Confidence): void {
+  lane.status = 'culprit'
+  lane.blame = { reason, confidence: weakest(confidence, lane.address?.confidence ?? confidence) }
+}
+
+function judgeLane(scene: Scene, place: Place, replayed: LaneReplay): JudgedLane {
+  const { lane, replay } = replayed
+  const idle: JudgedLane = { ...replayed, address: null, status: 'idle', blame: null }
+  if (replayed.executed === false || lane.id >= scene.access.lanes) return idle
+  if (!replay) return { ...idle, status: 'unknown' }
+
+  const values = replay.before(replay.trace.focus)
+  // A predicate after the global address turns the read off: LDGSTS then writes zeros.
+  const enabled =
+    scene.access.space === 'global'
+      ? truthOf(place.sass.instructions[place.index]!.operands[scene.access.operand + 1], values)
+      : undefined
+  if (enabled?.value === 0) return idle
+  const executed = enabled === null ? null : replayed.executed
+  const address = effectiveAddress(place, scene.access, values)
+  const judgement = address && judgeAddress(scene, lane, address)
+  const judged: JudgedLane = { ...idle, executed, address, status: judgement?.isBad === false ? 'fine' : 'unknown' }
+  if (judgement?.isBad) blame(judged, judgement.reason, executed ? 'derived' : 'suspected')
+  return judged
+}
+
+/** Some lane faulted. If the others are cleared, or all the rest share one address, that settles which. */
+function blameByElimination(lanes: JudgedLane[], isWholeWarp: boolean): void {
+  const open = lanes.filter(({ status }) => status === 'unknown')
+  const shareAddress = open.every(
+    (lane) => lane.executed && hasExactAddress(lane) && lane.address?.exact === open[0]!.address?.exact,
+  )
+  if (open.length !== 1 && !shareAddress) return
+  // A lane that exited between the fault and the stop is no longer in the dump.
+  for (const lane of open) blame(lane, 'is the only one that can have faulted', isWholeWarp ? 'derived' : 'suspected')
+}
+
+function blameOutliers({ access, kind }: Scene, lanes: JudgedLane[], base: bigint | null): void {
+  const placed = lanes.filter(({ address }) => address?.bounds)
+  if (kind === 'misaligned-address' || placed.length === 0) return
+  const addressOf = ({ address }: JudgedLane): bigint => address!.bounds![0]
+  const addresses = placed.map(addressOf)
+  const isExact = placed.every(({ address }) => address!.exact !== null)
+  const isGlobal = access.space === 'global' || access.space === 'generic'
+  const origin = isGlobal && isExact ? base : null
+
+  const outliers = findOutliers(addresses, origin, isGlobal ? MAPPING_GRAIN : LEAST_LOCAL_GAP)
+  const overrun = origin === null ? new Set() : findOverrun(addresses, origin)
+  const together = new Set(addresses.map((address) => address / MAPPING_GRAIN)).size === 1
+  for (const lane of placed.filter(({ status }) => status === 'unknown')) {
+    if (outliers.has(addressOf(lane))) blame(lane, "is far from the other lanes'", 'suspected')
+    else if (outliers.size === 0 && overrun.has(addressOf(lane)))
+      blame(lane, 'lies beyond a 2 MiB boundary that the warp straddles', 'suspected')
+    else if (isGlobal && isExact && together) blame(lane, "lies in the same 2 MiB as all the other lanes'", 'suspected')
+  }
+}
+
+/** Runs each lane's loop again, and blames those whose address goes bad in the earliest round. */
+function blameEarliestRound(scene: Scene, lanes: JudgedLane[]): number | null {
+  const rounds = lanes.map(({ lane, replay, status }) => {
+    const isBad = (address: Address): boolean | null => judgeAddress(scene, lane, address)?.isBad ?? null
+    return replay && status !== 'idle' ? firstBadRound(replay, scene.access, isBad) : null
+  })
+  const earliest = Math.min(...rounds.map((found) => found?.round ?? Infinity))
+  if (earliest === Infinity) return null
+  lanes.forEach((lane, at) => {
+    const found = rounds[at]?.round === earliest ? rounds[at] : null
+    Object.assign(lane, {
+      address: found?.address ?? null,
+      status: lane.status === 'idle' ? 'idle' : 'unknown',
+      blame: null,
+    })
+    const judgement = found && judgeAddress(scene, lane.lane, found.address)
+    if (judgement?.isBad) blame(lane, judgement.reason, 'derived')
+  })
+  return earliest
+}
+
+/** `isWholeWarp`: no lane can have exited since the fault. `base`: the pointer that the addresses were made from. */
+export function findCulprits(
+  scene: Scene,
+  place: Place,
+  replayed: LaneReplay[],
+  isWholeWarp: boolean,
+  base: bigint | null,
+): Culprits {
+  const lanes = replayed.map((lane) => judgeLane(scene, place, lane))
+  const ranOn = lanes.some(({ status, mayHaveRepeated }) => status !== 'idle' && mayHaveRepeated)
+  const round = ranOn ? blameEarliestRound(scene, lanes) : null
+  const isLastRound = ranOn && round === null
+
+  const hasCulprit = (): boolean => lanes.some(({ status }) => status === 'culprit')
+  if (!hasCulprit() && !isLastRound) blameByElimination(lanes, isWholeWarp)
+  if (!hasCulprit()) blameOutliers(scene, lanes, base)
+  if (isLastRound) for (const lane of lanes) if (lane.blame) lane.blame.confidence = 'suspected'
+
+  const culprits = lanes.filter(({ status }) => status === 'culprit')
+  const first = culprits.find(({ executed }) => executed) ?? culprits[0] ?? null
+  return { lanes, first, round, isLastRound }
+}

@@ -1,0 +1,34 @@
+import { readString, viewOf } from '../bytes/cursor'
+import { STT_OBJECT } from '../elf/elf-file'
+import type { Cubin } from './cubin'
+
+/** The bank that holds the addresses of a module's variables, strings and external functions. */
+const ADDRESS_BANK = 4
+
+/** A word of a loaded module's address bank, which never changes after loading. Null for other banks. */
+export function readStaticConstant({ elf }: Cubin, bank: number, offset: number): number | null {
+  const section = bank === ADDRESS_BANK ? elf.find(`.nv.constant${bank}`) : undefined
+  if (!section || offset < 0 || offset + 4 > section.size) return null
+  const slot = offset - (offset % 8)
+  const { symbol, addend } = elf.relocationsOf(section).find((relocation) => relocation.offset === slot) ?? {}
+  if (!symbol) return viewOf(elf.contents(section).read(offset, 4)).getUint32(0, true)
+  if (symbol.value === 0n) return null
+  return Number(BigInt.asUintN(32, (symbol.value + (addend ?? 0n)) >> BigInt(8 * (offset - slot))))
+}
+
+/** The string literal that a loaded module has at an address. */
+export function readStaticString({ elf }: Cubin, address: bigint): string | null {
+  const index = elf.symbols().findIndex(({ type, value }) => type === STT_OBJECT && value === address)
+  const symbol = elf.symbols()[index]
+  const section = symbol && elf.sections[symbol.section]
+  if (!section || elf.nameOf(section) !== '.nv.global.init') return null
+
+  // Loading replaces each symbol's offset by an address of its own, so the offsets are worked out from the sizes.
+  const neighbours = elf.symbols().filter((other) => other.type === STT_OBJECT && other.section === symbol.section)
+  const bytes = elf.bytes(section)
+  const starts = [...bytes.keys()].filter(
+    (at) => (at === 0 || bytes[at - 1] === 0) && bytes.indexOf(0, at) === at + symbol.size - 1,
+  )
+  const sameSize = neighbours.filter(({ size }) => size === symbol.size)
+  return starts.length === 1 && sameSize.length === 1 ? readString(elf.contents(section), starts[0]!) : null
+}
