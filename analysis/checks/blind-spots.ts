@@ -3,6 +3,10 @@ import { flowOf } from '../flow/flow'
 import { allEffectsOf } from '../semantics/effects'
 import { OLDEST_ARCHITECTURE } from '../semantics/table'
 
+export function canBeChecked(fn: SassFunction): boolean {
+  return fn.complete && fn.instructions.length > 0 && (fn.arch ?? OLDEST_ARCHITECTURE) >= OLDEST_ARCHITECTURE
+}
+
 /** What limits every check that follows values through this function. */
 export function flowBlindSpots(fn: SassFunction): string[] {
   if (fn.arch !== null && fn.arch < OLDEST_ARCHITECTURE)

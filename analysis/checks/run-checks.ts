@@ -4,9 +4,10 @@ import type { Audit, Coverage } from '../report/findings'
 import { allEffectsOf } from '../semantics/effects'
 import { cachePolicy } from './cache-policy'
 import type { Check, CheckContext } from './check'
+import { unconvergedWarp } from './unconverged-warp'
 import { undefinedRegisters } from './undefined-register'
 
-const CHECKS: readonly Check[] = [undefinedRegisters, cachePolicy]
+const CHECKS: readonly Check[] = [undefinedRegisters, cachePolicy, unconvergedWarp]
 
 /** Runs every check. The result is plain data, so it can cross between threads. */
 export function checkFunction(fn: SassFunction, context: CheckContext): Audit {

@@ -39,6 +39,14 @@ export class RegisterSet {
     return copy
   }
 
+  /** Its members that are in a mask. With no mask it is this same set. */
+  within(mask: RegisterSet | null): RegisterSet {
+    if (!mask) return this
+    const common = new RegisterSet()
+    common.addAll(this, mask)
+    return common
+  }
+
   complement(): RegisterSet {
     const others = new RegisterSet()
     for (let at = 0; at < WORDS; at++) others.words[at] = ~this.words[at]!

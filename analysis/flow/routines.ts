@@ -8,7 +8,8 @@ export interface Routine {
   readonly entry: number
   readonly calls: number[]
   readonly returns: number[]
-  /** What it may write, itself or through the routines that it calls. */
+  /** What it may read and write, itself or through the routines that it calls. */
+  readonly reads: RegisterSet
   readonly writes: RegisterSet
 }
 
@@ -23,7 +24,8 @@ export function findRoutines(fn: SassFunction, blocks: readonly Block[]): Map<nu
   const routines = new Map<number, Routine>()
   for (const { id, transfer, targets } of blocks)
     for (const entry of transfer?.kind === 'call' ? targets : []) {
-      if (!routines.has(entry)) routines.set(entry, { entry, calls: [], returns: [], writes: new RegisterSet() })
+      if (!routines.has(entry))
+        routines.set(entry, { entry, calls: [], returns: [], reads: new RegisterSet(), writes: new RegisterSet() })
       routines.get(entry)!.calls.push(id)
     }
 
@@ -34,6 +36,7 @@ export function findRoutines(fn: SassFunction, blocks: readonly Block[]): Map<nu
     for (const id of body) {
       const block = blocks[id]!
       for (let index = block.first; index <= block.last; index++) {
+        for (const register of effects[index]!.reads) routine.reads.add(register)
         for (const register of effects[index]!.writes) routine.writes.add(register)
         for (const register of effects[index]!.mayWrite) routine.writes.add(register)
       }
@@ -47,7 +50,10 @@ export function findRoutines(fn: SassFunction, blocks: readonly Block[]): Map<nu
   }
   for (let grew = true; grew;) {
     grew = false
-    for (const [caller, callee] of nested) grew = caller.writes.addAll(callee.writes) || grew
+    for (const [caller, callee] of nested) {
+      grew = caller.reads.addAll(callee.reads) || grew
+      grew = caller.writes.addAll(callee.writes) || grew
+    }
   }
   return routines
 }

@@ -3,8 +3,20 @@ import { ascending } from '../../parsers/sorted'
 import { allEffectsOf } from '../semantics/effects'
 import { isPredicate, type RegisterId } from '../semantics/registers'
 import type { ControlFlowGraph } from './cfg'
-import { type Conditions, conditionsLostAt, conditionsOn, contradicts, guardOf, implies, opposite } from './conditions'
+import {
+  ALWAYS,
+  type Conditions,
+  conditionsLostAt,
+  conditionsOn,
+  contradicts,
+  guardOf,
+  implies,
+  opposite,
+} from './conditions'
 import { carries, type ValueGraph } from './value-edges'
+
+/** Stands for the writer of whatever a register holds on entry. */
+export const FROM_ENTRY = -1
 
 /** The instructions that may read what the one at `writer` leaves in a register, ascending. */
 export function findUses(
@@ -37,8 +49,9 @@ export function findUses(
     return known
   }
 
-  const initial = guardOf(fn.instructions[writer]!) & ~conditionsLostAt(effects[writer]!)
-  const pending = [{ block: blockOf[writer]!, from: writer + 1, conditions: initial }]
+  const initial =
+    writer === FROM_ENTRY ? ALWAYS : guardOf(fn.instructions[writer]!) & ~conditionsLostAt(effects[writer]!)
+  const pending = [{ block: blockOf[writer] ?? 0, from: writer + 1, conditions: initial }]
   for (let step = pending.pop(); step; step = pending.pop()) {
     const known = scan(step.from, blocks[step.block]!.last, step.conditions)
     if (known === null) continue

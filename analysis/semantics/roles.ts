@@ -58,7 +58,7 @@ function registersOf(operand: Operand, width: number, instruction: Instruction, 
     }
     case 'handle': {
       const widths = signature.handleWidths ?? {}
-      const handleWidth = Object.hasOwn(widths, operand.space) ? measure(widths[operand.space], instruction) : 1
+      const handleWidth = Object.hasOwn(widths, operand.space) ? measure(widths[operand.space], instruction) : width
       return operand.registers.flatMap((term) => registerRun(term, handleWidth))
     }
     case 'memory': {

@@ -16,7 +16,7 @@ export interface Signature {
   readonly sourceWidths?: readonly Width[]
   /** Whether the address is global or generic, so that `.E` makes it 64 bits wide. */
   readonly global?: boolean
-  /** By the name before the bracket, as in `gdesc[UR8]`. The default is 1. */
+  /** By the name before the bracket, as in `gdesc[UR8]`. This overrides `sourceWidths`. */
   readonly handleWidths?: Readonly<Record<string, Width>>
   /** Registers of an operand that the hardware is given but need not use, by their position in the operand. */
   readonly spare?: (instruction: Instruction, operandIndex: number) => readonly number[]
@@ -35,23 +35,15 @@ export function pairWith(...names: string[]): Width {
   return ({ modifiers }) => (modifiers.some((modifier) => names.includes(modifier)) ? 2 : 1)
 }
 
-const ACCESS_WIDTHS: Readonly<Record<string, number>> = {
-  64: 2,
-  U64: 2,
-  S64: 2,
-  F64: 2,
-  F32x2: 2,
-  F16x4: 2,
-  BF16x4: 2,
-  128: 4,
-  F32x4: 4,
-  F16x8: 4,
-  BF16x8: 4,
-}
+/** A size in bits, as in `.128` and `.F64`, or a vector, as in `.F16x8` and `.E4M3x16`. */
+const DATA_TYPE = /^(?:(64|128)|[SUF](64)|(?:B?F(16|32)|E\dM\d)x(\d+))$/
 
 /** The size of the data that a memory instruction moves. */
 export function accessWidth({ modifiers }: Instruction): number {
-  for (const modifier of modifiers) if (Object.hasOwn(ACCESS_WIDTHS, modifier)) return ACCESS_WIDTHS[modifier]!
+  for (const modifier of modifiers) {
+    const match = DATA_TYPE.exec(modifier)
+    if (match) return Math.ceil((Number(match[1] ?? match[2] ?? match[3] ?? 8) * Number(match[4] ?? 1)) / 32)
+  }
   return 1
 }
 

@@ -1,43 +1,143 @@
-import { hex } from '../../../parsers/bytes/hex'
+import { lazy } from '../../../parsers/lazy'
+import type { SassFunction } from '../../../parsers/sass/model'
+import { ascending } from '../../../parsers/sorted'
 import { flowOf } from '../../flow/flow'
+import type { Finding } from '../../report/findings'
 import { allEffectsOf } from '../../semantics/effects'
 import { registerLabel } from '../../semantics/registers'
-import { flowBlindSpots } from '../blind-spots'
+import { canBeChecked, flowBlindSpots } from '../blind-spots'
 import type { Check } from '../check'
+import { instructionsInWords, inWords, offsetOf } from '../wording'
+import { findWastedWrites, groupByCause, probablyMeant, type Write } from './causes'
+import { isKernel } from './entry'
+import { findPartlyWrittenReads, type PartlyWrittenRead } from './partly-written'
+import { findUnwrittenReads, type Read, type UnwrittenRead } from './unwritten'
+
+const UNDEFINED = 'undefined-register'
+const MAYBE_UNDEFINED = 'maybe-undefined-register'
+const MOST_WRITERS_SHOWN = 4
+
+type Description = Pick<Finding, 'rule' | 'severity' | 'offsets' | 'registers' | 'related' | 'message' | 'advice'>
 
 export const undefinedRegisters: Check = {
-  rules: ['undefined-register'],
+  rules: [UNDEFINED, MAYBE_UNDEFINED],
   run(fn, { place }) {
-    const blindSpots = flowBlindSpots(fn)
-    const flow = flowOf(fn)
-    const isKernel =
-      fn.kind === 'unknown' ? /^\S+ R1, .*c\[0x0\]/.test(fn.instructions[0]?.text ?? '') : fn.kind === 'kernel'
-    if (!flow.cfg.complete || !isKernel) return { findings: [], blindSpots }
-    const candidates = flow.liveness().before(0)
-    const reads = allEffectsOf(fn).flatMap((effects, index) =>
-      effects.reads
-        .filter((register) => candidates.has(register) && flow.cfg.reachable[flow.cfg.blockOf[index]!])
-        .filter((register) => flow.definitionsInAllLanes(index, register).indices.length === 0)
-        .map((register) => ({ index, register })),
-    )
-    if (reads.length === 0) return { findings: [], blindSpots }
-    const registers = [...new Set(reads.map(({ register }) => register))].sort((a, b) => a - b).map(registerLabel)
-    const offsets = [...new Set(reads.map(({ index }) => hex(fn.instructions[index]!.offset)))]
-    const message = `No write reaches the read of ${registers.join(', ')}.`
+    if (!canBeChecked(fn)) return { findings: [], blindSpots: flowBlindSpots(fn) }
+    const kernel = isKernel(fn)
+    const unwritten = findUnwrittenReads(fn, kernel)
+    const wasted = lazy(() => findWastedWrites(fn))
+    const withDoubt = (doubt: UnwrittenRead['doubt']): UnwrittenRead[][] =>
+      groupByCause(unwritten.filter((read) => read.doubt === doubt))
+    const descriptions = [
+      ...withDoubt(null).map((reads) => describeProved(fn, reads, probablyMeant(fn, wasted(), reads))),
+      ...[...withDoubt('unknown-instruction'), ...withDoubt('unknown-paths')].map((reads) =>
+        describeDoubted(fn, reads),
+      ),
+      ...groupByCause(findPartlyWrittenReads(fn, kernel)).map((reads) => describePartlyWritten(fn, reads)),
+    ]
     return {
-      findings: [
-        {
-          ...place,
-          rule: 'undefined-register',
-          severity: 'error',
-          offsets,
-          registers,
-          related: [],
-          message,
-          advice: [],
-        },
-      ],
-      blindSpots,
+      findings: descriptions.map((description) => ({ ...place, ...description })),
+      blindSpots: [...flowBlindSpots(fn), ...registerBlindSpots(fn, kernel)],
     }
   },
+}
+
+function registerBlindSpots(fn: SassFunction, kernel: boolean): string[] {
+  const effects = allEffectsOf(fn)
+  const { blocks, reachable, complete } = flowOf(fn).cfg
+  const callsOut = effects.some(({ known, mayWrite }) => known && mayWrite.length > 0)
+  const hasUncalledCode = complete && blocks.some(({ id, transfer }) => !reachable[id] && transfer?.kind === 'return')
+  return [
+    effects.some(({ hidesDescriptor }) => hidesDescriptor) &&
+      `On sm_${fn.arch} a global access reads a descriptor that only its encoding names, and the input has no encodings.`,
+    !kernel && 'In a device function, the registers that a caller may set count as written.',
+    callsOut && 'After a call to code outside the function, the registers that it may set count as written.',
+    callsOut && hasUncalledCode && 'Local functions that are called only through pointers are not checked.',
+  ].filter((spot) => spot !== false)
+}
+
+/** The parts that all three kinds share, and the start of their message. */
+function summarise(
+  fn: SassFunction,
+  reads: readonly Read[],
+): { offsets: string[]; registers: string[]; opening: string; them: string } {
+  const indices = [...new Set(reads.map(({ index }) => index))]
+  const registers = [...new Set(reads.map(({ register }) => register))].sort(ascending).map(registerLabel)
+  const isOne = registers.length === 1
+  return {
+    offsets: indices.map((index) => offsetOf(fn, index)),
+    registers,
+    opening: `${inWords(registers)} ${isOne ? 'is' : 'are'} read by ${instructionsInWords(fn, indices)}`,
+    them: isOne ? 'it' : 'them',
+  }
+}
+
+function describeProved(fn: SassFunction, reads: readonly Read[], meant: readonly Write[]): Description {
+  const { opening, them, ...parts } = summarise(fn, reads)
+  const names = [...new Set(meant.map(({ register }) => registerLabel(register)))]
+  const [is, was] = names.length === 1 ? ['is', 'was'] : ['are', 'were']
+  const hint = names.length > 0 ? ` ${inWords(names)} ${is} written and never read, and ${was} probably meant.` : ''
+  return {
+    rule: UNDEFINED,
+    severity: 'error',
+    ...parts,
+    related: meant.map(({ index, register }) => ({
+      offset: offsetOf(fn, index),
+      message: `${registerLabel(register)} is written here and never read.`,
+    })),
+    message: `${opening}, and nothing writes ${them} before.${hint}`,
+    advice: [
+      'Look in the source for a variable, or an output of inline PTX, that is used before it is set.',
+      'If there is none, the compiler is at fault: try another version of ptxas, and report it to NVIDIA with the PTX.',
+    ],
+  }
+}
+
+function describeDoubted(fn: SassFunction, reads: readonly UnwrittenRead[]): Description {
+  const { opening, them, ...parts } = summarise(fn, reads)
+  const { index, register, doubt } = reads[0]!
+  const flow = flowOf(fn)
+  const [suspects, what, remedy] =
+    doubt === 'unknown-instruction'
+      ? [
+          flow.definitionsInAllLanes(index, register).indices,
+          'an unknown instruction',
+          'See whether that instruction writes the register.',
+        ]
+      : [
+          flow.cfg.gaps.map((gap) => gap.index),
+          'a path that is not known',
+          'Audit the cubin, which names the targets of indirect branches.',
+        ]
+  return {
+    rule: MAYBE_UNDEFINED,
+    severity: 'note',
+    ...parts,
+    related: suspects.slice(-MOST_WRITERS_SHOWN).map((suspect) => ({
+      offset: offsetOf(fn, suspect),
+      message: doubt === 'unknown-instruction' ? 'This instruction is unknown.' : 'Where this leads is not known.',
+    })),
+    message: `${opening}, and nothing writes ${them} before, unless ${what} does.`,
+    advice: [remedy],
+  }
+}
+
+function describePartlyWritten(fn: SassFunction, reads: readonly PartlyWrittenRead[]): Description {
+  const { opening, them, ...parts } = summarise(fn, reads)
+  const { index, register, writers, effect } = reads[0]!
+  const consequence = effect === index ? '' : ` The value goes on to ${instructionsInWords(fn, [effect])}.`
+  return {
+    rule: MAYBE_UNDEFINED,
+    severity: 'note',
+    ...parts,
+    related: [
+      ...writers.slice(0, MOST_WRITERS_SHOWN).map((writer) => ({
+        offset: offsetOf(fn, writer),
+        message: `${registerLabel(register)} is written here, but a lane can reach the read without that.`,
+      })),
+      ...(effect === index ? [] : [{ offset: offsetOf(fn, effect), message: 'The value takes effect here.' }]),
+    ],
+    message: `${opening}, and on some path nothing writes ${them} before.${consequence}`,
+    advice: ['If a thread can take that path, give the variable a value in the source.'],
+  }
 }

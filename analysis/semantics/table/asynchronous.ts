@@ -1,13 +1,17 @@
 import type { Instruction } from '../../../parsers/sass/model'
 import { type Family, NO_RESULT, numberInModifier, type Signature } from '../signature'
 
-const dimensions = (instruction: Instruction): number => numberInModifier(instruction, /^(\d)D$/) ?? 1
+/** One for each dimension, or a column and four rows. */
+function coordinates(instruction: Instruction): number {
+  if (instruction.modifiers.some((modifier) => modifier === 'GATHER4' || modifier === 'SCATTER4')) return 5
+  return numberInModifier(instruction, /^(\d)D$/) ?? 1
+}
 
-/** The first operand is a block of uniform registers: `leading` addresses, then a coordinate for each dimension. */
+/** The first operand is a block of uniform registers: `leading` addresses, then the coordinates. */
 function tensorCopy(leading: number): Signature {
   return {
     results: '',
-    sourceWidths: [(instruction) => leading + dimensions(instruction), 2],
+    sourceWidths: [(instruction) => leading + coordinates(instruction), 2],
     handleWidths: { desc: 2 },
   }
 }
@@ -15,8 +19,13 @@ function tensorCopy(leading: number): Signature {
 export const BULK_COPY: Family = {
   UTMALDG: tensorCopy(2),
   'UTMASTG UTMAREDG': tensorCopy(1),
-  UTMAPF: tensorCopy(2),
-  'UBLKCP UBLKRED': { results: '', sourceWidths: [2, 2], handleWidths: { desc: 2 } },
+  UTMAPF: tensorCopy(0),
+  // The second operand is a global address, or a shared one whose barrier goes with the first.
+  'UBLKCP UBLKRED': ({ modifiers }) => ({
+    results: '',
+    sourceWidths: [2, modifiers[1] === 'G' ? 2 : 1],
+    handleWidths: { desc: 2 },
+  }),
   UBLKPF: { results: '', sourceWidths: [2], handleWidths: { desc: 2 } },
   UTMACCTL: { results: '', sourceWidths: [2] },
   'UTMACMDFLUSH UMEMSETS': NO_RESULT,

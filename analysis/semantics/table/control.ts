@@ -5,10 +5,9 @@ export const CONTROL: Family = {
   'BRX BRXU JMX JMXU CALL RET': { results: '', sourceWidths: [2] },
   'LEPC ULEPC GETLMEMBASE': { results: 'r', resultWidths: [2] },
   SETLMEMBASE: { results: '', sourceWidths: [2] },
-  BMOV: { results: 'r', resultWidths: [pairWith('64')], sourceWidths: [1, pairWith('64')] },
-  'ACQBULK ACQSHMINIT PREEXIT SETCTAID USETSHMSZ UVIRTCOUNT': NO_RESULT,
+  'BMOV RPCMOV': { results: 'r', resultWidths: [pairWith('64')], sourceWidths: [1, pairWith('64')] },
+  'ACQBULK ACQSHMINIT PREEXIT SETCTAID USETSHMSZ UVIRTCOUNT UGETNEXTWORKID': NO_RESULT,
   USETMAXREG: { results: 'p' },
-  UGETNEXTWORKID: { results: '', sourceWidths: [2] },
 }
 
 export const WARP: Family = {

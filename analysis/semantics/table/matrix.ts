@@ -13,10 +13,12 @@ function warpMultiply(instruction: Instruction, inputBits: number, accumulatorBi
   const density = instruction.modifiers.includes('SP') ? 0.5 : 1
   const registers = (bits: number): number => Math.ceil(bits / WARP_REGISTER_BITS)
   const accumulator = registers(m * n * accumulatorBits)
+  // Where there are both, the sparsity pattern and A's scale factors share one operand.
+  const metadata = density < 1 && instruction.modifiers.includes('SF') ? 2 : 1
   return {
     results: 'r',
     resultWidths: [accumulator],
-    sourceWidths: [registers(m * k * inputBits * density), registers(k * n * inputBits), accumulator],
+    sourceWidths: [registers(m * k * inputBits * density), registers(k * n * inputBits), accumulator, metadata],
   }
 }
 
@@ -49,6 +51,13 @@ function tensorMemoryWidth(instruction: Instruction): number {
   return Math.ceil(bits / 64) * (numberInModifier(instruction, /^x(\d+)$/) ?? 1)
 }
 
+/** The sixth operand is a pair of scale-factor addresses, a mask of columns, or a mask of lanes for each block. */
+function tensorCoreMultiply({ operands, modifiers }: Instruction): Signature {
+  const laneMask = modifiers.includes('2CTA') ? 8 : 4
+  const sixth = operands[5]?.kind === 'handle' || modifiers.includes('WS') ? 2 : laneMask
+  return { results: '', sourceWidths: [1, 1, 1, 1, 1, sixth], handleWidths: { gdesc: 2 } }
+}
+
 export const MATRIX: Family = {
   HMMA: (instruction) =>
     instruction.modifiers.includes('884')
@@ -65,9 +74,14 @@ export const MATRIX: Family = {
 }
 
 export const TENSOR_MEMORY: Family = {
-  'LDTM LDT': { results: 'r', resultWidths: [tensorMemoryWidth] },
+  // With `.STAT`, a minimum or maximum comes before the data.
+  'LDTM LDT': ({ modifiers }) =>
+    modifiers.includes('STAT')
+      ? { results: 'rr', resultWidths: [1, tensorMemoryWidth] }
+      : { results: 'r', resultWidths: [tensorMemoryWidth] },
   'STTM STT': { results: '', sourceWidths: [1, tensorMemoryWidth] },
-  'UTCHMMA UTCIMMA UTCQMMA UTCOMMA UTCCP UTCSHIFT': { results: '', handleWidths: { gdesc: 2 } },
+  'UTCHMMA UTCIMMA UTCQMMA UTCOMMA': tensorCoreMultiply,
+  'UTCCP UTCSHIFT': { results: '', handleWidths: { gdesc: 2 } },
   UTCBAR: NO_RESULT,
   UTCATOMSWS: { results: 'pr' },
 }

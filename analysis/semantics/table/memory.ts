@@ -1,15 +1,33 @@
 import type { Instruction } from '../../../parsers/sass/model'
-import { accessWidth, type Family, NO_RESULT, numberInModifier, ONE_RESULT, type Signature } from '../signature'
+import {
+  accessWidth,
+  countBits,
+  type Family,
+  NO_RESULT,
+  numberInModifier,
+  pairWith,
+  type Signature,
+} from '../signature'
 
 const LOAD: Signature = { results: 'pr', resultWidths: [accessWidth] }
 const STORE: Signature = { results: '', sourceWidths: [1, accessWidth] }
 const ATOMIC: Signature = { results: 'pr', resultWidths: [accessWidth], sourceWidths: [1, accessWidth, accessWidth] }
 
-/** A 256-bit access names two runs of four. */
-const LOAD_256: Signature = { results: 'prr', resultWidths: [4, 4], global: true }
-const STORE_256: Signature = { results: '', sourceWidths: [1, 4, 4], global: true }
+/** A 256-bit access names two runs of up to four words, which a mask picks. */
+const lowHalf = (instruction: Instruction): number => countBits(wordMask(instruction) & 0x0f)
+const highHalf = (instruction: Instruction): number => countBits(wordMask(instruction) & 0xf0)
+const LOAD_256: Signature = { results: 'prr', resultWidths: [highHalf, lowHalf], global: true }
+const STORE_256: Signature = { results: '', sourceWidths: [1, lowHalf, highHalf], global: true }
 
-const matrixCount = (instruction: Instruction): number => numberInModifier(instruction, /^([24])$/) ?? 1
+function wordMask({ operands }: Instruction): number {
+  const mask = operands.find((operand) => operand.kind === 'integer')
+  return mask ? Number(mask.value & 0xffn) : 0xff
+}
+
+/** A matrix takes one register, or two if it is 16×16. */
+function matrixWidth(instruction: Instruction): number {
+  return (numberInModifier(instruction, /^([24])$/) ?? 1) * (instruction.modifiers.includes('MT1616') ? 2 : 1)
+}
 
 export const MEMORY: Family = {
   'LDC ULDC LDCU LDS LDL': LOAD,
@@ -19,16 +37,16 @@ export const MEMORY: Family = {
   'STG ST RED REDG': ({ modifiers }) =>
     modifiers.includes('256') ? STORE_256 : { ...STORE, global: true, hiddenDescriptorBit: 64 },
   'ATOM ATOMG': { ...ATOMIC, global: true, hiddenDescriptorBit: 64 },
-  // The store-and-test form returns only whether it succeeded.
-  ATOMS: ({ modifiers }) => (modifiers.includes('CAST') ? { ...ATOMIC, resultWidths: [1] } : ATOMIC),
+  ATOMS: ATOMIC,
+  'USTGR UREDGR': { results: '', sourceWidths: [2, accessWidth] },
   LDGMC: { ...LOAD, global: true },
   // The size is that of the copy, and only the second address is global.
   LDGSTS: { results: '', global: true, hiddenDescriptorBit: 64 },
   'STAS REDAS': STORE,
-  LDSM: { results: 'r', resultWidths: [matrixCount] },
-  STSM: { results: '', sourceWidths: [1, matrixCount] },
+  LDSM: { results: 'r', resultWidths: [matrixWidth] },
+  STSM: { results: '', sourceWidths: [1, matrixWidth] },
   QSPC: { results: 'pr', global: true },
   CCTL: { results: '', global: true },
   'CCTLL CCTLT MEMBAR FENCE ERRBAR CGAERRBAR LDGDEPBAR ARRIVES': NO_RESULT,
-  MOVM: ONE_RESULT,
+  MOVM: { results: 'r', resultWidths: [pairWith('U4TO8')] },
 }

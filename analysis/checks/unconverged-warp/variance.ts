@@ -1,0 +1,150 @@
+import { remember } from '../../../parsers/lazy'
+import type { Instruction, SassFunction } from '../../../parsers/sass/model'
+import { ALWAYS, guardOf } from '../../flow/conditions'
+import { type Flow, flowOf } from '../../flow/flow'
+import { solveForward } from '../../flow/forward'
+import { RegisterSet } from '../../flow/register-set'
+import type { ValueEdge } from '../../flow/value-edges'
+import { allEffectsOf, type Effects } from '../../semantics/effects'
+import { LUT_AND, parksPredicate, wordOf } from '../../semantics/idioms'
+import { fileOf, isPredicate, type RegisterId, registerRun } from '../../semantics/registers'
+
+const WARP_SIZE = 32
+const LANE_SPECIAL = /^SR_(TID(\.X)?|LANEID|(EQ|LT|LE|GT|GE)MASK)$/
+/** Each lane gets its own result, whatever the operands. */
+const PER_LANE = new Set(['ATOM', 'ATOMG', 'ATOMS', 'SUATOM', 'ELECT', 'LDSM'])
+/** All lanes get the same result, whatever the operands. */
+const WARP_WIDE = new Set(['VOTE', 'B2R'])
+
+function isLaneSource({ opcode, operands }: Instruction): boolean {
+  return (
+    PER_LANE.has(opcode) || operands.some((operand) => operand.kind === 'special' && LANE_SPECIAL.test(operand.name))
+  )
+}
+
+/**
+ * Which values can be traced to something that differs between the lanes of a warp. What cannot be traced counts as
+ * uniform: arguments, results of outside calls, reloads of spilled registers and predicates, and the y and z of the thread index.
+ */
+export class LaneVariance {
+  private readonly flow: Flow
+  private readonly effects: readonly Effects[]
+  /** By instruction index, whether a register that it depends on varies. */
+  private readonly readsVarying: Uint8Array
+  private readonly inputsByRoutine = new Map<number, RegisterSet>()
+  private readonly dropsVariance = new Map<number, boolean>()
+
+  constructor(private readonly fn: SassFunction) {
+    this.flow = flowOf(fn)
+    this.effects = allEffectsOf(fn)
+    this.readsVarying = new Uint8Array(fn.instructions.length)
+    solveForward(
+      this.flow,
+      new RegisterSet(),
+      ({ first, last }, varying) => {
+        for (let index = first; index <= last; index++) this.advance(index, varying)
+      },
+      (edge, varying) => this.across(edge, varying),
+    )
+  }
+
+  /** Whether an instruction, such as a branch, depends on a value that varies. */
+  dependsOnLane(index: number): boolean {
+    return this.readsVarying[index] === 1
+  }
+
+  /** The shortest chain of instructions from a source of variance to this one, which is left out. Empty if there is none. */
+  trace(index: number): number[] {
+    const readBy = new Map([[index, -1]])
+    for (const reader of readBy.keys()) {
+      if (isLaneSource(this.fn.instructions[reader]!)) {
+        const chain: number[] = []
+        for (let step = reader; step !== index; step = readBy.get(step)!) chain.push(step)
+        return chain
+      }
+      for (const register of this.inputsOf(reader))
+        for (const writer of this.flow.definitionsOf(reader, register).indices)
+          if (!readBy.has(writer) && this.resultVaries(writer) && !isUniformFile(register)) readBy.set(writer, reader)
+    }
+    return []
+  }
+
+  private advance(index: number, varying: RegisterSet): void {
+    const { writes, mayWrite } = this.effects[index]!
+    if (this.inputsOf(index).some((register) => varying.has(register))) this.readsVarying[index] = 1
+    for (const register of mayWrite) varying.delete(register)
+    if (this.resultVaries(index)) {
+      for (const register of writes) if (!isUniformFile(register)) varying.add(register)
+    } else if (guardOf(this.fn.instructions[index]!) === ALWAYS) for (const register of writes) varying.delete(register)
+  }
+
+  /** A local function's results vary at the calls that give it something varying, and not at the others. */
+  private across(edge: ValueEdge, varying: RegisterSet): RegisterSet {
+    if (edge.kind === 'return') return new RegisterSet()
+    if (edge.kind !== 'past-call') return varying
+    const { blocks, routines } = this.flow.cfg
+    const arriving = varying.within(edge.carries)
+    for (const entry of blocks[edge.from]!.targets) {
+      const { reads, writes } = routines.get(entry)!
+      const inputs = remember(this.inputsByRoutine, entry, () =>
+        this.flow.liveness().before(blocks[entry]!.first).within(reads),
+      )
+      if (varying.within(inputs).members().length > 0) arriving.addAll(writes)
+    }
+    return arriving
+  }
+
+  private resultVaries(index: number): boolean {
+    if (isLaneSource(this.fn.instructions[index]!)) return true
+    return (
+      this.dependsOnLane(index) &&
+      !remember(this.dropsVariance, index, () => this.keepsOnlyWarpIndex(index) || this.restoresPredicate(index))
+    )
+  }
+
+  private inputsOf(index: number): readonly RegisterId[] {
+    const { opcode, modifiers, operands } = this.fn.instructions[index]!
+    if (WARP_WIDE.has(opcode) || (opcode === 'MATCH' && modifiers.includes('ALL'))) return []
+    // A shuffle from one lane of the whole warp is a broadcast, which varies only if the choice of lane does.
+    if (opcode === 'SHFL' && modifiers.includes('IDX') && wordOf(operands[4]) === WARP_SIZE - 1)
+      return operands[3]?.kind === 'register' ? registerRun(operands[3], 1) : []
+    return this.effects[index]!.reads
+  }
+
+  /** Predicates that are parked in one register are not told apart, and one that varies must not spoil the rest. */
+  private restoresPredicate(index: number): boolean {
+    const { opcode } = this.fn.instructions[index]!
+    const { reads, writes } = this.effects[index]!
+    if ((opcode !== 'R2P' && opcode !== 'LOP3') || !writes.every(isPredicate) || reads.length !== 1) return false
+    const { indices } = this.flow.definitionsOf(index, reads[0]!)
+    return indices.some((writer) => parksPredicate(this.fn.instructions[writer]!))
+  }
+
+  /** `tid >> 5`, `tid & ~31` and `tid < 64` are the same throughout a warp. */
+  private keepsOnlyWarpIndex(index: number): boolean {
+    const [register, ...others] = this.effects[index]!.reads
+    if (register === undefined || others.length > 0 || !ignoresLaneBits(this.fn.instructions[index]!)) return false
+    const { indices } = this.flow.definitionsOf(index, register)
+    return indices.every((writer) => this.fn.instructions[writer]!.opcode === 'S2R')
+  }
+}
+
+function isUniformFile(register: RegisterId): boolean {
+  return fileOf(register).startsWith('U')
+}
+
+function ignoresLaneBits({ opcode, modifiers, operands }: Instruction): boolean {
+  const [constant, second] = operands.map(wordOf).filter((word) => word !== null)
+  if (constant === undefined) return false
+  switch (opcode) {
+    case 'SHF':
+      return modifiers.includes('R') && 2 ** constant >= WARP_SIZE
+    case 'LOP3':
+      return second === LUT_AND && constant % WARP_SIZE === 0
+    case 'ISETP':
+      if (modifiers.includes('LT') || modifiers.includes('GE')) return constant % WARP_SIZE === 0
+      return (modifiers.includes('GT') || modifiers.includes('LE')) && (constant + 1) % WARP_SIZE === 0
+    default:
+      return false
+  }
+}

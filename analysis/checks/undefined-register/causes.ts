@@ -1,0 +1,52 @@
+import { remember } from '../../../parsers/lazy'
+import type { SassFunction } from '../../../parsers/sass/model'
+import { lastAtOrBefore } from '../../../parsers/sorted'
+import { flowOf } from '../../flow/flow'
+import { allEffectsOf } from '../../semantics/effects'
+import { fileOf, REGISTER_COUNT, type RegisterId } from '../../semantics/registers'
+import type { Read } from './unwritten'
+
+/** How many unread writes before a read are looked at. */
+const LOOK_BACK = 32
+
+/** Reads of one register share a cause, and so do registers that one instruction reads. */
+export function groupByCause<T extends Read>(reads: readonly T[]): T[][] {
+  if (reads.length === 0) return []
+  const leader = Array.from({ length: REGISTER_COUNT }, (_, id) => id)
+  const leaderOf = (id: RegisterId): RegisterId => (leader[id] === id ? id : (leader[id] = leaderOf(leader[id]!)))
+  const firstAt = new Map<number, RegisterId>()
+  for (const { index, register } of reads)
+    leader[leaderOf(register)] = leaderOf(remember(firstAt, index, () => register))
+
+  const groups = new Map<RegisterId, T[]>()
+  for (const read of [...reads].sort((a, b) => a.index - b.index))
+    remember(groups, leaderOf(read.register), () => []).push(read)
+  return [...groups.values()]
+}
+
+export interface Write {
+  index: number
+  register: RegisterId
+}
+
+/** The writes of instructions that have no effect, because nothing reads any of their results. */
+export function findWastedWrites(fn: SassFunction): Write[] {
+  const unread = flowOf(fn).liveness().unreadWrites()
+  const counts = new Map<number, number>()
+  for (const { index } of unread) counts.set(index, (counts.get(index) ?? 0) + 1)
+  return unread.filter(({ index }) => counts.get(index) === allEffectsOf(fn)[index]!.writes.length)
+}
+
+/** The nearest wasted writes that are still in their registers at the first read, as many as there are registers to replace. */
+export function probablyMeant(fn: SassFunction, wasted: readonly Write[], reads: readonly Read[]): Write[] {
+  const at = reads[0]!.index
+  const wanted = new Set(reads.map(({ register }) => register))
+  const files = new Set([...wanted].map(fileOf))
+  const end = lastAtOrBefore(wasted, at - 1, ({ index }) => index) + 1
+  return wasted
+    .slice(Math.max(end - LOOK_BACK, 0), end)
+    .filter(({ register }) => files.has(fileOf(register)))
+    .filter(({ index, register }) => flowOf(fn).definitionsOf(at, register).indices.includes(index))
+    .slice(-wanted.size)
+    .sort((a, b) => a.register - b.register)
+}

@@ -1,0 +1,24 @@
+import type { SassFunction } from '../../../parsers/sass/model'
+import { flowOf } from '../../flow/flow'
+import { reversePostorder } from '../../flow/graph'
+import { RegisterSet } from '../../flow/register-set'
+import { stepsWithinRoutine } from '../../flow/routines'
+import { CALLER_MAY_SET, STACK_POINTER } from '../../semantics/calling-convention'
+import { allEffectsOf } from '../../semantics/effects'
+
+/** cuobjdump does not say which functions are kernels. A kernel loads its own stack pointer, and exits. */
+export function isKernel(fn: SassFunction): boolean {
+  if (fn.kind !== 'unknown') return fn.kind === 'kernel'
+  const { blocks } = flowOf(fn).cfg
+  const ends = reversePostorder(blocks.length, [0], (id) => stepsWithinRoutine(blocks[id]!)).map((id) => blocks[id]!)
+  const effects = allEffectsOf(fn)
+  const first = effects.find(({ reads, writes }) => reads.includes(STACK_POINTER) || writes.includes(STACK_POINTER))
+  if (ends.some(({ transfer }) => transfer?.kind === 'return')) return false
+  return first
+    ? !first.reads.includes(STACK_POINTER)
+    : ends.some(({ last }) => fn.instructions[last]!.opcode === 'EXIT')
+}
+
+export function setOnEntry(kernel: boolean): RegisterSet {
+  return new RegisterSet(kernel ? [] : CALLER_MAY_SET)
+}

@@ -1,0 +1,49 @@
+import type { Instruction, SassFunction } from '../../../parsers/sass/model'
+import { operandRoles } from '../../semantics/effects'
+import { isCopy, isSameRegister, parksPredicate, permutedBytes, wordOf } from '../../semantics/idioms'
+import { isPredicate, type RegisterId } from '../../semantics/registers'
+
+const ALL_PREDICATES = 0x7f
+
+/**
+ * Whether this is one of the ways in which healthy code reads a register without caring what it holds.
+ * `hasCaller` is for code that may have to preserve the registers of a caller that is not in sight.
+ */
+export function isHarmlessRead(fn: SassFunction, index: number, register: RegisterId, hasCaller: boolean): boolean {
+  const instruction = fn.instructions[index]!
+  const roles = operandRoles(fn, index) ?? []
+  const positions = roles.flatMap(({ role, registers }, at) =>
+    role === 'read' && registers.includes(register) ? [at] : [],
+  )
+  if (positions.length === 0) return false
+  if (parksPredicate(instruction))
+    return (
+      !isPredicate(register) ||
+      hasCaller ||
+      ((wordOf(instruction.operands.at(-1)) ?? 0) & ALL_PREDICATES) === ALL_PREDICATES
+    )
+  if (hasCaller && isCopy(instruction)) return true
+  return positions.every(
+    (at) =>
+      (hasCaller && instruction.opcode === 'STL' && at === 1) ||
+      keepsOtherBytes(instruction, at) ||
+      isNeverSelected(instruction, at),
+  )
+}
+
+/** A narrow value is put into part of a register by a PRMT that leaves the other bytes, set or not, where they are. */
+function keepsOtherBytes(instruction: Instruction, at: number): boolean {
+  const { opcode, operands } = instruction
+  const bytes = /^U?PRMT$/.test(opcode) ? permutedBytes(instruction) : null
+  if (!bytes) return false
+  const first = at === 1 ? 0 : 4
+  const taken = bytes.flatMap((byte, to) => (byte >= first && byte < first + 4 ? [byte - first === to] : []))
+  return taken.length === 0 || (taken.length < 4 && taken.every(Boolean) && isSameRegister(operands[0], operands[at]))
+}
+
+/** In `@P0 SEL R2, R3, R4, P0`, R4 is a filler. */
+function isNeverSelected({ opcode, guard, operands }: Instruction, at: number): boolean {
+  const selector = operands[3]
+  if (!/^U?F?SEL$/.test(opcode) || selector?.kind !== 'register' || !isSameRegister(guard, selector)) return false
+  return at === (selector.inverted === guard?.inverted ? 2 : 1)
+}

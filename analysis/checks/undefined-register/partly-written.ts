@@ -1,0 +1,102 @@
+import { lazy } from '../../../parsers/lazy'
+import type { SassFunction } from '../../../parsers/sass/model'
+import { ALWAYS, guardOf, predicatesIn } from '../../flow/conditions'
+import { flowOf } from '../../flow/flow'
+import { postDominance } from '../../flow/post-dominators'
+import { FROM_ENTRY } from '../../flow/uses'
+import { allEffectsOf, operandRoles } from '../../semantics/effects'
+import { isPredicate, type RegisterId } from '../../semantics/registers'
+import { setOnEntry } from './entry'
+import { isHarmlessRead } from './harmless'
+import type { Read } from './unwritten'
+
+export interface PartlyWrittenRead extends Read {
+  /** The writes that reach it on the other paths. */
+  writers: number[]
+  /** The instruction where the value takes effect. */
+  effect: number
+}
+
+/** Each step searches the function, so a note is given up rather than looked for at length. */
+const MOST_STEPS = 256
+const MOST_READS_PER_REGISTER = 8
+/** More alternatives than this are the cases of a switch, which cover every value that occurs. */
+const MOST_WRITERS = 2
+/** These can drop or mask an operand, which is how compilers dispose of a value that they computed in vain. */
+const MAY_DISCARD = /^U?(F?SEL|PRMT|P?LOP3|P2R|SHFL|[IFD]SETP|VOTEU?|[HIDQ]MMA|F2FP|H.*2)$/
+const TAKES_EFFECT = /^(ST|STG|RED|REDG|ATOM[GS]?|BR[AX]U?|EXIT|CALL|RET)$/
+
+/**
+ * The reads that some path reaches with no write, where nothing on that path keeps the value from taking effect.
+ * Compilers freely compute with unset registers in lanes whose result they will not use, and that is left out.
+ */
+export function findPartlyWrittenReads(fn: SassFunction, kernel: boolean): PartlyWrittenRead[] {
+  const flow = flowOf(fn)
+  const effects = allEffectsOf(fn)
+  const given = setOnEntry(kernel)
+  const { blockOf } = flow.cfg
+  const postDominates = lazy(() => postDominance(flow.cfg))
+  let steps = 0
+
+  /** Whether every lane that passes `earlier` goes on to read the register at `index`. */
+  const isBoundToRead = ({ index, register }: Read, earlier: number): boolean => {
+    const guard = guardOf(fn.instructions[index]!)
+    if (guard !== ALWAYS && predicatesIn(guard)[0] !== register) return false
+    return effects[index]!.reads.includes(register) && postDominates()(blockOf[index]!, blockOf[earlier]!)
+  }
+
+  /** Code out of sight may, and a guarded write in a loop of one block is tried until every lane has had its turn. */
+  const mayWriteAfterAll = (writer: number): boolean => {
+    const { id, successors } = flow.cfg.blocks[blockOf[writer]!]!
+    const isRetried = successors.includes(id) && guardOf(fn.instructions[writer]!) !== ALWAYS
+    return isRetried || effects[writer]!.mayWrite.length > 0
+  }
+
+  const effectOf = (start: Read): number | null => {
+    const reads = new Map([[start.index, start.register]])
+    for (const [index, register] of reads) {
+      if (takesEffect(fn, index, register)) return index
+      if (MAY_DISCARD.test(fn.instructions[index]!.opcode) && !isPlainComparison(fn, index)) continue
+      for (const result of effects[index]!.writes) {
+        if (steps++ > MOST_STEPS) return null
+        for (const use of flow.usesOf(index, result))
+          if (!reads.has(use) && isBoundToRead({ index: use, register: result }, index)) reads.set(use, result)
+      }
+    }
+    return null
+  }
+
+  const found: PartlyWrittenRead[] = []
+  for (const register of flow.liveness().before(0).members()) {
+    if (given.has(register)) continue
+    for (const index of flow
+      .usesOf(FROM_ENTRY, register)
+      .filter((use) => isBoundToRead({ index: use, register }, use))
+      .slice(0, MOST_READS_PER_REGISTER)) {
+      const read = { index, register }
+      const { indices: writers, fromEntry } = flow.definitionsOf(index, register)
+      if (!fromEntry || writers.length === 0 || writers.length > MOST_WRITERS || writers.some(mayWriteAfterAll))
+        continue
+      if (!writers.every((writer) => isBoundToRead(read, writer)) || isHarmlessRead(fn, index, register, !kernel))
+        continue
+      const effect = effectOf(read)
+      if (effect !== null) found.push({ ...read, writers, effect })
+    }
+  }
+  return found
+}
+
+/** Shared and local memory are left out as places to store: unused values are staged and spilled there with the rest. */
+function takesEffect(fn: SassFunction, index: number, register: RegisterId): boolean {
+  if (TAKES_EFFECT.test(fn.instructions[index]!.opcode)) return true
+  const { operands } = fn.instructions[index]!
+  return (operandRoles(fn, index) ?? []).some(
+    ({ registers, descriptor }, at) =>
+      operands[at]!.kind === 'memory' && [...registers, ...descriptor].includes(register),
+  )
+}
+
+/** One that is not combined with another predicate. */
+function isPlainComparison(fn: SassFunction, index: number): boolean {
+  return fn.instructions[index]!.opcode.endsWith('SETP') && !allEffectsOf(fn)[index]!.reads.some(isPredicate)
+}

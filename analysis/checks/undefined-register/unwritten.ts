@@ -1,0 +1,74 @@
+import { type Instruction, type SassFunction } from '../../../parsers/sass/model'
+import { type Block, flowOf } from '../../flow/flow'
+import { solveForward } from '../../flow/forward'
+import { RegisterSet } from '../../flow/register-set'
+import { allEffectsOf } from '../../semantics/effects'
+import { ALL_REGISTERS, REGISTER_COUNT, type RegisterId, registerRun } from '../../semantics/registers'
+import { setOnEntry } from './entry'
+import { isHarmlessRead } from './harmless'
+
+export interface Read {
+  index: number
+  register: RegisterId
+}
+
+export interface UnwrittenRead extends Read {
+  /** What keeps it from being proved, if anything does. */
+  doubt: 'unknown-instruction' | 'unknown-paths' | null
+}
+
+/** The reads that no known write reaches, on any path and under any guard. */
+export function findUnwrittenReads(fn: SassFunction, kernel: boolean): UnwrittenRead[] {
+  const flow = flowOf(fn)
+  const { blocks, reachable, complete } = flow.cfg
+  const effects = allEffectsOf(fn)
+  const surelyWrites = (index: number): readonly RegisterId[] => {
+    const { known, writes, mayWrite } = effects[index]!
+    return known && mayWrite.length > 0 ? mayWrite : writes
+  }
+  const couldWrite = (index: number): readonly RegisterId[] =>
+    effects[index]!.known ? surelyWrites(index) : withinReachOf(fn.instructions[index]!)
+
+  const unreached = (writesOf: typeof couldWrite): Read[] => {
+    const advance = ({ first, last }: Block, written: RegisterSet, reads?: Read[]): void => {
+      for (let index = first; index <= last; index++) {
+        if (reads)
+          for (const register of effects[index]!.reads) if (!written.has(register)) reads.push({ index, register })
+        for (const register of writesOf(index)) written.add(register)
+      }
+    }
+    const atStart = solveForward(flow, setOnEntry(kernel), advance)
+    const reads: Read[] = []
+    for (const block of blocks) if (reachable[block.id]) advance(block, atStart[block.id]!, reads)
+    return reads
+  }
+
+  const reads = unreached(surelyWrites).filter(({ index, register }) => !isHarmlessRead(fn, index, register, !kernel))
+  if (reads.length === 0 && complete) return []
+  const keyOf = ({ index, register }: Read): number => index * REGISTER_COUNT + register
+  const beyondUnknown = new Set(unreached(couldWrite).map(keyOf))
+  const writtenAnywhere = setOnEntry(kernel)
+  effects.forEach((_, index) => couldWrite(index).forEach((register) => writtenAnywhere.add(register)))
+
+  const found = reads.map((read): UnwrittenRead => {
+    if (!beyondUnknown.has(keyOf(read))) return { ...read, doubt: 'unknown-instruction' }
+    return { ...read, doubt: complete || !writtenAnywhere.has(read.register) ? null : 'unknown-paths' }
+  })
+  // The missing edges lead to the blocks that seem unreachable. There, only a register that is never written is sure.
+  for (const { first, last } of complete ? [] : blocks.filter(({ id }) => !reachable[id]))
+    for (let index = first; index <= last; index++)
+      for (const register of effects[index]!.reads)
+        if (!writtenAnywhere.has(register) && !isHarmlessRead(fn, index, register, true))
+          found.push({ index, register, doubt: null })
+  return found
+}
+
+/**
+ * Results are printed, by the first register of a run, so an unknown instruction can write only from the registers that
+ * it names upwards. One that names none, or has an operand that is not understood, could do anything.
+ */
+function withinReachOf({ operands }: Instruction): readonly RegisterId[] {
+  const named = operands.flatMap((operand) => (operand.kind === 'register' ? [operand] : []))
+  if (named.length === 0 || operands.some(({ kind }) => kind === 'word' || kind === 'symbol')) return ALL_REGISTERS
+  return named.flatMap((operand) => registerRun(operand, REGISTER_COUNT))
+}

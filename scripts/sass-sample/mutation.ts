@@ -1,0 +1,35 @@
+import { undefinedRegisters } from '../../analysis/checks/undefined-register'
+import type { FunctionPlace } from '../../analysis/report/findings'
+import { allEffectsOf } from '../../analysis/semantics/effects'
+import { type RegisterId, registerLabel } from '../../analysis/semantics/registers'
+import { remember } from '../../parsers/lazy'
+import { parseInstruction } from '../../parsers/sass/instruction'
+import type { SassFunction } from '../../parsers/sass/model'
+
+/** An instruction, and the registers that it alone writes and some other instruction reads. */
+export interface SoleDefinition {
+  index: number
+  registers: RegisterId[]
+}
+
+export function soleDefinitions(fn: SassFunction): SoleDefinition[] {
+  const writers = new Map<RegisterId, number[]>()
+  const read = new Set<RegisterId>()
+  allEffectsOf(fn).forEach(({ reads, writes }, index) => {
+    for (const register of writes) remember(writers, register, () => []).push(index)
+    for (const register of reads) if (!writes.includes(register)) read.add(register)
+  })
+  const byIndex = new Map<number, RegisterId[]>()
+  for (const [register, indices] of writers)
+    if (indices.length === 1 && read.has(register)) remember(byIndex, indices[0]!, () => []).push(register)
+  return [...byIndex].map(([index, registers]) => ({ index, registers }))
+}
+
+/** Replaces the definition with a NOP, and says whether an error then names one of its registers. */
+export function removalIsCaught(fn: SassFunction, { index, registers }: SoleDefinition, place: FunctionPlace): boolean {
+  const instructions = [...fn.instructions]
+  instructions[index] = parseInstruction('NOP', instructions[index]!.offset)!
+  const { findings } = undefinedRegisters.run({ ...fn, instructions }, { place, ptx: [] })
+  const named = findings.flatMap((finding) => (finding.severity === 'error' ? finding.registers : []))
+  return registers.some((register) => named.includes(registerLabel(register)))
+}
