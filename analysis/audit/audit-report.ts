@@ -95,15 +95,14 @@ export function auditReport(parts: readonly AuditPart[]): AuditReport {
 }
 
 /** An audit of nothing must not pass for a clean one. */
-export function requireChecked(parts: readonly AuditPart[], selection: Selection): void {
+export function requireChecked(parts: readonly AuditPart[], selection: Selection, paths: readonly string[]): void {
   if (parts.some(({ code }) => code.audits.length > 0)) return
-  const [why] = [...parts.flatMap(({ code }) => code.missing), ...parts.flatMap(damageOf).map(({ message }) => message)]
-  throw why
-    ? new InputError('unreadable', why)
-    : nothingSelected(
-        selection,
-        parts.flatMap(({ code }) => code.archs),
-      )
+  const [damage] = parts.flatMap(damageOf)
+  const [missing] = parts.flatMap(({ code }) => code.missing)
+  if (damage && !missing) throw new InputError('unreadable', damage.message)
+  const archs = parts.flatMap(({ code }) => code.archs)
+  const error = missing ? new InputError('unsupported', missing) : nothingSelected(selection, archs)
+  throw error.about(paths.length === 1 ? paths[0]! : `${paths[0]} and the rest`)
 }
 
 /** Each part numbers its functions from the start. */

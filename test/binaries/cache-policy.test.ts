@@ -110,6 +110,12 @@ describe('the miscompiled LDGSTS', () => {
     expect(report.policies.map(({ status }) => status)).toEqual(['broken', 'broken'])
   })
 
+  it('keeps its policy when either of two pairs of registers could be meant', () => {
+    const result = check(kernel(`${BUILD} UMOV UR9, UR5; ULDC UR8, c[0x0][0x218]; ${COPY}`), null)
+    expect(rows(result)).toEqual(['broken: evict_first'])
+    expect(result.findings[0].message).toContain('it computed the shared base and the cache policy (evict_first), but')
+  })
+
   it('is healthy once the field is set, odd descriptor register and all', () => {
     const result = check(listing.replaceAll('+UR0', '+UR4').replaceAll('desc[UR1]', 'desc[UR5]'), 'ILb1')
     expect(result.findings).toEqual([])

@@ -49,18 +49,27 @@ export function breakageFindings(fn: SassFunction, place: FunctionPlace, uses: r
   })
 }
 
+/** What ptxas computed for the instructions, as exactly as it holds for all of them. */
+function whatWasBuilt(group: BrokenUse[]): string | null {
+  if (group.some(({ breakage }) => breakage.strays.length === 0)) return null
+  const names = new Set(
+    group.map(({ use }) => (use.policy !== null || use.origin === 'parameter' ? ` (${policyText(use)})` : '')),
+  )
+  const policy = `the cache policy${names.size === 1 ? [...names].join() : ''}`
+  const strays = group.flatMap(({ breakage }) => breakage.strays)
+  const { base, upper } = strays[0]!
+  return strays.every((stray) => stray.base === base)
+    ? `put the shared base in ${registerLabel(base)} and ${policy} in ${registerLabel(upper)}`
+    : `computed the shared base and ${policy}`
+}
+
 function miscompileMessage({ ptxas }: SassFunction, group: BrokenUse[]): string {
   const { doubt } = group[0]!.breakage
-  const meant = new Set(
-    group.map(({ breakage: { stray }, use }) => {
-      if (!stray) return null
-      const name = use.policy !== null || use.origin === 'parameter' ? ` (${policyText(use)})` : ''
-      return `the shared base in ${registerLabel(stray.base)} and the cache policy${name} in ${registerLabel(stray.upper)}`
-    }),
-  )
-  const [built] = meant
+  const built = whatWasBuilt(group)
   const compiler = ptxas ? `ptxas ${ptxas}` : 'ptxas'
-  const cause = `${meant.size === 1 && built ? `it put ${built}, but left the field that names both` : 'it left the field that names the shared base and the cache policy'} at zero`
+  const cause = built
+    ? `it ${built}, but left the field that names both at zero`
+    : 'it left the field that names the shared base and the cache policy at zero'
   if (doubt === null)
     return `${compiler} miscompiled a cp.async with a cache hint: ${cause}. So LDGSTS reads UR0 and UR1, which nothing has written; GPUs raise an illegal instruction on it.`
   const why =
@@ -73,13 +82,13 @@ function miscompileMessage({ ptxas }: SassFunction, group: BrokenUse[]): string 
 function strayEvidence(fn: SassFunction, group: BrokenUse[]): Finding['related'] {
   const messages = new Map<number, string>()
   for (const { breakage, use } of group) {
-    if (!breakage.stray) continue
-    const { base, upper, baseWriter, upperWriter } = breakage.stray
     const lines = use.ptx?.createdAt ?? []
     const written = lines.length === 1 ? `, from createpolicy on line ${lines[0]} of the PTX` : ''
-    messages.set(baseWriter, `The shared base goes into ${registerLabel(base)}, and is never read.`)
-    if (!messages.has(upperWriter))
-      messages.set(upperWriter, `The policy goes into ${registerLabel(upper)}: ${policyText(use)}${written}.`)
+    const name = breakage.strays.length === 1 ? `: ${policyText(use)}${written}` : ''
+    for (const { base, upper, baseWriter, upperWriter } of breakage.strays) {
+      messages.set(baseWriter, `A shared base goes into ${registerLabel(base)}, and is never read.`)
+      if (!messages.has(upperWriter)) messages.set(upperWriter, `A policy goes into ${registerLabel(upper)}${name}.`)
+    }
   }
   return [...messages]
     .sort(([a], [b]) => a - b)

@@ -4,7 +4,7 @@ import type { Severity } from '../../report/findings'
 import { registerId } from '../../semantics/registers'
 import type { Access } from './accesses'
 import { decodePolicy } from './policy-bits'
-import { findStrayPolicy, type StrayPolicy } from './stray-policy'
+import { findStrayPolicies, type StrayPolicy } from './stray-policy'
 import type { Origin, Tracer } from './tracer'
 
 export interface Breakage {
@@ -12,7 +12,7 @@ export interface Breakage {
   cause: 'field-left-zero' | 'never-written'
   /** Why it is not proved, if it is not. */
   doubt: 'partial-code' | 'other-value' | null
-  stray: StrayPolicy | null
+  strays: StrayPolicy[]
 }
 
 /** An access that has a policy, or should have one. */
@@ -38,19 +38,19 @@ export function judge(fn: SassFunction, tracer: Tracer, access: Access): Judgeme
   const isProved = isUnwritten && !unsure && flowOf(fn).cfg.complete
   const broken = (breakage: Breakage): Judgement => ({
     access,
-    origins: breakage.stray?.origins ?? [],
+    origins: breakage.strays.flatMap((stray) => stray.origins).sort((a, b) => a.index - b.index),
     isTraced: false,
     breakage,
   })
 
   if (access.lower === null && access.upper === registerId('UR', 1)) {
-    const stray = findStrayPolicy(fn, tracer, access)
-    if (isUnwritten) return broken({ cause: 'field-left-zero', doubt: isProved ? null : 'partial-code', stray })
+    const strays = findStrayPolicies(fn, tracer, access)
+    if (isUnwritten) return broken({ cause: 'field-left-zero', doubt: isProved ? null : 'partial-code', strays })
     // A large kernel can use UR0 and UR1 for something else.
-    if (stray && !origins.every((origin) => origin.kind === 'built' && isPolicy(origin)))
-      return broken({ cause: 'field-left-zero', doubt: 'other-value', stray })
+    if (strays.length > 0 && !origins.every((origin) => origin.kind === 'built' && isPolicy(origin)))
+      return broken({ cause: 'field-left-zero', doubt: 'other-value', strays })
   }
-  if (isProved && access.isHinted) return broken({ cause: 'never-written', doubt: null, stray: null })
+  if (isProved && access.isHinted) return broken({ cause: 'never-written', doubt: null, strays: [] })
 
   const others = origins.filter(({ kind }) => kind !== 'default')
   // The default descriptor can be saved on the stack like any other value.

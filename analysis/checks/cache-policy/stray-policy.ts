@@ -15,8 +15,8 @@ export interface StrayPolicy {
   origins: Origin[]
 }
 
-/** Looks for a shared base that nothing reads, with a policy in the register after it. */
-export function findStrayPolicy(fn: SassFunction, tracer: Tracer, access: Access): StrayPolicy | null {
+/** Looks for a shared base that nothing reads, with a policy in the register after it. Of several, any could be meant. */
+export function findStrayPolicies(fn: SassFunction, tracer: Tracer, access: Access): StrayPolicy[] {
   const flow = flowOf(fn)
   const writerOf = (register: RegisterId): number | undefined =>
     flow.definitionsOf(access.index, register).indices.at(-1)
@@ -38,6 +38,5 @@ export function findStrayPolicy(fn: SassFunction, tracer: Tracer, access: Access
     )
       candidates.push({ base, upper, baseWriter, upperWriter, origins })
   }
-  // With several, any could be meant.
-  return candidates.length === 1 ? candidates[0]! : null
+  return candidates
 }

@@ -58,7 +58,7 @@ export const auditCommand: Command = {
       return { parts: audited, unusable: audited.flatMap(damageOf).find(({ input }) => names.has(input)) }
     })
 
-    requireChecked(parts, selection)
+    requireChecked(parts, selection, invocation.operands)
     const report = auditReport(parts)
     write(report)
     if (report.findings.some(({ severity }) => failing.includes(severity))) return 1
