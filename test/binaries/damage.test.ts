@@ -21,9 +21,9 @@ it.each([
     fc.asyncProperty(fc.array(change, { minLength: 1, maxLength: 12 }), async (changes) => {
       const bytes = Buffer.from(whole)
       for (const [at, value] of changes) bytes[at] = value
-      const workspace = await workspaceOf([{ name, bytes }, listing]).catch((error) =>
-        expect(error).toBeInstanceOf(InputError),
-      )
+      const workspace = await workspaceOf([{ name, bytes }, listing]).catch((error) => {
+        expect(error).toBeInstanceOf(InputError)
+      })
       if (!workspace) return
       const report = await auditWorkspace(
         workspace,
