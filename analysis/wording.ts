@@ -38,7 +38,7 @@ export function listed(items: readonly string[]): string {
   return items.length < 2 ? items.join('') : `${items.slice(0, -1).join(', ')} and ${items.at(-1)}`
 }
 
-/** A distance in the largest unit that keeps it exact: `16 GiB`, `4,100 bytes`. */
+/** A distance in the largest unit that keeps it exact: `16 GiB`, `4,100 bytes`, `2 MiB and 4 bytes`. */
 export function exactSize(bytes: bigint): string {
   for (const [unit, shift] of [
     ['TiB', 40n],
@@ -46,8 +46,12 @@ export function exactSize(bytes: bigint): string {
     ['MiB', 20n],
     ['KiB', 10n],
   ] as const)
-    if (bytes !== 0n && bytes % (1n << shift) === 0n) return `${bytes >> shift} ${unit}`
-  return bytes < 1n << 20n ? counted(Number(bytes), 'byte') : `0x${bytes.toString(16)} bytes`
+    if (bytes !== 0n && bytes % (1n << shift) === 0n && (shift > 10n || bytes < 1n << 20n))
+      return `${bytes >> shift} ${unit}`
+  const rest = bytes % (1n << 20n)
+  return rest === bytes
+    ? counted(Number(bytes), 'byte')
+    : `${exactSize(bytes - rest)} and ${counted(Number(rest), 'byte')}`
 }
 
 export function baseName(path: string): string {

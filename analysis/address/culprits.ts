@@ -1,10 +1,11 @@
 import type { LaneReplay } from '../dump/warp-replay'
-import { type Address, effectiveAddress } from '../replay/effective-address'
+import { type Address, addressTerms, effectiveAddress } from '../replay/effective-address'
 import { truthOf } from '../replay/execute'
 import { firstBadRound } from '../replay/first-round'
 import type { Place } from '../replay/trace'
 import { type Confidence, weakest } from '../report/claims'
 import type { LaneAccess } from '../report/faults'
+import { effectsOf } from '../semantics/effects'
 import { judgeAddress, type Scene } from './judge'
 import { findOutliers, findOverrun, MAPPING_GRAIN } from './outliers'
 
@@ -68,7 +69,30 @@ function blameByElimination(lanes: JudgedLane[], isWholeWarp: boolean): void {
   for (const lane of open) blame(lane, 'is the only one that can have faulted', isWholeWarp ? 'derived' : 'suspected')
 }
 
-function blameOutliers({ access, kind }: Scene, lanes: JudgedLane[], base: bigint | null): void {
+/** A global load that fails leaves zeros, in the lanes that failed only. Null unless that tells some lanes from others. */
+function lanesWithZeroResult(
+  { kind, access }: Scene,
+  { sass, index }: Place,
+  lanes: JudgedLane[],
+): JudgedLane[] | null {
+  const { writes } = effectsOf(sass, index)
+  if (kind !== 'illegal-address' || access.direction !== 'read' || writes.length === 0) return null
+  const open = lanes.filter(({ status, executed }) => status === 'unknown' && executed)
+  const results = open.map(({ replay }) =>
+    writes.flatMap((id) => replay!.before(replay!.trace.focus + 1).register(id)?.value ?? []),
+  )
+  if (results.some((words) => words.length === 0)) return null
+  const zero = open.filter((_, at) => results[at]!.every((word) => word === 0))
+  return zero.length > 0 && zero.length < open.length ? zero : null
+}
+
+/** `suspects`, if given, are the only lanes that can be to blame. */
+function blameOutliers(
+  { access, kind }: Scene,
+  lanes: JudgedLane[],
+  base: bigint | null,
+  suspects: JudgedLane[] | null,
+): void {
   const placed = lanes.filter(({ address }) => address?.bounds)
   if (kind === 'misaligned-address' || placed.length === 0) return
   const addressOf = ({ address }: JudgedLane): bigint => address!.bounds![0]
@@ -80,7 +104,7 @@ function blameOutliers({ access, kind }: Scene, lanes: JudgedLane[], base: bigin
   const outliers = findOutliers(addresses, origin, isGlobal ? MAPPING_GRAIN : LEAST_LOCAL_GAP)
   const overrun = origin === null ? new Set() : findOverrun(addresses, origin)
   const together = new Set(addresses.map((address) => address / MAPPING_GRAIN)).size === 1
-  for (const lane of placed.filter(({ status }) => status === 'unknown')) {
+  for (const lane of placed.filter((each) => each.status === 'unknown' && (suspects?.includes(each) ?? true))) {
     if (outliers.has(addressOf(lane))) blame(lane, "is far from the other lanes'", 'suspected')
     else if (outliers.size === 0 && overrun.has(addressOf(lane)))
       blame(lane, 'lies beyond a 2 MiB boundary that the warp straddles', 'suspected')
@@ -118,13 +142,21 @@ export function findCulprits(
   base: bigint | null,
 ): Culprits {
   const lanes = replayed.map((lane) => judgeLane(scene, place, lane))
-  const ranOn = lanes.some(({ status, mayHaveRepeated }) => status !== 'idle' && mayHaveRepeated)
+  const registers = (addressTerms(place, scene.access) ?? []).flatMap((term) => term.registers)
+  const ranOn = lanes.some(
+    ({ status, mayHaveRepeated, replay }) =>
+      status !== 'idle' && mayHaveRepeated && !registers.every((id) => replay?.isLoopInvariant(id)),
+  )
   const round = ranOn ? blameEarliestRound(scene, lanes) : null
   const isLastRound = ranOn && round === null
 
   const hasCulprit = (): boolean => lanes.some(({ status }) => status === 'culprit')
   if (!hasCulprit() && !isLastRound) blameByElimination(lanes, isWholeWarp)
-  if (!hasCulprit()) blameOutliers(scene, lanes, base)
+  const emptyHanded = hasCulprit() || ranOn ? null : lanesWithZeroResult(scene, place, lanes)
+  if (!hasCulprit()) blameOutliers(scene, lanes, base, emptyHanded)
+  if (!hasCulprit() && emptyHanded && emptyHanded.length <= lanes.length / 2)
+    for (const lane of emptyHanded)
+      blame(lane, 'gave zeros, as a failed load does, while the other lanes got data', 'suspected')
   if (isLastRound) for (const lane of lanes) if (lane.blame) lane.blame.confidence = 'suspected'
 
   const culprits = lanes.filter(({ status }) => status === 'culprit')

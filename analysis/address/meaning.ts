@@ -37,7 +37,7 @@ function baseClaim(address: bigint, { name, value, evidence }: NonNullable<Surro
   if (value === 0n)
     return claim(
       'derived',
-      `The pointer, ${name}, is null${distance ? `; the address is null ${signedDistance(distance)}` : ''}.`,
+      `That is ${name}, which is null${distance ? `, ${signedDistance(distance)}` : ''}.`,
       evidence,
     )
   if (distance === 0n)

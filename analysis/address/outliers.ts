@@ -3,6 +3,9 @@ import { ascending } from '../../parsers/sorted'
 /** An outlier is at least this many times further from the rest than they are spread. */
 const SEPARATION = 16n
 
+/** Fewer addresses than this do not show how far sound ones are spread. */
+const FEWEST_SOUND = 4
+
 /** The driver maps global memory in pieces of this size, so validity changes only at their edges. */
 export const MAPPING_GRAIN = 2n << 20n
 
@@ -13,11 +16,14 @@ const distance = (a: bigint, b: bigint): bigint => (a < b ? b - a : a - b)
  * `base` is the pointer that they were made from; `leastGap` is the smallest distance that can mean anything.
  */
 export function findOutliers(addresses: readonly bigint[], base: bigint | null, leastGap: bigint): Set<bigint> {
+  const below = addresses.filter((address) => base !== null && base - address >= leastGap)
+  if (below.length > 0 && below.length < addresses.length) return new Set(below)
+
   const sorted = [...addresses].sort(ascending)
   const centre = base ?? sorted[sorted.length >> 1]!
   const nearestFirst = sorted.sort((a, b) => ascending(distance(a, centre), distance(b, centre)))
   // Without a base, the sound addresses are taken to be the majority.
-  const fewestSound = base === null ? (addresses.length >> 1) + 1 : 1
+  const fewestSound = base === null ? (addresses.length >> 1) + 1 : Math.min(FEWEST_SOUND, addresses.length)
   for (let count = nearestFirst.length - 1; count >= fewestSound; count--) {
     const spread = distance(nearestFirst[count - 1]!, centre)
     const reach = distance(nearestFirst[count]!, centre)

@@ -51,7 +51,10 @@ export async function examineLane(
   const faulting = warp.errorPc === null ? null : dump.locate(warp.errorPc, grid)
   const asked = at ? { fn: workspace.catalog.function(at.functionId), offset: Number(at.offset) } : faulting
   const replayed = asked && (await replayWarp(dump, warp, asked))?.lanes.find((each) => each.lane.id === laneId)
-  const operands = replayed?.replay && replayed.executed !== false ? operandValues(replayed.replay) : []
+  const operands =
+    replayed?.replay && replayed.executed !== false
+      ? operandValues(replayed.replay, !at && replayed.mayHaveRepeated)
+      : []
   return {
     block: warp.block.index,
     thread: lane.thread,

@@ -27,6 +27,7 @@ export async function explainFault(dump: OpenedDump, site: FaultSite): Promise<F
     currentPc: hexOrNull(site.stopped?.lane.pc),
     block: warp?.block.index ?? null,
     warpId: warp ? dump.warpId(warp) : null,
+    divergedLanes: warp?.lanes().filter(({ isActive }) => !isActive).length ?? null,
     arguments: kernel && grid ? argumentsOf(workspace, kernel, grid) : [],
   }
   await attachSite(workspace, fault, faulting, stopped)

@@ -86,10 +86,7 @@ export async function explainLanes(
   if (isSelfStop) return
 
   fault.lane ??= shown.lane.id
-  const caveat = { confidence: 'suspected', note: 'as of the last time that the lane passed this instruction' } as const
-  fault.operands = operandValues(shown.replay).map((operand) =>
-    shown.mayHaveRepeated && operand.value !== null ? { ...operand, ...caveat } : operand,
-  )
+  fault.operands = operandValues(shown.replay, shown.mayHaveRepeated)
   const tensorMap = tensorMapClaim(shown.replay)
   if (tensorMap) fault.claims.push(tensorMap)
 }

@@ -8,6 +8,7 @@ import { lazy } from '../../parsers/lazy'
 import type { Known, LaneSnapshot } from '../replay/values'
 import { fileOf, indexInFile } from '../semantics/registers'
 import { resolveGeneric, SHARED_OFFSET_MASK } from './address-spaces'
+import { exceptionOf } from './exceptions'
 import { gridOf, type OpenedDump } from './opened-dump'
 
 const AXES = ['X', 'Y', 'Z']
@@ -36,6 +37,7 @@ export function snapshotOf(dump: OpenedDump, lane: Lane): LaneSnapshot {
   const { warp } = lane
   const grid = gridOf(warp)
   const global = dump.dump.globalMemory()
+  const isInDriver = lane.driverFrames > 0 || (lane.exception !== 0 && exceptionOf(lane.exception).kind === 'assert')
   const files = {
     R: lazy(() => lane.registers()),
     P: lazy(() => lane.predicates()),
@@ -63,7 +65,8 @@ export function snapshotOf(dump: OpenedDump, lane: Lane): LaneSnapshot {
     register(id) {
       const file = fileOf(id)
       const word = files[file]()?.[indexInFile(id)]
-      if (word === undefined) return null
+      // Inside the driver's code, as after a failed assert, the registers are no longer the program's.
+      if (word === undefined || isInDriver) return null
       // The warp has one set of uniform registers, and the lanes that were running may have changed them.
       const isOthers = file.startsWith('U') && !lane.isActive
       return { value: file.endsWith('P') ? Number(word !== 0) : word, confidence: isOthers ? 'suspected' : 'recorded' }

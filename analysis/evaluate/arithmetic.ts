@@ -8,6 +8,7 @@ import {
   results,
   type Statement,
   understand,
+  UNKNOWN_INPUT,
   type Value,
   WORD,
   wordOf,
@@ -39,6 +40,16 @@ function add(sources: number): Definition {
   }
 }
 
+/** A product with zero is known even if its other factor is not, as with the upper half of most 64-bit strides. */
+function isZero(factor: Value): boolean {
+  try {
+    return factor(0) === 0n
+  } catch (error) {
+    if (error === UNKNOWN_INPUT) return false
+    throw error
+  }
+}
+
 function multiplyAdd(statement: Statement): Result[] {
   // These three only tell the reader which operands are trivial.
   statement.oneOf('MOV', 'SHL', 'IADD')
@@ -50,7 +61,7 @@ function multiplyAdd(statement: Statement): Result[] {
   const a = statement.value()
   const b = statement.value()
   const product: Addend = (lastWord) =>
-    BigInt.asUintN(32 * (lastWord + 1), numberOf(a, 1, signed) * numberOf(b, 1, signed))
+    isZero(a) || isZero(b) ? 0n : BigInt.asUintN(32 * (lastWord + 1), numberOf(a, 1, signed) * numberOf(b, 1, signed))
   const addends = [product, statement.addend(), ...carriesIn(statement, extended ? 1 : 0)]
   const sum: Value = (word) => wordOf(sumOf(addends, word), word)
   if (!form) {

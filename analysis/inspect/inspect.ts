@@ -4,6 +4,7 @@ import type { FunctionId } from '../report/claims'
 import { type InputSummary, type Report, SCHEMA_VERSION, UNKNOWN_ENVIRONMENT } from '../report/report'
 import type { Workspace } from '../workspace'
 import { checkFunctions } from './check-functions'
+import { confirmDivergence } from './confirm-divergence'
 import type { Explainer, Explanation } from './explanation'
 import { attachSourceText } from './source-text'
 import { attachCauses, verdictOf } from './verdict'
@@ -35,6 +36,8 @@ export async function inspect(workspace: Workspace): Promise<Report> {
   )
   const { audit, ptxas, warnings } = await checkFunctions(workspace, involved)
   for (const fault of faults) attachCauses(fault, audit.findings)
+  const verdict = verdictOf(explanations, audit)
+  verdict.claims.push(...confirmDivergence(audit.findings, faults, waits))
 
   const sourceWarnings = attachSourceText(
     workspace,
@@ -48,7 +51,7 @@ export async function inspect(workspace: Workspace): Promise<Report> {
     schemaVersion: SCHEMA_VERSION,
     inputs: workspace.inputs.map(summariseInput),
     environment,
-    verdict: verdictOf(explanations, audit),
+    verdict,
     faults,
     waits,
     ...audit,

@@ -73,20 +73,28 @@ function constantValue(
   ]
 }
 
-/** What the instruction in focus read. */
-export function operandValues(replay: Replay): OperandValue[] {
+/** What the instruction in focus read. If it may have run again since, values that a loop changes are marked so. */
+export function operandValues(replay: Replay, mayHaveRepeated: boolean): OperandValue[] {
+  const caveat = { confidence: 'suspected', note: 'as of the last time that the lane passed this instruction' } as const
+  function valuesOf(registers: readonly RegisterId[]): OperandValue[] {
+    const isDoubtful = mayHaveRepeated && !registers.every((id) => replay.isLoopInvariant(id))
+    return registerValues(replay, focus, registers).map((each) =>
+      isDoubtful && each.value !== null ? { ...each, ...caveat } : each,
+    )
+  }
+
   const { focus, items } = replay.trace
   const { sass, index } = items[focus]!.step!
   const { guard, operands } = sass.instructions[index]!
   const read = (operandRoles(sass, index) ?? []).flatMap(({ role, registers, descriptor }, at) => {
     const operand = operands[at]!
     return [
-      ...(role === 'read' ? registerValues(replay, focus, registers) : []),
-      ...registerValues(replay, focus, descriptor),
+      ...(role === 'read' ? valuesOf(registers) : []),
+      ...valuesOf(descriptor),
       ...(operand.kind === 'constant' ? constantValue(replay, focus, operand) : []),
     ]
   })
-  const all = [...(guard ? registerValues(replay, focus, registerRun(guard, 1)) : []), ...read]
+  const all = [...(guard ? valuesOf(registerRun(guard, 1)) : []), ...read]
   return all.filter(({ name }, at) => all.findIndex((other) => other.name === name) === at)
 }
 

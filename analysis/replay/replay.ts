@@ -5,6 +5,7 @@ import { weakest } from '../report/claims'
 import { effectsOf } from '../semantics/effects'
 import { isPredicate, type RegisterId } from '../semantics/registers'
 import { isPlainLoad, resultOf, truthOf } from './execute'
+import { accessesOf, type AddressSpace } from './memory-access'
 import { canRunBackwards, solveForInput } from './solve'
 import type { Trace } from './trace'
 import { atMost, type Known, type LaneSnapshot, type LaneValues } from './values'
@@ -23,12 +24,12 @@ class TraceIndex {
   /** Only instructions that can be run backwards. */
   readonly readers = new Map<RegisterId, number[]>()
   readonly constantReaders: { bank: number; offset: number; position: number }[] = []
-  lastDisturbance = BEFORE_TRACE
+  readonly lastDisturbances = new Map<AddressSpace, number>()
 
   constructor({ items }: Trace) {
-    items.forEach(({ step, changes, disturbsMemory }, position) => {
+    items.forEach(({ step, changes, disturbs }, position) => {
       for (const register of changes) remember(this.writers, register, () => []).push(position)
-      if (disturbsMemory) this.lastDisturbance = position
+      for (const space of disturbs) this.lastDisturbances.set(space, position)
       const instruction = step?.sass.instructions[step.index]
       if (!step || !instruction || !canRunBackwards(instruction) || step.sass.relocations.has(instruction.offset))
         return
@@ -79,6 +80,12 @@ export class Replay {
   nextWriterOf(register: RegisterId, position: number): number | null {
     const writers = this.index.writers.get(register) ?? []
     return writers[lastAtOrBefore(writers, position - 1, (writer) => writer) + 1] ?? null
+  }
+
+  /** Whether a register is the same each time that the loop around the instruction in focus comes to it. */
+  isLoopInvariant(register: RegisterId): boolean {
+    const loop = this.trace.items.findIndex(({ repeatsFocus }) => repeatsFocus)
+    return loop >= 0 && this.writerOf(register, this.trace.focus) < loop
   }
 
   instructionAt(position: number): Instruction | null {
@@ -132,9 +139,14 @@ export class Replay {
     return isLoad && this.mayHaveChanged(instruction, writer) ? atMost('suspected', result) : result
   }
 
-  private mayHaveChanged({ opcode, modifiers }: Instruction, position: number): boolean {
-    if (modifiers.includes('CONSTANT')) return false
-    return opcode === 'LDS' || modifiers.includes('STRONG') || this.index.lastDisturbance > position
+  private mayHaveChanged(load: Instruction, position: number): boolean {
+    if (load.modifiers.includes('CONSTANT')) return false
+    const read = accessesOf(load)[0]?.space
+    // Other warps run on too, and shared memory is theirs to change.
+    if (read === 'shared' || load.modifiers.includes('STRONG')) return true
+    return [...this.index.lastDisturbances].some(
+      ([space, last]) => last > position && (space === read || space === 'generic' || read === 'generic'),
+    )
   }
 
   private fromLaterUses(register: RegisterId, writer: number, next: number | null): Known | null {

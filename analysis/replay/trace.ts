@@ -2,7 +2,7 @@ import type { SassFunction } from '../../parsers/sass/model'
 import { flowOf } from '../flow/flow'
 import { effectsOf } from '../semantics/effects'
 import { ALL_REGISTERS, type RegisterId } from '../semantics/registers'
-import { accessesOf } from './memory-access'
+import { accessesOf, type AddressSpace } from './memory-access'
 import { nextInstructions, reachableFrom, type Waypoint, waypointsTo } from './paths'
 
 /** An instruction, by its index. */
@@ -21,8 +21,8 @@ export interface TraceItem {
   step: Place | null
   /** The registers that it may have changed. */
   changes: readonly RegisterId[]
-  /** Whether memory may differ afterwards: it stores, or waits for others who may have. */
-  disturbsMemory: boolean
+  /** The memory that may differ afterwards: it stores there, or waits for others who may have. */
+  disturbs: readonly AddressSpace[]
   /** For a stretch, whether it can hold earlier executions of the instruction that the trace is about. */
   repeatsFocus: boolean
 }
@@ -34,12 +34,13 @@ export interface Trace {
   focus: number
 }
 
-const ANYTHING: TraceItem = { step: null, changes: ALL_REGISTERS, disturbsMemory: true, repeatsFocus: false }
+const ANYTHING: TraceItem = { step: null, changes: ALL_REGISTERS, disturbs: ['generic'], repeatsFocus: false }
 const SYNCHRONISES = new Set(['BAR', 'CALL', 'SYNCS', 'UCGABAR_WAIT', 'UTMALDG', 'UBLKCP'])
 
-function disturbsMemory({ sass, index }: Place): boolean {
+function disturbedBy({ sass, index }: Place): AddressSpace[] {
   const instruction = sass.instructions[index]!
-  return SYNCHRONISES.has(instruction.opcode) || accessesOf(instruction).some(({ direction }) => direction !== 'read')
+  if (SYNCHRONISES.has(instruction.opcode)) return ['generic']
+  return accessesOf(instruction).flatMap(({ direction, space }) => (direction === 'read' ? [] : space))
 }
 
 /** A call counts with all that its callee can change. */
@@ -52,7 +53,7 @@ export function changesOf({ sass, index }: Place): readonly RegisterId[] {
 }
 
 function stepItem(step: Place): TraceItem {
-  return { step, changes: changesOf(step), disturbsMemory: disturbsMemory(step), repeatsFocus: false }
+  return { step, changes: changesOf(step), disturbs: disturbedBy(step), repeatsFocus: false }
 }
 
 function stretchItem(sass: SassFunction, indices: Iterable<number>, focus: number | null): TraceItem {
@@ -60,7 +61,7 @@ function stretchItem(sass: SassFunction, indices: Iterable<number>, focus: numbe
   return {
     step: null,
     changes: [...new Set(places.flatMap(changesOf))],
-    disturbsMemory: places.some(disturbsMemory),
+    disturbs: [...new Set(places.flatMap(disturbedBy))],
     repeatsFocus: places.some(({ index }) => index === focus),
   }
 }

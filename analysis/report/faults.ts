@@ -141,6 +141,8 @@ export interface Fault {
   thread: Dim3 | null
   warpId: WarpId | null
   lane: number | null
+  /** How many lanes of that warp were not running with the rest when it stopped. */
+  divergedLanes: number | null
   access: Access | null
   lanes: LaneAccess[]
   operands: OperandValue[]
@@ -174,6 +176,7 @@ export function newFault(kind: FaultKind, input: string): Fault {
     thread: null,
     warpId: null,
     lane: null,
+    divergedLanes: null,
     access: null,
     lanes: [],
     operands: [],

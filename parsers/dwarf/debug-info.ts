@@ -8,7 +8,7 @@ export interface StoredAddress {
   position: number
 }
 
-/** References to other entries are their positions in the section. Blocks are skipped, and read as 0. */
+/** References to other entries are their positions in the section. A block reads as its length. */
 export type AttributeValue = number | string | StoredAddress
 
 export interface DebugEntry {
@@ -46,7 +46,7 @@ function formReaders(
   version: number,
   strings: Uint8Array,
 ): Partial<Record<number, () => AttributeValue>> {
-  const skipped = (length: number): number => cursor.skip(length) * 0
+  const skipped = (length: number): number => cursor.bytes(length).length
   return {
     0x01: () => ({ position: cursor.position, address: cursor.u64() }),
     0x03: () => skipped(cursor.u16()),
