@@ -18,10 +18,7 @@ export function parseInstruction(statement: string, offset: number): Instruction
   const match = STATEMENT.exec(statement)
   if (!match) return null
   const [, guard, mnemonic = '', rest = ''] = match
-  const { opcode, modifiers } = remember(mnemonics, mnemonic, () => {
-    const [first = '', ...others] = mnemonic.split('.')
-    return { opcode: first, modifiers: others }
-  })
+  const { opcode, modifiers } = mnemonics.get(mnemonic) ?? learnMnemonic(mnemonic)
   const operands: Operand[] = []
   const spelled = splitOperands(rest, operands)
   return {
@@ -33,6 +30,13 @@ export function parseInstruction(statement: string, offset: number): Instruction
     operands,
     targets: null,
   }
+}
+
+function learnMnemonic(text: string): Pick<Instruction, 'opcode' | 'modifiers'> {
+  // A substring can keep its whole listing alive, so the map gets a copy.
+  const copy = text.split('').join('')
+  const [opcode = '', ...modifiers] = copy.split('.')
+  return remember(mnemonics, copy, () => ({ opcode, modifiers }))
 }
 
 export function undecodedInstruction(offset: number): Instruction {
