@@ -1,4 +1,5 @@
 import { undefinedRegisters } from '../../analysis/checks/undefined-register'
+import { flowOf } from '../../analysis/flow/flow'
 import type { FunctionPlace } from '../../analysis/report/findings'
 import { allEffectsOf } from '../../analysis/semantics/effects'
 import { type RegisterId, registerLabel } from '../../analysis/semantics/registers'
@@ -6,12 +7,13 @@ import { remember } from '../../parsers/lazy'
 import { parseInstruction } from '../../parsers/sass/instruction'
 import type { SassFunction } from '../../parsers/sass/model'
 
-/** An instruction, and the registers that it alone writes and some other instruction reads. */
+/** An instruction, and the registers of which it is the only definition. */
 export interface SoleDefinition {
   index: number
   registers: RegisterId[]
 }
 
+/** Of registers that are read, and that nothing else in the function writes. */
 export function soleDefinitions(fn: SassFunction): SoleDefinition[] {
   const writers = new Map<RegisterId, number[]>()
   const read = new Set<RegisterId>()
@@ -23,6 +25,26 @@ export function soleDefinitions(fn: SassFunction): SoleDefinition[] {
   for (const [register, indices] of writers)
     if (indices.length === 1 && read.has(register)) remember(byIndex, indices[0]!, () => []).push(register)
   return [...byIndex].map(([index, registers]) => ({ index, registers }))
+}
+
+/** Registers are reused, so this is the larger set: a register's first write, where it alone reaches some read. */
+export function firstDefinitions(fn: SassFunction): SoleDefinition[] {
+  const flow = flowOf(fn)
+  const seen = new Set<RegisterId>()
+  return allEffectsOf(fn).flatMap(({ writes }, index) => {
+    const registers = writes.filter((register) => {
+      if (seen.has(register)) return false
+      seen.add(register)
+      const isOnlyOneAt = (use: number): boolean =>
+        allEffectsOf(fn)[use]!.reads.includes(register) &&
+        flow.definitionsInAllLanes(use, register).indices.length === 1
+      return (
+        flow.definitionsInAllLanes(index, register).indices.length === 0 &&
+        flow.usesOf(index, register).some(isOnlyOneAt)
+      )
+    })
+    return registers.length > 0 ? [{ index, registers }] : []
+  })
 }
 
 /** Replaces the definition with a NOP, and says whether an error then names one of its registers. */

@@ -10,8 +10,10 @@ import { type Arm, Arms, isSynchronous, pathTo } from './arms'
 import { LaneVariance } from './variance'
 
 const RULE = 'unconverged-warp'
-/** Each costs a search of the function, and one is enough to doubt it. */
+/** Each suspect branch can cost a search of the whole function, and a few are enough to doubt it. */
 const MOST_BRANCHES = 16
+const MOST_BRANCHES_IF_LARGE = 2
+const LARGE_IN_BLOCKS = 4000
 const LONGEST_PATH = 8
 
 export const unconvergedWarp: Check = {
@@ -27,16 +29,16 @@ export const unconvergedWarp: Check = {
 
     const variance = new LaneVariance(fn)
     const findings: Finding[] = []
-    let suspects = 0
+    let allowance = blocks.length > LARGE_IN_BLOCKS ? MOST_BRANCHES_IF_LARGE : MOST_BRANCHES
     for (const branch of branches.filter(({ last }) => variance.dependsOnLane(last))) {
-      if (suspects === MOST_BRANCHES) {
-        blindSpots.push(`In a function with ${MOST_BRANCHES} suspect branches, the later ones are not examined.`)
+      if (allowance === 0) {
+        blindSpots.push('In a function with many suspect branches, the later ones are not examined.')
         break
       }
       const followed = branch.successors.map((start) => arms.follow(start))
       const met = reachedTwice(followed)
       if (met.length === 0) continue
-      suspects++
+      allowance--
       // The trace heeds guards, so it can clear a branch that the quick analysis suspects.
       const condition = variance.trace(branch.last)
       if (condition.length > 0) findings.push(describe(fn, place, branch, followed, met, condition))

@@ -1,0 +1,90 @@
+// Times the checks on the largest fixture, on ten copies of it joined into one function, and on shapes that strain data flow.
+import { readFileSync } from 'node:fs'
+import xz from 'xz-decompress'
+import { checkFunction } from '../analysis/checks/run-checks'
+import { memorySource } from '../parsers/bytes/byte-source'
+import { Cubin } from '../parsers/cubin/cubin'
+import { parseInstruction } from '../parsers/sass/instruction'
+import { INSTRUCTION_SIZE, type Instruction, type SassFunction } from '../parsers/sass/model'
+import { placeOf } from '../scripts/sass-sample/sample'
+import { findProgram } from '../src-main/nvdisasm/locate'
+import { nvdisasmDisassembler } from '../src-main/nvdisasm/nvdisasm'
+
+const RUNS = 3
+
+async function loadDft(): Promise<SassFunction> {
+  const packed = readFileSync(new URL('../test/fixtures/code/dft.sm_90.cubin.xz', import.meta.url))
+  const bytes = await new Response(new xz.XzReadableStream(new Blob([packed]).stream())).arrayBuffer()
+  const cubin = new Cubin(memorySource(new Uint8Array(bytes)))
+  const fn = cubin.functions()[0]!
+  const [instructions] = await nvdisasmDisassembler(findProgram('nvdisasm')).disassemble(cubin.arch, [cubin.code(fn)])
+  return cubin.describe(fn, instructions!)
+}
+
+/** Each copy branches to the next where it would exit. */
+function repeated(fn: SassFunction, copies: number): SassFunction {
+  const size = fn.instructions.length * INSTRUCTION_SIZE
+  const instructions = Array.from({ length: copies }, (_, copy) =>
+    fn.instructions.map((instruction): Instruction => {
+      const offset = instruction.offset + copy * size
+      if (instruction.opcode === 'EXIT' && copy < copies - 1)
+        return { ...instruction, offset, opcode: 'BRA', targets: [(copy + 1) * size] }
+      return { ...instruction, offset, targets: instruction.targets?.map((target) => target + copy * size) ?? null }
+    }),
+  ).flat()
+  return { ...fn, instructions, localFunctions: [], code: null }
+}
+
+/** A statement may end in `>N`, to name the instruction N after it as its target. */
+function fromPattern(like: SassFunction, pattern: readonly string[], size: number): SassFunction {
+  const prologue = [
+    'S2R R0, SR_TID.X',
+    'MOV R2, RZ',
+    'MOV R3, RZ',
+    'ULDC.64 UR4, c[0x0][0x208]',
+    'ISETP.NE.AND P0, PT, R0, RZ, PT',
+  ]
+  const body = Array.from({ length: Math.round(size / pattern.length) }, () => pattern).flat()
+  const instructions = [...prologue, ...body, 'BAR.SYNC 0x0', 'EXIT'].map((line, index) => {
+    const [statement, distance] = line.split(' >')
+    const instruction = parseInstruction(statement!, index * INSTRUCTION_SIZE)!
+    return distance ? { ...instruction, targets: [(index + Number(distance)) * INSTRUCTION_SIZE] } : instruction
+  })
+  return { ...like, instructions, localFunctions: [], code: null }
+}
+
+const PATTERNS: Record<string, readonly string[]> = {
+  'guarded writes': ['@P0 IADD3 R4, R0, 0x1, RZ', 'STG.E desc[UR4][R2.64], R4'],
+  'divergent branches': [
+    'BSSY B0',
+    '@P0 BRA >2',
+    'LDG.E R4, desc[UR4][R2.64]',
+    'BSYNC B0',
+    'SHFL.UP PT, R5, R4, 0x1, RZ',
+  ],
+  loops: ['IADD3 R0, R0, 0x1, RZ', 'ISETP.LT.AND P1, PT, R0, 0x40, PT', '@P1 BRA >-2', '@P0 EXIT'],
+  'unrejoined branches': ['@P0 BRA >2', 'STG.E desc[UR4][R2.64], R0'],
+}
+
+function measure(fn: SassFunction): { instructions: number; 'wall ms': number; 'CPU ms': number } {
+  const runs = Array.from({ length: RUNS }, () => {
+    const [cpu, start] = [process.cpuUsage(), performance.now()]
+    // A copy, because results are kept for each function.
+    checkFunction({ ...fn }, { place: placeOf(fn, 'bench'), ptx: [] })
+    const { user, system } = process.cpuUsage(cpu)
+    return { 'wall ms': Math.round(performance.now() - start), 'CPU ms': Math.round((user + system) / 1000) }
+  })
+  return { instructions: fn.instructions.length, ...runs.sort((a, b) => a['wall ms'] - b['wall ms'])[RUNS >> 1]! }
+}
+
+const dft = await loadDft()
+const started = performance.now()
+checkFunction({ ...dft }, { place: placeOf(dft, 'bench'), ptx: [] })
+console.log(`dft, first run: ${Math.round(performance.now() - started)} ms. Medians of ${RUNS} later runs:`)
+
+const results: Record<string, ReturnType<typeof measure>> = { dft: measure(dft), 'dft ×10': measure(repeated(dft, 10)) }
+for (const [name, pattern] of Object.entries(PATTERNS)) {
+  results[name] = measure(fromPattern(dft, pattern, dft.instructions.length))
+  results[`${name} ×10`] = measure(fromPattern(dft, pattern, 10 * dft.instructions.length))
+}
+console.table(results)

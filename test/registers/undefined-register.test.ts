@@ -1,0 +1,143 @@
+import fc from 'fast-check'
+import { describe, expect, it } from 'vitest'
+import { combineAudits } from '../../analysis/checks/run-checks'
+import { firstDefinitions, removalIsCaught, soleDefinitions } from '../../scripts/sass-sample/mutation'
+import { placeOf } from '../../scripts/sass-sample/sample'
+import { itWith } from '../helpers/programs'
+import { assemble, auditOf, cubinFunctions, listedFunctions } from './assemble'
+
+const PROLOGUE = 'LDC R1, c[0x0][0x28]; S2R R0, SR_TID.X; ISETP.NE.AND P0, PT, R0, RZ, PT'
+const kernel = (body, overrides) => assemble(`${PROLOGUE}; ${body}; EXIT`, overrides)
+const findingsOf = (fn) => auditOf(fn).findings.filter(({ rule }) => rule.endsWith('undefined-register'))
+const brief = (fn) =>
+  findingsOf(fn).map(({ severity, registers, offsets }) => [severity, ...registers, ...offsets].join(' '))
+const blindSpots = (fn) => auditOf(fn).checks[0].blindSpots.join('\n')
+
+describe('undefined-register', () => {
+  it('finds the miscompiled LDGSTS, and the registers that were meant', () => {
+    const [finding, ...others] = listedFunctions('code/policy.sm_90.sass').flatMap(findingsOf)
+    expect(others).toEqual([])
+    expect(finding).toMatchObject({
+      rule: 'undefined-register',
+      severity: 'error',
+      registers: ['UR0', 'UR1'],
+      offsets: ['0x190', '0x1a0'],
+      related: [{ offset: '0x130' }, { offset: '0xd0' }],
+    })
+    expect(finding.message).toContain('UR4 and UR5 are written and never read')
+  })
+
+  it.each([
+    ['the upper half of an address', 'MOV R2, RZ; STG.E [R2.64], R0', ['error R3 0x40']],
+    ['a guard', '@P3 STS [R0], R0', ['error P3 0x30']],
+    ['a register that is written only later', 'STS [R0], R4; MOV R4, RZ', ['error R4 0x30']],
+    ['a write in the other arm', '@P0 BRA >else; MOV R4, RZ; EXIT; else:; STS [R0], R4', ['error R4 0x60']],
+    ['two causes apart', 'STS [R0], R4; STS [R0], R8; STS [R4], R0', ['error R4 0x30 0x50', 'error R8 0x40']],
+    [
+      "a local function's argument",
+      'MOV R2, 0x50; MOV R3, RZ; CALL.REL.NOINC >f; EXIT; f:; STS [R0], R13; RET.REL.NODEC R2 0x0',
+      ['error R13 0x70'],
+    ],
+    ['bytes that a PRMT moves', 'PRMT R4, R0, 0x5410, R4; STS [R0], R4', ['error R4 0x30']],
+  ])('reports %s', (_, body, expected) => {
+    expect(brief(kernel(body))).toEqual(expected)
+  })
+
+  it.each([
+    ['half of a register is set', 'PRMT R4, R0, 0x7610, R4; STS.U16 [R0], R4'],
+    [
+      'a predicate is parked in a bit',
+      'LOP3.LUT R4, R4, 0xfffffffb, RZ, 0xc0, !PT; @P0 LOP3.LUT R4, R4, 0x4, RZ, 0xfc, !PT',
+    ],
+    ['all predicates are saved', 'P2R R4, PR, RZ, 0x7f'],
+    ['the guard decides a selection', '@P0 SEL R4, R0, R9, P0'],
+    ['the instruction never runs', '@!PT LDS RZ, [R9]'],
+    ['an outside call may have set it', 'MOV R10, RZ; MOV R11, RZ; CALL.ABS.NOINC R10; STS [R0], R4'],
+    ['only padding reads it', 'EXIT; STS [R0], R4'],
+  ])('is silent where %s', (_, body) => {
+    expect(brief(kernel(body))).toEqual([])
+  })
+
+  it('tells a device function from a kernel, and allows it its arguments and saves', () => {
+    const body = 'IADD3 R1, R1, -0x8, RZ; STL [R1], R16; MOV R2, UR36; FADD R4, R4, R5'
+    expect(brief(assemble(`${body}; RET.ABS.NODEC R20 0x0`))).toEqual([])
+    expect(brief(assemble(`${body}; FADD R4, R4, UR5; RET.ABS.NODEC R20 0x0`))).toEqual(['error UR5 0x40'])
+    expect(brief(assemble('STS [RZ], R4; EXIT'))).toEqual(['error R4 0x0'])
+  })
+
+  it('proves nothing of a fragment, or of old code, and says so', () => {
+    const fragment = assemble('@P0 MOV R3, RZ; STG.E [R8.64], R3')
+    const old = kernel('STS [R0], R4', { arch: 52 })
+    expect([brief(fragment), brief(old)]).toEqual([[], []])
+    expect(blindSpots(fragment)).toContain('Fragments')
+    expect(blindSpots(old)).toContain('sm_52')
+  })
+
+  it('softens only what an unknown instruction could have written', () => {
+    const fn = kernel('FROB R4, R0; STS [R0], R5; STS [UR4], R0; FROB UR4')
+    expect(brief(fn)).toEqual(['error UR4 0x50', 'note R5 0x40'])
+    expect(auditOf(fn).coverage.unknownInstructions).toBe(2)
+    expect(blindSpots(fn)).toContain('FROB')
+  })
+
+  it('without the targets of a branch, proves only what is written nowhere', () => {
+    const fn = kernel('MOV R2, R0; MOV R3, RZ; STS [R0], R4; BRX R2 -0x70; MOV R4, RZ; STS [R4], R9')
+    expect(brief(fn)).toEqual(['error R9 0x80', 'note R4 0x50'])
+    expect(blindSpots(fn)).toContain('indirect branch')
+  })
+})
+
+describe('maybe-undefined-register', () => {
+  it.each([
+    ['a guarded write', '@P0 MOV R4, RZ; STG.E [RZ], R4', 'note R4 0x40'],
+    ['a branch around the write', '@P0 BRA >skip; MOV R4, RZ; skip:; STG.E [RZ], R4', 'note R4 0x50'],
+    ['a value that goes on to an address', '@P0 MOV R4, RZ; IADD3 R5, R4, 0x4, RZ; LDS R6, [R5]', 'note R4 0x40'],
+  ])('notes %s', (_, body, expected) => {
+    expect(brief(kernel(body))).toEqual([expected])
+  })
+
+  it.each([
+    ['the same guard', '@P0 MOV R4, RZ; @P0 STG.E [RZ], R4'],
+    ['both halves of a guard', '@P0 MOV R4, RZ; @!P0 MOV R4, R0; STG.E [RZ], R4'],
+    ['an exit of the other lanes', '@P0 MOV R4, RZ; @!P0 EXIT; STG.E [RZ], R4'],
+    ['a result that is not stored', '@P0 LDS R4, [R0]; FMUL R5, R4, R4; @P0 STG.E [RZ], R5'],
+    ['a result that is selected away', '@P0 LDS R4, [R0]; SEL R5, R4, RZ, P0; STG.E [RZ], R5'],
+  ])('is silent on %s', (_, body) => {
+    expect(brief(kernel(body))).toEqual([])
+  })
+})
+
+it('combines audits, with each blind spot once', () => {
+  const audit = combineAudits([kernel('FROB R4'), kernel('FROB R4; STS [UR4], R0')].map(auditOf))
+  expect(audit.coverage).toEqual({ functions: 2, instructions: 11, unknownInstructions: 2 })
+  expect(audit.findings).toHaveLength(1)
+  expect(audit.checks.find(({ rule }) => rule === 'undefined-register').blindSpots).toHaveLength(1)
+  expect(structuredClone(audit)).toEqual(audit)
+})
+
+describe('healthy code', () => {
+  function expectQuietAndSensitive(functions, mutants) {
+    const audit = combineAudits(functions.map(auditOf))
+    expect([audit.findings, audit.coverage.unknownInstructions]).toEqual([[], 0])
+
+    const kernels = functions.filter((fn) => !fn.instructions.some(({ text }) => /^(CALL|RET)\.ABS/.test(text)))
+    const candidates = kernels.flatMap((fn) =>
+      [...soleDefinitions(fn), ...firstDefinitions(fn)].map((definition) => ({ fn, definition })),
+    )
+    const choice = fc.shuffledSubarray(candidates, { minLength: mutants, maxLength: mutants })
+    const [chosen] = fc.sample(choice, { seed: 1, numRuns: 1, unbiased: true })
+    const caught = chosen.filter(({ fn, definition }) => removalIsCaught(fn, definition, placeOf(fn, 'test')))
+    expect(caught.length / mutants).toBeGreaterThanOrEqual(0.99)
+  }
+
+  it('is quiet in a listing, until a definition is removed', () => {
+    expectQuietAndSensitive(listedFunctions('code/faults.sm_90.sass'), 60)
+  })
+
+  itWith('nvdisasm')('is quiet in cubins for each architecture, until a definition is removed', async () => {
+    const names = ['attention.sm_80', 'attention.sm_90', 'attention.sm_100', 'attention.sm_120', 'policy.sm_80']
+    names.push('tma_matmul.sm_90', 'tma_matmul.sm_100', 'tma_matmul.sm_120', 'policy-repaired.sm_90')
+    const functions = await Promise.all(names.map((name) => cubinFunctions(`code/${name}.cubin`)))
+    expectQuietAndSensitive(functions.flat(), 150)
+  })
+})
