@@ -1,6 +1,8 @@
 import { Cubin, isCubin } from '../../parsers/cubin/cubin'
 import { CudaDump, isCudaDump } from '../../parsers/cuda-core/dump'
 import { NvidiaListingReader } from '../../parsers/listing/nvidia-listing'
+import { LogReader } from '../../parsers/logs/log-reader'
+import { MudmpReader } from '../../parsers/mudmp/mudmp'
 import { CONTAINER_FORMATS } from './binaries'
 import type { BinaryFormat, EmbeddedCubin, TextFormat } from './input'
 import { PTX_FORMAT } from './ptx-text'
@@ -37,7 +39,7 @@ export const TEXT_FORMATS: TextFormat[] = [
     createReader() {
       const reader = new NvidiaListingReader()
       return {
-        addLine: (line) => reader.addLine(line),
+        addLine: (line) => reader.addLine(line.text),
         finish() {
           const listing = reader.finish()
           return listing.length > 0 ? { listing } : null
@@ -46,4 +48,30 @@ export const TEXT_FORMATS: TextFormat[] = [
     },
   },
   PTX_FORMAT,
+  {
+    name: 'Moore Threads dump',
+    createReader() {
+      const reader = new MudmpReader()
+      return {
+        addLine: (line) => reader.addLine(line),
+        finish() {
+          const mudmp = reader.finish()
+          return mudmp && { mudmp }
+        },
+      }
+    },
+  },
+  {
+    name: 'GPU error log',
+    createReader() {
+      const reader = new LogReader()
+      return {
+        addLine: (line) => reader.addLine(line),
+        finish() {
+          const log = reader.finish()
+          return log && { log }
+        },
+      }
+    },
+  },
 ]

@@ -1,6 +1,9 @@
 import type { ByteSource } from '../../parsers/bytes/byte-source'
 import type { CudaDump } from '../../parsers/cuda-core/dump'
 import type { ListedFunction } from '../../parsers/listing/listing'
+import type { Log } from '../../parsers/logs/log'
+import type { Mudmp } from '../../parsers/mudmp/mudmp'
+import type { TextLine } from '../../parsers/text/clean'
 
 /** A cubin inside an input. It is opened, and unpacked if need be, only when something in it is needed. */
 export interface EmbeddedCubin {
@@ -25,6 +28,8 @@ export interface InputContents {
   dump?: CudaDump
   cubins?: EmbeddedCubin[]
   listing?: ListedFunction[]
+  log?: Log
+  mudmp?: Mudmp
   ptx?: EmbeddedPtx[]
   /** Entries of fatbins that are neither cubins nor PTX, such as LTO IR. */
   otherEntries?: number
@@ -50,11 +55,13 @@ export interface BinaryFormat {
 /** A text can mix formats, so every text format sees every line. */
 export interface TextFormat {
   name: string
+  /** True if it wants the lines as the file has them, not cleaned. */
+  verbatim?: boolean
   createReader(): TextReader
 }
 
 export interface TextReader {
-  addLine(line: string, lineNumber: number): void
+  addLine(line: TextLine): void
   /** Null if the text held nothing of this format. */
   finish(): InputContents | null
 }

@@ -4,11 +4,12 @@ import type { TextFormat } from './input'
 /** A PTX file, or each module in what `cuobjdump -ptx` prints. Lines keep the numbers that they have in the file. */
 export const PTX_FORMAT: TextFormat = {
   name: 'PTX',
+  verbatim: true,
   createReader() {
     const modules: { firstLine: number; arch: number | null; lines: string[] }[] = []
     let current: (typeof modules)[number] | null = null
     return {
-      addLine(line, lineNumber) {
+      addLine({ text: line, number: lineNumber }) {
         if (startsPtx(line)) modules.push((current = { firstLine: lineNumber, arch: null, lines: [] }))
         else if (line.startsWith('Fatbin ')) current = null
         if (!current) return

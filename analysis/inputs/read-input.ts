@@ -1,15 +1,17 @@
 import type { ByteSource } from '../../parsers/bytes/byte-source'
 import { InputError, unlessDamaged } from '../../parsers/errors'
-import { isText, readLines } from '../../parsers/text/lines'
+import { cleanLines } from '../../parsers/text/clean'
+import { isText, type RawLine, readLines } from '../../parsers/text/lines'
 import { BINARY_FORMATS, TEXT_FORMATS } from './formats'
 import type { Input, InputContents } from './input'
 
 type Found = Map<string, InputContents>
+type OnProgress = (bytesRead: number) => void
 
 /** Recognises an input by its content and reads it. Errors name it. */
-export function readInput(name: string, source: ByteSource): Input {
+export function readInput(name: string, source: ByteSource, onProgress?: OnProgress): Input {
   const found = unlessDamaged(
-    () => readContents(source),
+    () => readContents(source, onProgress),
     (error) => {
       throw error.about(name)
     },
@@ -19,24 +21,28 @@ export function readInput(name: string, source: ByteSource): Input {
   return input
 }
 
-function readContents(source: ByteSource): Found {
+function readContents(source: ByteSource, onProgress?: OnProgress): Found {
   if (source.size === 0) throw new InputError('empty', 'it is empty; check that it was written and copied in full')
   const binary = BINARY_FORMATS.find((format) => format.recognises(source))
   if (binary) return new Map([[binary.name, binary.read(source)]])
 
-  const found = isText(source) ? readText(source) : null
+  const found = isText(source) ? readText(source, onProgress) : null
   if (found?.size) return found
   const known = [...BINARY_FORMATS, ...TEXT_FORMATS].map((format) => format.name).join(', ')
   throw new InputError('unrecognised', `nothing in it is recognised; give one of these: ${known}`)
 }
 
-function readText(source: ByteSource): Found {
-  const readers = TEXT_FORMATS.map((format) => ({ name: format.name, reader: format.createReader() }))
-  let lineNumber = 0
-  for (const line of readLines(source)) {
-    lineNumber++
-    for (const { reader } of readers) reader.addLine(line, lineNumber)
+function readText(source: ByteSource, onProgress?: OnProgress): Found {
+  const readers = TEXT_FORMATS.map((format) => ({ ...format, reader: format.createReader() }))
+  function* rawLines(): Generator<RawLine> {
+    for (const line of readLines(source, onProgress)) {
+      for (const { reader, verbatim } of readers)
+        if (verbatim) reader.addLine({ text: line.text, number: line.number, origin: null, time: null })
+      yield line
+    }
   }
+  for (const line of cleanLines(rawLines()))
+    for (const { reader, verbatim } of readers) if (!verbatim) reader.addLine(line)
   const found: Found = new Map()
   for (const { name, reader } of readers) {
     const contents = reader.finish()

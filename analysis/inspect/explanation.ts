@@ -1,5 +1,8 @@
 import type { Input } from '../inputs/input'
+import type { FunctionId } from '../report/claims'
 import type { Fault } from '../report/faults'
+import type { HostCrash } from '../report/host'
+import type { MudmpRecord } from '../report/mudmp'
 import type { Environment, Verdict } from '../report/report'
 import type { Wait } from '../report/waits'
 import type { Workspace } from '../workspace'
@@ -13,7 +16,19 @@ export interface Explanation {
   /** For an input with no fault. Its `wait` evidence counts within this explanation's `waits`. */
   verdict: Verdict | null
   warnings: string[]
+  mudmp?: MudmpRecord[]
+  hostCrash?: HostCrash
+}
+
+/** What the user says about the place of a fault, where the inputs do not settle it. */
+export interface InspectOptions {
+  /** `KERNEL+OFFSET`. */
+  pc?: string
+  /** Such as `sm_90`: the architecture that ran. */
+  arch?: string
+  /** Among a fault's `candidates`. */
+  choose?: FunctionId[]
 }
 
 /** Returns null for an input that holds nothing of its kind. */
-export type Explainer = (input: Input, workspace: Workspace) => Promise<Explanation | null>
+export type Explainer = (input: Input, workspace: Workspace, options: InspectOptions) => Promise<Explanation | null>

@@ -1,30 +1,36 @@
 import { explainDump } from '../dump/explain-dump'
 import type { Input } from '../inputs/input'
+import { explainLog } from '../logs/explain-log'
+import { mergeFaults } from '../logs/merge-faults'
+import { withNamedPlace } from '../logs/named-place'
+import { explainMudmp } from '../mudmp/explain-mudmp'
 import type { FunctionId } from '../report/claims'
 import { type InputSummary, type Report, SCHEMA_VERSION, UNKNOWN_ENVIRONMENT } from '../report/report'
 import type { Workspace } from '../workspace'
 import { checkFunctions } from './check-functions'
 import { confirmDivergence } from './confirm-divergence'
-import type { Explainer, Explanation } from './explanation'
+import type { Explainer, Explanation, InspectOptions } from './explanation'
 import { attachSourceText } from './source-text'
 import { attachCauses, verdictOf } from './verdict'
 
 /** In order of how much their kind of input can tell, since the first fault is the one that the verdict is about. */
-const EXPLAINERS: Explainer[] = [explainDump]
+const EXPLAINERS: Explainer[] = [explainDump, explainMudmp, explainLog]
 
 export function summariseInput({ name, formats, size }: Input): InputSummary {
   return { name, formats, size }
 }
 
 /** Joins the inputs, explains the crash, and runs the checks on the code involved. */
-export async function inspect(workspace: Workspace): Promise<Report> {
+export async function inspect(workspace: Workspace, options: InspectOptions = {}): Promise<Report> {
   const explanations: Explanation[] = []
   for (const explain of EXPLAINERS)
     for (const input of workspace.inputs) {
-      const explanation = await explain(input, workspace)
+      const explanation = await explain(input, workspace, options)
       if (explanation) explanations.push(explanation)
     }
-  const faults = explanations.flatMap((each) => each.faults)
+  const faults = await withNamedPlace(workspace, mergeFaults(explanations.flatMap((each) => each.faults)), options)
+  const mudmp = explanations.flatMap((each) => each.mudmp ?? [])
+  const hostCrashes = explanations.flatMap((each) => each.hostCrash ?? [])
   const waits = explanations.flatMap((each) => each.waits)
 
   const sites =
@@ -36,7 +42,7 @@ export async function inspect(workspace: Workspace): Promise<Report> {
   )
   const { audit, ptxas, warnings } = await checkFunctions(workspace, involved)
   for (const fault of faults) attachCauses(fault, audit.findings)
-  const verdict = verdictOf(explanations, audit)
+  const verdict = verdictOf(faults[0], explanations, audit)
   verdict.claims.push(...confirmDivergence(audit.findings, faults, waits))
 
   const sourceWarnings = attachSourceText(
@@ -54,6 +60,8 @@ export async function inspect(workspace: Workspace): Promise<Report> {
     verdict,
     faults,
     waits,
+    ...(mudmp.length > 0 && { mudmp }),
+    ...(hostCrashes.length > 0 && { hostCrashes }),
     ...audit,
     warnings: [
       ...new Set([...explanations.flatMap((each) => each.warnings), ...damage, ...warnings, ...sourceWarnings]),

@@ -16,7 +16,8 @@ export function attachCauses(fault: Fault, findings: readonly Finding[]): void {
   fault.claims.unshift(...causes)
 }
 
-export function faultHeadline({ kind, kernel }: Fault): string {
+export function faultHeadline({ kind, kernel, source, offset }: Fault): string {
+  if (source === 'user') return `Offset ${offset} in ${kernel?.name}`
   return kernel ? `${FAULT_TITLES[kind]} in ${kernel.name}` : FAULT_TITLES[kind]
 }
 
@@ -28,8 +29,7 @@ export function auditHeadline({ findings, coverage }: Audit): string {
   return `${counts.join(', ') || 'No findings'} in ${counted(coverage.functions, 'function')}`
 }
 
-export function verdictOf(explanations: readonly Explanation[], audit: Audit): Verdict {
-  const fault = explanations.flatMap(({ faults }) => faults)[0]
+export function verdictOf(fault: Fault | undefined, explanations: readonly Explanation[], audit: Audit): Verdict {
   if (fault) return { headline: faultHeadline(fault), claims: fault.claims, unknowns: fault.unknowns }
 
   let earlierWaits = 0

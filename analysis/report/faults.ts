@@ -1,6 +1,7 @@
 import type { Hex } from '../../parsers/bytes/hex'
 import type { Dim3 } from '../../parsers/cuda-core/threads'
 import type { Claim, Confidence, FunctionId, Unknown, WarpId } from './claims'
+import type { FunctionPlace } from './findings'
 
 export type { Dim3 }
 
@@ -111,12 +112,23 @@ export interface Launch {
   cluster: Dim3 | null
 }
 
+/** What told of a fault. `user` is a place that was named by hand. */
+export type FaultSource =
+  'dump' | 'mudmp' | 'host-core' | 'sanitizer' | 'cuda-gdb' | 'driver' | 'assert' | 'xid' | 'mtgpu' | 'runtime' | 'user'
+
+/** One of several functions that a log's name and offset fit. Its `functionId` chooses it. */
+export interface Candidate extends FunctionPlace {
+  offset: Hex
+  instruction: string | null
+}
+
 /** One distinct site. */
 export interface Fault {
   kind: FaultKind
   /** The input's own name for it. */
   exception: string | null
   input: string
+  source: FaultSource
   /** How many warps, or repeats in a log, were folded into this one. */
   count: number
   kernel: KernelName | null
@@ -148,6 +160,8 @@ export interface Fault {
   operands: OperandValue[]
   slice: SliceStep[]
   arguments: Argument[]
+  /** Empty unless several functions fit, and none has been chosen. */
+  candidates: Candidate[]
   /** The explanation, most important first. */
   claims: Claim[]
   unknowns: Unknown[]
@@ -159,6 +173,7 @@ export function newFault(kind: FaultKind, input: string): Fault {
     kind,
     exception: null,
     input,
+    source: 'dump',
     count: 1,
     kernel: null,
     launch: null,
@@ -182,6 +197,7 @@ export function newFault(kind: FaultKind, input: string): Fault {
     operands: [],
     slice: [],
     arguments: [],
+    candidates: [],
     claims: [],
     unknowns: [],
   }

@@ -1,6 +1,8 @@
 import type { Claim, Unknown } from './claims'
 import type { Fault } from './faults'
 import type { Audit } from './findings'
+import type { HostCrash } from './host'
+import type { MudmpRecord } from './mudmp'
 import type { Wait } from './waits'
 
 export const SCHEMA_VERSION = 1
@@ -41,6 +43,10 @@ export interface Report extends Audit {
   /** The likeliest cause first. Empty for a hang. */
   faults: Fault[]
   waits: Wait[]
+  /** The records of Moore Threads dumps, if any were opened. */
+  mudmp?: MudmpRecord[]
+  /** One for each core of a host process, if any were opened. */
+  hostCrashes?: HostCrash[]
   /** Inputs, or parts of them, that were damaged, refused or passed over. */
   warnings: string[]
 }

@@ -6,10 +6,19 @@ import {
   type SassFunction,
   type SourceFrame,
 } from '../sass/model'
+import type { CodeLine } from './dialects'
 import type { ListedFunction } from './listing'
 
 /** No code section is this large, so a higher address is where the code was loaded. */
 const LOWEST_LOAD_ADDRESS = 1n << 28n
+const FUNCTION_ALIGNMENT = 0x80n
+const MOST_LABELS_AT_ONE_PLACE = 16
+const BRANCH_LABEL = /^(?:\.|L?BB\d|L_|TARGET\d)/
+
+/** From sm_70 on, a kernel starts by loading its stack pointer. */
+export function isPrologue(statement: string): boolean {
+  return /^(?:LDC|MOV|IMAD\.MOV\.U32) R1, ?(?:RZ, ?RZ, ?)?c\[0x0\] ?\[0x(?:28|37c)\]$/.test(statement)
+}
 
 /** Collects the lines of one function, and works out what only the whole shows: targets, and whether it is whole. */
 export class FunctionBuilder {
@@ -23,37 +32,75 @@ export class FunctionBuilder {
   private readonly labels = new Map<string, number>()
   private readonly indirectTargets = new Map<Instruction, string[]>()
   private pendingLabels: string[] = []
-  private base: bigint | null = null
+  private first: CodeLine | null = null
+  private base = 0n
+  private startIsKnown = true
 
   constructor(
-    readonly name: string | null,
-    private readonly arch: number | null,
+    public name: string | null,
+    public arch: number | null,
     private readonly ptxas: string | null,
   ) {}
 
   get isEmpty(): boolean {
-    return this.instructions.length === 0
+    return this.first === null
   }
 
-  /** The offset of an address that a line shows. With load addresses, the first one shown counts as offset 0. */
-  offsetOf(address: bigint): number {
-    this.base ??= address >= LOWEST_LOAD_ADDRESS ? address : 0n
-    return Number(address - this.base)
+  /** A lone `EXIT` or `NOP` in a log is a word, not a listing. */
+  get holdsCode(): boolean {
+    return this.first?.isBare ? this.instructions.some(({ operands }) => operands.length > 1) : !this.isEmpty
   }
 
-  /** False if the offset does not come after the last instruction, so that it starts another function. */
-  continuesAt(offset: number): boolean {
-    return offset > (this.instructions.at(-1)?.offset ?? -1)
+  /** True if the listing shows no addresses, so that offsets come from counting its lines. */
+  get countsLines(): boolean {
+    return this.first?.address === null
+  }
+
+  /** False if the line cannot come next, so that it starts another function. */
+  accepts({ address, symbol, statement }: CodeLine): boolean {
+    if (this.isEmpty) return !symbol?.name || this.name === null || symbol.name === this.name
+    if (address === null) return this.countsLines && !isPrologue(statement)
+    if (this.countsLines || (symbol && address - BigInt(symbol.offset) !== this.base)) return false
+    const offset = address - this.base
+    return offset > this.instructions.at(-1)!.offset && offset < LOWEST_LOAD_ADDRESS
+  }
+
+  /** The offset of a line that was accepted. Where the function's start is unknown, the first line counts as 0. */
+  place(line: CodeLine): number {
+    if (this.isEmpty) this.start(line)
+    return line.address === null ? this.instructions.length * INSTRUCTION_SIZE : Number(line.address - this.base)
+  }
+
+  private start(line: CodeLine): void {
+    const { address, symbol, statement } = line
+    this.first = line
+    if (symbol || (address !== null && address < LOWEST_LOAD_ADDRESS)) {
+      this.base = symbol ? address! - BigInt(symbol.offset) : 0n
+      this.startIsKnown = true
+    } else if (address === null) this.startIsKnown = isPrologue(statement) || this.followsHeader()
+    else {
+      this.base = address
+      this.startIsKnown = address % FUNCTION_ALIGNMENT === 0n && (isPrologue(statement) || this.followsHeader())
+    }
+  }
+
+  private followsHeader(): boolean {
+    return this.startIsKnown && this.name !== null && !this.first!.isBare && (this.arch ?? 70) >= 70
+  }
+
+  /** Dots between a header and the first instruction stand for the function's start. */
+  noteOmission(): void {
+    if (this.isEmpty) this.startIsKnown = false
   }
 
   addLabel(label: string): void {
-    this.pendingLabels.push(label)
+    this.pendingLabels = [...this.pendingLabels.slice(-MOST_LABELS_AT_ONE_PLACE), label]
   }
 
   addInstruction(instruction: Instruction, indirectTargets?: string[]): void {
     for (const label of this.pendingLabels) {
       this.labels.set(label, instruction.offset)
-      if (instruction.offset > 0 && !label.startsWith('.'))
+      if (this.instructions.length > 0 && !this.countsLines && !BRANCH_LABEL.test(label))
         this.localFunctions.push({ name: label, offset: instruction.offset })
     }
     this.pendingLabels = []
@@ -75,6 +122,7 @@ export class FunctionBuilder {
   }
 
   finish(): ListedFunction {
+    if (this.first?.symbol && this.name?.startsWith('$')) this.placeInKernel(this.name)
     const { name, arch, ptxas, instructions, localFunctions, encodings, frames } = this
     for (const instruction of instructions) this.resolveTargets(instruction)
     const complete = this.isComplete()
@@ -90,14 +138,31 @@ export class FunctionBuilder {
       parameters: null,
       relocations: new Map(),
       loadAddress: this.base || null,
+      startIsKnown: this.startIsKnown,
       encodings,
       frames,
     }
   }
 
+  /** cuda-gdb counts from the start of `$kernel$callee`. Its RET names the start of the kernel, which holds it. */
+  private placeInKernel(name: string): void {
+    const returns = this.instructions.find(({ opcode }) => opcode === 'RET')
+    const operand = returns && codeAddressOperand(returns)
+    const distance = operand?.kind === 'integer' ? this.base - operand.value : 0n
+    this.startIsKnown = distance > 0n && distance < LOWEST_LOAD_ADDRESS && distance < this.base
+    if (!this.startIsKnown) return
+    for (const instruction of this.instructions) instruction.offset += Number(distance)
+    this.base -= distance
+    this.localFunctions.unshift({ name, offset: Number(distance) })
+    this.name = /^\$(?!__internal)([^$]+)\$/.exec(name)?.[1] ?? null
+  }
+
   private resolveTargets(instruction: Instruction): void {
-    resolveNumericTarget(instruction, this.base ?? 0n)
     const operand = codeAddressOperand(instruction)
+    // Older debuggers print offsets as targets, beside load addresses.
+    const isOffset = operand?.kind === 'integer' && operand.value < LOWEST_LOAD_ADDRESS && operand.value < this.base
+    if (!isOffset || this.startIsKnown) resolveNumericTarget(instruction, isOffset ? 0n : this.base)
+    if (this.countsLines && !this.startIsKnown) instruction.targets = null
     const direct = operand?.kind === 'symbol' && namesTarget(instruction) ? [operand.name] : undefined
     const offsets = (this.indirectTargets.get(instruction) ?? direct)?.map((label) => this.labels.get(label))
     if (offsets?.every((offset) => offset !== undefined)) instruction.targets = offsets
@@ -106,12 +171,14 @@ export class FunctionBuilder {
   /** Whole code starts at 0, has no gap, cannot run off its end, and holds the target of each branch. */
   private isComplete(): boolean {
     const { instructions } = this
-    if (this.base && this.name === null) return false
+    if (!this.startIsKnown) return false
     if (!instructions.every(({ offset }, index) => offset === index * INSTRUCTION_SIZE)) return false
     let last = instructions.length - 1
     while (instructions[last]?.opcode === 'NOP') last--
     const end = instructions[last]
     if (!end || end.guard || !['BRA', 'EXIT', 'RET'].includes(end.opcode)) return false
+    // Where offsets are only counted, the closing loop is the one sign that the end is there.
+    if (this.countsLines && end.targets?.[0] !== end.offset) return false
     return instructions.every(({ opcode, targets, modifiers }) => {
       const staysInside = opcode === 'BRA' || opcode === 'BSSY' || (opcode === 'CALL' && modifiers.includes('REL'))
       if (!staysInside) return true

@@ -4,6 +4,8 @@ import type { SassFunction, SourceFrame } from '../sass/model'
 export interface ListedFunction extends SassFunction {
   /** Where the code was loaded, if the listing shows absolute addresses. */
   loadAddress: bigint | null
+  /** False if its offsets count only from its first line, and so are not the offsets that other tools give. */
+  startIsKnown: boolean
   /** By offset, the machine code that the listing prints beside an instruction. */
   encodings: ReadonlyMap<number, Uint8Array>
   /** By offset, the source frames that the listing notes, innermost first. */

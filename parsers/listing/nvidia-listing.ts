@@ -1,27 +1,37 @@
-import { parseInstruction, undecodedInstruction } from '../sass/instruction'
+import { remember } from '../lazy'
+import { indexAtOffset, parseInstruction, undecodedInstruction } from '../sass/instruction'
 import type { SourceFrame } from '../sass/model'
-import { FunctionBuilder } from './function-builder'
+import { type CodeLine, readCodeLine } from './dialects'
+import { FunctionBuilder, isPrologue } from './function-builder'
 import type { ListedFunction } from './listing'
 
-const CODE_LINE = /^\/\*([\da-f]{4,16})\*\/\s*([@A-Z{].*)$/
 const ENCODING = /\/\* ?(0x[\da-f]{16}) ?\*\//
 const BRANCH_TARGETS = /\(\*"BRANCH_TARGETS ([^"]*)"\*\)/
-const LINE_NOTE = /^\/\/## File "([^"]*)", line (\d+)( inlined at)?/
-const ARCHITECTURE = /^(?:code for sm_|\.target\s+sm_|arch = sm_|\.headerflags.*?EF_CUDA_SM)(\d+)/
+const LINE_NOTE = /^\/\/## File "([^"]*)", line (\d+)(?: inlined at "([^"]*)", line (\d+))?/
+const ARCHITECTURE = /^(?:code for sm_|\.target\s+sm_|arch = sm_|\.headerflags.{0,200}?EF_CUDA_SM|# ?Arch: sm_)(\d+)/
 const PTXAS_VERSION = /Cuda compilation tools, release [\d.]+, V([\d.]+)/
+/** As cuobjdump, Triton, nvdisasm, CuAssembler, cuda-gdb, Nsight Compute and maxas announce a function. */
+const FUNCTION_HEADER =
+  /^(?:Function ?: ?(\S.*)|\.section\s+\.text\.([^\s,]+).*|\.text\.([^\s:]+):(?:\s.*)?|Dump of assembler code for function (.+):|"?Kernel Name"?[,;\t ]\s*"?([^"]+)["\s,;]*|# ?Kernel: (\S+))$/
+const LABEL = /^([.$\w]+):(?:$|\s+\/\/)/
+/** Compiler Explorer gives a function only a label, which may be demangled. */
+const NAME_LABEL = /^(\w*_\w+|[\w$].*\)):$/
+const COMMENT = /^(?:$|\/\/|\/\*|#|\.[a-z]|\[[\w:-]+\]$)/
 
-/** Reads what cuobjdump and nvdisasm print, line by line: with or without encodings, line info and life ranges. */
+/** Reads SASS listings of every dialect, line by line, from among any other text. */
 export class NvidiaListingReader {
   private readonly functions: ListedFunction[] = []
   private current: FunctionBuilder | null = null
   private arch: number | null = null
   private ptxas: string | null = null
-  private inlineChainIsOpen = false
+  private lastLabel: string | null = null
+  /** The call site that the last line note named, which the next note may repeat. */
+  private inlinedAt: SourceFrame | null = null
 
   addLine(rawLine: string): void {
     const line = rawLine.trim()
-    const code = CODE_LINE.exec(line)
-    if (code) this.addCode(BigInt(`0x${code[1]}`), code[2]!)
+    const code = readCodeLine(line)
+    if (code) this.addCode(code, line)
     else if (line.startsWith('//##')) this.addLineNote(line)
     else if (line.startsWith('/* 0x')) this.addEncoding(line)
     else this.addDirective(line)
@@ -29,11 +39,11 @@ export class NvidiaListingReader {
 
   finish(): ListedFunction[] {
     this.begin(null)
-    return this.functions
+    return withoutRepeats(this.functions)
   }
 
   private begin(next: FunctionBuilder | null): void {
-    if (this.current && !this.current.isEmpty) this.functions.push(this.current.finish())
+    if (this.current?.holdsCode) this.functions.push(this.current.finish())
     this.current = next
   }
 
@@ -43,14 +53,15 @@ export class NvidiaListingReader {
     return builder
   }
 
-  private addCode(address: bigint, rest: string): void {
-    let builder = this.current ?? this.beginFunction(null)
-    if (!builder.continuesAt(builder.offsetOf(address))) builder = this.beginFunction(null)
-    const offset = builder.offsetOf(address)
-    const instruction = parseInstruction(statementOf(rest), offset) ?? undecodedInstruction(offset)
-    builder.addInstruction(instruction, BRANCH_TARGETS.exec(rest)?.[1]?.split(','))
-    this.addEncoding(rest)
-    this.inlineChainIsOpen = false
+  private addCode(code: CodeLine, line: string): void {
+    const name = code.symbol?.name ?? (isPrologue(code.statement) ? this.lastLabel : null)
+    const builder = this.current?.accepts(code) ? this.current : this.beginFunction(name)
+    if (builder.isEmpty) builder.name ??= name
+    const offset = builder.place(code)
+    const instruction = parseInstruction(code.statement, offset) ?? undecodedInstruction(offset)
+    builder.addInstruction(instruction, BRANCH_TARGETS.exec(line)?.[1]?.split(','))
+    this.addEncoding(line)
+    this.inlinedAt = this.lastLabel = null
   }
 
   private addEncoding(text: string): void {
@@ -60,26 +71,32 @@ export class NvidiaListingReader {
 
   /** An inlined location takes a line per level, innermost first; all but the last say "inlined at". */
   private addLineNote(line: string): void {
-    const note = LINE_NOTE.exec(line)
-    if (!note) return
+    const [, file, number, callerFile, callerNumber] = LINE_NOTE.exec(line) ?? []
+    if (file === undefined) return
     const builder = this.current ?? this.beginFunction(null)
-    const frame: SourceFrame = { function: null, file: note[1]!, line: Number(note[2]) }
-    builder.currentFrames = this.inlineChainIsOpen ? [...builder.currentFrames, frame] : [frame]
-    this.inlineChainIsOpen = note[3] !== undefined
+    const inner = this.inlinedAt ? builder.currentFrames.slice(0, -1) : []
+    this.inlinedAt = callerFile === undefined ? null : { function: null, file: callerFile, line: Number(callerNumber) }
+    const frame = { function: null, file, line: Number(number) }
+    builder.currentFrames = this.inlinedAt ? [...inner, frame, this.inlinedAt] : [...inner, frame]
   }
 
   private addDirective(line: string): void {
     const arch = ARCHITECTURE.exec(line)?.[1]
     if (arch) this.arch = Number(arch)
+    if (arch && this.current?.isEmpty) this.current.arch = this.arch
     if (line.startsWith('Fatbin ')) this.ptxas = null
     this.ptxas = PTXAS_VERSION.exec(line)?.[1] ?? this.ptxas
 
-    const name = /^Function ?: (.+)$/.exec(line)?.[1] ?? /^\.section\s+\.text\.([^\s,]+)/.exec(line)?.[1]
-    if (name) this.beginFunction(name)
-    else if (line.startsWith('.section\t') || line.startsWith('.section ')) this.begin(null)
+    const name = FUNCTION_HEADER.exec(line)?.slice(1).find(Boolean)?.trim()
+    const label = LABEL.exec(line)?.[1]
+    if (name && !(this.current?.isEmpty && this.current.name === name)) this.beginFunction(name)
+    else if (/^(?:\.section\s|End of assembler dump|Dump of assembler code from)/.test(line)) this.begin(null)
+    // Without addresses, nothing would show that lines were left out here.
+    else if (!label && !COMMENT.test(line) && this.current?.countsLines) this.begin(null)
+    else if (/^\W?\.\.\./.test(line)) this.current?.noteOmission()
 
-    const label = /^([.$\w]+):(?:\s|$)/.exec(line)?.[1]
     if (label) (this.current ?? this.beginFunction(null)).addLabel(label)
+    if (!COMMENT.test(line)) this.lastLabel = NAME_LABEL.exec(line)?.[1] ?? null
 
     // nvdisasm gives each function a size, and marks only the kernels as entries.
     const [, directive, symbol] = /^\.(size|other)\s+([^\s,]+),/.exec(line) ?? []
@@ -90,10 +107,22 @@ export class NvidiaListingReader {
   }
 }
 
-/** The instruction alone: no annotation, comment, scheduling note or dual-issue brace. */
-export function statementOf(text: string): string {
-  const end = text.search(/;|\(\*|\/[*/]|\s[&?][a-zA-Z]|\s\}/)
-  return (end < 0 ? text : text.slice(0, end)).replace(/^\{\s*/, '').trim()
+/** A debugger's transcript shows the same code again and again: `x/i $pc`, and then `disassemble`. */
+function withoutRepeats(functions: ListedFunction[]): ListedFunction[] {
+  const longest = new Map<string, ListedFunction>()
+  const keyOf = (fn: ListedFunction): string => `${fn.loadAddress}`
+  for (const fn of functions)
+    if (fn.instructions.length > remember(longest, keyOf(fn), () => fn).instructions.length) longest.set(keyOf(fn), fn)
+  const named = new Map(functions.filter(({ name }) => name !== null).map((fn) => [keyOf(fn), fn.name]))
+  return functions.filter((fn) => {
+    if (fn.loadAddress === null) return true
+    fn.name ??= named.get(keyOf(fn)) ?? null
+    const whole = longest.get(keyOf(fn))!
+    const isShownThere = fn.instructions.every(
+      ({ offset, text }) => whole.instructions[indexAtOffset(whole, offset)]?.text === text,
+    )
+    return fn === whole || !isShownThere
+  })
 }
 
 export function readNvidiaListing(lines: Iterable<string>): ListedFunction[] {

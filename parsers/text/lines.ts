@@ -1,28 +1,65 @@
 import { type ByteSource, readHead } from '../bytes/byte-source'
 
-const CHUNK_SIZE = 1 << 20
-/** What lies beyond this in a line is dropped. The longest real lines, CUTLASS kernel names, are far shorter. */
-const LONGEST_LINE = 1 << 16
+/** Small, because a substring that a reader keeps can keep its whole chunk alive. */
+const CHUNK_SIZE = 1 << 17
+/** A longer line is passed on in pieces. The longest real lines, CUTLASS kernel names, are far shorter. */
+export const LONGEST_LINE = 1 << 16
+const SAMPLE_SIZE = 4096
 
-function encodingOf(source: ByteSource): string {
-  const [first, second] = readHead(source, 2)
-  if (first === 0xff && second === 0xfe) return 'utf-16le'
-  return first === 0xfe && second === 0xff ? 'utf-16be' : 'utf-8'
+export interface RawLine {
+  text: string
+  /** From 1, as an editor counts. */
+  number: number
 }
 
+function encodingOf(head: Uint8Array): string {
+  if (head[0] === 0xff && head[1] === 0xfe) return 'utf-16le'
+  if (head[0] === 0xfe && head[1] === 0xff) return 'utf-16be'
+  // Without a byte order mark, UTF-16 shows in the zero half of most characters.
+  const zeros = [0, 0]
+  head.forEach((byte, at) => (zeros[at % 2]! += Number(byte === 0)))
+  const [even, odd] = zeros.map((count) => count / (head.length / 2)) as [number, number]
+  if (odd > 0.8 && even < 0.05) return 'utf-16le'
+  return even > 0.8 && odd < 0.05 ? 'utf-16be' : 'utf-8'
+}
+
+/** A log can hold a few stray control characters, and runs of zeros where it was rotated or its machine went down. */
 export function isText(source: ByteSource): boolean {
-  return encodingOf(source) !== 'utf-8' || !readHead(source, 4096).includes(0)
+  const head = readHead(source, SAMPLE_SIZE)
+  const sample = new TextDecoder(encodingOf(head)).decode(head).replace(/\0{16,}/g, '')
+  // oxlint-disable-next-line no-control-regex
+  const controls = sample.match(/[\0-\x06\x0e-\x19\x1c-\x1f]/g)?.length ?? 0
+  return controls <= 1 + sample.length / 100
 }
 
 /** Reads a text of any size in bounded memory. */
-export function* readLines(source: ByteSource): Generator<string> {
-  const decoder = new TextDecoder(encodingOf(source))
+export function* readLines(source: ByteSource, onProgress?: (bytesRead: number) => void): Generator<RawLine> {
+  const decoder = new TextDecoder(encodingOf(readHead(source, SAMPLE_SIZE)))
+  let lineEnd: string | undefined
   let unfinished = ''
+  let number = 1
   for (let offset = 0; offset < source.size; offset += CHUNK_SIZE) {
-    const chunk = source.read(offset, Math.min(CHUNK_SIZE, source.size - offset))
-    const lines = (unfinished + decoder.decode(chunk, { stream: true })).split('\n')
-    unfinished = lines.pop()!.slice(0, LONGEST_LINE)
-    for (const line of lines) yield line.slice(0, LONGEST_LINE).replace(/\r$/, '')
+    onProgress?.(offset)
+    const chunk = decoder.decode(source.read(offset, Math.min(CHUNK_SIZE, source.size - offset)), { stream: true })
+    lineEnd ??= source.size <= CHUNK_SIZE && !chunk.includes('\n') ? '\r' : '\n'
+    const lines = (unfinished + chunk).split(lineEnd)
+    const last = lines.length - 1
+    for (let index = 0; index <= last; index++) {
+      let text = lines[index]!
+      while (text.length > LONGEST_LINE) {
+        const end = pieceEnd(text)
+        yield { text: text.slice(0, end), number }
+        text = text.slice(end)
+      }
+      if (index === last) unfinished = text
+      else yield { text: text.endsWith('\r') ? text.slice(0, -1) : text, number: number++ }
+    }
   }
-  if (unfinished !== '') yield unfinished
+  if (unfinished !== '') yield { text: unfinished, number }
+}
+
+/** Progress bars make one endless line of carriage returns, so it is cut at one if it can be. */
+function pieceEnd(text: string): number {
+  const lastReturn = text.lastIndexOf('\r', LONGEST_LINE - 1)
+  return lastReturn > LONGEST_LINE / 2 ? lastReturn + 1 : LONGEST_LINE
 }

@@ -11,10 +11,11 @@ export function frameLocation({ file, line }: Frame): string | null {
   return file === null ? null : `${baseName(file)}${line === null ? '' : `:${line}`}`
 }
 
-function frameLines({ frames, offset, currentOffset }: Fault, palette: Palette): Paragraph {
+function frameLines({ frames, offset, pc, currentOffset, currentPc, source }: Fault, palette: Palette): Paragraph {
   if (frames.length === 1 && frames[0]!.file === null) return []
   const lines = frames.map((frame, index) => {
-    const isOnlyWhereItStood = offset === null && currentOffset !== null
+    const isOnlyWhereItStood =
+      offset === null && pc === null && (currentOffset ?? currentPc) !== null && source !== 'assert'
     const lead =
       index > 0 ? (frames[index - 1]!.inlined ? 'inlined at' : 'called from') : isOnlyWhereItStood ? 'stopped at' : 'at'
     const name = frame.function && (frames.length > 1 || !frame.file) ? shortened(frame.function) : null
@@ -53,6 +54,16 @@ function titled(title: string, rows: string[][], palette: Palette): Paragraph {
     : [palette.strong(title), ...alignColumns(rows).map((line) => palette.plain(`  ${line}`))]
 }
 
+function candidateLines({ candidates }: Fault, palette: Palette): Paragraph {
+  const rows = candidates.map(({ functionId, arch, instruction, functionName, module }) => [
+    `--choose ${functionId}`,
+    arch ?? '',
+    instruction ?? '',
+    `${shortened(functionName ?? 'an unnamed function')} in ${module}`,
+  ])
+  return titled('Functions that fit', rows, palette)
+}
+
 function evidenceParagraphs(fault: Fault, palette: Palette): Paragraph[] {
   const operands = fault.operands.map(({ name, value, confidence, note }) => [
     name,
@@ -85,6 +96,7 @@ export function faultParagraphs(fault: Fault, palette: Palette): Paragraph[] {
     excerptLines(fault, palette),
     claimLines(fault.claims, palette),
     unknownLines(fault.unknowns, palette),
+    candidateLines(fault, palette),
     ...evidenceParagraphs(fault, palette),
   ]
 }

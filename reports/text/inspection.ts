@@ -5,6 +5,7 @@ import { claimLines, unknownLines, warningLines } from './claims'
 import { faultParagraphs } from './fault'
 import { coverageLines, findingLines } from './findings'
 import { joinParagraphs, shortened } from './layout'
+import { mudmpParagraphs } from './mudmp'
 import type { Palette } from './palette'
 import { waitParagraphs } from './waits'
 
@@ -29,6 +30,7 @@ export function renderInspection(report: Report, palette: Palette): string {
     ]),
     unshown > 0 ? [`--format json has ${counted(unshown, 'more fault')}.`] : [],
     ...waitParagraphs(report.waits, palette),
+    ...mudmpParagraphs(report.mudmp ?? [], palette),
     ...report.findings.map((finding) => findingLines(finding, palette)),
     coverageLines(report, palette),
     warningLines(report.warnings, palette),

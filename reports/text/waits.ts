@@ -17,10 +17,10 @@ function waitLine(wait: Wait, palette: Palette): string {
   const amounts = [wait.threads && counted(wait.threads, 'thread'), wait.warps && counted(wait.warps, 'warp')]
   const diverged = wait.divergedThreads ? ` (${wait.divergedThreads} diverged)` : ''
   const place = wait.offset === null ? (wait.pc ?? '?') : listingOffset(wait.offset)
-  const doing = wait.waitingOn === null ? '' : `, ${VERBS[wait.state]} ${wait.waitingOn}`
+  const doing = wait.waitingOn === null ? '' : `${VERBS[wait.state]} ${wait.waitingOn}`
   const [frame] = wait.frames
   const source = frame && [frameLocation(frame), frame.text].filter(Boolean).join('   ')
-  return `  ${palette.plain(`${place}  ${amounts.filter(Boolean).join(' in ')}${diverged}${doing}`)}   ${palette.dim(source ?? '')}`
+  return `  ${palette.plain(`${place}  ${[amounts.filter(Boolean).join(' in ') + diverged, doing].filter(Boolean).join(', ')}`)}   ${palette.dim(source ?? '')}`
 }
 
 export function waitParagraphs(waits: readonly Wait[], palette: Palette): Paragraph[] {

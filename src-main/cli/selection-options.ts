@@ -6,14 +6,16 @@ export const SELECTION_OPTIONS: Record<string, OptionSpec> = {
   kernel: { value: 'TEXT', multiple: true, help: 'Only functions with this in their name, mangled or not' },
 }
 
+export function archNumber(name: string): number {
+  const number = /^(?:sm_?)?(\d{2,3})[af]?$/i.exec(name.trim())?.[1]
+  if (!number) throw new UsageError(`--arch takes a name such as sm_90, not "${name}"`)
+  return Number(number)
+}
+
 export function selectionOf(invocation: Invocation): Selection {
   const archs = invocation
     .list('arch')
     .flatMap((list) => list.split(','))
-    .map((name) => {
-      const number = /^(?:sm_?)?(\d{2,3})[af]?$/i.exec(name.trim())?.[1]
-      if (!number) throw new UsageError(`--arch takes a name such as sm_90, not "${name}"`)
-      return Number(number)
-    })
+    .map(archNumber)
   return { archs, kernels: invocation.list('kernel') }
 }

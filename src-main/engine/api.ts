@@ -1,3 +1,4 @@
+import type { InspectOptions } from '../../analysis/inspect/explanation'
 import { inspect, summariseInput } from '../../analysis/inspect/inspect'
 import type { InputSummary, Report } from '../../analysis/report/report'
 import { type AuditEngine, auditEngine } from './audit-engine'
@@ -7,13 +8,13 @@ import type { OpenRequest, Session } from './session'
 export interface EngineApi extends AuditEngine {
   /** Replaces the open inputs. If one is unusable it rejects, and the earlier ones stay open. */
   open(request: OpenRequest): Promise<InputSummary[]>
-  inspect(): Promise<Report>
+  inspect(options?: InspectOptions): Promise<Report>
 }
 
 export function createEngine(session: Session): EngineApi {
   return {
     open: async (request) => (await session.open(request)).inputs.map(summariseInput),
-    inspect: async () => inspect(await session.workspace()),
+    inspect: async (options) => inspect(await session.workspace(), options),
     ...auditEngine(session),
   }
 }

@@ -76,7 +76,7 @@ export class Session {
       try {
         source = await openInputFile(path, name, settings.scratchFolder, progress)
         progress({ task: `Reading ${name}`, done: null, total: null })
-        inputs.push(readInput(name, source))
+        inputs.push(readInput(name, source, (done) => progress({ task: `Reading ${name}`, done, total: source!.size })))
         opened.push({ source, name })
       } catch (error) {
         source?.close()

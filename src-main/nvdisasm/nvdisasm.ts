@@ -3,7 +3,7 @@ import { mkdtemp, rm, writeFile } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { type Disassembler, NoDisassembly } from '../../analysis/code/disassembler'
-import { statementOf } from '../../parsers/listing/nvidia-listing'
+import { statementOf } from '../../parsers/listing/dialects'
 import { parseInstruction, resolveNumericTarget, undecodedInstruction } from '../../parsers/sass/instruction'
 import { INSTRUCTION_SIZE, type Instruction } from '../../parsers/sass/model'
 

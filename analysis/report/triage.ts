@@ -1,0 +1,51 @@
+import type { Hex } from '../../parsers/bytes/hex'
+import type { FaultKind } from './faults'
+import type { SCHEMA_VERSION, Verdict } from './report'
+
+/**
+ * `culprit`: it faulted. `suspect`: it hung in work of its own. `bystander`: it waited for others in a collective.
+ * `no-crash`: it shows neither a fault nor a wait.
+ */
+export type TriageRole = 'culprit' | 'suspect' | 'bystander' | 'no-crash'
+
+export interface TriageMember {
+  /** The file, as it was given or found. */
+  input: string
+  /** If that is a JSON report, the inputs that it was made from. */
+  madeFrom: string[]
+  time: string | null
+  gpu: string | null
+}
+
+/** The inputs that show the same crash. */
+export interface TriageGroup {
+  /** A hash of `signatureText`. */
+  signature: string
+  /** The kind, the kernel and the offset: nothing that changes between runs or with the load address. */
+  signatureText: string
+  role: TriageRole
+  /** Why it has that role. */
+  reason: string
+  headline: string
+  /** Null if there is no fault. */
+  kind: FaultKind | null
+  /** Demangled. */
+  kernel: string | null
+  offset: Hex | null
+  instruction: string | null
+  /** `file:line`. */
+  source: string | null
+  members: TriageMember[]
+}
+
+/** What `triage` answers, and prints as JSON. Fields may be added, and are never renamed. */
+export interface TriageReport {
+  schemaVersion: typeof SCHEMA_VERSION
+  verdict: Verdict
+  /** Culprits first, then suspects and bystanders; within each, the largest group first. */
+  groups: TriageGroup[]
+  /** Files that were named, or look like dumps, and could not be read. */
+  unusable: { input: string; reason: string }[]
+  /** How many files in folders held no crash or nothing recognised. */
+  passedOver: number
+}

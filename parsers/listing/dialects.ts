@@ -1,0 +1,97 @@
+import { parseInstruction } from '../sass/instruction'
+
+/** One instruction of a listing, whichever tool printed it. */
+export interface CodeLine {
+  /** An offset or a load address. Null in the dialects that print none. */
+  address: bigint | null
+  /** cuda-gdb's `<name+16>`: the distance from the function's start, and its name if that is given. */
+  symbol: { name: string | null; offset: number } | null
+  /** As nvdisasm would spell it. */
+  statement: string
+  /** True if only the statement's own shape says that this is SASS. */
+  isBare: boolean
+}
+
+const STATEMENT = String.raw`((?:\{\s*)?[@A-Z].*)$`
+/** cuobjdump, nvdisasm and CuAssembler. */
+const COMMENTED_ADDRESS = new RegExp(String.raw`^\/\*([\da-f]{4,16})\*\/\s*${STATEMENT}`)
+const CUDA_GDB = new RegExp(
+  String.raw`^(?:[*=]> *){0,2}(0x[\da-f]{6,16})(?: <(.*?)(?:\+(\d{1,9}))?>)?:\s(?:\s*(?:[\da-f]{2,16} )*[\da-f]{2,16}\t)?\s*${STATEMENT}`,
+)
+/** Nsight Compute, as CSV, as its console's table, or as rows copied from its window, where an address has two halves. */
+const NSIGHT_ROW = new RegExp(
+  String.raw`^(?:"?\d{1,7}"?[,;\s]\s*)?"?(0x[\da-f]{1,16}|[\da-f]{8} ?[\da-f]{8})"?[,;\s]["\s]*${STATEMENT}`,
+)
+/** The control codes of Triton, maxas and TuringAs, or of CuAssembler. */
+const CONTROL_CODES = /^(?:[\da-f-]{1,2}:[\d-]:[\d-]:[Yy-]:[\da-f]{1,2}|\[[\w:-]{12,32}\])\s+(.*)$/i
+const PLAIN_LABEL = /(?<= )(?:LBB|TARGET)\d+$/
+const BARE = /^(?:"?\d{1,7}"?[,;]|\d{1,7} )?["\s]*((?:@!?U?P[\dT]\s+)?[A-Z][A-Z\d_]{1,15}(?:[.\s;"].*)?)$/
+/** The opcodes that can stand with no register, so that nothing else marks them as SASS. */
+const NEEDS_NO_REGISTER =
+  /^(?:NOP|EXIT|BRA|BRK|RET|CALL?|BAR|BPT|SSY|PBK|SYNC|YIELD|WARPSYNC|WARPGROUP|\w*(?:MEM|DEP|ERR|CGA)BAR\w*|FENCE|CCTL|NANOSLEEP|ENDCOLLECTIVE|ACQBULK|PREEXIT|UTMA\w+|USETMAXREG)$/
+
+export function readCodeLine(line: string): CodeLine | null {
+  const commented = COMMENTED_ADDRESS.exec(line)
+  if (commented) return codeLine(BigInt(`0x${commented[1]}`), statementOf(commented[2]!))
+
+  const [, address, name, distance, rest] = CUDA_GDB.exec(line) ?? []
+  if (address) {
+    const symbol =
+      name === undefined ? null : { name: /^[\w$]/.test(name) ? name : null, offset: Number(distance ?? 0) }
+    const statement = respellCudaGdb(statementOf(rest!))
+    return symbol || isSass(statement) ? { ...codeLine(BigInt(address), statement), symbol } : null
+  }
+
+  const row = NSIGHT_ROW.exec(line)
+  if (row) {
+    const statement = statementOf(firstCell(row[2]!))
+    return isSass(statement) ? codeLine(BigInt(`0x${row[1]!.replace(/^0x| /, '')}`), statement) : null
+  }
+
+  const controlled = CONTROL_CODES.exec(line)?.[1]
+  if (controlled && /^[@A-Z{]/.test(controlled))
+    return codeLine(null, statementOf(controlled).replace(PLAIN_LABEL, '`($&)'))
+
+  const bare = BARE.exec(line)?.[1]
+  const statement = bare && respellCudaGdb(statementOf(firstCell(bare)))
+  return statement && isSass(statement) ? { ...codeLine(null, statement), isBare: true } : null
+}
+
+function codeLine(address: bigint | null, statement: string): CodeLine {
+  return { address, symbol: null, statement, isBare: false }
+}
+
+/** The instruction alone: no annotation, comment, scheduling note or dual-issue brace. */
+export function statementOf(text: string): string {
+  const end = text.search(/;|\(\*|\/[*/]|\s[&?][a-zA-Z]|\s[}#]|\s<-/)
+  return (end < 0 ? text : text.slice(0, end)).replace(/^\{\s*/, '').trim()
+}
+
+/** What comes before the columns of metrics. */
+function firstCell(text: string): string {
+  const cell = text.replace(/^((?:@\S+\s+)?[A-Z][\w.]*)\t(?=[-!~|[A-Za-z]|0x)/, '$1 ')
+  const end = cell.search(/"|\t|(?<=[^,\s]) {2,}(?=\d(?!x)|-(?: |$))|(?<=^[^ ,]{1,40}),/)
+  return end < 0 ? cell : cell.slice(0, end)
+}
+
+/** Tells an instruction from a line of capitals, such as `ERROR 42` or `GPU P100`. */
+function isSass(statement: string): boolean {
+  const instruction = parseInstruction(statement, 0)
+  if (!instruction || /^U?[RP]\d+$/.test(instruction.opcode)) return false
+  const { opcode, operands, guard } = instruction
+  const words = operands.filter(({ kind }) => kind === 'word').length
+  if (NEEDS_NO_REGISTER.test(opcode)) return words <= 1
+  const hasRegister = operands.some((operand) => operand.kind === 'register' || 'registers' in operand)
+  const isListed = statement.includes(',') || guard !== null || /^(?:BSYNC|BREAK|BRX|JMX)\b/.test(opcode)
+  return hasRegister && isListed && words * 2 < operands.length
+}
+
+/** cuda-gdb drops the comma before a bracket, puts one into RET, and turns LDGSTS's addresses round. */
+function respellCudaGdb(statement: string): string {
+  if (!/\S\[|^(?:@\S+ )?RET/.test(statement)) return statement
+  return statement
+    .replace(/(\bU?[RP](?:\d{1,3}|[ZT])(?:\.\w{1,8}){0,3})\[/g, '$1, [')
+    .replace(/(?<!\b(?:c|cx|desc)\[[^[\]]{0,40})\](?=\[|[a-z]{1,5}\[)/g, '], ')
+    .replace(/(\bLDGSTS\S* )((?:desc\[\w+\])?\[\w+\.64[^\]]{0,40}\]), ?(\[[^\]]{0,40}\])/, '$1$3, $2')
+    .replace(/(\bRET\S* U?R\d+),\s*/, '$1 ')
+}

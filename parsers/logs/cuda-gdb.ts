@@ -1,0 +1,182 @@
+import { hex } from '../bytes/hex'
+import type { TextLine } from '../text/clean'
+import { DIM3, dim3 } from './fields'
+import { readErrorPlace, readGdbFrame } from './gdb-frames'
+import { GdbStop } from './gdb-stop'
+import { readKernelRow, readThreadRow } from './gdb-tables'
+import { type DialectReader, type LogEvent, type LogSink, newEvent, type SymbolOffset } from './log'
+
+const EXCEPTION = /^CUDA Exception: ((?:Warp|Lane|Device|Cluster|Invalid|Unknown)(?: [\w-]+){1,5})\.?$/
+const SIGNAL = /^(?:Thread [\d.]+(?: "[^"]*")?|Program) (?:received|terminated with) signal (\w+)(?:, ([^.]+))?/
+const TRIGGERED = /^The exception was triggered at (?:PC )?(0x[\da-f]{1,16})\b(.*)/
+const FOCUS = new RegExp(
+  String.raw`^\[(?:Current focus|Switching (?:focus )?to CUDA).*? block (${DIM3}), thread (${DIM3})`,
+)
+const MARKED_CODE = /^((?:[*=]> *){1,2})(0x[\da-f]{6,16})(?: <(.*)>)?:\s+[@A-Z{]/
+const PC_REGISTER = /^\$?(errorpc|pc)[\s=:]+(0x[\da-f]{1,16})(?:\s+0x[\da-f]+)?(?:\s+<(.*)>)?/
+const PRINTED = /^\$\d+ = (?:\(.{0,40}?\) )?(0x[\da-f]{1,16})(?: <(.*)>)?$/
+const IN_SECTION = /(?: \+ (\d{1,9}))? in section \.text\.(\S+)/
+const MOST_HELD_BACK = 64
+const NO_STOP = { pc: null, frames: [], threads: null, warps: null, sample: null }
+
+/** Transcripts of cuda-gdb, live or on a dump, whole or in scraps. */
+export class CudaGdbReader implements DialectReader {
+  private stop = new GdbStop()
+  /** Whether frames are the GPU's. A host backtrace looks much the same. */
+  private isOnDevice = false
+  /** Frames that wait for a later one to show whose they are. */
+  private unclaimed: TextLine[] = []
+  /** A live session names the signal before the focus, so a trap is known to be the GPU's only then. */
+  private pendingTrap: TextLine | null = null
+  private command = ''
+  private lastLine: TextLine | null = null
+
+  constructor(private readonly sink: LogSink) {}
+
+  addLine(line: TextLine): boolean {
+    const isRead = this.readBanner(line) || this.readPlace(line) || this.readTable(line)
+    if (isRead) this.lastLine = line
+    return isRead
+  }
+
+  finish(): void {
+    const { stop, sink, lastLine } = this
+    this.stop = new GdbStop()
+    if (stop.event) return sink.addEvent(stop.toEvent(stop.event))
+    const stops = stop.toStops()
+    for (const each of stops) sink.addStop(each)
+    if (!lastLine) return
+    if (stop.errorPc !== null) {
+      const symbol = stop.symbolAt(stop.errorPc)
+      sink.addRemark('error-pc', symbol ? placeText(symbol) : hex(stop.errorPc), lastLine)
+    }
+    if (stops.length === 0 && stop.kernel) sink.addRemark('kernel', stop.kernel.name, lastLine)
+  }
+
+  private readBanner(line: TextLine): boolean {
+    const { text } = line
+    const exception = EXCEPTION.exec(text)?.[1] ?? (text === 'Assertion failed.' && this.isOnDevice && 'Warp Assert')
+    const [, signal, meaning] = SIGNAL.exec(text) ?? []
+    const [, errorPc, place] = TRIGGERED.exec(text) ?? []
+    const [, block, thread] = FOCUS.exec(text) ?? []
+    if (text.startsWith('(cuda-gdb)')) {
+      this.command = text
+      if (/\) (?:cuda \w+ [(\d]|thread \d|up\b|f(?:rame)? [1-9])/.test(text)) this.stop.hasMoved = true
+    } else if (/^(?:Opening GPU coredump|Starting program: )/.test(text)) this.finish()
+    else if (exception) {
+      if (this.stop.places.size > 0 || this.stop.event?.what) this.finish()
+      this.raise(exception, line)
+    } else if (signal) this.readSignal(signal, meaning, line)
+    else if (errorPc) {
+      if (this.stop.event && this.stop.errorPc !== null) this.finish()
+      this.raise('', line).frames = readErrorPlace(place!)
+      this.stop.errorPc = BigInt(errorPc)
+    } else if (block) this.readFocus(line, { block: dim3(block)!, thread: dim3(thread)! })
+    else if (/^\[(?:Switching to|Current) [Tt]hread /.test(text)) this.isOnDevice = false
+    else return false
+    return true
+  }
+
+  private readSignal(signal: string, meaning: string | undefined, line: TextLine): void {
+    if (this.stop.hasSignal || this.stop.places.size > 0) this.finish()
+    this.stop.hasSignal = true
+    this.pendingTrap = signal === 'SIGTRAP' ? line : null
+    if (signal.startsWith('CUDA_EXCEPTION')) this.raise(meaning ?? signal, line)
+    else if (this.pendingTrap && this.stop.focus) this.raise('Trap', line)
+    else if (!this.stop.focus) this.isOnDevice = false
+  }
+
+  private readFocus(line: TextLine, focus: NonNullable<GdbStop['focus']>): void {
+    this.isOnDevice = true
+    if (this.pendingTrap && line.number <= this.pendingTrap.number + 3) this.raise('Trap', this.pendingTrap)
+    this.pendingTrap = null
+    if (this.stop.places.size > 0 && this.stop.focus) this.stop.hasMoved = true
+    else if (!this.stop.hasMoved || !this.stop.event) Object.assign(this.stop, { focus, hasMoved: false })
+  }
+
+  private raise(what: string, line: TextLine): LogEvent {
+    this.isOnDevice = true
+    const event = (this.stop.event ??= newEvent('cuda-gdb', what, line))
+    event.what ||= what
+    return event
+  }
+
+  private readPlace(line: TextLine): boolean {
+    const { text } = line
+    const marked = MARKED_CODE.exec(text)
+    const register = PC_REGISTER.exec(text)
+    const asked = /\$(errorpc|pc)\s*$/.exec(this.command)?.[1]
+    const printed = asked ? PRINTED.exec(text) : null
+    const section = asked && text.includes(' in section ') ? IN_SECTION.exec(text) : null
+    if (marked) {
+      if (marked[1]!.includes('*')) this.notePc('errorpc', marked[2]!, marked[3], line)
+      if (marked[1]!.includes('=')) this.notePc('pc', marked[2]!, marked[3], line)
+    } else if (register) {
+      // Only cuda-gdb has an error PC, and its register follows the PC.
+      if (register[1] === 'pc' && !this.isOnDevice) return this.holdBack(line)
+      this.claimHeldBack()
+      this.notePc(register[1]!, register[2]!, register[3], line)
+    } else if (/^errorpc\s+<unavailable>/.test(text)) this.claimHeldBack()
+    else if (printed) this.notePc(asked!, printed[1]!, printed[2], line)
+    else if (section) this.noteSection(asked!, text.slice(0, section.index), section, line)
+    else return this.readFrame(line)
+    return true
+  }
+
+  private notePc(register: string, address: string, symbol: string | undefined, line: TextLine): void {
+    const pc = BigInt(address)
+    if (register === 'pc') this.stop.addPlace(pc, line.number)
+    else if (!this.stop.hasMoved && pc !== 0n) this.stop.errorPc ??= pc
+    if (symbol === undefined) return
+    const distance = /\+(\d{1,9})$/.exec(symbol)
+    const name = symbol.slice(0, distance?.index)
+    this.stop.addSymbol(pc, { name: /^[\w$]/.test(name) ? name : null, offset: Number(distance?.[1] ?? 0) })
+  }
+
+  private noteSection(register: string, name: string, [, distance, section]: RegExpExecArray, line: TextLine): void {
+    const isLocal = name.includes('[clone ') || name.startsWith('$')
+    const symbol = { name: isLocal ? name : section!, offset: Number(distance ?? 0) }
+    const pc = register === 'pc' ? this.stop.places.keys().next().value : this.stop.errorPc
+    if (typeof pc === 'bigint') this.stop.addSymbol(pc, symbol)
+    else if (register === 'errorpc') this.sink.addRemark('error-pc', placeText(symbol), line)
+    else this.sink.addStop({ ...NO_STOP, line: line.number, kernel: symbol.name, symbol })
+  }
+
+  private readFrame(line: TextLine): boolean {
+    const frame = /^#\d|^0x|>>> ?\(/.test(line.text) ? readGdbFrame(line.text) : null
+    if (!frame || frame.isInHostLibrary) return false
+    if (!frame.index) this.unclaimed = []
+    if (frame.launch && (frame.index !== null || frame.frame.pc !== null || this.isOnDevice)) this.claimHeldBack()
+    else if (line.text.includes('@generic')) this.claimHeldBack()
+    if (!this.isOnDevice) return this.holdBack(line)
+    this.stop.addFrame(frame, line.number)
+    return true
+  }
+
+  private holdBack(line: TextLine): false {
+    if (this.unclaimed.length < MOST_HELD_BACK) this.unclaimed.push(line)
+    return false
+  }
+
+  private claimHeldBack(): void {
+    this.isOnDevice = true
+    for (const line of this.unclaimed.splice(0)) this.readPlace(line)
+  }
+
+  private readTable(line: TextLine): boolean {
+    if (!/^[*\d(]/.test(line.text)) return false
+    const row = readThreadRow(line.text)
+    const kernel = row ? null : readKernelRow(line.text)
+    if (row) this.stop.addRow(row, line.number)
+    if (row?.exception && !this.stop.event?.what) {
+      this.raise(row.exception, line)
+      this.stop.addPlace(row.pc, line.number)
+    }
+    if (kernel && (line.text.startsWith('*') || !this.isOnDevice)) this.stop.kernel ??= kernel
+    return Boolean(row ?? kernel)
+  }
+}
+
+function placeText({ name, offset }: SymbolOffset): string {
+  return `${name ?? 'its function'}+${hex(offset)}`
+}

@@ -1,0 +1,134 @@
+import type { Dim3 } from '../cuda-core/threads'
+import type { TextLine } from '../text/clean'
+
+export type Reporter = 'sanitizer' | 'cuda-gdb' | 'driver' | 'assert' | 'xid' | 'mtgpu' | 'runtime'
+
+/** A place in device code, as far as a line names it. */
+export interface LogFrame {
+  /** As the tool spells it: mangled, demangled or shortened. */
+  function: string | null
+  /** The kernel that holds this copy of the function. */
+  cloneOf: string | null
+  /** From the start of the code section. */
+  offset: number | null
+  pc: bigint | null
+  file: string | null
+  line: number | null
+  inlined: boolean
+}
+
+/** cuda-gdb's `<name+16>`. A local function's name, `$kernel$callee`, counts from that function's own start. */
+export interface SymbolOffset {
+  name: string | null
+  offset: number
+}
+
+export interface LogAccess {
+  address: bigint | null
+  size: number | null
+  space: 'global' | 'shared' | 'local' | 'constant' | null
+  direction: 'read' | 'write' | 'atomic' | null
+}
+
+export interface LogLaunch {
+  grid: Dim3
+  block: Dim3
+}
+
+/** One report of a fault, or many alike. Every field but the count describes the first. */
+export interface LogEvent {
+  reporter: Reporter
+  /** The reporter's own words for what happened. */
+  what: string
+  line: number
+  time: string | null
+  count: number
+  /** The ranks, workers or processes that reported it. */
+  origins: string[]
+  /** The GPU, as the reporter names it. */
+  device: string | null
+  /** True if it only accompanies or follows a fault, so that it matters only when nothing else was logged. */
+  isSecondary: boolean
+  kernel: string | null
+  launch: LogLaunch | null
+  errorPc: bigint | null
+  errorSymbol: SymbolOffset | null
+  currentPc: bigint | null
+  currentSymbol: SymbolOffset | null
+  /** Of the faulting instruction or, if that is unknown, of where the warp stood. Innermost first. */
+  frames: LogFrame[]
+  block: Dim3 | null
+  thread: Dim3 | null
+  access: LogAccess | null
+  allocation: { address: bigint; size: bigint } | null
+  /** Further lines of the report, as they are. */
+  details: string[]
+}
+
+/** Threads that a debugger shows at one PC, with no exception. */
+export interface LogStop {
+  line: number
+  kernel: string | null
+  pc: bigint | null
+  symbol: SymbolOffset | null
+  frames: LogFrame[]
+  threads: number | null
+  warps: number | null
+  sample: { block: Dim3; thread: Dim3 } | null
+}
+
+/** Something that is no fault, and still answers a question. */
+export interface LogRemark {
+  kind: 'api-error' | 'clean-run' | 'collective-timeout' | 'innocent' | 'dump-written' | 'error-pc' | 'kernel' | 'xid'
+  text: string
+  line: number
+}
+
+export interface Log {
+  events: LogEvent[]
+  stops: LogStop[]
+  remarks: LogRemark[]
+  /** Reports at further sites, beyond those that are kept. */
+  omitted: number
+}
+
+export interface LogSink {
+  addEvent(event: LogEvent): void
+  addStop(stop: LogStop): void
+  addRemark(kind: LogRemark['kind'], text: string, line: TextLine): void
+}
+
+export interface DialectReader {
+  /** True if the line was this reader's, so that no other need see it. */
+  addLine(line: TextLine): boolean
+  finish(): void
+}
+
+export function newEvent(reporter: Reporter, what: string, { number, time, origin }: TextLine): LogEvent {
+  return {
+    reporter,
+    what,
+    line: number,
+    time,
+    count: 1,
+    origins: origin === null ? [] : [origin],
+    device: null,
+    isSecondary: false,
+    kernel: null,
+    launch: null,
+    errorPc: null,
+    errorSymbol: null,
+    currentPc: null,
+    currentSymbol: null,
+    frames: [],
+    block: null,
+    thread: null,
+    access: null,
+    allocation: null,
+    details: [],
+  }
+}
+
+export function logFrame(known: Partial<LogFrame>): LogFrame {
+  return { function: null, cloneOf: null, offset: null, pc: null, file: null, line: null, inlined: false, ...known }
+}

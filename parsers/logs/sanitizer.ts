@@ -1,0 +1,164 @@
+import type { TextLine } from '../text/clean'
+import { DIM3, dim3, groupedNumber, NO_ACCESS, OpenReports, splitClone } from './fields'
+import {
+  type DialectReader,
+  type LogAccess,
+  type LogEvent,
+  type LogFrame,
+  logFrame,
+  type LogSink,
+  newEvent,
+} from './log'
+
+const MARGIN = /^={5,12}(?!=)\s*/
+const SEVERITY = /^(?:Error|Warning|WARN|ERROR|Info|INFO|Fatal) ?: ?(?:\([\w ]+\) ?)?/
+const ACCESS =
+  /^(?:Potential invalid|Invalid|Uninitialized) _*(global|shared|local|constant)?_* ?(?:memory )?(read|write|atomic|access)(?: of size (\d+))?/i
+/** Headlines that are a fault even when the rest of the report was left out. */
+const FAULT_HEADLINE =
+  /^(?:(?:Warp |Lane |Device )?(?:illegal (?:instruction|address)|misaligned (?:shared|address|pc)|out.of.range|invalid (?:pc|address space)|(?:user |hardware |api )?stack overflow)|hardware exception|barrier error detected|cluster target block|trace\/breakpoint trap|deadlock detected|race reported|potential \w+ hazard)/i
+const HOST_LINE = /^(?:Host Frame|Saved host backtrace|in \S+$)/
+const THREAD = new RegExp(String.raw`^by thread (${DIM3})(?: in block (${DIM3}))?`, 'i')
+const ADDRESS = /^(?:Address|Access (?:to|at)) (0x[\da-f]{1,16})\b ?(.*)/i
+const ALLOCATION = /^and is .{0,60}?the nearest allocation at (0x[\da-f]{1,16}) of size (\d[\d,.' ]{0,30})/
+const RACE = /^Race reported between (\w+) access at (.+)/
+const HAZARD = new RegExp(String.raw`hazard detected.{0,60}? at __shared__ (0x[\da-f]{1,16}) in block (${DIM3})`)
+const HAZARD_THREAD = new RegExp(String.raw`^(Read|Write) Thread (${DIM3})(?: \([^)]{0,40}\))? at (.+)`)
+const MOST_DETAILS = 6
+const MOST_FRAMES = 64
+
+/** compute-sanitizer and cuda-memcheck, with all their tools. */
+export class SanitizerReader implements DialectReader {
+  private readonly reports: OpenReports
+  /** The reports whose device part has ended. */
+  private readonly ended = new WeakSet<LogEvent>()
+
+  constructor(private readonly sink: LogSink) {
+    this.reports = new OpenReports(sink, complete)
+  }
+
+  addLine(line: TextLine): boolean {
+    const margin = MARGIN.exec(line.text)?.[0]
+    const text = line.text.slice(margin?.length ?? 0)
+    const open = this.reports.of(line.origin)
+    if (HOST_LINE.test(text) && (margin || open)) return open ? Boolean(this.ended.add(open)) : true
+    if (open && (text.startsWith('Device Frame') || !this.ended.has(open)) && addDetail(open, text, Boolean(margin)))
+      return true
+
+    const headline = text.replace(SEVERITY, '')
+    // Markdown can swallow the margin; then only the sanitizer's own spelling will do.
+    if (!margin && !/^(?:Invalid|Uninitialized) _*\w+ (?:memory )?\w+ of size \d+(?: bytes)?$/.test(headline)) {
+      if (!FAULT_HEADLINE.test(headline) || headline.length > 60) return false
+      this.reports.open(line.origin, { ...newEvent('sanitizer', headline, line), isSecondary: true })
+      return false
+    }
+    this.reports.close(line.origin)
+    if (/^(?:ERROR SUMMARY: 0 errors|RACECHECK SUMMARY: 0 hazards)/.test(text))
+      this.sink.addRemark('clean-run', text, line)
+    if (text === '' || /^(?:Program hit|Leaked|CUDA API|Host API|\w+ SUMMARY)/.test(headline)) return false
+    this.begin(line, headline)
+    return false
+  }
+
+  finish(): void {
+    this.reports.closeAll()
+  }
+
+  private begin(line: TextLine, headline: string): void {
+    const event = this.reports.open(line.origin, newEvent('sanitizer', headline.replace(/ ?:$/, ''), line))
+    const [, space, direction, size] = ACCESS.exec(headline) ?? []
+    const [, raceDirection, racePlace] = RACE.exec(headline) ?? []
+    const [, hazardAddress, block] = HAZARD.exec(headline) ?? []
+    event.isSecondary = !direction && !FAULT_HEADLINE.test(headline)
+    if (direction)
+      event.access = {
+        address: null,
+        size: size ? Number(size) : null,
+        space: (space?.toLowerCase() ?? null) as LogAccess['space'],
+        direction: directionOf(direction),
+      }
+    else if (racePlace) {
+      event.what = `Race on a ${raceDirection!.toLowerCase()}`
+      event.access = { ...NO_ACCESS, space: 'shared', direction: directionOf(raceDirection!) }
+      event.frames.push(readPlace(racePlace))
+    } else if (hazardAddress) {
+      event.what = headline.slice(0, headline.indexOf(' at __shared__'))
+      event.access = { ...NO_ACCESS, space: 'shared', address: BigInt(hazardAddress) }
+      event.block = dim3(block)
+    } else if (/^at .*0x[\da-f]/.test(headline) && addDetail(event, headline, true)) event.what = 'An error'
+  }
+}
+
+function directionOf(word: string): LogAccess['direction'] {
+  return (['read', 'write', 'atomic'] as const).find((each) => each === word.toLowerCase()) ?? null
+}
+
+/** A headline that is not known to be a fault counts as one only if a place or a thread follows it. */
+function complete(event: LogEvent): boolean {
+  const { frames } = event
+  if (event.isSecondary && typeof frames[0]?.offset !== 'number' && event.thread === null) return false
+  event.isSecondary = false
+  // cuda-memcheck repeats the faulting function as its first device frame.
+  const [first, second] = frames
+  if (first && second && first.function === second.function && first.line === second.line) frames.splice(1, 1)
+  event.kernel = frames.findLast(({ cloneOf }) => cloneOf)?.cloneOf ?? frames.at(-1)?.function ?? null
+  return true
+}
+
+function addDetail(event: LogEvent, text: string, hasMargin: boolean): boolean {
+  const { frames, details } = event
+  const [, thread, block] = THREAD.exec(text) ?? []
+  const [, address, verdict] = ADDRESS.exec(text) ?? []
+  const [, base, size] = ALLOCATION.exec(text) ?? []
+  const [, direction, hazardThread, hazardPlace] = HAZARD_THREAD.exec(text) ?? []
+  if (text.startsWith('at ') && frames.length === 0 && (hasMargin || text.includes('0x')))
+    frames.push(readPlace(text.slice(3)))
+  else if (text.startsWith('Device Frame')) {
+    if (frames.length < MOST_FRAMES) frames.push(readPlace(text.replace(/^Device Frame ?: ?/, '')))
+  } else if (thread && event.thread === null) Object.assign(event, { thread: dim3(thread), block: dim3(block) })
+  else if (address && typeof event.access?.address !== 'bigint') {
+    event.access = { ...(event.access ?? NO_ACCESS), address: BigInt(address) }
+    if (verdict) details.push(text)
+  } else if (hazardPlace && frames.length === 0) {
+    frames.push(readPlace(hazardPlace))
+    event.thread = dim3(hazardThread)
+    if (event.access) event.access.direction = directionOf(direction!)
+  } else if (hazardPlace || /^(?:and (?:is|\w+ access at) |Current Value|Barrier (?:is|at) |Sync mask)/.test(text)) {
+    if (base) event.allocation = { address: BigInt(base), size: groupedNumber(size!) }
+    if (details.length < MOST_DETAILS) details.push(text)
+  } else return false
+  return true
+}
+
+/**
+ * The spellings, oldest first: `0x9d8 in file:88:name`, `file:9:name (name : 0x12e0)`, `file:9:name [0x12e0]`,
+ * `name+0x7c0 in file:74`. Any part can be missing.
+ */
+function readPlace(whole: string): LogFrame {
+  const text = whole.replace(/ \[\d[\d,]{0,20} hazards?\]$/, '')
+  const plus = [...text.matchAll(/\+ ?(0x[\da-f]{1,12})(?= |$)/gi)].at(-1)
+  if (plus) {
+    const [, file, line] = /^ in (.+):(\d{1,9})/.exec(text.slice(plus.index + plus[0].length)) ?? []
+    return placeOf(text.slice(0, plus.index), plus[1], file, line)
+  }
+  const leading = /^(0x[\da-f]{1,16})(?: in |$)/i.exec(text)
+  const trailing = /(?: \[| : )(0x[\da-f]{1,16})[\])]$/i.exec(text)
+  let rest = text.slice(leading?.[0].length ?? 0, trailing?.index)
+  if (trailing?.[0].startsWith(' : ')) rest = rest.slice(0, Math.max(0, rest.indexOf(' (')) || undefined)
+  const offset = (leading ?? trailing)?.[1]
+
+  const prefixed = /^((?:[A-Za-z]:)?[^:]+):(\d{1,9})(?::|$)/.exec(rest)
+  const split = rest.lastIndexOf(' in ')
+  const suffixed = split < 0 ? null : /^(.+):(\d{1,9})$/.exec(rest.slice(split + 4))
+  if (suffixed && !leading) return placeOf(rest.slice(0, split), offset, suffixed[1], suffixed[2])
+  return placeOf(rest.slice(prefixed?.[0].length ?? 0), offset, prefixed?.[1], prefixed?.[2])
+}
+
+function placeOf(name: string, offset?: string, file?: string, line?: string): LogFrame {
+  return logFrame({
+    ...splitClone(name),
+    offset: offset === undefined ? null : Number(offset),
+    file: file ?? null,
+    line: line === undefined ? null : Number(line),
+  })
+}

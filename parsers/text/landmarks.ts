@@ -1,0 +1,49 @@
+/** How the tools begin their lines. These are distinct enough to be found in the middle of a line too. */
+const LANDMARKS = [
+  String.raw`(?<!=)={9}(?!=)`,
+  String.raw`\(cuda-gdb\)`,
+  String.raw`CUDA Exception: `,
+  String.raw`The exception was triggered at `,
+  String.raw`\[(?:Current focus set|Switching focus) to `,
+  String.raw`(?:Thread [\d.]+ "[^"]{0,64}"|Program) (?:received|terminated with) signal `,
+  String.raw`Opening GPU coredump`,
+  String.raw`(?:Dump of assembler code|End of assembler dump)`,
+  String.raw`(?<!coredump:\s{1,8})#\d{1,3} {1,3}0x[\da-f]{8,16} in `,
+  String.raw`(?<!^[*=]>\s{0,4}|[*=]> )(?:[*=]> ){0,2}0x[\da-f]{6,16} <[\w$.]{0,2000}\+\d+>:`,
+  String.raw`\/\*[\da-f]{4,16}\*\/(?=\s{1,40}[@A-Z{])`,
+  String.raw`\/\* 0x[\da-f]{16} \*\/`,
+  String.raw`Function : `,
+  String.raw`(?<!GPU )coredump: `,
+  String.raw`NVRM: `,
+  String.raw`MTGPU:`,
+  String.raw`(?:\[[\d_:.-]{19,26}\] )?pid:\d+, Application: `,
+  String.raw`ExceptionType: `,
+  String.raw`Core\[\d+\]-MMU:`,
+  String.raw`pc=0x[\da-f]+, pid:`,
+  String.raw`(?:mu-wrn|warp status):`,
+].join('|')
+
+const ANYWHERE = new RegExp(`(?:${LANDMARKS})|(?<=[\`'] failed\\. )\\S`, 'g')
+/** A quick test for the same, since few lines of a long log have any. */
+const MAY_HAVE_LANDMARK =
+  /={9}|cuda-gdb|Exception|exception was|focus|signal |coredump|assembler| in |>:|\/\*|Function : |NVRM|MTGPU|pid:|-MMU|mu-wrn|status:|failed\. /
+/** Other ways to begin a line, which say nothing in the middle of one. */
+const OPENINGS = String.raw`#\d+ |0x[\da-f]{6,16}\b.? ?(?:in |<|[@A-Z ])|"|\/\/|\[B[\d-]{6}:|[\w-]{2}:[\w-]:|Core\[|ccbToken|Schedule Info|Device Info|PCIe |slot pc|Device#|[│├└]|\[\d+, \d+, \d+\]|(?:@!?U?P\w +)?[A-Z][A-Z\d_.]+ +U?[RP]\d|\S+:\d+: .{0,2000}block: \[`
+const AT_START = new RegExp(`^\\s*(?:${LANDMARKS}|${OPENINGS})`)
+
+export function startsWithLandmark(text: string): boolean {
+  return AT_START.test(text)
+}
+
+/** Restores lines whose breaks were lost, and parts a tool's line from a prefix of an unknown kind. */
+export function splitAtLandmarks(text: string): string[] {
+  if (!MAY_HAVE_LANDMARK.test(text)) return [text]
+  const pieces: string[] = []
+  let start = 0
+  for (const { index } of text.matchAll(ANYWHERE)) {
+    const piece = text.slice(start, index).trim()
+    if (piece !== '') pieces.push(piece)
+    start = index
+  }
+  return [...pieces, text.slice(start)]
+}

@@ -1,0 +1,54 @@
+const CLOCK = String.raw`\d\d?:\d\d:\d\d(?:[.,:]\d{1,9})?(?: ?[AP]M)?(?:Z| ?[+-]\d\d:?\d\d| UTC)?`
+const DATE = String.raw`(?:\d{4}[-/])?\d\d[-/]\d\d(?:[-/]\d{2,4})?`
+const NAMED_DATE = String.raw`(?:[A-Z][a-z]{2} )?[A-Za-z]{3} {1,2}\d\d?`
+const TIME = String.raw`(?:${DATE}[T_ -]|${NAMED_DATE} )?${CLOCK}(?: \d{4}(?=\]))?`
+const LEVEL = '(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|CRITICAL|FATAL)'
+
+/** What launchers, loggers, mail and editors put before a line. `origin` names the process that wrote it. */
+const PREFIXES = [
+  // Quotation, the marks of a diff or a list, pytest's margin, and the frame of a rich traceback.
+  String.raw`>+|[<+!-](?=\s)|[+-](?=\/\*|={5})|E(?= {3})|[|│](?=\s)|\* (?=[=A-Z])`,
+  // syslog and the journal; dmesg; any other time, with whatever shares its brackets.
+  String.raw`(?<time>${TIME}) [\w.-]{1,64} [\w./@-]{1,64}(?:\[\d+\])?:(?= )`,
+  String.raw`(?:<\d>)?\[ {0,8}\d{1,10}\.\d{3,9}\]`,
+  String.raw`\[(?<time2>${TIME})(?: (?<origin>[A-Z]{2}\d+(?: [A-Z]{2}\d+){0,3})|[ :,][^\]]{0,80})?\]:?`,
+  String.raw`(?<time3>${TIME}):?(?=\s)`,
+  // glog, in and out of brackets; a level; a container runtime's stream.
+  String.raw`\[?[IWEF]\d{3,4} ${CLOCK} [^\]]{1,160}\]`,
+  String.raw`${LEVEL}(?= {1,8}[\d[|-])|std(?:out|err) [FP](?= )|kernel:(?= )`,
+  // torchrun, Ray, vLLM, mpirun, srun and Compose.
+  String.raw`\[(?<origin2>(?:[Rr]ank|RANK|default|[Ww]orker|[Nn]ode|GPU)[ _:=-]?\d{1,6}|pod\/[\w./-]{1,120})\]:?`,
+  String.raw`\((?<origin3>[\w.:-]{1,60} (?:[\w=]{1,20} )?pid=\d+)[^()]{0,60}\):?`,
+  String.raw`\[(?<origin4>\d+,\d+)\]<std(?:out|err)>:`,
+  String.raw`(?<origin5>\d{1,5}):(?= )`,
+  String.raw`(?<origin6>[a-z][\w.-]{0,60}) {1,20}\|(?= )`,
+  // Line numbers from grep -n and cat -n, and any other tag, but not CuAssembler's control codes.
+  String.raw`\d{1,9}[:-](?=[=[(#A-Z/])|\d{1,9}\t`,
+  String.raw`\[(?!B[\d-]{6}:)[\w./@:=-]{1,80}\]:?(?=[\s[])`,
+]
+const PREFIX = new RegExp(String.raw`[ \t]*(?:${PREFIXES.join('|')})`, 'y')
+const MOST_PREFIXES = 12
+
+export interface Prefixed {
+  /** What follows the prefixes, with its own indentation. */
+  text: string
+  /** The rank or worker that wrote it. */
+  origin: string | null
+  time: string | null
+}
+
+export function splitPrefixes(line: string): Prefixed {
+  let origin: string | null = null
+  let time: string | null = null
+  let end = 0
+  for (let count = 0; count < MOST_PREFIXES; count++) {
+    PREFIX.lastIndex = end
+    const found = PREFIX.exec(line)?.groups
+    if (!found) break
+    end = PREFIX.lastIndex
+    time = found.time ?? found.time2 ?? found.time3 ?? time
+    const named = found.origin ?? found.origin2 ?? found.origin3 ?? found.origin4 ?? found.origin6
+    origin = named ?? (found.origin5 === undefined ? origin : `task ${found.origin5}`)
+  }
+  return { text: line.slice(end), origin, time }
+}
