@@ -1,14 +1,48 @@
+import { resolve } from 'node:path'
+import react from '@vitejs/plugin-react'
 import { defineConfig } from 'electron-vite'
+import { CONTENT_SECURITY_POLICY } from './src-main/server/content-security-policy'
 
 // CommonJS, because older Electron runtimes open no window from an ES module.
 const output = { format: 'cjs', entryFileNames: '[name].cjs', chunkFileNames: 'chunks/[name]-[hash].cjs' } as const
 
+const programs = {
+  cli: 'src-main/cli/main.ts',
+  worker: 'src-main/engine/worker.ts',
+  index: 'src-main/electron/main.ts',
+}
+
 export default defineConfig({
   main: {
     assetsInclude: ['**/*.wasm'],
+    // ws would try to load two native add-ons that it does not need.
+    define: { 'process.env.WS_NO_BUFFER_UTIL': 'true', 'process.env.WS_NO_UTF_8_VALIDATE': 'true' },
+    build: { target: 'node18', rolldownOptions: { input: programs, output } },
+  },
+  preload: {
+    build: { target: 'node18', rolldownOptions: { input: { index: 'src-main/electron/preload.ts' }, output } },
+  },
+  renderer: {
+    root: 'src-renderer',
+    plugins: [
+      react(),
+      {
+        // A page loaded from a file gets no headers, so it carries its policy itself.
+        name: 'content-security-policy',
+        transformIndexHtml: () => [
+          {
+            tag: 'meta',
+            attrs: { 'http-equiv': 'Content-Security-Policy', content: CONTENT_SECURITY_POLICY },
+            injectTo: 'head-prepend',
+          },
+        ],
+      },
+    ],
     build: {
-      target: 'node18',
-      rolldownOptions: { input: { cli: 'src-main/cli/main.ts', worker: 'src-main/engine/worker.ts' }, output },
+      target: 'chrome114',
+      minify: true,
+      chunkSizeWarningLimit: 5000,
+      rolldownOptions: { input: resolve('src-renderer/index.html') },
     },
   },
 })

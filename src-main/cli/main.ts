@@ -7,10 +7,15 @@ import { auditCommand } from './commands/audit'
 import { captureCommand } from './commands/capture'
 import { extractCommand } from './commands/extract'
 import { inspectCommand } from './commands/inspect'
+import { sizeCommand } from './commands/size'
+import { serveCommand, windowCommand } from './commands/window'
 
 const COMMANDS = new Map<string, Command>([
+  ['', windowCommand],
+  ['serve', serveCommand],
   ['inspect', inspectCommand],
   ['audit', auditCommand],
+  ['size', sizeCommand],
   ['extract', extractCommand],
   ['capture', captureCommand],
 ])
@@ -24,8 +29,7 @@ async function run(args: string[]): Promise<number> {
   if (first === '--help' || first === '-h' || first === 'help') return print(generalHelp(COMMANDS))
 
   const name = COMMANDS.has(first) ? first : ''
-  const command = COMMANDS.get(name)
-  if (!command) throw new UsageError(`"${first}" is not a command`)
+  const command = COMMANDS.get(name)!
   const invocation = parseInvocation(command, name ? args.slice(1) : args, __dirname)
   return invocation ? command.run(invocation) : print(commandHelp(name, command))
 }

@@ -3,9 +3,10 @@ import { inspect, summariseInput } from '../../analysis/inspect/inspect'
 import type { InputSummary, Report } from '../../analysis/report/report'
 import { type AuditEngine, auditEngine } from './audit-engine'
 import type { OpenRequest, Session } from './session'
+import { createViewApi, type ViewApi } from './view-api'
 
 /** All that the window, the browser and the command line can ask. Arguments and results are plain data. */
-export interface EngineApi extends AuditEngine {
+export interface EngineApi extends AuditEngine, ViewApi {
   /** Replaces the open inputs. If one is unusable it rejects, and the earlier ones stay open. */
   open(request: OpenRequest): Promise<InputSummary[]>
   inspect(options?: InspectOptions): Promise<Report>
@@ -16,5 +17,6 @@ export function createEngine(session: Session): EngineApi {
     open: async (request) => (await session.open(request)).inputs.map(summariseInput),
     inspect: async (options) => inspect(await session.workspace(), options),
     ...auditEngine(session),
+    ...createViewApi(session),
   }
 }

@@ -26,7 +26,7 @@ const COMPRESSIONS: Compression[] = [
     magic: [0xfd, 0x37, 0x7a, 0x58, 0x5a, 0x00],
     async *unpack(packed) {
       const { XzReadableStream } = await import('xz-decompress')
-      yield* new XzReadableStream(Readable.toWeb(Readable.from(packed))) as Chunks
+      yield* new XzReadableStream(Readable.toWeb(Readable.from(packed)) as ReadableStream<Uint8Array>) as Chunks
     },
   },
   {

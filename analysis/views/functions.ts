@@ -1,0 +1,61 @@
+import { unlessDamaged } from '../../parsers/errors'
+import { INSTRUCTION_SIZE } from '../../parsers/sass/model'
+import { archName } from '../code/catalog'
+import type { FunctionId } from '../report/claims'
+import type { Workspace } from '../workspace'
+
+/** A batch ends after this long, so that the engine can answer other calls while a library is being listed. */
+const BATCH_MS = 40
+const LONGEST_NAME = 400
+
+export interface ModuleRow {
+  id: string
+  input: string
+  /** Tells it from the others in its input. */
+  label: string | null
+  arch: string | null
+}
+
+export interface FunctionRow {
+  id: FunctionId
+  /** Demangled, and cut short if it is very long. */
+  name: string
+  instructions: number
+}
+
+export interface ModuleFunctions {
+  moduleId: string
+  functions: FunctionRow[]
+  damage: string | null
+}
+
+export function listModules({ catalog }: Workspace): ModuleRow[] {
+  return catalog.modules.map(({ id, input, embedded, arch }) => ({
+    id,
+    input: input.name,
+    label: embedded?.label ?? null,
+    arch: archName(arch),
+  }))
+}
+
+/** Answers for the first of the modules, and as many after it as there is time for. */
+export function listFunctions({ catalog, services }: Workspace, moduleIds: string[]): ModuleFunctions[] {
+  const started = Date.now()
+  const batch: ModuleFunctions[] = []
+  for (const moduleId of moduleIds) {
+    const read = (): FunctionRow[] =>
+      (catalog.modules[Number(moduleId)]?.functions() ?? []).map(({ id, name, size }) => ({
+        id,
+        name: name === null ? 'unnamed code' : services.demangle(name).slice(0, LONGEST_NAME),
+        instructions: Math.floor(size / INSTRUCTION_SIZE),
+      }))
+    batch.push(
+      unlessDamaged<ModuleFunctions>(
+        () => ({ moduleId, functions: read(), damage: null }),
+        ({ message }) => ({ moduleId, functions: [], damage: message }),
+      ),
+    )
+    if (Date.now() - started > BATCH_MS) break
+  }
+  return batch
+}

@@ -1,0 +1,103 @@
+import { type Hex, hex, hexOrNull } from '../../parsers/bytes/hex'
+import type { Dim3, Warp } from '../../parsers/cuda-core/threads'
+import { remember } from '../../parsers/lazy'
+import { findWarp, gridOf, type OpenedDump, openDump } from '../dump/opened-dump'
+import type { FunctionId, WarpId } from '../report/claims'
+import type { Workspace } from '../workspace'
+
+/** Where some threads stand. */
+export interface Position {
+  pc: Hex
+  functionId: FunctionId | null
+  offset: Hex | null
+}
+
+export interface MappedWarp {
+  id: WarpId
+  /** In its SM. */
+  slot: number
+  hasFaulted: boolean
+  isDiverged: boolean
+  /** Of its active lanes: an index into the device's `positions`, or -1 if it has no lanes. */
+  position: number
+}
+
+export interface MappedSm {
+  id: number
+  /** The SM recorded an exception, whether or not the warp that raised it is still there. */
+  hasFaulted: boolean
+  blocks: { index: Dim3; warps: MappedWarp[] }[]
+}
+
+export interface DeviceMap {
+  input: string
+  name: string | null
+  id: number
+  warpsPerSm: number
+  sms: MappedSm[]
+  positions: Position[]
+}
+
+export interface WarpView {
+  id: WarpId
+  sm: number
+  slot: number
+  block: Dim3
+  kernel: string | null
+  errorPc: Hex | null
+  /** Those that have not exited. */
+  lanes: (Position & { lane: number; thread: Dim3; isActive: boolean })[]
+}
+
+function positionOf(dump: OpenedDump, warp: Warp, pc: bigint): Position {
+  const location = dump.locate(pc, gridOf(warp))
+  return { pc: hex(pc), functionId: location?.fn.id ?? null, offset: hexOrNull(location?.offset) }
+}
+
+function mapsOf(dump: OpenedDump): DeviceMap[] {
+  return dump.dump.devices.map((device) => {
+    const positions: Position[] = []
+    const indices = new Map<bigint, number>()
+    function mapWarp(warp: Warp): MappedWarp {
+      const lanes = warp.lanes()
+      const pc = (lanes.find(({ isActive }) => isActive) ?? lanes[0])?.pc
+      return {
+        id: dump.warpId(warp),
+        slot: warp.id,
+        hasFaulted: warp.errorPc !== null || warp.hitBreakpoint || lanes.some(({ exception }) => exception !== 0),
+        isDiverged: warp.activeLanes !== warp.validLanes,
+        position: pc === undefined ? -1 : remember(indices, pc, () => positions.push(positionOf(dump, warp, pc)) - 1),
+      }
+    }
+    const sms = device.sms().map((sm, done, all): MappedSm => {
+      dump.workspace.services.progress({ task: 'Mapping the warps', done, total: all.length })
+      const blocks = sm.blocks().map((block) => ({ index: block.index, warps: block.warps().map(mapWarp) }))
+      return { id: sm.id, hasFaulted: sm.exception !== 0, blocks }
+    })
+    return { input: dump.input.name, name: device.name, id: device.id, warpsPerSm: device.warpsPerSm, sms, positions }
+  })
+}
+
+/** Every GPU of every open dump. */
+export function gpuMap(workspace: Workspace): DeviceMap[] {
+  return workspace.inputs.flatMap((input) => openDump(workspace, input) ?? []).flatMap(mapsOf)
+}
+
+export function warpView(workspace: Workspace, id: WarpId): WarpView {
+  const { dump, warp } = findWarp(workspace, id)
+  const kernel = dump.kernelOf(gridOf(warp))?.name
+  return {
+    id,
+    sm: warp.block.sm.id,
+    slot: warp.id,
+    block: warp.block.index,
+    kernel: kernel ? workspace.services.demangle(kernel) : null,
+    errorPc: hexOrNull(warp.errorPc),
+    lanes: warp.lanes().map((lane) => ({
+      lane: lane.id,
+      thread: lane.thread,
+      isActive: lane.isActive,
+      ...positionOf(dump, warp, lane.pc),
+    })),
+  }
+}

@@ -1,0 +1,93 @@
+import { hexBytes } from '../../parsers/bytes/hex'
+import { remember } from '../../parsers/lazy'
+import { indexAtOffset } from '../../parsers/sass/instruction'
+import { type SassFunction, UNDECODED } from '../../parsers/sass/model'
+import type { CodeFunction } from '../code/catalog'
+import type { FunctionId } from '../report/claims'
+import type { FunctionPlace } from '../report/findings'
+import type { Workspace } from '../workspace'
+import { controlText, machineWord } from './encoding'
+
+export interface Branch {
+  /** Instruction indices. */
+  from: number
+  to: number
+  /** `rejoin` names where diverged lanes will meet again; control does not go there at once. */
+  kind: 'branch' | 'call' | 'rejoin'
+}
+
+/** A function for display. Columns go by instruction index, since they are much cheaper to send than rows. */
+export interface ListingView extends FunctionPlace {
+  offsets: number[]
+  texts: string[]
+  branches: Branch[]
+  localFunctions: { index: number; name: string }[]
+  files: string[]
+  /** Of the innermost frame: an index into `files`, or -1; and a line, or 0. */
+  fileIndices: number[]
+  lines: number[]
+  hasEncodings: boolean
+  textFrom: string | null
+  /** Why there is no text, or why it may be wrong. */
+  warnings: string[]
+}
+
+export interface EncodingColumns {
+  control: string[]
+  /** The two 64-bit words, low first, as listings print them. */
+  words: string[]
+}
+
+function branchesOf(sass: SassFunction): Branch[] {
+  return sass.instructions.flatMap(({ opcode, targets }, from) => {
+    const kind = opcode === 'BSSY' ? 'rejoin' : opcode === 'CALL' ? 'call' : 'branch'
+    if (opcode === 'RET') return []
+    return (targets ?? [])
+      .map((target): Branch => ({ from, to: indexAtOffset(sass, target), kind }))
+      .filter(({ to }) => to >= 0 && to !== from)
+  })
+}
+
+function sourceColumns(fn: CodeFunction, sass: SassFunction): Pick<ListingView, 'files' | 'fileIndices' | 'lines'> {
+  const files = new Map<string, number>()
+  const frames = sass.instructions.map(({ offset }) => fn.frames(offset)[0])
+  const fileIndices = frames.map((frame) => (frame?.file ? remember(files, frame.file, () => files.size) : -1))
+  return { files: [...files.keys()], fileIndices, lines: frames.map((frame) => frame?.line ?? 0) }
+}
+
+export async function listingView(workspace: Workspace, functionId: FunctionId): Promise<ListingView> {
+  const fn = workspace.catalog.function(functionId)
+  workspace.services.progress({ task: 'Disassembling', done: null, total: null })
+  const { sass, textFrom, missing, warnings } = await workspace.loader.load(fn)
+  const { instructions } = sass
+  return {
+    ...workspace.placeOf(fn),
+    offsets: instructions.map(({ offset }) => offset),
+    texts: instructions.map(({ opcode, text, offset }) => {
+      const word = opcode === UNDECODED ? machineWord(fn, sass, offset) : null
+      return word ? `${UNDECODED} ${hexBytes(word)}` : text
+    }),
+    branches: branchesOf(sass),
+    localFunctions: sass.localFunctions
+      .map(({ offset }) => ({
+        index: indexAtOffset(sass, offset),
+        name: workspace.functionNameAt({ fn, offset }) ?? '',
+      }))
+      .filter(({ index }) => index >= 0),
+    ...sourceColumns(fn, sass),
+    hasEncodings: instructions.some(({ offset }) => machineWord(fn, sass, offset)),
+    textFrom,
+    warnings: missing ? [`There is no instruction text: ${missing.message}`, ...warnings] : warnings,
+  }
+}
+
+export async function encodingColumns(workspace: Workspace, functionId: FunctionId): Promise<EncodingColumns> {
+  const fn = workspace.catalog.function(functionId)
+  const { sass } = await workspace.loader.load(fn)
+  const words = sass.instructions.map(({ offset }) => machineWord(fn, sass, offset))
+  const half = (bytes: Uint8Array): string => hexBytes(Uint8Array.from(bytes).reverse())
+  return {
+    control: words.map((word) => (word ? controlText(word) : '')),
+    words: words.map((word) => (word ? `${half(word.subarray(0, 8))} ${half(word.subarray(8))}` : '')),
+  }
+}

@@ -1,0 +1,59 @@
+import { readPtx } from '../../parsers/ptx/ptx'
+import { ptxFor } from '../code/ptx-sources'
+import type { FunctionId } from '../report/claims'
+import type { Workspace } from '../workspace'
+
+export interface SourceView {
+  /** Where it was found. */
+  path: string
+  text: string
+}
+
+export interface PtxView {
+  text: string
+  /** Where the function starts. */
+  line: number
+  /** By instruction index, the PTX line that it came from, or 0. Null unless the cubin records that for this text. */
+  lines: number[] | null
+  /** The source line of each of the function's PTX instructions. It links the two where `lines` cannot. */
+  origins: { ptxLine: number; file: string; line: number }[]
+}
+
+export function sourceView({ services }: Workspace, file: string): SourceView | null {
+  const source = services.findSource(file)
+  return source && { path: source.path, text: source.lines.join('\n') }
+}
+
+/** The instructions that a source line gave rise to, at any depth of inlining. */
+export async function instructionsOfLine(
+  workspace: Workspace,
+  functionId: FunctionId,
+  file: string,
+  line: number,
+): Promise<number[]> {
+  const fn = workspace.catalog.function(functionId)
+  const { sass } = await workspace.loader.load(fn)
+  return sass.instructions.flatMap(({ offset }, index) =>
+    fn.frames(offset).some((frame) => frame.line === line && frame.file === file) ? [index] : [],
+  )
+}
+
+export async function ptxView(workspace: Workspace, functionId: FunctionId): Promise<PtxView | null> {
+  const fn = workspace.catalog.function(functionId)
+  const { name } = fn
+  for (const source of ptxFor(workspace, fn)) {
+    const text = source.ptx.text()
+    const found = name !== null && text.includes(name) && readPtx(text).functions.find((each) => each.name === name)
+    if (!found) continue
+    const { sass } = await workspace.loader.load(fn)
+    return {
+      text,
+      line: found.line,
+      lines: source.lineOf ? sass.instructions.map(({ offset }) => source.lineOf?.(offset) ?? 0) : null,
+      origins: found.instructions.flatMap(({ line: ptxLine, source: from }) =>
+        from?.file ? [{ ptxLine, file: from.file, line: from.line }] : [],
+      ),
+    }
+  }
+  return null
+}

@@ -1,0 +1,85 @@
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
+import { existsSync, readFileSync } from 'node:fs'
+import { createRequire } from 'node:module'
+import { dirname, join, resolve } from 'node:path'
+import { hasDisplay } from '../server/desktop'
+import { HANDOVER_VARIABLE, type Handover, WINDOW_IS_UP } from './handover'
+
+// This file runs in plain Node. It never loads the electron package, which would start a download as it is loaded.
+
+/** With no answer by then, the download is given up. Once the server has answered, it may take its time. */
+const FIRST_ANSWER_MS = 6000
+const WHOLE_DOWNLOAD_MS = 10 * 60_000
+
+/** The window cannot be had. The message reads on from "No desktop window:". */
+export class NoWindow extends Error {}
+
+function electronPackage(programFolder: string): string {
+  try {
+    return dirname(createRequire(join(programFolder, 'cli.cjs')).resolve('electron'))
+  } catch {
+    throw new NoWindow('the electron package is not installed')
+  }
+}
+
+function installedRuntime(folder: string): string | null {
+  const note = join(folder, 'path.txt')
+  const name = existsSync(note) ? readFileSync(note, 'utf8') : 'electron'
+  const program = join(process.env.ELECTRON_OVERRIDE_DIST_PATH || join(folder, 'dist'), name)
+  return existsSync(program) ? program : null
+}
+
+/** Electron's installer says nothing of its progress, so this tells us of the first answer that it gets. */
+const INSTALLER = `
+  const channels = require('node:diagnostics_channel')
+  for (const name of ['undici:request:headers', 'http.client.response.finish'])
+    channels.subscribe(name, () => process.connected && process.send('answered', () => {}))
+  require(process.argv[1])`
+
+async function download(folder: string, signal: AbortSignal): Promise<void> {
+  const installer = spawn(process.execPath, ['-e', INSTALLER, join(folder, 'install.js')], {
+    stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
+    timeout: WHOLE_DOWNLOAD_MS,
+    signal,
+  })
+  const silence = setTimeout(() => installer.kill(), FIRST_ANSWER_MS)
+  installer.once('message', () => {
+    clearTimeout(silence)
+    if (process.stderr.isTTY) process.stderr.write('Fetching the Electron runtime, once…')
+  })
+  await once(installer, 'exit').catch(() => {})
+  clearTimeout(silence)
+  if (process.stderr.isTTY) process.stderr.write('\r\x1b[K')
+}
+
+async function findRuntime(programFolder: string, signal: AbortSignal): Promise<string> {
+  const folder = electronPackage(programFolder)
+  const installed = installedRuntime(folder)
+  if (installed) return installed
+  if (!['', '0'].includes(process.env.FAULTLINE_OFFLINE ?? ''))
+    throw new NoWindow('the Electron runtime is not installed, and FAULTLINE_OFFLINE forbids fetching it')
+  await download(folder, signal)
+  const fetched = installedRuntime(folder)
+  if (!fetched) throw new NoWindow('the Electron runtime could not be downloaded')
+  return fetched
+}
+
+/** Resolves when the window has been closed. Rejects with `NoWindow` if none opened. */
+export async function runWindow(programFolder: string, handover: Handover, signal: AbortSignal): Promise<void> {
+  if (!hasDisplay()) throw new NoWindow('there is no display')
+  const runtime = await findRuntime(programFolder, signal)
+  // An editor's terminal may set this, and Electron would then act as Node.
+  const { ELECTRON_RUN_AS_NODE, ...inherited } = process.env
+  const child = spawn(runtime, [resolve(programFolder, '../..')], {
+    env: { ...inherited, [HANDOVER_VARIABLE]: JSON.stringify(handover) },
+    stdio: ['ignore', 'pipe', 'pipe'],
+    signal,
+  })
+  let isUp = false
+  let complaint = ''
+  child.stdout.on('data', (text: Buffer) => (isUp ||= text.includes(WINDOW_IS_UP)))
+  child.stderr.on('data', (text: Buffer) => (complaint ||= text.toString().trim().split('\n')[0]!.slice(0, 200)))
+  await once(child, 'close').catch((error: Error) => (complaint = error.message))
+  if (!isUp) throw new NoWindow(`Electron did not start${complaint && ` (${complaint})`}`)
+}

@@ -1,0 +1,18 @@
+import { spawn } from 'node:child_process'
+
+export function hasDisplay(): boolean {
+  const { DISPLAY, WAYLAND_DISPLAY, SSH_CONNECTION } = process.env
+  return process.platform === 'darwin' || process.platform === 'win32'
+    ? !SSH_CONNECTION
+    : Boolean(DISPLAY || WAYLAND_DISPLAY)
+}
+
+/** Best effort, since the URL has been printed too. BROWSER names another program, or "none". */
+export function openBrowser(url: string): void {
+  const { BROWSER } = process.env
+  if (BROWSER === 'none' || (!BROWSER && !hasDisplay())) return
+  const opener = process.platform === 'darwin' ? 'open' : process.platform === 'win32' ? 'explorer.exe' : 'xdg-open'
+  spawn(BROWSER || opener, [url], { stdio: 'ignore', detached: true })
+    .on('error', () => {})
+    .unref()
+}

@@ -1,0 +1,168 @@
+import { connection, desktop } from '../engine/connection'
+import { listingEditor } from '../panels/code/listing-editor'
+import { followBranch, goBack, goForward, useCode } from '../state/code'
+import { checkEverything, useFindings } from '../state/findings'
+import { showDialog, showTab, useFrame } from '../state/frame'
+import { useFunctions } from '../state/functions'
+import { showFault, showStop, stepFinding } from '../state/navigation'
+import { chooseFiles, chooseSourceRoot, open, openFiles, openLocalFiles, type OpenMode } from '../state/opening'
+import { SIDE_PANES, toggle, toggleTheme, usePreferences } from '../state/preferences'
+import { faultOf, useSession } from '../state/session'
+import { TABS } from '../state/tabs'
+import { stepLane, useThread } from '../state/thread'
+import { clearTrace, stepThrough, traceNextRegister, traceSlice } from '../state/tracing'
+import { NUMBER_FORMATS } from '../ui/numbers'
+import { baseName } from '../ui/words'
+
+/** An action. The keyboard, the palette, the native menu and the buttons all run these. */
+export interface Command {
+  id: string
+  menu: 'File' | 'Recent' | 'View' | 'Go' | 'Trace' | 'Help'
+  title: string
+  /** `Mod` is ⌘ on a Mac, and Ctrl elsewhere. */
+  key: string | null
+  run(): unknown
+  applies(): boolean
+}
+
+type Row = [id: string, title: string, key: string | null, run: () => unknown, applies?: () => boolean]
+
+const menu = (name: Command['menu'], rows: Row[]): Command[] =>
+  rows.map(([id, title, key, run, applies = () => true]) => ({ id, menu: name, title, key, run, applies }))
+
+const isOpen = (): boolean => useSession.getState().request.files.length > 0
+const hasListing = (): boolean => useCode.getState().listing !== null
+const hasEncodings = (): boolean => useCode.getState().listing?.hasEncodings ?? false
+const hasThread = (): boolean => useThread.getState().warp !== null
+const hasFindings = (): boolean => useFindings.getState().findings.length > 0
+const hasModules = (): boolean => useFunctions.getState().modules.length > 0
+const faultCount = (): number => useSession.getState().report?.faults.length ?? 0
+
+function after<T>(values: readonly T[], value: T): T {
+  return values[(values.indexOf(value) + 1) % values.length]!
+}
+
+export function chooseUploads(mode: OpenMode): void {
+  const input = Object.assign(document.createElement('input'), { type: 'file', multiple: true })
+  input.addEventListener('change', () => void openLocalFiles([...(input.files ?? [])], mode))
+  input.click()
+}
+
+function inListing(action: (editor: ReturnType<typeof listingEditor>['kept']['editor']) => unknown): void {
+  showTab('code')
+  requestAnimationFrame(() => {
+    const { editor } = listingEditor().kept
+    editor.focus()
+    action(editor)
+  })
+}
+
+function focusFilter(): void {
+  usePreferences.setState({ showsNavigator: true })
+  requestAnimationFrame(() => document.querySelector<HTMLInputElement>('#function-filter')?.select())
+}
+
+function escape(): void {
+  if (useFrame.getState().problem) useFrame.setState({ problem: null })
+  else clearTrace()
+}
+
+const uploads: Row[] = desktop ? [] : [['upload', 'Upload files…', 'Mod+U', () => chooseUploads('add')]]
+
+export const COMMANDS: Command[] = [
+  ...menu('File', [
+    ['open', 'Open files…', 'Mod+O', () => chooseFiles('open')],
+    ['add', 'Add files…', 'Mod+Shift+O', () => chooseFiles('add'), isOpen],
+    ...uploads,
+    ['paste', 'Paste text…', 'V', () => showDialog('paste')],
+    ['sources', 'Locate the sources…', 'Shift+L', chooseSourceRoot, isOpen],
+    ['audit', 'Check every function', 'Shift+A', checkEverything, hasModules],
+    ['cancel', 'Cancel the running task', 'Mod+.', () => connection.cancel()],
+    ['close', 'Close the inputs', 'Shift+W', () => openFiles([], 'open'), isOpen],
+  ]),
+  ...menu('View', [
+    ...TABS.map((tab): Row => [
+      `tab-${tab.id}`,
+      `Show ${tab.title.toLowerCase()}`,
+      tab.key,
+      () => showTab(tab.id),
+      () => tab.applies(),
+    ]),
+    [
+      'side-pane',
+      'Show source, PTX, both or neither',
+      'P',
+      () => usePreferences.setState(({ sidePane }) => ({ sidePane: after(SIDE_PANES, sidePane) })),
+      hasListing,
+    ],
+    ['control-bits', 'Show or hide control bits', 'C', () => toggle('showsControlBits'), hasEncodings],
+    ['encodings', 'Show or hide encodings', 'E', () => toggle('showsEncodings'), hasEncodings],
+    [
+      'number-format',
+      'Show values as hex, int, float or half',
+      'X',
+      () =>
+        usePreferences.setState(({ registerFormat }) => ({ registerFormat: after(NUMBER_FORMATS, registerFormat) })),
+      hasThread,
+    ],
+    ['navigator', 'Show or hide the left pane', 'Mod+B', () => toggle('showsNavigator'), isOpen],
+    ['inspector', 'Show or hide the right pane', 'Mod+I', () => toggle('showsInspector'), isOpen],
+    ['theme', 'Switch between light and dark', 'T', toggleTheme],
+  ]),
+  ...menu('Go', [
+    ['fault', 'Go to the fault', 'F', () => showFault(), () => faultCount() > 0],
+    [
+      'next-fault',
+      'Go to the next fault',
+      'Shift+F',
+      () => showFault((useSession.getState().faultIndex + 1) % faultCount()),
+      () => faultCount() > 1,
+    ],
+    [
+      'stop',
+      'Go to where the lane stopped',
+      'W',
+      () => showStop(),
+      () => hasThread() || Boolean(faultOf()?.currentOffset),
+    ],
+    ['offset', 'Go to an offset…', 'G', () => showDialog('offset'), hasListing],
+    ['function', 'Go to a function…', '/', focusFilter, hasModules],
+    ['listing', 'Go to the listing', 'L', () => inListing(() => {}), hasListing],
+    [
+      'find',
+      'Find in the listing…',
+      'Mod+F',
+      () => inListing((editor) => editor.getAction('actions.find')?.run()),
+      hasListing,
+    ],
+    ['follow', 'Follow the branch', 'B', followBranch, hasListing],
+    ['back', 'Go back', 'Alt+ArrowLeft', goBack, hasListing],
+    ['forward', 'Go forward', 'Alt+ArrowRight', goForward, hasListing],
+    ['next-finding', 'Go to the next finding', 'N', () => stepFinding(1), hasFindings],
+    ['previous-finding', 'Go to the previous finding', 'Shift+N', () => stepFinding(-1), hasFindings],
+    ['next-lane', 'Choose the next lane', ']', () => stepLane(1), hasThread],
+    ['previous-lane', 'Choose the previous lane', '[', () => stepLane(-1), hasThread],
+  ]),
+  ...menu('Trace', [
+    ['trace', 'Trace the next register', 'R', traceNextRegister, hasListing],
+    ['definition', 'Step to a reaching definition', 'D', () => stepThrough('definitions'), hasListing],
+    ['use', 'Step to the next use', 'U', () => stepThrough('uses'), hasListing],
+    ['slice', 'Show the backward slice', 'S', traceSlice, hasListing],
+    ['escape', 'Clear the trace or the message', 'Escape', escape],
+  ]),
+  ...menu('Help', [['palette', 'Commands and keys…', 'Mod+K', () => showDialog('palette')]]),
+]
+
+export function commandOf(id: string): Command {
+  return COMMANDS.find((command) => command.id === id)!
+}
+
+export function recentCommands(): Command[] {
+  return menu(
+    'Recent',
+    usePreferences.getState().recent.map((request, index): Row => {
+      const names = request.files.map(({ path }) => baseName(path)).join(', ')
+      return [`recent-${index}`, names, null, () => open(request)]
+    }),
+  )
+}

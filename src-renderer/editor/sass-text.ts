@@ -1,0 +1,53 @@
+import type { RegisterRef } from '../../analysis/views/trace'
+
+// Where the parts of an instruction lie in its text. What they mean is the engine's to say.
+
+export interface Span {
+  start: number
+  end: number
+}
+
+export type RegisterSpan = RegisterRef & Span & { operand: number }
+
+export function opcodeIn(text: string): Span {
+  const [whole = '', guard = ''] = /^(@\S+\s+)?\S*/.exec(text) ?? []
+  return { start: guard.length, end: whole.length }
+}
+
+export function registersIn(text: string): RegisterSpan[] {
+  const opcode = opcodeIn(text)
+  return [...text.matchAll(/(?<![\w.])U?[RP]\d+\b/g)].map(({ 0: name, index: start }) => ({
+    name,
+    operand: start < opcode.start ? -1 : text.slice(0, start).split(',').length - 1,
+    start,
+    end: start + name.length,
+  }))
+}
+
+export function constantsIn(text: string): (Span & { name: string })[] {
+  return [...text.matchAll(/\bc\[\w+\]\s?\[\w+\]/g)].map(({ 0: found, index: start }) => ({
+    name: found.replace(' ', ''),
+    start,
+    end: start + found.length,
+  }))
+}
+
+/** An operand can be this many registers wide, and its text names only the first. */
+const WIDEST_OPERAND = 8
+
+/** Where a register is named or, if it is only implied, the nearest register below it. */
+export function spansOf(text: string, name: string): RegisterSpan[] {
+  const [, file, digits] = /^(\D+)(\d+)$/.exec(name) ?? []
+  const named = registersIn(text)
+  for (let below = 0; below < (file?.endsWith('P') ? 1 : WIDEST_OPERAND); below++) {
+    const spans = named.filter((span) => span.name === `${file}${Number(digits) - below}`)
+    if (spans.length > 0) return spans
+  }
+  return []
+}
+
+/** `spansOf`, less the result where the register is a source too. */
+export function sourceSpansOf(text: string, name: string): RegisterSpan[] {
+  const spans = spansOf(text, name)
+  return spans.length > 1 ? spans.filter(({ operand }) => operand !== 0) : spans
+}

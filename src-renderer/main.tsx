@@ -1,0 +1,14 @@
+import { createRoot } from 'react-dom/client'
+import './ui/theme.css'
+import './ui/controls.css'
+import { installKeys, installMenu } from './commands/bindings'
+import { colourEditors } from './editor/monaco'
+import { App } from './panels/frame/app'
+import { start } from './state/opening'
+import { followTheme } from './state/preferences'
+
+followTheme(colourEditors)
+createRoot(document.getElementById('root')!).render(<App />)
+installKeys()
+installMenu()
+void start()

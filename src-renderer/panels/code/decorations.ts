@@ -1,0 +1,97 @@
+import type { ListingView } from '../../../analysis/views/listing'
+import type { Trace } from '../../../analysis/views/trace'
+import { type Decoration, monaco, wholeLine } from '../../editor/monaco'
+import { sourceSpansOf, spansOf } from '../../editor/sass-text'
+import type { Mark, MarkKind } from '../../state/marks'
+import type { ListingEditor } from './listing-editor'
+
+/** Past this, more decorations cost time and show nobody anything. */
+const MOST_DECORATED = 3000
+const LONGEST_LABEL = 90
+
+const RULER_COLOURS: Record<MarkKind | 'trace', string> = {
+  fault: '#e5483c',
+  error: '#e5483c',
+  warning: '#d9951a',
+  stop: '#4c8df0',
+  wait: '#9a6de0',
+  note: '#8891a0',
+  related: '#8891a0',
+  trace: '#4c8df0',
+}
+
+const ruler = (kind: keyof typeof RULER_COLOURS): Decoration['options']['overviewRuler'] => ({
+  color: RULER_COLOURS[kind],
+  position: kind === 'trace' ? monaco.editor.OverviewRulerLane.Left : monaco.editor.OverviewRulerLane.Full,
+})
+
+function label(editor: ListingEditor, index: number, text: string, className: string): Decoration {
+  const range = editor.rangeOf(index).collapseToEnd()
+  const content = text.length > LONGEST_LABEL ? `${text.slice(0, LONGEST_LABEL)}…` : text
+  const after = {
+    content: content.replace(/\s/g, ' '),
+    inlineClassName: className,
+    inlineClassNameAffectsLetterSpacing: true,
+  }
+  return { range, options: { showIfCollapsed: true, after } }
+}
+
+function underlines(editor: ListingEditor, text: string, { index, kind, finding }: Mark): Decoration[] {
+  if (!finding) return []
+  const spans = finding.registers.flatMap((name) => sourceSpansOf(text, name))
+  const ranges = spans.length > 0 ? spans.map((span) => editor.rangeOf(index, span)) : [editor.rangeOf(index)]
+  return ranges.map((range) => ({ range, options: { inlineClassName: `underlined is-${kind}` } }))
+}
+
+export function markDecorations(editor: ListingEditor, listing: ListingView, marks: Mark[]): Decoration[] {
+  const signed = new Set<number>()
+  return [
+    ...marks.slice(0, MOST_DECORATED).flatMap((mark) => {
+      const { index, kind } = mark
+      const isFirst = !signed.has(index)
+      signed.add(index)
+      const line = wholeLine(index + 1, {
+        glyphMarginClassName: `glyph glyph-${kind} is-${kind}`,
+        className: kind === 'fault' || kind === 'stop' ? `marked-line is-${kind}` : null,
+        overviewRuler: ruler(kind),
+      })
+      return [
+        ...(isFirst ? [line] : []),
+        label(editor, index, mark.label, `mark-label mark-${kind} is-${kind}`),
+        ...underlines(editor, listing.texts[index]!, mark),
+      ]
+    }),
+    ...listing.localFunctions.flatMap(({ index, name }) => [
+      wholeLine(index + 1, { className: 'function-start' }),
+      label(editor, index, `start of ${name}`, 'mark-label mark-related is-related'),
+    ]),
+  ]
+}
+
+export function traceDecorations(
+  editor: ListingEditor,
+  { texts }: ListingView,
+  trace: Trace | null,
+  linked: number[],
+): Decoration[] {
+  const tinted = (indices: number[]): Decoration[] =>
+    indices
+      .slice(0, MOST_DECORATED)
+      .map((index) => wholeLine(index + 1, { className: 'linked-line', overviewRuler: ruler('trace') }))
+  if (!trace) return tinted(linked)
+  if (trace.kind === 'slice') return tinted([...trace.definitions, trace.index])
+
+  const boxed = (indices: number[], role: 'definition' | 'use'): Decoration[] =>
+    indices.slice(0, MOST_DECORATED).flatMap((index) => {
+      const text = texts[index]!
+      const spans = trace.registers.flatMap((name) =>
+        role === 'use' ? sourceSpansOf(text, name) : spansOf(text, name).slice(0, 1),
+      )
+      const starts = new Map(spans.map((span) => [span.start, span]))
+      return [...starts.values()].map((span) => ({
+        range: editor.rangeOf(index, span),
+        options: { className: `traced-${role}`, overviewRuler: ruler('trace') },
+      }))
+    })
+  return [...boxed(trace.definitions, 'definition'), ...boxed(trace.uses, 'use')]
+}

@@ -1,0 +1,22 @@
+import type { ReactElement, ReactNode } from 'react'
+import type { ListingView } from '../../../analysis/views/listing'
+import { CommandButton } from '../../commands/command-button'
+import { useCode } from '../../state/code'
+
+/** Heads each view of one function. */
+export function FunctionBar({ listing, children }: { listing: ListingView; children: ReactNode }): ReactElement {
+  const { past, future } = useCode()
+  const name = listing.functionName ?? 'unnamed code'
+  return (
+    <header className="toolbar function-bar">
+      <span>
+        <CommandButton id="back" label="←" quiet disabled={past.length === 0} />
+        <CommandButton id="forward" label="→" quiet disabled={future.length === 0} />
+      </span>
+      <h2 className="mono clip grow" title={`${name}\n${listing.module}`}>
+        {name}
+      </h2>
+      {children}
+    </header>
+  )
+}

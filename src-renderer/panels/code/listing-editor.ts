@@ -1,0 +1,105 @@
+import type { EncodingColumns, ListingView } from '../../../analysis/views/listing'
+import { createEditor, type KeptEditor, monaco } from '../../editor/monaco'
+import { opcodeIn, registersIn, type Span } from '../../editor/sass-text'
+import { followBranch, useCode } from '../../state/code'
+import { traceRegister } from '../../state/tracing'
+import { offsetText } from '../../ui/words'
+import { ARROW_GUTTER, BranchArrows } from './branch-arrows'
+import { hoverAt } from './hovers'
+
+/** Guards hang in a column of their own, so that opcodes line up. */
+const GUARD_WIDTH = 5
+
+/** The SASS in Monaco. Line N shows instruction N - 1, after any columns of encodings. */
+export class ListingEditor {
+  readonly kept: KeptEditor = createEditor('SASS listing', { glyphMargin: true, lineDecorationsWidth: ARROW_GUTTER })
+  private readonly arrows = new BranchArrows(this.kept.editor)
+  private listing: ListingView | null = null
+  private columns: string[][] = []
+  /** By instruction, the characters on its line before its text. */
+  private indents: number[] = []
+
+  constructor() {
+    const { editor } = this.kept
+    editor.onDidChangeCursorPosition(({ position, source }) => {
+      if (source === 'jump' || source === 'model') return
+      useCode.setState({ index: position.lineNumber - 1, register: this.registerAt(position), frame: null })
+    })
+    editor.onMouseUp(({ target, event }) => {
+      if (target.type !== monaco.editor.MouseTargetType.CONTENT_TEXT || !editor.getSelection()?.isEmpty()) return
+      const register = this.registerAt(target.position)
+      if (register) void traceRegister(register)
+      else if (event.ctrlKey || event.metaKey) void followBranch()
+    })
+    editor.onKeyDown((event) => {
+      if (event.keyCode !== monaco.KeyCode.Enter || !editor.hasTextFocus()) return
+      event.preventDefault()
+      const { register } = useCode.getState()
+      void (register ? traceRegister(register) : followBranch())
+    })
+    monaco.languages.registerHoverProvider('sass', {
+      provideHover: async (_model, { lineNumber, column }) => {
+        const index = lineNumber - 1
+        const hover = this.listing && (await hoverAt(this.listing, index, column - 1 - this.indents[index]!))
+        return hover && { range: this.rangeOf(index, hover), contents: hover.paragraphs.map((value) => ({ value })) }
+      },
+    })
+  }
+
+  show(listing: ListingView, encodings: Partial<EncodingColumns>): void {
+    const columns = [encodings.control, encodings.words].filter((column) => column !== undefined)
+    const isSame = listing === this.listing
+    if (isSame && columns.length === this.columns.length && columns.every((each, at) => each === this.columns[at]))
+      return
+    const { editor } = this.kept
+    const scrollTop = editor.getScrollTop()
+    const widths = columns.map((column) => column.find(Boolean)?.length ?? 0)
+    const lines = listing.texts.map((text, index) => {
+      const before = columns.map((column, at) => `${column[index]!.padEnd(widths[at]!)}  `).join('')
+      return before + ' '.repeat(Math.max(0, GUARD_WIDTH - opcodeIn(text).start)) + text
+    })
+    this.listing = listing
+    this.columns = columns
+    this.indents = lines.map((line, index) => line.length - listing.texts[index]!.length)
+    editor.updateOptions({
+      lineNumbers: (line) => offsetText(listing.offsets[line - 1] ?? 0),
+      lineNumbersMinChars: offsetText(listing.offsets.at(-1) ?? 0).length + 0.5,
+    })
+    this.kept.setText(lines.join('\n'), 'sass')
+    if (isSame) {
+      this.moveCaret(useCode.getState().index)
+      editor.setScrollTop(scrollTop)
+    }
+    this.arrows.show(listing.branches)
+  }
+
+  /** With no span, the whole instruction. */
+  rangeOf(index: number, span: Span = { start: 0, end: this.listing?.texts[index]?.length ?? 0 }): monaco.Range {
+    const first = (this.indents[index] ?? 0) + 1
+    return new monaco.Range(index + 1, first + span.start, index + 1, first + span.end)
+  }
+
+  reveal(index: number): void {
+    const { editor } = this.kept
+    editor.layout()
+    this.moveCaret(index)
+    editor.revealLineInCenterIfOutsideViewport(index + 1, monaco.editor.ScrollType.Immediate)
+  }
+
+  private moveCaret(index: number): void {
+    const { start } = opcodeIn(this.listing?.texts[index] ?? '')
+    this.kept.editor.setPosition(this.rangeOf(index, { start, end: start }).getStartPosition(), 'jump')
+  }
+
+  private registerAt({ lineNumber, column }: monaco.IPosition): { name: string; operand: number } | null {
+    const at = column - 1 - (this.indents[lineNumber - 1] ?? 0)
+    const span = registersIn(this.listing?.texts[lineNumber - 1] ?? '').find(
+      ({ start, end }) => start <= at && at <= end,
+    )
+    return span ? { name: span.name, operand: span.operand } : null
+  }
+}
+
+let shared: ListingEditor | undefined
+
+export const listingEditor = (): ListingEditor => (shared ??= new ListingEditor())

@@ -1,0 +1,124 @@
+import { type KeyboardEvent, type ReactElement, useState } from 'react'
+import type { FolderEntry } from '../../../src-main/engine/host-files'
+import { chooseUploads } from '../../commands/commands'
+import { addSourceRoot, openFiles, type OpenMode } from '../../state/opening'
+import { usePreferences } from '../../state/preferences'
+import { List } from '../../ui/list'
+import { counted, sizeText } from '../../ui/words'
+import { closeDialog, Dialog } from './dialog'
+import { useFolder } from './use-folder'
+
+const TITLES = {
+  open: 'Open files on the host',
+  add: 'Add files on the host',
+  sources: 'Choose the folder of the sources, on the host',
+}
+
+/** In a browser, stands in for the file dialog of the machine that Faultline runs on. */
+export function HostFiles({ purpose }: { purpose: OpenMode | 'sources' }): ReactElement {
+  const { folder, error, typed, setTyped, visit } = useFolder()
+  const [selected, setSelected] = useState(-1)
+  const [ticked, setTicked] = useState<string[]>([])
+  const entries = [
+    ...(folder?.parent ? [{ name: '..', path: folder.parent, size: null }] : []),
+    ...(folder?.entries ?? []),
+  ]
+  const current = entries[selected]
+  const files = ticked.length > 0 ? ticked : current && current.size !== null ? [current.path] : []
+
+  function finish(paths: string[], at = folder): void {
+    if (!at) return
+    closeDialog()
+    usePreferences.setState({ lastFolder: at.path })
+    void (purpose === 'sources'
+      ? addSourceRoot(at.path)
+      : openFiles(
+          paths.map((path) => ({ path })),
+          purpose,
+        ))
+  }
+  async function go(path: string): Promise<void> {
+    const found = await visit(path)
+    setSelected(-1)
+    if (found?.file) finish([...new Set([...ticked, found.file])], found)
+  }
+  function tick({ path, size }: FolderEntry): void {
+    if (size !== null) setTicked(ticked.includes(path) ? ticked.filter((each) => each !== path) : [...ticked, path])
+  }
+  function onListKey(event: KeyboardEvent): void {
+    if (event.key !== ' ' || !current) return
+    event.preventDefault()
+    tick(current)
+  }
+
+  return (
+    <Dialog title={TITLES[purpose]} className="large-dialog">
+      <input
+        className="field mono"
+        aria-label="Path"
+        value={typed ?? folder?.path ?? ''}
+        onChange={({ target }) => setTyped(target.value)}
+        onKeyDown={({ key, currentTarget }) => key === 'Enter' && void go(currentTarget.value)}
+      />
+      {error && (
+        <p className="notice" role="alert">
+          {error}
+        </p>
+      )}
+      <div className="pane grow" onKeyDown={onListKey}>
+        <List
+          label="Files"
+          items={entries}
+          selected={selected}
+          onSelect={(_, index) => setSelected(index)}
+          onOpen={({ path }) => void go(path)}
+        >
+          {(entry) => (
+            <>
+              {entry.size === null || purpose === 'sources' ? (
+                <span className="tick" />
+              ) : (
+                <input
+                  className="tick"
+                  type="checkbox"
+                  tabIndex={-1}
+                  aria-label={`Include ${entry.name}`}
+                  checked={ticked.includes(entry.path)}
+                  onChange={() => tick(entry)}
+                />
+              )}
+              <span className="clip grow">{entry.size === null ? `${entry.name}/` : entry.name}</span>
+              <span className="dim">{entry.size === null ? 'folder' : sizeText(entry.size)}</span>
+            </>
+          )}
+        </List>
+      </div>
+      <footer>
+        {purpose !== 'sources' && (
+          <button
+            className="button"
+            onClick={() => {
+              closeDialog()
+              chooseUploads(purpose)
+            }}
+          >
+            Upload from this computer…
+          </button>
+        )}
+        <span className="dim clip grow">
+          {Boolean(folder?.omitted) && `${counted(folder!.omitted, 'more file')}; type a path`}
+        </span>
+        <button className="button" onClick={closeDialog}>
+          Cancel
+        </button>
+        <button
+          className="button primary"
+          disabled={purpose !== 'sources' && files.length === 0}
+          onClick={() => finish(files)}
+        >
+          {purpose === 'sources' ? 'Use this folder' : files.length > 1 ? `Open ${files.length} files` : 'Open'}
+        </button>
+      </footer>
+    </Dialog>
+  )
+}

@@ -1,0 +1,46 @@
+import type { ReactElement } from 'react'
+import type { Finding } from '../../../analysis/report/findings'
+import { goTo } from '../../state/code'
+import { Link, Sign } from '../../ui/parts'
+import { offsetText } from '../../ui/words'
+import './findings.css'
+
+const MOST_LINKS = 24
+
+/** `places` are offsets in hex, or in bytes. */
+export function OffsetLinks({ functionId, places }: { functionId: string; places: (string | number)[] }): ReactElement {
+  return (
+    <span className="links mono">
+      {places.slice(0, MOST_LINKS).map((offset) => (
+        <Link key={offset} onClick={() => goTo(functionId, `0x${offsetText(offset)}`)}>
+          {offsetText(offset)}
+        </Link>
+      ))}
+      {places.length > MOST_LINKS && <span className="dim">and {places.length - MOST_LINKS} more</span>}
+    </span>
+  )
+}
+
+export function FindingDetails({ finding }: { finding: Finding }): ReactElement {
+  const { severity, rule, message, functionId, offsets, related, advice } = finding
+  return (
+    <article className={`finding stack is-${severity}`}>
+      <h3>
+        <Sign kind={severity} /> {severity}: {rule} <OffsetLinks functionId={functionId} places={offsets} />
+      </h3>
+      <p>{message}</p>
+      {related.slice(0, MOST_LINKS).map((item, index) => (
+        <p key={index} className="hanging">
+          <OffsetLinks functionId={functionId} places={[item.offset]} />
+          <span className="dim">{item.message}</span>
+        </p>
+      ))}
+      {advice.map((sentence) => (
+        <p key={sentence} className="hanging">
+          <span aria-hidden>→</span>
+          {sentence}
+        </p>
+      ))}
+    </article>
+  )
+}

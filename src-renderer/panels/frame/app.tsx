@@ -1,0 +1,101 @@
+import { type ReactElement, useEffect } from 'react'
+import { useFrame } from '../../state/frame'
+import { usePreferences } from '../../state/preferences'
+import { useSession } from '../../state/session'
+import { Boundary } from '../../ui/boundary'
+import { Split } from '../../ui/split'
+import { listingEditor } from '../code/listing-editor'
+import { textEditor } from '../code/text-pane'
+import { Dialogs } from '../dialogs/dialogs'
+import { Inspector } from '../inspector/inspector'
+import { Navigator } from '../navigator/navigator'
+import { VerdictPanel } from '../verdict/verdict-panel'
+import { Welcome } from '../welcome/welcome'
+import { StatusBar, TitleBar } from './bars'
+import { Centre } from './centre'
+import { DropTargets } from './drop-targets'
+import './frame.css'
+
+function ProblemBanner(): ReactElement | null {
+  const problem = useFrame((frame) => frame.problem)
+  if (!problem) return null
+  const dismiss = (): void => useFrame.setState({ problem: null })
+  return (
+    <div className="problem" role="alert">
+      <span className="sign is-error">✕</span>
+      <p className="grow">{problem.message}</p>
+      <button
+        className="button"
+        onClick={() => {
+          dismiss()
+          problem.action.run()
+        }}
+      >
+        {problem.action.title}
+      </button>
+      <button className="button quiet" onClick={dismiss}>
+        Dismiss
+      </button>
+    </div>
+  )
+}
+
+function Workbench(): ReactElement {
+  const showsNavigator = usePreferences((preferences) => preferences.showsNavigator)
+  const showsInspector = usePreferences((preferences) => preferences.showsInspector)
+  return (
+    <>
+      <Boundary>
+        <VerdictPanel />
+      </Boundary>
+      <Split
+        id="workbench"
+        orientation="horizontal"
+        panes={[
+          showsNavigator && {
+            id: 'navigator',
+            size: '18%',
+            least: 170,
+            content: (
+              <Boundary>
+                <Navigator />
+              </Boundary>
+            ),
+          },
+          { id: 'centre', least: 360, content: <Centre /> },
+          showsInspector && {
+            id: 'inspector',
+            size: '26%',
+            least: 280,
+            content: (
+              <Boundary>
+                <Inspector />
+              </Boundary>
+            ),
+          },
+        ]}
+      />
+    </>
+  )
+}
+
+/** Editors are slow to make, so each is made in a task of its own, while the engine reads the inputs. */
+function prepareEditors(): void {
+  setTimeout(listingEditor)
+  setTimeout(() => textEditor('Source'))
+}
+
+export function App(): ReactElement {
+  const isEmpty = useSession(({ request }) => request.files.length === 0)
+  useEffect(prepareEditors, [])
+  return (
+    <div className="app">
+      <TitleBar />
+      <ProblemBanner />
+      {isEmpty ? <Welcome /> : <Workbench />}
+      <StatusBar />
+      <Dialogs />
+      <DropTargets />
+    </div>
+  )
+}

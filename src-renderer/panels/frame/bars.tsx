@@ -1,0 +1,66 @@
+import type { ReactElement } from 'react'
+import { CommandButton } from '../../commands/command-button'
+import { useActivity } from '../../engine/ask'
+import icon from '../../icon.svg'
+import { useCode } from '../../state/code'
+import { useFrame } from '../../state/frame'
+import { useSession } from '../../state/session'
+import { baseName, counted } from '../../ui/words'
+
+export function TitleBar(): ReactElement {
+  const { report, request } = useSession()
+  const { gpu, arch, driver, cuda, ptxas, time } = report?.environment ?? {}
+  const facts = [
+    gpu,
+    arch,
+    driver && `driver ${driver}`,
+    cuda && `CUDA ${cuda}`,
+    ptxas && `ptxas ${ptxas}`,
+    time?.replace(/T([\d:]+)(\.\d+)?Z$/, ' $1 UTC'),
+  ]
+  return (
+    <header className="toolbar title-bar">
+      <img src={icon} alt="" width={16} height={16} />
+      <b>Faultline</b>
+      <span className="dim clip grow">{facts.filter(Boolean).join('  ·  ')}</span>
+      <span>
+        <CommandButton id="open" label="Open…" quiet />
+        {request.files.length > 0 && <CommandButton id="close" label="Close" quiet />}
+        <CommandButton id="theme" label="Theme" quiet />
+      </span>
+      <CommandButton id="palette" label="Commands" />
+    </header>
+  )
+}
+
+function Activity(): ReactElement | null {
+  const { pending, progress } = useActivity()
+  if (pending === 0) return null
+  const share = progress?.total && progress.done !== null ? progress.done / progress.total : undefined
+  return (
+    <span className="activity is-waiting">
+      <span className="clip">{progress?.task ?? 'Working'}</span>
+      <progress aria-label={progress?.task ?? 'Working'} value={share} />
+      <CommandButton id="cancel" label="Cancel" quiet />
+    </span>
+  )
+}
+
+export function StatusBar(): ReactElement {
+  const remark = useFrame((frame) => frame.remark)
+  const listing = useCode((code) => code.listing)
+  const facts = listing && [
+    counted(listing.offsets.length, 'instruction'),
+    listing.arch,
+    listing.textFrom && `text from ${baseName(listing.textFrom)}`,
+  ]
+  return (
+    <footer className="toolbar status-bar">
+      <span className="dim">{facts?.filter(Boolean).join('  ·  ')}</span>
+      <span className="clip grow" role="status">
+        {remark}
+      </span>
+      <Activity />
+    </footer>
+  )
+}

@@ -1,0 +1,124 @@
+import { type KeyboardEvent, type PointerEvent, type ReactElement, useEffect, useRef, useState } from 'react'
+import type { GraphRequest, GraphView as Graph } from '../../../analysis/views/graph'
+import type { ListingView } from '../../../analysis/views/listing'
+import { useAnswer } from '../../engine/ask'
+import { indexAt, jumpTo, useCode } from '../../state/code'
+import { showTab } from '../../state/frame'
+import { type Mark, useMarks } from '../../state/marks'
+import { Answered } from '../../ui/parts'
+import { counted, grouped } from '../../ui/words'
+import { FunctionBar } from '../code/function-bar'
+import { GraphDrawing } from './graph-drawing'
+import './graph.css'
+
+const ZOOM_STEP = 1.25
+const MOST_MARKED = 400
+
+/** From the evidence of each finding about divergence to the instruction that it is about. */
+function divergencesOf(listing: ListingView, marks: Mark[]): GraphRequest['divergences'] {
+  return marks.flatMap(({ index, finding }) =>
+    finding?.rule === 'unconverged-warp'
+      ? finding.related
+          .map(({ offset }) => indexAt(listing, offset))
+          .filter((from) => listing.branches.some((branch) => branch.from === from && branch.kind === 'branch'))
+          .map((from): [number, number] => [from, index])
+      : [],
+  )
+}
+
+function pan({ currentTarget, buttons, movementX, movementY }: PointerEvent): void {
+  if (buttons === 1) currentTarget.scrollBy(-movementX, -movementY)
+}
+
+function Canvas(props: { graph: Graph; marks: Mark[]; zoom: number; onZoom(by: number): void }): ReactElement {
+  const { graph, zoom } = props
+  const index = useCode((code) => code.index)
+  const scroller = useRef<HTMLDivElement>(null)
+  const selected = graph.nodes.find(({ first, last }) => first <= index && index <= last)
+
+  useEffect(() => {
+    const view = scroller.current
+    if (!view || !selected) return
+    const [x, y] = [(selected.x + selected.width / 2) * zoom, (selected.y + selected.height / 2) * zoom]
+    view.scrollTo(x - view.clientWidth / 2, y - view.clientHeight / 2)
+  }, [selected, zoom])
+
+  function onKeyDown(event: KeyboardEvent): void {
+    const at = selected ? graph.nodes.indexOf(selected) : 0
+    const next = {
+      ArrowDown: graph.edges.find(({ from }) => from === selected?.id)?.to,
+      ArrowUp: graph.edges.find(({ to }) => to === selected?.id)?.from,
+      ArrowRight: graph.nodes[at + 1]?.id,
+      ArrowLeft: graph.nodes[at - 1]?.id,
+    }[event.key]
+    if (next !== undefined) void jumpTo(graph.nodes.find(({ id }) => id === next)!.first)
+    else if (event.key === 'Enter') showTab('code')
+    else if ('+=-'.includes(event.key) && !event.ctrlKey && !event.metaKey)
+      props.onZoom(event.key === '-' ? 1 / ZOOM_STEP : ZOOM_STEP)
+    else return
+    event.preventDefault()
+  }
+
+  return (
+    <div
+      ref={scroller}
+      className="scroll graph"
+      tabIndex={0}
+      role="group"
+      aria-label="Control-flow graph. The arrow keys move between blocks."
+      onKeyDown={onKeyDown}
+      onPointerMove={pan}
+    >
+      <GraphDrawing graph={graph} marks={props.marks} zoom={zoom} index={index} />
+    </div>
+  )
+}
+
+export function GraphView({ listing }: { listing: ListingView }): ReactElement {
+  const index = useCode((code) => code.index)
+  const marks = useMarks()
+  const [zoom, setZoom] = useState(1)
+  const [centre, setCentre] = useState(index)
+  const marked = marks.slice(0, MOST_MARKED).map((mark) => mark.index)
+  const asked = useAnswer('graph', [
+    { functionId: listing.functionId, index: centre, marked, divergences: divergencesOf(listing, marks) },
+  ])
+  const graph = asked.data
+  const isPartial = graph !== undefined && graph.nodes.length < graph.blocks
+  const selected = graph?.nodes.find(({ first, last }) => first <= index && index <= last)
+  // At the rim of a neighbourhood, it moves along with the selection.
+  if (isPartial && centre !== index && (!selected || selected.hiddenEdges > 0)) setCentre(index)
+
+  const zoomBy = (by: number): void => setZoom(Math.min(2, Math.max(0.2, zoom * by)))
+  return (
+    <>
+      <FunctionBar listing={listing}>
+        <span className="dim">
+          {graph &&
+            (isPartial
+              ? `the nearest ${graph.nodes.length} of ${grouped(graph.blocks)} blocks`
+              : counted(graph.blocks, 'block'))}
+        </span>
+        <span className="choice" role="group" aria-label="Zoom">
+          <button aria-label="Zoom out" title="Zoom out (-)" onClick={() => zoomBy(1 / ZOOM_STEP)}>
+            −
+          </button>
+          <button aria-label="Reset the zoom" onClick={() => setZoom(1)}>
+            {Math.round(zoom * 100)}%
+          </button>
+          <button aria-label="Zoom in" title="Zoom in (+)" onClick={() => zoomBy(ZOOM_STEP)}>
+            +
+          </button>
+        </span>
+      </FunctionBar>
+      <Answered asked={asked}>{(data) => <Canvas graph={data} marks={marks} zoom={zoom} onZoom={zoomBy} />}</Answered>
+      <footer className="toolbar legend graph-legend">
+        <span>── branch taken</span>
+        <span>╌╌ falls through</span>
+        <span>┈┈ call or return</span>
+        {Boolean(graph?.divergent.length) && <span className="toned is-warning">━━ lanes may be apart</span>}
+        <span className="clip grow number">Double-click or Enter shows the code</span>
+      </footer>
+    </>
+  )
+}

@@ -1,0 +1,29 @@
+import type { ReactElement } from 'react'
+import { useCode } from '../../state/code'
+import { faultOf, useSession } from '../../state/session'
+import { useThread } from '../../state/thread'
+import { ArgumentsSection, CallStackSection, LaunchSection } from './fault-sections'
+import './inspector.css'
+import { InstructionSection, InstructionFindings } from './instruction-section'
+import { LanesSection } from './lanes-section'
+import { RegistersSection } from './registers-section'
+import { SliceSection, TraceSection } from './trace-section'
+
+export function Inspector(): ReactElement {
+  const listing = useCode((code) => code.listing)
+  const fault = useSession(faultOf)
+  const { warp, state } = useThread()
+  return (
+    <aside className="scroll inspector" aria-label="The selection">
+      {listing && <TraceSection listing={listing} />}
+      {listing && <InstructionSection listing={listing} />}
+      {warp && <LanesSection warp={warp} fault={fault?.warpId === warp.id ? fault : null} />}
+      <CallStackSection fault={fault} />
+      {fault && fault.arguments.length > 0 && <ArgumentsSection fault={fault} />}
+      {listing && <InstructionFindings listing={listing} />}
+      {fault && fault.slice.length > 0 && <SliceSection fault={fault} />}
+      {state && <RegistersSection state={state} />}
+      {fault && <LaunchSection fault={fault} />}
+    </aside>
+  )
+}

@@ -1,0 +1,50 @@
+import type { ReactElement } from 'react'
+import type { LaneDetails } from '../../../analysis/dump/examine-lane'
+import { useCode } from '../../state/code'
+import { usePreferences } from '../../state/preferences'
+import { NUMBER_FORMATS, wordText } from '../../ui/numbers'
+import { Choice, Section } from '../../ui/parts'
+import { offsetText } from '../../ui/words'
+
+export function FormatChoice(): ReactElement {
+  const format = usePreferences((preferences) => preferences.registerFormat)
+  return (
+    <Choice
+      label="Number format (X)"
+      values={NUMBER_FORMATS}
+      value={format}
+      onChange={(registerFormat) => usePreferences.setState({ registerFormat })}
+    />
+  )
+}
+
+function RegisterFile({ file, words }: { file: string; words: number[] | null }): ReactElement {
+  const chosen = usePreferences((preferences) => preferences.registerFormat)
+  const traced = useCode((code) => code.trace?.registers)
+  const format = file.endsWith('P') ? 'bit' : chosen
+  if (!words) return <p className="dim">The {file} registers were not captured.</p>
+  return (
+    <dl className={`registers registers-${format} mono`} aria-label={`${file} registers`}>
+      {words.map((word, index) => (
+        <div key={index} aria-current={traced?.includes(`${file}${index}`)}>
+          <dt className="dim">{`${file}${index}`}</dt>
+          <dd className={word === 0 ? 'dim' : undefined}>{format === 'bit' ? word : wordText(word, format)}</dd>
+        </div>
+      ))}
+    </dl>
+  )
+}
+
+export function RegistersSection({ state }: { state: LaneDetails }): ReactElement {
+  return (
+    <Section title="Registers" aside={<FormatChoice />}>
+      <p className="dim">
+        As they were where the lane stopped, at {state.offset ? offsetText(state.offset) : state.pc}.
+      </p>
+      <RegisterFile file="R" words={state.registers} />
+      <RegisterFile file="P" words={state.predicates} />
+      <RegisterFile file="UR" words={state.uniformRegisters} />
+      <RegisterFile file="UP" words={state.uniformPredicates} />
+    </Section>
+  )
+}

@@ -1,0 +1,128 @@
+import { type ReactElement, useState } from 'react'
+import type { ListingView } from '../../../analysis/views/listing'
+import type { InlinedShare, LineShare, SizeShare } from '../../../analysis/views/sizes'
+import { ask, useAnswer } from '../../engine/ask'
+import { goTo, showLinked, useCode } from '../../state/code'
+import { attempt } from '../../state/frame'
+import { Answered, Choice, Empty } from '../../ui/parts'
+import { type Column, Table } from '../../ui/table'
+import { counted, grouped, locationText } from '../../ui/words'
+import { FunctionBar } from '../code/function-bar'
+import './size.css'
+
+function shareColumns(total: number): Column<SizeShare>[] {
+  const percent = (count: number): string => `${((100 * count) / total).toFixed(1)}%`
+  return [
+    {
+      title: 'Share',
+      width: 'minmax(110px, 180px)',
+      help: 'The solid part is its own',
+      cell: ({ instructions, own }) => (
+        <span className="share">
+          <span className="number">{percent(instructions)}</span>
+          <span className="share-bar">
+            <i style={{ width: percent(instructions) }} />
+            <i style={{ width: percent(own) }} />
+          </span>
+        </span>
+      ),
+    },
+    {
+      title: 'Total',
+      width: '52px',
+      className: 'number',
+      help: 'Instructions, with all that was inlined into it',
+      cell: (share) => grouped(share.instructions),
+    },
+    {
+      title: 'Own',
+      width: '52px',
+      className: 'number',
+      help: 'Instructions, without what was inlined into it',
+      cell: ({ own }) => grouped(own),
+    },
+    {
+      title: 'Copies',
+      width: '44px',
+      className: 'number',
+      help: 'How many chains of calls it was inlined through',
+      cell: ({ copies }) => grouped(copies),
+    },
+    { title: 'Where', width: 'minmax(90px, 1fr)', className: 'mono', cell: locationText },
+  ]
+}
+
+const TEXT_COLUMN: Column<LineShare> = {
+  title: 'Source',
+  width: 'minmax(0, 3fr)',
+  className: 'mono',
+  cell: ({ text }) => text ?? <span className="dim">not found</span>,
+}
+const FUNCTION_COLUMN: Column<InlinedShare> = {
+  title: 'Function',
+  width: 'minmax(0, 3fr)',
+  className: 'mono',
+  cell: (share) => share.function ?? <span className="dim">not named in the line info</span>,
+}
+
+export function SizeView({ listing }: { listing: ListingView }): ReactElement {
+  const { functionId } = listing
+  const asked = useAnswer('sizes', [functionId])
+  const [by, setBy] = useState<'line' | 'function'>('line')
+
+  const showLine = ({ file, line, offset }: SizeShare): void =>
+    void attempt(async () => {
+      await goTo(functionId, offset)
+      if (!file || !line) return
+      await showLinked(await ask('instructionsOfLine', functionId, file, line))
+      useCode.setState({ frame: { file, line } })
+    })
+
+  return (
+    <>
+      <FunctionBar listing={listing}>
+        <Choice
+          label="Group instructions"
+          values={['line', 'function']}
+          names={{ line: 'By source line', function: 'By inlined function' }}
+          value={by}
+          onChange={setBy}
+        />
+      </FunctionBar>
+      <Answered asked={asked}>
+        {({ instructions, withoutLineInfo, lines, inlined }) =>
+          lines.length === 0 ? (
+            <Empty>
+              Its {counted(instructions, 'instruction')} have no line info. Build it with -lineinfo, which costs no
+              speed.
+            </Empty>
+          ) : (
+            <>
+              {withoutLineInfo > 0 && (
+                <p className="notice">No line info covers {counted(withoutLineInfo, 'instruction')}.</p>
+              )}
+              {by === 'line' ? (
+                <Table
+                  key={by}
+                  label="Instructions by source line"
+                  items={lines}
+                  columns={[...shareColumns(instructions), TEXT_COLUMN]}
+                  onOpen={showLine}
+                />
+              ) : (
+                <Table
+                  key={by}
+                  label="Instructions by inlined function"
+                  items={inlined}
+                  columns={[...shareColumns(instructions), FUNCTION_COLUMN]}
+                  onOpen={({ offset }) => void goTo(functionId, offset)}
+                  empty="The line info records no inlining."
+                />
+              )}
+            </>
+          )
+        }
+      </Answered>
+    </>
+  )
+}

@@ -1,0 +1,72 @@
+import type { ReactElement } from 'react'
+import type { Report } from '../../../analysis/report/report'
+import type { Wait } from '../../../analysis/report/waits'
+import { useAnswer } from '../../engine/ask'
+import { showWait } from '../../state/navigation'
+import { hasDump } from '../../state/tabs'
+import { Answered } from '../../ui/parts'
+import { type Column, Table } from '../../ui/table'
+import { grouped, locationText, offsetText } from '../../ui/words'
+import { GpuMap } from './gpu-map'
+import './threads.css'
+import { STATE_SIGNS } from './warp-states'
+
+const MOST_ROWS_SHOWN = 6
+const ROW_HEIGHT = 24
+
+const count = (amount: number | null): string => (amount === null ? '?' : grouped(amount))
+
+const COLUMNS: Column<Wait>[] = [
+  {
+    title: 'State',
+    width: '80px',
+    cell: ({ state }) => <span className={`toned is-${state}`}>{`${STATE_SIGNS[state]} ${state}`}</span>,
+  },
+  { title: 'Threads', width: '56px', className: 'number', cell: ({ threads }) => count(threads) },
+  { title: 'Warps', width: '44px', className: 'number', cell: ({ warps }) => count(warps) },
+  {
+    title: 'At',
+    width: 'minmax(40px, 0.4fr)',
+    className: 'mono',
+    cell: ({ offset, pc }) => (offset ? offsetText(offset) : pc),
+  },
+  { title: 'Waiting on', width: 'minmax(0, 2fr)', className: 'mono', cell: ({ waitingOn }) => waitingOn ?? '–' },
+  {
+    title: 'Source',
+    width: 'minmax(0, 2fr)',
+    className: 'mono',
+    cell: ({ frames: [frame], kernel }) => (frame?.file ? `${locationText(frame)} ${frame.text ?? ''}` : kernel?.name),
+  },
+]
+
+export function ThreadsView({ report: { waits } }: { report: Report }): ReactElement {
+  const showsMap = hasDump()
+  const asked = useAnswer('gpuMap', showsMap ? [] : null)
+  const height = showsMap ? (Math.min(waits.length, MOST_ROWS_SHOWN) + 1) * ROW_HEIGHT + 4 : '100%'
+  return (
+    <>
+      {waits.length > 0 && (
+        <div className="pane waits" style={{ height }}>
+          <Table
+            label="Threads by where they stand"
+            items={waits}
+            columns={COLUMNS}
+            onSelect={(wait) => void showWait(wait, true)}
+            onOpen={(wait) => void showWait(wait)}
+          />
+        </div>
+      )}
+      {showsMap && (
+        <Answered asked={asked}>
+          {(devices) => (
+            <div className="scroll">
+              {devices.map((device, index) => (
+                <GpuMap key={index} device={device} waits={waits} />
+              ))}
+            </div>
+          )}
+        </Answered>
+      )}
+    </>
+  )
+}

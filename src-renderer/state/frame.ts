@@ -1,0 +1,46 @@
+import { create } from 'zustand'
+
+export type TabId = 'code' | 'graph' | 'size' | 'findings' | 'policies' | 'threads' | 'memory'
+export type DialogId = 'palette' | 'offset' | 'paste' | 'open' | 'add' | 'sources'
+
+export interface Problem {
+  message: string
+  /** The way forward. */
+  action: { title: string; run(): void }
+}
+
+/** What is in front: the tab, a dialog, a message. */
+interface Frame {
+  tab: TabId
+  dialog: DialogId | null
+  problem: Problem | null
+  /** A passing remark in the status bar. */
+  remark: string | null
+}
+
+export const useFrame = create<Frame>(() => ({ tab: 'code', dialog: null, problem: null, remark: null }))
+
+export const showTab = (tab: TabId): void => useFrame.setState({ tab })
+export const showDialog = (dialog: DialogId | null): void => useFrame.setState({ dialog })
+
+const REMARK_MS = 5000
+let remarkTimer = 0
+
+export function remark(text: string): void {
+  useFrame.setState({ remark: text })
+  clearTimeout(remarkTimer)
+  remarkTimer = window.setTimeout(() => useFrame.setState({ remark: null }), REMARK_MS)
+}
+
+/** Runs something that the user asked for. A failure is shown, with a way to try again. */
+export async function attempt(work: () => Promise<unknown>, instead?: Problem['action']): Promise<void> {
+  try {
+    await work()
+  } catch (error) {
+    const { name, message, code } = error as Error & { code?: string }
+    if (code === 'cancelled') return remark('Cancelled.')
+    if (code === 'disconnected') return
+    const retry = { title: 'Try again', run: () => void attempt(work, instead) }
+    useFrame.setState({ problem: { message, action: (name === 'InputError' && instead) || retry } })
+  }
+}

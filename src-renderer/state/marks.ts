@@ -1,0 +1,78 @@
+import { useMemo } from 'react'
+import type { Fault } from '../../analysis/report/faults'
+import type { Finding, Severity } from '../../analysis/report/findings'
+import type { Wait } from '../../analysis/report/waits'
+import type { ListingView } from '../../analysis/views/listing'
+import { counted } from '../ui/words'
+import { indexAt, useCode } from './code'
+import { useFindings } from './findings'
+import { useSession } from './session'
+import { useThread } from './thread'
+
+export type MarkKind = 'fault' | 'stop' | 'wait' | 'related' | Severity
+
+/** Something that is said about an instruction, in the listing and in the graph. */
+export interface Mark {
+  index: number
+  kind: MarkKind
+  label: string
+  finding?: Finding
+}
+
+export const MARK_SIGNS: Record<MarkKind, string> = {
+  fault: '▶',
+  stop: '‖',
+  wait: '⧗',
+  error: '✕',
+  warning: '▲',
+  note: '○',
+  related: '↳',
+}
+
+function marksOf(listing: ListingView, faults: Fault[], waits: Wait[], findings: Finding[]): Mark[] {
+  const here = (functionId: string | null, offset: string | null): number =>
+    functionId === listing.functionId ? indexAt(listing, offset) : -1
+  return [
+    ...faults.map(({ functionId, offset, pc, count }): Mark => {
+      const label = `${pc === null ? 'fault' : 'error PC'}${count > 1 ? ` ×${count}` : ''}`
+      return { index: here(functionId, offset), kind: 'fault', label }
+    }),
+    ...waits.map(({ functionId, offset, threads, state }): Mark => {
+      const label = `${threads === null ? 'threads' : counted(threads, 'thread')}${state === 'unknown' ? '' : ` ${state}`}`
+      return { index: here(functionId, offset), kind: 'wait', label }
+    }),
+    ...findings.flatMap((finding): Mark[] => {
+      const { functionId, offsets, related, severity: kind, rule } = finding
+      const aside = related.filter(({ offset }) => !offsets.includes(offset))
+      return [
+        ...offsets.map((offset) => ({ index: here(functionId, offset), kind, label: rule, finding })),
+        ...aside.map(({ offset, message }): Mark => ({
+          index: here(functionId, offset),
+          kind: 'related',
+          label: message,
+        })),
+      ]
+    }),
+  ].filter(({ index }) => index >= 0)
+}
+
+/** For the function that is shown. Of several on one instruction, the first matters most. */
+export function useMarks(): Mark[] {
+  const listing = useCode((code) => code.listing)
+  const { report, faultIndex } = useSession()
+  const findings = useFindings((state) => state.findings)
+  const { warp, lane } = useThread()
+  return useMemo(() => {
+    if (!listing || !report) return []
+    const marks = marksOf(listing, report.faults, report.waits, findings)
+    const fault = report.faults[faultIndex]
+    const stop = warp
+      ? warp.lanes.find((each) => each.lane === lane)
+      : fault && { functionId: fault.currentFunctionId, offset: fault.currentOffset }
+    const index = stop?.functionId === listing.functionId ? indexAt(listing, stop.offset) : -1
+    const isWholeWarp = !warp || warp.lanes.every(({ offset }) => offset === stop?.offset)
+    const label = `${isWholeWarp ? 'the warp' : `lane ${lane}`} stopped here`
+    if (index >= 0) marks.splice(marks.filter(({ kind }) => kind === 'fault').length, 0, { index, kind: 'stop', label })
+    return marks
+  }, [listing, report, faultIndex, findings, warp, lane])
+}

@@ -1,0 +1,95 @@
+import type { Evidence, WarpId } from '../../analysis/report/claims'
+import type { Frame } from '../../analysis/report/faults'
+import type { Finding } from '../../analysis/report/findings'
+import type { Wait } from '../../analysis/report/waits'
+import { goTo, useCode } from './code'
+import { useFindings } from './findings'
+import { remark } from './frame'
+import { usePreferences } from './preferences'
+import { faultOf, useSession } from './session'
+import { chooseThread, useThread } from './thread'
+
+// Moves that concern several stores at once.
+
+export async function showFault(faultIndex = useSession.getState().faultIndex): Promise<void> {
+  useSession.setState({ faultIndex })
+  const fault = faultOf()
+  if (!fault) return
+  useThread.setState(fault.warpId ? { memory: null, argument: null } : useThread.getInitialState())
+  const [functionId, offset] = fault.offset
+    ? [fault.functionId, fault.offset]
+    : [fault.currentFunctionId, fault.currentOffset]
+  await Promise.all([
+    functionId && goTo(functionId, offset ?? 0),
+    fault.warpId && chooseThread(fault.warpId, fault.lane),
+  ])
+}
+
+/** Goes to where the chosen lane stood. */
+export async function showStop(keepsTab = false): Promise<void> {
+  const { warp, lane } = useThread.getState()
+  const fault = faultOf()
+  const { functionId, offset } = warp?.lanes.find((each) => each.lane === lane) ?? {
+    functionId: fault?.currentFunctionId,
+    offset: fault?.currentOffset,
+  }
+  if (functionId && offset) await goTo(functionId, offset, { keepsTab })
+  else remark('The inputs hold no code for where it stopped.')
+}
+
+export async function showWarp(warpId: WarpId): Promise<void> {
+  await chooseThread(warpId, null)
+  await showStop(true)
+}
+
+export async function showWait({ functionId, offset, waitingOnOffset, sample }: Wait, keepsTab = false): Promise<void> {
+  await Promise.all([
+    functionId && goTo(functionId, waitingOnOffset ?? offset ?? 0, { keepsTab }),
+    sample?.warpId && chooseThread(sample.warpId, sample.lane),
+  ])
+}
+
+export async function showFinding(finding: Finding, keepsTab = false): Promise<void> {
+  useFindings.setState({ selected: finding })
+  await goTo(finding.functionId, finding.offsets[0] ?? 0, { keepsTab })
+}
+
+export async function stepFinding(by: 1 | -1): Promise<void> {
+  const { findings, selected } = useFindings.getState()
+  const at = selected ? findings.indexOf(selected) + by : Math.min(by, 0)
+  const next = findings.at(at % findings.length)
+  if (next) await showFinding(next)
+}
+
+export async function showFrame({ functionId, offset, file, line }: Frame): Promise<void> {
+  if (!functionId || !offset) return
+  await goTo(functionId, offset)
+  if (file && line) useCode.setState({ frame: { file, line } })
+}
+
+function revealSection(title: string): void {
+  usePreferences.setState(({ closedSections }) => ({
+    showsInspector: true,
+    closedSections: closedSections.filter((closed) => closed !== title),
+  }))
+  requestAnimationFrame(() =>
+    document.querySelector(`section[aria-label="${title}"]`)?.scrollIntoView({ block: 'nearest' }),
+  )
+}
+
+export function showArgument(argument: number): void {
+  useThread.setState({ argument })
+  revealSection('Arguments')
+}
+
+export async function showEvidence(evidence: Evidence): Promise<void> {
+  const { report } = useSession.getState()
+  if (evidence.kind === 'instruction') await goTo(evidence.functionId, evidence.offset)
+  else if (evidence.kind === 'argument') showArgument(evidence.index)
+  else if (evidence.kind === 'finding') await showFinding(report!.findings[evidence.index]!)
+  else if (evidence.kind === 'wait') await showWait(report!.waits[evidence.index]!)
+  else if (evidence.kind === 'lane') {
+    await chooseThread(evidence.warpId, evidence.lane)
+    revealSection('Lanes')
+  }
+}

@@ -1,0 +1,28 @@
+import { create } from 'zustand'
+import type { Fault } from '../../analysis/report/faults'
+import type { Report } from '../../analysis/report/report'
+import type { OpenRequest } from '../../src-main/engine/session'
+import type { Example } from '../../src-main/server/launch'
+
+/** The open inputs, and what the engine makes of them. */
+interface Session {
+  examples: Example[]
+  request: OpenRequest
+  /** Null while nothing is open, or the inputs are being explained. */
+  report: Report | null
+  /** Which of the report's faults is shown. */
+  faultIndex: number
+  isOpening: boolean
+}
+
+export const useSession = create<Session>(() => ({
+  examples: [],
+  request: { files: [] },
+  report: null,
+  faultIndex: 0,
+  isOpening: true,
+}))
+
+export function faultOf({ report, faultIndex }: Session = useSession.getState()): Fault | null {
+  return report?.faults[faultIndex] ?? null
+}

@@ -1,0 +1,36 @@
+import { useCode } from './code'
+import { useFindings } from './findings'
+import type { TabId } from './frame'
+import { useFunctions } from './functions'
+import { useSession } from './session'
+import { useThread } from './thread'
+
+export interface Tab {
+  id: TabId
+  title: string
+  key: string
+  /** Whether the open inputs have anything for it. */
+  applies(): boolean
+}
+
+const hasFunction = (): boolean => useCode.getState().listing !== null
+const hasCode = (): boolean => hasFunction() || useFunctions.getState().modules.length > 0
+
+export function hasDump(): boolean {
+  return useSession.getState().report?.inputs.some(({ formats }) => formats.includes('CUDA core dump')) ?? false
+}
+
+export const TABS: Tab[] = [
+  { id: 'code', title: 'Code', key: '1', applies: hasCode },
+  { id: 'graph', title: 'Graph', key: '2', applies: hasFunction },
+  { id: 'size', title: 'Size', key: '3', applies: hasFunction },
+  { id: 'findings', title: 'Findings', key: '4', applies: hasCode },
+  { id: 'policies', title: 'Policies', key: '5', applies: () => useFindings.getState().policies.length > 0 },
+  {
+    id: 'threads',
+    title: 'Threads',
+    key: '6',
+    applies: () => hasDump() || Boolean(useSession.getState().report?.waits.length),
+  },
+  { id: 'memory', title: 'Memory', key: '7', applies: () => useThread.getState().warp !== null },
+]

@@ -1,0 +1,42 @@
+import type { LaneDetails } from '../../analysis/dump/examine-lane'
+import type { Fault, OperandValue } from '../../analysis/report/faults'
+import type { WarpView } from '../../analysis/views/gpu-map'
+import type { InstructionView } from '../../analysis/views/instruction'
+import type { EngineApi } from '../../src-main/engine/api'
+import { hexOf } from '../ui/words'
+
+interface Chosen {
+  warp: WarpView | null
+  lane: number
+  state: LaneDetails | null
+}
+
+/** The engine's arguments for what an instruction read in the chosen lane. Null if there is no such lane. */
+export function laneQuestion(
+  view: InstructionView | undefined,
+  { warp, lane, state }: Chosen,
+): Parameters<EngineApi['lane']> | null {
+  return view && warp && state ? [warp.id, lane, { functionId: view.functionId, offset: view.offset }] : null
+}
+
+/** What an instruction read and produced in the chosen lane, as far as the engine could work that out. */
+export function knownValues(
+  { functionId, offset }: InstructionView,
+  answer: LaneDetails | null | undefined,
+  fault: Fault | null,
+  { warp, lane }: Chosen,
+): { read: OperandValue[]; produced: OperandValue[] } {
+  const isReported = fault?.functionId === functionId && (!warp || (warp.id === fault.warpId && lane === fault.lane))
+  const reported = isReported ? fault : null
+  return {
+    read: answer?.operands ?? (reported?.offset === offset ? reported.operands : []),
+    produced: reported?.slice.find((step) => step.offset === offset)?.results ?? [],
+  }
+}
+
+export function valueAtStop(name: string, state: LaneDetails | null): string | null {
+  const [, file = '', index] = /^(\D+)(\d+)$/.exec(name) ?? []
+  const files = { R: state?.registers, UR: state?.uniformRegisters, P: state?.predicates, UP: state?.uniformPredicates }
+  const value = files[file as keyof typeof files]?.[Number(index)]
+  return value === undefined ? null : file.endsWith('P') ? String(value !== 0) : hexOf(value)
+}

@@ -1,0 +1,69 @@
+import { type ReactElement, type ReactNode, useState } from 'react'
+import { List } from './list'
+
+export interface Column<Item> {
+  title: string
+  /** A CSS grid track. */
+  width: string
+  className?: string
+  help?: string
+  cell(item: Item): ReactNode
+}
+
+interface TableProps<Item> {
+  label: string
+  items: readonly Item[]
+  columns: Column<Item>[]
+  initial?: number
+  onSelect?(item: Item): void
+  onOpen?(item: Item): void
+  /** Shown under the table, about the selected row. */
+  details?(item: Item): ReactNode
+  empty?: ReactNode
+}
+
+export function Table<Item>(props: TableProps<Item>): ReactElement {
+  const { label, items, columns, initial = -1 } = props
+  const [selected, setSelected] = useState(initial)
+  const style = { gridTemplateColumns: columns.map(({ width }) => width).join(' ') }
+  return (
+    <div className="table">
+      <div className="table-row table-head" style={style}>
+        {columns.map(({ title, className, help }) => (
+          <span key={title} className={className} title={help}>
+            {title}
+          </span>
+        ))}
+      </div>
+      <List
+        label={label}
+        items={items}
+        selected={selected in items ? selected : -1}
+        empty={props.empty}
+        onOpen={(item) => props.onOpen?.(item)}
+        onSelect={(item, index) => {
+          setSelected(index)
+          props.onSelect?.(item)
+        }}
+      >
+        {(item) => (
+          <div className="table-row" style={style}>
+            {columns.map((column) => {
+              const cell = column.cell(item)
+              return (
+                <span
+                  key={column.title}
+                  className={column.className}
+                  title={typeof cell === 'string' ? cell : undefined}
+                >
+                  {cell}
+                </span>
+              )
+            })}
+          </div>
+        )}
+      </List>
+      {props.details && selected in items && <div className="table-details">{props.details(items[selected]!)}</div>}
+    </div>
+  )
+}

@@ -1,0 +1,37 @@
+import type { Dim3 } from '../../analysis/report/faults'
+import type { Hex } from '../../parsers/bytes/hex'
+
+export const grouped = (count: number): string => String(count).replace(/\B(?=(\d{3})+$)/g, ',')
+
+export const counted = (count: number, noun: string): string => `${grouped(count)} ${noun}${count === 1 ? '' : 's'}`
+
+export const dim3Text = (value: Dim3): string => `(${value.join(',')})`
+
+export const baseName = (path: string): string => path.split(/[/\\]/).at(-1)!
+
+export const hexOf = (value: number | bigint): Hex => `0x${value.toString(16)}`
+
+/** As listings print it: `00e0`. */
+export const offsetText = (offset: Hex | number): string => Number(offset).toString(16).padStart(4, '0')
+
+export function locationText({ file, line }: { file: string | null; line: number | null }): string {
+  return file === null ? '' : `${baseName(file)}${line === null ? '' : `:${line}`}`
+}
+
+export function sizeText(bytes: number): string {
+  const power = Math.min(4, Math.floor(Math.log2(Math.max(bytes, 1)) / 10))
+  const amount = bytes / 1024 ** power
+  return `${Number(amount.toFixed(amount < 10 ? 1 : 0))} ${['B', 'KiB', 'MiB', 'GiB', 'TiB'][power]}`
+}
+
+/** Accepts `0x1f0`, `1f0` and a listing's own comment form. Null for anything else. */
+export function parseHex(text: string): Hex | null {
+  const digits = /^(?:\/\*)?(?:0x)?([\da-f]{1,16})(?:\*\/)?$/i.exec(text.trim())?.[1]
+  return digits ? hexOf(BigInt(`0x${digits}`)) : null
+}
+
+/** True if the text holds every word of the filter, in any case. */
+export function matcher(filter: string): (text: string) => boolean {
+  const words = filter.toLowerCase().split(/\s+/).filter(Boolean)
+  return (text) => words.every((word) => text.toLowerCase().includes(word))
+}
