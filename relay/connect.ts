@@ -6,7 +6,7 @@ export interface Connection<Api> {
   /** A call rejects with an `Error` whose `code` is an `InputErrorCode` or a `Stop`'s, or has none if it met a bug. */
   engine: Remote<Api>
   /** Returns a function that unsubscribes. */
-  onProgress(listener: (progress: Progress) => void): () => void
+  onProgress: (listener: (progress: Progress) => void) => () => void
   /** Rejects every pending call with the code `cancelled`. The inputs stay open. */
   cancel(): void
   /** For a transport that has closed: rejects every pending and later call with the code `disconnected`. */

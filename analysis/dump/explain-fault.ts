@@ -32,7 +32,7 @@ export async function explainFault(dump: OpenedDump, site: FaultSite): Promise<F
   }
   await attachSite(workspace, fault, faulting, stopped)
   fault.frames.push(...callers.calls.flatMap((call) => framesAt(workspace, call)))
-  fault.unknowns.push(...unknownPlaces(site, located, fault))
+  fault.unknowns.unshift(...unknownPlaces(site, located, fault))
 
   const place = faulting ?? stopped
   const raisedBy =

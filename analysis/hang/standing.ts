@@ -17,7 +17,7 @@ function barrierScope({ opcode, modifiers }: Instruction): Standing['scope'] {
   return opcode === 'BAR' && (modifiers.includes('SYNC') || modifiers.includes('RED')) ? 'block' : null
 }
 
-/** `isHeldForLanes`: the dump says that these lanes wait for others of their warp, or at least that they are not running. */
+/** `isHeldForLanes`: the dump says that these lanes wait for others of their warp, or at least that their warp is split. */
 export function standingAt(sass: SassFunction, offset: number, isHeldForLanes: boolean): Standing {
   const index = indexAtOffset(sass, offset)
   const instruction = sass.instructions[index]

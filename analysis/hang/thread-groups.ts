@@ -9,7 +9,7 @@ export interface ThreadGroup {
   sample: Lane
   threads: number
   warps: number
-  /** Those that are not running with their warp. */
+  /** Those whose warp has lanes at another PC too. */
   diverged: number
   /** Those that the warp's scheduler holds until other lanes of the warp arrive. */
   heldForLanes: number
@@ -32,10 +32,10 @@ export function groupThreads(dump: CudaDump, onProgress: (done: number, total: n
       const grid = sm.device.grid(block.gridId)
       const byPc = remember(groups, grid, () => new Map<bigint, ThreadGroup>())
       for (const warp of block.warps()) {
-        const ofWarp = new Set<ThreadGroup>()
+        const lanesByGroup = new Map<ThreadGroup, number>()
         let group: ThreadGroup | undefined
         for (const lane of warp.lanes()) {
-          if (group?.sample.pc !== lane.pc) {
+          if (group?.sample.pc !== lane.pc)
             group = remember(byPc, lane.pc, () => ({
               grid,
               sample: lane,
@@ -45,16 +45,15 @@ export function groupThreads(dump: CudaDump, onProgress: (done: number, total: n
               heldForLanes: 0,
               blocks: new Set(),
             }))
-            ofWarp.add(group)
-          }
-          group.threads++
-          if (!lane.isActive) group.diverged++
+          lanesByGroup.set(group, (lanesByGroup.get(group) ?? 0) + 1)
           if (lane.state !== null && lane.state >= FIRST_BLOCKED_STATE && lane.state !== INVALID_STATE)
             group.heldForLanes++
         }
-        for (const each of ofWarp) {
+        for (const [each, lanes] of lanesByGroup) {
+          each.threads += lanes
           each.warps++
           each.blocks.add(blockNumber)
+          if (lanesByGroup.size > 1) each.diverged += lanes
         }
       }
     }

@@ -12,8 +12,6 @@ interface PartialWarp {
   lanes: number
 }
 
-const WARP_SIZE = 32
-
 function partialWarps(faults: readonly Fault[], waits: readonly Wait[]): PartialWarp[] {
   const faulted = faults.map(({ functionId, offset, divergedLanes }) => ({
     functionId,
@@ -21,12 +19,8 @@ function partialWarps(faults: readonly Fault[], waits: readonly Wait[]): Partial
     lanes: divergedLanes ?? 0,
   }))
   const waiting = waits
-    .filter(({ state, threads, warps }) => state === 'blocked' && threads! < warps! * WARP_SIZE)
-    .map((wait) => {
-      const siblings = waits.filter((other) => other.sample?.warpId && other.sample.warpId === wait.sample?.warpId)
-      const lanes = siblings.reduce((sum, { divergedThreads }) => sum + (divergedThreads ?? 0), 0)
-      return { functionId: wait.functionId, offset: wait.waitingOnOffset, lanes }
-    })
+    .filter(({ state }) => state === 'blocked')
+    .map((wait) => ({ functionId: wait.functionId, offset: wait.waitingOnOffset, lanes: wait.divergedThreads ?? 0 }))
   return [...faulted, ...waiting].filter(({ lanes }) => lanes > 0)
 }
 

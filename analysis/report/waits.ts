@@ -21,7 +21,7 @@ export interface Wait {
   waitingOnOffset: Hex | null
   /** Of `waitingOnOffset` if there is one, or else of `offset`. */
   frames: Frame[]
-  /** How many of the threads have diverged from the running lanes of their warp. */
+  /** How many of the threads are in a warp that has lanes at another PC too. */
   divergedThreads: number | null
   /** One of the threads. */
   sample: { block: Dim3; thread: Dim3; warpId: WarpId | null; lane: number | null } | null

@@ -1,0 +1,143 @@
+import fc from 'fast-check'
+import { describe, expect, it } from 'vitest'
+import { findPoll } from '../../analysis/hang/polling-loop'
+import { confirmDivergence } from '../../analysis/inspect/confirm-divergence'
+import { Replay } from '../../analysis/replay/replay'
+import { mayHaveRepeated, traceAround } from '../../analysis/replay/trace'
+import { newFault } from '../../analysis/report/faults'
+import { registerId } from '../../analysis/semantics/registers'
+import { parseInstruction, resolveNumericTarget } from '../../parsers/sass/instruction'
+
+function kernel(lines) {
+  const instructions = lines.map((line, index) => parseInstruction(line, 16 * index))
+  for (const instruction of instructions) resolveNumericTarget(instruction, 0n)
+  return {
+    name: 'k',
+    arch: 90,
+    kind: 'kernel',
+    complete: true,
+    instructions,
+    localFunctions: [],
+    code: null,
+    parameters: null,
+    ptxas: null,
+    relocations: new Map(),
+  }
+}
+
+function replayOf(sass, focus, stop, { registers, predicate }) {
+  const trace = traceAround({ sass, index: focus, entry: 0 }, [], { sass, index: stop, entry: 0 })
+  const valueOf = (id) => (id === registerId('P', 0) ? predicate : registers[id])
+  const register = (id) => (valueOf(id) === undefined ? null : { value: valueOf(id), confidence: 'recorded' })
+  return new Replay(trace, { register, constant: () => null, special: () => null, memory: () => null })
+}
+
+const REGISTERS = 6
+const register = fc.nat(REGISTERS - 1)
+const small = fc.nat(0xffff)
+
+/** Each statement is its text and, written apart from the product's evaluator, its effect. */
+const plain = fc.oneof(
+  fc.tuple(register, small).map(([d, k]) => [`MOV R${d}, 0x${k.toString(16)}`, (r) => (r[d] = k)]),
+  fc.tuple(register, register).map(([d, a]) => [`MOV R${d}, R${a}`, (r) => (r[d] = r[a])]),
+  fc
+    .tuple(register, register, register)
+    .map(([d, a, b]) => [`IADD3 R${d}, R${a}, -R${b}, RZ`, (r) => (r[d] = r[a] - r[b])]),
+  fc
+    .tuple(register, register, register)
+    .map(([d, a, b]) => [`LEA R${d}, R${a}, R${b}, 0x3`, (r) => (r[d] = (r[a] << 3) + r[b])]),
+  fc
+    .tuple(register, register, register, register)
+    .map(([d, a, b, c]) => [`IMAD R${d}, R${a}, R${b}, R${c}`, (r) => (r[d] = Math.imul(r[a], r[b]) + r[c])]),
+  fc
+    .tuple(register, register, register)
+    .map(([d, a, b]) => [`LOP3.LUT R${d}, R${a}, R${b}, RZ, 0xc0, !PT`, (r) => (r[d] = r[a] & r[b])]),
+  fc
+    .tuple(register, register)
+    .map(([a, b]) => [`ISETP.LT.U32.AND P0, PT, R${a}, R${b}, PT`, (r) => (r[REGISTERS] = +(r[a] < r[b]))]),
+  fc.tuple(register, small).map(([d, k]) => [`S2R R${d}, SR_CLOCKLO`, (r) => (r[d] = k)]),
+)
+const statement = fc.oneof(
+  { weight: 6, arbitrary: plain.map(([text, run]) => ({ text, run })) },
+  { weight: 1, arbitrary: plain.map(([text, run]) => ({ text: `@P0 ${text}`, run: (r) => r[REGISTERS] && run(r) })) },
+  { weight: 1, arbitrary: fc.nat(15).map((target) => ({ text: `@P0 BRA 0x${(16 * target).toString(16)}`, target })) },
+)
+
+/** The state before each step, for up to 60 steps. */
+function run(program, initial) {
+  const state = Uint32Array.of(...initial, 0)
+  const history = []
+  for (let index = 0; index <= program.length && history.length < 60;) {
+    history.push({ index, registers: [...state.subarray(0, REGISTERS)], predicate: state[REGISTERS] })
+    program[index]?.run?.(state)
+    index = program[index]?.target !== undefined && state[REGISTERS] ? program[index].target : index + 1
+  }
+  return history
+}
+
+describe('the replay', () => {
+  it('never recovers a wrong value, in random programs with branches and loops', () => {
+    let recovered = 0
+    const initial = fc.array(fc.nat(0xffffffff), { minLength: REGISTERS, maxLength: REGISTERS })
+    fc.assert(
+      fc.property(
+        fc.array(statement, { minLength: 16, maxLength: 24 }),
+        initial,
+        fc.nat(),
+        fc.nat(12),
+        (program, values, pick, delay) => {
+          const history = run(program, values)
+          const from = pick % (history.length - 1)
+          const to = Math.min(from + 1 + delay, history.length - 1)
+          const focus = history[from].index
+          const truth = history.slice(0, to).findLast(({ index }) => index === focus)
+          const sass = kernel([...program.map(({ text }) => text), 'EXIT'])
+          const replay = replayOf(sass, focus, history[to].index, history[to])
+          for (let number = 0; number < REGISTERS; number++) {
+            const known = replay.before(replay.trace.focus).register(registerId('R', number))
+            if (known) expect(known.value).toBe(truth.registers[number])
+            if (known?.confidence === 'derived') recovered++
+          }
+        },
+      ),
+      { seed: 4, numRuns: 1500 },
+    )
+    expect(recovered).toBeGreaterThan(500)
+  })
+
+  const walk = (access, use) =>
+    kernel(['NOP', access, 'IADD3 R2, P1, R2, 0x40, RZ', 'IMAD.X R3, RZ, RZ, R3, P1', use, '@P0 BRA 0x10', 'EXIT'])
+
+  it('works a pointer back from its increment, across a carry', () => {
+    const sass = walk('LDG.E R0, desc[UR4][R2.64]', 'FADD R1, R1, R0')
+    const replay = replayOf(sass, 1, 4, { registers: [0, 0, 0x10, 0x8], predicate: 1 })
+    const before = replay.before(replay.trace.focus)
+    expect([2, 3].map((number) => before.register(registerId('R', number)).value)).toEqual([0xffffffd0, 0x7])
+  })
+
+  it('knows that a store can have run again, and a load whose result is needed cannot', () => {
+    const repeats = (sass) => mayHaveRepeated({ sass, index: 1, entry: 0 }, { sass, index: 4, entry: 0 })
+    expect(repeats(walk('LDG.E R0, desc[UR4][R2.64]', 'FADD R1, R1, R0'))).toBe(false)
+    expect(repeats(walk('STG.E desc[UR4][R2.64], R0', 'FADD R1, R1, R0'))).toBe(true)
+  })
+})
+
+describe('spin loops', () => {
+  const loop = (...body) => kernel(['NOP', ...body, 'ISETP.EQ.AND P0, PT, R0, RZ, PT', '@P0 BRA 0x10', 'EXIT'])
+
+  it('are those that poll one place, and leave by what they read', () => {
+    const poll = 'LDG.E.STRONG.GPU R0, desc[UR4][R2.64]'
+    expect(findPoll(loop(poll), 2)).toBe(1)
+    expect(findPoll(loop(poll, 'IADD3 R2, R2, 0x4, RZ'), 2)).toBeNull()
+    expect(findPoll(loop('LDG.E.STRONG.GPU R4, desc[UR4][R2.64]', 'IADD3 R0, R0, -0x1, RZ'), 2)).toBeNull()
+    expect(findPoll(loop(poll), 0)).toBeNull()
+  })
+})
+
+it('confirms an unconverged warp only if lanes had diverged at that instruction', () => {
+  const findings = [{ rule: 'unconverged-warp', functionId: '0.0', offsets: ['0x40'] }]
+  const confirm = (offset, divergedLanes) =>
+    confirmDivergence(findings, [{ ...newFault('other', 'dump'), functionId: '0.0', offset, divergedLanes }], [])
+  expect(confirm('0x40', 16)).toMatchObject([{ text: expect.stringContaining('16 lanes diverged') }])
+  expect([...confirm('0x40', 0), ...confirm('0x50', 16)]).toEqual([])
+})
