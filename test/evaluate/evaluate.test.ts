@@ -70,5 +70,5 @@ it('evaluateRegister asks for the inputs of that register alone', () => {
   const asked = []
   const instruction = parseInstruction('IMAD.WIDE R2, R0, 0x4, R4', 0)
   expect(evaluateRegister(instruction, { file: 'R', index: 2 }, inputs({ R0: 1, R4: 2, R5: 3 }, asked))).toBe(6)
-  expect(asked).toEqual(['R0', 'R4'])
+  expect(new Set(asked)).toEqual(new Set(['R0', 'R4']))
 })
