@@ -1,8 +1,10 @@
 import { type Hex, hex, hexOrNull } from '../../parsers/bytes/hex'
 import type { Dim3, Warp } from '../../parsers/cuda-core/threads'
 import { remember } from '../../parsers/lazy'
+import { argumentsOf } from '../dump/arguments'
 import { findWarp, gridOf, type OpenedDump, openDump } from '../dump/opened-dump'
 import type { FunctionId, WarpId } from '../report/claims'
+import type { Argument } from '../report/faults'
 import type { Workspace } from '../workspace'
 
 /** Where some threads stand. */
@@ -33,7 +35,6 @@ export interface DeviceMap {
   input: string
   name: string | null
   id: number
-  warpsPerSm: number
   sms: MappedSm[]
   positions: Position[]
 }
@@ -41,10 +42,9 @@ export interface DeviceMap {
 export interface WarpView {
   id: WarpId
   sm: number
-  slot: number
   block: Dim3
-  kernel: string | null
-  errorPc: Hex | null
+  kernelId: FunctionId | null
+  arguments: Argument[]
   /** Those that have not exited. */
   lanes: (Position & { lane: number; thread: Dim3; isActive: boolean })[]
 }
@@ -74,7 +74,7 @@ function mapsOf(dump: OpenedDump): DeviceMap[] {
       const blocks = sm.blocks().map((block) => ({ index: block.index, warps: block.warps().map(mapWarp) }))
       return { id: sm.id, hasFaulted: sm.exception !== 0, blocks }
     })
-    return { input: dump.input.name, name: device.name, id: device.id, warpsPerSm: device.warpsPerSm, sms, positions }
+    return { input: dump.input.name, name: device.name, id: device.id, sms, positions }
   })
 }
 
@@ -85,14 +85,14 @@ export function gpuMap(workspace: Workspace): DeviceMap[] {
 
 export function warpView(workspace: Workspace, id: WarpId): WarpView {
   const { dump, warp } = findWarp(workspace, id)
-  const kernel = dump.kernelOf(gridOf(warp))?.name
+  const grid = gridOf(warp)
+  const kernel = dump.kernelOf(grid)
   return {
     id,
     sm: warp.block.sm.id,
-    slot: warp.id,
     block: warp.block.index,
-    kernel: kernel ? workspace.services.demangle(kernel) : null,
-    errorPc: hexOrNull(warp.errorPc),
+    kernelId: kernel?.id ?? null,
+    arguments: kernel && grid ? argumentsOf(workspace, kernel, grid) : [],
     lanes: warp.lanes().map((lane) => ({
       lane: lane.id,
       thread: lane.thread,

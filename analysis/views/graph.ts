@@ -93,6 +93,19 @@ function kindOf({ transfer, targets }: Block, to: number): GraphEdge['kind'] {
   return transfer?.kind === 'return' ? 'return' : 'next'
 }
 
+/** A block that branches to its own start. The layout library misplaces such an edge. */
+function loopOf({ x, y, width, height }: GraphNode): Pick<GraphEdge, 'points'> {
+  const [near, far, top, bottom] = [x + width, x + width + 20, y + METRICS.header + 6, y + height - 14]
+  return {
+    points: [
+      { x: near, y: bottom },
+      { x: far, y: bottom },
+      { x: far, y: top },
+      { x: near, y: top },
+    ],
+  }
+}
+
 /** The control-flow graph, laid out: all of it, or the blocks nearest to an instruction. */
 export async function graphView(workspace: Workspace, request: GraphRequest): Promise<GraphView> {
   const { sass } = await loadInstruction(workspace, request)
@@ -120,17 +133,21 @@ export async function graphView(workspace: Workspace, request: GraphRequest): Pr
     graph.setNode(String(id), { width, height })
     return node
   })
-  for (const { from, to } of links) graph.setEdge(String(from), String(to), {})
+  for (const { from, to } of links) if (from !== to) graph.setEdge(String(from), String(to), {})
   layout(graph)
 
   const { width = 0, height = 0 } = graph.graph() as { width?: number; height?: number }
+  for (const node of nodes) {
+    const centre = graph.node(String(node.id)) as { x: number; y: number }
+    Object.assign(node, { x: centre.x - node.width / 2, y: centre.y - node.height / 2 })
+  }
   return {
-    nodes: nodes.map((node) => {
-      const centre = graph.node(String(node.id)) as { x: number; y: number }
-      return { ...node, x: centre.x - node.width / 2, y: centre.y - node.height / 2 }
-    }),
+    nodes,
     edges: links.map(({ from, to }) => {
-      const { points } = graph.edge(String(from), String(to)) as Pick<GraphEdge, 'points'>
+      const { points } =
+        from === to
+          ? loopOf(nodes.find(({ id }) => id === from)!)
+          : (graph.edge(String(from), String(to)) as Pick<GraphEdge, 'points'>)
       return { from, to, kind: kindOf(blocks[from]!, to), points: points.map(({ x, y }) => ({ x, y })) }
     }),
     width,

@@ -9,8 +9,11 @@ import { encodingColumns, listingView } from '../../analysis/views/listing'
 import { memoryPage } from '../../analysis/views/memory'
 import { sizeBreakdown, sizeReport } from '../../analysis/views/sizes'
 import { instructionsOfLine, ptxView, sourceView } from '../../analysis/views/sources'
+import { type TextExcerpt, textExcerpt } from '../../analysis/views/text-excerpt'
 import { backwardSlice, traceRegister } from '../../analysis/views/trace'
 import type { Workspace } from '../../analysis/workspace'
+import { InputError } from '../../parsers/errors'
+import { FileSource } from '../files/file-source'
 import { appendUpload, type FolderView, listFolder } from './host-files'
 import type { Session } from './session'
 
@@ -44,8 +47,22 @@ type ViewMethods = { [Name in keyof typeof VIEWS]: Method<(typeof VIEWS)[Name]> 
 
 /** What the window asks beyond the reports. */
 export interface ViewApi extends ViewMethods {
+  textExcerpt(input: string, line: number): Promise<TextExcerpt>
   listFolder(path: string): Promise<FolderView>
   appendUpload(key: string, bytes: Uint8Array): Promise<string>
+}
+
+async function excerptOfInput(session: Session, input: string, line: number): Promise<TextExcerpt> {
+  // A worker that has just replaced another has yet to open the inputs.
+  await session.workspace()
+  const file = session.openFiles().find(({ name }) => name === input)
+  if (!file) throw new InputError('mismatch', `${input} is not open`)
+  const source = new FileSource(file.path)
+  try {
+    return textExcerpt(source, line)
+  } finally {
+    source.close()
+  }
 }
 
 export function createViewApi(session: Session): ViewApi {
@@ -55,6 +72,7 @@ export function createViewApi(session: Session): ViewApi {
   ])
   return {
     ...(Object.fromEntries(methods) as ViewMethods),
+    textExcerpt: (input, line) => excerptOfInput(session, input, line),
     listFolder: async (path) => listFolder(path),
     appendUpload: async (key, bytes) => appendUpload(session.settings.scratchFolder, key, bytes),
   }

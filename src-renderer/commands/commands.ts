@@ -83,7 +83,7 @@ export const COMMANDS: Command[] = [
   ...menu('View', [
     ...TABS.map((tab): Row => [
       `tab-${tab.id}`,
-      `Show ${tab.title.toLowerCase()}`,
+      `Show the ${tab.title} tab`,
       tab.key,
       () => showTab(tab.id),
       () => tab.applies(),

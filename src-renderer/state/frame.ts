@@ -1,6 +1,7 @@
 import { create } from 'zustand'
 
-export type TabId = 'code' | 'graph' | 'size' | 'findings' | 'policies' | 'threads' | 'memory'
+export type TabId =
+  'code' | 'graph' | 'size' | 'findings' | 'policies' | 'threads' | 'memory' | 'mudmp' | 'host' | 'log'
 export type DialogId = 'palette' | 'offset' | 'paste' | 'open' | 'add' | 'sources'
 
 export interface Problem {
@@ -11,16 +12,19 @@ export interface Problem {
 
 /** What is in front: the tab, a dialog, a message. */
 interface Frame {
-  tab: TabId
+  tab: TabId | null
+  /** The line of a text input that the log tab shows. */
+  cited: { input: string; line: number } | null
   dialog: DialogId | null
   problem: Problem | null
   /** A passing remark in the status bar. */
   remark: string | null
 }
 
-export const useFrame = create<Frame>(() => ({ tab: 'code', dialog: null, problem: null, remark: null }))
+export const useFrame = create<Frame>(() => ({ tab: null, cited: null, dialog: null, problem: null, remark: null }))
 
 export const showTab = (tab: TabId): void => useFrame.setState({ tab })
+export const showLine = (input: string, line: number): void => useFrame.setState({ tab: 'log', cited: { input, line } })
 export const showDialog = (dialog: DialogId | null): void => useFrame.setState({ dialog })
 
 const REMARK_MS = 5000

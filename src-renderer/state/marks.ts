@@ -22,7 +22,7 @@ export interface Mark {
 export const MARK_SIGNS: Record<MarkKind, string> = {
   fault: '▶',
   stop: '‖',
-  wait: '⧗',
+  wait: '◆',
   error: '✕',
   warning: '▲',
   note: '○',
@@ -41,6 +41,12 @@ function marksOf(listing: ListingView, faults: Fault[], waits: Wait[], findings:
       const label = `${threads === null ? 'threads' : counted(threads, 'thread')}${state === 'unknown' ? '' : ` ${state}`}`
       return { index: here(functionId, offset), kind: 'wait', label }
     }),
+    ...waits
+      .filter(({ offset, waitingOnOffset }) => waitingOnOffset !== offset)
+      .map(({ functionId, waitingOnOffset, state }): Mark => {
+        const label = state === 'spinning' ? 'they poll with this' : 'they wait on this'
+        return { index: here(functionId, waitingOnOffset), kind: 'related', label }
+      }),
     ...findings.flatMap((finding): Mark[] => {
       const { functionId, offsets, related, severity: kind, rule } = finding
       const aside = related.filter(({ offset }) => !offsets.includes(offset))

@@ -4,7 +4,7 @@ import type { Finding } from '../../analysis/report/findings'
 import type { Wait } from '../../analysis/report/waits'
 import { goTo, useCode } from './code'
 import { useFindings } from './findings'
-import { remark } from './frame'
+import { remark, showLine, showTab } from './frame'
 import { usePreferences } from './preferences'
 import { faultOf, useSession } from './session'
 import { chooseThread, useThread } from './thread'
@@ -79,6 +79,7 @@ function revealSection(title: string): void {
 
 export function showArgument(argument: number): void {
   useThread.setState({ argument })
+  if (faultOf()?.source === 'mudmp') showTab('mudmp')
   revealSection('Arguments')
 }
 
@@ -88,7 +89,8 @@ export async function showEvidence(evidence: Evidence): Promise<void> {
   else if (evidence.kind === 'argument') showArgument(evidence.index)
   else if (evidence.kind === 'finding') await showFinding(report!.findings[evidence.index]!)
   else if (evidence.kind === 'wait') await showWait(report!.waits[evidence.index]!)
-  else if (evidence.kind === 'lane') {
+  else if (evidence.kind === 'line') showLine(evidence.input, evidence.line)
+  else {
     await chooseThread(evidence.warpId, evidence.lane)
     revealSection('Lanes')
   }

@@ -43,8 +43,8 @@ function resetViews(request: OpenRequest): void {
   useThread.setState(useThread.getInitialState())
   useFindings.setState(useFindings.getInitialState())
   useFunctions.setState(useFunctions.getInitialState())
-  useFrame.setState({ tab: 'code', problem: null })
-  useSession.setState({ request, report: null, faultIndex: 0 })
+  useFrame.setState({ tab: null, cited: null, problem: null })
+  useSession.setState({ request, report: null, faultIndex: 0, choices: [] })
   document.title = [...request.files.slice(0, 1).map(({ name, path }) => baseName(name ?? path)), 'Faultline'].join(
     ' – ',
   )
@@ -60,7 +60,7 @@ async function showAnswer({ faults, waits, findings }: Report): Promise<void> {
 
 async function explain(): Promise<void> {
   const isCurrent = watchInputs()
-  const report = await ask('inspect')
+  const report = await ask('inspect', { choose: useSession.getState().choices })
   if (!isCurrent()) return
   useSession.setState({ report })
   adoptAudit(report, false)
@@ -75,6 +75,11 @@ async function whileOpening(work: () => Promise<void>): Promise<void> {
 }
 
 export const explainAgain = (): Promise<void> => whileOpening(explain)
+
+export function chooseCandidate(functionId: string): Promise<void> {
+  useSession.setState(({ choices }) => ({ choices: [...choices, functionId] }))
+  return explainAgain()
+}
 
 export function open(request: OpenRequest): Promise<void> {
   return whileOpening(async () => {

@@ -12,6 +12,8 @@ interface Session {
   report: Report | null
   /** Which of the report's faults is shown. */
   faultIndex: number
+  /** The functions that the user has chosen where a log fits several. */
+  choices: string[]
   isOpening: boolean
 }
 
@@ -20,6 +22,7 @@ export const useSession = create<Session>(() => ({
   request: { files: [] },
   report: null,
   faultIndex: 0,
+  choices: [],
   isOpening: true,
 }))
 

@@ -1,3 +1,4 @@
+import type { Report } from '../../analysis/report/report'
 import { useCode } from './code'
 import { useFindings } from './findings'
 import type { TabId } from './frame'
@@ -20,7 +21,23 @@ export function hasDump(): boolean {
   return useSession.getState().report?.inputs.some(({ formats }) => formats.includes('CUDA core dump')) ?? false
 }
 
+/** The lines of text inputs that a report rests on. */
+export function citedLines({ verdict, faults, mudmp = [] }: Report): { input: string; line: number }[] {
+  const claims = [verdict, ...faults].flatMap((each) => each.claims)
+  return [...claims.flatMap(({ evidence }) => evidence).filter((each) => each.kind === 'line'), ...mudmp]
+}
+
+function reportHas(count: (report: Report) => number | undefined): () => boolean {
+  return () => {
+    const { report } = useSession.getState()
+    return Boolean(report && count(report))
+  }
+}
+
+/** Until one is chosen, the first that applies is shown. */
 export const TABS: Tab[] = [
+  { id: 'mudmp', title: 'MUSA dump', key: 'M', applies: reportHas(({ mudmp }) => mudmp?.length) },
+  { id: 'host', title: 'Host core', key: 'H', applies: reportHas(({ hostCrashes }) => hostCrashes?.length) },
   { id: 'code', title: 'Code', key: '1', applies: hasCode },
   { id: 'graph', title: 'Graph', key: '2', applies: hasFunction },
   { id: 'size', title: 'Size', key: '3', applies: hasFunction },
@@ -33,4 +50,5 @@ export const TABS: Tab[] = [
     applies: () => hasDump() || Boolean(useSession.getState().report?.waits.length),
   },
   { id: 'memory', title: 'Memory', key: '7', applies: () => useThread.getState().warp !== null },
+  { id: 'log', title: 'Text', key: '8', applies: reportHas((report) => citedLines(report).length) },
 ]

@@ -45,11 +45,14 @@ function underlines(editor: ListingEditor, text: string, { index, kind, finding 
 
 export function markDecorations(editor: ListingEditor, listing: ListingView, marks: Mark[]): Decoration[] {
   const signed = new Set<number>()
+  const faulting = new Set(marks.filter(({ kind }) => kind === 'fault').map(({ index }) => index))
   return [
     ...marks.slice(0, MOST_DECORATED).flatMap((mark) => {
       const { index, kind } = mark
       const isFirst = !signed.has(index)
       signed.add(index)
+      // The verdict already names the findings on a fault, and one remark is enough for a line.
+      const needsLabel = kind === 'related' ? isFirst : !(mark.finding && faulting.has(index))
       const line = wholeLine(index + 1, {
         glyphMarginClassName: `glyph glyph-${kind} is-${kind}`,
         className: kind === 'fault' || kind === 'stop' ? `marked-line is-${kind}` : null,
@@ -57,7 +60,7 @@ export function markDecorations(editor: ListingEditor, listing: ListingView, mar
       })
       return [
         ...(isFirst ? [line] : []),
-        label(editor, index, mark.label, `mark-label mark-${kind} is-${kind}`),
+        ...(needsLabel ? [label(editor, index, mark.label, `mark-label mark-${kind} is-${kind}`)] : []),
         ...underlines(editor, listing.texts[index]!, mark),
       ]
     }),

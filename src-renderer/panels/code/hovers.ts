@@ -39,9 +39,8 @@ async function describeRegister(name: string, view: InstructionView): Promise<st
 function describeConstant(name: string, { constants, functionId }: InstructionView): string[] {
   const slot = constants.find((each) => each.name === name)
   if (!slot) return []
-  const fault = faultOf()
-  const isFaultingKernel = functionId === (fault?.functionId ?? fault?.currentFunctionId)
-  const argument = isFaultingKernel && fault?.arguments.find(({ index }) => index === slot.argument)
+  const { warp } = useThread.getState()
+  const argument = warp?.kernelId === functionId && warp.arguments.find(({ index }) => index === slot.argument)
   return [
     strong(name),
     plain(slot.meaning),

@@ -10,6 +10,8 @@ interface TextPaneProps {
   language: keyof typeof GRAMMARS
   /** The lines that belong to the selected instruction. The first is scrolled to. */
   current: number[]
+  /** What the first line is numbered. The other properties count from 1 all the same. */
+  firstLine?: number
   /** Scrolled to where no line is current. */
   start?: number
   /** The lines that gave rise to instructions. */
@@ -20,7 +22,8 @@ interface TextPaneProps {
 const editors = new Map<Role, KeptEditor & { text?: string }>()
 
 export function textEditor(role: Role): KeptEditor & { text?: string } {
-  if (!editors.has(role)) editors.set(role, createEditor(role, { lineNumbersMinChars: 4, lineDecorationsWidth: 14 }))
+  if (!editors.has(role))
+    editors.set(role, createEditor(role, { lineDecorationsWidth: 14, wordWrap: role === 'Log' ? 'on' : 'off' }))
   return editors.get(role)!
 }
 
@@ -29,11 +32,26 @@ function setText(role: Role, text: string, language: TextPaneProps['language']):
   if (kept.text !== text) kept.setText((kept.text = text), language)
 }
 
-export function TextPane({ role, text, language, current, start = 1, live, onChoose }: TextPaneProps): ReactElement {
+export function TextPane({
+  role,
+  text,
+  language,
+  current,
+  firstLine = 1,
+  start = 1,
+  live,
+  onChoose,
+}: TextPaneProps): ReactElement {
   const { editor, attach } = textEditor(role)
   const currentKey = current.join()
 
   useLayoutEffect(() => setText(role, text, language), [role, text, language])
+  useLayoutEffect(() => {
+    editor.updateOptions({
+      lineNumbers: (line) => String(line + firstLine - 1),
+      lineNumbersMinChars: String(firstLine).length + 3,
+    })
+  }, [editor, firstLine])
   useEffect(() => {
     const lines = currentKey ? currentKey.split(',').map(Number) : []
     const marks = editor.createDecorationsCollection(

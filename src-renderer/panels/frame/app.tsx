@@ -41,8 +41,10 @@ function ProblemBanner(): ReactElement | null {
 }
 
 function Workbench(): ReactElement {
+  // It starts out shown, so that the panes do not jump while a dump is being read.
+  const hasSelection = useSession(({ report }) => !report?.mudmp || report.coverage.functions > 0)
   const showsNavigator = usePreferences((preferences) => preferences.showsNavigator)
-  const showsInspector = usePreferences((preferences) => preferences.showsInspector)
+  const showsInspector = usePreferences((preferences) => preferences.showsInspector) && hasSelection
   return (
     <>
       <Boundary>

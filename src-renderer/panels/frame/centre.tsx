@@ -16,7 +16,10 @@ import { CodeView } from '../code/code-view'
 import { FindingsView } from '../findings/findings-view'
 import { PoliciesView } from '../findings/policies-view'
 import { GraphView } from '../graph/graph-view'
+import { HostView } from '../host/host-view'
+import { LogView } from '../log/log-view'
 import { MemoryView } from '../memory/memory-view'
+import { MudmpView } from '../mudmp/mudmp-view'
 import { SizeView } from '../size/size-view'
 import { ThreadsView } from '../threads/threads-view'
 
@@ -52,6 +55,12 @@ function contentOf(tab: TabId, report: Report, listing: ListingView | null): Rea
       return <ThreadsView report={report} />
     case 'memory':
       return <MemoryView />
+    case 'mudmp':
+      return <MudmpView records={report.mudmp!} />
+    case 'host':
+      return <HostView crashes={report.hostCrashes!} />
+    case 'log':
+      return <LogView report={report} />
   }
 }
 

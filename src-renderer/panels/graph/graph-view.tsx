@@ -14,20 +14,26 @@ import './graph.css'
 const ZOOM_STEP = 1.25
 const MOST_MARKED = 400
 
-/** From the evidence of each finding about divergence to the instruction that it is about. */
+/** A finding about divergence gives its branch first. */
 function divergencesOf(listing: ListingView, marks: Mark[]): GraphRequest['divergences'] {
-  return marks.flatMap(({ index, finding }) =>
-    finding?.rule === 'unconverged-warp'
-      ? finding.related
-          .map(({ offset }) => indexAt(listing, offset))
-          .filter((from) => listing.branches.some((branch) => branch.from === from && branch.kind === 'branch'))
-          .map((from): [number, number] => [from, index])
-      : [],
+  return marks.flatMap(({ index, finding }): GraphRequest['divergences'] =>
+    finding?.rule === 'unconverged-warp' ? [[indexAt(listing, finding.related[0]?.offset ?? null), index]] : [],
   )
 }
 
 function pan({ currentTarget, buttons, movementX, movementY }: PointerEvent): void {
   if (buttons === 1) currentTarget.scrollBy(-movementX, -movementY)
+}
+
+function EdgeKey({ kind, title }: { kind: string; title: string }): ReactElement {
+  return (
+    <span>
+      <svg width={22} height={6}>
+        <path className={`edge edge-${kind}`} d="M0 3h22" />
+      </svg>
+      {title}
+    </span>
+  )
 }
 
 function Canvas(props: { graph: Graph; marks: Mark[]; zoom: number; onZoom(by: number): void }): ReactElement {
@@ -113,10 +119,10 @@ export function GraphView({ listing }: { listing: ListingView }): ReactElement {
       </FunctionBar>
       <Answered asked={asked}>{(data) => <Canvas graph={data} marks={marks} zoom={zoom} onZoom={zoomBy} />}</Answered>
       <footer className="toolbar legend graph-legend">
-        <span>── branch taken</span>
-        <span>╌╌ falls through</span>
-        <span>┈┈ call or return</span>
-        {Boolean(graph?.divergent.length) && <span className="toned is-warning">━━ lanes may be apart</span>}
+        <EdgeKey kind="taken" title="branch taken" />
+        <EdgeKey kind="next" title="falls through" />
+        <EdgeKey kind="call" title="call or return" />
+        {Boolean(graph?.divergent.length) && <EdgeKey kind="divergent" title="lanes may be apart" />}
         <span className="clip grow number">Double-click or Enter shows the code</span>
       </footer>
     </>

@@ -49,8 +49,7 @@ export function CallStackSection({ fault }: { fault: Fault | null }): ReactEleme
 }
 
 function ArgumentValue({ argument: { type, text, value } }: { argument: Argument }): ReactElement {
-  const hasMemory = useThread(({ warp }) => warp !== null)
-  if (!hasMemory || !value || !type?.endsWith('*')) return <code>{text ?? value ?? 'unknown'}</code>
+  if (!value || !type?.endsWith('*')) return <code>{text ?? value ?? 'unknown'}</code>
   return (
     <Link title="Show the memory that it points to" onClick={() => showMemory('global', value)}>
       <code>{text ?? value}</code>
@@ -58,12 +57,13 @@ function ArgumentValue({ argument: { type, text, value } }: { argument: Argument
   )
 }
 
-export function ArgumentsSection({ fault }: { fault: Fault }): ReactElement {
+export function ArgumentsSection({ given, blamed }: { given: Argument[]; blamed: number | null }): ReactElement | null {
   const pointedOut = useThread((thread) => thread.argument)
+  if (given.length === 0) return null
   return (
     <Section title="Arguments">
       <ol>
-        {fault.arguments.map((argument) => {
+        {given.map((argument) => {
           const { index, type, size, confidence } = argument
           return (
             <li key={index} className="argument" aria-current={index === pointedOut}>
@@ -75,7 +75,7 @@ export function ArgumentsSection({ fault }: { fault: Fault }): ReactElement {
                 {confidence === 'suspected' && <ConfidenceTag confidence={confidence} />}{' '}
                 <ArgumentValue argument={argument} />
               </span>
-              {index === fault.access?.argument && (
+              {index === blamed && (
                 <span className="line-note toned is-fault">▶ the faulting address comes from this one</span>
               )}
             </li>
@@ -87,7 +87,7 @@ export function ArgumentsSection({ fault }: { fault: Fault }): ReactElement {
 }
 
 export function LaunchSection({ fault }: { fault: Fault }): ReactElement {
-  const { exception, pc, currentPc, launch, block, thread, access, count, offset } = fault
+  const { exception, pc, currentPc, launch, block, thread, access, count, offset, source } = fault
   const accessed = access && [
     access.direction,
     access.size && counted(access.size, 'byte'),
@@ -102,7 +102,7 @@ export function LaunchSection({ fault }: { fault: Fault }): ReactElement {
           ['Times', count > 1 && count],
           ['Access', accessed?.filter(Boolean).join(', ')],
           ['Offset', offset && <code>{offset}</code>],
-          ['Error PC', pc ? <code>{pc}</code> : 'not recorded'],
+          [source === 'dump' ? 'Error PC' : 'PC', pc ? <code>{pc}</code> : source === 'dump' && 'not recorded'],
           ['Stopped PC', currentPc && <code>{currentPc}</code>],
           ['Block', block && dim3Text(block)],
           ['Thread', thread && dim3Text(thread)],

@@ -13,13 +13,14 @@ export function Inspector(): ReactElement {
   const listing = useCode((code) => code.listing)
   const fault = useSession(faultOf)
   const { warp, state } = useThread()
+  const ownFault = fault?.warpId === warp?.id ? fault : null
   return (
     <aside className="scroll inspector" aria-label="The selection">
       {listing && <TraceSection listing={listing} />}
       {listing && <InstructionSection listing={listing} />}
-      {warp && <LanesSection warp={warp} fault={fault?.warpId === warp.id ? fault : null} />}
+      {warp && <LanesSection warp={warp} fault={ownFault} />}
       <CallStackSection fault={fault} />
-      {fault && fault.arguments.length > 0 && <ArgumentsSection fault={fault} />}
+      {warp && <ArgumentsSection given={warp.arguments} blamed={ownFault?.access?.argument ?? null} />}
       {listing && <InstructionFindings listing={listing} />}
       {fault && fault.slice.length > 0 && <SliceSection fault={fault} />}
       {state && <RegistersSection state={state} />}

@@ -34,6 +34,7 @@ function Rows({ page, pointed }: { page: MemoryPage; pointed: Hex | null }): Rea
   const rows = Array.from({ length: page.bytes.length / ROW_SIZE }, (_, row) =>
     page.bytes.slice(row * ROW_SIZE, (row + 1) * ROW_SIZE),
   )
+  const isMissing = (row: number): boolean => rows[row]?.every((byte) => byte === null) ?? false
   return (
     <table className="memory mono">
       <thead>
@@ -44,28 +45,39 @@ function Rows({ page, pointed }: { page: MemoryPage; pointed: Hex | null }): Rea
         </tr>
       </thead>
       <tbody>
-        {rows.map((bytes, row) => (
-          <tr key={row}>
-            <th scope="row">{hexOf(start + BigInt(row * ROW_SIZE))}</th>
-            {[0, 1, 2, 3].map((column) => {
-              const word = bytes.slice(column * 4, column * 4 + 4)
-              const value = word.includes(null) ? null : word.reduceRight<number>((sum, byte) => sum * 256 + byte!, 0)
-              const partial = [...word].reverse().map((byte) => byte?.toString(16).padStart(2, '0') ?? '··')
-              return (
-                <td key={column} className={value ? undefined : 'dim'} aria-current={row * 4 + column === pointedWord}>
-                  {value === null ? partial.join('') : wordText(value, format)}
+        {rows.map(
+          (bytes, row) =>
+            !(isMissing(row) && isMissing(row - 1) && isMissing(row + 1)) && (
+              <tr key={row}>
+                <th scope="row">{hexOf(start + BigInt(row * ROW_SIZE))}</th>
+                {[0, 1, 2, 3].map((column) => {
+                  const word = bytes.slice(column * 4, column * 4 + 4)
+                  const value = word.includes(null)
+                    ? null
+                    : word.reduceRight<number>((sum, byte) => sum * 256 + byte!, 0)
+                  const partial = [...word].reverse().map((byte) => byte?.toString(16).padStart(2, '0') ?? '··')
+                  return (
+                    <td
+                      key={column}
+                      className={value ? undefined : 'dim'}
+                      aria-current={row * 4 + column === pointedWord}
+                    >
+                      {value === null ? partial.join('') : wordText(value, format)}
+                    </td>
+                  )
+                })}
+                <td className="dim">
+                  {isMissing(row)
+                    ? `not captured${isMissing(row + 1) ? ', from here' : isMissing(row - 1) ? ', to here' : ''}`
+                    : bytes
+                        .map((byte) =>
+                          byte === null ? ' ' : byte >= 32 && byte < 127 ? String.fromCharCode(byte) : '.',
+                        )
+                        .join('')}
                 </td>
-              )
-            })}
-            <td className="dim">
-              {bytes.every((byte) => byte === null)
-                ? 'not captured'
-                : bytes
-                    .map((byte) => (byte === null ? ' ' : byte >= 32 && byte < 127 ? String.fromCharCode(byte) : '.'))
-                    .join('')}
-            </td>
-          </tr>
-        ))}
+              </tr>
+            ),
+        )}
       </tbody>
     </table>
   )

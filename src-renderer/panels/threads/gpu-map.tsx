@@ -44,7 +44,6 @@ const SmTile = memo(function SmTile(props: {
       aria-label={label}
       title={label}
       tabIndex={isChosen ? 0 : -1}
-      data-idle={warps.length === 0}
       data-faulted={sm.hasFaulted}
       onClick={() => props.choose(sm.id)}
       onFocus={() => props.choose(sm.id)}
@@ -123,7 +122,8 @@ export function GpuMap({ device, waits }: { device: DeviceMap; waits: Wait[] }):
   }, [device, waits])
   const warpsSm = useThread(({ warp }) => warp?.sm)
   const [picked, pick] = useState<number | null>(null)
-  const { sms } = device
+  const sms = device.sms.filter((sm) => sm.hasFaulted || sm.blocks.length > 0)
+  const idle = device.sms.filter((sm) => !sms.includes(sm))
   const chosen = sms.find(({ id }) => id === (picked ?? warpsSm)) ?? sms.find(({ hasFaulted }) => hasFaulted) ?? sms[0]
   return (
     <section className="gpu" aria-label={`GPU ${device.id}`}>
@@ -144,6 +144,16 @@ export function GpuMap({ device, waits }: { device: DeviceMap; waits: Wait[] }):
           <SmTile key={sm.id} sm={sm} rows={rows} stateOf={stateOf} isChosen={sm === chosen} choose={pick} />
         ))}
       </div>
+      {idle.length > 0 && (
+        <div className="idle-sms">
+          <p className="dim">{`${idle.length} of the ${device.sms.length} SMs held no block`}</p>
+          <ul>
+            {idle.map(({ id }) => (
+              <li key={id}>{id}</li>
+            ))}
+          </ul>
+        </div>
+      )}
       {chosen && <SmDetails sm={chosen} device={device} stateOf={stateOf} />}
     </section>
   )

@@ -16,7 +16,7 @@ export const STATE_WORDS: Record<WarpState, string> = {
   spinning: 'spinning',
   blocked: 'blocked',
   running: 'running',
-  unknown: 'state unknown',
+  unknown: 'stopped',
 }
 
 /** The same signs as paths in a cell of 6 by 6, each from its top left corner. */

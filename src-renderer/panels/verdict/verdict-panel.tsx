@@ -1,11 +1,12 @@
 import type { ReactElement } from 'react'
 import type { Claim, Evidence, Unknown } from '../../../analysis/report/claims'
+import type { Candidate } from '../../../analysis/report/faults'
 import type { Report } from '../../../analysis/report/report'
 import { showEvidence, showFault, showFrame } from '../../state/navigation'
-import { explainAgain } from '../../state/opening'
+import { chooseCandidate, explainAgain } from '../../state/opening'
 import { useSession } from '../../state/session'
 import { ConfidenceTag, Link, Sign } from '../../ui/parts'
-import { locationText, offsetText } from '../../ui/words'
+import { baseName, locationText, offsetText } from '../../ui/words'
 import './verdict.css'
 
 function evidenceText(evidence: Evidence, { findings, waits }: Report): string {
@@ -49,6 +50,21 @@ function UnknownRow({ unknown: { what, because, remedy } }: { unknown: Unknown }
       <ConfidenceTag confidence={null} />
       <p>
         {what.charAt(0).toUpperCase() + what.slice(1)}, because {because}. {remedy}
+      </p>
+    </li>
+  )
+}
+
+function CandidateRow({ candidate }: { candidate: Candidate }): ReactElement {
+  const { functionId, functionName, arch, module, instruction } = candidate
+  return (
+    <li>
+      <span className="tag tag-unknown">fits</span>
+      <p className="clip" title={`${functionName}\n${module}`}>
+        <Link onClick={() => chooseCandidate(functionId)}>
+          Choose {[arch, baseName(module)].filter(Boolean).join(' in ')}
+        </Link>{' '}
+        <code>{instruction}</code> <code className="dim">{functionName}</code>
       </p>
     </li>
   )
@@ -120,6 +136,9 @@ export function VerdictPanel(): ReactElement {
         ))}
         {unknowns.map((unknown, index) => (
           <UnknownRow key={index} unknown={unknown} />
+        ))}
+        {fault?.candidates.map((candidate) => (
+          <CandidateRow key={candidate.functionId} candidate={candidate} />
         ))}
         {report.warnings.map((warning) => (
           <li key={warning}>
