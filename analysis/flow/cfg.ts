@@ -56,15 +56,21 @@ export function buildCfg(fn: SassFunction): ControlFlowGraph {
     for (const target of targets) link(id, target)
     if (next !== null && (transfer?.conditional ?? true) && !targets.includes(next)) link(id, next)
   }
+
+  // The block after a call is reached by way of that call, and not because the callee has another caller.
+  const order = reversePostorder(blocks.length, blocks.length > 0 ? [0] : [], (id) => {
+    const { transfer, targets, next, successors } = blocks[id]!
+    const comesBack = transfer?.kind === 'call' && targets.some((entry) => routines.get(entry)!.returns.length > 0)
+    return comesBack && next !== null ? [next, ...successors] : successors
+  })
+  const reachable = blocks.map(() => false)
+  for (const id of order) reachable[id] = true
   for (const { calls, returns } of routines.values())
     for (const call of calls) {
       const { next } = blocks[call]!
-      if (next !== null) for (const block of returns) link(block, next)
+      if (next !== null && (reachable[call] || !reachable[next])) for (const block of returns) link(block, next)
     }
 
-  const order = reversePostorder(blocks.length, blocks.length > 0 ? [0] : [], (id) => blocks[id]!.successors)
-  const reachable = blocks.map(() => false)
-  for (const id of order) reachable[id] = true
   const gaps = blocks.flatMap((block) => (reachable[block.id] || !fn.complete ? gapsOf(fn, block) : []))
   return { blocks, blockOf, order, reachable, routines, complete: fn.complete && gaps.length === 0, gaps }
 }

@@ -48,7 +48,7 @@ export function buildValueGraph({ blocks, routines, reachable, complete }: Contr
     const untouched = writes.complement()
     for (const call of calls) {
       const to = blocks[call]!.next
-      if (to === null || returns.length === 0) continue
+      if (to === null || returns.length === 0 || (complete && !reachable[call] && reachable[to])) continue
       add({ from: call, to, kind: 'past-call', carries: untouched, conditions: ALWAYS })
       for (const from of returns) add({ from, to, kind: 'return', carries: writes, conditions: ALWAYS })
     }

@@ -38,8 +38,21 @@ export function parksPredicate({ opcode, operands }: Instruction): boolean {
 }
 
 /** For each byte of a PRMT's result, which of the eight source bytes it takes. Null unless the selector is constant. */
-export function permutedBytes({ modifiers, operands }: Instruction): number[] | null {
+function permutedBytes({ modifiers, operands }: Instruction): number[] | null {
   const selector = wordOf(operands[2])
   if (selector === null || modifiers.length > 0) return null
   return [0, 4, 8, 12].map((shift) => (selector >> shift) & 7)
+}
+
+/**
+ * A narrow value is put into part of a register by a PRMT that leaves the other bytes, set or not, where they are.
+ * This says whether the operand at a position gives the result nothing but such bytes.
+ */
+export function keepsOtherBytes(instruction: Instruction, at: number): boolean {
+  const { opcode, operands } = instruction
+  const bytes = /^U?PRMT$/.test(opcode) ? permutedBytes(instruction) : null
+  if (!bytes) return false
+  const first = at === 1 ? 0 : 4
+  const taken = bytes.flatMap((byte, to) => (byte >= first && byte < first + 4 ? [byte - first === to] : []))
+  return taken.length === 0 || (taken.length < 4 && taken.every(Boolean) && isSameRegister(operands[0], operands[at]))
 }

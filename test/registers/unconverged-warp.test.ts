@@ -62,6 +62,10 @@ describe('unconverged-warp', () => {
       `S2R R0, SR_TID.X; SHF.R.U32.HI R2, RZ, 0x5, R0; ISETP.NE.AND P0, PT, R2, RZ, PT; ${IF_THEN}; ${LOAD}`,
     ],
     ['it is on a bound between warps', `S2R R0, SR_TID.X; ISETP.GT.U32.AND P0, PT, R0, 0x7f, PT; ${IF_THEN}; ${LOAD}`],
+    [
+      'it is on a flag in the low half of a used register',
+      `S2R R0, SR_TID.X; PRMT R0, RZ, 0x7610, R0; LOP3.LUT P0, RZ, R0, 0xff, RZ, 0xc0, !PT; ${IF_THEN}; ${LOAD}`,
+    ],
     ['it is on a vote', `${BY_LANE}; VOTE.ANY P0, P0; ${IF_THEN}; ${LOAD}`],
     [
       'it is on a broadcast',

@@ -53,6 +53,10 @@ describe('undefined-register', () => {
     ['the guard decides a selection', '@P0 SEL R4, R0, R9, P0'],
     ['the instruction never runs', '@!PT LDS RZ, [R9]'],
     ['an outside call may have set it', 'MOV R10, RZ; MOV R11, RZ; CALL.ABS.NOINC R10; STS [R0], R4'],
+    [
+      'it follows a call that is never made',
+      'CALL.REL.NOINC >f; @!PT BRA >dead; EXIT; dead:; CALL.REL.NOINC >f; STS [R0], R4; EXIT; f:; RET.REL.NODEC RZ 0x0',
+    ],
     ['only padding reads it', 'EXIT; STS [R0], R4'],
   ])('is silent where %s', (_, body) => {
     expect(brief(kernel(body))).toEqual([])

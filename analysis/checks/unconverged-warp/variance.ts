@@ -6,7 +6,7 @@ import { solveForward } from '../../flow/forward'
 import { RegisterSet } from '../../flow/register-set'
 import type { ValueEdge } from '../../flow/value-edges'
 import { allEffectsOf, type Effects } from '../../semantics/effects'
-import { LUT_AND, parksPredicate, wordOf } from '../../semantics/idioms'
+import { isSameRegister, keepsOtherBytes, LUT_AND, parksPredicate, wordOf } from '../../semantics/idioms'
 import { fileOf, isPredicate, type RegisterId, registerRun } from '../../semantics/registers'
 
 const WARP_SIZE = 32
@@ -103,12 +103,16 @@ export class LaneVariance {
   }
 
   private inputsOf(index: number): readonly RegisterId[] {
-    const { opcode, modifiers, operands } = this.fn.instructions[index]!
+    const instruction = this.fn.instructions[index]!
+    const { opcode, modifiers, operands } = instruction
     if (WARP_WIDE.has(opcode) || (opcode === 'MATCH' && modifiers.includes('ALL'))) return []
     // A shuffle from one lane of the whole warp is a broadcast, which varies only if the choice of lane does.
     if (opcode === 'SHFL' && modifiers.includes('IDX') && wordOf(operands[4]) === WARP_SIZE - 1)
       return operands[3]?.kind === 'register' ? registerRun(operands[3], 1) : []
-    return this.effects[index]!.reads
+    const { reads, writes } = this.effects[index]!
+    // The bytes above a narrow value are left over from whatever the register held before.
+    const keepsLeftovers = keepsOtherBytes(instruction, 3) && !isSameRegister(operands[0], operands[1])
+    return keepsLeftovers && isSameRegister(operands[0], operands[3]) ? reads.filter((id) => id !== writes[0]) : reads
   }
 
   /** Predicates that are parked in one register are not told apart, and one that varies must not spoil the rest. */

@@ -1,6 +1,6 @@
 import type { Instruction, SassFunction } from '../../../parsers/sass/model'
 import { operandRoles } from '../../semantics/effects'
-import { isCopy, isSameRegister, parksPredicate, permutedBytes, wordOf } from '../../semantics/idioms'
+import { isCopy, isSameRegister, keepsOtherBytes, parksPredicate, wordOf } from '../../semantics/idioms'
 import { isPredicate, type RegisterId } from '../../semantics/registers'
 
 const ALL_PREDICATES = 0x7f
@@ -29,16 +29,6 @@ export function isHarmlessRead(fn: SassFunction, index: number, register: Regist
       keepsOtherBytes(instruction, at) ||
       isNeverSelected(instruction, at),
   )
-}
-
-/** A narrow value is put into part of a register by a PRMT that leaves the other bytes, set or not, where they are. */
-function keepsOtherBytes(instruction: Instruction, at: number): boolean {
-  const { opcode, operands } = instruction
-  const bytes = /^U?PRMT$/.test(opcode) ? permutedBytes(instruction) : null
-  if (!bytes) return false
-  const first = at === 1 ? 0 : 4
-  const taken = bytes.flatMap((byte, to) => (byte >= first && byte < first + 4 ? [byte - first === to] : []))
-  return taken.length === 0 || (taken.length < 4 && taken.every(Boolean) && isSameRegister(operands[0], operands[at]))
 }
 
 /** In `@P0 SEL R2, R3, R4, P0`, R4 is a filler. */
