@@ -1,12 +1,13 @@
 import type { LaneReplay } from '../dump/warp-replay'
 import { type Address, addressTerms, effectiveAddress } from '../replay/effective-address'
 import { truthOf } from '../replay/execute'
-import { firstBadRound } from '../replay/first-round'
+import { firstBadRound } from '../replay/rerun'
 import type { Place } from '../replay/trace'
 import { type Confidence, weakest } from '../report/claims'
 import type { LaneAccess } from '../report/faults'
 import { effectsOf } from '../semantics/effects'
 import { judgeAddress, type Scene } from './judge'
+import { NULL_PAGE_END } from './meaning'
 import { findOutliers, findOverrun, MAPPING_GRAIN } from './outliers'
 
 export interface JudgedLane extends LaneReplay {
@@ -19,7 +20,7 @@ export interface JudgedLane extends LaneReplay {
 export interface Culprits {
   lanes: JudgedLane[]
   first: JudgedLane | null
-  /** Set if the warp ran on in a loop, and running it again showed in which round the first bad address came. */
+  /** Set if the lanes were run again: how many times they had passed the instruction before the first bad address. */
   round: number | null
   /** True if the warp ran on in a loop, and the addresses are only those of its last round. */
   isLastRound: boolean
@@ -103,22 +104,60 @@ function blameOutliers(
 
   const outliers = findOutliers(addresses, origin, isGlobal ? MAPPING_GRAIN : LEAST_LOCAL_GAP)
   const overrun = origin === null ? new Set() : findOverrun(addresses, origin)
-  const together = new Set(addresses.map((address) => address / MAPPING_GRAIN)).size === 1
   for (const lane of placed.filter((each) => each.status === 'unknown' && (suspects?.includes(each) ?? true))) {
     if (outliers.has(addressOf(lane))) blame(lane, "is far from the other lanes'", 'suspected')
     else if (outliers.size === 0 && overrun.has(addressOf(lane)))
       blame(lane, 'lies beyond a 2 MiB boundary that the warp straddles', 'suspected')
-    else if (isGlobal && isExact && together) blame(lane, "lies in the same 2 MiB as all the other lanes'", 'suspected')
   }
 }
 
-/** Runs each lane's loop again, and blames those whose address goes bad in the earliest round. */
+/** Memory is mapped in 2 MiB pieces, so if all lanes point into one piece and any of them faulted, all did. */
+function blameWholeWarp({ kind, access }: Scene, lanes: JudgedLane[]): void {
+  const open = lanes.filter(({ status }) => status === 'unknown')
+  const pieces = new Set(open.map(({ address }) => (address?.exact ? address.exact / MAPPING_GRAIN : null)))
+  if (kind !== 'illegal-address' || access.space === 'shared' || pieces.size !== 1 || pieces.has(null)) return
+  for (const lane of open) blame(lane, "lies in the same 2 MiB as all the other lanes'", 'suspected')
+}
+
+/**
+ * A dump may lack some valid memory, such as another GPU's. If that is where the whole warp points, every lane looks guilty,
+ * and a few that stand apart are the likelier culprits.
+ */
+function doubtUncapturedMemory({ kind, globalMemory }: Scene, lanes: JudgedLane[], base: bigint | null): void {
+  const accessing = lanes.filter(({ status }) => status !== 'idle')
+  const isAllBad = accessing.every(
+    ({ status, address }) => status === 'culprit' && address?.bounds && address.bounds[0] >= NULL_PAGE_END,
+  )
+  if (
+    kind !== 'illegal-address' ||
+    !isAllBad ||
+    accessing.length === 0 ||
+    (base !== null && globalMemory.rangeAt(base))
+  )
+    return
+  if (
+    findOutliers(
+      accessing.map(({ address }) => address!.bounds![0]),
+      base,
+      MAPPING_GRAIN,
+    ).size === 0
+  )
+    return
+  for (const lane of accessing) Object.assign(lane, { status: 'unknown', blame: null })
+}
+
+/** Runs each lane again, and blames those whose address goes bad in the earliest round. */
 function blameEarliestRound(scene: Scene, lanes: JudgedLane[]): number | null {
-  const rounds = lanes.map(({ lane, replay, status }) => {
+  let earliest = Infinity
+  const rounds = lanes.map(({ lane, replay }) => {
     const isBad = (address: Address): boolean | null => judgeAddress(scene, lane, address)?.isBad ?? null
-    return replay && status !== 'idle' ? firstBadRound(replay, scene.access, isBad) : null
+    const found =
+      replay && lane.id < scene.access.lanes
+        ? firstBadRound(replay, { access: scene.access, isBad, lastRound: earliest })
+        : null
+    earliest = found?.round ?? earliest
+    return found
   })
-  const earliest = Math.min(...rounds.map((found) => found?.round ?? Infinity))
   if (earliest === Infinity) return null
   lanes.forEach((lane, at) => {
     const found = rounds[at]?.round === earliest ? rounds[at] : null
@@ -128,7 +167,9 @@ function blameEarliestRound(scene: Scene, lanes: JudgedLane[]): number | null {
       blame: null,
     })
     const judgement = found && judgeAddress(scene, lane.lane, found.address)
-    if (judgement?.isBad) blame(lane, judgement.reason, 'derived')
+    if (!judgement?.isBad) return
+    lane.executed = true
+    blame(lane, judgement.reason, 'derived')
   })
   return earliest
 }
@@ -147,13 +188,20 @@ export function findCulprits(
     ({ status, mayHaveRepeated, replay }) =>
       status !== 'idle' && mayHaveRepeated && !registers.every((id) => replay?.isLoopInvariant(id)),
   )
-  const round = ranOn ? blameEarliestRound(scene, lanes) : null
+  const hasCulprit = (): boolean => lanes.some(({ status }) => status === 'culprit')
+  const isLost = !hasCulprit() && lanes.some((lane) => lane.status === 'unknown' && !hasExactAddress(lane))
+  // A predicate that turns the read off is not followed in a second run.
+  const canRerun =
+    place.sass.instructions[place.index]!.opcode !== 'LDGSTS' ||
+    place.sass.instructions[place.index]!.operands.length === 2
+  const round = canRerun && (ranOn || isLost) ? blameEarliestRound(scene, lanes) : null
   const isLastRound = ranOn && round === null
 
-  const hasCulprit = (): boolean => lanes.some(({ status }) => status === 'culprit')
+  if (!ranOn) doubtUncapturedMemory(scene, lanes, base)
   if (!hasCulprit() && !isLastRound) blameByElimination(lanes, isWholeWarp)
   const emptyHanded = hasCulprit() || ranOn ? null : lanesWithZeroResult(scene, place, lanes)
   if (!hasCulprit()) blameOutliers(scene, lanes, base, emptyHanded)
+  if (!hasCulprit() && !isLastRound) blameWholeWarp(scene, lanes)
   if (!hasCulprit() && emptyHanded && emptyHanded.length <= lanes.length / 2)
     for (const lane of emptyHanded)
       blame(lane, 'gave zeros, as a failed load does, while the other lanes got data', 'suspected')

@@ -63,6 +63,12 @@ function chooseAccess(dump: OpenedDump, fault: Fault, place: Place, lanes: LaneR
   return proved ?? blamed[0] ?? (candidates.length === 1 ? candidates[0]! : null)
 }
 
+/** A generic address of shared or local memory is given within that space, as compute-sanitizer gives it. */
+function placedAddress({ space }: MemoryAccess, { lane, address }: JudgedLane): bigint | null {
+  const exact = address?.exact ?? null
+  return exact !== null && space === 'generic' ? resolveGeneric(lane.warp, exact).address : exact
+}
+
 function laneAccess({ lane, address, status }: JudgedLane): LaneAccess {
   const upperHalf = address?.exact === null && address.bounds ? address.bounds[0] >> 32n : null
   return {
@@ -86,16 +92,17 @@ function othersText({ lanes }: Culprits): string {
 function culpritClaim(fault: Fault, found: Candidate, culprit: JudgedLane): Claim {
   const { access, round, isLastRound } = found
   const { address, blame, lane } = culprit
+  const exact = placedAddress(access, culprit)
   const where =
-    address && address.exact !== null
-      ? `at ${hex(address.exact)}`
+    exact !== null
+      ? `at ${hex(exact)}`
       : address?.bounds
         ? `between ${hex(address.bounds[0])} and ${hex(address.bounds[1])}`
         : 'at an address that is lost'
   const when = isLastRound
     ? ', the last time that it passed this instruction'
     : round
-      ? `, in round ${round + 1} of the loop`
+      ? `, on pass ${round + 1} through this instruction`
       : ''
   const who = `Thread ${dim3Text(lane.thread)} of block ${dim3Text(lane.warp.block.index)}`
   const memory =
@@ -171,9 +178,11 @@ export function explainAccess(dump: OpenedDump, fault: Fault, place: Place, lane
   const found = ADDRESS_FAULTS.has(fault.kind) ? chooseAccess(dump, fault, place, lanes) : null
   if (!found) return null
   const { access, pointer, first, isLastRound, round } = found
-  const exact = first?.address?.exact ?? null
+  const exact = first && placedAddress(access, first)
   const space =
-    access.space === 'generic' && first && exact !== null ? resolveGeneric(first.lane.warp, exact).space : access.space
+    access.space === 'generic' && first?.address && first.address.exact !== null
+      ? resolveGeneric(first.lane.warp, first.address.exact).space
+      : access.space
   const address = isLastRound ? null : exact
   fault.lanes = found.lanes.map(laneAccess)
   fault.access = {
@@ -181,7 +190,7 @@ export function explainAccess(dump: OpenedDump, fault: Fault, place: Place, lane
     size: access.size,
     space,
     direction: access.direction,
-    argument: pointer?.index ?? null,
+    argument: space === 'global' || space === 'generic' ? (pointer?.index ?? null) : null,
     confidence: address === null ? null : first!.blame!.confidence,
   }
   fault.unknowns.unshift(...missingParts(dump, found))

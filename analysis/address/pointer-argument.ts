@@ -2,6 +2,7 @@ import { CONSTANT_REGISTER, type Instruction, type Operand, type SassFunction } 
 import { isPointerType } from '../dump/arguments'
 import { flowOf } from '../flow/flow'
 import type { AddressTerm } from '../replay/effective-address'
+import { isPlainLoad } from '../replay/execute'
 import type { Place } from '../replay/trace'
 import type { Argument } from '../report/faults'
 import { operandRoles } from '../semantics/effects'
@@ -35,16 +36,18 @@ function addends({ opcode, modifiers, operands }: Instruction): number[] {
   return isPlainSum ? [sources[0]!, ...sources.slice(2)] : sources.slice(2)
 }
 
-/** The offsets in constant bank 0 of the words that are added into a register, on any path. */
+/** The offsets in constant bank 0 of the words that are added into a register. None if it may be a pointer loaded from memory. */
 function addedConstants(sass: SassFunction, index: number, register: RegisterId): Set<number> {
   const offsets = new Set<number>()
   const seen = new Set<string>()
-  const pending: [number, RegisterId][] = [[index, register]]
-  for (const [reader, id] of pending)
+  const pending: [reader: number, id: RegisterId, isCopy: boolean][] = [[index, register, true]]
+  for (const [reader, id, isCopy] of pending)
     for (const writer of flowOf(sass).definitionsOf(reader, id).indices) {
       if (seen.has(`${writer} ${id}`) || seen.size >= MOST_VISITS) continue
       seen.add(`${writer} ${id}`)
       const instruction = sass.instructions[writer]!
+      if (isCopy && isPlainLoad(instruction)) return new Set()
+      const copies = isCopy && (instruction.opcode.endsWith('MOV') || instruction.modifiers.includes('MOV'))
       const roles = operandRoles(sass, writer) ?? []
       const word =
         roles.find(({ role, registers }) => role === 'write' && registers.includes(id))?.registers.indexOf(id) ?? -1
@@ -52,7 +55,7 @@ function addedConstants(sass: SassFunction, index: number, register: RegisterId)
         const operand = instruction.operands[at]!
         const source = roles[at]!.registers[word]
         if (operand.kind === 'register' && source !== undefined && !operand.negated && !operand.inverted)
-          pending.push([writer, source])
+          pending.push([writer, source, copies])
         else if (
           operand.kind === 'constant' &&
           operand.bank === 0 &&

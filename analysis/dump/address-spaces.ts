@@ -1,5 +1,5 @@
 import type { Warp } from '../../parsers/cuda-core/threads'
-import { gridOf } from './opened-dump'
+import { contextOf } from './opened-dump'
 
 /** A shared address holds an offset in its lower 24 bits. From sm_90 on, the block's rank in its cluster lies above. */
 export const SHARED_OFFSET_MASK = 0xffffffn
@@ -14,7 +14,7 @@ export interface ResolvedAddress {
 
 /** Shared and local memory each show through a window among generic addresses. The rest are global. */
 export function resolveGeneric(warp: Warp, address: bigint): ResolvedAddress {
-  const context = warp.device.contexts().find(({ id }) => id === gridOf(warp)?.contextId)
+  const context = contextOf(warp)
   const windows = [
     { space: 'local', base: context?.localWindow, size: LOCAL_TOP },
     {

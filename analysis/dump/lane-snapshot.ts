@@ -9,7 +9,7 @@ import type { Known, LaneSnapshot } from '../replay/values'
 import { fileOf, indexInFile } from '../semantics/registers'
 import { resolveGeneric, SHARED_OFFSET_MASK } from './address-spaces'
 import { exceptionOf } from './exceptions'
-import { gridOf, type OpenedDump } from './opened-dump'
+import { contextOf, gridOf, type OpenedDump } from './opened-dump'
 
 const AXES = ['X', 'Y', 'Z']
 
@@ -81,6 +81,7 @@ export function snapshotOf(dump: OpenedDump, lane: Lane): LaneSnapshot {
       if (register === 'SR_TID') return recorded(lane.thread[AXES.indexOf(axis)])
       if (register === 'SR_CTAID') return recorded(warp.block.index[AXES.indexOf(axis)])
       if (register === 'SR_CgaCtaId') return recorded(clusterRank(warp, grid))
+      if (register === 'SR_SWINHI') return recorded(Number((contextOf(warp)?.sharedWindow ?? 0n) >> 32n) || null)
       return register === 'SR_LANEID' ? recorded(lane.id) : null
     },
     memory(declared, given, length) {

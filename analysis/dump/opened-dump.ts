@@ -1,4 +1,4 @@
-import type { Grid } from '../../parsers/cuda-core/device'
+import type { Context, Grid } from '../../parsers/cuda-core/device'
 import type { CudaDump } from '../../parsers/cuda-core/dump'
 import type { Warp } from '../../parsers/cuda-core/threads'
 import { InputError, unlessDamaged } from '../../parsers/errors'
@@ -71,6 +71,11 @@ export function openDump(workspace: Workspace, input: Input): OpenedDump | null 
 
 export function gridOf({ device, block }: Warp): Grid | null {
   return device.grid(block.gridId)
+}
+
+export function contextOf(warp: Warp): Context | null {
+  const contextId = gridOf(warp)?.contextId
+  return warp.device.contexts().find(({ id }) => id === contextId) ?? null
 }
 
 export function findWarp(workspace: Workspace, id: WarpId): { dump: OpenedDump; warp: Warp } {

@@ -3,6 +3,7 @@ import { CONSTANT_REGISTER, type Instruction, type Operand } from '../../parsers
 import { evaluateRegister } from '../evaluate/evaluate'
 import { effectsOf, operandRoles } from '../semantics/effects'
 import { fileOf, indexInFile, isValueFile, type RegisterId, registerId } from '../semantics/registers'
+import { divisionStep } from './division'
 import { effectiveAddress } from './effective-address'
 import { accessesOf } from './memory-access'
 import type { Place } from './trace'
@@ -45,9 +46,8 @@ export function resultOf(
   // A listing shows a patched immediate as it was before loading.
   if (sass.relocations.has(instruction.offset) || !effectsOf(sass, index).writes.includes(register)) return null
   if (isPlainLoad(instruction)) return loadedValue(place, register, values, memory)
-  return derive(values, (inputs) =>
-    evaluateRegister(instruction, { file: fileOf(register), index: indexInFile(register) }, inputs),
-  )
+  const result = { file: fileOf(register), index: indexInFile(register) }
+  return derive(values, (inputs) => evaluateRegister(instruction, result, inputs)) ?? divisionStep(instruction, values)
 }
 
 function loadedValue(

@@ -44,7 +44,7 @@ function disturbedBy({ sass, index }: Place): AddressSpace[] {
 }
 
 /** A call counts with all that its callee can change. */
-export function changesOf({ sass, index }: Place): readonly RegisterId[] {
+function changesOf({ sass, index }: Place): readonly RegisterId[] {
   const { writes, mayWrite } = effectsOf(sass, index)
   const { blocks, blockOf, routines } = flowOf(sass).cfg
   const { last, transfer, targets } = blocks[blockOf[index]!]!

@@ -2,7 +2,9 @@ import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
 import { findPoll } from '../../analysis/hang/polling-loop'
 import { confirmDivergence } from '../../analysis/inspect/confirm-divergence'
+import { accessesOf } from '../../analysis/replay/memory-access'
 import { Replay } from '../../analysis/replay/replay'
+import { firstBadRound } from '../../analysis/replay/rerun'
 import { mayHaveRepeated, traceAround } from '../../analysis/replay/trace'
 import { newFault } from '../../analysis/report/faults'
 import { registerId } from '../../analysis/semantics/registers'
@@ -113,6 +115,66 @@ describe('the replay', () => {
     const replay = replayOf(sass, 1, 4, { registers: [0, 0, 0x10, 0x8], predicate: 1 })
     const before = replay.before(replay.trace.focus)
     expect([2, 3].map((number) => before.register(registerId('R', number)).value)).toEqual([0xffffffd0, 0x7])
+  })
+
+  it('recomputes an integer division, as a suspected value', () => {
+    const pair = fc.tuple(fc.nat(0xffffffff), fc.integer({ min: 1, max: 0xffffffff }))
+    const sass = kernel([
+      'I2F.U32.RP R2, R1',
+      'MUFU.RCP R2, R2',
+      'IADD3 R2, R2, 0xffffffe, RZ',
+      'F2I.FTZ.U32.TRUNC.NTZ R3, R2',
+      'IMAD.MOV R4, RZ, RZ, -R3',
+      'IMAD R4, R4, R1, RZ',
+      'MOV R2, RZ',
+      'IMAD.HI.U32 R3, R3, R4, R2',
+      'IMAD.HI.U32 R3, R3, R0, RZ',
+      'IMAD.MOV R4, RZ, RZ, -R3',
+      'IMAD R4, R1, R4, R0',
+      'ISETP.GE.U32.AND P1, PT, R4, R1, PT',
+      '@P1 IADD3 R4, -R1, R4, RZ',
+      '@P1 IADD3 R3, R3, 0x1, RZ',
+      'ISETP.GE.U32.AND P1, PT, R4, R1, PT',
+      '@P1 IADD3 R3, R3, 0x1, RZ',
+      'LDS R3, [R3]',
+      'EXIT',
+    ])
+    fc.assert(
+      fc.property(pair, (registers) => {
+        const replay = replayOf(sass, 16, 17, { registers })
+        const quotient = Math.floor(registers[0] / registers[1])
+        expect(replay.before(replay.trace.focus).register(registerId('R', 3))).toEqual({
+          value: quotient,
+          confidence: 'suspected',
+        })
+      }),
+      { seed: 3, numRuns: 200 },
+    )
+  })
+
+  it('runs a lane again to find which call of a function had the bad address', () => {
+    const call = (address) => [`MOV R2, ${address}`, 'CALL.REL.NOINC 0x70']
+    const sass = kernel([
+      ...call('0x10'),
+      ...call('0x9000'),
+      ...call('0x20'),
+      'EXIT',
+      'STS [R2], RZ',
+      'RET.REL.NODEC R4 0x0',
+    ])
+    const trace = traceAround({ sass, index: 7, entry: 7 }, [], { sass, index: 6, entry: 0 })
+    const replay = new Replay(trace, {
+      register: () => null,
+      constant: () => null,
+      special: () => null,
+      memory: () => null,
+    })
+    const search = {
+      access: accessesOf(sass.instructions[7])[0],
+      isBad: ({ exact }) => exact > 0x100n,
+      lastRound: Infinity,
+    }
+    expect(firstBadRound(replay, search)).toMatchObject({ round: 1, address: { exact: 0x9000n } })
   })
 
   it('knows that a store can have run again, and a load whose result is needed cannot', () => {
