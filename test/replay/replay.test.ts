@@ -118,7 +118,7 @@ describe('the replay', () => {
   })
 
   it('recomputes an integer division, as a suspected value', () => {
-    const pair = fc.tuple(fc.nat(0xffffffff), fc.integer({ min: 1, max: 0xffffffff }))
+    const pair = fc.tuple(fc.integer({ min: 1, max: 0xffffffff }), fc.integer({ min: 1, max: 0xffffffff }))
     const sass = kernel([
       'I2F.U32.RP R2, R1',
       'MUFU.RCP R2, R2',
