@@ -7,7 +7,10 @@ import type { Explanation } from './explanation'
 
 /** A finding on the faulting instruction is its cause, and comes before everything else that is said. */
 export function attachCauses(fault: Fault, findings: readonly Finding[]): void {
-  const causes = findings.flatMap((finding, index) => {
+  // An undefined register is how a more specific fault, such as a broken cache policy, shows itself.
+  const isSymptom = ([, { rule }]: [number, Finding]): number => Number(rule === 'undefined-register')
+  const specificFirst = [...findings.entries()].sort((a, b) => isSymptom(a) - isSymptom(b))
+  const causes = specificFirst.flatMap(([index, finding]) => {
     const sitsOnFault = finding.functionId === fault.functionId && finding.offsets.includes(fault.offset ?? '')
     if (!sitsOnFault || finding.severity === 'note') return []
     const confidence = finding.severity === 'error' ? 'derived' : 'suspected'

@@ -96,12 +96,15 @@ export class Replay {
   private search(key: string, find: () => Known | null): Known | null {
     const known = this.found.get(key)
     if (known || this.tried.has(key) || this.depth >= DEEPEST_SEARCH) return known ?? null
+    const foundBefore = this.found.size
     this.tried.add(key)
     this.depth++
     const result = find()
-    if (--this.depth === 0) this.tried.clear()
     if (result) this.found.set(key, result)
-    return result
+    if (--this.depth > 0) return result
+    this.tried.clear()
+    // What was found on the way may be just what a part that failed earlier was waiting for.
+    return result ?? (this.found.size > foundBefore ? this.search(key, find) : null)
   }
 
   private version(register: RegisterId, writer: number): Known | null {
