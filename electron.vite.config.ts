@@ -1,4 +1,5 @@
-import { resolve } from 'node:path'
+import { readFileSync } from 'node:fs'
+import { basename, resolve } from 'node:path'
 import react from '@vitejs/plugin-react'
 import { defineConfig } from 'electron-vite'
 import { CONTENT_SECURITY_POLICY } from './src-main/server/content-security-policy'
@@ -12,9 +13,25 @@ const programs = {
   index: 'src-main/electron/main.ts',
 }
 
+/** The host disassemblers read these from the folder of their own code. */
+const WASM_FILES = ['iced-x86/iced_x86_bg.wasm', '@alexaltea/capstone-js/dist/capstone.wasm']
+
 export default defineConfig({
   main: {
     assetsInclude: ['**/*.wasm'],
+    plugins: [
+      {
+        name: 'disassembler-wasm',
+        generateBundle() {
+          for (const file of WASM_FILES)
+            this.emitFile({
+              type: 'asset',
+              fileName: `chunks/${basename(file)}`,
+              source: readFileSync(resolve('node_modules', file)),
+            })
+        },
+      },
+    ],
     // ws would try to load two native add-ons that it does not need.
     define: { 'process.env.WS_NO_BUFFER_UTIL': 'true', 'process.env.WS_NO_UTF_8_VALIDATE': 'true' },
     build: { target: 'node18', rolldownOptions: { input: programs, output } },

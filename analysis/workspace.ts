@@ -2,6 +2,7 @@ import { lastAtOrBefore } from '../parsers/sorted'
 import { archName, CodeCatalog, type CodeFunction, type CodeLocation } from './code/catalog'
 import type { Disassembler } from './code/disassembler'
 import { CodeLoader } from './code/loader'
+import type { HostServices } from './host-core/host-services'
 import type { Input } from './inputs/input'
 import type { KernelName } from './report/faults'
 import type { FunctionPlace } from './report/findings'
@@ -23,6 +24,7 @@ export interface SourceFile {
 /** What the analyses need from the machine that they run on. */
 export interface Services {
   disassembler: Disassembler
+  host: HostServices
   /** Returns a name that is not mangled as it is. */
   demangle(name: string): string
   /** Finds a source file by the path that line info gives. */

@@ -67,7 +67,7 @@ export const CONTAINER_FORMATS: BinaryFormat[] = [
   {
     name: 'host binary',
     recognises: isHostBinary,
-    read: (source) => new Contents().addFatbins(readHostBinary(source)).finish(),
+    read: (source) => ({ ...new Contents().addFatbins(readHostBinary(source)).finish(), hostBinary: source }),
   },
   {
     name: 'static library',

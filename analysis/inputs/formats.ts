@@ -1,5 +1,6 @@
 import { Cubin, isCubin } from '../../parsers/cubin/cubin'
 import { CudaDump, isCudaDump } from '../../parsers/cuda-core/dump'
+import { HostCore, isHostCore } from '../../parsers/host-core/host-core'
 import { NvidiaListingReader } from '../../parsers/listing/nvidia-listing'
 import { LogReader } from '../../parsers/logs/log-reader'
 import { MudmpReader } from '../../parsers/mudmp/mudmp'
@@ -30,6 +31,7 @@ export const BINARY_FORMATS: BinaryFormat[] = [
     recognises: isCubin,
     read: (source) => ({ cubins: [{ label: null, arch: new Cubin(source).arch, open: () => source }] }),
   },
+  { name: 'Linux core', recognises: isHostCore, read: (source) => ({ hostCore: new HostCore(source) }) },
   ...CONTAINER_FORMATS,
 ]
 

@@ -1,5 +1,6 @@
 import type { ByteSource } from '../../parsers/bytes/byte-source'
 import type { CudaDump } from '../../parsers/cuda-core/dump'
+import type { HostCore } from '../../parsers/host-core/host-core'
 import type { ListedFunction } from '../../parsers/listing/listing'
 import type { Log } from '../../parsers/logs/log'
 import type { Mudmp } from '../../parsers/mudmp/mudmp'
@@ -30,6 +31,9 @@ export interface InputContents {
   listing?: ListedFunction[]
   log?: Log
   mudmp?: Mudmp
+  hostCore?: HostCore
+  /** A program or library, whose own code and symbols can serve a host core. */
+  hostBinary?: ByteSource
   ptx?: EmbeddedPtx[]
   /** Entries of fatbins that are neither cubins nor PTX, such as LTO IR. */
   otherEntries?: number

@@ -1,4 +1,6 @@
+import { combineAudits } from '../checks/run-checks'
 import { explainDump } from '../dump/explain-dump'
+import { explainHostCore } from '../host-core/explain-host-core'
 import type { Input } from '../inputs/input'
 import { explainLog } from '../logs/explain-log'
 import { mergeFaults } from '../logs/merge-faults'
@@ -14,14 +16,27 @@ import { attachSourceText } from './source-text'
 import { attachCauses, verdictOf } from './verdict'
 
 /** In order of how much their kind of input can tell, since the first fault is the one that the verdict is about. */
-const EXPLAINERS: Explainer[] = [explainDump, explainMudmp, explainLog]
+const EXPLAINERS: Explainer[] = [explainDump, explainMudmp, explainLog, explainHostCore]
 
 export function summariseInput({ name, formats, size }: Input): InputSummary {
   return { name, formats, size }
 }
 
 /** Joins the inputs, explains the crash, and runs the checks on the code involved. */
-export async function inspect(workspace: Workspace, options: InspectOptions = {}): Promise<Report> {
+export function inspect(workspace: Workspace, options: InspectOptions = {}): Promise<Report> {
+  return makeReport(workspace, options, checkFunctions)
+}
+
+/** The same without the checks, for when there are hundreds of crashes. */
+export function explainCrash(workspace: Workspace): Promise<Report> {
+  return makeReport(workspace, {}, async () => ({ audit: combineAudits([]), ptxas: null, warnings: [] }))
+}
+
+async function makeReport(
+  workspace: Workspace,
+  options: InspectOptions,
+  check: typeof checkFunctions,
+): Promise<Report> {
   const explanations: Explanation[] = []
   for (const explain of EXPLAINERS)
     for (const input of workspace.inputs) {
@@ -40,7 +55,7 @@ export async function inspect(workspace: Workspace, options: InspectOptions = {}
   const involved = [...new Set<FunctionId>(sites.filter((id) => id !== null))].map((id) =>
     workspace.catalog.function(id),
   )
-  const { audit, ptxas, warnings } = await checkFunctions(workspace, involved)
+  const { audit, ptxas, warnings } = await check(workspace, involved)
   for (const fault of faults) attachCauses(fault, audit.findings)
   const verdict = verdictOf(faults[0], explanations, audit)
   verdict.claims.push(...confirmDivergence(audit.findings, faults, waits))

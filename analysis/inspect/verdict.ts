@@ -19,7 +19,11 @@ export function attachCauses(fault: Fault, findings: readonly Finding[]): void {
   fault.claims.unshift(...causes)
 }
 
-export function faultHeadline({ kind, kernel, source, offset }: Fault): string {
+export function faultHeadline({ kind, kernel, source, offset, exception, frames }: Fault): string {
+  if (source === 'host-core') {
+    const title = kind === 'other' ? exception : `${FAULT_TITLES[kind]} (${exception})`
+    return `${title} on the host${frames[0]?.function ? `, in ${frames[0].function}` : ''}`
+  }
   if (source === 'user') return `Offset ${offset} in ${kernel?.name}`
   return kernel ? `${FAULT_TITLES[kind]} in ${kernel.name}` : FAULT_TITLES[kind]
 }

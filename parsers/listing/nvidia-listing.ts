@@ -15,7 +15,7 @@ const FUNCTION_HEADER =
   /^(?:Function ?: ?(\S.*)|\.section\s+\.text\.([^\s,]+).*|\.text\.([^\s:]+):(?:\s.*)?|Dump of assembler code for function (.+):|"?Kernel Name"?[,;\t ]\s*"?([^"]+)["\s,;]*|# ?Kernel: (\S+))$/
 const LABEL = /^([.$\w]+):(?:$|\s+\/\/)/
 /** Compiler Explorer gives a function only a label, which may be demangled. */
-const NAME_LABEL = /^(\w*_\w+|[\w$].*\)):$/
+const NAME_LABEL = /^((?=\w*_)\w+|[\w$].*\)):$/
 const COMMENT = /^(?:$|\/\/|\/\*|#|\.[a-z]|\[[\w:-]+\]$)/
 
 /** Reads SASS listings of every dialect, line by line, from among any other text. */

@@ -3,7 +3,7 @@ import { DIM3, dim3 } from './fields'
 import { logFrame, type LogSink, newEvent } from './log'
 
 const ASSERTION = new RegExp(
-  String.raw`: block: (${DIM3}), thread: (${DIM3}):? Assertion(?: [\`'"]?(.{0,2000}?)[\`'"]? failed|\b)`,
+  String.raw`: block: (${DIM3}), thread: (${DIM3}):? ?Assertion(?: [\`'"]?(.{0,2000}?)[\`'"]? failed|\b)`,
 )
 
 /** The errors that a crashed kernel leaves, with their code, the end of their constants' names, and their message. */

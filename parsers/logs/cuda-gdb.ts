@@ -6,7 +6,8 @@ import { GdbStop } from './gdb-stop'
 import { readKernelRow, readThreadRow } from './gdb-tables'
 import { type DialectReader, type LogEvent, type LogSink, newEvent, type SymbolOffset } from './log'
 
-const EXCEPTION = /^CUDA Exception: ((?:Warp|Lane|Device|Cluster|Invalid|Unknown)(?: [\w-]+){1,5})\.?$/
+const EXCEPTION =
+  /^CUDA Exception: ((?:Warp|Lane|Device|Cluster|Invalid|Unknown)(?: (?!(?:and|is|was|in|at|when|means)\b)[\w-]+){1,5})\.?$/
 const SIGNAL = /^(?:Thread [\d.]+(?: "[^"]*")?|Program) (?:received|terminated with) signal (\w+)(?:, ([^.]+))?/
 const TRIGGERED = /^The exception was triggered at (?:PC )?(0x[\da-f]{1,16})\b(.*)/
 const FOCUS = new RegExp(

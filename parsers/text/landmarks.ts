@@ -1,8 +1,11 @@
+import { withoutTrailingPrefixes } from './prefixes'
+
 /** How the tools begin their lines. These are distinct enough to be found in the middle of a line too. */
 const LANDMARKS = [
   String.raw`(?<!=)={9}(?!=)`,
   String.raw`\(cuda-gdb\)`,
-  String.raw`CUDA Exception: `,
+  // But not where a sentence leads up to it.
+  String.raw`(?<!(?:^| )[A-Za-z]{1,12} |[\x60"'])CUDA Exception: |CUDA Exception: (?=[\w -]{1,40} (?:The exc|Thread |\[|#0))`,
   String.raw`The exception was triggered at `,
   String.raw`\[(?:Current focus set|Switching focus) to `,
   String.raw`(?:Thread [\d.]+ "[^"]{0,64}"|Program) (?:received|terminated with) signal `,
@@ -23,7 +26,7 @@ const LANDMARKS = [
   String.raw`(?:mu-wrn|warp status):`,
 ].join('|')
 
-const ANYWHERE = new RegExp(`(?:${LANDMARKS})|(?<=[\`'] failed\\. )\\S`, 'g')
+const ANYWHERE = new RegExp(`(?:${LANDMARKS})|(?<=[\`'] failed\\. |, lane \\d\\d?\\] )\\S`, 'g')
 /** A quick test for the same, since few lines of a long log have any. */
 const MAY_HAVE_LANDMARK =
   /={9}|cuda-gdb|Exception|exception was|focus|signal |coredump|assembler| in |>:|\/\*|Function : |NVRM|MTGPU|pid:|-MMU|mu-wrn|status:|failed\. /
@@ -41,7 +44,7 @@ export function splitAtLandmarks(text: string): string[] {
   const pieces: string[] = []
   let start = 0
   for (const { index } of text.matchAll(ANYWHERE)) {
-    const piece = text.slice(start, index).trim()
+    const piece = withoutTrailingPrefixes(text.slice(start, index).trim())
     if (piece !== '') pieces.push(piece)
     start = index
   }

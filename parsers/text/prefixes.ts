@@ -7,9 +7,9 @@ const LEVEL = '(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|CRITICAL|FATAL)'
 /** What launchers, loggers, mail and editors put before a line. `origin` names the process that wrote it. */
 const PREFIXES = [
   // Quotation, the marks of a diff or a list, pytest's margin, and the frame of a rich traceback.
-  String.raw`>+|[<+!-](?=\s)|[+-](?=\/\*|={5})|E(?= {3})|[|│](?=\s)|\* (?=[=A-Z])`,
+  String.raw`>+(?![>,:*&]|\((?!cuda-gdb))|[<+!-](?=\s)|[+-](?=\/\*|={5})|E(?= {3})|[|│](?=\s)|\* (?=[=A-Z])`,
   // syslog and the journal; dmesg; any other time, with whatever shares its brackets.
-  String.raw`(?<time>${TIME}) [\w.-]{1,64} [\w./@-]{1,64}(?:\[\d+\])?:(?= )`,
+  String.raw`(?<time>${TIME}) [\w.-]{1,64} (?:kernel|[\w./@-]{1,64}\[\d+\]):(?= )`,
   String.raw`(?:<\d>)?\[ {0,8}\d{1,10}\.\d{3,9}\]`,
   String.raw`\[(?<time2>${TIME})(?: (?<origin>[A-Z]{2}\d+(?: [A-Z]{2}\d+){0,3})|[ :,][^\]]{0,80})?\]:?`,
   String.raw`(?<time3>${TIME}):?(?=\s)`,
@@ -28,6 +28,7 @@ const PREFIXES = [
 ]
 const PREFIX = new RegExp(String.raw`[ \t]*(?:${PREFIXES.join('|')})`, 'y')
 const MOST_PREFIXES = 12
+const LONGEST_PREFIXES = 120
 
 export interface Prefixed {
   /** What follows the prefixes, with its own indentation. */
@@ -51,4 +52,13 @@ export function splitPrefixes(line: string): Prefixed {
     origin = named ?? (found.origin5 === undefined ? origin : `task ${found.origin5}`)
   }
   return { text: line.slice(end), origin, time }
+}
+
+/** Where lines were run together, each ends in the prefixes of the next. */
+export function withoutTrailingPrefixes(text: string): string {
+  for (let at = text.indexOf(' ', text.length - LONGEST_PREFIXES); at >= 0; at = text.indexOf(' ', at + 1)) {
+    const { text: rest, origin, time } = splitPrefixes(text.slice(at))
+    if (rest === '' && (origin ?? time) !== null) return text.slice(0, at).trimEnd()
+  }
+  return text
 }

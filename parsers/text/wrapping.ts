@@ -1,7 +1,7 @@
 import { startsWithLandmark } from './landmarks'
 
 const NARROWEST_TERMINAL = 60
-const USUAL_WIDTHS = new Set([72, 80, 100, 120, 132])
+const USUAL_WIDTHS = new Set([80, 100, 120, 132])
 const NAMES_GPU_ERROR = /(?:cuda|musa).{0,40}(?:error|fail)|error.{0,40}(?:cuda|musa)|: block: \[|Application: /i
 /** No line of the tools ends in one of these. */
 const DANGLING_END =
@@ -10,6 +10,7 @@ const DANGLING_END =
 const DANGLING_START =
   /^(?:<<<|\+0x|\(\)|(?:(?:at|in|from) )?\(?[^\s:()]+\.\w+:\d+(?:\)| in \S+ inlined .*)?$|\([\w]+=|(?:in|of) (?:stream|context|device|block) |when executing |encountered |Assertion [`']|\[\d+ hazards\])/
 
+const danglingEnd = (text: string): string => DANGLING_END.exec(text.slice(-48))?.[0] ?? ''
 const isToolLine = (text: string): boolean => startsWithLandmark(text) || NAMES_GPU_ERROR.test(text)
 
 /** The width at which a terminal cut the lines of a text, judged from its first lines; null if it cut none. */
@@ -20,6 +21,8 @@ export function terminalWidth(lines: readonly { width: number; text: string; isP
     const next = lines[index + 1]
     return line.width === width && next && !next.isPrefixed && isCutBefore(line.text, next.text)
   })
+  const isBrokenAtSpaces = lines.some((line) => line.width > width - 20 && /^[a-z]{3}/.test(danglingEnd(line.text)))
+  if (isBrokenAtSpaces && !USUAL_WIDTHS.has(width)) return null
   const evidence = new Set(cut.map(({ text }) => text)).size
   return cut.some(({ text }) => isToolLine(text)) && evidence >= (USUAL_WIDTHS.has(width) ? 1 : 2) ? width : null
 }
@@ -39,7 +42,7 @@ export function isBrokenBefore(text: string, next: string): boolean {
   const line = text.trim()
   if (/^(?:\(cuda-gdb\)|\/[*/]|"|[│├└]|ccbToken|slot pc|warp status|mu-wrn)|^=+ +(?:Host Frame|Saved host)/.test(line))
     return false
-  if (DANGLING_START.test(next.trim()) || DANGLING_END.test(line.slice(-48))) return true
+  if (DANGLING_START.test(next.trim()) || danglingEnd(line) !== '') return true
   if (line.includes('MMU Fault:')) return !line.includes('ACCESS_TYPE')
   if (line.includes(': block: [')) return !line.includes(' failed')
   if (/^=+ +(?:at|Device Frame:)/.test(line) && !/0x[\da-f]|:\d/.test(line)) return true

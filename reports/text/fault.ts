@@ -1,6 +1,8 @@
 import type { Fault, Frame, OperandValue } from '../../analysis/report/faults'
+import type { HostCrash } from '../../analysis/report/host'
 import { baseName } from '../../analysis/wording'
 import { claimLines, unknownLines } from './claims'
+import { hostCodeLines, hostRegisterLines } from './host-core'
 import { alignColumns, firstFew, listingOffset, type Paragraph, shortened } from './layout'
 import type { Palette } from './palette'
 
@@ -90,13 +92,14 @@ function evidenceParagraphs(fault: Fault, palette: Palette): Paragraph[] {
 }
 
 /** Everything under a fault's headline. */
-export function faultParagraphs(fault: Fault, palette: Palette): Paragraph[] {
+export function faultParagraphs(fault: Fault, palette: Palette, host?: HostCrash): Paragraph[] {
   return [
     frameLines(fault, palette),
-    excerptLines(fault, palette),
+    host ? hostCodeLines(host, palette) : excerptLines(fault, palette),
     claimLines(fault.claims, palette),
     unknownLines(fault.unknowns, palette),
     candidateLines(fault, palette),
     ...evidenceParagraphs(fault, palette),
+    host ? hostRegisterLines(host, palette) : [],
   ]
 }

@@ -1,10 +1,11 @@
 import { faultHeadline } from '../../analysis/inspect/verdict'
+import type { Fault } from '../../analysis/report/faults'
 import type { Environment, Report } from '../../analysis/report/report'
 import { counted } from '../../analysis/wording'
 import { claimLines, unknownLines, warningLines } from './claims'
 import { faultParagraphs } from './fault'
 import { coverageLines, findingLines } from './findings'
-import { joinParagraphs, shortened } from './layout'
+import { joinParagraphs, type Paragraph, shortened } from './layout'
 import { mudmpParagraphs } from './mudmp'
 import type { Palette } from './palette'
 import { waitParagraphs } from './waits'
@@ -19,14 +20,18 @@ export function renderInspection(report: Report, palette: Palette): string {
   const { verdict, faults } = report
   const [first, ...others] = faults.slice(0, MOST_FAULTS)
   const unshown = faults.length - MOST_FAULTS
+  const paragraphsOf = (fault: Fault): Paragraph[] =>
+    faultParagraphs(
+      fault,
+      palette,
+      report.hostCrashes?.find(({ input }) => input === fault.input),
+    )
   return joinParagraphs([
     [`${palette.strong(shortened(verdict.headline))}      ${palette.dim(environmentText(report.environment))}`],
-    ...(first
-      ? faultParagraphs(first, palette)
-      : [claimLines(verdict.claims, palette), unknownLines(verdict.unknowns, palette)]),
+    ...(first ? paragraphsOf(first) : [claimLines(verdict.claims, palette), unknownLines(verdict.unknowns, palette)]),
     ...others.flatMap((fault) => [
       [palette.strong(`Also: ${shortened(faultHeadline(fault))}`)],
-      ...faultParagraphs(fault, palette),
+      ...paragraphsOf(fault),
     ]),
     unshown > 0 ? [`--format json has ${counted(unshown, 'more fault')}.`] : [],
     ...waitParagraphs(report.waits, palette),

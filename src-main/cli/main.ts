@@ -9,12 +9,14 @@ import { extractCommand } from './commands/extract'
 import { inspectCommand } from './commands/inspect'
 import { sizeCommand } from './commands/size'
 import { serveCommand, windowCommand } from './commands/window'
+import { triageCommand } from './commands/triage'
 
 const COMMANDS = new Map<string, Command>([
   ['', windowCommand],
   ['serve', serveCommand],
   ['inspect', inspectCommand],
   ['audit', auditCommand],
+  ['triage', triageCommand],
   ['size', sizeCommand],
   ['extract', extractCommand],
   ['capture', captureCommand],

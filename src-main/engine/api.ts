@@ -3,10 +3,11 @@ import { inspect, summariseInput } from '../../analysis/inspect/inspect'
 import type { InputSummary, Report } from '../../analysis/report/report'
 import { type AuditEngine, auditEngine } from './audit-engine'
 import type { OpenRequest, Session } from './session'
+import { type TriageEngine, triageEngine } from './triage-engine'
 import { createViewApi, type ViewApi } from './view-api'
 
 /** All that the window, the browser and the command line can ask. Arguments and results are plain data. */
-export interface EngineApi extends AuditEngine, ViewApi {
+export interface EngineApi extends TriageEngine, AuditEngine, ViewApi {
   /** Replaces the open inputs. If one is unusable it rejects, and the earlier ones stay open. */
   open(request: OpenRequest): Promise<InputSummary[]>
   inspect(options?: InspectOptions): Promise<Report>
@@ -17,6 +18,7 @@ export function createEngine(session: Session): EngineApi {
     open: async (request) => (await session.open(request)).inputs.map(summariseInput),
     inspect: async (options) => inspect(await session.workspace(), options),
     ...auditEngine(session),
+    ...triageEngine(session),
     ...createViewApi(session),
   }
 }

@@ -18,3 +18,14 @@ declare namespace WebAssembly {
     readonly exports: Record<string, unknown>
   }
 }
+
+declare module '@alexaltea/capstone-js' {
+  interface Decoder {
+    disasm(bytes: Uint8Array, address: bigint): { mnemonic: string; op_str: string }[]
+  }
+  export default function load(): Promise<{
+    ARCH_ARM64: number
+    MODE_ARM: number
+    Capstone: new (architecture: number, mode: number) => Decoder
+  }>
+}

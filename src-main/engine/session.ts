@@ -4,9 +4,11 @@ import type { Input } from '../../analysis/inputs/input'
 import { readInput } from '../../analysis/inputs/read-input'
 import { type Progress, Workspace } from '../../analysis/workspace'
 import { InputError } from '../../parsers/errors'
+import { isHostBinary } from '../../parsers/fatbin/host-binary'
 import type { FileSource } from '../files/file-source'
 import { openInputFile } from '../files/open-input-file'
 import { sourceFinder } from '../files/source-finder'
+import { hostServices } from '../host-code/host-services'
 import { nvdisasmDisassembler } from '../nvdisasm/nvdisasm'
 import { demangle } from './demangler'
 import type { WorkerSettings } from './settings'
@@ -70,6 +72,13 @@ export class Session {
     const { settings, progress, signal } = this
     const opened: typeof this.files = []
     const inputs: Input[] = []
+    // A program with no GPU code is of use only beside a core, which may come after it.
+    const programs: { file: InputFile; source: FileSource; error: InputError }[] = []
+    function refuse(file: InputFile, error: unknown): void {
+      if (onUnusable && error instanceof InputError) return onUnusable(file, error)
+      for (const each of [...opened, ...programs]) each.source.close()
+      throw error
+    }
     for (const file of files) {
       const { path, name = path } = file
       let source: FileSource | undefined
@@ -79,19 +88,30 @@ export class Session {
         inputs.push(readInput(name, source, (done) => progress({ task: `Reading ${name}`, done, total: source!.size })))
         opened.push({ source, name })
       } catch (error) {
-        source?.close()
-        if (onUnusable && error instanceof InputError) {
-          onUnusable(file, error)
+        if (source && error instanceof InputError && error.code === 'unrecognised' && isHostBinary(source)) {
+          programs.push({ file, source, error })
           continue
         }
-        for (const each of opened) each.source.close()
-        throw error
+        source?.close()
+        refuse(file, error)
+      }
+    }
+    const hasCore = inputs.some(({ hostCore }) => hostCore)
+    for (const { file, source, error } of programs) {
+      const name = file.name ?? file.path
+      if (hasCore) {
+        inputs.push({ name, formats: ['host binary'], size: source.size, hostBinary: source })
+        opened.push({ source, name })
+      } else {
+        source.close()
+        refuse(file, error)
       }
     }
     for (const { source } of this.files) source.close()
     this.files = opened
     return new Workspace(inputs, {
       disassembler: nvdisasmDisassembler(settings.nvdisasm, settings.scratchFolder),
+      host: hostServices(files.map(({ path }) => dirname(path))),
       demangle,
       findSource: sourceFinder(
         sourceRoots,

@@ -1,5 +1,5 @@
 import { readdirSync, statSync } from 'node:fs'
-import { join } from 'node:path'
+import { join, resolve } from 'node:path'
 import type { InputError } from '../../parsers/errors'
 import { describeSystemError } from './system-error'
 
@@ -33,4 +33,18 @@ export function* walkFolders(
     for (const name of names) yield* visit(join(path, name))
   }
   for (const folder of folders) yield* visit(folder)
+}
+
+/** Puts the files under each folder in its place. What cannot be listed stays as a file, and fails when it is opened. */
+export function expandFolders<T extends { path: string }>(
+  given: readonly T[],
+): (T | { path: string; mayBeUnrelated: boolean })[] {
+  const named = given.filter(({ path }) => !isFolder(path))
+  const namedPaths = new Set(named.map(({ path }) => resolve(path)))
+  const unreadable: string[] = []
+  const folders = given.map(({ path }) => path).filter(isFolder)
+  const found = [...walkFolders(folders, (path) => unreadable.push(path))].filter(
+    (path) => !namedPaths.has(resolve(path)),
+  )
+  return [...named, ...[...found, ...unreadable].map((path) => ({ path, mayBeUnrelated: true }))]
 }

@@ -2,6 +2,7 @@ import { readInput } from '../../analysis/inputs/read-input'
 import { Workspace } from '../../analysis/workspace'
 import { memorySource } from '../../parsers/bytes/byte-source'
 import { demangle } from '../../src-main/engine/demangler'
+import { hostServices } from '../../src-main/host-code/host-services'
 import { nvdisasmDisassembler } from '../../src-main/nvdisasm/nvdisasm'
 import { fixtureSource } from './fixtures'
 import { programPath } from './programs'
@@ -18,6 +19,7 @@ export async function workspaceOf(inputs, { nvdisasm = false } = {}) {
   )
   return new Workspace(await Promise.all(read), {
     disassembler: nvdisasmDisassembler(nvdisasm ? programPath('nvdisasm') : 'none'),
+    host: hostServices([]),
     demangle,
     findSource: () => null,
     progress() {},

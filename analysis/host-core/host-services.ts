@@ -1,0 +1,35 @@
+import type { ByteSource } from '../../parsers/bytes/byte-source'
+import type { HostArchitecture } from '../../parsers/host-core/host-core'
+
+/** An address as a sum. A register is named as the instruction names it: `ecx`, `w1`. */
+export interface MemoryOperand {
+  terms: { register: string; scale: bigint; isSigned: boolean }[]
+  displacement: bigint
+  size: number | null
+  direction: 'read' | 'write' | 'atomic' | null
+  /** As the instruction spells it. */
+  text: string
+}
+
+export interface DecodedInstruction {
+  address: bigint
+  length: number
+  text: string
+  /** The memory that it accesses. */
+  memory: MemoryOperand[]
+  /** For an integer division that can trap: a register, or its one memory operand. */
+  divisor: { register: string | null } | null
+}
+
+export interface FoundBinary {
+  name: string
+  source: ByteSource
+}
+
+/** What the cores of host processes need from the machine. */
+export interface HostServices {
+  /** Stops at the first bytes that are no instruction. */
+  decode(architecture: HostArchitecture, bytes: Uint8Array, address: bigint): Promise<DecodedInstruction[]>
+  /** The files that a recorded path may mean. Each is open only until the iteration ends. */
+  binariesAt(path: string): Iterable<FoundBinary>
+}

@@ -1,0 +1,33 @@
+import { triage, type TriageFile, type TriageOutcome } from '../../../analysis/triage/triage'
+import { renderTriage } from '../../../reports/text/triage'
+import { expandFolders } from '../../files/walk-folder'
+import { type Command, UsageError } from '../command'
+import { EnginePool, jobCount, JOBS_OPTION } from '../engine-pool'
+import { OUTPUT_OPTIONS, prepareOutput } from '../output'
+import { NVDISASM_OPTION, openRequest, withEngines } from '../with-engine'
+
+export const triageCommand: Command = {
+  usage: 'PATH…',
+  summary: 'Group many dumps, logs and JSON reports, and tell culprits from bystanders',
+  options: { ...JOBS_OPTION, ...OUTPUT_OPTIONS, ...NVDISASM_OPTION },
+  async run(invocation) {
+    if (invocation.operands.length === 0) throw new UsageError('no file or folder was given')
+    const write = prepareOutput(invocation, renderTriage)
+    const size = jobCount(invocation)
+    const report = await withEngines(invocation, async (engines) => {
+      const pool = new EnginePool(engines, size)
+      const examine = (file: TriageFile, withInstruction: boolean): Promise<TriageOutcome> =>
+        pool
+          .run<TriageOutcome>((engine) => engine.triageFile(file, withInstruction))
+          .catch((error: Error & { code?: unknown }) => {
+            // A worker that died, as for lack of memory, is replaced, and costs only this file.
+            if (error.name !== 'EngineStopped' || error.code === 'cancelled') throw error
+            return { reason: `${file.name ?? file.path}: ${error.message}`, isUnrelated: false }
+          })
+      const { files } = await openRequest(invocation, engines.scratchFolder)
+      return triage(expandFolders(files), { size, examine }, engines.progress)
+    })
+    write(report)
+    return 0
+  },
+}

@@ -1,0 +1,56 @@
+import { mkdtempSync, rmSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { readInput } from '../../analysis/inputs/read-input'
+import { explainCrash } from '../../analysis/inspect/inspect'
+import type { TriageReport } from '../../analysis/report/triage'
+import { groupOfReport, isSavedReport, readSavedReport } from '../../analysis/triage/entries'
+import { triage, type TriageOutcome } from '../../analysis/triage/triage'
+import { Workspace } from '../../analysis/workspace'
+import { InputError } from '../../parsers/errors'
+import type { FileSource } from '../files/file-source'
+import { openInputFile } from '../files/open-input-file'
+import { expandFolders } from '../files/walk-folder'
+import { hostServices } from '../host-code/host-services'
+import { nvdisasmDisassembler } from '../nvdisasm/nvdisasm'
+import { demangle } from './demangler'
+import type { InputFile, OpenRequest, Session } from './session'
+
+/** Neither call changes which inputs are open. */
+export interface TriageEngine {
+  /** Groups files, and the files in folders, in this worker alone. `open` takes a member's `input` as a path. */
+  triage(request: OpenRequest): Promise<TriageReport>
+  /** One file's part in that, for a pool of workers. */
+  triageFile(file: InputFile, withInstruction: boolean): Promise<TriageOutcome>
+}
+
+export function triageEngine({ settings, progress }: Session): TriageEngine {
+  async function triageFile({ path, name = path }: InputFile, withInstruction: boolean): Promise<TriageOutcome> {
+    // What is unpacked goes again at once, so that a thousand dumps need the disk space of one.
+    const scratchFolder = mkdtempSync(join(settings.scratchFolder, 'triage-'))
+    let source: FileSource | undefined
+    try {
+      source = await openInputFile(path, name, scratchFolder, () => {})
+      if (isSavedReport(source)) return { groups: readSavedReport(name, source) }
+      const workspace = new Workspace([readInput(name, source)], {
+        disassembler: nvdisasmDisassembler(withInstruction ? settings.nvdisasm : 'none', scratchFolder),
+        host: hostServices([dirname(path)]),
+        demangle,
+        findSource: () => null,
+        progress() {},
+      })
+      return { groups: [groupOfReport(name, await explainCrash(workspace), false)] }
+    } catch (error) {
+      const { message } = error as Error
+      if (!(error instanceof InputError))
+        return { reason: `${name}: ${message} (a bug in Faultline)`, isUnrelated: false }
+      return { reason: message, isUnrelated: error.code === 'unrecognised' }
+    } finally {
+      source?.close()
+      rmSync(scratchFolder, { recursive: true, force: true })
+    }
+  }
+  return {
+    triageFile,
+    triage: ({ files }) => triage(expandFolders(files), { size: 1, examine: triageFile }, progress),
+  }
+}

@@ -1,0 +1,35 @@
+import { statSync } from 'node:fs'
+import { basename, isAbsolute, join } from 'node:path'
+import type { HostServices } from '../../analysis/host-core/host-services'
+import { FileSource } from '../files/file-source'
+
+function openRegularFile(path: string): FileSource | null {
+  try {
+    return statSync(path).isFile() ? new FileSource(path) : null
+  } catch {
+    return null
+  }
+}
+
+/** Binaries are looked for in the given folders, and then at the path that the core records. */
+export function hostServices(folders: readonly string[]): HostServices {
+  return {
+    // The disassemblers are megabytes, so only a core loads one.
+    decode: async (architecture, bytes, address) =>
+      architecture === 'x86-64'
+        ? (await import('./x86')).decodeX86(bytes, address)
+        : (await import('./aarch64')).decodeAarch64(bytes, address),
+
+    *binariesAt(path) {
+      const beside = folders.map((folder) => join(folder, basename(path)))
+      for (const name of new Set([...beside, ...(isAbsolute(path) ? [path] : [])])) {
+        const source = openRegularFile(name)
+        try {
+          if (source) yield { name, source }
+        } finally {
+          source?.close()
+        }
+      }
+    },
+  }
+}

@@ -1,0 +1,90 @@
+import { describe, expect, it } from 'vitest'
+import { readInput } from '../../analysis/inputs/read-input'
+import { memorySource } from '../../parsers/bytes/byte-source'
+import { fixtureText } from '../helpers/fixtures'
+
+const listingOf = (text) => readInput('listing', memorySource(Buffer.from(text))).listing
+const paste = (name) => fixtureText(`pastes/${name}`)
+/** Labels and numbers name a branch's target differently. */
+const shape = ({ instructions }) =>
+  instructions
+    .filter(({ opcode }) => opcode !== 'NOP')
+    .map(({ offset, text, opcode, targets }) => [offset, targets ? [opcode, targets] : text])
+
+const [reference] = listingOf(paste('sass-01-cuobjdump.txt'))
+const rows = (format) => reference.instructions.map(format).join('\n')
+const loaded = (offset) => (0x7c5512a41b00 + offset).toString(16)
+const relocated = ({ text }) => text.replace(/^BRA 0x1e0/, `BRA 0x${loaded(0x1e0)}`)
+
+describe('every dialect gives the same whole function', () => {
+  it.each([
+    ['nvdisasm', paste('sass-02-nvdisasm-full.txt')],
+    ['life ranges', paste('sass-03-nvdisasm-life-ranges.txt')],
+    ['Triton', paste('sass-05-triton-asm.txt')],
+    ['CuAssembler', paste('sass-06-cuassembler-crlf.txt')],
+    ['Nsight Compute CSV', paste('sass-07-ncu-csv.csv')],
+    [
+      'CSV with metrics',
+      `#;Address;Source;Samples\n${rows((each, at) => `${at};0x${loaded(each.offset)};"  ${relocated(each)}";"1,024"`)}`,
+    ],
+    [
+      'copied rows',
+      rows((each, at) => `${at + 1}\t0000${loaded(each.offset).replace(/.{8}$/, ' $&')}\t   ${relocated(each)}\t12\t0`),
+    ],
+    ['console table', rows((each) => `0x${loaded(each.offset)} ${relocated(each).padEnd(60)} 12    0`)],
+    [
+      'Compiler Explorer',
+      `stage(int*):\n${rows(({ text }) => ` ${text} `.replace(/ BRA 0x1e0/, '.L_x_0:\n BRA `(.L_x_0)'))}`,
+    ],
+  ])('%s', (_, text) => {
+    const listing = listingOf(text)
+    expect(listing).toMatchObject([{ complete: true, startIsKnown: true, localFunctions: [] }])
+    expect(shape(listing[0])).toEqual(shape(reference))
+  })
+
+  it.each([
+    ['gather', 'faults'],
+    ['policy', 'policy'],
+  ])("respells cuda-gdb's %s as cuobjdump does", (dump, program) => {
+    const [shown, ...repeats] = listingOf(fixtureText(`dumps/${dump}.cuda-gdb.txt`))
+    const built = listingOf(fixtureText(`code/${program}.sm_90.sass`)).find(({ name }) => name === shown.name)
+    expect(repeats).toEqual([])
+    expect(shape(shown)).toEqual(shape(built))
+  })
+
+  it("follows the labels of Triton's own output", () => {
+    const [{ complete, instructions }] = listingOf(fixtureText('code/attention.sm_90.triton-asm.sass'))
+    expect(complete).toBe(true)
+    expect(instructions.filter(({ opcode }) => opcode === 'BRA').map(({ targets }) => targets.length)).toEqual([
+      1, 1, 1,
+    ])
+  })
+})
+
+describe('fragments', () => {
+  it.each([
+    ['sass-04-nvdisasm-relocated-inline.txt', [4]],
+    ['sass-10-kepler.txt', [9]],
+    ['sass-12-maxas.txt', [6]],
+    ['sass-13-diff.txt', [1, 1]],
+    ['sass-14-bare-fragment.md', [1]],
+  ])('%s is never taken for whole', (name, lengths) => {
+    const listing = listingOf(paste(name))
+    expect(listing.map(({ instructions, complete }) => [instructions.length, complete])).toEqual(
+      lengths.map((length) => [length, false]),
+    )
+  })
+
+  it.each(['sass-01-cuobjdump.txt', 'sass-05-triton-asm.txt', 'sass-07-ncu-csv.csv'])(
+    '%s with a line left out',
+    (name) => {
+      for (const omitted of [/.*LDC R1.*/, /.*UMOV UR5.*/])
+        expect(listingOf(paste(name).replace(omitted, '...')).some(({ complete }) => complete)).toBe(false)
+    },
+  )
+
+  it('keeps encodings, and leaves scheduling notes out', () => {
+    const [{ arch, instructions, code }] = listingOf(paste('sass-09-sched-annotations.txt'))
+    expect([arch, instructions[4].text, code.length]).toEqual([120, 'STG.E desc[UR6][R2.64], R5', 96])
+  })
+})
