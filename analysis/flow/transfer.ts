@@ -19,7 +19,6 @@ const KINDS = new Map<string, Transfer['kind']>([
   ['RET', 'return'],
   ['EXIT', 'exit'],
   ['KILL', 'exit'],
-  ['RTT', 'exit'],
   ['BPT', 'exit'],
 ])
 

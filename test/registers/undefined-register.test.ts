@@ -38,6 +38,8 @@ describe('undefined-register', () => {
       'MOV R2, 0x50; MOV R3, RZ; CALL.REL.NOINC >f; EXIT; f:; STS [R0], R13; RET.REL.NODEC R2 0x0',
       ['error R13 0x70'],
     ],
+    ['a selection that is stored', 'SEL R4, R0, R9, P0; STS [R0], R4', ['error R9 0x30']],
+    ['less surely, one that leaves its block', 'SEL R4, R0, R9, P0; @!P0 EXIT; STS [R0], R4', ['note R9 0x30']],
     ['bytes that a PRMT moves', 'PRMT R4, R0, 0x5410, R4; STS [R0], R4', ['error R4 0x30']],
   ])('reports %s', (_, body, expected) => {
     expect(brief(kernel(body))).toEqual(expected)
@@ -51,6 +53,10 @@ describe('undefined-register', () => {
     ],
     ['all predicates are saved', 'P2R R4, PR, RZ, 0x7f'],
     ['the guard decides a selection', '@P0 SEL R4, R0, R9, P0'],
+    [
+      'a selection of it is dropped',
+      'SEL R4, R0, UR8, P0; ISETP.GT.AND P1, PT, R4, R0, PT; @P0 SEL R0, R4, R0, P1; STS [R0], R0',
+    ],
     ['the instruction never runs', '@!PT LDS RZ, [R9]'],
     ['an outside call may have set it', 'MOV R10, RZ; MOV R11, RZ; CALL.ABS.NOINC R10; STS [R0], R4'],
     [
@@ -94,6 +100,7 @@ describe('undefined-register', () => {
 describe('maybe-undefined-register', () => {
   it.each([
     ['a guarded write', '@P0 MOV R4, RZ; STG.E [RZ], R4', 'note R4 0x40'],
+    ['a rewritten guard', '@P0 MOV R4, RZ; ISETP.GT.AND P0, PT, R0, 0x7, PT; @P0 STG.E [RZ], R4', 'note R4 0x50'],
     ['a branch around the write', '@P0 BRA >skip; MOV R4, RZ; skip:; STG.E [RZ], R4', 'note R4 0x50'],
     ['a value that goes on to an address', '@P0 MOV R4, RZ; IADD3 R5, R4, 0x4, RZ; LDS R6, [R5]', 'note R4 0x40'],
   ])('notes %s', (_, body, expected) => {

@@ -1,7 +1,8 @@
-import type { Instruction, SassFunction } from '../../../parsers/sass/model'
+import type { SassFunction } from '../../../parsers/sass/model'
 import { operandRoles } from '../../semantics/effects'
-import { isCopy, isSameRegister, keepsOtherBytes, parksPredicate, wordOf } from '../../semantics/idioms'
+import { isCopy, keepsOtherBytes, parksPredicate, wordOf } from '../../semantics/idioms'
 import { isPredicate, type RegisterId } from '../../semantics/registers'
+import { fateIfSelected } from './selection'
 
 const ALL_PREDICATES = 0x7f
 
@@ -23,17 +24,8 @@ export function isHarmlessRead(fn: SassFunction, index: number, register: Regist
       ((wordOf(instruction.operands.at(-1)) ?? 0) & ALL_PREDICATES) === ALL_PREDICATES
     )
   if (hasCaller && isCopy(instruction)) return true
+  if (fateIfSelected(fn, index, register) === 'dropped') return true
   return positions.every(
-    (at) =>
-      (hasCaller && instruction.opcode === 'STL' && at === 1) ||
-      keepsOtherBytes(instruction, at) ||
-      isNeverSelected(instruction, at),
+    (at) => (hasCaller && instruction.opcode === 'STL' && at === 1) || keepsOtherBytes(instruction, at),
   )
-}
-
-/** In `@P0 SEL R2, R3, R4, P0`, R4 is a filler. */
-function isNeverSelected({ opcode, guard, operands }: Instruction, at: number): boolean {
-  const selector = operands[3]
-  if (!/^U?F?SEL$/.test(opcode) || selector?.kind !== 'register' || !isSameRegister(guard, selector)) return false
-  return at === (selector.inverted === guard?.inverted ? 2 : 1)
 }

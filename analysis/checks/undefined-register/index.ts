@@ -11,7 +11,7 @@ import { instructionsInWords, inWords, offsetOf } from '../wording'
 import { findWastedWrites, groupByCause, probablyMeant, type Write } from './causes'
 import { isKernel } from './entry'
 import { findPartlyWrittenReads, type PartlyWrittenRead } from './partly-written'
-import { findUnwrittenReads, type Read, type UnwrittenRead } from './unwritten'
+import { type Doubt, findUnwrittenReads, type Read, type UnwrittenRead } from './unwritten'
 
 const UNDEFINED = 'undefined-register'
 const MAYBE_UNDEFINED = 'maybe-undefined-register'
@@ -30,9 +30,7 @@ export const undefinedRegisters: Check = {
       groupByCause(unwritten.filter((read) => read.doubt === doubt))
     const descriptions = [
       ...withDoubt(null).map((reads) => describeProved(fn, reads, probablyMeant(fn, wasted(), reads))),
-      ...[...withDoubt('unknown-instruction'), ...withDoubt('unknown-paths')].map((reads) =>
-        describeDoubted(fn, reads),
-      ),
+      ...(Object.keys(DOUBTS) as Doubt[]).flatMap(withDoubt).map((reads) => describeDoubted(fn, reads)),
       ...groupByCause(findPartlyWrittenReads(fn, kernel)).map((reads) => describePartlyWritten(fn, reads)),
     ]
     return {
@@ -93,32 +91,36 @@ function describeProved(fn: SassFunction, reads: readonly Read[], meant: readonl
   }
 }
 
+const DOUBTS: Record<Doubt, { ending: string; advice: string }> = {
+  'unknown-instruction': {
+    ending: ', unless an unknown instruction does',
+    advice: 'See whether that instruction writes the register.',
+  },
+  'unknown-paths': {
+    ending: ', unless a path that is not known does',
+    advice: 'Audit the cubin, which names the targets of indirect branches.',
+  },
+  'may-not-be-selected': {
+    ending: '. That matters only if a lane selects the value and then uses it',
+    advice: 'If one can, give the variable a value in the source.',
+  },
+}
+
 function describeDoubted(fn: SassFunction, reads: readonly UnwrittenRead[]): Description {
   const { opening, them, ...parts } = summarise(fn, reads)
   const { index, register, doubt } = reads[0]!
   const flow = flowOf(fn)
-  const [suspects, what, remedy] =
-    doubt === 'unknown-instruction'
-      ? [
-          flow.definitionsInAllLanes(index, register).indices,
-          'an unknown instruction',
-          'See whether that instruction writes the register.',
-        ]
-      : [
-          flow.cfg.gaps.map((gap) => gap.index),
-          'a path that is not known',
-          'Audit the cubin, which names the targets of indirect branches.',
-        ]
+  const related = (suspects: readonly number[], message: string): Description['related'] =>
+    suspects.slice(-MOST_WRITERS_SHOWN).map((suspect) => ({ offset: offsetOf(fn, suspect), message }))
+  const unknown = doubt === 'unknown-instruction' ? flow.definitionsInAllLanes(index, register).indices : []
+  const gaps = doubt === 'unknown-paths' ? flow.cfg.gaps.map((gap) => gap.index) : []
   return {
     rule: MAYBE_UNDEFINED,
     severity: 'note',
     ...parts,
-    related: suspects.slice(-MOST_WRITERS_SHOWN).map((suspect) => ({
-      offset: offsetOf(fn, suspect),
-      message: doubt === 'unknown-instruction' ? 'This instruction is unknown.' : 'Where this leads is not known.',
-    })),
-    message: `${opening}, and nothing writes ${them} before, unless ${what} does.`,
-    advice: [remedy],
+    related: [...related(unknown, 'This instruction is unknown.'), ...related(gaps, 'Where this leads is not known.')],
+    message: `${opening}, and nothing writes ${them} before${DOUBTS[doubt!].ending}.`,
+    advice: [DOUBTS[doubt!].advice],
   }
 }
 

@@ -24,7 +24,8 @@ const MOST_READS_PER_REGISTER = 8
 const MOST_WRITERS = 2
 /** These can drop or mask an operand, which is how compilers dispose of a value that they computed in vain. */
 const MAY_DISCARD = /^U?(F?SEL|PRMT|P?LOP3|P2R|SHFL|[IFD]SETP|VOTEU?|[HIDQ]MMA|F2FP|H.*2)$/
-const TAKES_EFFECT = /^(ST|STG|RED|REDG|ATOM[GS]?|BR[AX]U?|EXIT|CALL|RET)$/
+const STORES = /^(ST|STG|RED|REDG|ATOM[GS]?)$/
+const STEERS = /^(BR[AX]U?|EXIT|CALL|RET)$/
 
 /**
  * The reads that some path reaches with no write, where nothing on that path keeps the value from taking effect.
@@ -39,9 +40,9 @@ export function findPartlyWrittenReads(fn: SassFunction, kernel: boolean): Partl
   let steps = 0
 
   /** Whether every lane that passes `earlier` goes on to read the register at `index`. */
-  const isBoundToRead = ({ index, register }: Read, earlier: number): boolean => {
+  const isBoundToRead = ({ index, register }: Read, earlier: number, evenIfGuarded = false): boolean => {
     const guard = guardOf(fn.instructions[index]!)
-    if (guard !== ALWAYS && predicatesIn(guard)[0] !== register) return false
+    if (guard !== ALWAYS && predicatesIn(guard)[0] !== register && !evenIfGuarded) return false
     return effects[index]!.reads.includes(register) && postDominates()(blockOf[index]!, blockOf[earlier]!)
   }
 
@@ -51,6 +52,10 @@ export function findPartlyWrittenReads(fn: SassFunction, kernel: boolean): Partl
     const isRetried = successors.includes(id) && guardOf(fn.instructions[writer]!) !== ALWAYS
     return isRetried || effects[writer]!.mayWrite.length > 0
   }
+
+  /** Where the register is read, its guard has been heeded already. A guard that did not help is worth a note on a store. */
+  const isWorthFollowing = (read: Read, earlier: number): boolean =>
+    isBoundToRead(read, earlier, STORES.test(fn.instructions[read.index]!.opcode))
 
   const effectOf = (start: Read): number | null => {
     const reads = new Map([[start.index, start.register]])
@@ -71,13 +76,13 @@ export function findPartlyWrittenReads(fn: SassFunction, kernel: boolean): Partl
     if (given.has(register)) continue
     for (const index of flow
       .usesOf(FROM_ENTRY, register)
-      .filter((use) => isBoundToRead({ index: use, register }, use))
+      .filter((use) => isWorthFollowing({ index: use, register }, use))
       .slice(0, MOST_READS_PER_REGISTER)) {
       const read = { index, register }
       const { indices: writers, fromEntry } = flow.definitionsOf(index, register)
       if (!fromEntry || writers.length === 0 || writers.length > MOST_WRITERS || writers.some(mayWriteAfterAll))
         continue
-      if (!writers.every((writer) => isBoundToRead(read, writer)) || isHarmlessRead(fn, index, register, !kernel))
+      if (!writers.every((writer) => isWorthFollowing(read, writer)) || isHarmlessRead(fn, index, register, !kernel))
         continue
       const effect = effectOf(read)
       if (effect !== null) found.push({ ...read, writers, effect })
@@ -88,8 +93,8 @@ export function findPartlyWrittenReads(fn: SassFunction, kernel: boolean): Partl
 
 /** Shared and local memory are left out as places to store: unused values are staged and spilled there with the rest. */
 function takesEffect(fn: SassFunction, index: number, register: RegisterId): boolean {
-  if (TAKES_EFFECT.test(fn.instructions[index]!.opcode)) return true
-  const { operands } = fn.instructions[index]!
+  const { opcode, operands } = fn.instructions[index]!
+  if (STORES.test(opcode) || STEERS.test(opcode)) return true
   return (operandRoles(fn, index) ?? []).some(
     ({ registers, descriptor }, at) =>
       operands[at]!.kind === 'memory' && [...registers, ...descriptor].includes(register),

@@ -1,4 +1,4 @@
-import { type Instruction, type SassFunction } from '../../../parsers/sass/model'
+import type { Instruction, SassFunction } from '../../../parsers/sass/model'
 import { type Block, flowOf } from '../../flow/flow'
 import { solveForward } from '../../flow/forward'
 import { RegisterSet } from '../../flow/register-set'
@@ -6,15 +6,18 @@ import { allEffectsOf } from '../../semantics/effects'
 import { ALL_REGISTERS, REGISTER_COUNT, type RegisterId, registerRun } from '../../semantics/registers'
 import { setOnEntry } from './entry'
 import { isHarmlessRead } from './harmless'
+import { fateIfSelected } from './selection'
 
 export interface Read {
   index: number
   register: RegisterId
 }
 
+export type Doubt = 'unknown-instruction' | 'unknown-paths' | 'may-not-be-selected'
+
 export interface UnwrittenRead extends Read {
   /** What keeps it from being proved, if anything does. */
-  doubt: 'unknown-instruction' | 'unknown-paths' | null
+  doubt: Doubt | null
 }
 
 /** The reads that no known write reaches, on any path and under any guard. */
@@ -52,7 +55,11 @@ export function findUnwrittenReads(fn: SassFunction, kernel: boolean): Unwritten
 
   const found = reads.map((read): UnwrittenRead => {
     if (!beyondUnknown.has(keyOf(read))) return { ...read, doubt: 'unknown-instruction' }
-    return { ...read, doubt: complete || !writtenAnywhere.has(read.register) ? null : 'unknown-paths' }
+    if (!complete && writtenAnywhere.has(read.register)) return { ...read, doubt: 'unknown-paths' }
+    return {
+      ...read,
+      doubt: fateIfSelected(fn, read.index, read.register) === 'unknown' ? 'may-not-be-selected' : null,
+    }
   })
   // The missing edges lead to the blocks that seem unreachable. There, only a register that is never written is sure.
   for (const { first, last } of complete ? [] : blocks.filter(({ id }) => !reachable[id]))

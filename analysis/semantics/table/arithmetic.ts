@@ -20,28 +20,27 @@ function conversion(isType: (modifier: string) => boolean): (instruction: Instru
 }
 
 export const INTEGER: Family = {
-  'IADD UIADD IADD3 UIADD3 IADD32I VIADD UVIADD': allWide('rpp'),
-  'IMAD UIMAD IMUL IMUL32I': {
+  'IADD IADD3 UIADD3 VIADD UVIADD': allWide('rpp'),
+  'IMAD UIMAD': {
     results: 'rp',
     resultWidths: [pairWith('WIDE')],
     sourceWidths: [1, 1, pairWith('WIDE', 'HI')],
   },
-  'LEA ULEA ISCADD ISCADD32I VABSDIFF VABSDIFF4 FLO UFLO': { results: 'rp' },
+  'LEA ULEA VABSDIFF VABSDIFF4 FLO UFLO': { results: 'rp' },
   'ISETP UISETP': allWide('pp'),
   'IMNMX UIMNMX VIMNMX UVIMNMX VIMNMX3 VIADDMNMX': allWide('pprpp'),
-  'MOV UMOV MOV32I SEL USEL': allWide('r'),
-  'LOP ULOP LOP3 ULOP3 LOP32I ULOP32I': allWide('pr'),
-  'IABS UIABS IDP IDP4A BMSK UBMSK BREV UBREV POPC UPOPC PRMT UPRMT SGXT USGXT': ONE_RESULT,
-  'SHF USHF SHL USHL SHR USHR': ONE_RESULT,
-  UCLEA: { results: 'rp', resultWidths: [2], sourceWidths: [2] },
+  'MOV UMOV SEL USEL': allWide('r'),
+  'LOP3 ULOP3': allWide('pr'),
+  'IABS UIABS IDP BMSK UBMSK BREV UBREV POPC UPOPC PRMT UPRMT SGXT USGXT': ONE_RESULT,
+  'SHF USHF': ONE_RESULT,
 }
 
 export const FLOAT: Family = {
-  'FADD FADD32I FMUL FMUL32I FFMA FFMA32I FMNMX FMNMX3 FSEL FSET FSWZADD MUFU': ONE_RESULT,
+  'FADD FMUL FFMA FMNMX FMNMX3 FSEL FSET FSWZADD MUFU': ONE_RESULT,
   'UFADD UFMUL UFFMA UFMNMX UFSEL UFSET FHADD FHFMA': ONE_RESULT,
   'FSETP UFSETP HSETP2': { results: 'pp' },
   FCHK: { results: 'p' },
-  'HADD2 HADD2_32I HMUL2 HMUL2_32I HFMA2 HFMA2_32I HSET2': ONE_RESULT,
+  'HADD2 HMUL2 HFMA2 HSET2': ONE_RESULT,
   'HMNMX2 VHMNMX': { results: 'rpp' },
   // A source is a pair where it carries `.F32x2`.
   'FADD2 FMUL2 FFMA2': { results: 'r', resultWidths: [2] },
@@ -58,7 +57,7 @@ export const CONVERSION: Family = {
 }
 
 export const PREDICATE: Family = {
-  'PLOP3 UPLOP3 PSETP UPSETP': { results: 'pp' },
+  'PLOP3 UPLOP3': { results: 'pp' },
   // These name their predicates by a mask: see `maskedPredicates`.
   'P2R UP2UR R2P UR2UP': ONE_RESULT,
 }

@@ -1,12 +1,11 @@
 import { type Family, NO_RESULT, ONE_RESULT, pairWith } from '../signature'
 
 export const CONTROL: Family = {
-  'BRA JMP EXIT KILL BPT BSSY BSYNC BREAK YIELD NOP NANOSLEEP DEPBAR PMTRIG RTT': NO_RESULT,
+  'BRA JMP EXIT KILL BPT BSSY BSYNC BREAK YIELD NOP NANOSLEEP DEPBAR PMTRIG': NO_RESULT,
   'BRX BRXU JMX JMXU CALL RET': { results: '', sourceWidths: [2] },
-  'LEPC ULEPC GETLMEMBASE': { results: 'r', resultWidths: [2] },
-  SETLMEMBASE: { results: '', sourceWidths: [2] },
+  'LEPC ULEPC': { results: 'r', resultWidths: [2] },
   'BMOV RPCMOV': { results: 'r', resultWidths: [pairWith('64')], sourceWidths: [1, pairWith('64')] },
-  'ACQBULK ACQSHMINIT PREEXIT SETCTAID USETSHMSZ UVIRTCOUNT UGETNEXTWORKID': NO_RESULT,
+  'ACQBULK ACQSHMINIT PREEXIT USETSHMSZ UVIRTCOUNT UGETNEXTWORKID': NO_RESULT,
   USETMAXREG: { results: 'p' },
 }
 

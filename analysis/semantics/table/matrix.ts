@@ -75,11 +75,11 @@ export const MATRIX: Family = {
 
 export const TENSOR_MEMORY: Family = {
   // With `.STAT`, a minimum or maximum comes before the data.
-  'LDTM LDT': ({ modifiers }) =>
+  LDTM: ({ modifiers }) =>
     modifiers.includes('STAT')
       ? { results: 'rr', resultWidths: [1, tensorMemoryWidth] }
       : { results: 'r', resultWidths: [tensorMemoryWidth] },
-  'STTM STT': { results: '', sourceWidths: [1, tensorMemoryWidth] },
+  STTM: { results: '', sourceWidths: [1, tensorMemoryWidth] },
   'UTCHMMA UTCIMMA UTCQMMA UTCOMMA': tensorCoreMultiply,
   'UTCCP UTCSHIFT': { results: '', handleWidths: { gdesc: 2 } },
   UTCBAR: NO_RESULT,

@@ -47,6 +47,6 @@ export const MEMORY: Family = {
   STSM: { results: '', sourceWidths: [1, matrixWidth] },
   QSPC: { results: 'pr', global: true },
   CCTL: { results: '', global: true },
-  'CCTLL CCTLT MEMBAR FENCE ERRBAR CGAERRBAR LDGDEPBAR ARRIVES': NO_RESULT,
+  'CCTLL MEMBAR FENCE ERRBAR CGAERRBAR LDGDEPBAR ARRIVES': NO_RESULT,
   MOVM: { results: 'r', resultWidths: [pairWith('U4TO8')] },
 }

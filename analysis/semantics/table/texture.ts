@@ -62,7 +62,7 @@ function surface(results: string): (instruction: Instruction) => Signature | nul
     if (!geometry) return null
     const channels = modifiers.find((modifier) => /^(R|RG|RGB|RGBA)$/.test(modifier))?.length ?? 4
     const data = modifiers[0] === 'P' ? channels : accessWidth(instruction)
-    const stored = instruction.opcode === 'SULD' ? [] : [modifiers.includes('CAS') ? 2 * data : data]
+    const stored = instruction.opcode === 'SULD' ? [] : [data]
     return { results, resultWidths: [data], sourceWidths: [geometry.coordinates, ...stored] }
   }
 }
@@ -70,6 +70,6 @@ function surface(results: string): (instruction: Instruction) => Signature | nul
 export const TEXTURE: Family = {
   'TEX TLD TLD4 TXD': sample,
   TXQ: (instruction) => withResults(instruction, [hasHandleInRegister(instruction) ? 2 : 1]),
-  'SULD SUATOM': surface('pr'),
+  SULD: surface('pr'),
   'SUST SURED': surface(''),
 }
