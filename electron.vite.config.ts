@@ -7,6 +7,9 @@ import { CONTENT_SECURITY_POLICY } from './src-main/server/content-security-poli
 // CommonJS, because older Electron runtimes open no window from an ES module.
 const output = { format: 'cjs', entryFileNames: '[name].cjs', chunkFileNames: 'chunks/[name]-[hash].cjs' } as const
 
+// Its advice on build times would be the first thing that "npm start" prints.
+const checks = { bundlerTimings: false }
+
 const programs = {
   cli: 'src-main/cli/main.ts',
   worker: 'src-main/engine/worker.ts',
@@ -34,7 +37,7 @@ export default defineConfig({
     ],
     // ws would try to load two native add-ons that it does not need.
     define: { 'process.env.WS_NO_BUFFER_UTIL': 'true', 'process.env.WS_NO_UTF_8_VALIDATE': 'true' },
-    build: { target: 'node18', rolldownOptions: { input: programs, output } },
+    build: { target: 'node18', rolldownOptions: { input: programs, output, checks } },
   },
   preload: {
     build: { target: 'node18', rolldownOptions: { input: { index: 'src-main/electron/preload.ts' }, output } },
@@ -59,7 +62,7 @@ export default defineConfig({
       target: 'chrome114',
       minify: true,
       chunkSizeWarningLimit: 5000,
-      rolldownOptions: { input: resolve('src-renderer/index.html') },
+      rolldownOptions: { input: resolve('src-renderer/index.html'), checks },
     },
   },
 })

@@ -42,8 +42,8 @@ async function settle(page: Page): Promise<void> {
     await page.waitForTimeout(100)
 }
 
-/** From the release of the button to the frame after the one that shows the trace. */
-const TIME_A_CLICK = `window.clickTime = new Promise((resolve) => addEventListener('pointerup', ({ timeStamp }) => {
+/** From the press of the button to the frame after the one that shows the trace. */
+const TIME_A_CLICK = `window.clickTime = new Promise((resolve) => addEventListener('pointerdown', ({ timeStamp }) => {
   const check = () => document.querySelector('[aria-label=Trace]')
     ? setTimeout(() => resolve(performance.now() - timeStamp)) : requestAnimationFrame(check)
   requestAnimationFrame(check)

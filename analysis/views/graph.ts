@@ -122,7 +122,7 @@ export async function graphView(workspace: Workspace, request: GraphRequest): Pr
 
   const { graphlib, layout } = await import('@dagrejs/dagre')
   const graph = new graphlib.Graph().setGraph({ nodesep: 28, ranksep: 36, marginx: 24, marginy: 24 })
-  const marked = new Set(request.marked)
+  const marked = new Set([request.index, ...request.marked])
   const nodes = [...shown].sort(ascending).map((id): GraphNode => {
     const { first, last } = blocks[id]!
     const lines = linesOf(sass, blocks[id]!, marked)

@@ -26,6 +26,8 @@ export interface ListingView extends FunctionPlace {
   /** Of the innermost frame: an index into `files`, or -1; and a line, or 0. */
   fileIndices: number[]
   lines: number[]
+  /** True if one of the function's source files, or of its inlined callers', was found. */
+  hasSource: boolean
   hasEncodings: boolean
   textFrom: string | null
   /** Why there is no text, or why it may be wrong. */
@@ -75,6 +77,9 @@ export async function listingView(workspace: Workspace, functionId: FunctionId):
       }))
       .filter(({ index }) => index >= 0),
     ...sourceColumns(fn, sass),
+    hasSource: instructions.some(({ offset }) =>
+      fn.frames(offset).some(({ file }) => file && workspace.services.findSource(file)),
+    ),
     hasEncodings: instructions.some(({ offset }) => machineWord(fn, sass, offset)),
     textFrom,
     warnings: missing ? [`There is no instruction text: ${missing.message}`, ...warnings] : warnings,

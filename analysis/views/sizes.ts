@@ -1,3 +1,4 @@
+import { viewOf } from '../../parsers/bytes/cursor'
 import { type Hex, hex } from '../../parsers/bytes/hex'
 import { InputError } from '../../parsers/errors'
 import { remember } from '../../parsers/lazy'
@@ -6,6 +7,9 @@ import type { CodeFunction } from '../code/catalog'
 import type { FunctionPlace } from '../report/findings'
 import { SCHEMA_VERSION } from '../report/report'
 import type { Workspace } from '../workspace'
+import { suspectedRepeats } from './repeats'
+
+const OPCODE_BITS = 0x1ff
 
 export interface SizeShare {
   file: string | null
@@ -16,6 +20,8 @@ export interface SizeShare {
   own: number
   /** How many distinct chains of calls it was inlined through. Line info cannot tell a loop's unrolled copies apart. */
   copies: number
+  /** Suspected, from its own opcodes: how many times its code occurs, unrolling included. Null if nothing shows it. */
+  repeats: number | null
   /** Of its first instruction. */
   offset: Hex
 }
@@ -45,52 +51,75 @@ export interface SizeReport {
   functions: SizeBreakdown[]
 }
 
-class Tally {
-  private readonly rows = new Map<
-    string,
-    { share: SizeShare; name: string | null; chains: Set<string>; last: number }
-  >()
+/** An instruction, as far as its share needs it. */
+interface Counted {
+  offset: number
+  opcode: string | number
+}
 
-  add(key: string, frame: SourceFrame, offset: number, chain: string, isOwn: boolean): void {
-    const row = remember(this.rows, key, () => ({
-      share: { file: frame.file, line: frame.line, instructions: 0, own: 0, copies: 0, offset: hex(offset) },
-      name: frame.function,
-      chains: new Set<string>(),
-      last: -1,
+interface Row {
+  frame: SourceFrame
+  /** The lowest that it was seen at. */
+  line: number | null
+  offsets: Set<number>
+  chains: Set<string>
+  ownOpcodes: Map<Counted['opcode'], number>
+}
+
+class Tally {
+  private readonly rows = new Map<string, Row>()
+
+  add(key: string, frame: SourceFrame, { offset, opcode }: Counted, chain: string, isOwn: boolean): void {
+    const row = remember(this.rows, key, (): Row => ({
+      frame,
+      line: null,
+      offsets: new Set(),
+      chains: new Set(),
+      ownOpcodes: new Map(),
     }))
-    // Recursive templates put one line on a stack several times.
-    if (row.last !== offset) row.share.instructions++
-    row.last = offset
-    if (isOwn) row.share.own++
-    row.share.copies = row.chains.add(chain).size
-    if (frame.line !== null && frame.line < (row.share.line ?? Infinity)) row.share.line = frame.line
+    row.offsets.add(offset)
+    row.chains.add(chain)
+    if (isOwn) row.ownOpcodes.set(opcode, (row.ownOpcodes.get(opcode) ?? 0) + 1)
+    if (frame.line !== null) row.line = Math.min(frame.line, row.line ?? Infinity)
   }
 
   largestFirst(): { share: SizeShare; name: string | null }[] {
-    return [...this.rows.values()].sort((a, b) => b.share.instructions - a.share.instructions)
+    return [...this.rows.values()]
+      .sort((a, b) => b.offsets.size - a.offsets.size)
+      .map(({ frame, line, offsets, chains, ownOpcodes }) => {
+        const counts = [...ownOpcodes.values()]
+        const [first = 0] = offsets
+        const own = counts.reduce((sum, count) => sum + count, 0)
+        const amounts = { instructions: offsets.size, own, copies: chains.size, repeats: suspectedRepeats(counts) }
+        return { name: frame.function, share: { file: frame.file, line, ...amounts, offset: hex(first) } }
+      })
   }
 }
 
-function offsetsOf({ origin, size }: CodeFunction): number[] {
-  if ('listed' in origin) return origin.listed.instructions.map(({ offset }) => offset)
-  return Array.from({ length: Math.floor(size / INSTRUCTION_SIZE) }, (_, index) => index * INSTRUCTION_SIZE)
+function instructionsOf({ origin }: CodeFunction): Counted[] {
+  if ('listed' in origin) return origin.listed.instructions
+  const code = viewOf(origin.cubin.code(origin.entry))
+  return Array.from({ length: Math.floor(code.byteLength / INSTRUCTION_SIZE) }, (_, index) => {
+    const offset = index * INSTRUCTION_SIZE
+    return { offset, opcode: code.getUint16(offset, true) & OPCODE_BITS }
+  })
 }
 
-/** Reads only the line table, so it needs no disassembler. */
+/** It needs no disassembler. */
 export function sizeBreakdown(workspace: Workspace, fn: CodeFunction): SizeBreakdown {
   const [lines, inlined] = [new Tally(), new Tally()]
-  const offsets = offsetsOf(fn)
+  const instructions = instructionsOf(fn)
   let withoutLineInfo = 0
-  for (const offset of offsets) {
-    const frames = fn.frames(offset)
+  for (const instruction of instructions) {
+    const frames = fn.frames(instruction.offset)
     if (frames.length === 0) withoutLineInfo++
     let chain = ''
     let caller = ''
     for (let depth = frames.length - 1; depth >= 0; depth--) {
       const frame = frames[depth]!
       const place = `${frame.file}:${frame.line}`
-      lines.add(place, frame, offset, chain, depth === 0)
-      if (caller) inlined.add(frame.function ?? `${frame.file} ${caller}`, frame, offset, chain, depth === 0)
+      lines.add(place, frame, instruction, chain, depth === 0)
+      if (caller) inlined.add(frame.function ?? `${frame.file} ${caller}`, frame, instruction, chain, depth === 0)
       chain += ` ${(caller = place)}`
     }
   }
@@ -99,7 +128,7 @@ export function sizeBreakdown(workspace: Workspace, fn: CodeFunction): SizeBreak
     (file && line && services.findSource(file)?.lines[line - 1]?.trim().slice(0, 240)) || null
   return {
     ...workspace.placeOf(fn),
-    instructions: offsets.length,
+    instructions: instructions.length,
     withoutLineInfo,
     lines: lines.largestFirst().map(({ share }) => ({ ...share, text: textOf(share) })),
     inlined: inlined.largestFirst().map(({ share, name }) => ({ function: name && services.demangle(name), ...share })),

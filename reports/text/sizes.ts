@@ -4,7 +4,7 @@ import { alignColumns, firstFew, joinParagraphs, type Paragraph, shortened } fro
 import type { Palette } from './palette'
 
 const MOST_ROWS = 15
-const HEADINGS = ['total', 'share', 'own', 'copies'].map((heading) => heading.padStart(7))
+const HEADINGS = ['total', 'share', 'own', 'copies', 'repeats'].map((heading) => heading.padStart(7))
 
 function table<Share extends SizeShare>(
   title: string,
@@ -15,9 +15,13 @@ function table<Share extends SizeShare>(
 ): Paragraph {
   if (shares.length === 0) return []
   const rows = shares.map((share) => [
-    ...[share.instructions, `${((100 * share.instructions) / total).toFixed(1)}%`, share.own, share.copies].map(
-      (cell) => String(cell).padStart(7),
-    ),
+    ...[
+      share.instructions,
+      `${((100 * share.instructions) / total).toFixed(1)}%`,
+      share.own,
+      share.copies,
+      share.repeats ? `~${share.repeats}` : '',
+    ].map((cell) => String(cell).padStart(7)),
     `${baseName(share.file ?? '?')}:${share.line ?? '?'}`,
     describe(share),
   ])

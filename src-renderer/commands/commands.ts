@@ -2,7 +2,7 @@ import { connection, desktop } from '../engine/connection'
 import { listingEditor } from '../panels/code/listing-editor'
 import { followBranch, goBack, goForward, useCode } from '../state/code'
 import { checkEverything, useFindings } from '../state/findings'
-import { showDialog, showTab, useFrame } from '../state/frame'
+import { showDialog, showTab, type TabId, useFrame } from '../state/frame'
 import { useFunctions } from '../state/functions'
 import { showFault, showStop, stepFinding } from '../state/navigation'
 import { chooseFiles, chooseSourceRoot, open, openFiles, openLocalFiles, type OpenMode } from '../state/opening'
@@ -24,6 +24,8 @@ export interface Command {
   run(): unknown
   applies(): boolean
 }
+
+const PATIENCE_MS = 2000
 
 type Row = [id: string, title: string, key: string | null, run: () => unknown, applies?: () => boolean]
 
@@ -57,6 +59,21 @@ function inListing(action: (editor: ReturnType<typeof listingEditor>['kept']['ed
   })
 }
 
+/** Shows a tab and puts the focus into it, so that the arrow keys work there at once. */
+function enterTab(id: TabId): void {
+  showTab(id)
+  const giveUp = performance.now() + PATIENCE_MS
+  const focused = document.activeElement
+  requestAnimationFrame(function focus() {
+    const target = document.querySelector<HTMLElement>(
+      `[role=tabpanel][aria-label=${id}] :is(.inputarea, .list[tabindex], .scroll[tabindex], .sm[tabindex='0'])`,
+    )
+    if (target) target.focus({ preventScroll: true })
+    else if (performance.now() < giveUp && [focused, document.body].includes(document.activeElement))
+      requestAnimationFrame(focus)
+  })
+}
+
 function focusFilter(): void {
   usePreferences.setState({ showsNavigator: true })
   requestAnimationFrame(() => document.querySelector<HTMLInputElement>('#function-filter')?.select())
@@ -85,7 +102,7 @@ export const COMMANDS: Command[] = [
       `tab-${tab.id}`,
       `Show the ${tab.title} tab`,
       tab.key,
-      () => showTab(tab.id),
+      () => enterTab(tab.id),
       () => tab.applies(),
     ]),
     [

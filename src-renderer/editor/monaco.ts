@@ -74,7 +74,8 @@ export function createEditor(label: string, options: monaco.editor.IStandaloneEd
   element.className = 'editor-mount'
   const editor = monaco.editor.create(element, {
     ariaLabel: label,
-    model: null,
+    // Some text now gets Monaco's first, slow run out of the way.
+    value: ' ',
     readOnly: true,
     domReadOnly: true,
     editContext: false,
@@ -114,9 +115,4 @@ export function createEditor(label: string, options: monaco.editor.IStandaloneEd
 
 export function wholeLine(line: number, options: Decoration['options']): Decoration {
   return { range: new monaco.Range(line, 1, line, 1), options: { isWholeLine: true, ...options } }
-}
-
-/** Hovers are Markdown, and text from an input must stay text there. */
-export function plain(text: string): string {
-  return text.replace(/\s+/g, ' ').replace(/[!-/:-@[-`{-~]/g, '\\$&')
 }

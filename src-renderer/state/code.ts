@@ -70,6 +70,8 @@ export function goTo(
     const isCurrent = watchInputs()
     const shown = useCode.getState().listing
     const listing = shown?.functionId === functionId ? shown : await recall('listing', functionId)
+    // Decoding a giant listing and drawing it should not make one task.
+    if (listing !== shown) await new Promise((resolve) => setTimeout(resolve))
     if (jump !== latestJump || !isCurrent()) return
     const found = typeof target === 'number' ? target : indexAt(listing, target)
     if (found < 0) remark(`No instruction starts at ${target} in this function.`)

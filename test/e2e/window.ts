@@ -25,7 +25,7 @@ export function inWindow(title, args, body) {
 /** Waits until the text of the matching elements, with its spaces evened out, passes an assertion. */
 export function textOf(locator) {
   const read = async () => (await locator.allInnerTexts()).join(' ').replace(/\s+/g, ' ').trim()
-  return expect.poll(read, { timeout: 60_000 })
+  return expect.poll(read, { timeout: 60_000, interval: 150 })
 }
 
 export const region = (page, name) => page.getByRole('region', { name, exact: true })
@@ -56,4 +56,10 @@ export async function drop(page, title, files) {
   )
   await page.dispatchEvent('body', 'dragenter', { dataTransfer })
   await page.getByText(title).dispatchEvent('drop', { dataTransfer })
+}
+
+/** Of the gather example: the bad address in its verdict, and an address at some distance from its first argument. */
+export async function gatherAddresses(page) {
+  const [, bad] = /read 4 bytes at (0x\w+)/.exec(await region(page, 'Verdict').innerText())
+  return { bad, near: (distance) => `0x${(BigInt(bad) - (16n << 30n) + BigInt(distance)).toString(16)}` }
 }

@@ -9,7 +9,7 @@ import './code.css'
 import { FunctionBar } from './function-bar'
 import { ListingPane } from './listing-pane'
 import { PtxPane } from './ptx-pane'
-import { SourcePane } from './source-pane'
+import { MissingSourceBar, SourcePane } from './source-pane'
 
 /** Narrower than this, the source goes under the listing. */
 const wideWindow = matchMedia('(min-width: 1600px)')
@@ -23,9 +23,11 @@ export function CodeView({ listing }: { listing: ListingView }): ReactElement {
   const { sidePane, showsControlBits, showsEncodings } = usePreferences()
   const isWide = useSyncExternalStore(onWidth, () => wideWindow.matches)
   const hasLines = listing.files.length > 0
-  // With no line info there is no source to show, and the PTX takes its place.
-  const ptxStandsIn = Boolean(useAnswer('ptx', !hasLines && sidePane === 'source' ? [listing.functionId] : null).data)
-  const showsSource = sidePane === 'both' || (sidePane === 'source' && hasLines)
+  // With no source to show, the PTX takes its place.
+  const ptxStandsIn = Boolean(
+    useAnswer('ptx', !listing.hasSource && sidePane === 'source' ? [listing.functionId] : null).data,
+  )
+  const showsSource = sidePane === 'both' || (sidePane === 'source' && listing.hasSource)
   const showsPtx = sidePane === 'both' || sidePane === 'ptx' || ptxStandsIn
 
   const source = hasLines ? (
@@ -73,6 +75,7 @@ export function CodeView({ listing }: { listing: ListingView }): ReactElement {
           (showsSource || showsPtx) && { id: 'side', size: isWide ? '42%' : '36%', least: 90, content: side },
         ]}
       />
+      {hasLines && sidePane === 'source' && !listing.hasSource && <MissingSourceBar listing={listing} />}
     </>
   )
 }

@@ -5,13 +5,14 @@ import { useCode } from '../../state/code'
 
 /** Heads each view of one function. */
 export function FunctionBar({ listing, children }: { listing: ListingView; children: ReactNode }): ReactElement {
-  const { past, future } = useCode()
+  const hasPast = useCode(({ past }) => past.length > 0)
+  const hasFuture = useCode(({ future }) => future.length > 0)
   const name = listing.functionName ?? 'unnamed code'
   return (
     <header className="toolbar function-bar">
       <span>
-        <CommandButton id="back" label="←" quiet disabled={past.length === 0} />
-        <CommandButton id="forward" label="→" quiet disabled={future.length === 0} />
+        <CommandButton id="back" label="←" quiet disabled={!hasPast} />
+        <CommandButton id="forward" label="→" quiet disabled={!hasFuture} />
       </span>
       <h2 className="mono clip grow" title={`${name}\n${listing.module}`}>
         {name}

@@ -1,6 +1,6 @@
 import type { InstructionView } from '../../../analysis/views/instruction'
 import type { ListingView } from '../../../analysis/views/listing'
-import { plain } from '../../editor/monaco'
+import { plain } from '../../editor/markdown'
 import { constantsIn, opcodeIn, registersIn, type Span } from '../../editor/sass-text'
 import { recall } from '../../engine/ask'
 import { useFindings } from '../../state/findings'

@@ -25,8 +25,8 @@ export class ListingEditor {
       if (source === 'jump' || source === 'model') return
       useCode.setState({ index: position.lineNumber - 1, register: this.registerAt(position), frame: null })
     })
-    editor.onMouseUp(({ target, event }) => {
-      if (target.type !== monaco.editor.MouseTargetType.CONTENT_TEXT || !editor.getSelection()?.isEmpty()) return
+    editor.onMouseDown(({ target, event }) => {
+      if (target.type !== monaco.editor.MouseTargetType.CONTENT_TEXT || !event.leftButton || event.shiftKey) return
       const register = this.registerAt(target.position)
       if (register) void traceRegister(register)
       else if (event.ctrlKey || event.metaKey) void followBranch()

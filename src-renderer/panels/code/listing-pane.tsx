@@ -1,45 +1,56 @@
-import { type ReactElement, useEffect, useLayoutEffect, useMemo } from 'react'
+import { type ReactElement, useEffect, useState } from 'react'
 import type { ListingView } from '../../../analysis/views/listing'
-import { type Decoration, type Editor, wholeLine } from '../../editor/monaco'
+import { type Decoration, wholeLine } from '../../editor/monaco'
 import { useAnswer } from '../../engine/ask'
 import { useCode } from '../../state/code'
 import { useMarks } from '../../state/marks'
 import { usePreferences } from '../../state/preferences'
 import { markDecorations, traceDecorations } from './decorations'
-import { listingEditor } from './listing-editor'
+import { type ListingEditor, listingEditor } from './listing-editor'
 
-function decorate(editor: Editor, decorations: Decoration[]): () => void {
-  const collection = editor.createDecorationsCollection(decorations)
+function decorate({ kept }: ListingEditor, decorations: Decoration[]): () => void {
+  const collection = kept.editor.createDecorationsCollection(decorations)
   return () => collection.clear()
 }
 
-export function ListingPane({ listing }: { listing: ListingView }): ReactElement {
-  const { index, jumps, trace, linked } = useCode()
+/** Null until the editor holds this listing; then a new object for each new text, which needs its decorations anew. */
+function useListingText(listing: ListingView): { editor: ListingEditor; listing: ListingView } | null {
   const { showsControlBits, showsEncodings } = usePreferences()
-  const marks = useMarks()
   const wantsEncodings = listing.hasEncodings && (showsControlBits || showsEncodings)
   const { data, isFresh } = useAnswer('encodings', wantsEncodings ? [listing.functionId] : null)
   const control = isFresh && showsControlBits ? data?.control : undefined
   const words = isFresh && showsEncodings ? data?.words : undefined
-  // New text takes its decorations with it, so all of them depend on this.
-  const shown = useMemo(() => ({ view: listingEditor(), listing, control, words }), [listing, control, words])
-  const { view } = shown
-
-  useLayoutEffect(() => shown.view.show(shown.listing, shown), [shown])
+  const [shown, setShown] = useState<ReturnType<typeof useListingText>>(null)
   useEffect(() => {
-    // The pane has its final size only after the split around it has been laid out.
-    const frame = requestAnimationFrame(() => view.reveal(useCode.getState().index))
-    return () => cancelAnimationFrame(frame)
-  }, [view, listing, jumps])
-  useEffect(() => decorate(shown.view.kept.editor, markDecorations(shown.view, shown.listing, marks)), [shown, marks])
+    // In a task of its own: a giant function takes as long to load as all the rest takes to draw.
+    const timer = setTimeout(() => {
+      listingEditor().show(listing, { control, words })
+      setShown({ editor: listingEditor(), listing })
+    })
+    return () => clearTimeout(timer)
+  }, [listing, control, words])
+  return shown?.listing === listing ? shown : null
+}
+
+export function ListingPane({ listing }: { listing: ListingView }): ReactElement {
+  const { index, jumps, trace, linked } = useCode()
+  const marks = useMarks()
+  const shown = useListingText(listing)
+  const editor = shown?.editor
+
+  useEffect(() => editor?.reveal(useCode.getState().index), [editor, listing, jumps])
   useEffect(
-    () => decorate(shown.view.kept.editor, traceDecorations(shown.view, shown.listing, trace, linked)),
+    () => (shown ? decorate(shown.editor, markDecorations(shown.editor, shown.listing, marks)) : undefined),
+    [shown, marks],
+  )
+  useEffect(
+    () => (shown ? decorate(shown.editor, traceDecorations(shown.editor, shown.listing, trace, linked)) : undefined),
     [shown, trace, linked],
   )
   useEffect(
-    () => decorate(shown.view.kept.editor, [wholeLine(index + 1, { className: 'selected-line' })]),
+    () => (shown ? decorate(shown.editor, [wholeLine(index + 1, { className: 'selected-line' })]) : undefined),
     [shown, index],
   )
 
-  return <div className="editor listing" ref={view.kept.attach} />
+  return <div className="editor listing" style={{ opacity: shown ? 1 : 0 }} ref={listingEditor().kept.attach} />
 }

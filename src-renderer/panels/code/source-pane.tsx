@@ -30,10 +30,30 @@ function InlineStack({ frames, shown }: { frames: Frame[]; shown: Frame | undefi
   )
 }
 
+function useFrames({ functionId }: ListingView): Frame[] {
+  const index = useCode((code) => code.index)
+  return useAnswer('instruction', [{ functionId, index }]).data?.frames.filter(({ file }) => file) ?? []
+}
+
+/** In place of the pane, where it would have nothing to show. */
+export function MissingSourceBar({ listing }: { listing: ListingView }): ReactElement {
+  const frames = useFrames(listing)
+  return (
+    <footer className="toolbar side-toolbar missing-source" aria-label="Source">
+      <b>Source</b>
+      <InlineStack frames={frames} shown={undefined} />
+      <span className="dim clip grow" title={listing.files.join('\n')}>
+        not found
+      </span>
+      <CommandButton id="sources" />
+    </footer>
+  )
+}
+
 export function SourcePane({ listing }: { listing: ListingView }): ReactElement {
-  const { index, frame: chosen } = useCode()
+  const chosen = useCode((code) => code.frame)
   const { functionId } = listing
-  const frames = useAnswer('instruction', [{ functionId, index }]).data?.frames.filter(({ file }) => file) ?? []
+  const frames = useFrames(listing)
   const frame =
     frames.find(({ file, line }) => file === chosen?.file && line === chosen.line) ??
     frames.find(({ text }) => text !== null) ??

@@ -1,4 +1,12 @@
-import { type KeyboardEvent, type PointerEvent, type ReactElement, useEffect, useRef, useState } from 'react'
+import {
+  type KeyboardEvent,
+  type PointerEvent,
+  type ReactElement,
+  type RefObject,
+  useEffect,
+  useRef,
+  useState,
+} from 'react'
 import type { GraphRequest, GraphView as Graph } from '../../../analysis/views/graph'
 import type { ListingView } from '../../../analysis/views/listing'
 import { useAnswer } from '../../engine/ask'
@@ -12,6 +20,7 @@ import { GraphDrawing } from './graph-drawing'
 import './graph.css'
 
 const ZOOM_STEP = 1.25
+const SMALLEST_ZOOM = 0.1
 const MOST_MARKED = 400
 
 /** A finding about divergence gives its branch first. */
@@ -36,10 +45,17 @@ function EdgeKey({ kind, title }: { kind: string; title: string }): ReactElement
   )
 }
 
-function Canvas(props: { graph: Graph; marks: Mark[]; zoom: number; onZoom(by: number): void }): ReactElement {
-  const { graph, zoom } = props
+interface CanvasProps {
+  graph: Graph
+  marks: Mark[]
+  zoom: number
+  scroller: RefObject<HTMLDivElement | null>
+  onZoom: (by: number) => void
+  onFit: () => void
+}
+
+function Canvas({ graph, marks, zoom, scroller, onZoom, onFit }: CanvasProps): ReactElement {
   const index = useCode((code) => code.index)
-  const scroller = useRef<HTMLDivElement>(null)
   const selected = graph.nodes.find(({ first, last }) => first <= index && index <= last)
 
   useEffect(() => {
@@ -47,7 +63,7 @@ function Canvas(props: { graph: Graph; marks: Mark[]; zoom: number; onZoom(by: n
     if (!view || !selected) return
     const [x, y] = [(selected.x + selected.width / 2) * zoom, (selected.y + selected.height / 2) * zoom]
     view.scrollTo(x - view.clientWidth / 2, y - view.clientHeight / 2)
-  }, [selected, zoom])
+  }, [scroller, selected, zoom])
 
   function onKeyDown(event: KeyboardEvent): void {
     const at = selected ? graph.nodes.indexOf(selected) : 0
@@ -58,9 +74,10 @@ function Canvas(props: { graph: Graph; marks: Mark[]; zoom: number; onZoom(by: n
       ArrowLeft: graph.nodes[at - 1]?.id,
     }[event.key]
     if (next !== undefined) void jumpTo(graph.nodes.find(({ id }) => id === next)!.first)
+    else if (event.key === '0' && !event.ctrlKey && !event.metaKey) onFit()
     else if (event.key === 'Enter') showTab('code')
     else if ('+=-'.includes(event.key) && !event.ctrlKey && !event.metaKey)
-      props.onZoom(event.key === '-' ? 1 / ZOOM_STEP : ZOOM_STEP)
+      onZoom(event.key === '-' ? 1 / ZOOM_STEP : ZOOM_STEP)
     else return
     event.preventDefault()
   }
@@ -75,7 +92,7 @@ function Canvas(props: { graph: Graph; marks: Mark[]; zoom: number; onZoom(by: n
       onKeyDown={onKeyDown}
       onPointerMove={pan}
     >
-      <GraphDrawing graph={graph} marks={props.marks} zoom={zoom} index={index} />
+      <GraphDrawing graph={graph} marks={marks} zoom={zoom} index={index} />
     </div>
   )
 }
@@ -83,6 +100,7 @@ function Canvas(props: { graph: Graph; marks: Mark[]; zoom: number; onZoom(by: n
 export function GraphView({ listing }: { listing: ListingView }): ReactElement {
   const index = useCode((code) => code.index)
   const marks = useMarks()
+  const scroller = useRef<HTMLDivElement>(null)
   const [zoom, setZoom] = useState(1)
   const [centre, setCentre] = useState(index)
   const marked = marks.slice(0, MOST_MARKED).map((mark) => mark.index)
@@ -95,7 +113,12 @@ export function GraphView({ listing }: { listing: ListingView }): ReactElement {
   // At the rim of a neighbourhood, it moves along with the selection.
   if (isPartial && centre !== index && (!selected || selected.hiddenEdges > 0)) setCentre(index)
 
-  const zoomBy = (by: number): void => setZoom(Math.min(2, Math.max(0.2, zoom * by)))
+  const zoomBy = (by: number): void => setZoom(Math.min(2, Math.max(SMALLEST_ZOOM, zoom * by)))
+  function toggleFit(): void {
+    const view = scroller.current
+    const fitting = view && graph ? Math.min(1, view.clientWidth / graph.width, view.clientHeight / graph.height) : 1
+    setZoom(zoom === 1 ? Math.max(SMALLEST_ZOOM, fitting) : 1)
+  }
   return (
     <>
       <FunctionBar listing={listing}>
@@ -109,7 +132,11 @@ export function GraphView({ listing }: { listing: ListingView }): ReactElement {
           <button aria-label="Zoom out" title="Zoom out (-)" onClick={() => zoomBy(1 / ZOOM_STEP)}>
             −
           </button>
-          <button aria-label="Reset the zoom" onClick={() => setZoom(1)}>
+          <button
+            aria-label="Fit the graph, or go back to full size"
+            title="Fit the graph, or go back to full size (0)"
+            onClick={toggleFit}
+          >
             {Math.round(zoom * 100)}%
           </button>
           <button aria-label="Zoom in" title="Zoom in (+)" onClick={() => zoomBy(ZOOM_STEP)}>
@@ -117,7 +144,11 @@ export function GraphView({ listing }: { listing: ListingView }): ReactElement {
           </button>
         </span>
       </FunctionBar>
-      <Answered asked={asked}>{(data) => <Canvas graph={data} marks={marks} zoom={zoom} onZoom={zoomBy} />}</Answered>
+      <Answered asked={asked}>
+        {(data) => (
+          <Canvas graph={data} marks={marks} zoom={zoom} scroller={scroller} onZoom={zoomBy} onFit={toggleFit} />
+        )}
+      </Answered>
       <footer className="toolbar legend graph-legend">
         <EdgeKey kind="taken" title="branch taken" />
         <EdgeKey kind="next" title="falls through" />

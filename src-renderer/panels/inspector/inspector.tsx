@@ -16,8 +16,8 @@ export function Inspector(): ReactElement {
   const ownFault = fault?.warpId === warp?.id ? fault : null
   return (
     <aside className="scroll inspector" aria-label="The selection">
-      {listing && <TraceSection listing={listing} />}
       {listing && <InstructionSection listing={listing} />}
+      {listing && <TraceSection listing={listing} />}
       {warp && <LanesSection warp={warp} fault={ownFault} />}
       <CallStackSection fault={fault} />
       {warp && <ArgumentsSection given={warp.arguments} blamed={ownFault?.access?.argument ?? null} />}

@@ -15,7 +15,7 @@ function shareColumns(total: number): Column<SizeShare>[] {
   return [
     {
       title: 'Share',
-      width: 'minmax(110px, 180px)',
+      width: 'minmax(100px, 1fr)',
       help: 'The solid part is its own',
       cell: ({ instructions, own }) => (
         <span className="share">
@@ -48,7 +48,14 @@ function shareColumns(total: number): Column<SizeShare>[] {
       help: 'How many chains of calls it was inlined through',
       cell: ({ copies }) => grouped(copies),
     },
-    { title: 'Where', width: 'minmax(90px, 1fr)', className: 'mono', cell: locationText },
+    {
+      title: 'Repeats',
+      width: '50px',
+      className: 'number',
+      help: 'Suspected from its mix of opcodes: how many times its code occurs, unrolling included',
+      cell: ({ repeats }) => repeats && `~${grouped(repeats)}`,
+    },
+    { title: 'Where', width: 'minmax(112px, 1fr)', className: 'mono', cell: locationText },
   ]
 }
 

@@ -2,12 +2,14 @@ import type { ReactElement } from 'react'
 import type { Claim, Evidence, Unknown } from '../../../analysis/report/claims'
 import type { Candidate } from '../../../analysis/report/faults'
 import type { Report } from '../../../analysis/report/report'
-import { showEvidence, showFault, showFrame } from '../../state/navigation'
+import { showEvidence, showFault, showFinding, showFrame } from '../../state/navigation'
 import { chooseCandidate, explainAgain } from '../../state/opening'
 import { useSession } from '../../state/session'
 import { ConfidenceTag, Link, Sign } from '../../ui/parts'
 import { baseName, locationText, offsetText } from '../../ui/words'
 import './verdict.css'
+
+const MOST_FINDINGS = 3
 
 function evidenceText(evidence: Evidence, { findings, waits }: Report): string {
   switch (evidence.kind) {
@@ -20,7 +22,7 @@ function evidenceText(evidence: Evidence, { findings, waits }: Report): string {
     case 'finding':
       return findings[evidence.index]?.rule ?? 'finding'
     case 'wait':
-      return waits[evidence.index]?.offset ? `at ${offsetText(waits[evidence.index]!.offset!)}` : 'threads'
+      return waits[evidence.index]?.offset ? `threads at ${offsetText(waits[evidence.index]!.offset!)}` : 'threads'
     case 'line':
       return `line ${evidence.line}`
   }
@@ -78,9 +80,9 @@ function FaultChooser({ report, faultIndex }: { report: Report; faultIndex: numb
       value={faultIndex}
       onChange={({ target }) => void showFault(Number(target.value))}
     >
-      {report.faults.map(({ kind, offset }, index) => (
+      {report.faults.map(({ kind, exception, offset }, index) => (
         <option key={index} value={index}>
-          {`Fault ${index + 1} of ${report.faults.length}: ${kind}${offset ? ` at ${offsetText(offset)}` : ''}`}
+          {`Fault ${index + 1} of ${report.faults.length}: ${exception ?? kind}${offset ? ` at ${offsetText(offset)}` : ''}`}
         </option>
       ))}
     </select>
@@ -108,11 +110,15 @@ export function VerdictPanel(): ReactElement {
       ? [fault.exception ?? fault.kind, fault.kernel?.name].filter(Boolean).join(' in ')
       : report.verdict.headline
   const frame = fault?.frames.find(({ text }) => text !== null) ?? fault?.frames.find(({ file }) => file !== null)
-  const hasErrors = report.findings.some(({ severity }) => severity === 'error')
+  // With no crash to explain, the findings are the answer.
+  const worst = (['error', 'warning'] as const).flatMap((level) =>
+    report.findings.filter(({ severity }) => severity === level),
+  )
+  const answers = fault || report.waits.length > 0 ? [] : worst.slice(0, MOST_FINDINGS)
   return (
     <section className="verdict" aria-label="Verdict">
       <header>
-        <Sign kind={fault ? 'fault' : report.waits.length > 0 ? 'wait' : hasErrors ? 'error' : 'note'} />
+        <Sign kind={fault ? 'fault' : report.waits.length > 0 ? 'wait' : (worst[0]?.severity ?? 'note')} />
         <h1 className="clip" title={headline}>
           {headline}
         </h1>
@@ -131,6 +137,14 @@ export function VerdictPanel(): ReactElement {
         {report.faults.length > 1 && <FaultChooser report={report} faultIndex={faultIndex} />}
       </header>
       <ul tabIndex={0} aria-label="What is known">
+        {answers.map((finding, index) => (
+          <li key={index}>
+            <span className={`tag is-${finding.severity}`}>{finding.severity}</span>
+            <p>
+              {finding.message} <Link onClick={() => showFinding(finding)}>{finding.rule}</Link>
+            </p>
+          </li>
+        ))}
         {claims.map((claim, index) => (
           <ClaimRow key={index} claim={claim} report={report} />
         ))}
