@@ -22,7 +22,7 @@ const MOST_FAULTS = 64
 const MOST_STOPS = 256
 
 const REMARKS: Record<LogRemark['kind'], (text: string) => string> = {
-  'api-error': (text) => `A call failed with "${text}". That is the runtime refusing a call, not a kernel crashing.`,
+  'api-error': (text) => `A call failed with "${text}", which is not the error that a crashed kernel leaves.`,
   'clean-run': (text) => `The sanitizer found nothing in this run: ${text}.`,
   'collective-timeout': (text) => `The watchdog gave up on a collective, ${text}. Another rank may not have joined it.`,
   innocent: (text) => `The driver reset the work of ${text} as an "Innocent Lockup": other work had hung the GPU.`,

@@ -11,7 +11,7 @@ export interface ParsedName {
   isCutShort: boolean
 }
 
-const ANONYMOUS = /\(anonymous namespace\)::|<unnamed>::|_GLOBAL__N_\w*::/g
+const ANONYMOUS = /\(anonymous namespace\)::|<unnamed>::|\b_(?:GLOBAL__N|INTERNAL)_\w*::/g
 
 export function parseName(text: string): ParsedName {
   const name = text

@@ -16,7 +16,7 @@ const STATEMENT = String.raw`((?:\{\s*)?[@A-Z].*)$`
 /** cuobjdump, nvdisasm and CuAssembler. */
 const COMMENTED_ADDRESS = new RegExp(String.raw`^\/\*([\da-f]{4,16})\*\/\s*${STATEMENT}`)
 const CUDA_GDB = new RegExp(
-  String.raw`^(?:[*=]> *){0,2}(0x[\da-f]{6,16})(?: <(.*?)(?:\+(\d{1,9}))?>)?:\s(?:\s*(?:[\da-f]{2,16} )*[\da-f]{2,16}\t)?\s*${STATEMENT}`,
+  String.raw`^(?:\*?[*=]> *){0,2}(0x[\da-f]{6,16})(?: <(.*?)(?:\+(\d{1,9}))?>)?:\s(?:\s*(?:[\da-f]{2,16} )*[\da-f]{2,16}\t)?\s*${STATEMENT}`,
 )
 /** Nsight Compute, as CSV, as its console's table, or as rows copied from its window, where an address has two halves. */
 const NSIGHT_ROW = new RegExp(

@@ -33,8 +33,7 @@ const CONVERSATION =
 const PROSE_GOES_ON =
   /^[`'"*)]{0,3},? (?:when|while|after|if|is|was|are|means|and|or|but|errors?|happens|occurs|appears|which|that|because|with|for|during|every|can|usually|often|as|so|then|in (?:the|my|a|our|some)|on (?:the|my|a|an|our|some))\b/
 const SOURCE_CODE = /^(?:#{1,6} |\[Bug\]|\/\/|\/?\*)|\b(?:case|return|except|raises?|match=|grep)\b[^:]{0,40}$|[=!]= ?$/
-const API_ERROR =
-  /(?:CUDA|MUSA)(?: error|\]): (out of memory|invalid (?:argument|configuration argument|device \w+)|no kernel image is available[\w ]{0,40}|too many resources[\w ]{0,24})|(?:CUDA|MUSA) (out of memory)\. Tried/
+const API_ERROR = /(?:CUDA|MUSA)(?: error|\]): (\w[\w -]{2,70}\b)|(?:CUDA|MUSA) (out of memory)\. Tried/
 const COLLECTIVE_TIMEOUT = /Watchdog caught collective operation timeout: Work([NM]CCL)\([^)]{0,80}?OpType=(\w+)/
 
 /** A failed `assert` in device code. */
@@ -78,13 +77,15 @@ export function readRuntimeError(line: TextLine, sink: LogSink): boolean {
 
   const refusal = API_ERROR.exec(text)
   const timeout = COLLECTIVE_TIMEOUT.exec(text)
-  if (refusal && !isProse(text, refusal)) sink.addRemark('api-error', (refusal[1] ?? refusal[2])!, line)
+  if (refusal && !isProse(text, refusal) && !CONVERSATION.test(refusal[0]))
+    sink.addRemark('api-error', (refusal[1] ?? refusal[2])!, line)
   if (timeout) sink.addRemark('collective-timeout', `${timeout[1]} ${timeout[2]}`, line)
   return false
 }
 
 function isProse(text: string, found: RegExpExecArray): boolean {
-  const before = text.slice(Math.max(0, found.index - 300), found.index)
+  // After "I get this:", an exception's name starts what the program printed.
+  const before = text.slice(Math.max(0, found.index - 300), found.index).replace(/^.*: (?=[\w.]+Error: )/, '')
   const after = text.slice(found.index + found[0].length, found.index + found[0].length + 300)
   if (CONVERSATION.test(before.replace(/\S*[/\\]\S*/g, '')) || SOURCE_CODE.test(before)) return true
   const afterMessage = after.replace(/^: (?:an|the)? ?[\w/ -]{0,60}?(?:encountered|address|triggered|failure)/, '')

@@ -1,21 +1,22 @@
 import { hex } from '../bytes/hex'
 import type { TextLine } from '../text/clean'
-import { DIM3, dim3 } from './fields'
+import { DIM3, dim3, NO_ACCESS } from './fields'
 import { readErrorPlace, readGdbFrame } from './gdb-frames'
 import { GdbStop } from './gdb-stop'
 import { readKernelRow, readThreadRow } from './gdb-tables'
-import { type DialectReader, type LogEvent, type LogSink, newEvent, type SymbolOffset } from './log'
+import { type DialectReader, type LogAccess, type LogEvent, type LogSink, newEvent, type SymbolOffset } from './log'
 
 const EXCEPTION =
   /^CUDA Exception: ((?:Warp|Lane|Device|Cluster|Invalid|Unknown)(?: (?!(?:and|is|was|in|at|when|means)\b)[\w-]+){1,5})\.?$/
 const SIGNAL = /^(?:Thread [\d.]+(?: "[^"]*")?|Program) (?:received|terminated with) signal (\w+)(?:, ([^.]+))?/
 const TRIGGERED = /^The exception was triggered at (?:PC )?(0x[\da-f]{1,16})\b(.*)/
 const FOCUS = new RegExp(
-  String.raw`^\[(?:Current focus|Switching (?:focus )?to CUDA).*? block (${DIM3}), thread (${DIM3})`,
+  String.raw`^[[(](?:Current focus|Switching (?:focus )?to CUDA).*? block (${DIM3}), thread (${DIM3})`,
 )
-const MARKED_CODE = /^((?:[*=]> *){1,2})(0x[\da-f]{6,16})(?: <(.*)>)?:\s+[@A-Z{]/
+const MARKED_CODE = /^((?:\*?[*=]> *){1,2})(0x[\da-f]{6,16})(?: <(.*)>)?:\s+[@A-Z{]/
 const PC_REGISTER = /^\$?(errorpc|pc)[\s=:]+(0x[\da-f]{1,16})(?:\s+0x[\da-f]+)?(?:\s+<(.*)>)?/
 const PRINTED = /^\$\d+ = (?:\(.{0,40}?\) )?(0x[\da-f]{1,16})(?: <(.*)>)?$/
+const BAD_ACCESS = /^Illegal access to address \(@(global|shared|local)\)(0x[\da-f]{1,16}) detected/
 const IN_SECTION = /(?: \+ (\d{1,9}))? in section \.text\.(\S+)/
 const MOST_HELD_BACK = 64
 const NO_STOP = { pc: null, frames: [], threads: null, warps: null, sample: null }
@@ -60,7 +61,11 @@ export class CudaGdbReader implements DialectReader {
     const [, signal, meaning] = SIGNAL.exec(text) ?? []
     const [, errorPc, place] = TRIGGERED.exec(text) ?? []
     const [, block, thread] = FOCUS.exec(text) ?? []
-    if (text.startsWith('(cuda-gdb)')) {
+    const [, space, address] = BAD_ACCESS.exec(text) ?? []
+    if (address) {
+      this.finish()
+      this.raise('', line).access = { ...NO_ACCESS, space: space as LogAccess['space'], address: BigInt(address) }
+    } else if (text.startsWith('(cuda-gdb)')) {
       this.command = text
       if (/\) (?:cuda \w+ [(\d]|thread \d|up\b|f(?:rame)? [1-9])/.test(text)) this.stop.hasMoved = true
     } else if (/^(?:Opening GPU coredump|Starting program: )/.test(text)) this.finish()

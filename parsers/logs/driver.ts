@@ -28,7 +28,7 @@ export class DriverReader implements DialectReader {
     if (errorPc) event.errorPc = BigInt(errorPc)
     else if (text.includes('after the warp has exited')) event.details.splice(0, 1, 'The warp had already exited')
     else if (pc && Number(index) === event.frames.length && event.frames.length < MOST_FRAMES)
-      event.frames.push(logFrame({ pc: BigInt(pc), function: /^[\w$]/.test(name!) ? name! : null }))
+      event.frames.push(logFrame({ pc: BigInt(pc), function: /^(?:_Z\w+|[\w$].*)/.exec(name!)?.[0] ?? null }))
     event.device = /^- Device: (\d+)/.exec(text)?.[1] ?? event.device
     return true
   }

@@ -40,7 +40,8 @@ export class GdbStop {
   }
 
   addFrame({ index, frame, launch }: GdbFrame, line: number): void {
-    if (launch && frame.function && !this.hasMoved) this.kernel ??= { name: frame.function, launch }
+    if (launch && frame.function && !this.hasMoved && (!this.kernel || index))
+      this.kernel = { name: frame.function, launch }
     if (!index) this.addPlace(frame.pc, line, (this.backtrace = [frame]))
     else if (index === this.backtrace.length && index < MOST_FRAMES) {
       // A caller with no PC of its own has its callee inlined.
@@ -74,11 +75,14 @@ export class GdbStop {
     const frames = this.errorPc === null ? stack : event.frames.length > 0 ? [...event.frames, ...callers] : []
     const errorSymbol = this.symbolAt(this.errorPc)
     const named = (event.frames.length > 0 ? frames : stack).at(-1)
+    // A frame that is printed alone can be an inlined function's, with the kernel's launch shape after it.
+    const isHolderBetter = stack.length < 2 && event.frames.at(-1)?.function
     return {
       ...event,
       ...this.focus,
       what: event.what || 'an exception',
-      kernel: this.kernel?.name ?? named?.cloneOf ?? named?.function ?? errorSymbol?.name ?? null,
+      kernel:
+        (isHolderBetter ? null : this.kernel?.name) ?? named?.cloneOf ?? named?.function ?? errorSymbol?.name ?? null,
       launch: this.kernel?.launch ?? null,
       errorPc: this.errorPc,
       errorSymbol,

@@ -2,6 +2,7 @@ import { splitAtLandmarks } from './landmarks'
 import { LONGEST_LINE, type RawLine } from './lines'
 import { withoutMarkup } from './markup'
 import { type Prefixed, splitPrefixes } from './prefixes'
+import { withoutQuietStretches } from './quiet'
 import { isBrokenBefore, isCutBefore, terminalWidth } from './wrapping'
 
 /** A line as its tool printed it, trimmed. */
@@ -22,7 +23,7 @@ const PAGER = /--Type <RET> for more.{0,60}?paging--c?|---Type <return> to conti
 
 /** The one place where text, as people pass it on, is turned back into what the tools printed. */
 export function* cleanLines(lines: Iterable<RawLine>): Generator<TextLine> {
-  for (const { text, number, origin, time } of unwrap(rowsOf(lines)))
+  for (const { text, number, origin, time } of unwrap(rowsOf(withoutQuietStretches(lines))))
     for (const piece of splitAtLandmarks(text.trim())) yield { text: piece, number, origin, time }
 }
 

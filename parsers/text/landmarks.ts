@@ -7,14 +7,15 @@ const LANDMARKS = [
   // But not where a sentence leads up to it.
   String.raw`(?<!(?:^| )[A-Za-z]{1,12} |[\x60"'])CUDA Exception: |CUDA Exception: (?=[\w -]{1,40} (?:The exc|Thread |\[|#0))`,
   String.raw`The exception was triggered at `,
-  String.raw`\[(?:Current focus set|Switching focus) to `,
+  String.raw`[[(](?:Current focus set|Switching focus) to `,
   String.raw`(?:Thread [\d.]+ "[^"]{0,64}"|Program) (?:received|terminated with) signal `,
   String.raw`Opening GPU coredump`,
   String.raw`(?:Dump of assembler code|End of assembler dump)`,
   String.raw`(?<!coredump:\s{1,8})#\d{1,3} {1,3}0x[\da-f]{8,16} in `,
-  String.raw`(?<!^[*=]>\s{0,4}|[*=]> )(?:[*=]> ){0,2}0x[\da-f]{6,16} <[\w$.]{0,2000}\+\d+>:`,
+  String.raw`(?<![*=]>\s{0,4}|\*)(?:\*=> |(?:[*=]> ){0,2})0x[\da-f]{6,16} <[\w$.]{0,2000}\+\d+>:`,
   String.raw`\/\*[\da-f]{4,16}\*\/(?=\s{1,40}[@A-Z{])`,
   String.raw`\/\* 0x[\da-f]{16} \*\/`,
+  String.raw`(?<=^# )0x[\da-f]{16} in `,
   String.raw`Function : `,
   String.raw`(?<!GPU )coredump: `,
   String.raw`NVRM: `,
@@ -31,7 +32,7 @@ const ANYWHERE = new RegExp(`(?:${LANDMARKS})|(?<=[\`'] failed\\. |, lane \\d\\d
 const MAY_HAVE_LANDMARK =
   /={9}|cuda-gdb|Exception|exception was|focus|signal |coredump|assembler| in |>:|\/\*|Function : |NVRM|MTGPU|pid:|-MMU|mu-wrn|status:|failed\. /
 /** Other ways to begin a line, which say nothing in the middle of one. */
-const OPENINGS = String.raw`#\d+ |0x[\da-f]{6,16}\b.? ?(?:in |<|[@A-Z ])|"|\/\/|\[B[\d-]{6}:|[\w-]{2}:[\w-]:|Core\[|ccbToken|Schedule Info|Device Info|PCIe |slot pc|Device#|[│├└]|\[\d+, \d+, \d+\]|(?:@!?U?P\w +)?[A-Z][A-Z\d_.]+ +U?[RP]\d|\S+:\d+: .{0,2000}block: \[`
+const OPENINGS = String.raw`#\d+ |0x[\da-f]{6,16}(?: in | <|:?\s+[@A-Z])|"|\/\/|\[B[\d-]{6}:|[\w-]{2}:[\w-]:|Core\[|ccbToken|Schedule Info|Device Info|PCIe |slot pc|Device#|[│├└]|\[\d+, \d+, \d+\]|(?:@!?U?P\w +)?[A-Z][A-Z\d_.]+ +U?[RP]\d|\S+:\d+: .{0,2000}block: \[`
 const AT_START = new RegExp(`^\\s*(?:${LANDMARKS}|${OPENINGS})`)
 
 export function startsWithLandmark(text: string): boolean {

@@ -43,7 +43,8 @@ export function isBrokenBefore(text: string, next: string): boolean {
   if (/^(?:\(cuda-gdb\)|\/[*/]|"|[│├└]|ccbToken|slot pc|warp status|mu-wrn)|^=+ +(?:Host Frame|Saved host)/.test(line))
     return false
   if (DANGLING_START.test(next.trim()) || danglingEnd(line) !== '') return true
-  if (line.includes('MMU Fault:')) return !line.includes('ACCESS_TYPE')
+  if (line.includes('Xid ('))
+    return /MMU|faulted @|FAULT_|ACCESS_TYPE|Warp Exception|\(GPC /.test(next) && !next.includes('Xid')
   if (line.includes(': block: [')) return !line.includes(' failed')
   if (/^=+ +(?:at|Device Frame:)/.test(line) && !/0x[\da-f]|:\d/.test(line)) return true
   return startsWithLandmark(line) && hasOpenBracket(line)

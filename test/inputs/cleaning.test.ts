@@ -36,6 +36,7 @@ const DISGUISES = {
   'no-break spaces': (text) => text.replaceAll(' ', '\u00a0'),
   'no indentation': eachLine((line) => line.trim().replace(/ +/g, ' ')),
   'double spacing': (text) => text.replace(/\n(?! +<<<| +b=)/g, '\n\n'),
+  'a long quiet log around it': (text) => `${'step 7, loss 2.31\n'.repeat(100)}${text}\n${'done\n'.repeat(100)}`,
   HTML: (text) => `<p>It crashes:</p>\n<pre><code>${escaped(text)}</code></pre>`,
   'an issue page': (text) =>
     `# [Bug] CUDA error: misaligned address\n\nI keep getting \`CUDA error: misaligned address\` on my H100.\n\n\`\`\`text\n${text}\n\`\`\`\n\nThanks!`,

@@ -117,11 +117,25 @@ describe('other spellings', () => {
       'unknown:0: unknown: block: [1,0,0], thread: [2,0,0] Assertion `index out of bounds: 0 <= tmp4 < 8` failed.\nRuntimeError: CUDA error: device-side assert triggered',
       { kind: 'assert', kernel: null, frames: [], thread: [2, 0, 0] },
     ],
+    [
+      'CUDA Exception: Warp Illegal Address\n*=> 0x0000555555c08620 <+32>:\tST.E [R6.64], R5',
+      { pc: '0x555555c08620', currentPc: '0x555555c08620', offset: '0x20', instruction: 'ST.E [R6.64], R5' },
+    ],
+    [
+      'Illegal access to address (@global)0xd80 detected.\nProgram received signal CUDA_EXCEPTION_1, Lane Illegal Address.',
+      { kind: 'illegal-address', access: { address: '0xd80', space: 'global' } },
+    ],
+    [
+      `CUDA Exception: Warp Misaligned Address\nThe exception was triggered at PC 0x7f0000000fb0  attend<64>(int)  (copy.cuh:9)\n${FOCUS}\n0x00007f0000000fe0 in copy<16>\n   <<<(1,3,2),(32,4,1)>>> (dst=0x7f00)\n    at /src/copy.cuh:9`,
+      { kernel: { name: 'attend<64>(int)' }, launch: { block: [32, 4, 1] } },
+    ],
   ])('%s', async (pasted, fault) => {
     expect((await inspectText(pasted)).faults).toMatchObject([fault])
   })
 
   it.each([
+    ['When I run it I get: RuntimeError: CUDA error: misaligned address', 'misaligned-address'],
+    ['2026-03-04T10:15:42Z CUDA error: misaligned address', 'misaligned-address'],
     ['MUSA error: the launch timed out and was terminated', 'timeout'],
     [
       'cupy_backends.cuda.api.runtime.CUDARuntimeError: cudaErrorIllegalAddress: an illegal memory access was encountered',
@@ -178,7 +192,7 @@ describe('what is no fault', () => {
   })
 
   it.each([
-    ['RuntimeError: CUDA error: out of memory', 'not a kernel crashing'],
+    ['RuntimeError: CUDA error: out of memory', 'not the error that a crashed kernel leaves'],
     ['========= COMPUTE-SANITIZER\n========= ERROR SUMMARY: 0 errors', 'found nothing'],
     ['NVRM: Xid (PCI:0000:01:00): 32, Channel ID 00000052 intr 02000000', 'Xid 32'],
   ])('explains %j', async (pasted, words) => {

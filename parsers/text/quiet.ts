@@ -1,0 +1,22 @@
+import type { RawLine } from './lines'
+
+/** Every report, dump and listing has one of these in its first lines, and again every few lines. */
+const CUE =
+  /={5}|0x|[RP]\d\d?\d?,|Xid|MTGPU|coredump|-gdb|Function|Kernel|sm_\d|\.text|Watchdog|m#\d|[Ee](?:rror|xception)|ERROR_|[Ff]ail|[Ii]llegal|[Ii]nvalid|ligned|ssert|timed out|out of memory|NOP|not supported|, \d{3}\]/
+const LINES_AFTER = 64
+const LINES_BEFORE = 4
+
+/** Leaves out the long stretches of a log that cannot hold anything, which makes reading it several times faster. */
+export function* withoutQuietStretches(lines: Iterable<RawLine>): Generator<RawLine> {
+  const skipped: RawLine[] = []
+  let quiet = 0
+  for (const line of lines) {
+    quiet = CUE.test(line.text) ? 0 : quiet + 1
+    if (quiet > LINES_AFTER) {
+      if (skipped.push(line) > LINES_BEFORE) skipped.shift()
+      continue
+    }
+    if (skipped.length > 0) yield* skipped.splice(0)
+    yield line
+  }
+}
