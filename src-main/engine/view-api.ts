@@ -14,6 +14,7 @@ import { backwardSlice, traceRegister } from '../../analysis/views/trace'
 import type { Workspace } from '../../analysis/workspace'
 import { InputError } from '../../parsers/errors'
 import { FileSource } from '../files/file-source'
+import { isFolder } from '../files/walk-folder'
 import { appendUpload, type FolderView, listFolder } from './host-files'
 import type { Session } from './session'
 
@@ -48,6 +49,7 @@ type ViewMethods = { [Name in keyof typeof VIEWS]: Method<(typeof VIEWS)[Name]> 
 /** What the window asks beyond the reports. */
 export interface ViewApi extends ViewMethods {
   textExcerpt(input: string, line: number): Promise<TextExcerpt>
+  isFolder(path: string): Promise<boolean>
   listFolder(path: string): Promise<FolderView>
   appendUpload(key: string, bytes: Uint8Array): Promise<string>
 }
@@ -73,6 +75,7 @@ export function createViewApi(session: Session): ViewApi {
   return {
     ...(Object.fromEntries(methods) as ViewMethods),
     textExcerpt: (input, line) => excerptOfInput(session, input, line),
+    isFolder: async (path) => isFolder(path),
     listFolder: async (path) => listFolder(path),
     appendUpload: async (key, bytes) => appendUpload(session.settings.scratchFolder, key, bytes),
   }

@@ -5,12 +5,21 @@ import { checkEverything, useFindings } from '../state/findings'
 import { showDialog, showTab, type TabId, useFrame } from '../state/frame'
 import { useFunctions } from '../state/functions'
 import { showFault, showStop, stepFinding } from '../state/navigation'
-import { chooseFiles, chooseSourceRoot, open, openFiles, openLocalFiles, type OpenMode } from '../state/opening'
+import {
+  chooseFiles,
+  chooseFolder,
+  open,
+  triageOpenFiles,
+  openFiles,
+  openLocalFiles,
+  type OpenMode,
+} from '../state/opening'
 import { SIDE_PANES, toggle, toggleTheme, usePreferences } from '../state/preferences'
 import { faultOf, useSession } from '../state/session'
 import { TABS } from '../state/tabs'
 import { stepLane, useThread } from '../state/thread'
 import { clearTrace, stepThrough, traceNextRegister, traceSlice } from '../state/tracing'
+import { toggleTriage, useTriage } from '../state/triage'
 import { NUMBER_FORMATS } from '../ui/numbers'
 import { baseName } from '../ui/words'
 
@@ -62,6 +71,7 @@ function inListing(action: (editor: ReturnType<typeof listingEditor>['kept']['ed
 /** Shows a tab and puts the focus into it, so that the arrow keys work there at once. */
 function enterTab(id: TabId): void {
   showTab(id)
+  useTriage.setState({ isShown: false })
   const giveUp = performance.now() + PATIENCE_MS
   const focused = document.activeElement
   requestAnimationFrame(function focus() {
@@ -92,7 +102,15 @@ export const COMMANDS: Command[] = [
     ['add', 'Add files…', 'Mod+Shift+O', () => chooseFiles('add'), isOpen],
     ...uploads,
     ['paste', 'Paste text…', 'V', () => showDialog('paste')],
-    ['sources', 'Locate the sources…', 'Shift+L', chooseSourceRoot, isOpen],
+    ['sources', 'Locate the sources…', 'Shift+L', () => chooseFolder('sources'), isOpen],
+    ['triage', 'Triage a folder…', 'Shift+T', () => chooseFolder('triage')],
+    [
+      'triage-inputs',
+      'Triage the open inputs, each on its own',
+      'Shift+I',
+      triageOpenFiles,
+      () => useSession.getState().request.files.length > 1,
+    ],
     ['audit', 'Check every function', 'Shift+A', checkEverything, hasModules],
     ['cancel', 'Cancel the running task', 'Mod+.', () => connection.cancel()],
     ['close', 'Close the inputs', 'Shift+W', () => openFiles([], 'open'), isOpen],
@@ -112,6 +130,7 @@ export const COMMANDS: Command[] = [
       () => usePreferences.setState(({ sidePane }) => ({ sidePane: after(SIDE_PANES, sidePane) })),
       hasListing,
     ],
+    ['show-triage', 'Show or leave the triage', '9', toggleTriage, () => useTriage.getState().report !== null],
     ['control-bits', 'Show or hide control bits', 'C', () => toggle('showsControlBits'), hasEncodings],
     ['encodings', 'Show or hide encodings', 'E', () => toggle('showsEncodings'), hasEncodings],
     [

@@ -20,7 +20,7 @@ export const GRAMMARS = {
   sass: {
     tokenizer: {
       root: [
-        [/B[-\d]{6}:\S+|[\da-f]{16}\b|\?\?\?.*/, 'comment'],
+        [/B[-\d]{6}:\S+|[\da-f]{16}\b|\?\?\?.*|NOP\b/, 'comment'],
         [/@!?U?P\w+/, 'predicate'],
         [/U?R(\d+|Z)\b/, { cases: { 'U.*': 'uniform', '@default': 'register' } }],
         [/!?U?P(\d|T|R)\b|S?B\d+\b/, 'predicate'],

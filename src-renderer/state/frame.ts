@@ -2,7 +2,8 @@ import { create } from 'zustand'
 
 export type TabId =
   'code' | 'graph' | 'size' | 'findings' | 'policies' | 'threads' | 'memory' | 'mudmp' | 'host' | 'log'
-export type DialogId = 'palette' | 'offset' | 'paste' | 'open' | 'add' | 'sources'
+export type FolderPurpose = 'sources' | 'triage'
+export type DialogId = 'palette' | 'offset' | 'paste' | 'open' | 'add' | FolderPurpose
 
 export interface Problem {
   message: string
@@ -36,8 +37,11 @@ export function remark(text: string): void {
   remarkTimer = window.setTimeout(() => useFrame.setState({ remark: null }), REMARK_MS)
 }
 
-/** Runs something that the user asked for. A failure is shown, with a way to try again. */
-export async function attempt(work: () => Promise<unknown>, instead?: Problem['action']): Promise<void> {
+/** Runs something that the user asked for. A failure is shown, with a way to try again or, for bad input, `instead`. */
+export async function attempt(
+  work: () => Promise<unknown>,
+  instead?: (message: string) => Problem['action'],
+): Promise<void> {
   try {
     await work()
   } catch (error) {
@@ -45,6 +49,6 @@ export async function attempt(work: () => Promise<unknown>, instead?: Problem['a
     if (code === 'cancelled') return remark('Cancelled.')
     if (code === 'disconnected') return
     const retry = { title: 'Try again', run: () => void attempt(work, instead) }
-    useFrame.setState({ problem: { message, action: (name === 'InputError' && instead) || retry } })
+    useFrame.setState({ problem: { message, action: (name === 'InputError' && instead?.(message)) || retry } })
   }
 }

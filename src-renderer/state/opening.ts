@@ -6,12 +6,13 @@ import { handOver, uploadedPaths } from '../engine/upload'
 import { baseName } from '../ui/words'
 import { goTo, useCode } from './code'
 import { adoptAudit, useFindings } from './findings'
-import { attempt, showDialog, useFrame } from './frame'
+import { attempt, type FolderPurpose, type Problem, showDialog, useFrame } from './frame'
 import { indexFunctions, useFunctions } from './functions'
 import { showFault, showFinding, showWait } from './navigation'
 import { usePreferences } from './preferences'
 import { useSession } from './session'
 import { useThread } from './thread'
+import { runTriage, useTriage } from './triage'
 
 /** Whether new files take the place of the open ones, or join them. */
 export type OpenMode = 'open' | 'add'
@@ -39,6 +40,7 @@ function remember(request: OpenRequest): void {
 
 function resetViews(request: OpenRequest): void {
   forgetAnswers()
+  useTriage.setState({ isShown: false })
   useCode.setState(useCode.getInitialState())
   useThread.setState(useThread.getInitialState())
   useFindings.setState(useFindings.getInitialState())
@@ -68,9 +70,19 @@ async function explain(): Promise<void> {
   void indexFunctions((first) => useCode.getState().listing ?? goTo(first.id, 0, { keepsTab: true }))
 }
 
-async function whileOpening(work: () => Promise<void>): Promise<void> {
+/** Where one of several new files is at fault, the rest can still be opened. */
+function wayForward(message: string, request?: OpenRequest): Problem['action'] {
+  const rest = request?.files.filter(({ name, path }) => !message.startsWith(`${name ?? path}: `)) ?? []
+  const isWorthOpening =
+    rest.length !== request?.files.length && rest.some((file) => !useSession.getState().request.files.includes(file))
+  return isWorthOpening
+    ? { title: 'Open the others', run: () => void open({ ...request, files: rest }) }
+    : { title: 'Choose other files', run: () => void chooseFiles('open') }
+}
+
+async function whileOpening(work: () => Promise<void>, request?: OpenRequest): Promise<void> {
   useSession.setState({ isOpening: true })
-  await attempt(work, { title: 'Choose other files', run: () => void chooseFiles('open') })
+  await attempt(work, (message) => wayForward(message, request))
   useSession.setState({ isOpening: false })
 }
 
@@ -81,13 +93,16 @@ export function chooseCandidate(functionId: string): Promise<void> {
   return explainAgain()
 }
 
+/** A folder holds many crashes, so it is triaged rather than joined. */
 export function open(request: OpenRequest): Promise<void> {
   return whileOpening(async () => {
+    const areFolders = await Promise.all(request.files.map(({ path }) => ask('isFolder', path)))
+    if (areFolders.includes(true)) return runTriage(request.files).then(() => remember(request))
     await ask('open', request)
     resetViews(request)
     remember(request)
     if (request.files.length > 0) await explain()
-  })
+  }, request)
 }
 
 export function openFiles(files: InputFile[], mode: OpenMode): Promise<void> {
@@ -111,11 +126,19 @@ export function openText(text: string, mode: OpenMode): Promise<void> {
   return openLocalFiles([new File([text], ++pastes === 1 ? 'pasted text' : `pasted text ${pastes}`)], mode)
 }
 
-export async function addSourceRoot(folder: string): Promise<void> {
+async function addSourceRoot(folder: string): Promise<void> {
   const { request } = useSession.getState()
   const { listing, index } = useCode.getState()
   await open({ ...request, sourceRoots: [folder, ...(request.sourceRoots ?? []).filter((root) => root !== folder)] })
   if (listing) await goTo(listing.functionId, index)
+}
+
+export function triageOpenFiles(): Promise<void> {
+  return whileOpening(() => runTriage(useSession.getState().request.files))
+}
+
+export function takeFolder(path: string, purpose: FolderPurpose): Promise<void> {
+  return purpose === 'sources' ? addSourceRoot(path) : openFiles([{ path }], 'open')
 }
 
 export async function chooseFiles(mode: OpenMode): Promise<void> {
@@ -124,8 +147,8 @@ export async function chooseFiles(mode: OpenMode): Promise<void> {
   if (files.length > 0) await openFiles(files, mode)
 }
 
-export async function chooseSourceRoot(): Promise<void> {
-  if (!desktop) return showDialog('sources')
+export async function chooseFolder(purpose: FolderPurpose): Promise<void> {
+  if (!desktop) return showDialog(purpose)
   const [folder] = await desktop.choose('folder')
-  if (folder) await addSourceRoot(folder)
+  if (folder) await takeFolder(folder, purpose)
 }

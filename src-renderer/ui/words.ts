@@ -9,6 +9,9 @@ export const dim3Text = (value: Dim3): string => `(${value.join(',')})`
 
 export const baseName = (path: string): string => path.split(/[/\\]/).at(-1)!
 
+/** Without its namespaces, which would fill a narrow column before the name began. */
+export const shortName = (name: string): string => name.replace(/(?:(?:\(anonymous namespace\)|\b\w+)::)+/g, '')
+
 export const hexOf = (value: number | bigint): Hex => `0x${value.toString(16)}`
 
 /** As listings print it: `00e0`. */

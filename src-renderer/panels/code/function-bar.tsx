@@ -2,6 +2,7 @@ import type { ReactElement, ReactNode } from 'react'
 import type { ListingView } from '../../../analysis/views/listing'
 import { CommandButton } from '../../commands/command-button'
 import { useCode } from '../../state/code'
+import { shortName } from '../../ui/words'
 
 /** Heads each view of one function. */
 export function FunctionBar({ listing, children }: { listing: ListingView; children: ReactNode }): ReactElement {
@@ -15,7 +16,7 @@ export function FunctionBar({ listing, children }: { listing: ListingView; child
         <CommandButton id="forward" label="→" quiet disabled={!hasFuture} />
       </span>
       <h2 className="mono clip grow" title={`${name}\n${listing.module}`}>
-        {name}
+        {shortName(name)}
       </h2>
       {children}
     </header>

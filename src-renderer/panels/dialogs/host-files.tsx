@@ -1,7 +1,8 @@
 import { type KeyboardEvent, type ReactElement, useState } from 'react'
 import type { FolderEntry } from '../../../src-main/engine/host-files'
 import { chooseUploads } from '../../commands/commands'
-import { addSourceRoot, openFiles, type OpenMode } from '../../state/opening'
+import type { FolderPurpose } from '../../state/frame'
+import { openFiles, type OpenMode, takeFolder } from '../../state/opening'
 import { usePreferences } from '../../state/preferences'
 import { List } from '../../ui/list'
 import { counted, sizeText } from '../../ui/words'
@@ -11,11 +12,13 @@ import { useFolder } from './use-folder'
 const TITLES = {
   open: 'Open files on the host',
   add: 'Add files on the host',
+  triage: 'Choose a folder of dumps, logs or reports, on the host',
   sources: 'Choose the folder of the sources, on the host',
 }
 
 /** In a browser, stands in for the file dialog of the machine that Faultline runs on. */
-export function HostFiles({ purpose }: { purpose: OpenMode | 'sources' }): ReactElement {
+export function HostFiles({ purpose }: { purpose: OpenMode | FolderPurpose }): ReactElement {
+  const wantsFiles = purpose === 'open' || purpose === 'add'
   const { folder, error, typed, setTyped, visit } = useFolder()
   const [selected, setSelected] = useState(-1)
   const [ticked, setTicked] = useState<string[]>([])
@@ -30,8 +33,8 @@ export function HostFiles({ purpose }: { purpose: OpenMode | 'sources' }): React
     if (!at) return
     closeDialog()
     usePreferences.setState({ lastFolder: at.path })
-    void (purpose === 'sources'
-      ? addSourceRoot(at.path)
+    void (!wantsFiles
+      ? takeFolder(at.path, purpose)
       : openFiles(
           paths.map((path) => ({ path })),
           purpose,
@@ -75,7 +78,7 @@ export function HostFiles({ purpose }: { purpose: OpenMode | 'sources' }): React
         >
           {(entry) => (
             <>
-              {entry.size === null || purpose === 'sources' ? (
+              {entry.size === null || !wantsFiles ? (
                 <span className="tick" />
               ) : (
                 <input
@@ -94,7 +97,7 @@ export function HostFiles({ purpose }: { purpose: OpenMode | 'sources' }): React
         </List>
       </div>
       <footer>
-        {purpose !== 'sources' && (
+        {wantsFiles && (
           <button
             className="button"
             onClick={() => {
@@ -111,12 +114,8 @@ export function HostFiles({ purpose }: { purpose: OpenMode | 'sources' }): React
         <button className="button" onClick={closeDialog}>
           Cancel
         </button>
-        <button
-          className="button primary"
-          disabled={purpose !== 'sources' && files.length === 0}
-          onClick={() => finish(files)}
-        >
-          {purpose === 'sources' ? 'Use this folder' : files.length > 1 ? `Open ${files.length} files` : 'Open'}
+        <button className="button primary" disabled={wantsFiles && files.length === 0} onClick={() => finish(files)}>
+          {!wantsFiles ? 'Use this folder' : files.length > 1 ? `Open ${files.length} files` : 'Open'}
         </button>
       </footer>
     </Dialog>

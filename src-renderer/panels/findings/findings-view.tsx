@@ -5,7 +5,7 @@ import { useFindings } from '../../state/findings'
 import { showFinding } from '../../state/navigation'
 import { Facts, Sign } from '../../ui/parts'
 import { type Column, Table } from '../../ui/table'
-import { counted, grouped, offsetText } from '../../ui/words'
+import { counted, grouped, offsetText, shortName } from '../../ui/words'
 import { FindingDetails } from './finding-details'
 
 const COLUMNS: Column<Finding>[] = [
@@ -23,7 +23,9 @@ const COLUMNS: Column<Finding>[] = [
     title: 'Function',
     width: 'minmax(0, 3fr)',
     className: 'mono',
-    cell: ({ functionName }) => functionName ?? 'unnamed code',
+    cell: ({ functionName, module }) => (
+      <span title={`${functionName}\n${module}`}>{shortName(functionName ?? 'unnamed code')}</span>
+    ),
   },
   { title: 'Target', width: '52px', cell: ({ arch }) => arch },
   {

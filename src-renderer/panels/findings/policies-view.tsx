@@ -5,7 +5,7 @@ import { useFindings } from '../../state/findings'
 import { usePreferences } from '../../state/preferences'
 import { Facts, Link } from '../../ui/parts'
 import { type Column, Table } from '../../ui/table'
-import { baseName, locationText, offsetText } from '../../ui/words'
+import { baseName, locationText, offsetText, shortName } from '../../ui/words'
 import { FindingDetails, OffsetLinks } from './finding-details'
 
 const STATUS_SIGNS = { paired: '✓', broken: '✕', unknown: '?' }
@@ -36,7 +36,12 @@ const COLUMNS: Column<PolicyUse>[] = [
     className: 'mono',
     cell: ({ offset, instruction }) => `${offsetText(offset)} ${instruction}`,
   },
-  { title: 'Function', width: 'minmax(0, 2fr)', className: 'mono', cell: ({ functionName }) => functionName },
+  {
+    title: 'Function',
+    width: 'minmax(0, 2fr)',
+    className: 'mono',
+    cell: ({ functionName }) => shortName(functionName ?? ''),
+  },
 ]
 
 function show({ functionId, offset, ptx }: PolicyUse): Promise<void> {

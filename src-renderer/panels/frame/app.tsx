@@ -2,6 +2,7 @@ import { type ReactElement, useEffect } from 'react'
 import { useFrame } from '../../state/frame'
 import { usePreferences } from '../../state/preferences'
 import { useSession } from '../../state/session'
+import { useTriage } from '../../state/triage'
 import { Boundary } from '../../ui/boundary'
 import { Split } from '../../ui/split'
 import { listingEditor } from '../code/listing-editor'
@@ -9,6 +10,7 @@ import { textEditor } from '../code/text-pane'
 import { Dialogs } from '../dialogs/dialogs'
 import { Inspector } from '../inspector/inspector'
 import { Navigator } from '../navigator/navigator'
+import { TriageView } from '../triage/triage-view'
 import { VerdictPanel } from '../verdict/verdict-panel'
 import { Welcome } from '../welcome/welcome'
 import { StatusBar, TitleBar } from './bars'
@@ -42,7 +44,9 @@ function ProblemBanner(): ReactElement | null {
 
 function Workbench(): ReactElement {
   // It starts out shown, so that the panes do not jump while a dump is being read.
-  const hasSelection = useSession(({ report }) => !report?.mudmp || report.coverage.functions > 0)
+  const hasSelection = useSession(
+    ({ report }) => !(report?.mudmp ?? report?.hostCrashes) || report.coverage.functions > 0,
+  )
   const showsNavigator = usePreferences((preferences) => preferences.showsNavigator)
   const showsInspector = usePreferences((preferences) => preferences.showsInspector) && hasSelection
   return (
@@ -89,12 +93,13 @@ function prepareEditors(): void {
 
 export function App(): ReactElement {
   const isEmpty = useSession(({ request }) => request.files.length === 0)
+  const triage = useTriage(({ report, isShown }) => (isShown ? report : null))
   useEffect(prepareEditors, [])
   return (
     <div className="app">
       <TitleBar />
       <ProblemBanner />
-      {isEmpty ? <Welcome /> : <Workbench />}
+      {triage ? <TriageView report={triage} /> : isEmpty ? <Welcome /> : <Workbench />}
       <StatusBar />
       <Dialogs />
       <DropTargets />

@@ -5,11 +5,13 @@ import icon from '../../icon.svg'
 import { useCode } from '../../state/code'
 import { useFrame } from '../../state/frame'
 import { useSession } from '../../state/session'
+import { useTriage } from '../../state/triage'
 import { baseName, counted } from '../../ui/words'
 
 export function TitleBar(): ReactElement {
   const { report, request } = useSession()
-  const { gpu, arch, driver, cuda, ptxas, time } = report?.environment ?? {}
+  const triage = useTriage()
+  const { gpu, arch, driver, cuda, ptxas, time } = (!triage.isShown && report?.environment) || {}
   const facts = [
     gpu,
     arch,
@@ -24,6 +26,7 @@ export function TitleBar(): ReactElement {
       <b>Faultline</b>
       <span className="dim clip grow">{facts.filter(Boolean).join('  ·  ')}</span>
       <span>
+        {triage.report && <CommandButton id="show-triage" label="Triage" quiet pressed={triage.isShown} />}
         <CommandButton id="open" label="Open…" quiet />
         {request.files.length > 0 && <CommandButton id="close" label="Close" quiet />}
         <CommandButton id="theme" label="Theme" quiet />
@@ -33,7 +36,7 @@ export function TitleBar(): ReactElement {
   )
 }
 
-function Activity(): ReactElement | null {
+export function Activity(): ReactElement | null {
   const { pending, progress } = useActivity()
   if (pending === 0) return null
   const share = progress?.total && progress.done !== null ? progress.done / progress.total : undefined
@@ -49,11 +52,14 @@ function Activity(): ReactElement | null {
 export function StatusBar(): ReactElement {
   const remark = useFrame((frame) => frame.remark)
   const listing = useCode((code) => code.listing)
-  const facts = listing && [
-    counted(listing.offsets.length, 'instruction'),
-    listing.arch,
-    listing.textFrom && `text from ${baseName(listing.textFrom)}`,
-  ]
+  const isTriage = useTriage((triage) => triage.isShown)
+  const facts = isTriage
+    ? []
+    : listing && [
+        counted(listing.offsets.length, 'instruction'),
+        listing.arch,
+        listing.textFrom && `text from ${baseName(listing.textFrom)}`,
+      ]
   return (
     <footer className="toolbar status-bar">
       <span className="dim">{facts?.filter(Boolean).join('  ·  ')}</span>

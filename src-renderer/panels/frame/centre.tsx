@@ -58,7 +58,7 @@ function contentOf(tab: TabId, report: Report, listing: ListingView | null): Rea
     case 'mudmp':
       return <MudmpView records={report.mudmp!} />
     case 'host':
-      return <HostView crashes={report.hostCrashes!} />
+      return <HostView crashes={report.hostCrashes!} faults={report.faults} />
     case 'log':
       return <LogView report={report} />
   }

@@ -1,15 +1,16 @@
 import { type ReactElement } from 'react'
+import type { Fault, Frame } from '../../../analysis/report/faults'
 import type { HostCrash, HostMapping } from '../../../analysis/report/host'
 import { Facts } from '../../ui/parts'
 import { Part, SheetTable } from '../../ui/sheet'
-import { baseName, counted } from '../../ui/words'
+import { baseName, counted, locationText } from '../../ui/words'
 
 function mappingText({ start, end, permissions, file, fileOffset }: HostMapping): string {
   const backing = file === null ? 'anonymous memory' : `${file}${fileOffset ? ` + ${fileOffset}` : ''}`
   return `${backing}, ${start} to ${end}${permissions ? `, ${permissions}` : ''}`
 }
 
-function CrashParts({ crash }: { crash: HostCrash }): ReactElement {
+function CrashParts({ crash, frames }: { crash: HostCrash; frames: Frame[] }): ReactElement {
   const { signal, symbol, mapping, instructions, pc } = crash
   return (
     <>
@@ -54,6 +55,21 @@ function CrashParts({ crash }: { crash: HostCrash }): ReactElement {
           ]}
         />
       </Part>
+      {frames.length > 0 && (
+        <Part title="Call stack">
+          <SheetTable
+            headings={['Function', 'Source']}
+            rows={frames.map((frame) => ({
+              cells: [
+                <span key="name" className="wraps">
+                  {frame.function ?? '?'}
+                </span>,
+                locationText(frame),
+              ],
+            }))}
+          />
+        </Part>
+      )}
       <Part title="Registers">
         <dl className="registers registers-wide mono">
           {crash.registers.map(({ name, value }) => (
@@ -68,11 +84,15 @@ function CrashParts({ crash }: { crash: HostCrash }): ReactElement {
   )
 }
 
-export function HostView({ crashes }: { crashes: HostCrash[] }): ReactElement {
+export function HostView({ crashes, faults }: { crashes: HostCrash[]; faults: Fault[] }): ReactElement {
   return (
     <div className="scroll sheet" tabIndex={0}>
       {crashes.map((crash) => (
-        <CrashParts key={crash.input} crash={crash} />
+        <CrashParts
+          key={crash.input}
+          crash={crash}
+          frames={faults.find(({ input }) => input === crash.input)?.frames ?? []}
+        />
       ))}
     </div>
   )

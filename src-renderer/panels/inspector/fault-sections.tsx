@@ -3,9 +3,11 @@ import type { Argument, Fault } from '../../../analysis/report/faults'
 import { showFrame } from '../../state/navigation'
 import { showMemory, useThread } from '../../state/thread'
 import { Choice, ConfidenceTag, Facts, Link, Section } from '../../ui/parts'
-import { counted, dim3Text, locationText, offsetText } from '../../ui/words'
+import { counted, dim3Text, locationText, offsetText, shortName } from '../../ui/words'
 
 const MOST_FRAMES = 64
+/** A longer value, such as a struct's, gets a line of its own. */
+const LONGEST_INLINE_VALUE = 20
 
 export function CallStackSection({ fault }: { fault: Fault | null }): ReactElement | null {
   const { warp, lane, state } = useThread()
@@ -38,7 +40,7 @@ export function CallStackSection({ fault }: { fault: Fault | null }): ReactEleme
             onClick={() => void showFrame(frame)}
           >
             <span className="dim">{frame.inlined ? 'inl.' : frame.offset ? offsetText(frame.offset) : '?'}</span>
-            <span className="clip">{frame.function ?? 'unnamed'}</span>
+            <span className="clip">{shortName(frame.function ?? 'unnamed')}</span>
             <span className="dim clip">{locationText(frame)}</span>
           </button>
         ))}
@@ -69,9 +71,9 @@ export function ArgumentsSection({ given, blamed }: { given: Argument[]; blamed:
             <li key={index} className="argument" aria-current={index === pointedOut}>
               <code className="dim">{index}</code>
               <code className="clip" title={type ?? undefined}>
-                {type ?? (size === null ? '' : counted(size, 'byte'))}
+                {type === null ? size && counted(size, 'byte') : shortName(type)}
               </code>
-              <span>
+              <span className={(argument.text?.length ?? 0) > LONGEST_INLINE_VALUE ? 'line-note' : undefined}>
                 {confidence === 'suspected' && <ConfidenceTag confidence={confidence} />}{' '}
                 <ArgumentValue argument={argument} />
               </span>

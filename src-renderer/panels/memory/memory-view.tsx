@@ -101,6 +101,12 @@ export function MemoryView(): ReactElement {
     else remark('An address is up to 16 hex digits.')
   }
 
+  function onPageKey(event: KeyboardEvent): void {
+    if (event.key !== 'PageUp' && event.key !== 'PageDown') return
+    event.preventDefault()
+    turn(event.key === 'PageUp' ? -1n : 1n)
+  }
+
   const shown = address ?? page?.address ?? ''
   return (
     <>
@@ -108,10 +114,10 @@ export function MemoryView(): ReactElement {
         <Choice label="Memory space" values={SPACES} value={space} onChange={(chosen) => showMemory(chosen, null)} />
         <input key={shown} className="field mono" aria-label="Address" defaultValue={shown} onKeyDown={onAddressKey} />
         <span className="choice">
-          <button aria-label="Previous page" title="Previous page" onClick={() => turn(-1n)}>
+          <button aria-label="Previous page" title="Previous page (Page Up)" onClick={() => turn(-1n)}>
             ↑
           </button>
-          <button aria-label="Next page" title="Next page" onClick={() => turn(1n)}>
+          <button aria-label="Next page" title="Next page (Page Down)" onClick={() => turn(1n)}>
             ↓
           </button>
         </span>
@@ -137,7 +143,13 @@ export function MemoryView(): ReactElement {
           ) : (
             <>
               {data.absence && <p className="notice">{data.absence}</p>}
-              <div className="scroll" tabIndex={0} role="group" aria-label={`${space} memory, as 32-bit words`}>
+              <div
+                className="scroll"
+                tabIndex={0}
+                onKeyDown={onPageKey}
+                role="group"
+                aria-label={`${space} memory, as 32-bit words`}
+              >
                 <Rows page={data} pointed={asked.isFresh ? address : null} />
               </div>
             </>

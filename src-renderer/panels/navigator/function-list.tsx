@@ -7,7 +7,7 @@ import { listAllModules, listModules, moduleOf, useFunctions } from '../../state
 import { faultOf, useSession } from '../../state/session'
 import { indexAfterKey, List } from '../../ui/list'
 import { Link, Sign } from '../../ui/parts'
-import { baseName, counted, grouped, matcher } from '../../ui/words'
+import { baseName, counted, grouped, matcher, shortName } from '../../ui/words'
 
 type Row = { key: string } & ({ module: ModuleRow; isOpen: boolean; damage: string | null } | { fn: FunctionRow })
 
@@ -54,7 +54,7 @@ function RowContent({
     return (
       <>
         <span className="function-name mono clip grow" title={row.fn.name}>
-          {row.fn.name}
+          {shortName(row.fn.name)}
         </span>
         {signs}
         <span className="dim number" title={counted(row.fn.instructions, 'instruction')}>

@@ -8,7 +8,7 @@ import { useSession } from '../../state/session'
 import { List } from '../../ui/list'
 import { Section, Sign } from '../../ui/parts'
 import { Split } from '../../ui/split'
-import { baseName, offsetText, sizeText } from '../../ui/words'
+import { baseName, offsetText, shortName, sizeText } from '../../ui/words'
 import { FunctionList } from './function-list'
 import './navigator.css'
 
@@ -60,7 +60,7 @@ function FindingList(): ReactElement {
               {rule} <span className="mono dim">{registers.join(' ')}</span>
             </span>
             <span className="mono dim clip">
-              {offsets[0] && offsetText(offsets[0])} {functionName}
+              {offsets[0] && offsetText(offsets[0])} {shortName(functionName ?? '')}
             </span>
           </div>
         )}

@@ -1,76 +1,13 @@
 import type { ReactElement } from 'react'
-import type { Claim, Evidence, Unknown } from '../../../analysis/report/claims'
-import type { Candidate } from '../../../analysis/report/faults'
 import type { Report } from '../../../analysis/report/report'
-import { showEvidence, showFault, showFinding, showFrame } from '../../state/navigation'
-import { chooseCandidate, explainAgain } from '../../state/opening'
+import { showFault, showFrame } from '../../state/navigation'
+import { explainAgain } from '../../state/opening'
 import { useSession } from '../../state/session'
-import { ConfidenceTag, Link, Sign } from '../../ui/parts'
-import { baseName, locationText, offsetText } from '../../ui/words'
-import './verdict.css'
+import { Link, Sign } from '../../ui/parts'
+import { locationText, offsetText } from '../../ui/words'
+import { CandidateRow, ClaimRow, FindingRow, UnknownRow, WarningRow } from './rows'
 
 const MOST_FINDINGS = 3
-
-function evidenceText(evidence: Evidence, { findings, waits }: Report): string {
-  switch (evidence.kind) {
-    case 'instruction':
-      return `at ${offsetText(evidence.offset)}`
-    case 'lane':
-      return `lane ${evidence.lane}`
-    case 'argument':
-      return `argument ${evidence.index}`
-    case 'finding':
-      return findings[evidence.index]?.rule ?? 'finding'
-    case 'wait':
-      return waits[evidence.index]?.offset ? `threads at ${offsetText(waits[evidence.index]!.offset!)}` : 'threads'
-    case 'line':
-      return `line ${evidence.line}`
-  }
-}
-
-function ClaimRow({ claim, report }: { claim: Claim; report: Report }): ReactElement {
-  return (
-    <li>
-      <ConfidenceTag confidence={claim.confidence} />
-      <p>
-        {claim.text}{' '}
-        <span className="links">
-          {claim.evidence.map((evidence, index) => (
-            <Link key={index} onClick={() => showEvidence(evidence)} title="Show the evidence">
-              {evidenceText(evidence, report)}
-            </Link>
-          ))}
-        </span>
-      </p>
-    </li>
-  )
-}
-
-function UnknownRow({ unknown: { what, because, remedy } }: { unknown: Unknown }): ReactElement {
-  return (
-    <li className="dim">
-      <ConfidenceTag confidence={null} />
-      <p>
-        {what.charAt(0).toUpperCase() + what.slice(1)}, because {because}. {remedy}
-      </p>
-    </li>
-  )
-}
-
-function CandidateRow({ candidate }: { candidate: Candidate }): ReactElement {
-  const { functionId, functionName, arch, module, instruction } = candidate
-  return (
-    <li>
-      <span className="tag tag-unknown">fits</span>
-      <p className="clip" title={`${functionName}\n${module}`}>
-        <Link onClick={() => chooseCandidate(functionId)}>
-          Choose {[arch, baseName(module)].filter(Boolean).join(' in ')}
-        </Link>{' '}
-        <code>{instruction}</code> <code className="dim">{functionName}</code>
-      </p>
-    </li>
-  )
-}
 
 function FaultChooser({ report, faultIndex }: { report: Report; faultIndex: number }): ReactElement {
   return (
@@ -138,12 +75,7 @@ export function VerdictPanel(): ReactElement {
       </header>
       <ul tabIndex={0} aria-label="What is known">
         {answers.map((finding, index) => (
-          <li key={index}>
-            <span className={`tag is-${finding.severity}`}>{finding.severity}</span>
-            <p>
-              {finding.message} <Link onClick={() => showFinding(finding)}>{finding.rule}</Link>
-            </p>
-          </li>
+          <FindingRow key={index} finding={finding} />
         ))}
         {claims.map((claim, index) => (
           <ClaimRow key={index} claim={claim} report={report} />
@@ -155,10 +87,7 @@ export function VerdictPanel(): ReactElement {
           <CandidateRow key={candidate.functionId} candidate={candidate} />
         ))}
         {report.warnings.map((warning) => (
-          <li key={warning}>
-            <span className="tag is-warning">warning</span>
-            <p>{warning}</p>
-          </li>
+          <WarningRow key={warning} text={warning} />
         ))}
       </ul>
     </section>

@@ -5,25 +5,32 @@ import { open, openFiles } from '../../state/opening'
 import { usePreferences } from '../../state/preferences'
 import { useSession } from '../../state/session'
 import { baseName } from '../../ui/words'
+import { Activity } from '../frame/bars'
 import './welcome.css'
 
 export function Welcome(): ReactElement {
   const { examples, isOpening } = useSession()
   const recent = usePreferences((preferences) => preferences.recent)
-  if (isOpening) return <main className="empty is-waiting">Opening…</main>
+  if (isOpening)
+    return (
+      <main className="empty">
+        <Activity />
+      </main>
+    )
   return (
     <main className="scroll">
       <div className="welcome">
         <section className="drop-zone">
           <h1>Drop a crash here, or paste one</h1>
           <p className="dim">
-            A CUDA core dump, a .mudmp, a cubin, a library, a SASS listing, PTX, or the output of compute-sanitizer or
-            cuda-gdb. Inputs that are open together are joined.
+            A CUDA core dump, a .mudmp, a cubin, a library, a host core, a SASS listing, PTX, or the output of
+            compute-sanitizer or cuda-gdb. Inputs that are open together are joined.
           </p>
           <p className="welcome-actions">
             <CommandButton id="open" label={desktop ? undefined : 'Open files on the host…'} />
             {!desktop && <CommandButton id="upload" />}
             <CommandButton id="paste" />
+            <CommandButton id="triage" />
           </p>
         </section>
         <section aria-label="Examples">

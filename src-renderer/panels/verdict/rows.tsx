@@ -1,0 +1,93 @@
+import type { ReactElement } from 'react'
+import type { Claim, Evidence, Unknown } from '../../../analysis/report/claims'
+import type { Candidate } from '../../../analysis/report/faults'
+import type { Finding } from '../../../analysis/report/findings'
+import type { Report } from '../../../analysis/report/report'
+import { showEvidence, showFinding } from '../../state/navigation'
+import { chooseCandidate } from '../../state/opening'
+import { ConfidenceTag, Link } from '../../ui/parts'
+import { baseName, offsetText } from '../../ui/words'
+import './verdict.css'
+
+function evidenceText(evidence: Evidence, { findings, waits }: Report): string {
+  switch (evidence.kind) {
+    case 'instruction':
+      return `at ${offsetText(evidence.offset)}`
+    case 'lane':
+      return `lane ${evidence.lane}`
+    case 'argument':
+      return `argument ${evidence.index}`
+    case 'finding':
+      return findings[evidence.index]?.rule ?? 'finding'
+    case 'wait':
+      return waits[evidence.index]?.offset ? `threads at ${offsetText(waits[evidence.index]!.offset!)}` : 'threads'
+    case 'line':
+      return `line ${evidence.line}`
+  }
+}
+
+/** With no report, its evidence is not open, and gets no links. */
+export function ClaimRow({ claim, report }: { claim: Claim; report: Report | null }): ReactElement {
+  return (
+    <li>
+      <ConfidenceTag confidence={claim.confidence} />
+      <p>
+        {claim.text}{' '}
+        <span className="links">
+          {report &&
+            claim.evidence.map((evidence, index) => (
+              <Link key={index} onClick={() => showEvidence(evidence)} title="Show the evidence">
+                {evidenceText(evidence, report)}
+              </Link>
+            ))}
+        </span>
+      </p>
+    </li>
+  )
+}
+
+export function UnknownRow({ unknown: { what, because, remedy } }: { unknown: Unknown }): ReactElement {
+  return (
+    <li className="dim">
+      <ConfidenceTag confidence={null} />
+      <p>
+        {what.charAt(0).toUpperCase() + what.slice(1)}, because {because}. {remedy}
+      </p>
+    </li>
+  )
+}
+
+export function CandidateRow({ candidate }: { candidate: Candidate }): ReactElement {
+  const { functionId, functionName, arch, module, instruction } = candidate
+  return (
+    <li>
+      <span className="tag tag-unknown">fits</span>
+      <p className="clip" title={`${functionName}\n${module}`}>
+        <Link onClick={() => chooseCandidate(functionId)}>
+          Choose {[arch, baseName(module)].filter(Boolean).join(' in ')}
+        </Link>{' '}
+        <code>{instruction}</code> <code className="dim">{functionName}</code>
+      </p>
+    </li>
+  )
+}
+
+export function FindingRow({ finding }: { finding: Finding }): ReactElement {
+  return (
+    <li>
+      <span className={`tag is-${finding.severity}`}>{finding.severity}</span>
+      <p>
+        {finding.message} <Link onClick={() => showFinding(finding)}>{finding.rule}</Link>
+      </p>
+    </li>
+  )
+}
+
+export function WarningRow({ text }: { text: string }): ReactElement {
+  return (
+    <li>
+      <span className="tag is-warning">warning</span>
+      <p>{text}</p>
+    </li>
+  )
+}

@@ -1,0 +1,30 @@
+import { create } from 'zustand'
+import type { TriageReport } from '../../analysis/report/triage'
+import type { InputFile } from '../../src-main/engine/session'
+import { ask } from '../engine/ask'
+import { useFrame } from './frame'
+
+/** A triage stays while its members are opened, so that the user can come back to it. */
+interface Triage {
+  report: TriageReport | null
+  /** What it was asked of. */
+  files: InputFile[]
+  isShown: boolean
+  group: number
+}
+
+export const useTriage = create<Triage>(() => ({ report: null, files: [], isShown: false, group: 0 }))
+
+export async function runTriage(files: InputFile[]): Promise<void> {
+  useTriage.setState({ report: await ask('triage', { files }), files, isShown: true, group: 0 })
+  useFrame.setState({ problem: null })
+}
+
+export function toggleTriage(): void {
+  useTriage.setState(({ isShown }) => ({ isShown: !isShown }))
+}
+
+/** A member is named by its path, unless it was uploaded. */
+export function fileOfMember(input: string): InputFile {
+  return useTriage.getState().files.find(({ name }) => name === input) ?? { path: input }
+}
