@@ -17,7 +17,7 @@ const NOP_OPCODE = 0x118
 /** The bytes of an instruction that can hold a general register. */
 const REGISTER_BYTES = [2, 3, 4, 8]
 /** Relocations patch an immediate, which lies between the destination and the control bits. */
-const PATCHABLE_BYTES = { first: 2, end: 11 }
+export const PATCHABLE_BYTES = { first: 2, end: 11 }
 
 /** Says whether a listing shows the machine code of `actual`. */
 export function matchListing(listed: ListedFunction, actual: SassFunction & { code: Uint8Array }): ListingMatch {

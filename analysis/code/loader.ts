@@ -63,6 +63,11 @@ export class CodeLoader {
         continue
       }
       const { cubin, entry } = fn.origin
+      const saved = fn.module.embedded?.savedInstructions?.(cubin.functions().indexOf(entry))
+      if (saved) {
+        results.set(fn, { sass: describe(fn, saved), textFrom: fn.module.input.name, missing: null, warnings: [] })
+        continue
+      }
       const code = cubin.code(entry)
       const candidates = this.listingsOf(fn, code)
       const exact = candidates.find(({ match, listed }) => match.fit === 'exact' && listed.complete)

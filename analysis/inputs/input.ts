@@ -4,7 +4,10 @@ import type { HostCore } from '../../parsers/host-core/host-core'
 import type { ListedFunction } from '../../parsers/listing/listing'
 import type { Log } from '../../parsers/logs/log'
 import type { Mudmp } from '../../parsers/mudmp/mudmp'
+import type { Instruction } from '../../parsers/sass/model'
 import type { TextLine } from '../../parsers/text/clean'
+import type { Note } from '../report/notes'
+import type { Report } from '../report/report'
 
 /** A cubin inside an input. It is opened, and unpacked if need be, only when something in it is needed. */
 export interface EmbeddedCubin {
@@ -16,6 +19,17 @@ export interface EmbeddedCubin {
   /** The PTX in the same fatbin. */
   ptx?: EmbeddedPtx[]
   open(): ByteSource
+  /** In a case, the text that was saved for a function, by its index in the cubin. */
+  savedInstructions?(index: number): Instruction[] | null
+}
+
+/** What a case holds besides code and part of a dump. The ids in it count as if it were the only input. */
+export interface SavedCase {
+  /** Identifies the input that it was made from. */
+  subject: string
+  includes: { names: boolean; memory: boolean; source: boolean }
+  report: Report
+  notes: Note[]
 }
 
 export interface EmbeddedPtx {
@@ -34,6 +48,7 @@ export interface InputContents {
   hostCore?: HostCore
   /** A program or library, whose own code and symbols can serve a host core. */
   hostBinary?: ByteSource
+  savedCase?: SavedCase
   ptx?: EmbeddedPtx[]
   /** Entries of fatbins that are neither cubins nor PTX, such as LTO IR. */
   otherEntries?: number

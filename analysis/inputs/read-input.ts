@@ -29,7 +29,7 @@ function readContents(source: ByteSource, onProgress?: OnProgress): Found {
   const found = isText(source) ? readText(source, onProgress) : null
   if (found?.size) return found
   const known = [...BINARY_FORMATS, ...TEXT_FORMATS].map((format) => format.name).join(', ')
-  throw new InputError('unrecognised', `nothing in it is recognised; give one of these: ${known}`)
+  throw new InputError('unrecognised', `nothing in it is recognised; give one of these: ${known}, or a saved case`)
 }
 
 function readText(source: ByteSource, onProgress?: OnProgress): Found {

@@ -12,6 +12,7 @@ import type { Workspace } from '../workspace'
 import { checkFunctions } from './check-functions'
 import { confirmDivergence } from './confirm-divergence'
 import type { Explainer, Explanation, InspectOptions } from './explanation'
+import { savedReport } from './saved-report'
 import { attachSourceText } from './source-text'
 import { attachCauses, verdictOf } from './verdict'
 
@@ -37,6 +38,8 @@ async function makeReport(
   options: InspectOptions,
   check: typeof checkFunctions,
 ): Promise<Report> {
+  const saved = savedReport(workspace, options)
+  if (saved) return saved
   const explanations: Explanation[] = []
   for (const explain of EXPLAINERS)
     for (const input of workspace.inputs) {

@@ -2,6 +2,8 @@ import type { Frame } from '../report/faults'
 import type { Workspace } from '../workspace'
 
 const LONGEST_TEXT = 240
+/** How the warning about a changed file ends. */
+export const SOURCE_HAS_CHANGED = 'so its lines may have moved'
 
 /** Gives each frame its line's text, where the file is found. Returns a warning for each file that has changed. */
 export function attachSourceText(workspace: Workspace, frames: readonly Frame[]): string[] {
@@ -15,9 +17,7 @@ export function attachSourceText(workspace: Workspace, frames: readonly Frame[])
     const builtSize = origin && 'cubin' in origin ? origin.cubin.sourceSize(frame.file!) : null
     // Other line ends change the size by a byte a line, and move nothing.
     if (builtSize && ![0, source.lines.length - 1].includes(Math.abs(source.size - builtSize)))
-      warnings.push(
-        `${source.path} has ${source.size} bytes, and had ${builtSize} at the build, so its lines may have moved`,
-      )
+      warnings.push(`${source.path} has ${source.size} bytes, and had ${builtSize} at the build, ${SOURCE_HAS_CHANGED}`)
   }
   return warnings
 }

@@ -1,8 +1,10 @@
 import type { Claim, Unknown } from './claims'
+import type { FunctionDiff } from './diff'
 import type { Fault } from './faults'
 import type { Audit } from './findings'
 import type { HostCrash } from './host'
 import type { MudmpRecord } from './mudmp'
+import type { PlacedNote } from './notes'
 import type { Wait } from './waits'
 
 export const SCHEMA_VERSION = 1
@@ -47,6 +49,10 @@ export interface Report extends Audit {
   mudmp?: MudmpRecord[]
   /** One for each core of a host process, if any were opened. */
   hostCrashes?: HostCrash[]
+  /** The user's, if there are any. */
+  notes?: PlacedNote[]
+  /** Those that the user put into the report, if any. */
+  diffs?: FunctionDiff[]
   /** Inputs, or parts of them, that were damaged, refused or passed over. */
   warnings: string[]
 }

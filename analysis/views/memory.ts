@@ -75,6 +75,7 @@ export function memoryPage(workspace: Workspace, request: MemoryRequest): Memory
     const run = map.read(start + BigInt(bytes.length), PAGE_SIZE - bytes.length)
     bytes.push(...(run.length > 0 ? run : [null]))
   }
+  const isLeftOut = bytes[Number(asked - start)] === null && findWarp(workspace, request.warpId).dump.input.savedCase
   const below = map.rangeBelow(asked)
   const first = Math.max(0, (below ? map.ranges.indexOf(below) : 0) - MOST_RANGES / 2)
   return {
@@ -83,6 +84,8 @@ export function memoryPage(workspace: Workspace, request: MemoryRequest): Memory
     ranges: map.ranges
       .slice(first, first + MOST_RANGES)
       .map(({ address, contents }) => ({ address: hex(address), size: contents.size })),
-    absence: absenceAt(map, asked, request.space),
+    absence: isLeftOut
+      ? 'Not in the case, which keeps little or none of the memory. The dump may have it.'
+      : absenceAt(map, asked, request.space),
   }
 }

@@ -3,7 +3,7 @@ import { sizeAt, viewOf } from '../bytes/cursor'
 import type { Section, SectionTable } from '../elf/section-table'
 import { InputError } from '../errors'
 
-const SHT_LOUSER = 0x80000000
+export const SHT_LOUSER = 0x80000000
 
 /** Section types, counted from SHT_LOUSER. */
 export const Part = {

@@ -7,6 +7,7 @@ import { faultParagraphs } from './fault'
 import { coverageLines, findingLines } from './findings'
 import { joinParagraphs, type Paragraph, shortened } from './layout'
 import { mudmpParagraphs } from './mudmp'
+import { noteParagraphs } from './notes'
 import type { Palette } from './palette'
 import { waitParagraphs } from './waits'
 
@@ -37,6 +38,7 @@ export function renderInspection(report: Report, palette: Palette): string {
     ...waitParagraphs(report.waits, palette),
     ...mudmpParagraphs(report.mudmp ?? [], palette),
     ...report.findings.map((finding) => findingLines(finding, palette)),
+    ...noteParagraphs(report, palette),
     coverageLines(report, palette),
     warningLines(report.warnings, palette),
   ])

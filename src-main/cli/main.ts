@@ -5,6 +5,7 @@ import { commandHelp, generalHelp, parseInvocation } from './arguments'
 import { type Command, UsageError } from './command'
 import { auditCommand } from './commands/audit'
 import { captureCommand } from './commands/capture'
+import { diffCommand } from './commands/diff'
 import { extractCommand } from './commands/extract'
 import { inspectCommand } from './commands/inspect'
 import { sizeCommand } from './commands/size'
@@ -17,6 +18,7 @@ const COMMANDS = new Map<string, Command>([
   ['inspect', inspectCommand],
   ['audit', auditCommand],
   ['triage', triageCommand],
+  ['diff', diffCommand],
   ['size', sizeCommand],
   ['extract', extractCommand],
   ['capture', captureCommand],

@@ -21,25 +21,37 @@ function fileIdentity(path: string): string | null {
   }
 }
 
+export interface Destination {
+  palette: Palette
+  write(text: string): void
+}
+
+export function prepareDestination(invocation: Invocation): Destination {
+  const path = invocation.text('output') ?? '-'
+  const existing = path === '-' ? null : fileIdentity(path)
+  if (existing && invocation.operands.some((input) => fileIdentity(input) === existing))
+    throw new InputError('unreadable', `${path}: it is an input, and would be overwritten; give -o another name`)
+
+  const isColoured = path === '-' && process.stdout.isTTY && !process.env.NO_COLOR && process.env.TERM !== 'dumb'
+  return {
+    palette: isColoured ? COLOURS : NO_COLOURS,
+    write(text) {
+      try {
+        if (path === '-') process.stdout.write(text)
+        else writeFileSync(path, text)
+      } catch (error) {
+        throw describeSystemError(error, 'cannot be written', 'give -o another place').about(path)
+      }
+    },
+  }
+}
+
 /** Checks the output options before the work starts, and returns the function that writes its result. */
 export function prepareOutput<T>(
   invocation: Invocation,
   renderText: (result: T, palette: Palette) => string,
 ): (result: T) => void {
   const format = oneOf(invocation, 'format', FORMATS, 'text')
-  const path = invocation.text('output') ?? '-'
-  const existing = path === '-' ? null : fileIdentity(path)
-  if (existing && invocation.operands.some((input) => fileIdentity(input) === existing))
-    throw new InputError('unreadable', `${path}: it is an input, and would be overwritten; give -o another name`)
-
-  return (result) => {
-    const isColoured = path === '-' && process.stdout.isTTY && !process.env.NO_COLOR && process.env.TERM !== 'dumb'
-    const text = format === 'json' ? renderJson(result) : renderText(result, isColoured ? COLOURS : NO_COLOURS)
-    try {
-      if (path === '-') process.stdout.write(text)
-      else writeFileSync(path, text)
-    } catch (error) {
-      throw describeSystemError(error, 'cannot be written', 'give -o another place').about(path)
-    }
-  }
+  const destination = prepareDestination(invocation)
+  return (result) => destination.write(format === 'json' ? renderJson(result) : renderText(result, destination.palette))
 }

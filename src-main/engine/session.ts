@@ -1,12 +1,12 @@
 import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import type { Input } from '../../analysis/inputs/input'
-import { readInput } from '../../analysis/inputs/read-input'
 import { type Progress, Workspace } from '../../analysis/workspace'
 import { InputError } from '../../parsers/errors'
 import { isHostBinary } from '../../parsers/fatbin/host-binary'
 import type { FileSource } from '../files/file-source'
 import { openInputFile } from '../files/open-input-file'
+import { readAnyInput } from '../files/read-any-input'
 import { sourceFinder } from '../files/source-finder'
 import { hostServices } from '../host-code/host-services'
 import { nvdisasmDisassembler } from '../nvdisasm/nvdisasm'
@@ -85,7 +85,9 @@ export class Session {
       try {
         source = await openInputFile(path, name, settings.scratchFolder, progress)
         progress({ task: `Reading ${name}`, done: null, total: null })
-        inputs.push(readInput(name, source, (done) => progress({ task: `Reading ${name}`, done, total: source!.size })))
+        inputs.push(
+          await readAnyInput(name, source, (done) => progress({ task: `Reading ${name}`, done, total: source!.size })),
+        )
         opened.push({ source, name })
       } catch (error) {
         if (source && error instanceof InputError && error.code === 'unrecognised' && isHostBinary(source)) {

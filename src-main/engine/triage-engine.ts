@@ -1,6 +1,5 @@
 import { mkdtempSync, rmSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { readInput } from '../../analysis/inputs/read-input'
 import { explainCrash } from '../../analysis/inspect/inspect'
 import type { TriageReport } from '../../analysis/report/triage'
 import { groupOfReport, isSavedReport, readSavedReport } from '../../analysis/triage/entries'
@@ -9,6 +8,7 @@ import { Workspace } from '../../analysis/workspace'
 import { InputError } from '../../parsers/errors'
 import type { FileSource } from '../files/file-source'
 import { openInputFile } from '../files/open-input-file'
+import { readAnyInput } from '../files/read-any-input'
 import { expandFolders } from '../files/walk-folder'
 import { hostServices } from '../host-code/host-services'
 import { nvdisasmDisassembler } from '../nvdisasm/nvdisasm'
@@ -31,7 +31,7 @@ export function triageEngine({ settings, progress }: Session): TriageEngine {
     try {
       source = await openInputFile(path, name, scratchFolder, () => {})
       if (isSavedReport(source)) return { groups: readSavedReport(name, source) }
-      const workspace = new Workspace([readInput(name, source)], {
+      const workspace = new Workspace([await readAnyInput(name, source)], {
         disassembler: nvdisasmDisassembler(withInstruction ? settings.nvdisasm : 'none', scratchFolder),
         host: hostServices([dirname(path)]),
         demangle,

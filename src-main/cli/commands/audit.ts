@@ -8,7 +8,7 @@ import type { InputFile } from '../../engine/session'
 import { isFolder, walkFolders } from '../../files/walk-folder'
 import { type Command, oneOf, UsageError } from '../command'
 import { EnginePool, jobCount, JOBS_OPTION } from '../engine-pool'
-import { OUTPUT_OPTIONS, prepareOutput } from '../output'
+import { EXPORT_OPTIONS, prepareAuditOutput } from '../report-output'
 import { SELECTION_OPTIONS, selectionOf } from '../selection-options'
 import { NVDISASM_OPTION, openRequest, withEngines } from '../with-engine'
 
@@ -31,12 +31,12 @@ export const auditCommand: Command = {
       help: 'The least finding that exits with 1: error (the default), warning, note or never',
     },
     ...JOBS_OPTION,
-    ...OUTPUT_OPTIONS,
+    ...EXPORT_OPTIONS,
     ...NVDISASM_OPTION,
   },
   async run(invocation) {
     if (invocation.operands.length === 0) throw new UsageError('no file or folder was given')
-    const write = prepareOutput(invocation, renderAudit)
+    const write = prepareAuditOutput(invocation, renderAudit)
     const selection = selectionOf(invocation)
     const failing = FAILING[oneOf(invocation, 'fail-on', ['error', 'warning', 'note', 'never'], 'error')]
     const jobs = jobCount(invocation)
@@ -60,7 +60,7 @@ export const auditCommand: Command = {
 
     requireChecked(parts, selection, invocation.operands)
     const report = auditReport(parts)
-    write(report)
+    await write(report)
     if (report.findings.some(({ severity }) => failing.includes(severity))) return 1
     if (unusable) throw new InputError('unreadable', unusable.message)
     return 0

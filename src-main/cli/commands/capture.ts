@@ -5,7 +5,7 @@ import { renderInspection } from '../../../reports/text/inspection'
 import { DUMP_EXTENSION, runWithDumps } from '../../capture/run-with-dumps'
 import { describeSystemError } from '../../files/system-error'
 import { type Command, type Invocation, UsageError } from '../command'
-import { OUTPUT_OPTIONS, prepareOutput } from '../output'
+import { CASE_OPTIONS, prepareReportOutput } from '../report-output'
 import { engineSettings, NVDISASM_OPTION, SOURCE_ROOT_OPTION, withInputs } from '../with-engine'
 
 /** The longest delay that a timer takes. */
@@ -41,7 +41,7 @@ export const captureCommand: Command = {
     full: { help: 'Dump GPU memory too, which takes as much disk as the program has allocated' },
     'hang-after': { value: 'SECONDS', help: 'Dump the program if it still runs by then; SIGUSR2 does so at once' },
     'dump-dir': { value: 'DIR', help: "Where to make this run's folder of dumps (default: here)" },
-    ...OUTPUT_OPTIONS,
+    ...CASE_OPTIONS,
     ...SOURCE_ROOT_OPTION,
     ...NVDISASM_OPTION,
   },
@@ -49,7 +49,7 @@ export const captureCommand: Command = {
     const [program, ...args] = invocation.operands
     if (!program) throw new UsageError('no command was given')
     // A mistake in the options should show before a long run, not after it.
-    const write = prepareOutput(invocation, renderInspection)
+    const finish = prepareReportOutput(invocation, renderInspection)
     engineSettings(invocation)
     const options = {
       full: invocation.flag('full'),
@@ -72,7 +72,10 @@ export const captureCommand: Command = {
       return status === 0 ? 0 : 2
     }
     tell(`${program} ${ending} and left ${dumps.join(', ')}`)
-    write(await withInputs({ ...invocation, operands: dumps }, (engine) => engine.inspect()))
+    const write = await withInputs({ ...invocation, operands: dumps }, async (engine) =>
+      finish(engine, await engine.inspect()),
+    )
+    write()
     return 0
   },
 }

@@ -1,0 +1,159 @@
+import { gridOf, type OpenedDump } from '../../analysis/dump/opened-dump'
+import { readAll } from '../../parsers/bytes/byte-source'
+import { viewOf } from '../../parsers/bytes/cursor'
+import { type MemoryRange, rangeEnd } from '../../parsers/cuda-core/memory'
+import { Part, type Row, type SectionTree, SHT_LOUSER } from '../../parsers/cuda-core/section-tree'
+import type { Warp } from '../../parsers/cuda-core/threads'
+import { EM_CUDA, ET_CORE } from '../../parsers/elf/header'
+import { type Section, SHN_XINDEX, SHT_STRTAB } from '../../parsers/elf/section-table'
+import { ascending } from '../../parsers/sorted'
+import { WIDEST_SCALAR } from '../redaction'
+
+/** Where every thread stood. Their size depends on the GPU, and not on the program's memory. */
+const TABLES = ['metadata', 'devices', 'contexts', 'grids', 'constantBanks', 'sms', 'blocks', 'warps', 'lanes'] as const
+const WARP_STATE = [Part.uniformRegisters, Part.uniformPredicates, Part.convergenceBarriers]
+const LANE_STATE = [Part.registers, Part.predicates, Part.callStack]
+/** Global memory is kept this far to each side of an address of interest. */
+const REACH = 512n
+/** In bytes, for shared and local memory together. */
+const MOST_MEMORY = 16 << 20
+
+const HEADER_SIZE = 64
+const SECTION_NAMES = new TextEncoder().encode('\0.shstrtab\0.strtab\0')
+const NAME_AT = { none: 0, names: 1, strings: 11 }
+
+type Piece = Pick<Section, 'index' | 'type' | 'address' | 'link' | 'info' | 'entrySize' | 'nameOffset'> & {
+  bytes: Uint8Array
+}
+
+export interface Reduction {
+  /** Those whose registers and call stacks are kept. */
+  warps: Warp[]
+  /** Null to keep no memory; or else the global addresses around which some is kept, besides the warps' own. */
+  memoryAround: bigint[] | null
+}
+
+const loosePiece = (type: number, bytes: Uint8Array, known: Partial<Piece>): Piece => ({
+  index: -1,
+  type,
+  address: 0n,
+  link: 0,
+  info: 0,
+  entrySize: 0,
+  nameOffset: NAME_AT.none,
+  bytes,
+  ...known,
+})
+
+function globalWindows({ dump }: OpenedDump, addresses: bigint[]): Piece[] {
+  const windows: { range: MemoryRange; start: bigint; end: bigint }[] = []
+  for (const address of [...addresses].sort(ascending)) {
+    // An access just past a mapping is shown with the mapping's end.
+    const range = dump.globalMemory().rangeBelow(address)
+    if (!range) continue
+    const start = address - REACH > range.address ? address - REACH : range.address
+    const end = address + REACH < rangeEnd(range) ? address + REACH : rangeEnd(range)
+    const last = windows.at(-1)
+    if (last?.range === range && start <= last.end) last.end = end
+    else if (start < end) windows.push({ range, start, end })
+  }
+  return windows.map(({ range, start, end }) =>
+    loosePiece(
+      SHT_LOUSER + Part.globalMemory,
+      range.contents.read(Number(start - range.address), Number(end - start)),
+      {
+        address: start,
+      },
+    ),
+  )
+}
+
+/** How many bytes of a launch's arguments come before the first struct. Zeroing that would pass for its value. */
+function scalarArgumentBytes(dump: OpenedDump, warp: Warp): number {
+  const grid = gridOf(warp)
+  const origin = dump.kernelOf(grid)?.origin
+  const parameters = origin && 'cubin' in origin ? origin.cubin.attributes(origin.entry).parameters : null
+  if (!grid || !parameters) return 0
+  const struct = parameters.find(({ size }) => size > WIDEST_SCALAR)
+  const last = parameters.at(-1)
+  return Math.max(0, (struct?.offset ?? (last ? last.offset + last.size : 0)) - grid.parametersOffset)
+}
+
+function choosePieces(dump: OpenedDump, tree: SectionTree, { warps, memoryAround }: Reduction): Piece[] {
+  const { sections } = tree
+  const pieces = new Map<number, Piece>()
+  function keep(section: Section | null, most = Infinity): number {
+    if (!section || pieces.has(section.index)) return 0
+    const bytes = sections.contents(section).read(0, Math.min(section.size, most))
+    pieces.set(section.index, { ...section, nameOffset: NAME_AT.none, bytes })
+    return bytes.length
+  }
+  const tableTypes = new Set(TABLES.map((name) => SHT_LOUSER + Part[name]))
+  sections.columns().types.forEach((type, index) => tableTypes.has(type) && keep(sections.at(index)))
+
+  let memoryLeft = memoryAround ? MOST_MEMORY : 0
+  function keepMemory(row: Row, part: Part): void {
+    const section = tree.child(row, part)
+    if (section && section.size <= memoryLeft) memoryLeft -= keep(section)
+  }
+  for (const warp of warps) {
+    const launch = tree.childRows(warp.device.row, Part.grids).find((row) => row.u64(0) === warp.block.gridId)
+    if (launch) keep(tree.child(launch, Part.parameters), memoryAround ? Infinity : scalarArgumentBytes(dump, warp))
+    for (const part of WARP_STATE) keep(tree.child(warp.row, part))
+    keepMemory(warp.block.row, Part.sharedMemory)
+    for (const lane of tree.childRows(warp.row, Part.lanes)) {
+      for (const part of LANE_STATE) keep(tree.child(lane, part))
+      keepMemory(lane, Part.localMemory)
+    }
+  }
+  const strings = tree.rootsOfType(SHT_STRTAB).filter((section) => sections.nameOf(section) === '.strtab')
+  return [
+    loosePiece(SHT_STRTAB, SECTION_NAMES, { nameOffset: NAME_AT.names }),
+    ...strings.map((section) =>
+      loosePiece(SHT_STRTAB, readAll(sections.contents(section)), { nameOffset: NAME_AT.strings }),
+    ),
+    ...[...pieces.values()].sort((a, b) => a.index - b.index),
+    ...globalWindows(dump, memoryAround ?? []),
+  ]
+}
+
+/** The pieces become sections 1 and up; the first holds the sections' names. */
+function writeElf(pieces: Piece[]): Uint8Array {
+  const count = pieces.length + 1
+  const tableAt = pieces.reduce((end, { bytes }) => end + bytes.length, HEADER_SIZE)
+  const file = new Uint8Array(tableAt + count * HEADER_SIZE)
+  const view = viewOf(file)
+  file.set([0x7f, 0x45, 0x4c, 0x46, 2, 1, 1])
+  view.setUint16(16, ET_CORE, true)
+  view.setUint16(18, EM_CUDA, true)
+  view.setUint32(20, 1, true)
+  view.setBigUint64(40, BigInt(tableAt), true)
+  view.setUint16(52, HEADER_SIZE, true)
+  view.setUint16(58, HEADER_SIZE, true)
+  view.setUint16(62, 1, true)
+  // A count that is too large for the header goes into section 0.
+  if (count < SHN_XINDEX - 0xff) view.setUint16(60, count, true)
+  else view.setBigUint64(tableAt + 32, BigInt(count), true)
+
+  const renumbered = new Map(pieces.map(({ index }, nth) => [index, nth + 1]))
+  let offset = HEADER_SIZE
+  pieces.forEach(({ nameOffset, type, address, link, info, entrySize, bytes }, nth) => {
+    const at = tableAt + (nth + 1) * HEADER_SIZE
+    view.setUint32(at, nameOffset, true)
+    view.setUint32(at + 4, type, true)
+    view.setBigUint64(at + 16, address, true)
+    view.setBigUint64(at + 24, BigInt(offset), true)
+    view.setBigUint64(at + 32, BigInt(bytes.length), true)
+    view.setUint32(at + 40, link === 0 ? 0 : (renumbered.get(link) ?? count), true)
+    view.setUint32(at + 44, info, true)
+    view.setBigUint64(at + 56, BigInt(entrySize), true)
+    file.set(bytes, offset)
+    offset += bytes.length
+  })
+  return file
+}
+
+/** A dump in the driver's own layout, without its modules and with only the state that a report is about. */
+export function reduceDump(dump: OpenedDump, reduction: Reduction): Uint8Array {
+  return writeElf(choosePieces(dump, dump.dump.devices[0]!.tree, reduction))
+}

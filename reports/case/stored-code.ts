@@ -1,0 +1,52 @@
+import { hexBytes, hexOrNull } from '../../parsers/bytes/hex'
+import type { ListedFunction } from '../../parsers/listing/listing'
+import { parseInstruction, undecodedInstruction } from '../../parsers/sass/instruction'
+import type { Instruction } from '../../parsers/sass/model'
+import type { StoredFunction, StoredInstruction } from './format'
+
+function bytesOf(text: string): Uint8Array {
+  return Uint8Array.from({ length: text.length >> 1 }, (_, at) => parseInt(text.slice(at * 2, at * 2 + 2), 16))
+}
+
+export function storeInstructions(instructions: readonly Instruction[]): StoredInstruction[] {
+  return instructions.map(({ offset, text, targets }) => ({ offset, text, ...(targets && { targets: [...targets] }) }))
+}
+
+export function restoreInstructions(stored: readonly StoredInstruction[]): Instruction[] {
+  return stored.map(({ offset, text, targets = null }) => ({
+    ...(parseInstruction(text, offset) ?? undecodedInstruction(offset)),
+    targets,
+  }))
+}
+
+export function storeFunction(listed: ListedFunction): StoredFunction {
+  const { name, arch, kind, complete, startIsKnown, ptxas } = listed
+  return {
+    name,
+    arch,
+    kind,
+    complete,
+    startIsKnown,
+    ptxas,
+    loadAddress: hexOrNull(listed.loadAddress),
+    code: listed.code && hexBytes(listed.code),
+    parameters: listed.parameters?.map(({ offset, size }) => ({ offset, size })) ?? null,
+    localFunctions: listed.localFunctions.map((local) => ({ ...local })),
+    instructions: storeInstructions(listed.instructions),
+    relocations: [...listed.relocations],
+    encodings: [...listed.encodings].map(([offset, word]) => [offset, hexBytes(word)]),
+    frames: [...listed.frames].map(([offset, frames]) => [offset, frames.map((frame) => ({ ...frame }))]),
+  }
+}
+
+export function restoreFunction(stored: StoredFunction): ListedFunction {
+  return {
+    ...stored,
+    loadAddress: stored.loadAddress === null ? null : BigInt(stored.loadAddress.replace('-', '')),
+    code: stored.code === null ? null : bytesOf(stored.code),
+    instructions: restoreInstructions(stored.instructions),
+    relocations: new Map(stored.relocations),
+    encodings: new Map(stored.encodings.map(([offset, word]) => [offset, bytesOf(word)])),
+    frames: new Map(stored.frames),
+  }
+}

@@ -1,0 +1,44 @@
+import type { Report } from '../analysis/report/report'
+import { counted, listed } from '../analysis/wording'
+import type { Evidence } from './case/collect-evidence'
+import type { Inclusions } from './redaction'
+
+export function leftOutSentence({ names, memory, source }: Inclusions): string | null {
+  const parts = [!names && 'home folders, user and host names', !memory && 'memory contents', !source && 'source text']
+  const left = parts.filter((part) => part !== false)
+  return left.length > 0 ? `Left out: ${left.join('; ')}.` : null
+}
+
+function commonContents(report: Report, include: Inclusions, sourceFiles: string[]): string[] {
+  const hasValues = report.faults.some((fault) => fault.operands.length + fault.arguments.length > 0)
+  return [
+    `The verdict, ${counted(report.findings.length, 'finding')} and ${counted(report.notes?.length ?? 0, 'note')}, with the names of kernels and files.`,
+    hasValues && 'The values of operands and kernel arguments.',
+    include.source && sourceFiles.length > 0 && `Lines of ${listed(sourceFiles)}, read from this machine.`,
+  ].filter((line) => line !== false)
+}
+
+/** What goes into an export, a sentence each, for the user to read before sharing it. */
+export function exportContents(report: Report, include: Inclusions, sourceFiles: string[]): string[] {
+  const code = `Disassembly${include.source ? ' and PTX' : ''} of the functions concerned. That is your code.`
+  return [...commonContents(report, include, sourceFiles), code, leftOutSentence(include) ?? 'Nothing is left out.']
+}
+
+export function caseContents(
+  { report, cubins, listed: functions, dump, warps }: Evidence,
+  include: Inclusions,
+  sourceFiles: string[],
+): string[] {
+  const inCubins = cubins.reduce((sum, { cubin }) => sum + cubin.functions().length, 0)
+  return [
+    ...commonContents(report, include, sourceFiles),
+    cubins.length > 0 &&
+      `${counted(cubins.length, 'whole cubin')} with ${counted(inCubins, 'function')}, and any PTX and constant data in there. Cubins are your compiled code.`,
+    functions.length > 0 && `The listing of ${counted(functions.length, 'function')}. That is your code.`,
+    dump !== null && `Where every thread stood, and all the registers of ${counted(warps, 'warp')}.`,
+    dump !== null &&
+      include.memory &&
+      'Their shared and local memory, and global memory around the addresses concerned.',
+    leftOutSentence(include) ?? 'Nothing is left out.',
+  ].filter((line) => line !== false)
+}

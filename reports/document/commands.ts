@@ -1,0 +1,107 @@
+import type { Fault } from '../../analysis/report/faults'
+import type { Report } from '../../analysis/report/report'
+import { baseName, dim3Text } from '../../analysis/wording'
+import type { Dossier, Exhibit } from '../dossier'
+import { plainText } from '../plain-text'
+import { type Block, code, codeBlock, type CodeLine, paragraph, present } from './blocks'
+
+const MOST_FUNCTIONS = 3
+const UNPACKERS: Record<string, string> = { xz: 'xz -dk', gz: 'gzip -dk', zst: 'zstd -d' }
+
+/** One word for a POSIX shell, whatever an input put in it. */
+export function shellWord(text: string): string {
+  return /^[\w.,/+=:-]+$/.test(text) ? text : `'${plainText(text).replaceAll("'", `'\\''`)}'`
+}
+
+/** The commands that unpack a file, and its name after them. */
+function unpacked(input: string): { commands: string[]; name: string } {
+  const given = baseName(input).replace(/^-/, './-')
+  const [, name = given, extension = ''] = /^(.+)\.(xz|gz|zst)$/.exec(given) ?? []
+  return { commands: extension ? [`${UNPACKERS[extension]} ${shellWord(given)}`] : [], name }
+}
+
+const shell = (commands: string[]): Block[] =>
+  codeBlock(
+    commands.map((text): CodeLine => ({ text })),
+    'sh',
+  )
+
+function questionsAbout({ pc, block, thread, operands }: Fault): string[] {
+  const registers = operands.flatMap(({ name }) => name.split(':')).filter((name) => /^U?R\d+$/.test(name))
+  return present([
+    block && thread && `cuda block ${dim3Text(block)} thread ${dim3Text(thread)}`,
+    'backtrace',
+    `x/2i ${pc ?? '$pc'}`,
+    registers.length > 0 && `info registers ${[...new Set(registers)].join(' ')}`,
+  ])
+}
+
+function dumpCommands({ inputs, faults, waits }: Report): Block[] {
+  const fault = faults.find(({ source }) => source === 'dump')
+  const input = inputs.find(
+    ({ name, formats }) => name === (fault ?? waits[0])?.input && formats.includes('CUDA core dump'),
+  )
+  if (!input) return []
+  const { commands, name } = unpacked(input.name)
+  const questions = fault ? questionsAbout(fault) : ['info cuda kernels', 'info cuda threads']
+  const options = [`target cudacore ${name}`, ...questions].map((question) => `  -ex ${shellWord(question)}`)
+  return [
+    paragraph(
+      fault
+        ? 'With the dump, cuda-gdb shows the exception, the instruction and the registers. Those are as the warp left them, so later instructions may have changed some.'
+        : 'With the dump, cuda-gdb shows where the threads stand.',
+    ),
+    ...shell([
+      ...commands,
+      ...['cuda-gdb -batch', ...options].map((part, nth) => (nth < options.length ? `${part} \\` : part)),
+    ]),
+  ]
+}
+
+function codeCommands({
+  function: mangled,
+  arch,
+  binary,
+  ptx,
+  ptxas,
+}: Pick<Exhibit, 'function' | 'arch' | 'binary' | 'ptx' | 'ptxas'>): Block[] {
+  if (mangled === null) return []
+  const disassemble = (file: string): string => `cuobjdump -sass -fun ${shellWord(mangled)} ${shellWord(file)}`
+  const target = ptx && /^\s*\.target\s+(sm_\w+)/m.exec(ptx)?.[1]
+  if (target && arch) {
+    const built = target.startsWith(arch) ? target : arch
+    return [
+      paragraph(
+        'Without a GPU, save the PTX below as ',
+        code('kernel.ptx'),
+        `, compile it with ${ptxas ? `ptxas ${ptxas}` : 'the same ptxas'} and the build's own options, and compare the instructions.`,
+      ),
+      ...shell([`ptxas -arch=${shellWord(built)} kernel.ptx -o kernel.cubin`, disassemble('kernel.cubin')]),
+    ]
+  }
+  if (binary === null) return []
+  const { commands, name } = unpacked(binary)
+  return [
+    paragraph('With the binary, cuobjdump shows the instructions at these offsets.'),
+    ...shell([...commands, disassemble(name)]),
+  ]
+}
+
+/** How a reader who does not have Faultline can see the same. */
+export function checkingBlocks({ report, exhibits }: Dossier): Block[] {
+  const concerned = new Set([...report.faults, ...report.waits, ...report.findings].map(({ functionId }) => functionId))
+  const functions = exhibits.filter(({ functionId }) => concerned.has(functionId)).slice(0, MOST_FUNCTIONS)
+  // An audit's report comes without exhibits.
+  const fromFindings =
+    exhibits.length > 0
+      ? []
+      : report.findings.slice(0, MOST_FUNCTIONS).flatMap((finding) => {
+          const input = report.inputs.find(
+            ({ name }) => finding.module === name || finding.module.startsWith(`${name}, `),
+          )
+          const isBinary = input && !input.formats.some((format) => /listing|dump|case/.test(format))
+          return isBinary ? [{ ...finding, binary: input.name, ptx: null, ptxas: null }] : []
+        })
+  const distinct = new Map([...functions, ...fromFindings].map((each) => [each.functionId, each]))
+  return [...dumpCommands(report), ...[...distinct.values()].flatMap(codeCommands)]
+}

@@ -1,0 +1,146 @@
+import { z } from 'zod'
+import type { Claim, Evidence, Unknown } from '../../analysis/report/claims'
+import type * as Faults from '../../analysis/report/faults'
+import type { FunctionPlace } from '../../analysis/report/findings'
+import type { Wait } from '../../analysis/report/waits'
+import { FAULT_TITLES } from '../../analysis/wording'
+import { fields, flag, hex, maybeHex, maybeNumber, maybeText, number, text } from './typed'
+
+const confidence = z.enum(['recorded', 'derived', 'suspected']).meta({ id: 'Confidence' })
+const dim3 = z.tuple([number, number, number]).meta({ id: 'Dim3' })
+
+type EvidenceOf<Kind> = Extract<Evidence, { kind: Kind }>
+const evidence = z.union([
+  fields<EvidenceOf<'instruction'>>()({ kind: z.literal('instruction'), functionId: text, offset: hex }),
+  fields<EvidenceOf<'lane'>>()({ kind: z.literal('lane'), warpId: text, lane: number }),
+  fields<EvidenceOf<'argument'>>()({ kind: z.literal('argument'), index: number }),
+  fields<EvidenceOf<'finding'>>()({ kind: z.literal('finding'), index: number }),
+  fields<EvidenceOf<'wait'>>()({ kind: z.literal('wait'), index: number }),
+  fields<EvidenceOf<'line'>>()({ kind: z.literal('line'), input: text, line: number }),
+])
+
+export const claim = fields<Claim>()({ text, confidence, evidence: z.array(evidence) }).meta({ id: 'Claim' })
+export const unknown = fields<Unknown>()({ what: text, because: text, remedy: maybeText }).meta({ id: 'Unknown' })
+export const kernel = fields<Faults.KernelName>()({ name: text, mangled: maybeText }).meta({ id: 'KernelName' })
+export const launch = fields<Faults.Launch>()({ grid: dim3, block: dim3, cluster: dim3.nullable() }).meta({
+  id: 'Launch',
+})
+
+export const place = {
+  function: maybeText,
+  functionName: maybeText,
+  functionId: text,
+  arch: maybeText,
+  module: text,
+} satisfies Record<keyof FunctionPlace, unknown>
+
+const frame = fields<Faults.Frame>()({
+  function: maybeText,
+  file: maybeText,
+  line: maybeNumber,
+  text: maybeText,
+  inlined: flag,
+  functionId: maybeText,
+  offset: maybeHex,
+}).meta({ id: 'Frame' })
+
+export const argument = fields<Faults.Argument>()({
+  index: number,
+  type: maybeText,
+  size: maybeNumber,
+  offset: maybeHex,
+  value: maybeHex,
+  text: maybeText,
+  confidence: confidence.nullable(),
+}).meta({ id: 'Argument' })
+
+const operand = fields<Faults.OperandValue>()({
+  name: text,
+  value: maybeHex,
+  confidence: confidence.nullable(),
+  note: maybeText,
+}).meta({ id: 'OperandValue' })
+
+const access = fields<Faults.Access>()({
+  address: maybeHex,
+  size: maybeNumber,
+  space: z.enum(['global', 'shared', 'local', 'constant', 'generic', 'tensor']).nullable(),
+  direction: z.enum(['read', 'write', 'atomic']).nullable(),
+  argument: maybeNumber,
+  confidence: confidence.nullable(),
+})
+
+const lane = fields<Faults.LaneAccess>()({
+  lane: number,
+  thread: dim3,
+  address: maybeHex,
+  addressHigh: maybeHex,
+  status: z.enum(['culprit', 'fine', 'idle', 'unknown']),
+})
+
+export const fault = fields<Faults.Fault>()({
+  kind: z.enum(Object.keys(FAULT_TITLES) as Faults.FaultKind[]),
+  exception: maybeText,
+  input: text,
+  source: z.enum([
+    'dump',
+    'mudmp',
+    'host-core',
+    'sanitizer',
+    'cuda-gdb',
+    'driver',
+    'assert',
+    'xid',
+    'mtgpu',
+    'runtime',
+    'user',
+  ]),
+  count: number,
+  kernel: kernel.nullable(),
+  launch: launch.nullable(),
+  pc: maybeHex,
+  currentPc: maybeHex,
+  functionId: maybeText,
+  offset: maybeHex,
+  currentFunctionId: maybeText,
+  currentOffset: maybeHex,
+  instruction: maybeText,
+  bytes: maybeText,
+  frames: z.array(frame),
+  excerpt: z.array(fields<Faults.ExcerptLine>()({ offset: hex, text: maybeText, bytes: maybeText })),
+  block: dim3.nullable(),
+  thread: dim3.nullable(),
+  warpId: maybeText,
+  lane: maybeNumber,
+  divergedLanes: maybeNumber,
+  access: access.nullable(),
+  lanes: z.array(lane),
+  operands: z.array(operand),
+  slice: z.array(fields<Faults.SliceStep>()({ offset: hex, text, results: z.array(operand) })),
+  arguments: z.array(argument),
+  candidates: z.array(fields<Faults.Candidate>()({ ...place, offset: hex, instruction: maybeText })),
+  claims: z.array(claim),
+  unknowns: z.array(unknown),
+}).meta({ id: 'Fault' })
+
+export const wait = fields<Wait>()({
+  input: text,
+  kernel: kernel.nullable(),
+  pc: maybeHex,
+  functionId: maybeText,
+  offset: maybeHex,
+  threads: maybeNumber,
+  warps: maybeNumber,
+  blocks: maybeNumber,
+  state: z.enum(['blocked', 'spinning', 'running', 'unknown']),
+  waitingOn: maybeText,
+  waitingOnOffset: maybeHex,
+  frames: z.array(frame),
+  divergedThreads: maybeNumber,
+  sample: fields<NonNullable<Wait['sample']>>()({
+    block: dim3,
+    thread: dim3,
+    warpId: maybeText,
+    lane: maybeNumber,
+  }).nullable(),
+}).meta({ id: 'Wait' })

@@ -1,0 +1,114 @@
+import { z } from 'zod'
+import type { AuditScope } from '../../analysis/audit/audit-report'
+import type { DiffLine, DiffReport, DiffRow, DiffSide, FunctionDiff } from '../../analysis/report/diff'
+import type * as Findings from '../../analysis/report/findings'
+import {
+  type Environment,
+  type InputSummary,
+  type Report,
+  SCHEMA_VERSION,
+  type Verdict,
+} from '../../analysis/report/report'
+import { claim, fault, place, unknown, wait } from './faults'
+import { placedNote, sha256 } from './notes'
+import { hostCrash, mudmpRecord } from './other-dumps'
+import { fields, flag, hex, maybeHex, maybeNumber, maybeText, number, text } from './typed'
+
+const finding = fields<Findings.Finding>()({
+  ...place,
+  rule: text,
+  severity: z.enum(['error', 'warning', 'note']),
+  offsets: z.array(hex),
+  registers: z.array(text),
+  related: z.array(z.looseObject({ offset: hex, message: text })),
+  message: text,
+  advice: z.array(text),
+}).meta({ id: 'Finding' })
+
+const policy = fields<Findings.PolicyUse>()({
+  ...place,
+  offset: hex,
+  instruction: text,
+  policy: maybeText,
+  status: z.enum(['paired', 'broken', 'unknown']),
+  fraction: maybeNumber,
+  secondary: maybeText,
+  isRange: flag.nullable(),
+  value: maybeHex,
+  origin: z.enum(['constant', 'parameter', 'computed']).nullable(),
+  argument: maybeNumber,
+  builtAt: z.array(hex),
+  ptx: fields<Findings.PolicyInPtx>()({
+    module: text,
+    createdAt: z.array(number),
+    usedAt: z.array(number),
+    source: z.looseObject({ file: maybeText, line: number }).nullable(),
+  }).nullable(),
+}).meta({ id: 'PolicyUse' })
+
+const diffLine = fields<DiffLine>()({ offset: hex, text }).meta({ id: 'DiffLine' })
+const diffSide = fields<DiffSide>()({
+  ...place,
+  ptxas: maybeText,
+  codeHash: sha256,
+  instructions: number,
+  ownFindings: z.array(finding),
+}).meta({ id: 'DiffSide' })
+
+const functionDiff = fields<FunctionDiff>()({
+  good: diffSide,
+  bad: diffSide,
+  headline: text,
+  rows: z.array(
+    fields<DiffRow>()({
+      status: z.enum(['same', 'moved', 'changed', 'removed', 'added']),
+      good: diffLine.nullable(),
+      bad: diffLine.nullable(),
+      reason: maybeText,
+    }),
+  ),
+}).meta({ id: 'FunctionDiff' })
+
+export const reportSchema = fields<Report & { scope?: AuditScope }>()({
+  schemaVersion: z.literal(SCHEMA_VERSION),
+  inputs: z.array(fields<InputSummary>()({ name: text, formats: z.array(text), size: number })),
+  environment: fields<Environment>()({
+    gpu: maybeText,
+    arch: maybeText,
+    driver: maybeText,
+    cuda: maybeText,
+    ptxas: maybeText,
+    time: maybeText,
+  }),
+  verdict: fields<Verdict>()({ headline: text, claims: z.array(claim), unknowns: z.array(unknown) }),
+  faults: z.array(fault),
+  waits: z.array(wait),
+  mudmp: z.array(mudmpRecord).optional(),
+  hostCrashes: z.array(hostCrash).optional(),
+  findings: z.array(finding),
+  policies: z.array(policy),
+  coverage: fields<Findings.Coverage>()({ functions: number, instructions: number, unknownInstructions: number }),
+  checks: z.array(fields<Findings.CheckRun>()({ rule: text, blindSpots: z.array(text) })),
+  scope: fields<AuditScope>()({
+    modules: number,
+    identicalFunctions: number,
+    uncheckedFunctions: number,
+    otherEntries: number,
+    unrelatedFiles: number,
+  }).optional(),
+  notes: z.array(placedNote).optional(),
+  diffs: z.array(functionDiff).optional(),
+  warnings: z.array(text),
+}).meta({ title: 'The report of faultline inspect, capture and audit' })
+
+const functionPlace = fields<Findings.FunctionPlace>()(place).meta({ id: 'FunctionPlace' })
+
+export const diffReportSchema = fields<DiffReport>()({
+  schemaVersion: z.literal(SCHEMA_VERSION),
+  headline: text,
+  diffs: z.array(functionDiff),
+  identical: number,
+  omitted: number,
+  onlyInGood: z.array(functionPlace),
+  onlyInBad: z.array(functionPlace),
+}).meta({ title: 'The report of faultline diff' })

@@ -1,0 +1,84 @@
+import type { CodeFunction } from '../../analysis/code/catalog'
+import { codeHash } from '../../analysis/code/code-hash'
+import type { Input } from '../../analysis/inputs/input'
+import { mergeNotes, placeNotes } from '../../analysis/notes/notes'
+import type { FunctionId } from '../../analysis/report/claims'
+import { withFirstNumber } from '../../analysis/report/ids'
+import type { PlacedNote } from '../../analysis/report/notes'
+import type { Workspace } from '../../analysis/workspace'
+import { InputError, unlessDamaged } from '../../parsers/errors'
+import { remember } from '../../parsers/lazy'
+import { fingerprint } from './fingerprint'
+import { sha256 } from './machine'
+import type { NoteStore } from './note-store'
+
+/** The notes on the open inputs: those in the user's store, and those that came in cases. */
+export class Notebook {
+  private readonly fingerprints = new Map<Input, string>()
+
+  constructor(
+    private readonly workspace: Workspace,
+    /** Of each input. */
+    private readonly paths: readonly string[],
+    private readonly store: NoteStore,
+  ) {}
+
+  /** What the title and the summary belong to: the input that tells most about a crash. */
+  subject(): string {
+    const { inputs } = this.workspace
+    const input =
+      inputs.find(({ savedCase }) => savedCase) ??
+      inputs.find(({ dump, mudmp, hostCore }) => dump ?? mudmp ?? hostCore) ??
+      inputs.find(({ log }) => log) ??
+      inputs[0]
+    if (!input) throw new InputError('mismatch', 'nothing is open')
+    return input.savedCase?.subject ?? this.fingerprintOf(input)
+  }
+
+  /** Deleted ones too. Notes made on the same code in other inputs are looked for in the given functions only. */
+  async read(functionIds: readonly FunctionId[]): Promise<PlacedNote[]> {
+    const { inputs, catalog } = this.workspace
+    const carried = inputs.flatMap(({ savedCase }) => savedCase?.notes ?? [])
+    if (inputs.length === 0 || (carried.length === 0 && this.store.isEmpty)) return []
+
+    const inCases = catalog.modules.filter(({ input }) => input.savedCase).flatMap((module) => module.functions())
+    const marked = inputs.flatMap((input) =>
+      this.store
+        .markedFunctions(this.fingerprintOf(input))
+        .map((place) => withFirstNumber(place, (module) => module + this.firstModuleOf(input))),
+    )
+    const functions = new Map<string, FunctionId>()
+    for (const fn of [...[...functionIds, ...marked].flatMap((id) => this.find(id)), ...inCases])
+      remember(functions, codeHash(fn, sha256), () => fn.id)
+    const stored = await Promise.all([this.subject(), ...functions.keys()].map((scope) => this.store.read(scope)))
+    return placeNotes(mergeNotes([...stored.flat(), ...carried]), functions)
+  }
+
+  /** It is on the disk when this resolves. */
+  async save({ functionId, goodFunctionId, ...note }: PlacedNote, subject: string): Promise<void> {
+    // The inputs may have changed since the note was typed. Its anchor still says where it belongs.
+    const hashes = 'codeHash' in note.anchor ? [note.anchor.codeHash] : []
+    if (note.anchor.kind === 'diff') hashes.push(note.anchor.good.codeHash)
+    for (const fn of [functionId, goodFunctionId].flatMap((id) => (id === null ? [] : this.find(id)))) {
+      const { input } = fn.module
+      const place = withFirstNumber(fn.id, (module) => module - this.firstModuleOf(input))
+      if (hashes.includes(codeHash(fn, sha256))) this.store.markFunction(this.fingerprintOf(input), place)
+    }
+    await this.store.write(note, subject)
+  }
+
+  private find(id: FunctionId): CodeFunction[] {
+    return unlessDamaged(
+      () => [this.workspace.catalog.function(id)],
+      () => [],
+    )
+  }
+
+  private firstModuleOf(input: Input): number {
+    return this.workspace.catalog.modules.findIndex((module) => module.input === input)
+  }
+
+  private fingerprintOf(input: Input): string {
+    return remember(this.fingerprints, input, () => fingerprint(this.paths[this.workspace.inputs.indexOf(input)]!))
+  }
+}

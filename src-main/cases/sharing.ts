@@ -1,0 +1,61 @@
+import { homedir } from 'node:os'
+import { resolve } from 'node:path'
+import { mergeNotes } from '../../analysis/notes/notes'
+import { idsIn } from '../../analysis/report/ids'
+import type { Report } from '../../analysis/report/report'
+import type { Workspace } from '../../analysis/workspace'
+import { version } from '../../package.json'
+import { collectEvidence } from '../../reports/case/collect-evidence'
+import { caseContents, exportContents } from '../../reports/contents'
+import { exhibitsOf } from '../../reports/dossier'
+import { type ExportFormat, renderExport } from '../../reports/export'
+import type { Inclusions } from '../../reports/redaction'
+import { type SaveOutcome, saveCaseFile } from './case-file'
+import { identity, sha256 } from './machine'
+import type { Notebook } from './notebook'
+
+export interface Exported {
+  text: string
+  /** What went in and what was left out, a sentence each. */
+  contents: string[]
+}
+
+/** The local files that the report's source lines were read from. A case brings its own. */
+function sourceFiles({ inputs, services }: Workspace, { faults, waits }: Report): string[] {
+  if (inputs.some(({ savedCase }) => savedCase)) return []
+  const frames = [...faults, ...waits].flatMap((each) => each.frames).filter(({ text }) => text !== null)
+  return [...new Set(frames.flatMap(({ file }) => (file && services.findSource(file)?.path) || []))]
+}
+
+export async function exportReport(
+  workspace: Workspace,
+  report: Report,
+  format: ExportFormat,
+  include: Inclusions,
+): Promise<Exported> {
+  const exhibits = await exhibitsOf(workspace, report, sha256)
+  return {
+    text: renderExport({ report, exhibits, version, include }, format, { identity: identity(), folder: process.cwd() }),
+    contents: exportContents(report, include, sourceFiles(workspace, report)),
+  }
+}
+
+export async function describeCase(workspace: Workspace, report: Report, include: Inclusions): Promise<string[]> {
+  return caseContents(await collectEvidence(workspace, report, include), include, sourceFiles(workspace, report))
+}
+
+export async function saveCase(
+  workspace: Workspace,
+  notebook: Notebook,
+  report: Report,
+  include: Inclusions,
+  path: string,
+): Promise<SaveOutcome & { contents: string[] }> {
+  const evidence = await collectEvidence(workspace, report, include)
+  // The report has only the notes that say something, and a case needs the deleted ones too.
+  const placed = [...(await notebook.read(idsIn(report).functions)), ...(report.notes ?? [])]
+  const notes = mergeNotes(placed.map(({ functionId: _bad, goodFunctionId: _good, ...note }) => note))
+  const contents = { evidence, notes, subject: notebook.subject(), include, identity: identity(), version }
+  const saved = await saveCaseFile(resolve(path.replace(/^~(?=[/\\])/, homedir())), contents)
+  return { ...saved, contents: caseContents(evidence, include, sourceFiles(workspace, report)) }
+}
