@@ -10,7 +10,7 @@ import { placeOf } from '../scripts/sass-sample/sample'
 import { findProgram } from '../src-main/nvdisasm/locate'
 import { nvdisasmDisassembler } from '../src-main/nvdisasm/nvdisasm'
 
-const RUNS = 3
+const PATTERN_SIZE = 5000
 
 async function loadDft(): Promise<SassFunction> {
   const packed = readFileSync(new URL('../test/fixtures/code/dft.sm_90.cubin.xz', import.meta.url))
@@ -66,25 +66,20 @@ const PATTERNS: Record<string, readonly string[]> = {
   'unrejoined branches': ['@P0 BRA >2', 'STG.E desc[UR4][R2.64], R0'],
 }
 
-function measure(fn: SassFunction): { instructions: number; 'wall ms': number; 'CPU ms': number } {
-  const runs = Array.from({ length: RUNS }, () => {
-    const [cpu, start] = [process.cpuUsage(), performance.now()]
-    // A copy, because results are kept for each function.
-    checkFunction({ ...fn }, { place: placeOf(fn, 'bench'), ptx: [] })
-    const { user, system } = process.cpuUsage(cpu)
-    return { 'wall ms': Math.round(performance.now() - start), 'CPU ms': Math.round((user + system) / 1000) }
-  })
-  return { instructions: fn.instructions.length, ...runs.sort((a, b) => a['wall ms'] - b['wall ms'])[RUNS >> 1]! }
+function measure(title: string, fn: SassFunction): void {
+  const [cpu, start] = [process.cpuUsage(), performance.now()]
+  // A copy, because results are kept for each function.
+  checkFunction({ ...fn }, { place: placeOf(fn, 'bench'), ptx: [] })
+  const { user, system } = process.cpuUsage(cpu)
+  const [wall, busy] = [performance.now() - start, (user + system) / 1000].map(Math.round)
+  console.log(`${title}: ${fn.instructions.length} instructions in ${wall} ms, ${busy} ms of CPU`)
 }
 
 const dft = await loadDft()
-const started = performance.now()
-checkFunction({ ...dft }, { place: placeOf(dft, 'bench'), ptx: [] })
-console.log(`dft, first run: ${Math.round(performance.now() - started)} ms. Medians of ${RUNS} later runs:`)
-
-const results: Record<string, ReturnType<typeof measure>> = { dft: measure(dft), 'dft ×10': measure(repeated(dft, 10)) }
+measure('dft, first run', dft)
+measure('dft, again', dft)
+measure('dft ×10', repeated(dft, 10))
 for (const [name, pattern] of Object.entries(PATTERNS)) {
-  results[name] = measure(fromPattern(dft, pattern, dft.instructions.length))
-  results[`${name} ×10`] = measure(fromPattern(dft, pattern, 10 * dft.instructions.length))
+  measure(name, fromPattern(dft, pattern, PATTERN_SIZE))
+  measure(`${name} ×10`, fromPattern(dft, pattern, 10 * PATTERN_SIZE))
 }
-console.table(results)

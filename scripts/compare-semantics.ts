@@ -1,5 +1,5 @@
 // Compares the instruction table with the registers that `nvdisasm -plr` marks, instruction by instruction.
-import { allEffectsOf, type Effects, neverExecutes } from '../analysis/semantics/effects'
+import { allEffectsOf, type Effects } from '../analysis/semantics/effects'
 import { fileOf, isPredicate, type RegisterId, registerLabel } from '../analysis/semantics/registers'
 import { remember } from '../parsers/lazy'
 import type { Instruction } from '../parsers/sass/model'
@@ -39,10 +39,6 @@ const BLIND_SPOTS: readonly BlindSpot[] = [
   {
     description: 'from sm_100, the last register of some texture operands is not marked',
     covers: ({ opcode }, { only }, arch) => arch >= 100 && /^(TEX|TLD|TLD4|TXD)$/.test(opcode) && only === 'table',
-  },
-  {
-    description: 'an instruction under @!PT is marked as if it ran',
-    covers: neverExecutes,
   },
 ]
 
