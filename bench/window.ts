@@ -71,8 +71,11 @@ async function timeClicks(page: Page): Promise<number[]> {
 async function measure(browser: Browser, url: string, path: string): Promise<boolean> {
   const { page, complaints } = await openPage(browser, url, { viewport: { width: 1920, height: 1080 } })
   page.setDefaultTimeout(600_000)
-  await page.locator('.welcome').waitFor()
-  await settle(page)
+  const loading = await longestTask(browser, page, async () => {
+    await page.reload()
+    await page.locator('.welcome').waitFor()
+    await settle(page)
+  })
 
   let seconds = 0
   const opening = await longestTask(browser, page, async () => {
@@ -95,6 +98,7 @@ async function measure(browser: Browser, url: string, path: string): Promise<boo
 
   const task = ({ wall, cpu }: typeof opening): string => `${wall.toFixed(0)} ms (CPU ${cpu.toFixed(0)})`
   console.log(`${basename(path)}: ${functions} functions listed, code shown after ${seconds.toFixed(1)} s`)
+  console.log(`  longest task while the empty page loads ${task(loading)}`)
   console.log(`  longest task while opening ${task(opening)}, while visiting every tab ${task(touring)}`)
   console.log(
     `  click on a register: median ${clicks[CLICKS / 2]!.toFixed(0)} ms, slowest ${clicks.at(-1)!.toFixed(0)} ms`,

@@ -44,6 +44,8 @@ export interface WarpView {
   sm: number
   block: Dim3
   kernelId: FunctionId | null
+  /** That holds its error PC. */
+  faultingFunctionId: FunctionId | null
   arguments: Argument[]
   /** Those that have not exited. */
   lanes: (Position & { lane: number; thread: Dim3; isActive: boolean })[]
@@ -92,6 +94,7 @@ export function warpView(workspace: Workspace, id: WarpId): WarpView {
     sm: warp.block.sm.id,
     block: warp.block.index,
     kernelId: kernel?.id ?? null,
+    faultingFunctionId: warp.errorPc === null ? null : positionOf(dump, warp, warp.errorPc).functionId,
     arguments: kernel && grid ? argumentsOf(workspace, kernel, grid) : [],
     lanes: warp.lanes().map((lane) => ({
       lane: lane.id,

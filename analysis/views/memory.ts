@@ -7,7 +7,7 @@ import type { Workspace } from '../workspace'
 
 export type ViewedSpace = 'global' | 'shared' | 'local' | 'parameter'
 
-const PAGE_SIZE = 512
+const PAGE_SIZE = 768
 const ROW_SIZE = 16n
 const MOST_RANGES = 256
 

@@ -71,7 +71,6 @@ function inListing(action: (editor: ReturnType<typeof listingEditor>['kept']['ed
 /** Shows a tab and puts the focus into it, so that the arrow keys work there at once. */
 function enterTab(id: TabId): void {
   showTab(id)
-  useTriage.setState({ isShown: false })
   const giveUp = performance.now() + PATIENCE_MS
   const focused = document.activeElement
   requestAnimationFrame(function focus() {

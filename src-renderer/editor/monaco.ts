@@ -52,6 +52,7 @@ export function colourEditors(): void {
       'editorLineNumber.foreground': colour('dim'),
       'editorLineNumber.activeForeground': colour('text'),
       'editorWidget.background': colour('panel'),
+      'editorHoverWidget.foreground': colour('text'),
       'editorWidget.border': colour('border'),
       'editor.hoverHighlightBackground': `${colour('accent')}22`,
       'scrollbarSlider.background': `${colour('dim')}38`,

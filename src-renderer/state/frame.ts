@@ -16,15 +16,24 @@ interface Frame {
   tab: TabId | null
   /** The line of a text input that the log tab shows. */
   cited: { input: string; line: number } | null
+  /** In place of the open inputs. */
+  showsTriage: boolean
   dialog: DialogId | null
   problem: Problem | null
   /** A passing remark in the status bar. */
   remark: string | null
 }
 
-export const useFrame = create<Frame>(() => ({ tab: null, cited: null, dialog: null, problem: null, remark: null }))
+export const useFrame = create<Frame>(() => ({
+  tab: null,
+  cited: null,
+  showsTriage: false,
+  dialog: null,
+  problem: null,
+  remark: null,
+}))
 
-export const showTab = (tab: TabId): void => useFrame.setState({ tab })
+export const showTab = (tab: TabId): void => useFrame.setState({ tab, showsTriage: false })
 export const showLine = (input: string, line: number): void => useFrame.setState({ tab: 'log', cited: { input, line } })
 export const showDialog = (dialog: DialogId | null): void => useFrame.setState({ dialog })
 

@@ -12,7 +12,7 @@ import { showFault, showFinding, showWait } from './navigation'
 import { usePreferences } from './preferences'
 import { useSession } from './session'
 import { useThread } from './thread'
-import { runTriage, useTriage } from './triage'
+import { runTriage } from './triage'
 
 /** Whether new files take the place of the open ones, or join them. */
 export type OpenMode = 'open' | 'add'
@@ -40,12 +40,11 @@ function remember(request: OpenRequest): void {
 
 function resetViews(request: OpenRequest): void {
   forgetAnswers()
-  useTriage.setState({ isShown: false })
   useCode.setState(useCode.getInitialState())
   useThread.setState(useThread.getInitialState())
   useFindings.setState(useFindings.getInitialState())
   useFunctions.setState(useFunctions.getInitialState())
-  useFrame.setState({ tab: null, cited: null, problem: null })
+  useFrame.setState({ tab: null, cited: null, showsTriage: false, problem: null })
   useSession.setState({ request, report: null, faultIndex: 0, choices: [] })
   document.title = [...request.files.slice(0, 1).map(({ name, path }) => baseName(name ?? path)), 'Faultline'].join(
     ' – ',

@@ -9,19 +9,18 @@ interface Triage {
   report: TriageReport | null
   /** What it was asked of. */
   files: InputFile[]
-  isShown: boolean
   group: number
 }
 
-export const useTriage = create<Triage>(() => ({ report: null, files: [], isShown: false, group: 0 }))
+export const useTriage = create<Triage>(() => ({ report: null, files: [], group: 0 }))
 
 export async function runTriage(files: InputFile[]): Promise<void> {
-  useTriage.setState({ report: await ask('triage', { files }), files, isShown: true, group: 0 })
-  useFrame.setState({ problem: null })
+  useTriage.setState({ report: await ask('triage', { files }), files, group: 0 })
+  useFrame.setState({ showsTriage: true, problem: null })
 }
 
 export function toggleTriage(): void {
-  useTriage.setState(({ isShown }) => ({ isShown: !isShown }))
+  useFrame.setState(({ showsTriage }) => ({ showsTriage: !showsTriage }))
 }
 
 /** A member is named by its path, unless it was uploaded. */

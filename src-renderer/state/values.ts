@@ -11,12 +11,15 @@ interface Chosen {
   state: LaneDetails | null
 }
 
-/** The engine's arguments for what an instruction read in the chosen lane. Null if there is no such lane. */
+/** The engine's arguments for what an instruction read in the chosen lane. Null unless the lane entered its function. */
 export function laneQuestion(
   view: InstructionView | undefined,
   { warp, lane, state }: Chosen,
 ): Parameters<EngineApi['lane']> | null {
-  return view && warp && state ? [warp.id, lane, { functionId: view.functionId, offset: view.offset }] : null
+  if (!view || !warp || !state) return null
+  const { functionId, offset } = view
+  const entered = [warp.kernelId, warp.faultingFunctionId, ...state.frames.map((frame) => frame.functionId)]
+  return entered.includes(functionId) ? [warp.id, lane, { functionId, offset }] : null
 }
 
 /** What an instruction read and produced in the chosen lane, as far as the engine could work that out. */

@@ -3,8 +3,8 @@ import { Group, Panel, Separator, useDefaultLayout } from 'react-resizable-panel
 
 interface Pane {
   id: string
-  /** Such as `20%`. */
-  size?: string
+  /** In pixels, or such as `20%`. */
+  size?: number | string
   /** In pixels. */
   least: number
   content: ReactNode

@@ -1,4 +1,5 @@
-import { writeFileSync } from 'node:fs'
+import { execFileSync } from 'node:child_process'
+import { closeSync, openSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect } from 'vitest'
 import { openHostFile } from '../../scripts/drive-app'
@@ -108,7 +109,7 @@ inWindow('shows a hang by keyboard alone, and remembers its settings', ['--examp
   await textOf(region(page, 'Recent files')).toContain('hang.nvcudmp.xz, hang.sass')
 })
 
-inWindow('keeps text from an input as text, and recovers from errors', [], async (page, server) => {
+inWindow('keeps text from an input as text, and recovers from errors and a cancel', [], async (page, server) => {
   const notes = join(temporaryFolder(), 'notes.txt')
   writeFileSync(notes, 'Nothing of use.\n')
   await openHostFile(page, `${notes}.missing`)
@@ -116,6 +117,14 @@ inWindow('keeps text from an input as text, and recovers from errors', [], async
   await press(page, 'Escape')
   await openHostFile(page, notes)
   await textOf(page.getByRole('alert')).toMatch(/notes\.txt: nothing in it is recognised.* Choose other files/)
+
+  // A pipe that gives nothing keeps the engine busy for as long as the test likes.
+  execFileSync('mkfifo', [`${notes}.pipe`])
+  const writer = openSync(`${notes}.pipe`, 'r+')
+  await openHostFile(page, `${notes}.pipe`)
+  await page.getByRole('main').getByRole('button', { name: 'Cancel' }).click()
+  await textOf(page.locator('.status-bar')).toBe('Cancelled.')
+  closeSync(writer)
 
   const markup = '<b>bold</b>**strong**[link](target)'
   const listing = fixtureText('code/policy.sm_90.sass').replace(/_Z12stream_tilesILb1\w+/g, markup)

@@ -93,7 +93,7 @@ export function traceDecorations(
       const starts = new Map(spans.map((span) => [span.start, span]))
       return [...starts.values()].map((span) => ({
         range: editor.rangeOf(index, span),
-        options: { className: `traced-${role}`, overviewRuler: ruler('trace') },
+        options: { inlineClassName: `traced-${role}`, overviewRuler: ruler('trace') },
       }))
     })
   return [...boxed(trace.definitions, 'definition'), ...boxed(trace.uses, 'use')]

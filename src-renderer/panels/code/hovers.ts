@@ -31,8 +31,7 @@ async function describeRegister(name: string, view: InstructionView): Promise<st
     const how = [confidence && `${confidence}: ${CONFIDENCE_MEANINGS[confidence].toLowerCase()}.`, note]
     return `${strong(`${whole} = ${value ?? 'unknown'}`)} in lane ${thread.lane}  \n${plain(how.filter(Boolean).join(' '))}`
   })
-  const isOnStack = thread.state?.frames.some(({ functionId }) => functionId === view.functionId)
-  const last = isOnStack && valueAtStop(name, thread.state)
+  const last = question && valueAtStop(name, thread.state)
   const atStop = `${strong(`${name} = ${last}`)} in lane ${thread.lane}  \nrecorded where the lane stopped; this instruction may have seen another value`
   return [...(values.length > 0 ? values : last ? [atStop] : []), ...problems, 'Click for its definitions and uses.']
 }

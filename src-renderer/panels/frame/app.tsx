@@ -60,7 +60,7 @@ function Workbench(): ReactElement {
         panes={[
           showsNavigator && {
             id: 'navigator',
-            size: '18%',
+            size: 130 + innerWidth * 0.08,
             least: 170,
             content: (
               <Boundary>
@@ -71,7 +71,7 @@ function Workbench(): ReactElement {
           { id: 'centre', least: 360, content: <Centre /> },
           showsInspector && {
             id: 'inspector',
-            size: '26%',
+            size: 155 + innerWidth * 0.14,
             least: 280,
             content: (
               <Boundary>
@@ -93,13 +93,14 @@ function prepareEditors(): void {
 
 export function App(): ReactElement {
   const isEmpty = useSession(({ request }) => request.files.length === 0)
-  const triage = useTriage(({ report, isShown }) => (isShown ? report : null))
+  const triage = useTriage(({ report }) => report)
+  const showsTriage = useFrame((frame) => frame.showsTriage)
   useEffect(prepareEditors, [])
   return (
     <div className="app">
       <TitleBar />
       <ProblemBanner />
-      {triage ? <TriageView report={triage} /> : isEmpty ? <Welcome /> : <Workbench />}
+      {showsTriage && triage ? <TriageView report={triage} /> : isEmpty ? <Welcome /> : <Workbench />}
       <StatusBar />
       <Dialogs />
       <DropTargets />

@@ -10,8 +10,9 @@ import { baseName, counted } from '../../ui/words'
 
 export function TitleBar(): ReactElement {
   const { report, request } = useSession()
-  const triage = useTriage()
-  const { gpu, arch, driver, cuda, ptxas, time } = (!triage.isShown && report?.environment) || {}
+  const hasTriage = useTriage((triage) => triage.report !== null)
+  const showsTriage = useFrame((frame) => frame.showsTriage)
+  const { gpu, arch, driver, cuda, ptxas, time } = (!showsTriage && report?.environment) || {}
   const facts = [
     gpu,
     arch,
@@ -26,7 +27,7 @@ export function TitleBar(): ReactElement {
       <b>Faultline</b>
       <span className="dim clip grow">{facts.filter(Boolean).join('  ·  ')}</span>
       <span>
-        {triage.report && <CommandButton id="show-triage" label="Triage" quiet pressed={triage.isShown} />}
+        {hasTriage && <CommandButton id="show-triage" label="Triage" quiet pressed={showsTriage} />}
         <CommandButton id="open" label="Open…" quiet />
         {request.files.length > 0 && <CommandButton id="close" label="Close" quiet />}
         <CommandButton id="theme" label="Theme" quiet />
@@ -52,7 +53,7 @@ export function Activity(): ReactElement | null {
 export function StatusBar(): ReactElement {
   const remark = useFrame((frame) => frame.remark)
   const listing = useCode((code) => code.listing)
-  const isTriage = useTriage((triage) => triage.isShown)
+  const isTriage = useFrame((frame) => frame.showsTriage)
   const facts = isTriage
     ? []
     : listing && [

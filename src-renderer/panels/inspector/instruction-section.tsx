@@ -81,9 +81,9 @@ function Details({ view }: { view: InstructionView }): ReactElement {
 
 export function InstructionSection({ listing }: { listing: ListingView }): ReactElement {
   const index = useCode((code) => code.index)
-  const { warp, lane } = useThread()
+  const thread = useThread()
   const asked = useAnswer('instruction', [{ functionId: listing.functionId, index }])
-  const place = `${offsetText(listing.offsets[index] ?? 0)}${warp ? ` in lane ${lane}` : ''}`
+  const place = `${offsetText(listing.offsets[index] ?? 0)}${laneQuestion(asked.data, thread) ? ` in lane ${thread.lane}` : ''}`
   return (
     <Section title="Instruction" aside={<span className="mono dim">{place}</span>}>
       <Answered asked={asked}>{(view) => <Details view={view} />}</Answered>

@@ -6,12 +6,13 @@ import { goTo, showLinked, useCode } from '../../state/code'
 import { attempt } from '../../state/frame'
 import { Answered, Choice, Empty } from '../../ui/parts'
 import { type Column, Table } from '../../ui/table'
-import { counted, grouped, locationText } from '../../ui/words'
+import { counted, grouped, locationText, shortName } from '../../ui/words'
 import { FunctionBar } from '../code/function-bar'
 import './size.css'
 
-function shareColumns(total: number): Column<SizeShare>[] {
+function shareColumns(total: number, [largest]: SizeShare[]): Column<SizeShare>[] {
   const percent = (count: number): string => `${((100 * count) / total).toFixed(1)}%`
+  const width = (count: number): string => `${(100 * count) / (largest?.instructions ?? total)}%`
   return [
     {
       title: 'Share',
@@ -21,8 +22,8 @@ function shareColumns(total: number): Column<SizeShare>[] {
         <span className="share">
           <span className="number">{percent(instructions)}</span>
           <span className="share-bar">
-            <i style={{ width: percent(instructions) }} />
-            <i style={{ width: percent(own) }} />
+            <i style={{ width: width(instructions) }} />
+            <i style={{ width: width(own) }} />
           </span>
         </span>
       ),
@@ -69,7 +70,8 @@ const FUNCTION_COLUMN: Column<InlinedShare> = {
   title: 'Function',
   width: 'minmax(0, 3fr)',
   className: 'mono',
-  cell: (share) => share.function ?? <span className="dim">not named in the line info</span>,
+  cell: (share) =>
+    share.function ? shortName(share.function) : <span className="dim">not named in the line info</span>,
 }
 
 export function SizeView({ listing }: { listing: ListingView }): ReactElement {
@@ -113,7 +115,8 @@ export function SizeView({ listing }: { listing: ListingView }): ReactElement {
                   key={by}
                   label="Instructions by source line"
                   items={lines}
-                  columns={[...shareColumns(instructions), TEXT_COLUMN]}
+                  initial={0}
+                  columns={[...shareColumns(instructions, lines), TEXT_COLUMN]}
                   onOpen={showLine}
                 />
               ) : (
@@ -121,7 +124,8 @@ export function SizeView({ listing }: { listing: ListingView }): ReactElement {
                   key={by}
                   label="Instructions by inlined function"
                   items={inlined}
-                  columns={[...shareColumns(instructions), FUNCTION_COLUMN]}
+                  initial={0}
+                  columns={[...shareColumns(instructions, inlined), FUNCTION_COLUMN]}
                   onOpen={({ offset }) => void goTo(functionId, offset)}
                   empty="The line info records no inlining."
                 />

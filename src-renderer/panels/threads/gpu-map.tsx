@@ -48,8 +48,7 @@ const SmTile = memo(function SmTile(props: {
       onClick={() => props.choose(sm.id)}
       onFocus={() => props.choose(sm.id)}
     >
-      {sm.id}
-      {sm.hasFaulted && ' ✕'}
+      {sm.hasFaulted ? '✕' : 'SM'} {sm.id}
       <svg width={COLUMNS * CELL} height={props.rows * CELL}>
         {groups.map(([state, some]) => (
           <path

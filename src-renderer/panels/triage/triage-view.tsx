@@ -5,7 +5,7 @@ import { fileOfMember, useTriage } from '../../state/triage'
 import { Facts, Link, Sign } from '../../ui/parts'
 import { Split } from '../../ui/split'
 import { type Column, Table } from '../../ui/table'
-import { counted, grouped, offsetText } from '../../ui/words'
+import { counted, grouped, offsetText, shortName } from '../../ui/words'
 import { ClaimRow, UnknownRow, WarningRow } from '../verdict/rows'
 import './triage.css'
 
@@ -28,7 +28,7 @@ const GROUP_COLUMNS: Column<TriageGroup>[] = [
     ),
   },
   { title: 'Inputs', width: '44px', className: 'number', cell: ({ members }) => grouped(members.length) },
-  { title: 'Crash', width: 'minmax(0, 4fr)', cell: ({ headline }) => headline },
+  { title: 'Crash', width: 'minmax(0, 4fr)', cell: ({ headline }) => shortName(headline) },
   { title: 'At', width: '48px', className: 'mono', cell: ({ offset }) => offset && offsetText(offset) },
   { title: 'Instruction', width: 'minmax(0, 3fr)', className: 'mono', cell: ({ instruction }) => instruction },
   { title: 'Source', width: 'minmax(0, 1.5fr)', className: 'mono', cell: ({ source }) => source },
@@ -78,6 +78,10 @@ function GroupDetails({ group }: { group: TriageGroup }): ReactElement {
   )
 }
 
+function focusGroups(view: HTMLElement | null): void {
+  view?.querySelector<HTMLElement>('[role=listbox]')?.focus()
+}
+
 export function TriageView({
   report: { verdict, groups, unusable, passedOver },
 }: {
@@ -97,7 +101,7 @@ export function TriageView({
   )
   const group = groups[chosen]
   return (
-    <main className="pane grow" aria-label="Triage">
+    <main className="pane grow" aria-label="Triage" ref={focusGroups}>
       <section className="verdict" aria-label="Verdict">
         <header>
           <Sign kind={ROLE_MARKS[groups[0]?.role ?? 'no-crash']} />
