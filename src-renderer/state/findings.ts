@@ -1,8 +1,9 @@
 import { create } from 'zustand'
 import type { FunctionId } from '../../analysis/report/claims'
 import type { Audit, Finding, PolicyUse } from '../../analysis/report/findings'
-import { ask, watchInputs } from '../engine/ask'
+import { ask, recall, watchInputs } from '../engine/ask'
 import { attempt, showTab } from './frame'
+import { useSession } from './session'
 
 const SEVERITIES = ['error', 'warning', 'note']
 
@@ -58,9 +59,12 @@ export function checkFunction(id: FunctionId): Promise<void> {
 export function checkEverything(): Promise<void> {
   return attempt(async () => {
     const isCurrent = watchInputs()
-    const audit = await ask('audit')
+    const audit = await recall('audit')
     if (!isCurrent()) return
     adoptAudit(audit, true)
+    // With no crash to explain, the audit's verdict is the better one.
+    const { report } = useSession.getState()
+    if (report?.faults.length === 0 && report.waits.length === 0) useSession.setState({ report: audit })
     showTab('findings')
   })
 }

@@ -48,6 +48,10 @@ inWindow('goes from a dropped listing and PTX to the broken pair', [], async (pa
   await textOf(page.getByRole('listbox', { name: 'Findings' })).toMatch(/undefined-register UR0 UR1/)
   await textOf(listingLine(page, '[R9+UR0],').locator('.underlined')).toBe('UR0 UR1')
 
+  await page.keyboard.press('Shift+A')
+  await textOf(page.getByRole('tabpanel')).toContain('Checked all 2 functions')
+  await textOf(region(page, 'Verdict')).toMatch(/2 errors in 2 functions/)
+
   await page.keyboard.press('5')
   const broken = page.getByRole('option').filter({ hasText: 'broken' })
   await textOf(broken.first()).toMatch(/broken evict_first \d+.* → \d+.* 0190 LDGSTS/)

@@ -67,7 +67,7 @@ function RowContent({
     <>
       <span className="chevron" data-open={row.isOpen} />
       <span className="clip grow" title={row.damage ?? [input, label].filter(Boolean).join(', ')}>
-        {label ?? baseName(input)}
+        {label?.replace(` (${arch})`, '') ?? baseName(input)}
       </span>
       {signs}
       <span className="dim">{row.damage ? 'damaged' : arch}</span>

@@ -80,7 +80,7 @@ export function Navigator(): ReactElement {
           orientation="vertical"
           panes={[
             { id: 'functions', least: 90, content: <FunctionList /> },
-            { id: 'findings', size: '34%', least: 56, content: <FindingList /> },
+            { id: 'findings', size: '30%', least: 56, content: <FindingList /> },
           ]}
         />
       )}
