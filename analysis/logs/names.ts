@@ -46,7 +46,8 @@ function named(path: string, templateArguments: string[] | null, parameters: str
 
 /** `(int)64`, `int=64` and `64u` are all 64; `(bool)1` is `true`; `const float *` is `float const*`. */
 function plainArgument(text: string): string {
-  return text
+  // Only some demanglers give a function's parameters with its address.
+  return (text.startsWith('&') ? text.replace(/\([^()]*\)$/, '') : text)
     .replace(/\([\w: ]{1,200}\)(?=-?\d)|(?<![\w: ])[\w: ]{1,200}=(?=-?\d)|\b(?:const|volatile|__restrict_*)\b/g, '')
     .replace(/\btrue\b/g, '1')
     .replace(/\bfalse\b/g, '0')

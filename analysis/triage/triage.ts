@@ -102,11 +102,12 @@ function verdictOf(groups: readonly TriageGroup[]): Verdict {
     groups.reduce((sum, group) => sum + (group.role === role ? group.members.length : 0), 0)
   const [culprits, suspects, bystanders, quiet] = ROLES.map(count) as [number, number, number, number]
   const kinds = groups.filter(({ role }) => role === 'culprit').length
+  const amount = (number: number): string => number.toLocaleString('en-US')
   const parts = [
-    culprits && `${culprits} faulted${kinds > 1 ? `, in ${kinds} ways` : ''}`,
-    suspects && `${suspects} stopped with no fault`,
-    bystanders && `${bystanders} waited in a collective`,
-    quiet && `${quiet} showed no crash`,
+    culprits && `${amount(culprits)} faulted${kinds > 1 ? `, in ${kinds} ways` : ''}`,
+    suspects && `${amount(suspects)} stopped with no fault`,
+    bystanders && `${amount(bystanders)} waited in a collective`,
+    quiet && `${amount(quiet)} showed no crash`,
   ]
   const headline = `Of ${counted(culprits + suspects + bystanders + quiet, 'input')}, ${listed(parts.filter((part) => part !== 0))}`
   const [first] = groups as [TriageGroup]

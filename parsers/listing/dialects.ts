@@ -18,14 +18,15 @@ const COMMENTED_ADDRESS = new RegExp(String.raw`^\/\*([\da-f]{4,16})\*\/\s*${STA
 const CUDA_GDB = new RegExp(
   String.raw`^(?:\*?[*=]> *){0,2}(0x[\da-f]{6,16})(?: <(.*?)(?:\+(\d{1,9}))?>)?:\s(?:\s*(?:[\da-f]{2,16} )*[\da-f]{2,16}\t)?\s*${STATEMENT}`,
 )
-/** Nsight Compute, as CSV, as its console's table, or as rows copied from its window, where an address has two halves. */
-const NSIGHT_ROW = new RegExp(
-  String.raw`^(?:"?\d{1,7}"?[,;\s]\s*)?"?(0x[\da-f]{1,16}|[\da-f]{8} ?[\da-f]{8})"?[,;\s]["\s]*${STATEMENT}`,
-)
+/** Nsight Compute's window shows an address in two halves. */
+const TABLE_ADDRESS = String.raw`(0x[\da-f]{1,16}|[\da-f]{8} ?[\da-f]{8})`
+const ADDRESS_CELL = new RegExp(`^${TABLE_ADDRESS}$`)
+/** Its table on a console, whose columns only spaces set apart. */
+const SPACED_ROW = new RegExp(String.raw`^(?:\d{1,7}\s+)?${TABLE_ADDRESS}\s+${STATEMENT}`)
 /** The control codes of Triton, maxas and TuringAs, or of CuAssembler. */
 const CONTROL_CODES = /^(?:[\da-f-]{1,2}:[\d-]:[\d-]:[Yy-]:[\da-f]{1,2}|\[[\w:-]{12,32}\])\s+(.*)$/i
 const PLAIN_LABEL = /(?<= )(?:LBB|TARGET)\d+$/
-const BARE = /^(?:"?\d{1,7}"?[,;]|\d{1,7} )?["\s]*((?:@!?U?P[\dT]\s+)?[A-Z][A-Z\d_]{1,15}(?:[.\s;"].*)?)$/
+const BARE = /^(?:"?\d{0,7}"?[,;]|\d{1,7} )?["\s]*((?:@!?U?P[\dT]\s+)?[A-Z][A-Z\d_]{1,15}(?:[.\s;"].*)?)$/
 /** The opcodes that can stand with no register, so that nothing else marks them as SASS. */
 const NEEDS_NO_REGISTER =
   /^(?:NOP|EXIT|BRA|BRK|RET|CALL?|BAR|BPT|SSY|PBK|SYNC|YIELD|WARPSYNC|WARPGROUP|\w*(?:MEM|DEP|ERR|CGA)BAR\w*|FENCE|CCTL|NANOSLEEP|ENDCOLLECTIVE|ACQBULK|PREEXIT|UTMA\w+|USETMAXREG)$/
@@ -42,19 +43,30 @@ export function readCodeLine(line: string): CodeLine | null {
     return symbol || isSass(statement) ? { ...codeLine(BigInt(address), statement), symbol } : null
   }
 
-  const row = NSIGHT_ROW.exec(line)
-  if (row) {
-    const statement = statementOf(firstCell(row[2]!))
-    return isSass(statement) ? codeLine(BigInt(`0x${row[1]!.replace(/^0x| /, '')}`), statement) : null
-  }
-
   const controlled = CONTROL_CODES.exec(line)?.[1]
   if (controlled && /^[@A-Z{]/.test(controlled))
     return codeLine(null, statementOf(controlled).replace(PLAIN_LABEL, '`($&)'))
 
+  const row = readTableRow(line)
+  if (row) return row
+
   const bare = BARE.exec(line)?.[1]
   const statement = bare && respellCudaGdb(statementOf(firstCell(bare)))
   return statement && isSass(statement) ? { ...codeLine(null, statement), isBare: true } : null
+}
+
+/** A row of Nsight Compute's source page, with its columns in any order: CSV, copied cells, or a console's table. */
+function readTableRow(line: string): CodeLine | null {
+  if (!/[\da-f]{8}|0x/.test(line)) return null
+  const separated = line.includes('"') || !line.includes('\t') ? line.match(/"[^"]*"|[^,;\t"]+/g) : line.split('\t')
+  const cells = (separated ?? []).map((cell) => cell.replaceAll('"', '').trim())
+  const [, spacedAddress, spaced] = SPACED_ROW.exec(line) ?? []
+  // Commas part a bare instruction's operands too, so its address is a cell only beside a cell that is whole.
+  const isInCells = /["\t]/.test(line) || !/^(?:@\S+ +)?[A-Z][\w.]* /.test(line)
+  const address = spacedAddress ?? (isInCells ? cells.find((cell) => ADDRESS_CELL.test(cell)) : undefined)
+  if (address === undefined) return null
+  const statement = (spaced ? [firstCell(spaced), ...cells] : cells).map(statementOf).find(isSass)
+  return statement ? codeLine(BigInt(`0x${address.replace(/^0x| /, '')}`), statement) : null
 }
 
 function codeLine(address: bigint | null, statement: string): CodeLine {

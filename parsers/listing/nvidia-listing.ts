@@ -87,7 +87,10 @@ export class NvidiaListingReader {
     if (line.startsWith('Fatbin ')) this.ptxas = null
     this.ptxas = PTXAS_VERSION.exec(line)?.[1] ?? this.ptxas
 
-    const name = FUNCTION_HEADER.exec(line)?.slice(1).find(Boolean)?.trim()
+    const name = FUNCTION_HEADER.exec(line)
+      ?.slice(1)
+      .find(Boolean)
+      ?.replace(/[,;\s]{1,100}$/, '')
     const label = LABEL.exec(line)?.[1]
     if (name && !(this.current?.isEmpty && this.current.name === name)) this.beginFunction(name)
     else if (/^(?:\.section\s|End of assembler dump|Dump of assembler code from)/.test(line)) this.begin(null)

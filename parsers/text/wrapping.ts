@@ -45,6 +45,9 @@ export function isBrokenBefore(text: string, next: string): boolean {
   if (DANGLING_START.test(next.trim()) || danglingEnd(line) !== '') return true
   if (line.includes('Xid ('))
     return /MMU|faulted @|FAULT_|ACCESS_TYPE|Warp Exception|\(GPC /.test(next) && !next.includes('Xid')
+  if (line.includes(', Application: ') && !/(?:>>>|[\da-f}(]\)|Command (?!Dispatch)\w+)$/.test(line.slice(-40)))
+    return true
+  if (line.includes(']-MMU:') && !line.includes('Fault (')) return true
   if (line.includes(': block: [')) return !line.includes(' failed')
   if (/^=+ +(?:at|Device Frame:)/.test(line) && !/0x[\da-f]|:\d/.test(line)) return true
   return startsWithLandmark(line) && hasOpenBracket(line)

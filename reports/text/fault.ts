@@ -31,7 +31,7 @@ function excerptLines(fault: Fault, palette: Palette): Paragraph {
   const stoppedHere = fault.functionId === null || fault.functionId === fault.currentFunctionId
   const rows = fault.excerpt.map(({ offset, text, bytes }) => {
     const notes = [
-      offset === fault.offset && 'fault',
+      offset === fault.offset && fault.source !== 'user' && 'fault',
       stoppedHere && offset === fault.currentOffset && 'the warp stopped here',
     ]
     const marker = offset === fault.offset ? '▶' : ' '

@@ -1,5 +1,5 @@
 import { mkdtempSync, rmSync } from 'node:fs'
-import { dirname, join } from 'node:path'
+import { basename, dirname, join } from 'node:path'
 import { explainCrash } from '../../analysis/inspect/inspect'
 import type { TriageReport } from '../../analysis/report/triage'
 import { groupOfReport, isSavedReport, readSavedReport } from '../../analysis/triage/entries'
@@ -43,7 +43,9 @@ export function triageEngine({ settings, progress }: Session): TriageEngine {
       const { message } = error as Error
       if (!(error instanceof InputError))
         return { reason: `${name}: ${message} (a bug in Faultline)`, isUnrelated: false }
-      return { reason: message, isUnrelated: error.code === 'unrecognised' }
+      // Ranks often leave empty logs. An empty dump, though, is one that was never written.
+      const isEmptyLog = error.code === 'empty' && !/core|du?mp/i.test(basename(name))
+      return { reason: message, isUnrelated: isEmptyLog || error.code === 'unrecognised' }
     } finally {
       source?.close()
       rmSync(scratchFolder, { recursive: true, force: true })

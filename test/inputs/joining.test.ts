@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest'
-import { nameFit, parseName } from '../../analysis/logs/names'
+import { canonicalName, nameFit, parseName } from '../../analysis/logs/names'
 import { faultline, faultlineJson } from '../helpers/cli'
 import { fixtureText } from '../helpers/fixtures'
 import { inspectAll, text } from './helpers'
@@ -24,6 +24,14 @@ describe('names', () => {
     ['Pack', false],
   ])('%s fits: %s', (given, fits) => {
     expect(nameFit(parseName(given), actual) !== null).toBe(fits)
+  })
+})
+
+describe('canonical names', () => {
+  it('are the same whichever demangler spelled them', () => {
+    expect(canonicalName('void draw<(int)4, &pick<float>>(T1 *)')).toBe(
+      canonicalName('draw<4, &pick<float>(int)>(int*)'),
+    )
   })
 })
 

@@ -31,6 +31,7 @@ describe('every dialect gives the same whole function', () => {
       'copied rows',
       rows((each, at) => `${at + 1}\t0000${loaded(each.offset).replace(/.{8}$/, ' $&')}\t   ${relocated(each)}\t12\t0`),
     ],
+    ['columns in another order', rows((each) => `"${relocated(each)}",,7,0x${loaded(each.offset)}`)],
     ['console table', rows((each) => `0x${loaded(each.offset)} ${relocated(each).padEnd(60)} 12    0`)],
     [
       'Compiler Explorer',

@@ -1,3 +1,4 @@
+import { resolve } from 'node:path'
 import { triage, type TriageFile, type TriageOutcome } from '../../../analysis/triage/triage'
 import { renderTriage } from '../../../reports/text/triage'
 import { expandFolders } from '../../files/walk-folder'
@@ -25,7 +26,10 @@ export const triageCommand: Command = {
             return { reason: `${file.name ?? file.path}: ${error.message}`, isUnrelated: false }
           })
       const { files } = await openRequest(invocation, engines.scratchFolder)
-      return triage(expandFolders(files), { size, examine }, engines.progress)
+      // An earlier result in the same folder would count every crash twice.
+      const output = resolve(invocation.text('output') ?? '-')
+      const inputs = expandFolders(files).filter(({ path }) => resolve(path) !== output)
+      return triage(inputs, { size, examine }, engines.progress)
     })
     write(report)
     return 0
