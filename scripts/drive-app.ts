@@ -15,6 +15,8 @@ export interface Served {
   stderr: () => string
   /** Interrupts it, and returns its exit status. */
   stop: () => Promise<number | null>
+  /** Gives it no chance to finish what it is doing. */
+  kill: () => Promise<unknown>
 }
 
 /** Runs the command line from the project's root, until it has printed a URL. */
@@ -31,6 +33,10 @@ export async function serve(args: string[], env: Record<string, string> = {}): P
   return {
     url,
     stderr: () => stderr,
+    kill() {
+      child.kill('SIGKILL')
+      return ended
+    },
     async stop() {
       child.kill('SIGINT')
       await ended

@@ -4,6 +4,7 @@ import './ui/controls.css'
 import { installKeys, installMenu } from './commands/bindings'
 import { colourEditors } from './editor/monaco'
 import { App } from './panels/frame/app'
+import { followNotes } from './state/notes'
 import { start } from './state/opening'
 import { followTheme } from './state/preferences'
 
@@ -11,4 +12,5 @@ followTheme(colourEditors)
 createRoot(document.getElementById('root')!).render(<App />)
 installKeys()
 installMenu()
+followNotes()
 void start()

@@ -18,7 +18,7 @@ function offsetsText({ offsets }: Finding): string {
   return offsets.slice(0, MOST_OFFSETS).map(listingOffset).join(', ') + more
 }
 
-export function noteOnFinding(note: PlacedNote): Block {
+function noteOnFinding(note: PlacedNote): Block {
   const status = statusOf(note)
   return { kind: 'quote', lead: [{ strong: status ? LEADS[status] : 'Note' }], text: note.text }
 }
@@ -35,11 +35,9 @@ export function findingBlocks(finding: Finding, notes: readonly PlacedNote[] = [
       '.',
     ),
     paragraph(message),
-    ...list([
-      ...related.slice(0, MOST_OFFSETS).map((item): Line => [code(listingOffset(item.offset)), ` ${item.message}`]),
-      ...advice.map((sentence) => [sentence]),
-    ]),
+    ...list(related.slice(0, MOST_OFFSETS).map((item): Line => [code(listingOffset(item.offset)), ` ${item.message}`])),
     ...notes.map(noteOnFinding),
+    ...fold('What to try', list(advice.map((sentence) => [sentence]))),
   ]
 }
 

@@ -125,7 +125,9 @@ function comparisonBlocks(report: Report): Block[] {
   ])
 }
 
-function attachmentBlocks(exhibits: Exhibit[]): Block[] {
+function attachmentBlocks({ report, exhibits }: Dossier): Block[] {
+  const isGood = ({ functionId }: Exhibit): boolean =>
+    (report.diffs ?? []).some(({ good }) => good.functionId === functionId)
   const shown = exhibits.slice(0, MOST_LISTINGS)
   const texts = new Map(shown.flatMap((exhibit) => (exhibit.ptx ? [[exhibit.ptx, exhibit]] : [])))
   return [
@@ -143,7 +145,7 @@ function attachmentBlocks(exhibits: Exhibit[]): Block[] {
     ),
     ...shown.flatMap((exhibit) =>
       exhibit.lines.length > 0
-        ? fold(`SASS, ${counted(exhibit.lines.length, 'instruction')}`, [
+        ? fold(`SASS${isGood(exhibit) ? ' of the good code' : ''}, ${counted(exhibit.lines.length, 'instruction')}`, [
             paragraph(nameOf(exhibit.functionName), ', with code SHA-256 ', code(exhibit.codeHash), '.'),
             ...codeBlock(wholeListing(exhibit)),
           ])
@@ -154,7 +156,7 @@ function attachmentBlocks(exhibits: Exhibit[]): Block[] {
 
 /** A bug report, as blocks that Markdown and HTML are both made from. */
 export function reportDocument(dossier: Dossier): Block[] {
-  const { report, exhibits, version, include } = dossier
+  const { report, version, include } = dossier
   const [fault, ...others] = report.faults
   const more =
     others.length > MOST_FAULTS
@@ -176,7 +178,7 @@ export function reportDocument(dossier: Dossier): Block[] {
     ...section('Compared with good code', comparisonBlocks(report)),
     ...section("Check it with NVIDIA's tools", checkingBlocks(dossier)),
     ...section('Warnings', list(report.warnings.map((warning) => [warning]))),
-    ...section('Full code', attachmentBlocks(exhibits)),
+    ...section('Full code', attachmentBlocks(dossier)),
     paragraph(
       `Made by Faultline ${version}. `,
       report.verdict.claims.length > 0 &&

@@ -24,7 +24,8 @@ body > p:last-child { margin-top: 2.5rem; font-size: .85rem }
 table { margin: 1rem 0; border-collapse: collapse; font-size: .93em }
 th, td { padding: .25rem 1.2rem .25rem 0; border-bottom: 1px solid var(--rule); text-align: left; vertical-align: top }
 th { color: var(--dim); font-weight: 600 }
-th, td:first-child { overflow-wrap: normal }
+th, td { overflow-wrap: normal }
+td code { overflow-wrap: anywhere }
 li { margin: .3rem 0 }
 blockquote { margin: 1rem 0; padding: .1rem 1rem; border-left: 3px solid var(--accent) }
 blockquote p { margin: .3rem 0; white-space: pre-wrap }

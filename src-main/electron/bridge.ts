@@ -15,6 +15,8 @@ export interface DesktopBridge extends Transport {
   launch(): Promise<Launch>
   /** Empty if the user cancelled. */
   choose(what: 'files' | 'folder'): Promise<string[]>
+  /** Where to save a case. Empty if the user cancelled. */
+  chooseSaved(suggested: string): Promise<string>
   /** Of a dropped file; empty if it is not on disk. */
   pathOf(file: unknown): string
   setMenu(entries: MenuEntry[]): void

@@ -57,6 +57,10 @@ function openWindow(request: OpenRequest): void {
     const properties = what === 'folder' ? (['openDirectory'] as const) : (['openFile', 'multiSelections'] as const)
     return (await dialog.showOpenDialog(window, { properties: [...properties] })).filePaths
   })
+  page.ipc.handle('choose-saved', async (_event, defaultPath: string) => {
+    const filters = [{ name: 'Faultline case', extensions: ['faultline'] }]
+    return (await dialog.showSaveDialog(window, { defaultPath, filters })).filePath ?? ''
+  })
   window.on('closed', stopEngine)
   void window.loadFile(join(__dirname, '../renderer/index.html'))
 }

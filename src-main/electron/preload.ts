@@ -6,6 +6,7 @@ const bridge: DesktopBridge = {
   onFrame: (listener) => void ipcRenderer.on('frame', (_event, frame: Uint8Array) => listener(frame)),
   launch: () => ipcRenderer.invoke('launch'),
   choose: (what) => ipcRenderer.invoke('choose', what),
+  chooseSaved: (suggested) => ipcRenderer.invoke('choose-saved', suggested),
   // Before webUtils came, the path was a property of the file.
   pathOf: (file) => webUtils?.getPathForFile(file as never) ?? (file as { path: string }).path,
   setMenu: (entries) => ipcRenderer.send('menu', entries),

@@ -56,9 +56,13 @@ export interface ViewApi extends ViewMethods {
 
 async function excerptOfInput(session: Session, input: string, line: number): Promise<TextExcerpt> {
   // A worker that has just replaced another has yet to open the inputs.
-  await session.workspace()
+  const { inputs } = await session.workspace()
   const file = session.openFiles().find(({ name }) => name === input)
-  if (!file) throw new InputError('mismatch', `${input} is not open`)
+  if (!file)
+    throw new InputError(
+      'mismatch',
+      `${input} is not open${inputs.some(({ savedCase }) => savedCase) ? ', and a case does not keep its text; add it to see the lines' : ''}`,
+    )
   const source = new FileSource(file.path)
   try {
     return textExcerpt(source, line)

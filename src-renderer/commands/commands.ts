@@ -1,5 +1,8 @@
 import { connection, desktop } from '../engine/connection'
 import { listingEditor } from '../panels/code/listing-editor'
+import { stepDifference } from '../panels/diff/diff-editor'
+import { saveCaseAgain } from '../panels/export/sharing'
+import { addNote } from '../panels/notes/add-note'
 import { followBranch, goBack, goForward, useCode } from '../state/code'
 import { checkEverything, useFindings } from '../state/findings'
 import { showDialog, showTab, type TabId, useFrame } from '../state/frame'
@@ -47,6 +50,7 @@ const hasEncodings = (): boolean => useCode.getState().listing?.hasEncodings ?? 
 const hasThread = (): boolean => useThread.getState().warp !== null
 const hasFindings = (): boolean => useFindings.getState().findings.length > 0
 const hasModules = (): boolean => useFunctions.getState().modules.length > 0
+const isDiffShown = (): boolean => useFrame.getState().tab === 'diff'
 const faultCount = (): number => useSession.getState().report?.faults.length ?? 0
 
 function after<T>(values: readonly T[], value: T): T {
@@ -111,6 +115,9 @@ export const COMMANDS: Command[] = [
       () => useSession.getState().request.files.length > 1,
     ],
     ['audit', 'Check every function', 'Shift+A', checkEverything, hasModules],
+    ['note', 'Add a note on the selected instructions', 'A', () => addNote('selection'), hasListing],
+    ['register-note', 'Add a note on the register', 'Shift+R', () => addNote('register'), hasListing],
+    ['save-case', 'Save the case…', 'Mod+S', saveCaseAgain, () => useSession.getState().report !== null],
     ['cancel', 'Cancel the running task', 'Mod+.', () => connection.cancel()],
     ['close', 'Close the inputs', 'Shift+W', () => openFiles([], 'open'), isOpen],
   ]),
@@ -175,6 +182,8 @@ export const COMMANDS: Command[] = [
     ['forward', 'Go forward', 'Alt+ArrowRight', goForward, hasListing],
     ['next-finding', 'Go to the next finding', 'N', () => stepFinding(1), hasFindings],
     ['previous-finding', 'Go to the previous finding', 'Shift+N', () => stepFinding(-1), hasFindings],
+    ['next-difference', 'Go to the next difference', 'J', () => stepDifference('next'), isDiffShown],
+    ['previous-difference', 'Go to the previous difference', 'K', () => stepDifference('previous'), isDiffShown],
     ['next-lane', 'Choose the next lane', ']', () => stepLane(1), hasThread],
     ['previous-lane', 'Choose the previous lane', '[', () => stepLane(-1), hasThread],
   ]),

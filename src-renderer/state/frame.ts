@@ -1,7 +1,18 @@
 import { create } from 'zustand'
 
 export type TabId =
-  'code' | 'graph' | 'size' | 'findings' | 'policies' | 'threads' | 'memory' | 'mudmp' | 'host' | 'log'
+  | 'code'
+  | 'graph'
+  | 'size'
+  | 'findings'
+  | 'policies'
+  | 'threads'
+  | 'memory'
+  | 'mudmp'
+  | 'host'
+  | 'log'
+  | 'diff'
+  | 'report'
 export type FolderPurpose = 'sources' | 'triage'
 export type DialogId = 'palette' | 'offset' | 'paste' | 'open' | 'add' | FolderPurpose
 

@@ -1,15 +1,17 @@
 import { useMemo } from 'react'
 import type { Fault } from '../../analysis/report/faults'
 import type { Finding, Severity } from '../../analysis/report/findings'
+import type { PlacedNote } from '../../analysis/report/notes'
 import type { Wait } from '../../analysis/report/waits'
 import type { ListingView } from '../../analysis/views/listing'
-import { counted } from '../ui/words'
+import { counted, offsetText } from '../ui/words'
 import { indexAt, useCode } from './code'
 import { useFindings } from './findings'
+import { useNotes } from './notes'
 import { useSession } from './session'
 import { useThread } from './thread'
 
-export type MarkKind = 'fault' | 'stop' | 'wait' | 'related' | Severity
+export type MarkKind = 'fault' | 'stop' | 'wait' | 'related' | 'comment' | Severity
 
 /** Something that is said about an instruction, in the listing and in the graph. */
 export interface Mark {
@@ -27,6 +29,7 @@ export const MARK_SIGNS: Record<MarkKind, string> = {
   warning: '▲',
   note: '○',
   related: '↳',
+  comment: '✎',
 }
 
 function marksOf(listing: ListingView, faults: Fault[], waits: Wait[], findings: Finding[]): Mark[] {
@@ -62,12 +65,33 @@ function marksOf(listing: ListingView, faults: Fault[], waits: Wait[], findings:
   ].filter(({ index }) => index >= 0)
 }
 
+/** Monaco draws a longer label in pieces. */
+const LONGEST_NOTE = 44
+
+function noteMarks(listing: ListingView, notes: PlacedNote[]): Mark[] {
+  return notes.flatMap(({ anchor, functionId, text }): Mark[] => {
+    if (functionId !== listing.functionId || !('offset' in anchor) || anchor.kind === 'finding') return []
+    const scope =
+      anchor.kind === 'range'
+        ? `to ${offsetText(anchor.last)}: `
+        : anchor.kind === 'register'
+          ? `${anchor.register}: `
+          : ''
+    const label = `${MARK_SIGNS.comment} ${scope}${text}`
+    const index = indexAt(listing, anchor.offset)
+    return index < 0
+      ? []
+      : [{ index, kind: 'comment', label: label.length > LONGEST_NOTE ? `${label.slice(0, LONGEST_NOTE)}…` : label }]
+  })
+}
+
 /** For the function that is shown. Of several on one instruction, the first matters most. */
 export function useMarks(): Mark[] {
   const listing = useCode((code) => code.listing)
   const { report, faultIndex } = useSession()
   const findings = useFindings((state) => state.findings)
   const { warp, lane } = useThread()
+  const notes = useNotes((state) => state.notes)
   return useMemo(() => {
     if (!listing || !report) return []
     const marks = marksOf(listing, report.faults, report.waits, findings)
@@ -79,6 +103,6 @@ export function useMarks(): Mark[] {
     const isWholeWarp = !warp || warp.lanes.every(({ offset }) => offset === stop?.offset)
     const label = `${isWholeWarp ? 'the warp' : `lane ${lane}`} stopped here`
     if (index >= 0) marks.splice(marks.filter(({ kind }) => kind === 'fault').length, 0, { index, kind: 'stop', label })
-    return marks
-  }, [listing, report, faultIndex, findings, warp, lane])
+    return [...marks, ...noteMarks(listing, notes)]
+  }, [listing, report, faultIndex, findings, warp, lane, notes])
 }

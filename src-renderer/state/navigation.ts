@@ -67,7 +67,7 @@ export async function showFrame({ functionId, offset, file, line }: Frame): Prom
   if (file && line) useCode.setState({ frame: { file, line } })
 }
 
-function revealSection(title: string): void {
+export function revealSection(title: string): void {
   usePreferences.setState(({ closedSections }) => ({
     showsInspector: true,
     closedSections: closedSections.filter((closed) => closed !== title),

@@ -51,4 +51,6 @@ export const TABS: Tab[] = [
   },
   { id: 'memory', title: 'Memory', key: '7', applies: () => useThread.getState().warp !== null },
   { id: 'log', title: 'Text', key: '8', applies: reportHas((report) => citedLines(report).length) },
+  { id: 'diff', title: 'Diff', key: 'Shift+D', applies: hasFunction },
+  { id: 'report', title: 'Report', key: 'Mod+E', applies: reportHas(() => 1) },
 ]

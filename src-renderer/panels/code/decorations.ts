@@ -17,6 +17,7 @@ const RULER_COLOURS: Record<MarkKind | 'trace', string> = {
   wait: '#9a6de0',
   note: '#8891a0',
   related: '#8891a0',
+  comment: '#35a065',
   trace: '#4c8df0',
 }
 

@@ -3,6 +3,7 @@ import type { Finding } from '../../../analysis/report/findings'
 import { goTo } from '../../state/code'
 import { Link, Sign } from '../../ui/parts'
 import { offsetText } from '../../ui/words'
+import { FindingReview } from '../notes/finding-review'
 import './findings.css'
 
 const MOST_LINKS = 24
@@ -41,6 +42,7 @@ export function FindingDetails({ finding }: { finding: Finding }): ReactElement 
           {sentence}
         </p>
       ))}
+      <FindingReview finding={finding} />
     </article>
   )
 }

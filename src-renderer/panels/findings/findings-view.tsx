@@ -6,6 +6,7 @@ import { showFinding } from '../../state/navigation'
 import { Facts, Sign } from '../../ui/parts'
 import { type Column, Table } from '../../ui/table'
 import { counted, grouped, offsetText, shortName } from '../../ui/words'
+import { FindingStatus } from '../notes/finding-review'
 import { FindingDetails } from './finding-details'
 
 const COLUMNS: Column<Finding>[] = [
@@ -35,6 +36,7 @@ const COLUMNS: Column<Finding>[] = [
     cell: ({ offsets }) => offsets.slice(0, 8).map(offsetText).join(' '),
   },
   { title: 'Registers', width: 'minmax(60px, 1fr)', className: 'mono', cell: ({ registers }) => registers.join(' ') },
+  { title: 'Review', width: '68px', cell: (finding) => <FindingStatus finding={finding} /> },
 ]
 
 /** A clean result says which checks ran, and what they could not see. */

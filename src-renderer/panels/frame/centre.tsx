@@ -13,6 +13,8 @@ import { useThread } from '../../state/thread'
 import { Boundary } from '../../ui/boundary'
 import { Empty } from '../../ui/parts'
 import { CodeView } from '../code/code-view'
+import { DiffView } from '../diff/diff-view'
+import { ReportView } from '../export/report-view'
 import { FindingsView } from '../findings/findings-view'
 import { PoliciesView } from '../findings/policies-view'
 import { GraphView } from '../graph/graph-view'
@@ -61,6 +63,10 @@ function contentOf(tab: TabId, report: Report, listing: ListingView | null): Rea
       return <HostView crashes={report.hostCrashes!} faults={report.faults} />
     case 'log':
       return <LogView report={report} />
+    case 'diff':
+      return listing && <DiffView key={listing.functionId} listing={listing} />
+    case 'report':
+      return <ReportView report={report} />
   }
 }
 

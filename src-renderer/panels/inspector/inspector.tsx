@@ -2,6 +2,7 @@ import type { ReactElement } from 'react'
 import { useCode } from '../../state/code'
 import { faultOf, useSession } from '../../state/session'
 import { useThread } from '../../state/thread'
+import { NotesSection } from '../notes/notes-section'
 import { ArgumentsSection, CallStackSection, LaunchSection } from './fault-sections'
 import './inspector.css'
 import { InstructionSection, InstructionFindings } from './instruction-section'
@@ -17,6 +18,7 @@ export function Inspector(): ReactElement {
   return (
     <aside className="scroll inspector" aria-label="The selection">
       {listing && <InstructionSection listing={listing} />}
+      {listing && <NotesSection listing={listing} />}
       {listing && <TraceSection listing={listing} />}
       {warp && <LanesSection warp={warp} fault={ownFault} />}
       <CallStackSection fault={fault} />

@@ -1,0 +1,176 @@
+import { type ReactElement, useEffect, useMemo, useState } from 'react'
+import type { Report } from '../../../analysis/report/report'
+import type { Inclusions } from '../../../reports/redaction'
+import type { Exported } from '../../../src-main/cases/sharing'
+import { desktop } from '../../engine/connection'
+import { useFindings } from '../../state/findings'
+import { useNotes } from '../../state/notes'
+import { Choice, Empty } from '../../ui/parts'
+import { Split } from '../../ui/split'
+import { counted } from '../../ui/words'
+import { CaseNotes } from '../notes/case-notes'
+import './export.css'
+import { casePathOf, copy, download, inclusionsOf, prepare, saveCase, type SharedFormat, useSharing } from './sharing'
+
+const PAUSE_MS = 200
+const LONGEST_PREVIEW = 200_000
+const FORMAT_NAMES = { markdown: 'Markdown', html: 'HTML', json: 'JSON', sarif: 'SARIF', case: 'Case file' }
+const INCLUSIONS: [keyof Inclusions, string, string][] = [
+  [
+    'source',
+    'Source and PTX',
+    'Lines of the source files that the input names, and the PTX of functions with findings',
+  ],
+  ['memory', 'Memory', 'Structs passed by value and, in a case, GPU memory near the fault'],
+  ['names', 'User and host names', 'Home folders, user names and host names'],
+]
+
+interface Preview {
+  format: SharedFormat
+  exported?: Exported
+  error?: string
+  isFresh: boolean
+}
+
+/** Made again a moment after each change. */
+function usePreview(report: Report, format: SharedFormat, { names, memory, source }: Inclusions): Preview | null {
+  const notes = useNotes((state) => state.notes)
+  const audit = useFindings((state) => state.audit)
+  const request = useMemo(
+    () => ({ report, notes, audit, format, include: { names, memory, source } }),
+    [report, notes, audit, format, names, memory, source],
+  )
+  const [last, setLast] = useState<{ request: typeof request; exported?: Exported; error?: string } | null>(null)
+  useEffect(() => {
+    let isWanted = true
+    const timer = setTimeout(() => {
+      prepare(request.format, request.include).then(
+        (exported) => isWanted && setLast({ request, exported }),
+        ({ message }: Error) => isWanted && setLast({ request, error: message }),
+      )
+    }, PAUSE_MS)
+    return () => {
+      isWanted = false
+      clearTimeout(timer)
+    }
+  }, [request])
+  return last && last.request.format === format ? { ...last, format, isFresh: last.request === request } : null
+}
+
+function CaseSaver(): ReactElement {
+  const sharing = useSharing()
+  const path = casePathOf(sharing)
+  return (
+    <div className="stack export-case">
+      <p>A case opens in Faultline on any machine, without the dump or a CUDA toolkit.</p>
+      <form
+        onSubmit={(event) => {
+          event.preventDefault()
+          void saveCase(true)
+        }}
+      >
+        {!desktop && (
+          <input
+            className="field mono grow"
+            aria-label="Path of the case, on the machine that Faultline runs on"
+            value={path}
+            onChange={({ target }) => useSharing.setState({ casePath: target.value, saved: null })}
+          />
+        )}
+        <button className="button primary" disabled={!path.trim()}>
+          Save the case{desktop && '…'}
+        </button>
+      </form>
+      <p role="status">{sharing.saved}</p>
+    </div>
+  )
+}
+
+function TextPreview({ format, text }: { format: SharedFormat; text: string }): ReactElement {
+  if (format === 'html') return <iframe className="export-page" title="Preview" sandbox="" srcDoc={text} />
+  return (
+    <pre className="scroll export-text" tabIndex={0} aria-label="Preview">
+      {text.slice(0, LONGEST_PREVIEW)}
+      {text.length > LONGEST_PREVIEW && '\n… The preview ends here, and the export goes on.'}
+    </pre>
+  )
+}
+
+function ExportPane({ report }: { report: Report }): ReactElement {
+  const sharing = useSharing()
+  const { format, chosen } = sharing
+  const include = inclusionsOf(sharing, useNotes())
+  const preview = usePreview(report, format, include)
+  // Only what the preview shows can be copied.
+  const text = preview?.isFresh ? preview.exported?.text : undefined
+  return (
+    <section className="pane" aria-label="Export" aria-busy={!preview?.isFresh}>
+      <header className="export-bar">
+        <Choice
+          label="Format"
+          values={['markdown', 'html', 'json', 'sarif', 'case']}
+          names={FORMAT_NAMES}
+          value={format}
+          onChange={(next) => useSharing.setState({ format: next })}
+        />
+        {format !== 'case' && (
+          <span className="export-actions">
+            <button className="button" disabled={!text} onClick={() => text && download(text, format)}>
+              Save…
+            </button>
+            <button className="button primary" disabled={!text} onClick={() => text && void copy(text)}>
+              Copy
+            </button>
+          </span>
+        )}
+      </header>
+      <div className="export-bar" role="group" aria-label="Include">
+        <span className="dim">Include</span>
+        {INCLUSIONS.map(([what, title, meaning]) => (
+          <label key={what} title={meaning}>
+            <input
+              type="checkbox"
+              checked={include[what]}
+              onChange={({ target }) =>
+                useSharing.setState({ chosen: { ...chosen, [what]: target.checked }, saved: null })
+              }
+            />
+            {title}
+          </label>
+        ))}
+      </div>
+      <ul className="export-contents" aria-label="What goes in">
+        {preview?.exported?.contents.map((line) => (
+          <li key={line}>{line}</li>
+        ))}
+        {format === 'markdown' && preview?.exported && (
+          <li>{counted(preview.exported.text.length, 'character')} of GitHub's 65,536.</li>
+        )}
+      </ul>
+      {preview?.error ? (
+        <Empty>
+          <p role="alert">{preview.error}</p>
+        </Empty>
+      ) : format === 'case' ? (
+        <CaseSaver />
+      ) : (
+        preview?.exported && <TextPreview format={format} text={preview.exported.text} />
+      )}
+    </section>
+  )
+}
+
+export function ReportView({ report }: { report: Report }): ReactElement {
+  const isReady = useNotes(({ openCase }) => openCase !== null)
+  if (!isReady) return <div className="empty is-waiting">Reading…</div>
+  return (
+    <Split
+      id="report"
+      orientation="horizontal"
+      panes={[
+        { id: 'notes', size: '34%', least: 150, content: <CaseNotes /> },
+        { id: 'export', least: 200, content: <ExportPane report={report} /> },
+      ]}
+    />
+  )
+}

@@ -1,0 +1,92 @@
+import { type ReactElement, type ReactNode, useMemo } from 'react'
+import type { Anchor, PlacedNote } from '../../../analysis/report/notes'
+import { blankNote, changeNote, deleteNote, keyOf, saveNotes, useNotes, useSaving } from '../../state/notes'
+import { Link } from '../../ui/parts'
+import './notes.css'
+
+interface NoteEditorProps {
+  note: PlacedNote
+  /** For the field. */
+  label: string
+  lead: ReactNode
+  placeholder?: string
+}
+
+function takeFocus(field: HTMLTextAreaElement | null): void {
+  if (!field || field.dataset.key !== useNotes.getState().focused) return
+  useNotes.setState({ focused: null })
+  field.focus()
+}
+
+export function NoteEditor({ note, label, lead, placeholder }: NoteEditorProps): ReactElement {
+  const { text, anchor, edit } = note
+  const isOnCode = anchor.kind === 'instruction' || anchor.kind === 'range' || anchor.kind === 'register'
+  return (
+    <div className="note">
+      <header>
+        {lead}
+        {edit > 0 && (
+          <button className="link note-delete" aria-label={`Delete: ${label}`} onClick={() => deleteNote(note)}>
+            Delete
+          </button>
+        )}
+      </header>
+      {/* The hidden copy of the text gives the field its height. */}
+      <div className="note-field" data-text={text || placeholder}>
+        <textarea
+          ref={takeFocus}
+          data-key={keyOf(note)}
+          rows={1}
+          aria-label={label}
+          placeholder={placeholder}
+          value={text}
+          onChange={({ target }) =>
+            changeNote(note, { text: anchor.kind === 'title' ? target.value.replaceAll('\n', ' ') : target.value })
+          }
+          onKeyDown={({ key, currentTarget }) => key === 'Escape' && currentTarget.blur()}
+          onBlur={() => isOnCode && text === '' && document.hasFocus() && deleteNote(note)}
+        />
+      </div>
+    </div>
+  )
+}
+
+interface NoteSlotProps {
+  anchor: Anchor
+  functionId: string | null
+  /** Those that it has. More than one means that two windows changed it. */
+  notes: PlacedNote[]
+  children: (note: PlacedNote) => Omit<NoteEditorProps, 'note'>
+}
+
+/** A place for one note, which is made when something is typed there. */
+export function NoteSlot({ anchor, functionId, notes, children }: NoteSlotProps): ReactElement {
+  const anchorJson = JSON.stringify(anchor)
+  const isEmpty = notes.length === 0
+  const blank = useMemo(
+    () => (isEmpty ? blankNote(JSON.parse(anchorJson) as Anchor, functionId) : null),
+    [anchorJson, functionId, isEmpty],
+  )
+  return (
+    <>
+      {(blank ? [blank] : notes).map((note) => (
+        <NoteEditor key={keyOf(note)} note={note} {...children(note)} />
+      ))}
+      {notes.length > 1 && (
+        <p className="toned is-warning">This was changed in two places, and both versions are kept.</p>
+      )}
+    </>
+  )
+}
+
+export function SavingState(): ReactElement | null {
+  const { isSaving, failure } = useSaving()
+  const hasNotes = useNotes(({ notes }) => notes.length > 0)
+  if (failure)
+    return (
+      <p className="toned is-error" role="alert">
+        Not saved. {failure}. <Link onClick={saveNotes}>Try again</Link>
+      </p>
+    )
+  return hasNotes || isSaving ? <span className="dim saving-state">{isSaving ? 'Saving…' : 'Saved'}</span> : null
+}
