@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs'
+import { cpSync, readFileSync } from 'node:fs'
 import { basename, resolve } from 'node:path'
 import react from '@vitejs/plugin-react'
 import { defineConfig } from 'electron-vite'
@@ -33,6 +33,10 @@ export default defineConfig({
               source: readFileSync(resolve('node_modules', file)),
             })
         },
+      },
+      {
+        name: 'decoder-tables',
+        writeBundle: ({ dir }) => cpSync('parsers/sass/decoder/tables', resolve(dir!, 'tables'), { recursive: true }),
       },
     ],
     // ws would try to load two native add-ons that it does not need.

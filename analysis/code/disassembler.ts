@@ -7,8 +7,14 @@ export interface Disassembler {
   /**
    * Decodes each piece as code that starts at offset 0; several at once is much cheaper than one by one.
    * Words that are no instruction come back as `UNDECODED`. Rejects with `NoDisassembly` if it cannot work at all.
+   * `onIncomplete` hears of each piece with `UNDECODED` words that may yet be instructions.
    */
-  disassemble(arch: number, pieces: readonly Uint8Array[], signal?: AbortSignal): Promise<Instruction[][]>
+  disassemble(
+    arch: number,
+    pieces: readonly Uint8Array[],
+    signal?: AbortSignal,
+    onIncomplete?: (piece: number, why: NoDisassembly) => void,
+  ): Promise<Instruction[][]>
 }
 
 /** No instruction text can be had for some code. Everything else about it is still known. */

@@ -11,7 +11,7 @@ export interface LoadedCode {
   sass: SassFunction
   /** The listing or the disassembler that the text came from. */
   textFrom: string | null
-  /** Why there is no text. */
+  /** Why some or all of the text is lacking. */
   missing: NoDisassembly | null
   /** Listings that were refused, or could be checked only in part. */
   warnings: string[]
@@ -76,24 +76,42 @@ export class CodeLoader {
     }
 
     for (const [arch, batch] of waiting) {
+      const gaps = new Map<number, NoDisassembly>()
       const decoded = await this.disassemble(
         arch,
         batch.map(({ code }) => code),
+        gaps,
       )
       batch.forEach(({ fn, candidates }, index) => {
         const loaded =
           decoded instanceof NoDisassembly
             ? withoutDisassembler(fn, candidates, decoded)
-            : { sass: describe(fn, decoded[index]!), textFrom: this.disassembler.name, missing: null, warnings: [] }
+            : this.fromDisassembler(fn, candidates, decoded[index]!, gaps.get(index) ?? null)
         results.set(fn, { ...loaded, warnings: [...refusals(fn, candidates), ...loaded.warnings] })
       })
     }
     return functions.map((fn) => results.get(fn)!)
   }
 
-  private async disassemble(arch: number, pieces: Uint8Array[]): Promise<Instruction[][] | NoDisassembly> {
+  /** A whole listing that could be checked only in part still beats instructions with gaps. */
+  private fromDisassembler(
+    fn: CodeFunction,
+    candidates: Candidate[],
+    instructions: Instruction[],
+    missing: NoDisassembly | null,
+  ): LoadedCode {
+    const whole = candidates.find(({ match, listed }) => match.fit !== 'refused' && listed.complete)
+    if (missing && whole) return fromListing(fn, whole)
+    return { sass: describe(fn, instructions), textFrom: this.disassembler.name, missing, warnings: [] }
+  }
+
+  private async disassemble(
+    arch: number,
+    pieces: Uint8Array[],
+    gaps: Map<number, NoDisassembly>,
+  ): Promise<Instruction[][] | NoDisassembly> {
     try {
-      return await this.disassembler.disassemble(arch, pieces, this.signal)
+      return await this.disassembler.disassemble(arch, pieces, this.signal, (piece, why) => gaps.set(piece, why))
     } catch (error) {
       if (error instanceof NoDisassembly) return error
       throw error

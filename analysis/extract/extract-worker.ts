@@ -54,7 +54,8 @@ export function extractWorker(open: () => Promise<Workspace>): ExtractWorker {
     async extractListing(ids) {
       const workspace = await open()
       const loaded = await workspace.loader.loadMany([...functionsOf(workspace, ids)])
-      const missing = loaded.find((each) => each.missing)?.missing
+      // A few unknown words are listed as such, beside their bytes.
+      const missing = loaded.find((each) => each.missing && (each.textFrom === null || !each.sass.complete))?.missing
       if (missing) throw new InputError('unsupported', `no listing was written: ${missing.message}`)
       return loaded.map(({ sass }) => listingText(sass)).join('')
     },

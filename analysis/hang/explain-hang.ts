@@ -84,7 +84,7 @@ export async function explainHang(dump: OpenedDump): Promise<{ waits: Wait[]; ve
   })
 
   const waits = parties.map(({ wait }) => wait)
-  const missing = loaded.find((each) => each.missing)?.missing
+  const missing = parties.some(({ state }) => state === 'unknown') ? loaded.find((each) => each.missing)?.missing : null
   const verdict = {
     headline: headlineOf(waits),
     claims: await hangClaims(dump, parties),

@@ -82,7 +82,9 @@ export async function listingView(workspace: Workspace, functionId: FunctionId):
     ),
     hasEncodings: instructions.some(({ offset }) => machineWord(fn, sass, offset)),
     textFrom,
-    warnings: missing ? [`There is no instruction text: ${missing.message}`, ...warnings] : warnings,
+    warnings: missing
+      ? [`${textFrom ? 'Some instructions have no' : 'There is no instruction'} text: ${missing.message}`, ...warnings]
+      : warnings,
   }
 }
 

@@ -62,7 +62,7 @@ function splitOperands(text: string, operands: Operand[]): string {
         character === ' ' &&
         text[at - 1] === ']' &&
         text[at + 1] === '[' &&
-        /^[-|]*c\[[^[]*$/.test(text.slice(start, at))
+        /^[-|~]*cx?\[[^[]*$/.test(text.slice(start, at))
       )
         continue
       if (at > start) {
@@ -81,7 +81,7 @@ function splitOperands(text: string, operands: Operand[]): string {
 /** The operand that is an address in the code, if the instruction has one. */
 export function codeAddressOperand({ opcode, modifiers, operands }: Instruction): Operand | null {
   if (!NAMES_CODE_ADDRESS.has(opcode)) return null
-  if (opcode === 'WARPSYNC' && operands.length < 2) return null
+  if (opcode === 'WARPSYNC' && !modifiers.includes('COLLECTIVE')) return null
   const last = operands.at(-1)
   if (last?.kind === 'symbol') return last
   return last?.kind === 'integer' && !modifiers.includes('ABS') ? last : null

@@ -1,6 +1,6 @@
 import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
-import { join } from 'node:path'
+import { dirname, join } from 'node:path'
 import { Worker } from 'node:worker_threads'
 import { Channel, encodeFrame, type Stop, type Transport } from '../../relay/frames'
 import { describeSystemError } from '../files/system-error'
@@ -42,7 +42,11 @@ export class EngineHost implements Transport {
   }
 
   private start(): Worker {
-    const workerData: WorkerSettings = { ...this.settings, scratchFolder: this.scratchFolder }
+    const workerData: WorkerSettings = {
+      ...this.settings,
+      scratchFolder: this.scratchFolder,
+      tableFolder: join(dirname(this.workerFile), 'tables'),
+    }
     const worker = new Worker(this.workerFile, { workerData })
     const died = (cause: string): void => {
       if (this.worker === worker) this.stop('engine-died', `The analysis stopped unexpectedly: ${cause}`)

@@ -1,5 +1,6 @@
 import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
+import { builtInDisassembler } from '../../analysis/code/built-in-disassembler'
 import type { Input } from '../../analysis/inputs/input'
 import { type Progress, Workspace } from '../../analysis/workspace'
 import { InputError } from '../../parsers/errors'
@@ -10,6 +11,7 @@ import { readAnyInput } from '../files/read-any-input'
 import { sourceFinder } from '../files/source-finder'
 import { hostServices } from '../host-code/host-services'
 import { nvdisasmDisassembler } from '../nvdisasm/nvdisasm'
+import { decodersIn } from './decoders'
 import { demangle } from './demangler'
 import type { WorkerSettings } from './settings'
 
@@ -112,8 +114,11 @@ export class Session {
     for (const { source } of this.files) source.close()
     this.files = opened
     return new Workspace(inputs, {
-      disassembler: nvdisasmDisassembler(settings.nvdisasm, settings.scratchFolder),
       host: hostServices(files.map(({ path }) => dirname(path))),
+      disassembler: builtInDisassembler(
+        decodersIn(settings.tableFolder),
+        nvdisasmDisassembler(settings.nvdisasm, settings.scratchFolder),
+      ),
       demangle,
       findSource: sourceFinder(
         sourceRoots,

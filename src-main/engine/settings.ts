@@ -7,4 +7,6 @@ export interface EngineSettings {
 export interface WorkerSettings extends EngineSettings {
   /** A private folder that outlives the worker, and that its host removes. */
   scratchFolder: string
+  /** Holds the built-in decoder's tables. */
+  tableFolder: string
 }

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path'
 import { describe, expect, it, vi } from 'vitest'
 import { planBatches } from '../../analysis/audit/batches'
 import { CLI, faultline, faultlineJson, temporaryFolder } from '../helpers/cli'
-import { fixtureBytes, fixturePath, fixtureText } from '../helpers/fixtures'
+import { cubinWithoutTable, fixtureBytes, fixturePath, fixtureText } from '../helpers/fixtures'
 import { itWith } from '../helpers/programs'
 
 const withNvdisasm = itWith('nvdisasm')
@@ -59,13 +59,22 @@ describe('audit of a listing', () => {
   it.each([
     [[fixturePath('code/policy.sm_90.ptx')], 'there is no machine code'],
     [[fixturePath('binaries/policy.lto.fatbin')], 'there is no machine code'],
-    [[FATBIN, '--nvdisasm', 'none'], 'nvdisasm'],
   ])('does not pass %j, of which nothing can be checked', async (args, complaint) => {
     expect(await faultline(['audit', ...args])).toEqual({
       status: 2,
       stdout: '',
       stderr: expect.stringContaining(complaint),
     })
+  })
+
+  it('does not pass code that nothing can decode', async () => {
+    const { status, stderr } = await faultline([
+      'audit',
+      folderOf({ 'new.cubin': cubinWithoutTable() }),
+      '--nvdisasm',
+      'none',
+    ])
+    expect([status, stderr]).toEqual([2, expect.stringMatching(/no table for sm_110.*--nvdisasm/)])
   })
 })
 

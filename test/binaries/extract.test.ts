@@ -4,13 +4,27 @@ import { describe, expect, it } from 'vitest'
 import { listingText } from '../../analysis/extract/listing-text'
 import { readNvidiaListing } from '../../parsers/listing/nvidia-listing'
 import { faultline, faultlineJson, temporaryFolder } from '../helpers/cli'
-import { fixtureBytes, fixturePath, fixtureText } from '../helpers/fixtures'
+import { cubinWithoutTable, fixtureBytes, fixturePath, fixtureText } from '../helpers/fixtures'
 import { itWith } from '../helpers/programs'
 
 const FATBIN = fixturePath('binaries/policy.lz4.fatbin')
 
 describe('extract', () => {
-  it('writes cubins and PTX without nvdisasm, and says why there is no listing', async () => {
+  it('says why there is no listing of code that nothing can decode', async () => {
+    const folder = temporaryFolder()
+    writeFileSync(join(folder, 'new.cubin'), cubinWithoutTable())
+    const { stderr } = await faultline([
+      'extract',
+      join(folder, 'new.cubin'),
+      '-o',
+      join(folder, 'out'),
+      '--nvdisasm',
+      'none',
+    ])
+    expect(stderr).toMatch(/no listing was written: .*no table for sm_110/)
+  })
+
+  it('writes cubins, PTX and listings without nvdisasm', async () => {
     const folder = join(temporaryFolder(), 'new')
     const { status, stdout, stderr } = await faultline([
       'extract',
@@ -25,8 +39,9 @@ describe('extract', () => {
     const paths = ['policy.lz4.fatbin.2.sm_90a.cubin', 'policy.lz4.fatbin.1.sm_90a.ptx'].map((name) =>
       join(folder, name),
     )
-    expect([status, stdout.trim().split('\n')]).toEqual([0, paths])
-    expect(stderr).toMatch(/no listing was written/)
+    const listing = paths[0].replace(/cubin$/, 'sass')
+    expect([status, stdout.trim().split('\n').sort(), stderr]).toEqual([0, [...paths, listing].sort(), ''])
+    expect(readFileSync(listing, 'utf8')).toContain('LDGSTS')
     const plain = await fixtureBytes('binaries/policy.plain.fatbin')
     for (const path of paths) expect(readFileSync(path).length > 3000 && plain.includes(readFileSync(path))).toBe(true)
   })

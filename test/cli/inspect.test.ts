@@ -83,8 +83,12 @@ describe('inspect', () => {
   it('still answers when nvdisasm fails', async () => {
     const broken = saved('#!/bin/sh\necho "out of order" >&2\nexit 3\n')
     chmodSync(broken, 0o755)
-    const { faults } = await faultlineJson(['inspect', DUMP, '--nvdisasm', broken])
-    expect(faults[0]).toMatchObject({ offset: '0x100', frames: [{ line: 10 }] })
+    // The faulting load, with a bit set that the built-in decoder cannot account for.
+    const [load, odd] = [Buffer.from((await faultIn(DUMP)).bytes, 'hex'), Buffer.from(dump)]
+    for (let at = odd.indexOf(load); at >= 0; at = odd.indexOf(load)) odd[at + 15] |= 0x80
+    const { faults } = await faultlineJson(['inspect', saved(odd), '--nvdisasm', broken])
+    expect(faults[0]).toMatchObject({ offset: '0x100', instruction: null, frames: [{ line: 10 }] })
+    expect(JSON.stringify(faults[0].unknowns)).toContain('out of order')
   })
 })
 

@@ -68,8 +68,7 @@ inWindow('goes from a pasted sanitizer report and a cubin to the instruction', [
   await textOf(page.getByRole('tabpanel')).toContain('by thread (6,0,0) in block (1,0,0)')
 
   await openHostFile(page, fixturePath('code/faults.sm_90.cubin'), 'ControlOrMeta+Shift+o')
-  await textOf(listingLine(page, 'fault')).toMatch(/^\?\?\? 8179/)
-  await textOf(page.locator('.notice')).toContain('There is no instruction text')
+  await textOf(listingLine(page, 'fault')).toMatch(/^LDG\.E R6/)
 
   await drop(page, 'Add to the inputs', { 'faults.sass': fixtureText('code/faults.sm_90.sass') })
   await selectedInstruction(page).toBe('LDG.E R6, desc[UR4][R6.64]')

@@ -6,7 +6,7 @@ let browser
 afterAll(async () => (await browser)?.close())
 
 /**
- * A test in the app, served with these arguments and no disassembler.
+ * A test in the app, served with these arguments and no nvdisasm.
  * It fails on any console error, and on any request to another place.
  */
 export function inWindow(title, args, body) {

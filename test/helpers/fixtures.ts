@@ -15,3 +15,10 @@ export async function fixtureBytes(name) {
 }
 
 export const fixtureSource = async (name) => memorySource(await fixtureBytes(name))
+
+/** A cubin that claims to be for sm_110, which the built-in decoder has no table for. */
+export function cubinWithoutTable() {
+  const bytes = readFileSync(fixturePath('code/policy.sm_90.cubin'))
+  bytes[49] = 110
+  return bytes
+}

@@ -1,0 +1,77 @@
+import { hex } from '../../bytes/hex'
+import { floatText } from './floats'
+import type { Bits, Field, Part, Selector } from './table'
+
+const NUMBERS = Array.from({ length: 129 }, (_, number) => BigInt(number))
+const ONES = NUMBERS.map((length) => (1n << length) - 1n)
+
+export function widthOf(bits: Bits): number {
+  let width = 0
+  for (const run of bits) width += run[1]
+  return width
+}
+
+export function maskOf(bits: Bits): bigint {
+  let mask = 0n
+  for (const [start, length] of bits) mask |= ONES[length]! << NUMBERS[start]!
+  return mask
+}
+
+export function readBits(word: bigint, bits: Bits): bigint {
+  let value = 0n
+  for (let index = bits.length - 1; index >= 0; index--) {
+    const run = bits[index]!
+    value = (value << NUMBERS[run[1]]!) | ((word >> NUMBERS[run[0]]!) & ONES[run[1]]!)
+  }
+  return value
+}
+
+export function fieldText(word: bigint, { bits, style, signed, scale, bias }: Field): string {
+  const raw = readBits(word, bits)
+  const value = (signed ? BigInt.asIntN(widthOf(bits), raw) : raw) * BigInt(scale) + BigInt(bias)
+  switch (style) {
+    case 'hex':
+      return hex(value)
+    case 'R':
+      return value === 255n ? 'RZ' : `R${value}`
+    case 'UR':
+      return value === (widthOf(bits) > 6 ? 255n : 63n) ? 'URZ' : `UR${value}`
+    case 'P':
+    case 'UP':
+      return value === 7n ? `${style}T` : `${style}${value}`
+    case 'B':
+    case 'SB':
+      return `${style}${value}`
+    default:
+      return floatText(Number(raw), style)
+  }
+}
+
+export function caseCount({ special, bySign }: Selector): number {
+  return special.length + (bySign ? 2 : 1)
+}
+
+export function caseOf(value: bigint, { bits, special, bySign }: Selector): number {
+  const index = special.indexOf(value.toString(16))
+  return index >= 0 ? index : special.length + (bySign ? Number(value >> NUMBERS[widthOf(bits) - 1]!) : 0)
+}
+
+/** Numbers the combinations of a part's bits and of its selectors' cases. */
+export function keyOf(word: bigint, { bits, selectors }: Part): number {
+  let key = Number(readBits(word, bits))
+  for (const selector of selectors) key = key * caseCount(selector) + caseOf(readBits(word, selector.bits), selector)
+  return key
+}
+
+/** With the space or comma that sets it off. Null if the table does not know this combination. */
+export function partText(word: bigint, part: Part): string | null {
+  const template = part.texts[keyOf(word, part)]
+  if (template === undefined) return null
+  if (part.fields.length === 0) return template
+  return template.replace(/\$(\d)/g, (_, index: string) => fieldText(word, part.fields[Number(index)]!))
+}
+
+/** All the bits that a part's text depends on. */
+export function partMask({ bits, selectors, fields }: Part): bigint {
+  return [...selectors, ...fields].reduce((mask, each) => mask | maskOf(each.bits), maskOf(bits))
+}

@@ -1,0 +1,67 @@
+/** Runs of bits in a word, as start and length, from the least significant. */
+export type Bits = [start: number, length: number][]
+
+export type FloatStyle = 'f16' | 'bf16' | 'f32' | 'f64'
+export type FieldStyle = 'R' | 'UR' | 'P' | 'UP' | 'B' | 'SB' | 'hex' | FloatStyle
+
+/** A number in the text: its bits times `scale`, plus `bias`. `f64` is the upper half of a double. */
+export interface Field {
+  bits: Bits
+  style: FieldStyle
+  signed: boolean
+  scale: number
+  bias: number
+}
+
+/** Sorts a field's values into the cases that are printed differently. */
+export interface Selector {
+  bits: Bits
+  /** In hex. Each is a case of its own. */
+  special: string[]
+  /** Whether the other values make two cases, by their top bit, or one. */
+  bySign: boolean
+}
+
+/** The guard, the mnemonic or one operand. A part whose texts are empty only says which words are legal. */
+export interface Part {
+  bits: Bits
+  selectors: Selector[]
+  fields: Field[]
+  /** By `keyOf`, with `$0` for the first field. A key that is missing makes the word unknown. */
+  texts: Record<number, string>
+}
+
+/** One layout of one opcode. Every bit is fixed by `mask`, read by a part, or was seen to change nothing. */
+export interface Form<P = Part> {
+  /** In hex. */
+  mask: string
+  match: string
+  /** The guard, the mnemonic, then the operands. */
+  parts: P[]
+  checks: P[]
+}
+
+/**
+ * A table is lines of JSON, parsed only when a word needs them. The first is this index. The others each hold a
+ * part, or the forms of one opcode, which name their parts by line.
+ */
+export interface TableIndex {
+  /** The version of the nvdisasm that it was learned from. */
+  nvdisasm: string
+  /** By `opcodeKey`, the line with its forms. */
+  opcodes: Record<number, number>
+}
+
+/** Bits 0 to 11, and bit 91, from the first and third 32 bits of a word. */
+export function opcodeKey(first: number, third: number): number {
+  return (first & 0xfff) | ((third >>> 15) & 0x1000)
+}
+
+/**
+ * Bits 105 to 109 hold the stall count and the yield flag. The counts 1 to 15 all print alike, as do 17 to 27, so
+ * tables know only 1 and 17. Takes and gives the last 32 bits of a word.
+ */
+export function withPlainStall(last: number): number {
+  const stall = (last >>> 9) & 31
+  return (stall & 15) === 0 || stall > 27 ? last : (last & ~0x1e00) | 0x200
+}

@@ -1,0 +1,41 @@
+// Learns the decoder's tables from what nvdisasm prints. docs/decoder.md explains the method.
+import { createHash } from 'node:crypto'
+import { existsSync, readFileSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { brotliCompressSync, constants } from 'node:zlib'
+import { INSTRUCTION_SIZE } from '../../parsers/sass/model'
+import { compiledCode, FAMILIES } from './cubins'
+import { TableLearner } from './learn-table'
+import { readOptions, tablePath } from './options'
+import { nvdisasmVersion, Oracle } from './oracle'
+import { compiledSeeds } from './seeds'
+import { range, toCode, wordAt } from './words'
+
+const { archs, cache, inputs } = readOptions()
+
+function seedsOf(family: number[]): bigint[] {
+  const file = join(
+    cache,
+    `seeds-${createHash('sha1')
+      .update([...family, ...inputs].join())
+      .digest('hex')}.bin`,
+  )
+  if (!existsSync(file)) writeFileSync(file, toCode(compiledSeeds(compiledCode(inputs, family, 'learning', cache))))
+  const code = readFileSync(file)
+  return range(0, code.length / INSTRUCTION_SIZE).map((index) => wordAt(code, index * INSTRUCTION_SIZE))
+}
+
+for (const arch of archs) {
+  const seeds = seedsOf(FAMILIES.find((family) => family.includes(arch))!)
+  console.log(`sm_${arch}: ${seeds.length} compiled seeds`)
+  const oracle = new Oracle(arch, cache)
+  const learner = new TableLearner(oracle, (message) => console.log(`  ${message}`))
+  await learner.learn(seeds)
+  const text = learner.serialise(nvdisasmVersion())
+  const packed = brotliCompressSync(text, { params: { [constants.BROTLI_PARAM_QUALITY]: 9 } })
+  writeFileSync(tablePath(arch), packed)
+  console.log(
+    `sm_${arch}: ${learner.formCount()} forms in ${text.length} bytes, ${packed.length} packed;`,
+    `nvdisasm was asked about ${oracle.asked.words} new words in ${oracle.asked.batches} batches`,
+  )
+}

@@ -1,0 +1,133 @@
+import { maskOf, widthOf } from '../../parsers/sass/decoder/part'
+import type { Bits, Field, Selector } from '../../parsers/sass/decoder/table'
+import { findFields, type Flip } from './fields'
+import type { Oracle } from './oracle'
+import { FIRST_OPERAND, isMeaningless, MNEMONIC, numbersIn, outlineOf, splitIntoParts } from './spelling'
+import { bit, positionsOf, range, REUSE, SCOREBOARDS, STALL, toBits, writeBits } from './words'
+
+/** What varies within a form: one bit, or the bits of a field, whose selector says which values stand apart. */
+export interface Variable {
+  bits: Bits
+  mask: bigint
+  field: { style: Field['style']; selector: Selector } | null
+}
+
+/** What is known of a part: its fields, and the variables that the text around them depends on. */
+export interface Draft {
+  fields: Field[]
+  inputs: Set<Variable>
+}
+
+export interface Layout {
+  /** A word of the form. Tables are filled in by changing only their own inputs in it. */
+  base: bigint
+  outline: string
+  variables: Variable[]
+  parts: Draft[]
+  /** Variables that are legal only in some combinations. */
+  checks: Draft[]
+  /** Legal words one bit away that have another outline. */
+  neighbours: bigint[]
+}
+
+const OPERAND_BITS = range(16, 102).filter((position) => position !== 91)
+export const MODIFIER_BITS = OPERAND_BITS.filter((position) => position >= 72)
+const YIELD_BIT = 109
+const SCHEDULING_BITS = [105, YIELD_BIT, ...positionsOf(REUSE)]
+const PROBED_BITS = [...range(12, 16), ...OPERAND_BITS, ...range(110, 125)]
+const ALTERNATING = 0x55555555_55555555_55555555_55555555n
+
+async function flipEach(oracle: Oracle, word: bigint, positions: number[]): Promise<[string[], Flip[]]> {
+  const [text = '', ...flipped] = await oracle.ask([word, ...positions.map((position) => word ^ bit(position))])
+  const flips = flipped.map((each, index) => ({ position: positions[index]!, parts: splitIntoParts(each) }))
+  return [splitIntoParts(text), flips]
+}
+
+/**
+ * The seed with ordinary values in its fields. RZ, PT, zero and powers of two hide operands and rename opcodes,
+ * so a word that holds them says little about its layout.
+ */
+export async function withOrdinaryValues(oracle: Oracle, seed: bigint): Promise<bigint> {
+  const [parts, allFlips] = await flipEach(oracle, seed, OPERAND_BITS)
+  const outline = outlineOf(parts)
+  let wide = 0n
+  let narrow = 0n
+  for (const slot of range(FIRST_OPERAND, parts.length)) {
+    const numbers = numbersIn(parts[slot]!).join()
+    const flips = allFlips.filter((flip) => outlineOf(flip.parts) === outline)
+    const changing = flips.filter((flip) => numbersIn(flip.parts[slot]!).join() !== numbers)
+    const bits = toBits(changing.map(({ position }) => position))
+    if (widthOf(bits) > 4) wide |= maskOf(bits.filter(([, length]) => length >= 3))
+    else if (changing.every((flip) => flip.parts[MNEMONIC] === parts[MNEMONIC])) narrow |= maskOf(bits)
+  }
+  const quiet = writeBits(writeBits(seed, STALL, 17n), REUSE, 0n)
+  const candidates = [0n, narrow, seed & narrow].flatMap((small) =>
+    [ALTERNATING, ~ALTERNATING].map((large) => (quiet & ~wide & ~narrow) | small | (large & wide)),
+  )
+  const scores = (await oracle.ask(candidates)).map((text) =>
+    outlineOf(splitIntoParts(text)) === outline && !isMeaningless(text) ? numbersIn(text).length : -1,
+  )
+  return Math.max(...scores) < 0 ? seed : candidates[scores.indexOf(Math.max(...scores))]!
+}
+
+/**
+ * Inverts each bit of a word to see what it does. A bit stays fixed if it makes another form or an illegal word.
+ * So does one that changes nothing, since it may matter with other modifiers, unless it is in `mayVary`.
+ */
+export async function findLayout(oracle: Oracle, base: bigint, mayVary: bigint): Promise<Layout> {
+  const [texts, allFlips] = await flipEach(oracle, base, PROBED_BITS)
+  const outline = outlineOf(texts)
+  // A number that the base does not show has no field.
+  const showsMore = (text: string, slot: number): boolean =>
+    slot >= FIRST_OPERAND && numbersIn(text).length > numbersIn(texts[slot]!).length
+  const flips = allFlips.filter((flip) => outlineOf(flip.parts) === outline && !flip.parts.some(showsMore))
+  const variables = new Map<bigint, Variable>()
+  const variable = (bits: Bits, style?: Field['style']): Variable => {
+    const mask = maskOf(bits)
+    const field = style ? { style, selector: { bits, special: [], bySign: false } } : null
+    if (!variables.has(mask)) variables.set(mask, { bits, mask, field })
+    return variables.get(mask)!
+  }
+  const single = (position: number): Variable => variable([[position, 1]])
+
+  const parts = texts.map((text, slot): Draft => {
+    const fields = slot < FIRST_OPERAND ? [] : findFields(base, texts, slot, flips, oracle.arch)
+    const own = fields.map(({ bits, style }) => variable(bits, style))
+    // This would be found anyway, at the cost of a round: an address leaves out what is zero.
+    return { fields, inputs: new Set(text.includes('[') ? own.map(withZeroApart) : []) }
+  })
+  const inFields = [...variables.keys()].reduce((all, mask) => all | mask, 0n)
+  const free = mayVary | maskOf(SCOREBOARDS)
+  for (const { position, parts: flipped } of flips) {
+    if (inFields & bit(position)) continue
+    if (free & bit(position)) single(position)
+    parts.forEach(({ inputs }, slot) => {
+      if (flipped[slot] !== texts[slot]) inputs.add(single(position))
+      if (flipped[slot] !== texts[slot] && maskOf(REUSE) & bit(position)) inputs.add(single(YIELD_BIT))
+    })
+  }
+  // A modifier that is illegal beside the base's others may be legal beside some.
+  const refused = allFlips.filter((flip) => flip.parts.length === 0 && MODIFIER_BITS.includes(flip.position))
+  if (refused.length <= 3) for (const { position } of refused) parts[MNEMONIC]!.inputs.add(single(position))
+  const checks = [{ fields: [], inputs: new Set(SCHEDULING_BITS.map(single)) }]
+  const neighbours = allFlips
+    .filter((flip) => flip.parts.length > 0 && !flips.includes(flip))
+    .map(({ position }) => base ^ bit(position))
+  return { base, outline, variables: [...variables.values()], parts, checks, neighbours }
+}
+
+/** A word made from another form's carries that form's operands where it has none, and compilers put zeros. */
+export async function withoutLeftovers(oracle: Oracle, word: bigint): Promise<bigint> {
+  const setBits = OPERAND_BITS.filter((position) => !MODIFIER_BITS.includes(position) && word & bit(position))
+  const [texts, flips] = await flipEach(oracle, word, setBits)
+  return flips.reduce(
+    (rest, { position, parts }) => (parts.join() === texts.join() ? rest ^ bit(position) : rest),
+    word,
+  )
+}
+
+function withZeroApart(variable: Variable): Variable {
+  const { style, selector } = variable.field!
+  selector.special = [style === 'hex' ? '0' : (bit(widthOf(variable.bits)) - 1n).toString(16)]
+  return variable
+}

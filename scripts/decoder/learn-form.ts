@@ -1,0 +1,119 @@
+import { caseOf, partText, readBits, widthOf } from '../../parsers/sass/decoder/part'
+import type { Form } from '../../parsers/sass/decoder/table'
+import type { Draft, Layout, Variable } from './layout'
+import type { Oracle } from './oracle'
+import { outlineOf, splitIntoParts, templateOf } from './spelling'
+import { tabulate } from './tabulate'
+import { notableValues, Trials } from './trials'
+import { ALL_BITS, bit, plainStall, Random, range } from './words'
+
+const MOST_ROUNDS = 12
+const MISTAKES_PER_ROUND = 8
+const COMPILED_TRIALS = 400
+
+/** The text that a form gives a word, or null if it does not know the word. */
+export function textBy(form: Form, word: bigint): string | null {
+  const plain = plainStall(word)
+  if ((plain & BigInt(`0x${form.mask}`)) !== BigInt(`0x${form.match}`)) return null
+  const texts = [...form.checks, ...form.parts].map((part) => partText(plain, part))
+  return texts.includes(null) ? null : texts.join('')
+}
+
+/**
+ * Fills in a layout's tables and tests them. Each mistake shows something more that a part depends on.
+ * Gives a form only once it makes no mistake, and otherwise the last one.
+ */
+export async function learnForm(
+  oracle: Oracle,
+  layout: Layout,
+  relatives: readonly bigint[],
+  largestTable: number,
+): Promise<Form | string> {
+  const mask = layout.variables.reduce((fixed, variable) => fixed & ~variable.mask, ALL_BITS)
+  const match = layout.base & mask
+  const compiled = relatives.filter((word) => (word & mask) === match)
+  const random = new Random(layout.base)
+  const trials = new Trials(layout, random)
+  let lastMistake = ''
+  for (let round = 0; round < MOST_ROUNDS; round++) {
+    const tables = await Promise.all(
+      [...layout.parts, ...layout.checks].map((draft, slot) =>
+        tabulate(oracle, layout, draft, slot < layout.parts.length ? slot : null, relatives, largestTable),
+      ),
+    )
+    const parts = tables.map(({ part }) => part)
+    const checks = parts.splice(layout.parts.length)
+    const form = { mask: mask.toString(16), match: match.toString(16), parts, checks }
+
+    let mistakes = await mistakesOf(oracle, form, [
+      ...trials.quick(tables),
+      ...random.sample(compiled, COMPILED_TRIALS),
+    ])
+    if (mistakes.length === 0) mistakes = await mistakesOf(oracle, form, trials.thorough(tables))
+    if (mistakes.length === 0) return form
+    lastMistake = mistakes[0]!.description
+    await Promise.all(random.sample(mistakes, MISTAKES_PER_ROUND).map(({ word }) => explain(oracle, layout, word)))
+  }
+  return lastMistake
+}
+
+async function mistakesOf(
+  oracle: Oracle,
+  form: Form,
+  words: bigint[],
+): Promise<{ word: bigint; description: string }[]> {
+  const answers = await oracle.ask(words)
+  return words.flatMap((word, index) => {
+    const text = textBy(form, word)
+    if (text === null || text === answers[index]) return []
+    return { word: plainStall(word), description: `${word.toString(16)} is "${answers[index]}", not "${text}"` }
+  })
+}
+
+/** Walks from a word that was got wrong towards the base, and notes which variables make a difference. */
+async function explain(oracle: Oracle, layout: Layout, word: bigint): Promise<void> {
+  const { base, parts, checks, outline } = layout
+  const differing = layout.variables.filter(({ mask }) => (word ^ base) & mask)
+  const restored = differing.map(({ mask }) => (word & ~mask) | (base & mask))
+  const words = [word, ...restored]
+  const [own, ...others] = (await oracle.ask(words)).map((text, index) => {
+    const texts = splitIntoParts(text)
+    if (outlineOf(texts) !== outline) return null
+    return texts.map((each, slot) => templateOf(each, words[index]!, parts[slot]!.fields))
+  })
+  const dependOn = (draft: Draft, variable: Variable): void => {
+    draft.inputs.add(variable)
+    tellApart(variable, readBits(word, variable.bits), readBits(base, variable.bits))
+  }
+
+  if (own) {
+    differing.forEach((variable, index) => {
+      parts.forEach((draft, slot) => others[index] && others[index][slot] !== own[slot] && dependOn(draft, variable))
+    })
+    return
+  }
+  const culprits = differing.filter((_, index) => others[index])
+  if (culprits.length === 0) return
+  const fits = ({ inputs }: Draft): boolean =>
+    culprits.some((variable) => inputs.has(variable)) && new Set([...inputs, ...culprits]).size <= 8
+  if (!checks.some(fits)) checks.push({ fields: [], inputs: new Set(culprits) })
+  const check = checks.find(fits) ?? checks.at(-1)!
+  for (const variable of culprits) dependOn(check, variable)
+}
+
+/** Puts two values of a field into different cases, if one is notable or their signs differ. */
+function tellApart(variable: Variable, value: bigint, usual: bigint): void {
+  const selector = variable.field?.selector
+  if (!selector || caseOf(value, selector) !== caseOf(usual, selector)) return
+  const width = widthOf(variable.bits)
+  const signsDiffer = (value ^ usual) >> BigInt(width - 1) !== 0n
+  const notable = notableValues(variable)
+  const odd = [value, usual].find((each) => notable.includes(each))
+  const powers = range(0, width).map(bit)
+  if (odd === undefined) selector.bySign ||= signsDiffer
+  else {
+    // Where one power of two matters, each may in its own way.
+    const added = width > 4 && powers.includes(odd) ? powers : [odd]
+    selector.special = [...new Set([...selector.special, ...added.map((each) => each.toString(16))])].sort()
+  }
+}

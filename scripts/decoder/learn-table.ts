@@ -1,0 +1,139 @@
+import { remember } from '../../parsers/lazy'
+import { maskOf } from '../../parsers/sass/decoder/part'
+import type { Form, TableIndex } from '../../parsers/sass/decoder/table'
+import { findLayout, MODIFIER_BITS, withOrdinaryValues, withoutLeftovers } from './layout'
+import { learnForm, textBy } from './learn-form'
+import type { Oracle } from './oracle'
+import { sweepSeeds } from './seeds'
+import { isMeaningless, MNEMONIC, outlineOf, splitIntoParts } from './spelling'
+import { keyOfOpcode, OPERATION_MASK, toBits } from './words'
+
+const MOST_TRIES_PER_GROUP = 8
+/** Entries of one part's table, besides those of compiled words. More effort goes to what compilers emit. */
+const LARGEST_TABLE = { compiled: 1024, explored: 256 }
+/** Where a memory instruction may name a descriptor that is not printed. */
+const DESCRIPTOR_FIELDS = [maskOf([[32, 6]]), maskOf([[64, 6]])]
+const MODIFIER_MASK = maskOf(toBits(MODIFIER_BITS))
+
+interface Seed {
+  word: bigint
+  text: string
+}
+
+/** Seeds with the same opcode field and outline. */
+interface Group {
+  key: number
+  origin: 'compiled' | 'explored'
+  seeds: Seed[]
+  forms: Form[]
+}
+
+export class TableLearner {
+  private readonly groups: Group[] = []
+  private readonly shapes = new Set<string>()
+  /** The compiled words by operation, whatever their kinds of operand. They suggest modifiers, and serve as tests. */
+  private readonly relatives = new Map<number, bigint[]>()
+
+  constructor(
+    private readonly oracle: Oracle,
+    private readonly warn: (message: string) => void,
+  ) {}
+
+  /** Learns the compiled forms, then those one bit away and the other opcodes, then more ways to address memory. */
+  async learn(compiled: readonly bigint[]): Promise<void> {
+    for (const word of compiled) remember(this.relatives, keyOfOpcode(word) & OPERATION_MASK, () => []).push(word)
+    const near = await this.learnGroups(await this.newGroups(compiled, 'compiled'))
+    const swept = sweepSeeds(this.groups.map(({ seeds }) => seeds[0]!.word))
+    const far = await this.learnGroups(await this.newGroups([...near, ...swept], 'explored'))
+    const groups = await this.newGroups(far, 'explored')
+    await this.learnGroups(groups.filter(({ seeds }) => seeds[0]!.text.includes('.64')))
+  }
+
+  /** The table's text. Parts that several forms share are written once. */
+  serialise(nvdisasm: string): string {
+    const lines = new Map<string, number>()
+    const lineOf = (value: unknown): number => remember(lines, JSON.stringify(value), () => lines.size + 1)
+    const byKey = new Map<number, Form<number>[]>()
+    for (const { key, forms } of this.groups)
+      for (const form of forms)
+        remember(byKey, key, () => []).push({ ...form, parts: form.parts.map(lineOf), checks: form.checks.map(lineOf) })
+    const index: TableIndex = { nvdisasm, opcodes: {} }
+    for (const [key, forms] of byKey) index.opcodes[key] = lineOf(forms)
+    return [JSON.stringify(index), ...lines.keys()].join('\n')
+  }
+
+  formCount(): number {
+    return this.groups.reduce((count, { forms }) => count + forms.length, 0)
+  }
+
+  /** A word that no compiler gave starts a group only if its outline, or its way of making an address, is new. */
+  private async newGroups(words: readonly bigint[], origin: Group['origin']): Promise<Group[]> {
+    const added = new Map<string, Group>()
+    const texts = await this.oracle.ask(words)
+    words.forEach((word, index) => {
+      const text = texts[index]!
+      const parts = splitIntoParts(text)
+      if (parts.length === 0 || isMeaningless(text)) return
+      const key = keyOfOpcode(word)
+      const name = `${key} ${outlineOf(parts)}`
+      const shape = `${name} ${text.includes('+UR')}`
+      if (origin === 'explored' && this.shapes.has(shape)) return
+      this.shapes.add(shape)
+      const group = remember(added, origin === 'compiled' ? name : shape, () => ({ key, origin, seeds: [], forms: [] }))
+      group.seeds.push({ word, text })
+    })
+    this.groups.push(...added.values())
+    return [...added.values()]
+  }
+
+  /** Gives the words one bit away from the forms. */
+  private async learnGroups(groups: Group[]): Promise<bigint[]> {
+    return (await Promise.all(groups.map((group) => this.learnGroup(group)))).flat()
+  }
+
+  private async learnGroup({ key, origin, seeds, forms }: Group): Promise<bigint[]> {
+    const { oracle } = this
+    const relatives = this.relatives.get(key & OPERATION_MASK) ?? []
+    const mayVary = origin === 'compiled' ? variedBits(seeds) : doubtfulBits(seeds[0]!)
+    const neighbours: bigint[] = []
+    let waiting = seeds
+    for (let tries = 0; waiting.length > 0 && tries < MOST_TRIES_PER_GROUP; tries++) {
+      const { word: seed, text } = waiting[0]!
+      const ordinary = await withOrdinaryValues(oracle, seed)
+      // Ordinary values can lead to a form that lacks a compiled seed, which is then learned as it is.
+      const bases = origin === 'compiled' ? new Set([ordinary, seed]) : [await withoutLeftovers(oracle, ordinary)]
+      for (const base of bases) {
+        const layout = await findLayout(oracle, base, mayVary)
+        neighbours.push(...layout.neighbours)
+        const form = await learnForm(oracle, layout, relatives, LARGEST_TABLE[origin])
+        if (typeof form === 'string') {
+          this.warn(`No form for the ${origin} ${text}: ${form}`)
+          tries += MOST_TRIES_PER_GROUP / 2
+          break
+        }
+        const rest = waiting.filter(({ word }) => textBy(form, word) === null)
+        if (rest.length < waiting.length || origin === 'explored') forms.push(form)
+        waiting = rest
+        if (waiting[0]?.word !== seed) break
+      }
+      waiting = waiting.filter(({ word }) => word !== seed)
+    }
+    if (waiting.length > 0) this.warn(`${waiting.length} seeds are left, such as ${waiting[0]!.text}`)
+    return neighbours
+  }
+}
+
+/** The bits that differ between seeds with one mnemonic. Where a hidden register varies at all, all its bits may. */
+function variedBits(seeds: Seed[]): bigint {
+  const first = new Map<string, bigint>()
+  const varied = seeds.reduce(
+    (bits, { word, text }) => bits | (word ^ remember(first, splitIntoParts(text)[MNEMONIC]!, () => word)),
+    0n,
+  )
+  return DESCRIPTOR_FIELDS.reduce((bits, field) => (bits & field ? bits | field : bits), varied)
+}
+
+/** The bits of a word that no compiler gave which, if they change nothing, a compiler may well set otherwise. */
+function doubtfulBits({ word, text }: Seed): bigint {
+  return (text.includes('.64') ? DESCRIPTOR_FIELDS : []).reduce((bits, field) => bits | field, word & MODIFIER_MASK)
+}

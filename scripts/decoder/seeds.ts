@@ -1,0 +1,52 @@
+import { opcodeKey } from '../../parsers/sass/decoder/table'
+import { INSTRUCTION_SIZE } from '../../parsers/sass/model'
+import type { CompiledCode } from './cubins'
+import { keyOfOpcode, OPCODE, OPERATION_MASK, plainStall, range, wordAt, writeBits } from './words'
+
+const WORDS_PER_KIND = 8
+/** Besides, since some opcodes keep their modifiers elsewhere. */
+const WORDS_PER_OPCODE = 96
+
+/**
+ * A few words of each kind that compilers emit, the commonest kinds first. Words are of a kind if they agree in
+ * the opcode, in the bits where most modifiers lie, and in which registers are RZ.
+ */
+export function compiledSeeds(code: Iterable<CompiledCode>): bigint[] {
+  const kinds = new Map<number, { count: number; words: Map<number, bigint> }>()
+  const byOpcode = Array.from<bigint | undefined>({ length: 0x2000 * WORDS_PER_OPCODE })
+  for (const { functions } of code)
+    for (const bytes of functions) {
+      const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length)
+      for (let at = 0; at + INSTRUCTION_SIZE <= bytes.length; at += INSTRUCTION_SIZE) {
+        const third = view.getInt32(at + 8, true)
+        const zeros = [2, 3, 4, 8].reduce((all, byte) => all * 2 + Number(bytes[at + byte] === 255), 0)
+        const opcode = opcodeKey(view.getInt32(at, true), third)
+        const low = (opcode << 10) | (zeros << 6) | (bytes[at + 12]! & 63)
+        // Small integers make quick keys, and a rare collision costs only a seed.
+        const key = (Math.imul(third >>> 8, 0x9e3779b1) ^ Math.imul(low, 0x85ebca6b)) >> 2
+        let kind = kinds.get(key)
+        if (!kind) kinds.set(key, (kind = { count: 0, words: new Map() }))
+        const variety = Math.imul(view.getInt32(at + 4, true), 0x9e3779b1) >>> 8
+        kind.count++
+        if (!kind.words.has(variety % WORDS_PER_KIND))
+          kind.words.set(variety % WORDS_PER_KIND, plainStall(wordAt(bytes, at)))
+        byOpcode[opcode * WORDS_PER_OPCODE + (variety % WORDS_PER_OPCODE)] ??= plainStall(wordAt(bytes, at))
+      }
+    }
+  const byKind = [...kinds.values()].sort((a, b) => b.count - a.count).flatMap(({ words }) => [...words.values()])
+  return [...byKind, ...byOpcode.filter((word) => word !== undefined)]
+}
+
+/** Unguarded, with no scoreboard, and with zero or PT where predicates usually lie. */
+const BLANKS = [0x000fe200_00000000_00000000_00007000n, 0x000fe200_038e0000_00000000_00007000n]
+
+/** Every value of the opcode field: in compiled words of the same operation, then in blank ones. */
+export function sweepSeeds(compiled: readonly bigint[]): bigint[] {
+  const otherOperands = compiled.flatMap((word) =>
+    range(0, 16).map((kind) => writeBits(word, OPCODE, BigInt((keyOfOpcode(word) & OPERATION_MASK) | (kind << 9)))),
+  )
+  return [
+    ...otherOperands,
+    ...BLANKS.flatMap((blank) => range(0, 0x2000).map((key) => writeBits(blank, OPCODE, BigInt(key)))),
+  ]
+}
