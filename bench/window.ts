@@ -1,5 +1,6 @@
 // Opens each given file in the served app, and measures the page's longest task and its answer to a click on a register.
 // Usage: npm run build && npx tsx bench/window.ts FILE…
+import { loadavg } from 'node:os'
 import { basename, resolve } from 'node:path'
 import type { Browser, Page } from 'playwright-core'
 import { launchChromium, openHostFile, openPage, serve } from '../scripts/drive-app'
@@ -13,59 +14,88 @@ interface TraceEvent {
   name: string
   pid: number
   tid: number
-  /** Wall time and the thread's CPU time, in microseconds. */
+  /** Its start, its wall time and the thread's CPU time, in microseconds. */
+  ts: number
   dur?: number
   tdur?: number
   args?: { name?: string }
 }
 
-/** The longest task of the page's main thread while `work` runs, from Chromium's own trace. */
-async function longestTask(
-  browser: Browser,
-  page: Page,
-  work: () => Promise<unknown>,
-): Promise<{ wall: number; cpu: number }> {
-  await browser.startTracing(page, { categories: ['toplevel', '__metadata'] })
+/** In milliseconds. On a busy machine, only the CPU time says anything about the page. */
+interface Time {
+  wall: number
+  cpu: number
+}
+
+/** What the page's main thread did while `work` ran, from Chromium's own trace. */
+async function trace(browser: Browser, page: Page, work: () => Promise<unknown>): Promise<TraceEvent[]> {
+  await browser.startTracing(page, { categories: ['toplevel', 'blink.user_timing', '__metadata'] })
   await work()
   const { traceEvents } = JSON.parse((await browser.stopTracing()).toString()) as { traceEvents: TraceEvent[] }
   const threadOf = ({ pid, tid }: TraceEvent): string => `${pid} ${tid}`
   const mainThreads = new Set(traceEvents.filter(({ args }) => args?.name === 'CrRendererMain').map(threadOf))
-  const tasks = traceEvents.filter((event) => event.name.endsWith('RunTask') && mainThreads.has(threadOf(event)))
+  return traceEvents.filter((event) => mainThreads.has(threadOf(event)))
+}
+
+function tasksOf(events: TraceEvent[]): (Time & { start: number })[] {
+  const tasks = events.filter(({ name }) => name.endsWith('RunTask'))
   if (tasks.length === 0) throw new Error("The trace holds no task of the page's")
-  const longest = (time: 'dur' | 'tdur'): number => tasks.reduce((most, task) => Math.max(most, task[time] ?? 0), 0)
-  return { wall: longest('dur') / 1000, cpu: longest('tdur') / 1000 }
+  return tasks.map(({ ts, dur = 0, tdur = 0 }) => ({ start: ts / 1000, wall: dur / 1000, cpu: tdur / 1000 }))
+}
+
+/** The wall time and the CPU time at that rank, each on its own; 1 is the longest. */
+function rank(times: Time[], share: number): Time {
+  const pick = (key: keyof Time): number =>
+    times.map((time) => time[key]).sort((a, b) => a - b)[Math.ceil(share * (times.length - 1))]!
+  return { wall: pick('wall'), cpu: pick('cpu') }
+}
+
+async function longestTask(browser: Browser, page: Page, work: () => Promise<unknown>): Promise<Time> {
+  return rank(tasksOf(await trace(browser, page, work)), 1)
 }
 
 /** Until the engine has been idle for a while. */
 async function settle(page: Page): Promise<void> {
-  for (let quiet = 0; quiet < 4; quiet = (await page.locator('.is-waiting').count()) > 0 ? 0 : quiet + 1)
+  for (let quiet = 0; quiet < 4; quiet = (await page.locator('[data-busy=true]').count()) > 0 ? 0 : quiet + 1)
     await page.waitForTimeout(100)
 }
 
-/** From the press of the button to the frame after the one that shows the trace. */
-const TIME_A_CLICK = `window.clickTime = new Promise((resolve) => addEventListener('pointerdown', ({ timeStamp }) => {
+/** Marks the press of the button, and the end of the frame that shows the trace. */
+const MARK_A_CLICK = `window.answered = new Promise((resolve) => addEventListener('pointerdown', ({ timeStamp }) => {
+  performance.mark('pressed', { startTime: timeStamp })
   const check = () => document.querySelector('[aria-label=Trace]')
-    ? setTimeout(() => resolve(performance.now() - timeStamp)) : requestAnimationFrame(check)
+    ? setTimeout(() => resolve(void performance.mark('answered'))) : requestAnimationFrame(check)
   requestAnimationFrame(check)
 }, { once: true, capture: true })), null`
 
-async function timeClicks(page: Page): Promise<number[]> {
+/** The CPU time is the page's; the engine's part shows only in the wall time. */
+async function timeClicks(browser: Browser, page: Page): Promise<Time[]> {
   const editor = (await page.locator('.listing').boundingBox())!
   const registers = page.locator('.listing .view-line span span').filter({ hasText: /^R\d+$/ })
   const boxes = await Promise.all((await registers.all()).map((register) => register.boundingBox()))
   const inView = boxes
     .filter((box) => box !== null)
     .filter(({ y }) => y > editor.y && y < editor.y + editor.height - 40)
-  const times: number[] = []
-  for (let click = 0; click < CLICKS; click++) {
-    const { x, y } = inView[Math.floor((click * inView.length) / CLICKS)]!
-    await page.evaluate(TIME_A_CLICK)
-    await page.mouse.click(x + 6, y + 6)
-    times.push(await page.evaluate<number>('window.clickTime'))
-    await page.keyboard.press('Escape')
-    await settle(page)
-  }
-  return times.sort((a, b) => a - b)
+  const events = await trace(browser, page, async () => {
+    for (let click = 0; click < CLICKS; click++) {
+      const { x, y } = inView[Math.floor((click * inView.length) / CLICKS)]!
+      await page.evaluate(MARK_A_CLICK)
+      await page.mouse.click(x + 6, y + 6)
+      await page.evaluate('window.answered')
+      await page.keyboard.press('Escape')
+      await settle(page)
+    }
+  })
+  const marks = (wanted: string): number[] =>
+    events
+      .filter(({ name }) => name === wanted)
+      .map(({ ts }) => ts / 1000)
+      .sort((a, b) => a - b)
+  const [tasks, answers] = [tasksOf(events), marks('answered')]
+  return marks('pressed').map((pressed, click) => {
+    const during = tasks.filter(({ start, wall }) => start + wall > pressed && start < answers[click]!)
+    return { wall: answers[click]! - pressed, cpu: during.reduce((sum, { cpu }) => sum + cpu, 0) }
+  })
 }
 
 async function measure(browser: Browser, url: string, path: string): Promise<boolean> {
@@ -85,7 +115,7 @@ async function measure(browser: Browser, url: string, path: string): Promise<boo
     seconds = (performance.now() - started) / 1000
     await settle(page)
   })
-  const clicks = await timeClicks(page)
+  const clicks = await timeClicks(browser, page)
   const touring = await longestTask(browser, page, async () => {
     for (const name of TABS)
       for (const tab of await page.getByRole('tab', { name }).all()) {
@@ -96,15 +126,15 @@ async function measure(browser: Browser, url: string, path: string): Promise<boo
   const functions = await page.locator('[aria-label=Functions] .count').innerText()
   await page.close()
 
-  const task = ({ wall, cpu }: typeof opening): string => `${wall.toFixed(0)} ms (CPU ${cpu.toFixed(0)})`
-  console.log(`${basename(path)}: ${functions} functions listed, code shown after ${seconds.toFixed(1)} s`)
+  const task = ({ wall, cpu }: Time): string => `${wall.toFixed(0)} ms (CPU ${cpu.toFixed(0)})`
+  console.log(
+    `${basename(path)}: ${functions} functions listed, code shown after ${seconds.toFixed(1)} s, at load ${loadavg()[0]!.toFixed(1)}`,
+  )
   console.log(`  longest task while the empty page loads ${task(loading)}`)
   console.log(`  longest task while opening ${task(opening)}, while visiting every tab ${task(touring)}`)
-  console.log(
-    `  click on a register: median ${clicks[CLICKS / 2]!.toFixed(0)} ms, slowest ${clicks.at(-1)!.toFixed(0)} ms`,
-  )
+  console.log(`  click on a register: median ${task(rank(clicks, 0.5))}, slowest ${task(rank(clicks, 1))}`)
   for (const complaint of complaints) console.log(`  console: ${complaint}`)
-  return opening.wall <= LONGEST_TASK_MS && clicks.at(-1)! <= SLOWEST_CLICK_MS && complaints.length === 0
+  return opening.wall <= LONGEST_TASK_MS && rank(clicks, 1).wall <= SLOWEST_CLICK_MS && complaints.length === 0
 }
 
 const paths = process.argv.slice(2)

@@ -14,7 +14,7 @@ try {
   })
   for (const part of ['.mark-fault', '.linked-sign', '.values', '.function-name'])
     await page.locator(part).first().waitFor()
-  await page.locator('.activity').waitFor({ state: 'detached' })
+  await page.locator('[data-busy=false]').waitFor()
   await page.screenshot({ path: PICTURE })
   console.log(PICTURE)
 } finally {

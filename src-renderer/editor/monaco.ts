@@ -80,6 +80,8 @@ export function createEditor(label: string, options: monaco.editor.IStandaloneEd
     readOnly: true,
     domReadOnly: true,
     editContext: false,
+    accessibilityPageSize: 10,
+    cursorBlinking: 'solid',
     tabFocusMode: true,
     automaticLayout: true,
     fixedOverflowWidgets: true,

@@ -1,4 +1,4 @@
-import type { ReactElement } from 'react'
+import { type ReactElement, useEffect, useState } from 'react'
 import { CommandButton } from '../../commands/command-button'
 import { useActivity } from '../../engine/ask'
 import icon from '../../icon.svg'
@@ -7,6 +7,9 @@ import { useFrame } from '../../state/frame'
 import { useSession } from '../../state/session'
 import { useTriage } from '../../state/triage'
 import { baseName, counted } from '../../ui/words'
+
+/** Work that is over by then needs no sign of progress. */
+const QUIET_MS = 300
 
 export function TitleBar(): ReactElement {
   const { report, request } = useSession()
@@ -38,11 +41,16 @@ export function TitleBar(): ReactElement {
 }
 
 export function Activity(): ReactElement | null {
-  const { pending, progress } = useActivity()
-  if (pending === 0) return null
+  const progress = useActivity((activity) => activity.progress)
+  const [isSlow, setSlow] = useState(false)
+  useEffect(() => {
+    const timer = setTimeout(() => setSlow(true), QUIET_MS)
+    return () => clearTimeout(timer)
+  }, [])
+  if (!isSlow) return null
   const share = progress?.total && progress.done !== null ? progress.done / progress.total : undefined
   return (
-    <span className="activity is-waiting">
+    <span className="activity">
       <span className="clip">{progress?.task ?? 'Working'}</span>
       <progress aria-label={progress?.task ?? 'Working'} value={share} />
       <CommandButton id="cancel" label="Cancel" quiet />
@@ -51,6 +59,7 @@ export function Activity(): ReactElement | null {
 }
 
 export function StatusBar(): ReactElement {
+  const isBusy = useActivity(({ pending }) => pending > 0)
   const remark = useFrame((frame) => frame.remark)
   const listing = useCode((code) => code.listing)
   const isTriage = useFrame((frame) => frame.showsTriage)
@@ -62,12 +71,12 @@ export function StatusBar(): ReactElement {
         listing.textFrom && `text from ${baseName(listing.textFrom)}`,
       ]
   return (
-    <footer className="toolbar status-bar">
+    <footer className="toolbar status-bar" data-busy={isBusy}>
       <span className="dim">{facts?.filter(Boolean).join('  ·  ')}</span>
       <span className="clip grow" role="status">
         {remark}
       </span>
-      <Activity />
+      {isBusy && <Activity />}
     </footer>
   )
 }

@@ -1,4 +1,4 @@
-import type { ReactElement } from 'react'
+import { memo, type ReactElement } from 'react'
 import type { LaneDetails } from '../../../analysis/dump/examine-lane'
 import { useCode } from '../../state/code'
 import { usePreferences } from '../../state/preferences'
@@ -18,6 +18,20 @@ export function FormatChoice(): ReactElement {
   )
 }
 
+const Register = memo(function Register(props: {
+  name: string
+  text: string
+  isZero: boolean
+  isTraced: boolean
+}): ReactElement {
+  return (
+    <div aria-current={props.isTraced}>
+      <dt className="dim">{props.name}</dt>
+      <dd className={props.isZero ? 'dim' : undefined}>{props.text}</dd>
+    </div>
+  )
+})
+
 function RegisterFile({ file, words }: { file: string; words: number[] | null }): ReactElement {
   const chosen = usePreferences((preferences) => preferences.registerFormat)
   const traced = useCode((code) => code.trace?.registers)
@@ -26,10 +40,13 @@ function RegisterFile({ file, words }: { file: string; words: number[] | null })
   return (
     <dl className={`registers registers-${format} mono`} aria-label={`${file} registers`}>
       {words.map((word, index) => (
-        <div key={index} aria-current={traced?.includes(`${file}${index}`)}>
-          <dt className="dim">{`${file}${index}`}</dt>
-          <dd className={word === 0 ? 'dim' : undefined}>{format === 'bit' ? word : wordText(word, format)}</dd>
-        </div>
+        <Register
+          key={index}
+          name={`${file}${index}`}
+          text={format === 'bit' ? String(word) : wordText(word, format)}
+          isZero={word === 0}
+          isTraced={traced?.includes(`${file}${index}`) ?? false}
+        />
       ))}
     </dl>
   )
