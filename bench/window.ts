@@ -79,8 +79,12 @@ async function timeClicks(browser: Browser, page: Page): Promise<Time[]> {
   const events = await trace(browser, page, async () => {
     for (let click = 0; click < CLICKS; click++) {
       const { x, y } = inView[Math.floor((click * inView.length) / CLICKS)]!
+      // A hand takes a moment between arriving and pressing.
+      await page.mouse.move(x + 6, y + 6)
+      await page.waitForTimeout(80)
       await page.evaluate(MARK_A_CLICK)
-      await page.mouse.click(x + 6, y + 6)
+      await page.mouse.down()
+      await page.mouse.up()
       await page.evaluate('window.answered')
       await page.keyboard.press('Escape')
       await settle(page)

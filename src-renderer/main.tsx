@@ -1,6 +1,7 @@
 import { createRoot } from 'react-dom/client'
 import './ui/theme.css'
 import './ui/controls.css'
+import './ui/list.css'
 import { installKeys, installMenu } from './commands/bindings'
 import { colourEditors } from './editor/monaco'
 import { App } from './panels/frame/app'

@@ -18,8 +18,8 @@ export function Inspector(): ReactElement {
   return (
     <aside className="scroll inspector" aria-label="The selection">
       {listing && <InstructionSection listing={listing} />}
-      {listing && <NotesSection listing={listing} />}
       {listing && <TraceSection listing={listing} />}
+      {listing && <NotesSection listing={listing} />}
       {warp && <LanesSection warp={warp} fault={ownFault} />}
       <CallStackSection fault={fault} />
       {warp && <ArgumentsSection given={warp.arguments} blamed={ownFault?.access?.argument ?? null} />}

@@ -6,6 +6,9 @@ import { NUMBER_FORMATS, wordText } from '../../ui/numbers'
 import { Choice, Section } from '../../ui/parts'
 import { offsetText } from '../../ui/words'
 
+/** A dump has one more, which is the constant PT. */
+const PREDICATES = 7
+
 export function FormatChoice(): ReactElement {
   const format = usePreferences((preferences) => preferences.registerFormat)
   return (
@@ -39,7 +42,7 @@ function RegisterFile({ file, words }: { file: string; words: number[] | null })
   if (!words) return <p className="dim">The {file} registers were not captured.</p>
   return (
     <dl className={`registers registers-${format} mono`} aria-label={`${file} registers`}>
-      {words.map((word, index) => (
+      {words.slice(0, format === 'bit' ? PREDICATES : undefined).map((word, index) => (
         <Register
           key={index}
           name={`${file}${index}`}

@@ -76,7 +76,7 @@ function SmDetails({ sm, device, stateOf }: { sm: MappedSm; device: DeviceMap; s
   return (
     <div className="sm-details stack">
       <h3>
-        SM {sm.id}{' '}
+        SM {sm.id}:{' '}
         <span className="dim">
           {counted(sm.blocks.length, 'block')}, {counted(warpsOf(sm).length, 'warp')}
         </span>

@@ -36,7 +36,9 @@ const GROUP_COLUMNS: Column<TriageGroup>[] = [
 
 /** A saved report cannot be opened, but what it was made from can, if that is still there. */
 function openMember({ input, madeFrom }: TriageMember): void {
-  void openFiles(madeFrom.length > 0 ? madeFrom.map((path) => ({ path })) : [fileOfMember(input)], 'open')
+  // The report's author chose these paths, and Windows would open a network share for one that starts with two slashes.
+  const local = madeFrom.filter((path) => !/^[/\\]{2}/.test(path))
+  void openFiles(local.length > 0 ? local.map((path) => ({ path })) : [fileOfMember(input)], 'open')
 }
 
 const MEMBER_COLUMNS: Column<TriageMember>[] = [
