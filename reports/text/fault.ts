@@ -1,9 +1,9 @@
 import type { Fault, Frame, OperandValue } from '../../analysis/report/faults'
 import type { HostCrash } from '../../analysis/report/host'
-import { baseName } from '../../analysis/wording'
+import { baseName, listingOffset } from '../../analysis/wording'
 import { claimLines, unknownLines } from './claims'
 import { hostCodeLines, hostRegisterLines } from './host-core'
-import { alignColumns, firstFew, listingOffset, type Paragraph, shortened } from './layout'
+import { alignColumns, firstFew, type Paragraph, shortened } from './layout'
 import type { Palette } from './palette'
 
 const MOST_FRAMES = 24

@@ -1,6 +1,6 @@
 import type { Audit, Finding } from '../../analysis/report/findings'
-import { counted } from '../../analysis/wording'
-import { firstFew, listingOffset, type Paragraph, shortened } from './layout'
+import { counted, listingOffset } from '../../analysis/wording'
+import { firstFew, type Paragraph, shortened } from './layout'
 import type { Palette } from './palette'
 
 const MOST_OFFSETS = 8

@@ -1,5 +1,3 @@
-export { listingOffset } from '../../analysis/wording'
-
 /** Lines that belong together. Paragraphs are set apart by an empty line. */
 export type Paragraph = string[]
 

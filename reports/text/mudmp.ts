@@ -1,6 +1,6 @@
 import type { MudmpRecord, Stream } from '../../analysis/report/mudmp'
-import { counted, dim3Text } from '../../analysis/wording'
-import { alignColumns, firstFew, listingOffset, type Paragraph, shortened } from './layout'
+import { counted, dim3Text, listingOffset } from '../../analysis/wording'
+import { alignColumns, firstFew, type Paragraph, shortened } from './layout'
 import type { Palette } from './palette'
 
 const MOST_ROWS = 12

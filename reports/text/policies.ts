@@ -1,8 +1,8 @@
 import { policyText } from '../../analysis/checks/cache-policy/describe'
 import type { PolicyUse } from '../../analysis/report/findings'
-import { counted } from '../../analysis/wording'
+import { counted, listingOffset } from '../../analysis/wording'
 import { remember } from '../../parsers/lazy'
-import { alignColumns, listingOffset, type Paragraph, shortened } from './layout'
+import { alignColumns, type Paragraph, shortened } from './layout'
 import type { Palette } from './palette'
 
 const MOST_FUNCTIONS = 12

@@ -1,7 +1,7 @@
 import type { TriageGroup, TriageReport } from '../../analysis/report/triage'
-import { counted } from '../../analysis/wording'
+import { counted, listingOffset } from '../../analysis/wording'
 import { claimLines, unknownLines, warningLines } from './claims'
-import { alignColumns, firstFew, joinParagraphs, listingOffset, type Paragraph, shortened } from './layout'
+import { alignColumns, firstFew, joinParagraphs, type Paragraph, shortened } from './layout'
 import type { Palette } from './palette'
 
 const MOST_GROUPS = 40

@@ -1,7 +1,7 @@
 import type { Wait } from '../../analysis/report/waits'
-import { counted } from '../../analysis/wording'
+import { counted, listingOffset } from '../../analysis/wording'
 import { frameLocation } from './fault'
-import { firstFew, listingOffset, type Paragraph, shortened } from './layout'
+import { firstFew, type Paragraph, shortened } from './layout'
 import type { Palette } from './palette'
 
 const MOST_WAITS = 24
