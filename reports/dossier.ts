@@ -36,20 +36,22 @@ export interface Dossier {
   include: Inclusions
 }
 
-/** The functions that a report refers to, the fault's first. */
-export function functionsOf({ catalog }: Workspace, report: Report): CodeFunction[] {
+/** The first of the functions that a report refers to, starting with the fault's. */
+export function functionsOf({ catalog }: Workspace, report: Report, most: number): CodeFunction[] {
   const { faults, waits, notes, diffs, findings } = report
   const serious = findings.filter(({ severity }) => severity !== 'note')
-  return idsIn([faults, waits, notes, diffs, serious, findings, report]).functions.flatMap((id) =>
-    unlessDamaged(
-      () => [catalog.function(id)],
-      () => [],
-    ),
-  )
+  return idsIn([faults, waits, notes, diffs, serious, findings, report])
+    .functions.slice(0, most)
+    .flatMap((id) =>
+      unlessDamaged(
+        () => [catalog.function(id)],
+        () => [],
+      ),
+    )
 }
 
 export async function exhibitsOf(workspace: Workspace, report: Report, sha256: Sha256): Promise<Exhibit[]> {
-  const functions = functionsOf(workspace, report).slice(0, MOST_EXHIBITS)
+  const functions = functionsOf(workspace, report, MOST_EXHIBITS)
   const loaded = await workspace.loader.loadAndKeep(functions)
   const exhibits = functions.map(async (fn, nth): Promise<Exhibit> => {
     const { sass, textFrom } = loaded[nth]!

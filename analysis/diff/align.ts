@@ -94,17 +94,30 @@ function matchAnywhere(keys: Keys, paired: readonly Pair[]): Pair[] {
   })
 }
 
-/**
- * Aligns two sequences by keys that go from the most exact to the least. The `exact` keys also pair instructions
- * that have changed places; the `loose` ones only fill the gaps that are left.
- */
-export function align(exact: readonly Keys[], loose: readonly Keys[]): { ordered: Pair[]; moved: Pair[] } {
-  let ordered: Pair[] = []
-  let moved: Pair[] = []
-  for (const keys of [...exact, ...loose]) {
-    const taken: [Set<number>, Set<number>] = [new Set(moved.map(([at]) => at)), new Set(moved.map(([, at]) => at))]
-    ordered = fillGaps(fillGaps(ordered, keys, matchUnique, taken), keys, matchLongest, taken)
-    if (exact.includes(keys)) moved = moved.concat(matchAnywhere(keys, [...ordered, ...moved]))
+/** An alignment that is built up by keys, from the most exact to the least. Pairs that it has made stay. */
+export class Alignment {
+  /** In the same order on both sides. */
+  ordered: Pair[] = []
+  moved: Pair[] = []
+
+  get pairs(): Pair[] {
+    return [...this.ordered, ...this.moved]
   }
-  return { ordered, moved }
+
+  /** Pairs only what lies between the same two ordered pairs. */
+  extendInOrder(keys: Keys): void {
+    const taken: [Set<number>, Set<number>] = [
+      new Set(this.moved.map(([at]) => at)),
+      new Set(this.moved.map(([, at]) => at)),
+    ]
+    this.ordered = fillGaps(fillGaps(this.ordered, keys, matchUnique, taken), keys, matchLongest, taken)
+  }
+
+  /** Also pairs what has changed places. Returns whether it made any pair. */
+  extend(keys: Keys): boolean {
+    const before = this.pairs.length
+    this.extendInOrder(keys)
+    this.moved = this.moved.concat(matchAnywhere(keys, this.pairs))
+    return this.pairs.length > before
+  }
 }

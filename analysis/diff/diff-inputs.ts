@@ -88,7 +88,7 @@ export async function diffInputs(workspace: Workspace, request: DiffRequest, sha
     functions.filter((fn) => !paired.has(fn)).map((fn) => workspace.placeOf(fn))
   return {
     schemaVersion: SCHEMA_VERSION,
-    headline: `${differing.length} of ${counted(pairs.length, 'function')} ${differing.length === 1 ? 'differs' : 'differ'}`,
+    headline: `The machine code ${differing.length > 0 ? `differs in ${differing.length} of` : 'is the same in'} ${counted(pairs.length, 'function')}`,
     diffs: diffs.sort((a, b) => findingCount(b) - findingCount(a)),
     identical: pairs.length - differing.length,
     omitted: differing.length - compared.length,

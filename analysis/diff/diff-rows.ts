@@ -1,17 +1,36 @@
 import { hex } from '../../parsers/bytes/hex'
 import type { SassFunction } from '../../parsers/sass/model'
-import { lastAtOrBefore } from '../../parsers/sorted'
+import { ascending, lastAtOrBefore } from '../../parsers/sorted'
 import type { DiffLine, DiffRow } from '../report/diff'
 import { registerLabel } from '../semantics/registers'
 import { listed, listingOffset } from '../wording'
-import { align, type Keys, type Pair } from './align'
+import { Alignment, type Keys, type Pair } from './align'
 import { deepen, numbering, type Shape, shapesOf, type Source } from './shapes'
 
 /** How many steps back along the flow of values the most exact keys look. */
 const DEPTH = 8
+const MOST_ROUNDS = 6
 const MOST_REASONS = 2
 
-function alignShapes(good: Shape[], bad: Shape[]): { ordered: Pair[]; moved: Pair[] } {
+/** Keys that follow the pairs made so far to their readers, past an operand whose own writer has changed. */
+function keysByPairedSources(good: Shape[], bad: Shape[], pairs: Pair[], numberOf: (text: string) => number): Keys {
+  function keysOf(shapes: Shape[], side: 0 | 1): number[] {
+    const pairOf = new Map(pairs.map((pair) => [pair[side], pair[1]]))
+    return shapes.map(({ text, sources }, index) => {
+      const origins = sources.map(({ writers }) =>
+        writers
+          .flatMap((writer) => pairOf.get(writer.index) ?? [])
+          .sort(ascending)
+          .join('|'),
+      )
+      const canPair = !pairOf.has(index) && origins.some(Boolean)
+      return canPair ? numberOf(`${text} from ${origins.join()}`) : -1 - side
+    })
+  }
+  return { good: keysOf(good, 0), bad: keysOf(bad, 1) }
+}
+
+function alignShapes(good: Shape[], bad: Shape[]): Alignment {
   const numberOf = numbering()
   const keysBy = (key: (shape: Shape) => string): Keys => ({
     good: good.map((shape) => numberOf(key(shape))),
@@ -20,10 +39,15 @@ function alignShapes(good: Shape[], bad: Shape[]): { ordered: Pair[]; moved: Pai
   const levels = [keysBy(({ text }) => text)]
   for (let depth = 0; depth < DEPTH; depth++)
     levels.push({ good: deepen(good, levels[depth]!.good, numberOf), bad: deepen(bad, levels[depth]!.bad, numberOf) })
-  return align(
-    [levels[DEPTH]!, levels[4]!, levels[2]!, levels[1]!],
-    [levels[0]!, keysBy(({ instruction }) => instruction.opcode)],
-  )
+  const alignment = new Alignment()
+  for (const depth of [DEPTH, 4, 2, 1]) {
+    alignment.extend(levels[depth]!)
+    for (let round = 0; round < MOST_ROUNDS; round++)
+      if (!alignment.extend(keysByPairedSources(good, bad, alignment.pairs, numberOf))) break
+  }
+  alignment.extendInOrder(levels[0]!)
+  alignment.extendInOrder(keysBy(({ instruction }) => instruction.opcode))
+  return alignment
 }
 
 const placeText = (shapes: Shape[], index: number): string => listingOffset(hex(shapes[index]?.instruction.offset ?? 0))
@@ -41,8 +65,16 @@ function comparer(good: Shape[], bad: Shape[], ordered: Pair[], moved: Pair[]): 
   const inBad = new Map([...ordered, ...moved])
   const paired = new Set(inBad.values())
   // A writer that one side lacks is a difference already, and is not counted again at each of its readers.
-  const originOf = (source: Source, translate: (index: number) => number | undefined): string => {
-    const writers = source.writers.map(({ index, result }) => `${translate(index) ?? 'unpaired'}.${result}`)
+  const originOf = (
+    shapes: Shape[],
+    source: Source,
+    byValue: boolean,
+    translate: (index: number) => number | undefined,
+  ): string => {
+    const writers = source.writers.map(({ index, result }) => {
+      const { isConstant, text } = shapes[index]!
+      return `${byValue && isConstant ? text : (translate(index) ?? 'unpaired')}.${result}`
+    })
     return `${[...new Set(writers)].sort().join()} ${source.mayBeUnwritten}`
   }
   // A target stands for the first aligned instruction from there on.
@@ -57,9 +89,11 @@ function comparer(good: Shape[], bad: Shape[], ordered: Pair[], moved: Pair[]): 
     const reasons = after.sources.flatMap((source, nth) => {
       const other = before.sources[nth]
       if (!other) return []
-      const isSame =
-        originOf(other, (index) => inBad.get(index)) ===
-        originOf(source, (index) => (paired.has(index) ? index : undefined))
+      const isSame = [false, true].some(
+        (byValue) =>
+          originOf(good, other, byValue, (index) => inBad.get(index)) ===
+          originOf(bad, source, byValue, (index) => (paired.has(index) ? index : undefined)),
+      )
       return isSame ? [] : [`${sourceText(bad, source)} (good: ${sourceText(good, other)})`]
     })
     if (before.targets.map(goodLanding).join() !== after.targets.map(badLanding).join())

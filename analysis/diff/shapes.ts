@@ -18,9 +18,13 @@ export interface Shape {
   instruction: Instruction
   text: string
   sources: Source[]
+  /** It always gives the same value, so any other of its text would do as well. */
+  isConstant: boolean
   /** Indices of the instructions that it names. */
   targets: number[]
 }
+
+const CONSTANT = /^(U?MOV|IMAD\.MOV|HFMA2|U?LDCU?|CS2R \w+, SRZ)\b/
 
 /** How far before a call the offset to return to is put into a register. */
 const RETURN_ADDRESS_REACH = 16
@@ -61,6 +65,7 @@ export function shapesOf(sass: SassFunction): Shape[] {
   return sass.instructions.slice(0, end).map((instruction, index) => ({
     instruction,
     text: shapeText(instruction, sass, effectsOf(sass, index).known),
+    isConstant: effectsOf(sass, index).reads.length === 0 && CONSTANT.test(instruction.text),
     sources: registersRead(sass, index).map((register) => {
       const { indices, fromEntry } = flow.definitionsOf(index, register)
       const writers = indices.map((at) => ({ index: at, result: effectsOf(sass, at).writes.indexOf(register) }))

@@ -60,8 +60,9 @@ async function keepCubins(workspace: Workspace, functions: CodeFunction[], inclu
       const ptx = include.source && cubin.embeddedPtx() === null ? await ptxView(workspace, fn.id) : null
       kept.set(module, { module, cubin, listing: [], ptx: ptx?.text ?? null })
     }
-    const { sass, textFrom } = loaded[nth]!
-    if (textFrom !== null && sass.complete)
+    const { sass, missing } = loaded[nth]!
+    // Text with gaps would hide what the reader's disassembler can tell.
+    if (missing === null)
       kept
         .get(module)!
         .listing.push({ index: cubin.functions().indexOf(entry), name: entry.name, instructions: sass.instructions })
@@ -75,7 +76,7 @@ function addressesOf({ faults }: Report): bigint[] {
     ...fault.arguments.map(({ size, value }) => (size === 8 ? value : null)),
     ...fault.slice.flatMap(({ results }) => results.map(({ value }) => value)),
   ])
-  return values.filter((value) => value !== null).map((value) => BigInt(value))
+  return values.flatMap((value) => (value?.startsWith('0x') ? [BigInt(value)] : []))
 }
 
 /** A fault or a wait says with null that it has no such link. */
@@ -92,7 +93,7 @@ function unlinked(report: Report): Report {
 }
 
 export async function collectEvidence(workspace: Workspace, report: Report, include: Inclusions): Promise<Evidence> {
-  const involved = functionsOf(workspace, report).slice(0, MOST_FUNCTIONS)
+  const involved = functionsOf(workspace, report, MOST_FUNCTIONS)
   const suspects = involved.filter(({ id }) =>
     report.findings.some(({ functionId, severity }) => functionId === id && severity !== 'note'),
   )

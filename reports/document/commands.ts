@@ -26,12 +26,13 @@ const shell = (commands: string[]): Block[] =>
     'sh',
   )
 
-function questionsAbout({ pc, block, thread, operands }: Fault): string[] {
+function questionsAbout({ pc, offset, block, thread, operands }: Fault): string[] {
   const registers = operands.flatMap(({ name }) => name.split(':')).filter((name) => /^U?R\d+$/.test(name))
   return present([
     block && thread && `cuda block ${dim3Text(block)} thread ${dim3Text(thread)}`,
     'backtrace',
-    `x/2i ${pc ?? '$pc'}`,
+    // cuda-gdb 13.1 fails to disassemble the first instruction that it is asked for.
+    `x/3i ${pc ?? '$pc'}${offset === '0x0' ? '' : '-16'}`,
     registers.length > 0 && `info registers ${[...new Set(registers)].join(' ')}`,
   ])
 }

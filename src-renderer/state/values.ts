@@ -31,8 +31,10 @@ export function knownValues(
 ): { read: OperandValue[]; produced: OperandValue[] } {
   const isReported = fault?.functionId === functionId && (!warp || (warp.id === fault.warpId && lane === fault.lane))
   const reported = isReported ? fault : null
+  // The report comes first: a case may lack the memory that its values were worked out from.
+  const operands = reported?.offset === offset ? reported.operands : []
   return {
-    read: answer?.operands ?? (reported?.offset === offset ? reported.operands : []),
+    read: operands.length > 0 ? operands : (answer?.operands ?? []),
     produced: reported?.slice.find((step) => step.offset === offset)?.results ?? [],
   }
 }

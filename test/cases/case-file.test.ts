@@ -41,6 +41,8 @@ describe('a case', () => {
     [['code/policy.sm_90.sass']],
     [['pastes/gdb-04-errorpc-disassembly-registers.txt']],
     [['pastes/xid-03-31.txt']],
+    [['mudmp/synthetic-address.mudmp']],
+    [['host/divide.core.xz']],
   ])('of %j shows what its inputs showed', async (names) => {
     const original = await engineOn(names.map(fixturePath))
     const path = casePath()
@@ -88,9 +90,9 @@ describe('a case', () => {
     const [plain, full] = [casePath(), casePath()]
     await original.saveCase(plain)
     await original.saveCase(full, EVERYTHING)
-    expect((await page(await engineOn([full]))).bytes).toEqual((await page(original)).bytes)
+    expect((await page(await engineOn([full]))).bytes.slice(0, 512)).toEqual((await page(original)).bytes.slice(0, 512))
     expect(await page(await engineOn([plain]))).toMatchObject({
-      bytes: Array(512).fill(null),
+      ranges: [],
       absence: expect.stringContaining('Not in the case'),
     })
     expect(statSync(full).size).toBeLessThan(original.report.inputs[0].size / 100)

@@ -90,6 +90,19 @@ describe('the alignment', () => {
     expect(differing(rows).map(({ status }) => status)).toEqual(['moved', 'moved'])
   })
 
+  it('blames a changed instruction alone, though its readers look alike and have changed places', async () => {
+    const loads = ['@P0 LDS R4, [R2]', '@P0 LDS R5, [R3]']
+    const body = (test, order) => [...LOADS, `ISETP.${test}.AND P0, PT, R2, RZ, PT`, ...order, 'STS [R4], R5']
+    const rows = await rowsOf(body('NE', loads), body('EQ', loads.toReversed()))
+    expect(summary(rows).filter((row) => !row.startsWith('moved'))).toEqual(['changed ISETP.EQ.AND P0, PT, R2, RZ, PT'])
+  })
+
+  it('does not mind which of two equal constants is read', async () => {
+    const zeros = [...LOADS, 'MOV R4, RZ', 'MOV R5, RZ']
+    const rows = await rowsOf([...zeros, 'STS [R2], R4', 'STS [R3], R5'], [...zeros, 'STS [R2], R5', 'STS [R3], R4'])
+    expect(summary(rows)).toEqual([])
+  })
+
   it('follows a branch across an insertion, and sees one that goes elsewhere', async () => {
     const body = (target, ...extra) => [
       ...LOADS,

@@ -11,11 +11,15 @@ export const NOTHING = { names: false, memory: false, source: false }
 export const EVERYTHING = { names: true, memory: true, source: true }
 export const POLICY = ['dumps/policy.nvcudmp.xz', 'code/policy.sm_90.sass'].map(fixturePath)
 
-/** An engine in this thread, without nvdisasm. Two with one `data` folder are two windows of one user. */
-export async function engineOn(paths, { data = temporaryFolder(), nvdisasm = 'none' } = {}) {
+/** An engine in this thread, with no disassembler. Two with one `data` folder are two windows of one user. */
+export async function engineOn(paths, { data = temporaryFolder() } = {}) {
   vi.stubEnv('FAULTLINE_DATA_DIR', data)
   const engine = createEngine(
-    new Session({ nvdisasm, scratchFolder: temporaryFolder() }, () => {}, new AbortController().signal),
+    new Session(
+      { nvdisasm: 'none', scratchFolder: temporaryFolder(), tableFolder: temporaryFolder() },
+      () => {},
+      new AbortController().signal,
+    ),
   )
   await engine.open({ files: paths.map((path) => (typeof path === 'string' ? { path } : path)) })
   const report = await engine.inspect()

@@ -34,12 +34,15 @@ describe('schemas', () => {
       expect(readFileSync(join(ROOT, 'docs/schemas', name), 'utf8')).toBe(text)
   })
 
-  it('hold for dumps, hangs, logs and listings, which all export', async () => {
+  it('hold for dumps, hangs, host cores, logs and listings, which all export', async () => {
     const inputs = [
       POLICY,
       ...['gather', 'hang', 'assert', 'cluster'].map((name) =>
         [`dumps/${name}.nvcudmp.xz`, 'code/faults.sm_90.sass'].map(fixturePath),
       ),
+      ...['mudmp/synthetic-address.mudmp', 'mudmp/synthetic-timeout.mudmp', 'host/divide.core.xz'].map((name) => [
+        fixturePath(name),
+      ]),
       ...readdirSync(fixturePath('pastes')).map((name) => [fixturePath(`pastes/${name}`)]),
     ]
     for (const paths of inputs) {

@@ -3,7 +3,6 @@ import type { Report } from '../../../analysis/report/report'
 import type { Inclusions } from '../../../reports/redaction'
 import type { Exported } from '../../../src-main/cases/sharing'
 import { desktop } from '../../engine/connection'
-import { useFindings } from '../../state/findings'
 import { useNotes } from '../../state/notes'
 import { Choice, Empty } from '../../ui/parts'
 import { Split } from '../../ui/split'
@@ -35,10 +34,9 @@ interface Preview {
 /** Made again a moment after each change. */
 function usePreview(report: Report, format: SharedFormat, { names, memory, source }: Inclusions): Preview | null {
   const notes = useNotes((state) => state.notes)
-  const audit = useFindings((state) => state.audit)
   const request = useMemo(
-    () => ({ report, notes, audit, format, include: { names, memory, source } }),
-    [report, notes, audit, format, names, memory, source],
+    () => ({ report, notes, format, include: { names, memory, source } }),
+    [report, notes, format, names, memory, source],
   )
   const [last, setLast] = useState<{ request: typeof request; exported?: Exported; error?: string } | null>(null)
   useEffect(() => {

@@ -6,7 +6,6 @@ import type { Exported } from '../../../src-main/cases/sharing'
 import { ask, useActivity } from '../../engine/ask'
 import { desktop } from '../../engine/connection'
 import { uploadedPaths } from '../../engine/upload'
-import { useFindings } from '../../state/findings'
 import { attempt, remark, showTab } from '../../state/frame'
 import { saveNotes, useNotes, useSaving } from '../../state/notes'
 import { useSession } from '../../state/session'
@@ -56,15 +55,11 @@ export function casePathOf({ casePath } = useSharing.getState()): string {
   return casePath ?? (file && !uploadedPaths.has(file.path) ? file.path : fileName('case'))
 }
 
-/** The crash or, where there is none and every function was checked, the audit. */
 async function annotatedReport(): Promise<Report> {
   await saveNotes()
   const { failure } = useSaving.getState()
   if (failure) throw new Error(`A note is not saved, and would be missing. ${failure}.`)
-  const report = useSession.getState().report!
-  const { audit, isWhole } = useFindings.getState()
-  const isAudit = isWhole && report.faults.length + report.waits.length === 0
-  return ask('annotate', isAudit ? { ...report, ...audit } : report, { functionIds: useNotes.getState().visited })
+  return ask('annotate', useSession.getState().report!, { functionIds: useNotes.getState().visited })
 }
 
 export async function prepare(format: SharedFormat, include: Inclusions): Promise<Exported> {

@@ -1,4 +1,4 @@
-import { type ReactElement, type ReactNode, useMemo } from 'react'
+import { type ReactElement, type ReactNode, useMemo, useState } from 'react'
 import type { Anchor, PlacedNote } from '../../../analysis/report/notes'
 import { blankNote, changeNote, deleteNote, keyOf, saveNotes, useNotes, useSaving } from '../../state/notes'
 import { Link } from '../../ui/parts'
@@ -18,6 +18,22 @@ function takeFocus(field: HTMLTextAreaElement | null): void {
   field.focus()
 }
 
+/** Text cannot be brought back, so it asks twice. */
+function DeleteButton({ note, label }: Pick<NoteEditorProps, 'note' | 'label'>): ReactElement {
+  const [isArmed, setArmed] = useState(false)
+  const title = isArmed ? 'Delete for good' : 'Delete'
+  return (
+    <button
+      className="link note-delete"
+      aria-label={`${title}: ${label}`}
+      onClick={() => (isArmed || note.text === '' ? deleteNote(note) : setArmed(true))}
+      onBlur={() => setArmed(false)}
+    >
+      {title}
+    </button>
+  )
+}
+
 export function NoteEditor({ note, label, lead, placeholder }: NoteEditorProps): ReactElement {
   const { text, anchor, edit } = note
   const isOnCode = anchor.kind === 'instruction' || anchor.kind === 'range' || anchor.kind === 'register'
@@ -25,11 +41,7 @@ export function NoteEditor({ note, label, lead, placeholder }: NoteEditorProps):
     <div className="note">
       <header>
         {lead}
-        {edit > 0 && (
-          <button className="link note-delete" aria-label={`Delete: ${label}`} onClick={() => deleteNote(note)}>
-            Delete
-          </button>
-        )}
+        {edit > 0 && <DeleteButton note={note} label={label} />}
       </header>
       {/* The hidden copy of the text gives the field its height. */}
       <div className="note-field" data-text={text || placeholder}>
