@@ -4,7 +4,7 @@ import type { SurveyedFunction } from './audit-worker'
 /** nvdisasm takes as long to start as to decode this much. */
 const SMALLEST_BATCH = 1 << 18
 /** Bounds a worker's memory, and the size of a reply. */
-const LARGEST_BATCH = 2 << 20
+const LARGEST_BATCH = 1 << 20
 /** A batch holds all its modules unpacked, however few of their functions it has. */
 const MOST_MODULE_BYTES = 64 << 20
 

@@ -53,6 +53,7 @@ export class Liveness {
     /** For a register that is live only in some lanes, what holds in all of those. */
     const liveOnlyIf = new Map<RegisterId, Conditions>()
     const read = (register: RegisterId, guard: Conditions): void => {
+      if (guard === ALWAYS && liveOnlyIf.size === 0) return live.add(register)
       const conditions = live.has(register) ? (liveOnlyIf.get(register) ?? ALWAYS) & guard : guard
       live.add(register)
       if (conditions === ALWAYS) liveOnlyIf.delete(register)
@@ -62,10 +63,11 @@ export class Liveness {
     for (let index = block.last; index >= downTo; index--) {
       const effects = this.effects[index]!
       const guard = guardOf(this.fn.instructions[index]!)
-      const lost = conditionsLostAt(effects)
+      const lost = liveOnlyIf.size > 0 ? conditionsLostAt(effects) : 0
       if (lost !== 0) for (const [register, conditions] of liveOnlyIf) liveOnlyIf.set(register, conditions & ~lost)
       for (const register of effects.writes) {
         if (!live.has(register)) onUnread?.(index, register)
+        else if (guard === ALWAYS && liveOnlyIf.size === 0) live.delete(register)
         else if (implies(liveOnlyIf.get(register) ?? ALWAYS, guard)) {
           live.delete(register)
           liveOnlyIf.delete(register)

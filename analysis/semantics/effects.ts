@@ -1,7 +1,7 @@
 import { remember } from '../../parsers/lazy'
-import { CONSTANT_REGISTER, type Instruction, type SassFunction } from '../../parsers/sass/model'
+import { CONSTANT_REGISTER, type Instruction, type Operand, type SassFunction } from '../../parsers/sass/model'
 import { CALL_MAY_READ, CALL_MAY_WRITE } from './calling-convention'
-import { operandWithHiddenDescriptor, readHiddenDescriptor } from './hidden-descriptor'
+import { hidesDescriptors, operandWithHiddenDescriptor, readHiddenDescriptor } from './hidden-descriptor'
 import { ALL_REGISTERS, type RegisterId, registerRun } from './registers'
 import { type OperandRole, rolesBySignature } from './roles'
 import type { Signature } from './signature'
@@ -34,11 +34,14 @@ const NO_EFFECTS: Effects = {
   hidesDescriptor: false,
 }
 
+const MOST_RECALLED = 30_000
+/** The decoder gives equal words one list of operands, and most words in a library are repeats. */
+const recalled = new Map<readonly Operand[], { text: string; arch: number | null; effects: Effects }>()
 const effectsByFunction = new WeakMap<SassFunction, readonly Effects[]>()
 
 /** By instruction index. */
 export function allEffectsOf(fn: SassFunction): readonly Effects[] {
-  return remember(effectsByFunction, fn, () => fn.instructions.map((instruction) => computeEffects(fn, instruction)))
+  return remember(effectsByFunction, fn, () => fn.instructions.map((instruction) => recallEffects(fn, instruction)))
 }
 
 export function effectsOf(fn: SassFunction, index: number): Effects {
@@ -67,6 +70,18 @@ function resolveRoles(
   const descriptor = described ? readHiddenDescriptor(fn, instruction, signature) : NONE
   if (described && descriptor) described.descriptor = descriptor
   return { roles, hidesDescriptor: descriptor === null }
+}
+
+function recallEffects(fn: SassFunction, instruction: Instruction): Effects {
+  const { text, operands, opcode } = instruction
+  const known = recalled.get(operands)
+  if (known?.text === text && known.arch === fn.arch) return known.effects
+  const effects = computeEffects(fn, instruction)
+  const textSaysAll =
+    opcode !== 'CALL' && !(hidesDescriptors(fn.arch) && operands.some(({ kind }) => kind === 'memory'))
+  if (recalled.size >= MOST_RECALLED) recalled.clear()
+  if (textSaysAll) recalled.set(operands, { text, arch: fn.arch, effects })
+  return effects
 }
 
 function computeEffects(fn: SassFunction, instruction: Instruction): Effects {

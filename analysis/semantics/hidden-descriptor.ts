@@ -5,13 +5,18 @@ import type { Signature } from './signature'
 
 const URZ_FIELD = 63
 
-/** On sm_80 to sm_89 a global access reads a descriptor that is not printed. This is the operand that has it, or -1. */
+/** On sm_80 to sm_89 a global access reads a descriptor that is not printed. */
+export function hidesDescriptors(arch: number | null): boolean {
+  return arch !== null && arch >= 80 && arch <= 89
+}
+
+/** The operand that has it, or -1. */
 export function operandWithHiddenDescriptor(
   instruction: Instruction,
   signature: Signature,
   arch: number | null,
 ): number {
-  if (arch === null || arch < 80 || arch > 89 || signature.hiddenDescriptorBit === undefined) return -1
+  if (!hidesDescriptors(arch) || signature.hiddenDescriptorBit === undefined) return -1
   const { operands } = instruction
   // The field that would name the descriptor holds a uniform addend where there is one.
   if (operands.some((operand) => operand.kind === 'memory' && operand.registers.some(({ file }) => file === 'UR')))

@@ -31,6 +31,7 @@ export class LaneVariance {
   private readonly effects: readonly Effects[]
   /** By instruction index, whether a register that it depends on varies. */
   private readonly readsVarying: Uint8Array
+  private readonly isSource: readonly boolean[]
   private readonly inputsByRoutine = new Map<number, RegisterSet>()
   private readonly dropsVariance = new Map<number, boolean>()
 
@@ -38,6 +39,7 @@ export class LaneVariance {
     this.flow = flowOf(fn)
     this.effects = allEffectsOf(fn)
     this.readsVarying = new Uint8Array(fn.instructions.length)
+    this.isSource = fn.instructions.map(isLaneSource)
     solveForward(
       this.flow,
       new RegisterSet(),
@@ -57,7 +59,7 @@ export class LaneVariance {
   trace(index: number): number[] {
     const readBy = new Map([[index, -1]])
     for (const reader of readBy.keys()) {
-      if (isLaneSource(this.fn.instructions[reader]!)) {
+      if (this.isSource[reader]) {
         const chain: number[] = []
         for (let step = reader; step !== index; step = readBy.get(step)!) chain.push(step)
         return chain
@@ -95,7 +97,7 @@ export class LaneVariance {
   }
 
   private resultVaries(index: number): boolean {
-    if (isLaneSource(this.fn.instructions[index]!)) return true
+    if (this.isSource[index]) return true
     return (
       this.dependsOnLane(index) &&
       !remember(this.dropsVariance, index, () => this.keepsOnlyWarpIndex(index) || this.restoresPredicate(index))

@@ -1,5 +1,5 @@
 import type { Instruction, SassFunction } from '../../../parsers/sass/model'
-import { type Block, flowOf } from '../../flow/flow'
+import { flowOf } from '../../flow/flow'
 import { solveForward } from '../../flow/forward'
 import { RegisterSet } from '../../flow/register-set'
 import { allEffectsOf } from '../../semantics/effects'
@@ -33,16 +33,20 @@ export function findUnwrittenReads(fn: SassFunction, kernel: boolean): Unwritten
     effects[index]!.known ? surelyWrites(index) : withinReachOf(fn.instructions[index]!)
 
   const unreached = (writesOf: typeof couldWrite): Read[] => {
-    const advance = ({ first, last }: Block, written: RegisterSet, reads?: Read[]): void => {
-      for (let index = first; index <= last; index++) {
-        if (reads)
-          for (const register of effects[index]!.reads) if (!written.has(register)) reads.push({ index, register })
+    const writtenIn = blocks.map(({ first, last }) => {
+      const written = new RegisterSet()
+      for (let index = first; index <= last; index++) for (const register of writesOf(index)) written.add(register)
+      return written
+    })
+    const atStart = solveForward(flow, setOnEntry(kernel), ({ id }, written) => void written.addAll(writtenIn[id]!))
+    const reads: Read[] = []
+    for (const { id, first, last } of blocks) {
+      const written = atStart[id]!
+      for (let index = first; index <= last && reachable[id]; index++) {
+        for (const register of effects[index]!.reads) if (!written.has(register)) reads.push({ index, register })
         for (const register of writesOf(index)) written.add(register)
       }
     }
-    const atStart = solveForward(flow, setOnEntry(kernel), advance)
-    const reads: Read[] = []
-    for (const block of blocks) if (reachable[block.id]) advance(block, atStart[block.id]!, reads)
     return reads
   }
 

@@ -11,6 +11,8 @@ import {
 
 const LOAD: Signature = { results: 'pr', resultWidths: [accessWidth] }
 const STORE: Signature = { results: '', sourceWidths: [1, accessWidth] }
+const GLOBAL_LOAD: Signature = { ...LOAD, global: true, hiddenDescriptorBit: 32 }
+const GLOBAL_STORE: Signature = { ...STORE, global: true, hiddenDescriptorBit: 64 }
 const ATOMIC: Signature = { results: 'pr', resultWidths: [accessWidth], sourceWidths: [1, accessWidth, accessWidth] }
 
 /** A 256-bit access names two runs of up to four words, which a mask picks. */
@@ -32,10 +34,8 @@ function matrixWidth(instruction: Instruction): number {
 export const MEMORY: Family = {
   'LDC ULDC LDCU LDS LDL': LOAD,
   'STS STL': STORE,
-  'LDG LD': ({ modifiers }) =>
-    modifiers.includes('256') ? LOAD_256 : { ...LOAD, global: true, hiddenDescriptorBit: 32 },
-  'STG ST RED REDG': ({ modifiers }) =>
-    modifiers.includes('256') ? STORE_256 : { ...STORE, global: true, hiddenDescriptorBit: 64 },
+  'LDG LD': ({ modifiers }) => (modifiers.includes('256') ? LOAD_256 : GLOBAL_LOAD),
+  'STG ST RED REDG': ({ modifiers }) => (modifiers.includes('256') ? STORE_256 : GLOBAL_STORE),
   'ATOM ATOMG': { ...ATOMIC, global: true, hiddenDescriptorBit: 64 },
   ATOMS: ATOMIC,
   'USTGR UREDGR': { results: '', sourceWidths: [2, accessWidth] },

@@ -1,5 +1,5 @@
 import { auditCode } from '../../../analysis/audit/audit'
-import { type AuditPart, auditReport, damageOf, requireChecked } from '../../../analysis/audit/audit-report'
+import type { AuditPart } from '../../../analysis/audit/audit-report'
 import type { Damage } from '../../../analysis/audit/audit-worker'
 import type { Severity } from '../../../analysis/report/findings'
 import { InputError } from '../../../parsers/errors'
@@ -37,6 +37,8 @@ export const auditCommand: Command = {
   async run(invocation) {
     if (invocation.operands.length === 0) throw new UsageError('no file or folder was given')
     const write = prepareAuditOutput(invocation, renderAudit)
+    // Loaded only here, to keep every other command's start short.
+    const { auditReport, damageOf, requireChecked } = await import('../../../analysis/audit/audit-report')
     const selection = selectionOf(invocation)
     const failing = FAILING[oneOf(invocation, 'fail-on', ['error', 'warning', 'note', 'never'], 'error')]
     const jobs = jobCount(invocation)

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path'
-import { triage, type TriageFile, type TriageOutcome } from '../../../analysis/triage/triage'
+import type { TriageFile, TriageOutcome } from '../../../analysis/triage/triage'
 import { renderTriage } from '../../../reports/text/triage'
 import { expandFolders } from '../../files/walk-folder'
 import { type Command, UsageError } from '../command'
@@ -14,6 +14,8 @@ export const triageCommand: Command = {
   async run(invocation) {
     if (invocation.operands.length === 0) throw new UsageError('no file or folder was given')
     const write = prepareOutput(invocation, renderTriage)
+    // Loaded only here, to keep every other command's start short.
+    const { triage } = await import('../../../analysis/triage/triage')
     const size = jobCount(invocation)
     const report = await withEngines(invocation, async (engines) => {
       const pool = new EnginePool(engines, size)
