@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process'
 import { cpSync, readFileSync } from 'node:fs'
 import { basename, resolve } from 'node:path'
 import react from '@vitejs/plugin-react'
@@ -11,8 +12,10 @@ const output = { format: 'cjs', entryFileNames: '[name].cjs', chunkFileNames: 'c
 const checks = { bundlerTimings: false }
 
 const programs = {
-  cli: 'src-main/cli/main.ts',
-  worker: 'src-main/engine/worker.ts',
+  cli: 'src-main/start/cli.ts',
+  'cli-program': 'src-main/cli/main.ts',
+  worker: 'src-main/start/worker.ts',
+  'worker-program': 'src-main/engine/worker.ts',
   index: 'src-main/electron/main.ts',
 }
 
@@ -37,6 +40,14 @@ export default defineConfig({
       {
         name: 'decoder-tables',
         writeBundle: ({ dir }) => cpSync('parsers/sass/decoder/tables', resolve(dir!, 'tables'), { recursive: true }),
+      },
+      {
+        // One run of the built program leaves its bytecode beside it. If that fails, it only starts more slowly.
+        name: 'code-cache',
+        closeBundle() {
+          const env = { ...process.env, FAULTLINE_WRITE_CODE_CACHE: '1' }
+          spawnSync(process.execPath, ['out/main/cli.cjs', 'inspect', 'examples/gather/gather.nvcudmp.xz'], { env })
+        },
       },
     ],
     // ws would try to load two native add-ons that it does not need.

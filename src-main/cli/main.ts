@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { version } from '../../package.json'
 import { plainText } from '../../reports/plain-text'
 import { commandHelp, generalHelp, parseInvocation } from './arguments'

@@ -154,7 +154,8 @@ describe('audit of binaries', () => {
     const [program, pids] = [join(tools, 'nvdisasm'), join(tools, 'pids')]
     writeFileSync(program, `#!/bin/sh\necho $$ >>"${pids}"\nexec sleep 60\n`)
     chmodSync(program, 0o755)
-    const child = spawn(process.execPath, [CLI, 'audit', FATBIN, '-j', '2', '--nvdisasm', program], {
+    const inputs = folderOf({ 'a.cubin': cubinWithoutTable(), 'b.cubin': cubinWithoutTable(101) })
+    const child = spawn(process.execPath, [CLI, 'audit', inputs, '-j', '2', '--nvdisasm', program], {
       env: { ...process.env, TMPDIR: scratch },
     })
     const started = () => (existsSync(pids) ? readFileSync(pids, 'utf8').trim().split('\n') : [])
@@ -189,7 +190,7 @@ describe('planBatches', () => {
 
   it('bounds the code and the modules that a batch holds, and loses nothing', () => {
     for (const [all, most] of [
-      [functions(1000, 100_000), 21],
+      [functions(1000, 100_000), 11],
       [functions(1000, 16, 16 << 20), 4],
     ]) {
       const batches = planBatches(all, 2)
