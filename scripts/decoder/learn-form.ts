@@ -74,22 +74,28 @@ async function mistakesOf(
 async function explain(oracle: Oracle, layout: Layout, word: bigint): Promise<void> {
   const { base, parts, checks, outline } = layout
   const differing = layout.variables.filter(({ mask }) => (word ^ base) & mask)
-  const restored = differing.map(({ mask }) => (word & ~mask) | (base & mask))
-  const words = [word, ...restored]
-  const [own, ...others] = (await oracle.ask(words)).map((text, index) => {
-    const texts = splitIntoParts(text)
-    if (outlineOf(texts) !== outline) return null
-    return texts.map((each, slot) => templateOf(each, words[index]!, parts[slot]!.fields))
-  })
+  const templatesWithout = async (variables: Variable[]): Promise<string[] | null> => {
+    const restored = variables.reduce((rest, { mask }) => (rest & ~mask) | (base & mask), word)
+    const texts = splitIntoParts((await oracle.ask([restored]))[0]!)
+    return outlineOf(texts) === outline
+      ? texts.map((text, slot) => templateOf(text, restored, parts[slot]!.fields))
+      : null
+  }
+  const [own, ...others] = await Promise.all([[], ...differing.map((variable) => [variable])].map(templatesWithout))
   const dependOn = (draft: Draft, variable: Variable): void => {
     draft.inputs.add(variable)
     tellApart(variable, readBits(word, variable.bits), readBits(base, variable.bits))
   }
 
   if (own) {
-    differing.forEach((variable, index) => {
-      parts.forEach((draft, slot) => others[index] && others[index][slot] !== own[slot] && dependOn(draft, variable))
-    })
+    const blame = (variables: Variable[], templates: string[] | null | undefined): void => {
+      for (const [slot, draft] of parts.entries())
+        if (templates && templates[slot] !== own[slot]) for (const variable of variables) dependOn(draft, variable)
+    }
+    differing.forEach((variable, index) => blame([variable], others[index]))
+    // Bits that are legal only together are restored together.
+    const bound = differing.filter(({ field }, index) => !field && !others[index])
+    if (bound.length > 1 && bound.length <= 3) blame(bound, await templatesWithout(bound))
     return
   }
   const culprits = differing.filter((_, index) => others[index])
