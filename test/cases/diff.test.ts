@@ -3,7 +3,6 @@ import { describe, expect, it } from 'vitest'
 import { diffRows } from '../../analysis/diff/diff-rows'
 import { faultline, faultlineJson } from '../helpers/cli'
 import { fixturePath, fixtureText } from '../helpers/fixtures'
-import { itWith, programPath } from '../helpers/programs'
 import { workspaceOf } from '../helpers/workspace'
 
 const LISTING = fixturePath('code/policy.sm_90.sass')
@@ -21,9 +20,9 @@ async function rowsOf(good, bad) {
 }
 
 describe('faultline diff', () => {
-  itWith('nvdisasm')('shows just the two LDGSTS lines of the repaired build', async () => {
+  it('shows just the two LDGSTS lines of the repaired build', async () => {
     const files = ['policy-repaired', 'policy'].map((name) => fixturePath(`code/${name}.sm_90.cubin`))
-    const { diffs, identical } = await faultlineJson(['diff', ...files, '--nvdisasm', programPath('nvdisasm')])
+    const { diffs, identical } = await faultlineJson(['diff', ...files, '--nvdisasm', 'none'])
     expect([diffs.length, identical]).toEqual([1, 1])
     expect(summary(diffs[0].rows)).toEqual([
       'changed LDGSTS.E.BYPASS.128 [R9+UR0], desc[UR1][R4.64]',
