@@ -47,11 +47,14 @@ function sentences(event: LogEvent, fault: Fault): string[] {
     case 'driver': {
       const reporter = event.reporter === 'driver' ? 'The driver' : 'cuda-gdb'
       const stopped = fault.currentPc && fault.currentPc !== fault.pc ? ` The warp stopped at ${fault.currentPc}.` : ''
-      const isOwn = fault.kind === 'assert' || fault.kind === 'trap'
+      const isOwn = fault.kind === 'assert' || fault.kind === 'trap' || what.startsWith('Lane ')
       const caveat = isOwn ? '' : ' The exception is marked on a whole warp, so another lane may be the culprit.'
       return [
         `${reporter} reports ${what}${fault.pc ? ` at PC ${fault.pc}` : ''}.${stopped}`,
         ...(who ? [`It has thread ${who} in focus.${caveat}`] : []),
+        ...(fault.kind === 'assert' && fault.frames[0]?.line
+          ? ['The line that it shows is where the warp stopped, which can be past the assert.']
+          : []),
         ...details.map((detail) => `${detail}.`),
       ]
     }

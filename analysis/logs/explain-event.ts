@@ -2,11 +2,12 @@ import { hexOrNull } from '../../parsers/bytes/hex'
 import type { LogEvent, LogFrame, SymbolOffset } from '../../parsers/logs/log'
 import { indexAtOffset } from '../../parsers/sass/instruction'
 import type { InspectOptions } from '../inspect/explanation'
+import { framesAt } from '../inspect/site'
 import { type Fault, type Frame, type KernelName, newFault, newFrame } from '../report/faults'
 import type { Workspace } from '../workspace'
 import { attachJoin, unknownInstruction } from './attach-join'
 import { eventClaims, unknownPlace } from './describe-event'
-import { type Join, joinPlace, NO_JOIN } from './join'
+import { type Join, joinPlace, NO_JOIN, unlessHarmless } from './join'
 import { kindOfEvent } from './kinds'
 import { isLocalSymbol } from './search'
 
@@ -64,9 +65,11 @@ export async function explainEvent(
   const stopFrames = hasPlace ? frames.map((frame) => ({ ...frame, file: null })) : frames
   const stopClues = { pc: currentPc, symbol: currentSymbol, offset: null, kernel, accessesMemory: false }
   const stopped = await joinPlace(workspace, { ...stopClues, frames: stopFrames }, options)
+  const clues = { pc: errorPc, symbol: errorSymbol, offset, frames, kernel, accessesMemory }
   const faulting = hasPlace
-    ? await joinPlace(workspace, { pc: errorPc, symbol: errorSymbol, offset, frames, kernel, accessesMemory }, options)
+    ? await unlessHarmless(workspace, await joinPlace(workspace, clues, options), fault)
     : await instructionThatStopped(workspace, fault, stopped)
+  if (!hasPlace) fault.frames = framesBeforeStop(workspace, fault.frames, faulting, stopped)
   await attachJoin(workspace, fault, faulting, stopped.location)
   if (faulting.location) return fault
   if (hasPlace) fault.unknowns.push(unknownInstruction(faulting, offset !== null || errorSymbol !== null))
@@ -79,6 +82,15 @@ function symbolFromStop({ errorPc, currentPc, currentSymbol }: LogEvent): Symbol
   if (errorPc === null || currentPc === null || !currentSymbol || errorPc > currentPc) return null
   const offset = currentSymbol.offset - Number(currentPc - errorPc)
   return offset < 0 ? null : { ...currentSymbol, offset }
+}
+
+/** The text's frames are those of the stop. The instruction before it can belong to another line, as line info tells. */
+function framesBeforeStop(workspace: Workspace, logged: Frame[], faulting: Join, stopped: Join): Frame[] {
+  if (!faulting.location || !stopped.location) return logged
+  const [atStop] = framesAt(workspace, stopped.location)
+  if (!atStop?.file || atStop.line !== logged[0]?.line) return logged
+  const callers = logged.slice(logged.findIndex(({ inlined }) => !inlined) + 1)
+  return [...framesAt(workspace, faulting.location), ...callers]
 }
 
 /** A trap or an assert has no error PC, but its warp stands just after the instruction that stopped it. */

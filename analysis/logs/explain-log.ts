@@ -23,7 +23,10 @@ const MOST_STOPS = 256
 
 const REMARKS: Record<LogRemark['kind'], (text: string) => string> = {
   'api-error': (text) => `A call failed with "${text}", which is not the error that a crashed kernel leaves.`,
+  'library-error': (text) => `A library call failed with ${text}. That can be how an earlier kernel's crash shows.`,
   'clean-run': (text) => `The sanitizer found nothing in this run: ${text}.`,
+  'run-cut-short': (text) => `The sanitizer did not see the program through: "${text}".`,
+  'sanitizer-remark': (text) => `The sanitizer reports "${text}", and names no instruction.`,
   'collective-timeout': (text) => `The watchdog gave up on a collective, ${text}. Another rank may not have joined it.`,
   innocent: (text) => `The driver reset the work of ${text} as an "Innocent Lockup": other work had hung the GPU.`,
   'dump-written': (text) => `The driver wrote a dump to ${text}. Open it for the instruction, thread and address.`,
@@ -91,6 +94,11 @@ async function explainStop(workspace: Workspace, input: string, stop: LogStop, o
 
 function verdictWithoutFault({ stops, remarks }: Log, waits: readonly Wait[], claims: Claim[]): Verdict {
   const has = (kind: LogRemark['kind']): boolean => remarks.some((remark) => remark.kind === kind)
+  if (has('error-pc')) {
+    const remedy = 'Add the "CUDA Exception" line, or open the code beside it and give that place as --pc.'
+    const unknown = { what: 'which exception it was', because: 'the text does not name it', remedy }
+    return { headline: 'An error PC, but no exception is named', claims, unknowns: [unknown] }
+  }
   if (stops.length > 0) {
     const kernels = [...new Set(waits.flatMap(({ kernel }) => kernel?.name ?? []))]
     const places = `${counted(stops.length, 'place')}${kernels.length === 1 ? ` in ${kernels[0]}` : ''}`
@@ -107,11 +115,14 @@ function verdictWithoutFault({ stops, remarks }: Log, waits: readonly Wait[], cl
     const unknown = { what: 'the rank at fault', because: 'this one only waited', remedy }
     return { headline: 'A collective timed out', claims, unknowns: [unknown] }
   }
-  const isAnswered = has('api-error') || has('clean-run') || has('dump-written')
-  const remedy = has('error-pc') ? 'Open the code beside it, and give that place as --pc.' : CAPTURE_A_DUMP
+  const isDoubtful = has('library-error') || has('run-cut-short')
+  const isAnswered =
+    has('dump-written') || (!isDoubtful && (has('api-error') || has('clean-run') || has('sanitizer-remark')))
   return {
     headline: 'No GPU fault is named in this text',
     claims,
-    unknowns: isAnswered ? [] : [{ what: 'what went wrong', because: 'the text names no exception', remedy }],
+    unknowns: isAnswered
+      ? []
+      : [{ what: 'what went wrong', because: 'the text names no exception', remedy: CAPTURE_A_DUMP }],
   }
 }

@@ -3,7 +3,7 @@ import { instructionAt } from '../../parsers/sass/instruction'
 import { type Instruction, UNDECODED } from '../../parsers/sass/model'
 import { archName, type CodeLocation } from '../code/catalog'
 import type { InspectOptions } from '../inspect/explanation'
-import type { Candidate } from '../report/faults'
+import type { Candidate, Fault, FaultKind } from '../report/faults'
 import type { Workspace } from '../workspace'
 import { lineAgreement, type PlaceClues, search } from './search'
 
@@ -23,6 +23,7 @@ interface Examined {
 }
 
 const MOST_CANDIDATES = 32
+const ADDRESS_FAULTS: FaultKind[] = ['illegal-address', 'misaligned-address', 'out-of-range-address']
 export const NO_JOIN: Join = { location: null, doubt: null, candidates: [], failure: null }
 
 /** Finds a place in the code that is open. */
@@ -74,6 +75,22 @@ async function examine(
   const found = examined[0] ? `${examined[0].instruction?.text}, which accesses no memory,` : 'no instruction'
   const refusal = `${fn.module.label} has ${found} at ${hex(offset)} of that function, so it is not the code that ran`
   return { fitting, refusal: fitting.length > 0 ? null : refusal }
+}
+
+/** Refuses a place whose instruction could not have raised the fault, which shows the code to be another build. */
+export async function unlessHarmless(workspace: Workspace, join: Join, { kind, input }: Fault): Promise<Join> {
+  // Code in the same text as the fault is the debugger's own view of it.
+  if (!join.location || join.location.fn.module.input.name === input) return join
+  const { fn, offset } = join.location
+  const instruction = instructionAt((await workspace.loader.load(fn)).sass, offset)
+  if (!instruction || instruction.opcode === UNDECODED) return join
+  const doesNothing = instruction.opcode === 'NOP' || instruction.text.startsWith('@!PT ')
+  const isHarmless = ADDRESS_FAULTS.includes(kind)
+    ? doesNothing || !mayAccessMemory(instruction)
+    : doesNothing && kind === 'illegal-instruction'
+  if (!isHarmless) return join
+  const found = `${fn.module.label} has ${instruction.text} at ${hex(offset)} of that function`
+  return { ...NO_JOIN, failure: `${found}, which cannot raise this, so it is probably another build or architecture` }
 }
 
 function mayAccessMemory(instruction: Instruction | null): boolean {

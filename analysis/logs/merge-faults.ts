@@ -32,7 +32,7 @@ function isSameCrash(first: Fault, second: Fault): boolean {
   if (first.pc !== null && first.pc === second.pc) return true
   if (first.kind === 'other' && first.exception !== second.exception) return false
   // An assert's message names the function that holds it, which need not be the kernel.
-  if ((first.source === 'assert') !== (second.source === 'assert')) return true
+  if ((first.source === 'assert') !== (second.source === 'assert')) return !isOtherAssert(first, second)
   if (!kernelsAgree(first, second)) return false
   if (first.offset !== null && second.offset !== null) return first.offset === second.offset
   const [a, b] = [first.frames[0], second.frames[0]]
@@ -42,10 +42,23 @@ function isSameCrash(first: Fault, second: Fault): boolean {
   return first.pc === null || second.pc === null
 }
 
+/** A dump's line info has the assert's own line, so a message from another file is of another crash. */
+function isOtherAssert({ source, frames }: Fault, { frames: [asserted] }: Fault): boolean {
+  const files = frames.flatMap(({ file }) => (file ? baseName(file) : []))
+  return source === 'dump' && files.length > 0 && !!asserted?.file && !files.includes(baseName(asserted.file))
+}
+
 function kernelsAgree({ kernel: first }: Fault, { kernel: second }: Fault): boolean {
   if (!first || !second) return true
   const [a, b] = [parseName(first.name), parseName(second.name)]
   return nameFit(a, b) !== null || nameFit(b, a) !== null
+}
+
+/** An assert's message names its own line, and a debugger only the line where the warp stopped after it. */
+function knowsLineBetter({ frames: [asserted] }: Fault, { frames, source }: Fault): boolean {
+  if (!asserted?.file) return false
+  if (frames.every(({ file }) => file === null)) return true
+  return source === 'cuda-gdb' && frames.every(({ line }) => line !== asserted.line)
 }
 
 function absorb(fault: Fault, other: Fault): void {
@@ -54,8 +67,7 @@ function absorb(fault: Fault, other: Fault): void {
   if (other.source === fault.source) fault.count += other.count
   const lead = other.input === fault.input ? '' : `${other.input} fits this fault. `
   fault.claims.push(claim(lead ? 'derived' : said.confidence, lead + said.text, ...said.evidence))
-  if (fault.frames.every(({ file }) => file === null) && other.source === 'assert' && other.frames[0]?.file)
-    fault.frames = other.frames
+  if (other.source === 'assert' && knowsLineBetter(other, fault)) fault.frames = other.frames
   // Two inputs can be of two runs, whose addresses and threads differ.
   if (other.input !== fault.input) return
   fault.kernel = fault.source === 'assert' ? (other.kernel ?? fault.kernel) : (fault.kernel ?? other.kernel)

@@ -1,4 +1,5 @@
 import { parseInstruction } from '../sass/instruction'
+import { type CsvColumns, readCsvRow } from './csv-columns'
 
 /** One instruction of a listing, whichever tool printed it. */
 export interface CodeLine {
@@ -10,9 +11,12 @@ export interface CodeLine {
   statement: string
   /** True if only the statement's own shape says that this is SASS. */
   isBare: boolean
+  /** True if a semicolon or a note follows the statement, so that it cannot have been cut short. */
+  isTerminated: boolean
 }
 
 const STATEMENT = String.raw`((?:\{\s*)?[@A-Z].*)$`
+const STATEMENT_END = /;|\(\*|\/[*/]|\s[&?][a-zA-Z]|\s[}#]|\s<-/
 /** cuobjdump, nvdisasm and CuAssembler. */
 const COMMENTED_ADDRESS = new RegExp(String.raw`^\/\*([\da-f]{4,16})\*\/\s*${STATEMENT}`)
 const CUDA_GDB = new RegExp(
@@ -31,9 +35,13 @@ const BARE = /^(?:"?\d{0,7}"?[,;]|\d{1,7} )?["\s]*((?:@!?U?P[\dT]\s+)?[A-Z][A-Z\
 const NEEDS_NO_REGISTER =
   /^(?:NOP|EXIT|BRA|BRK|RET|CALL?|BAR|BPT|SSY|PBK|SYNC|YIELD|WARPSYNC|WARPGROUP|\w*(?:MEM|DEP|ERR|CGA)BAR\w*|FENCE|CCTL|NANOSLEEP|ENDCOLLECTIVE|ACQBULK|PREEXIT|UTMA\w+|USETMAXREG)$/
 
-export function readCodeLine(line: string): CodeLine | null {
+export function readCodeLine(line: string, columns: CsvColumns | null = null): CodeLine | null {
   const commented = COMMENTED_ADDRESS.exec(line)
-  if (commented) return codeLine(BigInt(`0x${commented[1]}`), statementOf(commented[2]!))
+  if (commented)
+    return {
+      ...codeLine(BigInt(`0x${commented[1]}`), statementOf(commented[2]!)),
+      isTerminated: STATEMENT_END.test(commented[2]!),
+    }
 
   const [, address, name, distance, rest] = CUDA_GDB.exec(line) ?? []
   if (address) {
@@ -45,14 +53,24 @@ export function readCodeLine(line: string): CodeLine | null {
 
   const controlled = CONTROL_CODES.exec(line)?.[1]
   if (controlled && /^[@A-Z{]/.test(controlled))
-    return codeLine(null, statementOf(controlled).replace(PLAIN_LABEL, '`($&)'))
+    return {
+      ...codeLine(null, statementOf(controlled).replace(PLAIN_LABEL, '`($&)')),
+      isTerminated: STATEMENT_END.test(controlled),
+    }
 
-  const row = readTableRow(line)
+  const row = (columns && readRowUnderHeader(line, columns)) ?? readTableRow(line)
   if (row) return row
 
   const bare = BARE.exec(line)?.[1]
   const statement = bare && respellCudaGdb(statementOf(firstCell(bare)))
   return statement && isSass(statement) ? { ...codeLine(null, statement), isBare: true } : null
+}
+
+function readRowUnderHeader(line: string, columns: CsvColumns): CodeLine | null {
+  const cells = readCsvRow(line, columns)
+  if (!cells || !ADDRESS_CELL.test(cells.address)) return null
+  const statement = statementOf(cells.source)
+  return isSass(statement) ? codeLine(tableAddress(cells.address), statement) : null
 }
 
 /** A row of Nsight Compute's source page, with its columns in any order: CSV, copied cells, or a console's table. */
@@ -66,16 +84,20 @@ function readTableRow(line: string): CodeLine | null {
   const address = spacedAddress ?? (isInCells ? cells.find((cell) => ADDRESS_CELL.test(cell)) : undefined)
   if (address === undefined) return null
   const statement = (spaced ? [firstCell(spaced), ...cells] : cells).map(statementOf).find(isSass)
-  return statement ? codeLine(BigInt(`0x${address.replace(/^0x| /, '')}`), statement) : null
+  return statement ? codeLine(tableAddress(address), statement) : null
+}
+
+function tableAddress(cell: string): bigint {
+  return BigInt(`0x${cell.replace(/^0x| /, '')}`)
 }
 
 function codeLine(address: bigint | null, statement: string): CodeLine {
-  return { address, symbol: null, statement, isBare: false }
+  return { address, symbol: null, statement, isBare: false, isTerminated: false }
 }
 
 /** The instruction alone: no annotation, comment, scheduling note or dual-issue brace. */
 export function statementOf(text: string): string {
-  const end = text.search(/;|\(\*|\/[*/]|\s[&?][a-zA-Z]|\s[}#]|\s<-/)
+  const end = text.search(STATEMENT_END)
   return (end < 0 ? text : text.slice(0, end)).replace(/^\{\s*/, '').trim()
 }
 

@@ -1,4 +1,10 @@
-import { codeAddressOperand, indexAtOffset, namesTarget, resolveNumericTarget } from '../sass/instruction'
+import {
+  codeAddressOperand,
+  indexAtOffset,
+  namesTarget,
+  resolveNumericTarget,
+  undecodedInstruction,
+} from '../sass/instruction'
 import {
   INSTRUCTION_SIZE,
   type Instruction,
@@ -13,11 +19,18 @@ import type { ListedFunction } from './listing'
 const LOWEST_LOAD_ADDRESS = 1n << 28n
 const FUNCTION_ALIGNMENT = 0x80n
 const MOST_LABELS_AT_ONE_PLACE = 16
+const LONGEST_DEAD_CODE = 64 * INSTRUCTION_SIZE
+/** A statement that ends in a comma, a sign or an open bracket. */
+const BREAKS_OFF = /[,+.-]$|\[[^[\]]*$/
 const BRANCH_LABEL = /^(?:\.|L?BB\d|L_|TARGET\d)/
 
 /** From sm_70 on, a kernel starts by loading its stack pointer. */
 export function isPrologue(statement: string): boolean {
   return /^(?:LDC|MOV|IMAD\.MOV\.U32) R1, ?(?:RZ, ?RZ, ?)?c\[0x0\] ?\[0x(?:28|37c)\]$/.test(statement)
+}
+
+function endsFlow({ guard, opcode }: Instruction): boolean {
+  return guard === null && ['BRA', 'EXIT', 'RET'].includes(opcode)
 }
 
 /** Collects the lines of one function, and works out what only the whole shows: targets, and whether it is whole. */
@@ -35,6 +48,9 @@ export class FunctionBuilder {
   private first: CodeLine | null = null
   private base = 0n
   private startIsKnown = true
+  private terminatedLines = 0
+  private unterminatedLines = 0
+  private breaksOff = false
 
   constructor(
     public name: string | null,
@@ -68,6 +84,9 @@ export class FunctionBuilder {
   /** The offset of a line that was accepted. Where the function's start is unknown, the first line counts as 0. */
   place(line: CodeLine): number {
     if (this.isEmpty) this.start(line)
+    if (line.isTerminated) this.terminatedLines++
+    else this.unterminatedLines++
+    this.breaksOff ||= !line.isTerminated && BREAKS_OFF.test(line.statement)
     return line.address === null ? this.instructions.length * INSTRUCTION_SIZE : Number(line.address - this.base)
   }
 
@@ -91,6 +110,15 @@ export class FunctionBuilder {
   /** Dots between a header and the first instruction stand for the function's start. */
   noteOmission(): void {
     if (this.isEmpty) this.startIsKnown = false
+  }
+
+  /** With life ranges, nvdisasm leaves out what no path reaches. That stays unknown, and leaves the function whole. */
+  skipDeadCode(next: number): void {
+    const last = this.instructions.at(-1)
+    if (!last || !endsFlow(last) || this.pendingLabels.length === 0 || next - last.offset > LONGEST_DEAD_CODE) return
+    if (last.opcode !== 'RET' && last.operands.some(({ kind }) => kind === 'register')) return
+    for (let offset = last.offset + INSTRUCTION_SIZE; offset < next; offset += INSTRUCTION_SIZE)
+      this.instructions.push(undecodedInstruction(offset))
   }
 
   addLabel(label: string): void {
@@ -122,7 +150,7 @@ export class FunctionBuilder {
   }
 
   finish(): ListedFunction {
-    if (this.first?.symbol && this.name?.startsWith('$')) this.placeInKernel(this.name)
+    if (this.first?.symbol && (this.name?.startsWith('$') || this.distanceFromKernel() > 0n)) this.placeInKernel()
     const { name, arch, ptxas, instructions, localFunctions, encodings, frames } = this
     for (const instruction of instructions) this.resolveTargets(instruction)
     const complete = this.isComplete()
@@ -145,14 +173,21 @@ export class FunctionBuilder {
   }
 
   /** cuda-gdb counts from the start of `$kernel$callee`. Its RET names the start of the kernel, which holds it. */
-  private placeInKernel(name: string): void {
+  private distanceFromKernel(): bigint {
     const returns = this.instructions.find(({ opcode }) => opcode === 'RET')
     const operand = returns && codeAddressOperand(returns)
     const distance = operand?.kind === 'integer' ? this.base - operand.value : 0n
-    this.startIsKnown = distance > 0n && distance < LOWEST_LOAD_ADDRESS && distance < this.base
+    return distance < LOWEST_LOAD_ADDRESS && distance < this.base ? distance : 0n
+  }
+
+  private placeInKernel(): void {
+    const { name } = this
+    const distance = this.distanceFromKernel()
+    this.startIsKnown = distance > 0n
     if (!this.startIsKnown) return
     for (const instruction of this.instructions) instruction.offset += Number(distance)
     this.base -= distance
+    if (name === null) return
     this.localFunctions.unshift({ name, offset: Number(distance) })
     this.name = /^\$(?!__internal)([^$]+)\$/.exec(name)?.[1] ?? null
   }
@@ -171,12 +206,12 @@ export class FunctionBuilder {
   /** Whole code starts at 0, has no gap, cannot run off its end, and holds the target of each branch. */
   private isComplete(): boolean {
     const { instructions } = this
-    if (!this.startIsKnown) return false
+    if (!this.startIsKnown || this.hasCutLine()) return false
     if (!instructions.every(({ offset }, index) => offset === index * INSTRUCTION_SIZE)) return false
     let last = instructions.length - 1
     while (instructions[last]?.opcode === 'NOP') last--
     const end = instructions[last]
-    if (!end || end.guard || !['BRA', 'EXIT', 'RET'].includes(end.opcode)) return false
+    if (!end || !endsFlow(end)) return false
     // Where offsets are only counted, the closing loop is the one sign that the end is there.
     if (this.countsLines && end.targets?.[0] !== end.offset) return false
     return instructions.every(({ opcode, targets, modifiers }) => {
@@ -184,6 +219,11 @@ export class FunctionBuilder {
       if (!staysInside) return true
       return targets ? targets.every((target) => indexAtOffset({ instructions }, target) >= 0) : opcode === 'CALL'
     })
+  }
+
+  /** An instruction that lost operands would seem to write or read other registers than it does. */
+  private hasCutLine(): boolean {
+    return this.breaksOff || (this.terminatedLines > 0 && this.unterminatedLines > 0)
   }
 
   private joinEncodings(): Uint8Array | null {

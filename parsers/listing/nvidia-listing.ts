@@ -1,6 +1,7 @@
 import { remember } from '../lazy'
 import { indexAtOffset, parseInstruction, undecodedInstruction } from '../sass/instruction'
 import type { SourceFrame } from '../sass/model'
+import { type CsvColumns, readCsvHeader } from './csv-columns'
 import { type CodeLine, readCodeLine } from './dialects'
 import { FunctionBuilder, isPrologue } from './function-builder'
 import type { ListedFunction } from './listing'
@@ -13,9 +14,12 @@ const PTXAS_VERSION = /Cuda compilation tools, release [\d.]+, V([\d.]+)/
 /** As cuobjdump, Triton, nvdisasm, CuAssembler, cuda-gdb, Nsight Compute and maxas announce a function. */
 const FUNCTION_HEADER =
   /^(?:Function ?: ?(\S.*)|\.section\s+\.text\.([^\s,]+).*|\.text\.([^\s:]+):(?:\s.*)?|Dump of assembler code for function (.+):|"?Kernel Name"?[,;\t ]\s*"?([^"]+)["\s,;]*|# ?Kernel: (\S+))$/
-const LABEL = /^([.$\w]+):(?:$|\s+\/\/)/
+const LABEL = /^([.$\w]+(?=:(?:$|\s+\/\/))|(?:\.L_|\$)[$\w]+(?=:\s))/
+const LIFE_RANGES = /\/\/ \| /
 /** Compiler Explorer gives a function only a label, which may be demangled. */
 const NAME_LABEL = /^((?=\w*_)\w+|[\w$].*\)):$/
+const OMISSION =
+  /^(?:\/[/*]|#)\W{0,8}(?:\.\.\.|snip|.{0,40}\b(?:omitted|elided|skipped|truncated|more (?:lines|instructions)))/i
 const COMMENT = /^(?:$|\/\/|\/\*|#|\.[a-z]|\[[\w:-]+\]$)/
 
 /** Reads SASS listings of every dialect, line by line, from among any other text. */
@@ -24,13 +28,14 @@ export class NvidiaListingReader {
   private current: FunctionBuilder | null = null
   private arch: number | null = null
   private ptxas: string | null = null
+  private columns: CsvColumns | null = null
   private lastLabel: string | null = null
   /** The call site that the last line note named, which the next note may repeat. */
   private inlinedAt: SourceFrame | null = null
 
   addLine(rawLine: string): void {
     const line = rawLine.trim()
-    const code = readCodeLine(line)
+    const code = readCodeLine(line, this.columns)
     if (code) this.addCode(code, line)
     else if (line.startsWith('//##')) this.addLineNote(line)
     else if (line.startsWith('/* 0x')) this.addEncoding(line)
@@ -58,6 +63,7 @@ export class NvidiaListingReader {
     const builder = this.current?.accepts(code) ? this.current : this.beginFunction(name)
     if (builder.isEmpty) builder.name ??= name
     const offset = builder.place(code)
+    if (LIFE_RANGES.test(line)) builder.skipDeadCode(offset)
     const instruction = parseInstruction(code.statement, offset) ?? undecodedInstruction(offset)
     builder.addInstruction(instruction, BRANCH_TARGETS.exec(line)?.[1]?.split(','))
     this.addEncoding(line)
@@ -81,6 +87,7 @@ export class NvidiaListingReader {
   }
 
   private addDirective(line: string): void {
+    this.columns = readCsvHeader(line) ?? this.columns
     const arch = ARCHITECTURE.exec(line)?.[1]
     if (arch) this.arch = Number(arch)
     if (arch && this.current?.isEmpty) this.current.arch = this.arch
@@ -95,8 +102,8 @@ export class NvidiaListingReader {
     if (name && !(this.current?.isEmpty && this.current.name === name)) this.beginFunction(name)
     else if (/^(?:\.section\s|End of assembler dump|Dump of assembler code from)/.test(line)) this.begin(null)
     // Without addresses, nothing would show that lines were left out here.
-    else if (!label && !COMMENT.test(line) && this.current?.countsLines) this.begin(null)
-    else if (/^\W?\.\.\./.test(line)) this.current?.noteOmission()
+    else if (!label && (!COMMENT.test(line) || OMISSION.test(line)) && this.current?.countsLines) this.begin(null)
+    else if (/^\W?\.\.\./.test(line) || OMISSION.test(line)) this.current?.noteOmission()
 
     if (label) (this.current ?? this.beginFunction(null)).addLabel(label)
     if (!COMMENT.test(line)) this.lastLabel = NAME_LABEL.exec(line)?.[1] ?? null

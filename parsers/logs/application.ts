@@ -23,7 +23,8 @@ const CRASH_ERRORS = [
   return { code, message, pattern: new RegExp(`${name}|${message.replace(/^(?:an|the) /, '(?:$&)?')}`, 'i') }
 })
 
-const MAY_NAME_ERROR = /cuda|musa|illegal|misaligned|assert|launch|gpu|nccl|mccl|invalid program|address space/i
+const MAY_NAME_ERROR =
+  /cuda|musa|_STATUS_|cufft|illegal|misaligned|assert|launch|gpu|nccl|mccl|invalid program|address space/i
 const NAMES_GPU = /cuda|musa|gpu|triton|nccl|mccl|cublas|cudnn|cutlass|optix|\.cuh?\b|\bcu[A-Z]/i
 /** Other programs use these words too. */
 const AMBIGUOUS = /^(?:misaligned address|invalid program counter|hardware stack error|error_?[a-z_]+)$/i
@@ -34,6 +35,8 @@ const PROSE_GOES_ON =
   /^[`'"*)]{0,3},? (?:when|while|after|if|is|was|are|means|and|or|but|errors?|happens|occurs|appears|which|that|because|with|for|during|every|can|usually|often|as|so|then|in (?:the|my|a|our|some)|on (?:the|my|a|an|our|some))\b/
 const SOURCE_CODE = /^(?:#{1,6} |\[Bug\]|\/\/|\/?\*)|\b(?:case|return|except|raises?|match=|grep)\b[^:]{0,40}$|[=!]= ?$/
 const API_ERROR = /(?:CUDA|MUSA)(?: error|\]): (\w[\w -]{2,70}\b)|(?:CUDA|MUSA) (out of memory)\. Tried/
+/** What NVIDIA's libraries return, among other causes, once a kernel has crashed. */
+const LIBRARY_ERROR = /\bCU[A-Z]{3,8}_(?:STATUS_)?(?:EXECUTION_FAILED|EXEC_FAILED|INTERNAL_ERROR|MAPPING_ERROR)\w*/
 const COLLECTIVE_TIMEOUT = /Watchdog caught collective operation timeout: Work([NM]CCL)\([^)]{0,80}?OpType=(\w+)/
 
 /** A failed `assert` in device code. */
@@ -77,7 +80,10 @@ export function readRuntimeError(line: TextLine, sink: LogSink): boolean {
 
   const refusal = API_ERROR.exec(text)
   const timeout = COLLECTIVE_TIMEOUT.exec(text)
-  if (refusal && !isProse(text, refusal) && !CONVERSATION.test(refusal[0]))
+  const library = LIBRARY_ERROR.exec(text)
+  if (library && !isProse(text.slice(0, library.index + library[0].length), library))
+    sink.addRemark('library-error', library[0], line)
+  else if (refusal && !isProse(text, refusal) && !CONVERSATION.test(refusal[0]))
     sink.addRemark('api-error', (refusal[1] ?? refusal[2])!, line)
   if (timeout) sink.addRemark('collective-timeout', `${timeout[1]} ${timeout[2]}`, line)
   return false

@@ -79,7 +79,18 @@ export interface LogStop {
 
 /** Something that is no fault, and still answers a question. */
 export interface LogRemark {
-  kind: 'api-error' | 'clean-run' | 'collective-timeout' | 'innocent' | 'dump-written' | 'error-pc' | 'kernel' | 'xid'
+  kind:
+    | 'api-error'
+    | 'library-error'
+    | 'clean-run'
+    | 'run-cut-short'
+    | 'sanitizer-remark'
+    | 'collective-timeout'
+    | 'innocent'
+    | 'dump-written'
+    | 'error-pc'
+    | 'kernel'
+    | 'xid'
   text: string
   line: number
 }

@@ -17,6 +17,9 @@ const ACCESS =
 /** Headlines that are a fault even when the rest of the report was left out. */
 const FAULT_HEADLINE =
   /^(?:(?:Warp |Lane |Device )?(?:illegal (?:instruction|address)|misaligned (?:shared|address|pc)|out.of.range|invalid (?:pc|address space)|(?:user |hardware |api )?stack overflow)|hardware exception|barrier error detected|cluster target block|trace\/breakpoint trap|deadlock detected|race reported|potential \w+ hazard)/i
+const CUT_SHORT = /^(?:process didn't terminate successfully|Device not supported|Target application terminated before)/
+/** Reports that are about the host's calls. */
+const PLACELESS = /^(?:Program hit |LEAK SUMMARY: [1-9]|Host API memory access error)/
 const HOST_LINE = /^(?:Host Frame|Saved host backtrace|in \S+$)/
 const THREAD = new RegExp(String.raw`^by thread (${DIM3})(?: in block (${DIM3}))?`, 'i')
 const ADDRESS = /^(?:Address|Access (?:to|at)) (0x[\da-f]{1,16})\b ?(.*)/i
@@ -55,6 +58,8 @@ export class SanitizerReader implements DialectReader {
     this.reports.close(line.origin)
     if (/^(?:ERROR SUMMARY: 0 errors|RACECHECK SUMMARY: 0 hazards)/.test(text))
       this.sink.addRemark('clean-run', text, line)
+    else if (CUT_SHORT.test(headline)) this.sink.addRemark('run-cut-short', headline.split('. ')[0]!, line)
+    else if (PLACELESS.test(headline)) this.sink.addRemark('sanitizer-remark', headline.replace(/\.$/, ''), line)
     if (text === '' || /^(?:Program hit|Leaked|CUDA API|Host API|\w+ SUMMARY)/.test(headline)) return false
     this.begin(line, headline)
     return false

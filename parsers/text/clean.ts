@@ -3,6 +3,7 @@ import { LONGEST_LINE, type RawLine } from './lines'
 import { withoutMarkup } from './markup'
 import { type Prefixed, splitPrefixes } from './prefixes'
 import { withoutQuietStretches } from './quiet'
+import { glueWithinInstruction } from './wrapped-instruction'
 import { isBrokenBefore, isCutBefore, terminalWidth } from './wrapping'
 
 /** A line as its tool printed it, trimmed. */
@@ -66,5 +67,5 @@ function glueBetween(first: Row, second: Row, width: number | null): string | nu
   if (first.text.length + second.text.length > LONGEST_LINE) return null
   if (second.origin !== null && second.origin !== first.origin) return null
   if (first.width === width && !second.isPrefixed && isCutBefore(first.text, second.text)) return ''
-  return isBrokenBefore(first.text, second.text) ? ' ' : null
+  return glueWithinInstruction(first.text, second.text) ?? (isBrokenBefore(first.text, second.text) ? ' ' : null)
 }

@@ -17,6 +17,8 @@ const LANDMARKS = [
   String.raw`\/\* 0x[\da-f]{16} \*\/`,
   String.raw`(?<=^# )0x[\da-f]{16} in `,
   String.raw`Function : `,
+  // nvdisasm's labels: of a branch, a function and a local function.
+  String.raw`(?<![\w$.]|function )(?:\.L_(?:x_)?\d{1,9}|(?:\.text\.|\$)[\w$]{1,4000}):(?!\S)`,
   String.raw`(?<!GPU )coredump: `,
   String.raw`NVRM: `,
   String.raw`MTGPU:`,
@@ -30,7 +32,7 @@ const LANDMARKS = [
 const ANYWHERE = new RegExp(`(?:${LANDMARKS})|(?<=[\`'] failed\\. |, lane \\d\\d?\\] )\\S`, 'g')
 /** A quick test for the same, since few lines of a long log have any. */
 const MAY_HAVE_LANDMARK =
-  /={9}|cuda-gdb|Exception|exception was|focus|signal |coredump|assembler| in |>:|\/\*|Function : |NVRM|MTGPU|pid:|-MMU|mu-wrn|status:|failed\. /
+  /={9}|cuda-gdb|Exception|exception was|focus|signal |coredump|assembler| in |>:|\/\*|Function : |\.L_|\.text\.|\$_|\w\$\w|NVRM|MTGPU|pid:|-MMU|mu-wrn|status:|failed\. /
 /** Other ways to begin a line, which say nothing in the middle of one. */
 const OPENINGS = String.raw`#\d+ |0x[\da-f]{6,16}(?: in | <|:?\s+[@A-Z])|"|\/\/|\[B[\d-]{6}:|[\w-]{2}:[\w-]:|Core\[|ccbToken|Schedule Info|Device Info|PCIe |slot pc|Device#|[│├└]|\[\d+, \d+, \d+\]|(?:@!?U?P\w +)?[A-Z][A-Z\d_.]+ +U?[RP]\d|\S+:\d+: .{0,2000}block: \[`
 const AT_START = new RegExp(`^\\s*(?:${LANDMARKS}|${OPENINGS})`)

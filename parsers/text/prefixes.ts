@@ -22,9 +22,9 @@ const PREFIXES = [
   String.raw`\[(?<origin4>\d+,\d+)\]<std(?:out|err)>:`,
   String.raw`(?<origin5>\d{1,5}):(?= )`,
   String.raw`(?<origin6>[a-z][\w.-]{0,60}) {1,20}\|(?= )`,
-  // Line numbers from grep -n and cat -n, and any other tag, but not CuAssembler's control codes.
+  // Line numbers from grep -n and cat -n, and any other tag, but not CuAssembler's control codes or an operand.
   String.raw`\d{1,9}[:-](?=[=[(#A-Z/])|\d{1,9}\t`,
-  String.raw`\[(?!B[\d-]{6}:)[\w./@:=-]{1,80}\]:?(?=[\s[])`,
+  String.raw`\[(?!B[\d-]{6}:|U?R(?:\d+|Z)[.\]]|0x[\da-f]{1,5}\])[\w./@:=-]{1,80}\]:?(?=[\s[])`,
 ]
 const PREFIX = new RegExp(String.raw`[ \t]*(?:${PREFIXES.join('|')})`, 'y')
 const MOST_PREFIXES = 12

@@ -5,7 +5,7 @@ const USUAL_WIDTHS = new Set([80, 100, 120, 132])
 const NAMES_GPU_ERROR = /(?:cuda|musa).{0,40}(?:error|fail)|error.{0,40}(?:cuda|musa)|: block: \[|Application: /i
 /** No line of the tools ends in one of these. */
 const DANGLING_END =
-  /(?:[,(]|\b(?:at|in|of|to|by|on|is|an|and|the|was|type|size|thread|block|nearest|allocation|before|after|from|signal|PC|void|inlined|Warp|Illegal|Misaligned|Out|Of|Range|SM|Graphics|illegal|illegal memory|memory access|misaligned|unspecified|launch|device-side|side assert|encountered MUSA_\w+|executing|command|Command|Assertion|stream|context|device|Writing|Reading)|(?:error|Frame|Exception|Fault|thread|block|name|\d\)|\]):| @)$/
+  /(?:[,(]|\b(?:at|in|of|to|by|on|is|an|and|the|was|type|size|thread|block|nearest|allocation|before|after|from|signal|PC|void|inlined|Warp|Illegal|Misaligned|Out|Of|Range|SM|Graphics|illegal|illegal memory|memory access|misaligned|unspecified|launch|device-side|side assert|encountered MUSA_\w+|executing|command|Command|Assertion|stream|context|device|Writing|Reading|Detected an exception|code for(?: function)?)|(?:error|Frame|Exception|Fault|thread|block|name|\d\)|\]):| @)$/
 /** No line of the tools starts with one of these. */
 const DANGLING_START =
   /^(?:<<<|\+0x|\(\)|(?:(?:at|in|from) )?\(?[^\s:()]+\.\w+:\d+(?:\)| in \S+ inlined .*)?$|\([\w]+=|(?:in|of) (?:stream|context|device|block) |when executing |encountered |Assertion [`']|\[\d+ hazards\])/

@@ -130,3 +130,39 @@ describe('--pc', () => {
     expect([status, stderr.trim().split('\n')]).toEqual([2, [expect.stringContaining('--pc')]])
   })
 })
+
+describe("an assert in cuda-gdb's transcript", () => {
+  const transcript = 'dumps/assert.cuda-gdb.txt'
+
+  it('says that the line shown can be past it', async () => {
+    const { frames, claims } = await firstFault([transcript])
+    expect(frames[0].line).toBe(37)
+    expect(claims.some((claim) => claim.text.includes('past the assert'))).toBe(true)
+  })
+
+  it("takes its own line from the assert's message", async () =>
+    expect((await firstFault([transcript, 'dumps/assert.stderr.txt'])).frames).toMatchObject([{ line: 36 }]))
+
+  it('takes its own line from line info', async () => {
+    const input = fixtureText(transcript).replace(/Dump of assembler[^]*End of assembler dump/, '')
+    const { faults } = await faultlineJson(['inspect', '-', 'test/fixtures/code/faults.sm_90.cubin'], { input })
+    expect(faults[0].frames).toMatchObject([{ line: 36 }])
+  })
+})
+
+describe('inputs that do not belong together', () => {
+  it("keeps another program's assert apart from a dump's", async () => {
+    const message = text('other.cu:9: void k(): block: [0,0,0], thread: [1,0,0] Assertion `n > 0` failed.')
+    expect((await inspectAll(['dumps/assert.nvcudmp.xz', message])).faults).toHaveLength(2)
+    expect((await inspectAll(['dumps/assert.nvcudmp.xz', 'dumps/assert.stderr.txt'])).faults).toHaveLength(1)
+  })
+
+  it.each([
+    ['Illegal instruction', '0x170'],
+    ['Warp illegal address', '0x150'],
+  ])('does not blame "%s" on the harmless instruction at %s', async (headline, offset) => {
+    const { instruction, unknowns } = await firstFault([at(`stream_tiles<true>+${offset}`, headline), POLICY])
+    expect(instruction).toBeNull()
+    expect(unknowns[0].because).toContain('another build')
+  })
+})

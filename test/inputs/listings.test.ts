@@ -32,6 +32,14 @@ describe('every dialect gives the same whole function', () => {
       rows((each, at) => `${at + 1}\t0000${loaded(each.offset).replace(/.{8}$/, ' $&')}\t   ${relocated(each)}\t12\t0`),
     ],
     ['columns in another order', rows((each) => `"${relocated(each)}",,7,0x${loaded(each.offset)}`)],
+    [
+      'CSV with Source first, quoted only for commas',
+      `Source,Address,Samples\n${rows((each) => `${relocated(each).replace(/.*,.*/, '"$&"')},0x${loaded(each.offset)},3`)}`,
+    ],
+    [
+      'CSV with Source first and no quotes',
+      `#,Source,Address\n${rows((each, at) => `${at},${relocated(each)},0x${loaded(each.offset)}`)}`,
+    ],
     ['console table', rows((each) => `0x${loaded(each.offset)} ${relocated(each).padEnd(60)} 12    0`)],
     [
       'Compiler Explorer',
@@ -80,12 +88,58 @@ describe('fragments', () => {
     '%s with a line left out',
     (name) => {
       for (const omitted of [/.*LDC R1.*/, /.*UMOV UR5.*/])
-        expect(listingOf(paste(name).replace(omitted, '...')).some(({ complete }) => complete)).toBe(false)
+        for (const mark of ['...', '// ...', '# snip', '/* 12 lines omitted */'])
+          expect(listingOf(paste(name).replace(omitted, mark)).some(({ complete }) => complete)).toBe(false)
     },
   )
 
   it('keeps encodings, and leaves scheduling notes out', () => {
     const [{ arch, instructions, code }] = listingOf(paste('sass-09-sched-annotations.txt'))
     expect([arch, instructions[4].text, code.length]).toEqual([120, 'STG.E desc[UR6][R2.64], R5', 96])
+  })
+})
+
+describe('listings that were passed on', () => {
+  const cutAt = (width) => (text) => text.replace(new RegExp(`.{${width}}(?=.)`, 'g'), '$&\n')
+  const brokenAt = (width) => (text) => text.replace(new RegExp(`^(?=.{${width + 1}})(.{8,${width}}) `, 'gm'), '$1\n')
+  const essence = (text) => listingOf(text).map((fn) => [fn.name, fn.complete, shape(fn)])
+  const lifeRanges = fixtureText('code/faults.sm_90.life-ranges.sass')
+
+  it.each([
+    ['cut at 80 columns', cutAt(80)],
+    ['cut at 64 columns', cutAt(64)],
+    ['broken at a space before column 72', brokenAt(72)],
+    ['broken at a space before column 56', brokenAt(56)],
+  ])('joins instructions that were %s', (_, wrap) => {
+    for (const text of [fixtureText('code/policy.sm_90.sass'), fixtureText('dumps/policy.cuda-gdb.txt')])
+      expect(essence(wrap(text))).toEqual(essence(text))
+  })
+
+  it.each(['# ', '// ', '+', 'out/kernel.txt:12:'])('finds labels behind "%s"', (prefix) =>
+    expect(essence(lifeRanges.replace(/^/gm, prefix))).toEqual(essence(lifeRanges)),
+  )
+
+  it.each([
+    ['sass-01-cuobjdump.txt', /(?<=S2R R1)1.*/],
+    ['sass-05-triton-asm.txt', /(?<=S2R R1)1.*/],
+    ['sass-07-ncu-csv.csv', /(?<=S2R R11,).*/],
+  ])('does not take %s for whole once a line has lost its end', (name, end) =>
+    expect(listingOf(paste(name).replace(end, '')).some(({ complete }) => complete)).toBe(false),
+  )
+
+  it("knows cuda-gdb's local function without its header, and does not take it for whole", () => {
+    const text = fixtureText('dumps/nested.cuda-gdb.txt')
+    const [headless] = listingOf(text.slice(text.indexOf('\n', text.indexOf('Dump of assembler'))))
+    expect(headless.complete).toBe(false)
+    expect(shape(headless)).toEqual(shape(listingOf(text).at(-1)))
+  })
+
+  it('takes life ranges for whole where they leave out dead code, and only there', () => {
+    const listing = (second) =>
+      ['/*0000*/ LDC R1, c[0x0][0x28] ;', `/*0010*/ ${second} ;`, '.L_x_0:', '/*0030*/ BRA `(.L_x_0);']
+        .map((line) => `${line} // | 1 :`)
+        .join('\n')
+    expect(listingOf(listing('EXIT'))[0].complete).toBe(true)
+    expect(listingOf(listing('@P0 EXIT'))[0].complete).toBe(false)
   })
 })

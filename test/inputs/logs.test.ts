@@ -194,6 +194,12 @@ describe('what is no fault', () => {
   it.each([
     ['RuntimeError: CUDA error: out of memory', 'not the error that a crashed kernel leaves'],
     ['========= COMPUTE-SANITIZER\n========= ERROR SUMMARY: 0 errors', 'found nothing'],
+    ['RuntimeError: CUDA error: CUBLAS_STATUS_EXECUTION_FAILED when calling `cublasSgemm()`', "earlier kernel's crash"],
+    ['RuntimeError: cuDNN error: CUDNN_STATUS_EXECUTION_FAILED', "earlier kernel's crash"],
+    ["========= Error: process didn't terminate successfully\n========= ERROR SUMMARY: 0 errors", 'did not see'],
+    ['========= Program hit cudaErrorInvalidValue (error 1) on CUDA API call to cudaMemcpy.', 'cudaMemcpy'],
+    ['========= LEAK SUMMARY: 64 bytes leaked in 1 allocations', '64 bytes leaked'],
+    ['*> 0x7fe23f7a0100 <k+256>:\tLDG.E R6,[R6.64]\n=> 0x7fe23f7a0110 <k+272>:\tEXIT', 'an error PC, k+0x100'],
     ['NVRM: Xid (PCI:0000:01:00): 32, Channel ID 00000052 intr 02000000', 'Xid 32'],
   ])('explains %j', async (pasted, words) => {
     const { faults, verdict } = await inspectText(pasted)
