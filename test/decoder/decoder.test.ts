@@ -17,7 +17,7 @@ import { fixtureBytes, fixturePath, fixtureSource } from '../helpers/fixtures'
 import { itWith, programPath } from '../helpers/programs'
 
 const TABLES = join(ROOT, 'parsers/sass/decoder/tables')
-const ARCHS = readdirSync(TABLES).map((name) => Number(/\d+/.exec(name)[0]))
+const ARCHS = readdirSync(fixturePath('decoder')).map((name) => Number(/\d+/.exec(name)[0]))
 const decoderFor = decodersIn(TABLES)
 
 const NOP = 0x000fc000_00000000_00000000_00007918n
@@ -41,17 +41,15 @@ describe('the decoder', () => {
   })
 
   // The tables were not learned from these.
-  it.each(
-    [
-      'hints.sm_80',
-      'hints.sm_90',
-      'hints.sm_120',
-      'integers.sm_75',
-      'integers.sm_90',
-      'integers.sm_100',
-      'integers.sm_120',
-    ].filter((name) => name === 'hints.sm_90'),
-  )("gives cuobjdump's listing of %s", async (name) => {
+  it.each([
+    'hints.sm_80',
+    'hints.sm_90',
+    'hints.sm_120',
+    'integers.sm_75',
+    'integers.sm_90',
+    'integers.sm_100',
+    'integers.sm_120',
+  ])("gives cuobjdump's listing of %s", async (name) => {
     const { listing } = readInput(name, await fixtureSource(`binaries/${name}.sass.xz`))
     expect(listing.length).toBeGreaterThan(0)
     for (const { arch, code, instructions } of listing)
