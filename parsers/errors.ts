@@ -1,5 +1,5 @@
 export type InputErrorCode =
-  'empty' | 'unrecognised' | 'cut-off' | 'damaged' | 'unsupported' | 'unreadable' | 'mismatch'
+  'empty' | 'unrecognised' | 'cut-off' | 'damaged' | 'too-large' | 'unsupported' | 'unreadable' | 'mismatch'
 
 /** Input that cannot be used. The message gives the cause and the way out; whoever knows the file's name adds it. */
 export class InputError extends Error {
@@ -14,6 +14,29 @@ export class InputError extends Error {
 
   about(file: string): InputError {
     return new InputError(this.code, `${file}: ${this.message}`)
+  }
+}
+
+const MOST_LOSSES_LISTED = 8
+
+/** What could not be read of an input whose parts fail one by one. */
+export class Losses {
+  private readonly messages = new Set<string>()
+
+  /** The part that `read` gives, or `fallback` if it is damaged. `what` names the part. */
+  attempt<T>(what: string, read: () => T, fallback: T): T {
+    return unlessDamaged(read, ({ message }) => {
+      this.add(what, message)
+      return fallback
+    })
+  }
+
+  add(what: string, why: string): void {
+    if (this.messages.size <= MOST_LOSSES_LISTED) this.messages.add(`${what} could not be read: ${why}`)
+  }
+
+  list(): string[] {
+    return [...this.messages].map((message, nth) => (nth < MOST_LOSSES_LISTED ? message : 'more parts are damaged'))
   }
 }
 

@@ -4,6 +4,7 @@ import { hex } from '../parsers/bytes/hex'
 import { UNDECODED } from '../parsers/sass/model'
 import type { CodeFunction } from '../analysis/code/catalog'
 import { codeHash, type Sha256 } from '../analysis/code/code-hash'
+import { isDump } from '../analysis/inputs/input'
 import type { DiffLine } from '../analysis/report/diff'
 import type { FunctionPlace } from '../analysis/report/findings'
 import { idsIn } from '../analysis/report/ids'
@@ -56,7 +57,7 @@ export async function exhibitsOf(workspace: Workspace, report: Report, sha256: S
   const exhibits = functions.map(async (fn, nth): Promise<Exhibit> => {
     const { sass, textFrom } = loaded[nth]!
     const { input } = fn.module
-    const cubin = 'cubin' in fn.origin && !input.dump && !input.savedCase ? fn.origin.cubin : null
+    const cubin = 'cubin' in fn.origin && !isDump(input) && !input.savedCase ? fn.origin.cubin : null
     const end = sass.instructions.findLastIndex(({ opcode }) => opcode !== 'NOP' && opcode !== UNDECODED) + 1
     // PTX is of use to a reader only where the compiler may be at fault.
     const isSuspect = report.findings.some(({ functionId, severity }) => functionId === fn.id && severity !== 'note')

@@ -119,7 +119,8 @@ function globalMeaning(dump: OpenedDump, fault: Fault, pointer: PointerArgument 
       ? `argument ${pointer.index}`
       : `the pointer at byte ${pointer.field} of argument ${pointer.index}`)
   const base = name && pointer.value !== null ? { name, value: pointer.value, evidence } : undefined
-  const valid = dump.dump.globalMemory().ranges.map((range) => ({ start: range.address, end: rangeEnd(range) }))
+  const { ranges, isWhole } = dump.dump.globalMemory()
+  const valid = (isWhole ? ranges : []).map((range) => ({ start: range.address, end: rangeEnd(range) }))
   const claims = addressMeaning(address, { base, valid })
   return fault.kind === 'misaligned-address' ? claims.slice(0, base ? 1 : 0) : claims
 }
@@ -156,7 +157,7 @@ function loadedValueClaim(fault: Fault, culprit: JudgedLane, positions: number[]
 }
 
 function missingParts(dump: OpenedDump, { first, isLastRound, lanes }: Candidate): Unknown[] {
-  const remedy = dump.dump.globalMemory().isCaptured
+  const remedy = dump.dump.globalMemory().isWhole
     ? 'If it happens again under compute-sanitizer, that names it.'
     : CAPTURE_IN_FULL
   if (isLastRound) {

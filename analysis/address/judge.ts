@@ -2,7 +2,7 @@ import { hex } from '../../parsers/bytes/hex'
 import { type MemoryMap, rangeEnd } from '../../parsers/cuda-core/memory'
 import type { Lane } from '../../parsers/cuda-core/threads'
 import { LOCAL_TOP, resolveGeneric, SHARED_OFFSET_MASK } from '../dump/address-spaces'
-import { gridOf } from '../dump/opened-dump'
+import { clusterSizeOf } from '../dump/opened-dump'
 import type { Address } from '../replay/effective-address'
 import type { MemoryAccess } from '../replay/memory-access'
 import type { FaultKind } from '../report/faults'
@@ -26,15 +26,15 @@ const bad = (reason: string): Judgement => ({ isBad: true, reason })
 
 function judgeGlobal([least, most]: [bigint, bigint], memory: MemoryMap): Judgement {
   if (most < NULL_PAGE_END || least >= ADDRESS_SPACE_END) return bad('is one at which nothing can be mapped')
-  if (!memory.isCaptured) return null
   const below = memory.rangeBelow(most)
-  if (!below || rangeEnd(below) <= least) return bad('is outside all the memory that the dump holds')
+  if (!below || rangeEnd(below) <= least)
+    return memory.isWhole ? bad('is outside all the memory that the dump holds') : null
   return least === most ? FINE : null
 }
 
 function judgeShared(address: bigint, size: number, { warp }: Lane): Judgement {
   const limit = warp.sharedMemorySize ?? warp.block.sharedMemory()?.size ?? null
-  const [x, y, z] = gridOf(warp)?.clusterSize ?? [1, 1, 1]
+  const [x, y, z] = clusterSizeOf(warp) ?? [1, 1, 1]
   const isPastEnd = limit !== null && (address & SHARED_OFFSET_MASK) + BigInt(size) > limit
   if (!isPastEnd && address >> 24n < x * y * z) return limit === null ? null : FINE
   return bad(`is outside the block's ${limit === null ? '' : `${counted(limit, 'byte')} of `}shared memory`)

@@ -1,6 +1,6 @@
 import { InputError } from '../../parsers/errors'
 import { combineAudits } from '../checks/run-checks'
-import type { Input } from '../inputs/input'
+import { damageIn, type Input } from '../inputs/input'
 import { summariseInput } from '../inspect/inspect'
 import { auditHeadline } from '../inspect/verdict'
 import type { Audit, FunctionPlace } from '../report/findings'
@@ -45,9 +45,7 @@ export function summariseOpened(inputs: readonly Input[]): OpenedInputs {
     inputs: inputs.filter(holdsCode).map(summariseInput),
     otherEntries: inputs.reduce((sum, { otherEntries = 0 }) => sum + otherEntries, 0),
     unrelatedFiles: inputs.filter((input) => !holdsCode(input)).length,
-    damage: inputs.flatMap(({ name, damage = [] }) =>
-      damage.map((why) => ({ input: name, message: `${name}: ${why}` })),
-    ),
+    damage: inputs.flatMap((input) => damageIn(input).map((message) => ({ input: input.name, message }))),
   }
 }
 

@@ -61,7 +61,7 @@ export function auditWorker(open: () => Promise<Workspace>, digest: Digest): Aud
         const isSelected = ({ arch, name }: CodeFunction): boolean =>
           selectsArch(selection, arch) &&
           selectsName(selection, name, (mangled) => workspace.services.demangle(mangled))
-        return unlessDamaged(
+        const surveyed = unlessDamaged(
           () =>
             module
               .readFunctions()
@@ -73,6 +73,8 @@ export function auditWorker(open: () => Promise<Workspace>, digest: Digest): Aud
             return []
           },
         )
+        damage.push(...module.losses().map((message) => ({ input: module.input.name, message })))
+        return surveyed
       })
       return { functions, damage }
     },
@@ -122,6 +124,6 @@ function survey(workspace: Workspace, fn: CodeFunction, digest: Digest): Surveye
   // Results quote the lines of hinted PTX, so such a function is like no other.
   if (findWrittenHints(name, ptxFor(workspace, fn))) return unique
   const locals = localFunctions.map((local) => [local.offset, local.name.replace(entry.name, '')])
-  const description = [rest, locals, [...relocations], [...cubin.attributes(entry).indirectTargets]]
+  const description = [rest, locals, [...relocations], [...(cubin.attributes(entry)?.indirectTargets ?? [])]]
   return { ...unique, identity: digest(JSON.stringify(description), code!) }
 }

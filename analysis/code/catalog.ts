@@ -1,5 +1,5 @@
 import { Cubin, type CubinFunction } from '../../parsers/cubin/cubin'
-import { InputError, unlessDamaged } from '../../parsers/errors'
+import { InputError, Losses, unlessDamaged } from '../../parsers/errors'
 import { lazy } from '../../parsers/lazy'
 import type { ListedFunction } from '../../parsers/listing/listing'
 import { INSTRUCTION_SIZE, type LocalFunction, type SassFunction, type SourceFrame } from '../../parsers/sass/model'
@@ -19,6 +19,8 @@ export interface CodeModule {
   functions(): CodeFunction[]
   /** The same, but anew and without keeping it: all the modules of a library do not fit in memory. */
   readFunctions(): CodeFunction[]
+  /** The parts that have been found damaged so far, each with the module's label. */
+  losses(): string[]
 }
 
 /** A function that is known to exist. Its instructions come from the `CodeLoader`. */
@@ -66,8 +68,10 @@ export class CodeCatalog {
 
 function cubinModule(id: string, input: Input, embedded: EmbeddedCubin): CodeModule {
   const label = embedded.label === null ? input.name : `${input.name}, ${embedded.label}`
+  const lost = new Losses()
+  const losses = (): string[] => lost.list().map((loss) => `${label}: ${loss}`)
   function read(): CodeFunction[] {
-    const cubin = new Cubin(embedded.open())
+    const cubin = new Cubin(embedded.open(), lost)
     return cubin.functions().map((entry, index) => ({
       id: `${id}.${index}`,
       module,
@@ -86,7 +90,7 @@ function cubinModule(id: string, input: Input, embedded: EmbeddedCubin): CodeMod
       throw error.about(label)
     })
   const functions = lazy(readFunctions)
-  const module: CodeModule = { id, input, label, arch: embedded.arch, embedded, functions, readFunctions }
+  const module: CodeModule = { id, input, label, arch: embedded.arch, embedded, functions, readFunctions, losses }
   return module
 }
 
@@ -107,7 +111,16 @@ function listingModule(id: string, input: Input, listing: ListedFunction[]): Cod
   )
   const archs = new Set(listing.map(({ arch }) => arch))
   const arch = archs.size === 1 ? listing[0]!.arch : null
-  const module: CodeModule = { id, input, label: input.name, arch, embedded: null, functions, readFunctions: functions }
+  const module: CodeModule = {
+    id,
+    input,
+    label: input.name,
+    arch,
+    embedded: null,
+    functions,
+    readFunctions: functions,
+    losses: () => [],
+  }
   return module
 }
 

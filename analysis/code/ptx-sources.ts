@@ -2,7 +2,7 @@ import type { Cubin } from '../../parsers/cubin/cubin'
 import { unlessDamaged } from '../../parsers/errors'
 import { remember } from '../../parsers/lazy'
 import type { PtxSource } from '../checks/check'
-import type { EmbeddedPtx, Input } from '../inputs/input'
+import { type EmbeddedPtx, type Input, isDump } from '../inputs/input'
 import type { Workspace } from '../workspace'
 import type { CodeFunction } from './catalog'
 
@@ -43,7 +43,7 @@ function ptxBeside(input: Input, inputs: readonly Input[]): { input: Input; ptx:
   const holders = inputs.filter((other) => other.ptx && !(other === input && other.cubins))
   const namesakes = holders.filter((other) => !other.cubins && stemOf(other) === stemOf(input))
   // A dump holds no fatbin, but the program that crashed does.
-  const others = holders.filter((other) => input.dump || !claimed.has(stemOf(other)))
+  const others = holders.filter((other) => isDump(input) || !claimed.has(stemOf(other)))
   return (namesakes.length > 0 ? namesakes : others).flatMap((other) =>
     other.ptx!.map((ptx) => ({ input: other, ptx })),
   )

@@ -4,6 +4,7 @@ import { nothingSelected, type Selection, selectsArch, selectsName } from '../au
 import { familyOf } from '../checks/cache-policy/siblings'
 import type { CodeFunction, CodeModule } from '../code/catalog'
 import { codeHash, type Sha256 } from '../code/code-hash'
+import { isDump } from '../inputs/input'
 import type { DiffReport, FunctionDiff } from '../report/diff'
 import type { FunctionPlace } from '../report/findings'
 import { idsIn } from '../report/ids'
@@ -106,7 +107,7 @@ export function counterpartsOf(workspace: Workspace, fn: CodeFunction, sha256: S
     )
   const { modules } = workspace.catalog
   const elsewhere = modules.filter(({ input }) => input !== fn.module.input)
-  const searched = new Set([fn.module, ...elsewhere, ...modules.filter(({ input }) => !input.dump)])
+  const searched = new Set([fn.module, ...elsewhere, ...modules.filter(({ input }) => !isDump(input))])
   const family = familyOf(workspace.placeOf(fn))
   const distance = (other: CodeFunction): number =>
     other.name === fn.name ? Number(other.arch !== fn.arch) : familyOf(workspace.placeOf(other)) === family ? 2 : 3

@@ -54,7 +54,7 @@ function valueText(bytes: Uint8Array, type: string | null): string {
 /** A launch's arguments: their layout from the cubin, their types from the kernel's name, their values from the dump. */
 export function argumentsOf(workspace: Workspace, kernel: CodeFunction, grid: Grid): Argument[] {
   if (!('cubin' in kernel.origin)) return []
-  const { parameters } = kernel.origin.cubin.attributes(kernel.origin.entry)
+  const parameters = kernel.origin.cubin.attributes(kernel.origin.entry)?.parameters ?? []
   const named = parameterTypes(workspace.services.demangle(kernel.name ?? ''))
   // A parameter pack, or a name that is only outlined, does not list them one by one.
   const types = named.length === parameters.length && named[0] !== '…' ? named : []

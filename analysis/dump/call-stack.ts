@@ -1,5 +1,4 @@
 import type { Lane } from '../../parsers/cuda-core/threads'
-import { INSTRUCTION_SIZE } from '../../parsers/sass/model'
 import { lastAtOrBefore } from '../../parsers/sorted'
 import type { CodeLocation } from '../code/catalog'
 import { gridOf, type OpenedDump } from './opened-dump'
@@ -17,11 +16,12 @@ export function callStackOf(dump: OpenedDump, lane: Lane): CallStack {
   const grid = gridOf(lane.warp)
   const calls: CodeLocation[] = []
   for (const address of lane.returnAddresses()) {
-    const call = calls.length < MOST_CALLERS ? dump.locate(address - BigInt(INSTRUCTION_SIZE), grid) : null
+    const call =
+      calls.length < MOST_CALLERS ? dump.locate(address - BigInt(lane.warp.device.instructionSize), grid) : null
     if (!call) return { calls, isWhole: false }
     calls.push(call)
   }
-  return { calls, isWhole: true }
+  return { calls, isWhole: calls.length >= lane.callDepth }
 }
 
 /** Where the function that holds a location starts: a local function, or the section's own. */

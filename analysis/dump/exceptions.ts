@@ -136,7 +136,10 @@ export const TRAP = exception(
   'The code stopped itself, with __trap(), __brkpt() or a check that the compiler added.',
 )
 
+export const UNKNOWN_EXCEPTION = 0xffffffff
+
 export function exceptionOf(code: number): Exception {
+  if (code === UNKNOWN_EXCEPTION) return exception('other', 'an exception', 'The driver does not say which.')
   return (
     EXCEPTIONS[code] ??
     exception('other', `Exception ${code}`, 'The driver reports an exception that has no known meaning.')

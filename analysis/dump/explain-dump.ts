@@ -1,4 +1,4 @@
-import { unlessDamaged, InputError } from '../../parsers/errors'
+import { InputError } from '../../parsers/errors'
 import { archName } from '../code/catalog'
 import { explainHang } from '../hang/explain-hang'
 import type { Input } from '../inputs/input'
@@ -29,7 +29,7 @@ async function explain(dump: OpenedDump): Promise<Explanation> {
 
   const device =
     sites[0]?.sm.device ?? dump.dump.devices.find((each) => each.grids().length > 0) ?? dump.dump.devices[0]!
-  const metadata = unlessDamaged(dump.dump.metadata, () => null)
+  const metadata = dump.dump.metadata()
   const tooMany = `${name} has faults at ${sites.length} places, and only the first ${MOST_SITES} are reported`
   return {
     faults,

@@ -1,4 +1,5 @@
 import { hex, hexOrNull } from '../../parsers/bytes/hex'
+import type { CodeFunction } from '../code/catalog'
 import { attachSite, framesAt, instructionEvidence } from '../inspect/site'
 import { claim, type Unknown } from '../report/claims'
 import { type Fault, newFault } from '../report/faults'
@@ -8,6 +9,8 @@ import { explainLanes } from './explain-lanes'
 import type { FaultSite } from './fault-sites'
 import { type LocatedFault, locateFault } from './locate-fault'
 import { gridOf, type OpenedDump } from './opened-dump'
+
+const BUILD_WITH_LINES = 'Build it with -lineinfo, which costs no speed.'
 
 export async function explainFault(dump: OpenedDump, site: FaultSite): Promise<Fault> {
   const { workspace } = dump
@@ -32,7 +35,7 @@ export async function explainFault(dump: OpenedDump, site: FaultSite): Promise<F
   }
   await attachSite(workspace, fault, faulting, stopped)
   fault.frames.push(...callers.calls.flatMap((call) => framesAt(workspace, call)))
-  fault.unknowns.unshift(...unknownPlaces(site, located, fault))
+  fault.unknowns.unshift(...unknownPlaces(dump, site, located, fault))
 
   const place = faulting ?? stopped
   const raisedBy =
@@ -51,31 +54,39 @@ export async function explainFault(dump: OpenedDump, site: FaultSite): Promise<F
 }
 
 function* unknownPlaces(
+  dump: OpenedDump,
   site: FaultSite,
   { faulting, stopped, callers }: LocatedFault,
   fault: Fault,
 ): Generator<Unknown> {
+  const isDamaged = dump.lacksCode || dump.dump.tree.losses.list().length > 0
   if (!faulting)
     yield {
       what: 'the faulting instruction',
       because:
         site.errorPc !== null
-          ? `the error PC, ${hex(site.errorPc)}, lies in no function that the dump holds`
+          ? `the error PC, ${hex(site.errorPc)}, lies in no function that ${isDamaged ? 'is whole in the dump' : 'the dump holds'}`
           : `the GPU recorded no error PC${site.stopped ? ', and the warp ran on before it stopped' : ''}`,
       remedy: 'If it happens again under compute-sanitizer, that names the instruction.',
     }
   if (!site.stopped)
     yield {
       what: 'the thread and its registers',
-      because: 'only the SM recorded the exception: the warp had exited when the dump was taken',
+      because: dump.dump.tree.lacksThreads
+        ? 'the warp that raised the exception is not among those that are whole in the dump'
+        : 'only the SM recorded the exception: the warp had exited when the dump was taken',
       remedy: 'If it happens again under compute-sanitizer, that names the thread.',
     }
   else if (!callers.isWhole && (faulting ?? stopped))
     yield { what: 'the rest of the call stack', because: 'the dump holds no return addresses for it', remedy: null }
-  if ((faulting ?? stopped) && fault.frames.every(({ file }) => file === null))
-    yield {
-      what: 'the source line',
-      because: 'the code has no line info',
-      remedy: 'Build it with -lineinfo, which costs no speed.',
-    }
+  const place = faulting ?? stopped
+  if (place) yield* unknownSourceLine(place.fn, fault)
+}
+
+export function unknownSourceLine({ origin }: CodeFunction, { frames }: Fault): Unknown[] {
+  if (frames.some(({ file }) => file !== null)) return []
+  const what = 'the source line'
+  return 'cubin' in origin && origin.cubin.hasLineTable()
+    ? [{ what, because: "the module's line table has none for this code, or is damaged", remedy: BUILD_WITH_LINES }]
+    : [{ what, because: 'the code has no line info', remedy: BUILD_WITH_LINES }]
 }

@@ -1,14 +1,14 @@
 import type { CudaDump } from '../../parsers/cuda-core/dump'
 import type { Dim3, Lane, Sm, Warp } from '../../parsers/cuda-core/threads'
 import { remember } from '../../parsers/lazy'
-import { type Exception, exceptionOf, TRAP } from './exceptions'
+import { type Exception, exceptionOf, TRAP, UNKNOWN_EXCEPTION } from './exceptions'
 
 /** The warps that raised one exception at one place. */
 export interface FaultSite {
   exception: Exception
   errorPc: bigint | null
   sm: Sm
-  /** The first in launch order. Null if only an SM's row recorded the exception, the warp having exited. */
+  /** The first in launch order. Null if only an SM's row recorded the exception, the warp having exited or been lost. */
   stopped: { warp: Warp; lane: Lane } | null
   count: number
 }
@@ -28,7 +28,7 @@ function siteOfWarp(warp: Warp): FaultSite | null {
   if (marked.length === 0 && warp.errorPc === null && !warp.hitBreakpoint) return null
   const candidates = marked.length > 0 ? marked : lanes
   const lane = candidates.find(({ isActive }) => isActive) ?? candidates[0]
-  const code = lane?.exception || (warp.errorPc === null ? 0 : sm.exception || -1)
+  const code = lane?.exception || (warp.errorPc === null ? 0 : sm.exception || UNKNOWN_EXCEPTION)
   const exception = code ? exceptionOf(code) : TRAP
   return { exception, errorPc: warp.errorPc, sm, stopped: lane ? { warp, lane } : null, count: 1 }
 }

@@ -3,13 +3,13 @@ import { viewOf } from '../../parsers/bytes/cursor'
 import { readStaticConstant } from '../../parsers/cubin/static-data'
 import type { Grid } from '../../parsers/cuda-core/device'
 import { MemoryMap } from '../../parsers/cuda-core/memory'
-import type { Lane } from '../../parsers/cuda-core/threads'
+import type { Lane, Warp } from '../../parsers/cuda-core/threads'
 import { lazy } from '../../parsers/lazy'
 import type { Known, LaneSnapshot } from '../replay/values'
 import { fileOf, indexInFile } from '../semantics/registers'
 import { resolveGeneric, SHARED_OFFSET_MASK } from './address-spaces'
 import { exceptionOf } from './exceptions'
-import { contextOf, gridOf, type OpenedDump } from './opened-dump'
+import { clusterSizeOf, contextOf, gridOf, type OpenedDump } from './opened-dump'
 
 const AXES = ['X', 'Y', 'Z']
 
@@ -26,10 +26,10 @@ function launchConstant({ blockSize, gridSize }: Grid, arch: number, offset: num
 }
 
 /** The block's rank in its cluster. */
-function clusterRank({ block }: Lane['warp'], grid: Grid | null): number | null {
+function clusterRank(warp: Warp, grid: Grid | null): number | null {
   if (!grid) return null
-  const [width, height, depth] = grid.clusterSize ?? [1, 1, 1]
-  const [x, y, z] = block.index
+  const [width, height, depth] = clusterSizeOf(warp) ?? [1, 1, 1]
+  const [x, y, z] = warp.block.index
   return (x % width) + width * ((y % (height || 1)) + (height || 1) * (z % (depth || 1)))
 }
 

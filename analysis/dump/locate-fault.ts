@@ -1,5 +1,5 @@
 import { instructionAt } from '../../parsers/sass/instruction'
-import { INSTRUCTION_SIZE, UNDECODED } from '../../parsers/sass/model'
+import { UNDECODED } from '../../parsers/sass/model'
 import type { CodeLocation } from '../code/catalog'
 import { type CallStack, callersOf, callStackOf } from './call-stack'
 import type { FaultSite } from './fault-sites'
@@ -35,7 +35,8 @@ export async function locateFault(dump: OpenedDump, site: FaultSite): Promise<Lo
   const opcode = RAISED_BY[site.exception.kind]
   if (site.errorPc === null && opcode && lane) {
     const before =
-      stack.calls[lane.driverFrames - 1] ?? (stopped && { ...stopped, offset: stopped.offset - INSTRUCTION_SIZE })
+      stack.calls[lane.driverFrames - 1] ??
+      (stopped && { ...stopped, offset: stopped.offset - lane.warp.device.instructionSize })
     const instruction = before && instructionAt((await loader.load(before.fn)).sass, before.offset)
     if (instruction?.opcode === opcode || instruction?.opcode === UNDECODED) faulting = before
   }

@@ -1,38 +1,22 @@
 import type { Context, Grid } from '../../parsers/cuda-core/device'
 import type { CudaDump } from '../../parsers/cuda-core/dump'
-import type { Warp } from '../../parsers/cuda-core/threads'
-import { InputError, unlessDamaged } from '../../parsers/errors'
+import type { Dim3, Warp } from '../../parsers/cuda-core/threads'
+import { InputError } from '../../parsers/errors'
 import { remember } from '../../parsers/lazy'
-import { ascending, lastAtOrBefore } from '../../parsers/sorted'
-import type { CodeFunction, CodeLocation, CodeModule } from '../code/catalog'
+import type { CodeFunction } from '../code/catalog'
 import type { Input } from '../inputs/input'
 import type { WarpId } from '../report/claims'
 import type { Workspace } from '../workspace'
+import { LoadedModules } from './loaded-modules'
 
 /** A dump in a workspace, which ties its addresses to the catalog's functions. */
-export class OpenedDump {
-  /** Modules that could not be read while looking for a PC. */
-  readonly warnings = new Set<string>()
-  private readonly modules: CodeModule[]
-  private readonly loadedFunctions = new Map<CodeModule, CodeFunction[]>()
-
+export class OpenedDump extends LoadedModules {
   constructor(
-    readonly workspace: Workspace,
-    readonly input: Input,
+    workspace: Workspace,
+    input: Input,
     readonly dump: CudaDump,
   ) {
-    this.modules = workspace.catalog.modules.filter((module) => module.input === input)
-  }
-
-  /** Tries the grid's own module first: a process can have hundreds, and each is read only if it must be. */
-  locate(pc: bigint, grid: Grid | null): CodeLocation | null {
-    const own = this.modules.filter(({ embedded }) => embedded?.handle === grid?.moduleHandle)
-    for (const module of [...own, ...this.modules]) {
-      const functions = this.functionsOf(module)
-      const fn = functions[lastAtOrBefore(functions, pc, ({ address }) => address!)]
-      if (fn && pc - fn.address! < fn.size) return { fn, offset: Number(pc - fn.address!) }
-    }
-    return null
+    super(workspace, input)
   }
 
   kernelOf(grid: Grid | null): CodeFunction | null {
@@ -48,18 +32,6 @@ export class OpenedDump {
       row.index,
     ].join('.')
   }
-
-  private functionsOf(module: CodeModule): CodeFunction[] {
-    return remember(this.loadedFunctions, module, () =>
-      unlessDamaged(
-        () => module.functions().filter(({ address }) => address !== null),
-        (error) => {
-          this.warnings.add(error.message)
-          return []
-        },
-      ).sort((a, b) => ascending(a.address!, b.address!)),
-    )
-  }
 }
 
 const opened = new WeakMap<Input, OpenedDump>()
@@ -71,6 +43,10 @@ export function openDump(workspace: Workspace, input: Input): OpenedDump | null 
 
 export function gridOf({ device, block }: Warp): Grid | null {
   return device.grid(block.gridId)
+}
+
+export function clusterSizeOf(warp: Warp): Dim3 | null {
+  return warp.block.clusterSize ?? gridOf(warp)?.clusterSize ?? null
 }
 
 export function contextOf(warp: Warp): Context | null {

@@ -67,7 +67,8 @@ export async function explainHang(dump: OpenedDump): Promise<{ waits: Wait[]; ve
   const { loader, services } = dump.workspace
   const task = `Grouping the threads of ${dump.input.name}`
   const groups = groupThreads(dump.dump, (done, total) => services.progress({ task, done, total }))
-  if (groups.length === 0) return { waits: [], verdict: NO_THREADS }
+  const { lacksThreads } = dump.dump.tree
+  if (groups.length === 0) return { waits: [], verdict: lacksThreads ? inPart(NO_THREADS) : NO_THREADS }
   groups.sort((a, b) => b.threads - a.threads)
 
   const locations = groups.map(({ sample, grid }) => dump.locate(sample.pc, grid))
@@ -90,7 +91,22 @@ export async function explainHang(dump: OpenedDump): Promise<{ waits: Wait[]; ve
     claims: await hangClaims(dump, parties),
     unknowns: unknownsOf(missing),
   }
-  return { waits, verdict }
+  return { waits, verdict: lacksThreads ? inPart(verdict) : verdict }
+}
+
+/** Who waits for whom cannot be told for sure while some threads are missing, nor that none of them faulted. */
+function inPart({ claims }: Verdict): Verdict {
+  return {
+    headline: 'No exception among the threads that are whole in the dump',
+    claims: claims.map((each) => ({ ...each, confidence: 'suspected' })),
+    unknowns: [
+      {
+        what: 'whether another thread faulted, or is being waited for',
+        because: 'some threads are in a part of the dump that is cut off or damaged',
+        remedy: 'Copy or capture it again.',
+      },
+    ],
+  }
 }
 
 function headlineOf(waits: readonly Wait[]): string {

@@ -86,6 +86,11 @@ export async function hangClaims(dump: OpenedDump, parties: readonly Party[]): P
       claims.push(
         claim(state === 'unknown' ? 'recorded' : 'derived', activityText(group) + ending, ...evidenceOf(group)),
       )
+      const barrier = sample.warp.barrier()
+      if (barrier) {
+        const text = `The driver has the first of those warps at a ${barrier.scope} barrier${barrier.detail ? `: ${barrier.detail}` : '.'}`
+        claims.push(claim('recorded', text, ...evidenceOf(group)))
+      }
       const polled =
         state === 'spinning' && (await polledPlaceClaim(dump, sample, { fn: location!.fn, offset: on!.offset }))
       if (polled) claims.push(polled)

@@ -1,31 +1,15 @@
 import { Cubin, isCubin } from '../../parsers/cubin/cubin'
-import { CudaDump, isCudaDump } from '../../parsers/cuda-core/dump'
 import { HostCore, isHostCore } from '../../parsers/host-core/host-core'
 import { NvidiaListingReader } from '../../parsers/listing/nvidia-listing'
 import { LogReader } from '../../parsers/logs/log-reader'
 import { MudmpReader } from '../../parsers/mudmp/mudmp'
 import { CONTAINER_FORMATS } from './binaries'
-import type { BinaryFormat, EmbeddedCubin, TextFormat } from './input'
+import { DUMP_FORMAT } from './dumps'
+import type { BinaryFormat, TextFormat } from './input'
 import { PTX_FORMAT } from './ptx-text'
 
-function cubinsOf(dump: CudaDump): EmbeddedCubin[] {
-  return dump.devices
-    .flatMap((device) => device.contexts().flatMap(({ modules }) => modules.map((module) => ({ module, device }))))
-    .flatMap(({ module, device }, index) => {
-      const image = module.relocatedImage ?? module.image
-      return image ? [{ label: `module ${index}`, arch: device.arch, handle: module.handle, open: () => image }] : []
-    })
-}
-
 export const BINARY_FORMATS: BinaryFormat[] = [
-  {
-    name: 'CUDA core dump',
-    recognises: isCudaDump,
-    read(source) {
-      const dump = new CudaDump(source)
-      return { dump, cubins: cubinsOf(dump) }
-    },
-  },
+  DUMP_FORMAT,
   {
     name: 'cubin',
     recognises: isCubin,

@@ -1,5 +1,6 @@
 import type { ByteSource } from '../../parsers/bytes/byte-source'
 import type { CudaDump } from '../../parsers/cuda-core/dump'
+import type { SalvagedException } from '../../parsers/cuda-core/salvage'
 import type { HostCore } from '../../parsers/host-core/host-core'
 import type { ListedFunction } from '../../parsers/listing/listing'
 import type { Log } from '../../parsers/logs/log'
@@ -41,6 +42,8 @@ export interface EmbeddedPtx {
 /** What an input holds. One input can hold several kinds: a dump holds cubins too. */
 export interface InputContents {
   dump?: CudaDump
+  /** In place of `dump`, for one whose section table is lost. */
+  salvagedExceptions?: SalvagedException[]
   cubins?: EmbeddedCubin[]
   listing?: ListedFunction[]
   log?: Log
@@ -54,6 +57,8 @@ export interface InputContents {
   otherEntries?: number
   /** Why parts of it could not be read. */
   damage?: string[]
+  /** For a dump that lacks some or all of its section table: what happened, and what to do. */
+  incomplete?: string
 }
 
 export interface Input extends InputContents {
@@ -62,6 +67,17 @@ export interface Input extends InputContents {
   /** The names of the formats found in it. */
   formats: string[]
   size: number
+}
+
+export function isDump({ dump, salvagedExceptions }: Input): boolean {
+  return Boolean(dump ?? salvagedExceptions)
+}
+
+/** All that is known to be wrong with an input, each with its name. A dump's damage shows only as its parts are read. */
+export function damageIn({ name, incomplete, damage = [], dump }: Input): string[] {
+  return [...(incomplete ? [incomplete] : []), ...damage, ...(dump?.tree.losses.list() ?? [])].map(
+    (why) => `${name}: ${why}`,
+  )
 }
 
 export interface BinaryFormat {

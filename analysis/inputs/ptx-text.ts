@@ -1,3 +1,4 @@
+import { requireWithin } from '../../parsers/limits'
 import { startsPtx } from '../../parsers/ptx/ptx'
 import type { TextFormat } from './input'
 
@@ -8,11 +9,13 @@ export const PTX_FORMAT: TextFormat = {
   createReader() {
     const modules: { firstLine: number; arch: number | null; lines: string[] }[] = []
     let current: (typeof modules)[number] | null = null
+    let size = 0
     return {
       addLine({ text: line, number: lineNumber }) {
         if (startsPtx(line)) modules.push((current = { firstLine: lineNumber, arch: null, lines: [] }))
         else if (line.startsWith('Fatbin ')) current = null
         if (!current) return
+        requireWithin('ptxBytes', (size += line.length + 1), 'give only the kernel in question')
         current.lines.push(line)
         current.arch ??= Number(/\.target\s+sm_(\d+)/.exec(line)?.[1]) || null
       },

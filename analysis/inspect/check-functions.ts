@@ -2,6 +2,7 @@ import { withSiblings } from '../audit/find-siblings'
 import { checkFunction, combineAudits } from '../checks/run-checks'
 import type { CodeFunction } from '../code/catalog'
 import { ptxFor } from '../code/ptx-sources'
+import { isDump } from '../inputs/input'
 import type { Audit } from '../report/findings'
 import type { Workspace } from '../workspace'
 
@@ -33,7 +34,7 @@ export async function checkFunctions(workspace: Workspace, involved: CodeFunctio
 }
 
 function codeOutsideDumps({ catalog }: Workspace): CodeFunction[] {
-  const modules = catalog.modules.filter(({ input }) => !input.dump)
+  const modules = catalog.modules.filter(({ input }) => !isDump(input))
   if (modules.length > MOST_MODULES_UNPROMPTED) return []
   const functions = modules.flatMap((module) => module.functions())
   return functions.reduce((sum, { size }) => sum + size, 0) <= MOST_BYTES_UNPROMPTED ? functions : []

@@ -1,7 +1,8 @@
 import { combineAudits } from '../checks/run-checks'
 import { explainDump } from '../dump/explain-dump'
+import { explainSalvage } from '../dump/explain-salvage'
 import { explainHostCore } from '../host-core/explain-host-core'
-import type { Input } from '../inputs/input'
+import { damageIn, type Input } from '../inputs/input'
 import { explainLog } from '../logs/explain-log'
 import { mergeFaults } from '../logs/merge-faults'
 import { withNamedPlace } from '../logs/named-place'
@@ -17,10 +18,10 @@ import { attachSourceText } from './source-text'
 import { attachCauses, verdictOf } from './verdict'
 
 /** In order of how much their kind of input can tell, since the first fault is the one that the verdict is about. */
-const EXPLAINERS: Explainer[] = [explainDump, explainMudmp, explainLog, explainHostCore]
+const EXPLAINERS: Explainer[] = [explainDump, explainSalvage, explainMudmp, explainLog, explainHostCore]
 
-export function summariseInput({ name, formats, size }: Input): InputSummary {
-  return { name, formats, size }
+export function summariseInput({ name, formats, size, incomplete }: Input): InputSummary {
+  return { name, formats, size, ...(incomplete && { incomplete }) }
 }
 
 /** Joins the inputs, explains the crash, and runs the checks on the code involved. */
@@ -67,7 +68,7 @@ async function makeReport(
     workspace,
     [...faults, ...waits].flatMap(({ frames }) => frames),
   )
-  const damage = workspace.inputs.flatMap(({ name, damage = [] }) => damage.map((why) => `${name}: ${why}`))
+  const damage = [...workspace.inputs.flatMap(damageIn), ...workspace.catalog.modules.flatMap((each) => each.losses())]
   const environment = { ...UNKNOWN_ENVIRONMENT, ptxas }
   for (const explanation of [...explanations].reverse())
     Object.assign(environment, Object.fromEntries(Object.entries(explanation.environment).filter(([, value]) => value)))
@@ -82,7 +83,7 @@ async function makeReport(
     ...(hostCrashes.length > 0 && { hostCrashes }),
     ...audit,
     warnings: [
-      ...new Set([...explanations.flatMap((each) => each.warnings), ...damage, ...warnings, ...sourceWarnings]),
+      ...new Set([...damage, ...explanations.flatMap((each) => each.warnings), ...warnings, ...sourceWarnings]),
     ],
   }
 }

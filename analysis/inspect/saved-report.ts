@@ -1,3 +1,4 @@
+import { isDump } from '../inputs/input'
 import { renumber, withFirstNumber } from '../report/ids'
 import type { Report } from '../report/report'
 import type { Workspace } from '../workspace'
@@ -13,7 +14,9 @@ export function savedReport({ inputs, catalog }: Workspace, { pc }: InspectOptio
     warp: (id) => withFirstNumber(id, (nth) => nth + inputs.indexOf(input)),
   })
   const passedOver = inputs
-    .filter((other) => other !== input && (other.savedCase ?? other.dump ?? other.log ?? other.mudmp ?? other.hostCore))
+    .filter(
+      (other) => other !== input && (isDump(other) || (other.savedCase ?? other.log ?? other.mudmp ?? other.hostCore)),
+    )
     .map(({ name }) => name)
   const warnings = [...passedOver, ...(pc === undefined ? [] : [pc])].map(
     (what) => `${what} is not explained, since ${input.name} is a case and shows the report that it was saved with`,

@@ -13,6 +13,8 @@ export interface InputSummary {
   name: string
   formats: string[]
   size: number
+  /** Only for a dump that lacks some or all of its section table: what happened to it. */
+  incomplete?: string
 }
 
 export interface Environment {

@@ -18,8 +18,8 @@ export type TriageOutcome = { groups: TriageGroup[] } | { reason: string; isUnre
 
 export interface TriageWorkers {
   size: number
-  /** Instruction text takes a disassembler, which costs more than all the rest. */
-  examine(file: TriageFile, withInstruction: boolean): Promise<TriageOutcome>
+  /** nvdisasm costs more than all the rest, so it is used only for a group whose instruction is still unknown. */
+  examine(file: TriageFile, withNvdisasm: boolean): Promise<TriageOutcome>
 }
 
 interface Grouped {

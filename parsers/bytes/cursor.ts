@@ -2,6 +2,7 @@ import { InputError } from '../errors'
 import type { ByteSource } from './byte-source'
 
 const utf8 = new TextDecoder()
+const LONGEST_STRING = 1 << 16
 
 export function viewOf(bytes: Uint8Array): DataView {
   return new DataView(bytes.buffer, bytes.byteOffset, bytes.length)
@@ -18,9 +19,9 @@ export function stringAt(bytes: Uint8Array, offset: number): string {
   return utf8.decode(bytes.subarray(offset, end < 0 ? bytes.length : end))
 }
 
-/** Like `stringAt`, without reading the whole string table. */
+/** Like `stringAt`, without reading the whole string table. A string that does not end is cut short. */
 export function readString(table: ByteSource, offset: number): string {
-  const available = table.size - offset
+  const available = Math.min(table.size - offset, LONGEST_STRING)
   if (available <= 0) return ''
   for (let length = 256; ; length *= 8) {
     const bytes = table.read(offset, Math.min(length, available))
@@ -96,10 +97,11 @@ export class Cursor {
 
   private leb(signed: boolean): number {
     let value = 0
-    for (let scale = 1; ; scale *= 128) {
+    for (let scale = 1; scale <= 2 ** 70; scale *= 128) {
       const byte = this.u8()
       if (byte < 0x80) return value + (signed && byte & 0x40 ? byte - 0x80 : byte) * scale
       value += (byte & 0x7f) * scale
     }
+    throw new InputError('damaged', `${this.what} is damaged: a number does not end, at byte ${this.position}`)
   }
 }

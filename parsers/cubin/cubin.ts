@@ -4,9 +4,16 @@ import { LineTable } from '../dwarf/line-table'
 import { ElfFile, STT_FUNC } from '../elf/elf-file'
 import { EM_CUDA, ET_CORE, isElf, readElfHeader } from '../elf/header'
 import { type Section, SHF_EXECINSTR } from '../elf/section-table'
-import { unlessDamaged } from '../errors'
+import { Losses } from '../errors'
 import { lazy } from '../lazy'
-import type { Instruction, LocalFunction, SassFunction, SourceFrame } from '../sass/model'
+import { requireWithin } from '../limits'
+import {
+  INSTRUCTION_SIZE,
+  type Instruction,
+  type LocalFunction,
+  type SassFunction,
+  type SourceFrame,
+} from '../sass/model'
 import {
   type FunctionAttributes,
   readFunctionAttributes,
@@ -37,21 +44,25 @@ export function isCubin(source: ByteSource): boolean {
   return machine === EM_CUDA && type !== ET_CORE
 }
 
+/** Its sections and symbols must be whole. Any other part that is damaged reads as absent, and is noted in `losses`. */
 export class Cubin {
   readonly elf: ElfFile
   /** 90 for sm_90 and sm_90a. */
   readonly arch: number
 
-  constructor(readonly source: ByteSource) {
+  constructor(
+    readonly source: ByteSource,
+    private readonly losses = new Losses(),
+  ) {
     this.elf = new ElfFile(source)
     const { abiVersion, flags } = this.elf.header
     this.arch = (abiVersion >= WIDE_FLAGS_ABI ? flags >> 8 : flags) & 0xff
   }
 
-  readonly functions = lazy(() => readFunctions(this.elf))
+  readonly functions = lazy(() => readFunctions(this.elf, this.losses))
 
   readonly ptxas = lazy((): string | null => {
-    const note = new TextDecoder().decode(this.elf.bytes(this.elf.find('.note.nv.tkinfo')))
+    const note = this.textOf(this.elf.find('.note.nv.tkinfo'))
     const version = /ptxas\0Cuda compilation tools, release [\d.]+, V([\d.]+)/.exec(note)?.[1]
     if (version) return version
     // Older cubins have no such note, and keep the toolkit's release in e_version: 124 for 12.4.
@@ -62,38 +73,47 @@ export class Cubin {
   /** The PTX that a build with line info embeds, a line per PTX line. */
   readonly embeddedPtx = lazy((): string | null => {
     const sections = this.elf.sections.filter((section) => this.elf.nameOf(section).startsWith('.nv_debug_ptx_txt'))
-    return sections.length === 1 ? new TextDecoder().decode(this.elf.bytes(sections[0])).replaceAll('\0', '\n') : null
+    return sections.length === 1 ? this.textOf(sections[0]).replaceAll('\0', '\n') || null : null
   })
 
-  private readonly resourcesBySymbol = lazy(() => readResources(this.elf.bytes(this.elf.find('.nv.info'))))
+  private readonly resourcesBySymbol = lazy(() =>
+    this.losses.attempt('.nv.info', () => readResources(this.elf.bytes(this.elf.find('.nv.info'))), null),
+  )
   private readonly sourceLines = lazy(() => this.readLines('.debug_line'))
   private readonly ptxLines = lazy(() => this.readLines('.nv_debug_line_sass'))
 
   /** A `-G` build records inlining in `.debug_info`, and not in its line table. */
   private readonly inlinedCalls = lazy(() => {
     const lines = this.sourceLines()
-    return unlessDamaged(
-      () => (lines ? readInlinedCalls(this.elf, lines) : []),
-      () => [],
-    )
+    return lines ? this.losses.attempt('.debug_info', () => readInlinedCalls(this.elf, lines), []) : []
   })
 
   code(fn: CubinFunction): Uint8Array {
     return this.elf.bytes(fn.section)
   }
 
-  attributes(fn: CubinFunction): FunctionAttributes {
-    return readFunctionAttributes(this.elf.bytes(this.elf.attachedTo(fn.section, SHT_CUDA_INFO)[0]))
+  /** Null if they are damaged. */
+  attributes(fn: CubinFunction): FunctionAttributes | null {
+    const [section] = this.elf.attachedTo(fn.section, SHT_CUDA_INFO)
+    return this.losses.attempt(
+      `the attributes of ${fn.name}`,
+      () => readFunctionAttributes(this.elf.bytes(section)),
+      null,
+    )
   }
 
   resources(fn: CubinFunction): Resources {
-    return this.resourcesBySymbol().get(fn.symbolIndex) ?? { registers: null, frameSize: null }
+    return this.resourcesBySymbol()?.get(fn.symbolIndex) ?? { registers: null, frameSize: null }
   }
 
   /** The source location of an instruction, then of each call that it was inlined at. Empty without line info. */
   frames(fn: CubinFunction, offset: number): SourceFrame[] {
     const frames = this.sourceLines()?.framesAt(fn.section.index, offset) ?? []
     return frames.length === 1 ? withInlinedCalls(frames[0]!, this.inlinedCalls(), fn.section.index, offset) : frames
+  }
+
+  hasLineTable(): boolean {
+    return this.elf.find('.debug_line') !== undefined
   }
 
   /** The size that a source file had when it was compiled, if the line table says. */
@@ -108,17 +128,17 @@ export class Cubin {
 
   /** Adds what only the cubin knows to a function's disassembled instructions. */
   describe(fn: CubinFunction, instructions: Instruction[]): SassFunction {
-    const { parameters, indirectTargets } = this.attributes(fn)
-    const relocations = new Map(
-      this.elf.relocationsOf(fn.section).map(({ offset, symbol }) => [offset, symbol?.name ?? '']),
-    )
+    const attributes = this.attributes(fn)
+    const listed = this.losses.attempt(`the relocations of ${fn.name}`, () => this.elf.relocationsOf(fn.section), null)
+    const relocations = new Map(listed?.map(({ offset, symbol }) => [offset, symbol?.name ?? '']))
     return {
       name: fn.name,
       arch: this.arch,
       kind: fn.kind,
-      complete: true,
+      // Without either, a branch or a call may go elsewhere than it seems to, so nothing can be proved.
+      complete: attributes !== null && listed !== null,
       instructions: instructions.map((instruction) => {
-        const targets = indirectTargets.get(instruction.offset)
+        const targets = attributes?.indirectTargets.get(instruction.offset)
         if (targets) return { ...instruction, targets }
         return instruction.opcode === 'CALL' && relocations.has(instruction.offset)
           ? { ...instruction, targets: null }
@@ -126,7 +146,7 @@ export class Cubin {
       }),
       localFunctions: fn.localFunctions,
       code: this.code(fn),
-      parameters: fn.kind === 'kernel' ? parameters : null,
+      parameters: (fn.kind === 'kernel' && attributes?.parameters) || null,
       ptxas: this.ptxas(),
       relocations,
     }
@@ -134,20 +154,33 @@ export class Cubin {
 
   private readLines(sectionName: string): LineTable | null {
     const section = this.elf.find(sectionName)
-    if (!section) return null
-    return unlessDamaged(
-      () => new LineTable(this.elf, section),
-      () => null,
-    )
+    const table = section && this.losses.attempt(sectionName, () => new LineTable(this.elf, section), null)
+    if (table?.damage) this.losses.add(`part of ${sectionName}`, table.damage)
+    return table ?? null
+  }
+
+  private textOf(section: Section | undefined): string {
+    if (!section) return ''
+    const read = (): string => {
+      requireWithin('ptxBytes', section.size, 'it is probably damaged')
+      return new TextDecoder().decode(this.elf.bytes(section))
+    }
+    return this.losses.attempt(this.elf.nameOf(section), read, '')
   }
 }
 
-function readFunctions(elf: ElfFile): CubinFunction[] {
+function checkCode(elf: ElfFile, section: Section): boolean {
+  const { size } = elf.contents(section)
+  requireWithin('functionInstructions', size / INSTRUCTION_SIZE, 'look at it with nvdisasm')
+  return size > 0
+}
+
+function readFunctions(elf: ElfFile, losses: Losses): CubinFunction[] {
   const bySection = new Map<number, CubinFunction>()
   for (const section of elf.sections) {
     if (!(section.flags & SHF_EXECINSTR) || section.size === 0) continue
     const name = elf.nameOf(section)
-    if (!name.startsWith('.text')) continue
+    if (!name.startsWith('.text') || !losses.attempt(name, () => checkCode(elf, section), false)) continue
     bySection.set(section.index, {
       name: name.replace(/^\.text\./, ''),
       kind: 'function',

@@ -1,6 +1,8 @@
 import type { ByteSource } from '../bytes/byte-source'
 import { lazy } from '../lazy'
-import { Part, type Row, type SectionTree } from './section-tree'
+import { Part } from './parts'
+import type { Row } from './row'
+import type { SectionTree } from './section-tree'
 import { type Dim3, Sm } from './threads'
 
 export interface DumpedModule {
@@ -49,6 +51,8 @@ export class Device {
   /** 90 for sm_90. */
   readonly arch: number
   readonly warpsPerSm: number
+  /** In bytes: 8 before Volta. */
+  readonly instructionSize: number
 
   constructor(
     readonly tree: SectionTree,
@@ -59,9 +63,14 @@ export class Device {
     this.id = row.u32(24)
     this.warpsPerSm = row.u32(40)
     this.arch = row.u32(56) * 10 + row.u32(60)
+    this.instructionSize = row.u32(64)
   }
 
-  readonly sms = lazy(() => this.tree.childRows(this.row, Part.sms).map((row) => new Sm(this, row)))
+  readonly sms = lazy(() => {
+    const rows = this.tree.childRows(this.row, Part.sms)
+    if (rows.length === 0 && this.grids().length > 0) this.tree.noteMissingThreads(`the SMs of device ${this.id}`)
+    return rows.map((row) => new Sm(this, row))
+  })
 
   readonly contexts = lazy(() =>
     this.tree.childRows(this.row, Part.contexts).map((row): Context => ({

@@ -2,12 +2,17 @@ import type { ByteSource } from '../bytes/byte-source'
 import { readString } from '../bytes/cursor'
 import { EM_CUDA, ET_CORE, isElf, readElfHeader } from '../elf/header'
 import { SectionTable, SHT_STRTAB } from '../elf/section-table'
-import { InputError } from '../errors'
+import { InputError, unlessDamaged } from '../errors'
 import { lazy } from '../lazy'
+import { requireWithin } from '../limits'
 import { Device } from './device'
 import { MemoryMap } from './memory'
-import { Part, SectionTree } from './section-tree'
+import { Part } from './parts'
+import { SectionTree } from './section-tree'
 import type { Warp } from './threads'
+
+/** Of CUDBGCoredumpGenerationFlags. */
+const SKIP_GLOBAL_MEMORY = 2
 
 export interface DumpMetadata {
   /** Such as `580.178`. */
@@ -15,6 +20,7 @@ export interface DumpMetadata {
   /** The CUDA version that the driver supports, such as `13.0`. */
   cuda: string
   time: Date
+  skipsGlobalMemory: boolean
 }
 
 export function isCudaDump(source: ByteSource): boolean {
@@ -23,21 +29,34 @@ export function isCudaDump(source: ByteSource): boolean {
   return machine === EM_CUDA && type === ET_CORE
 }
 
-/** A CUDA core dump from any driver since 346. Opening reads the section table, and nothing else until it is asked for. */
+/** Whether a dump lacks some or all of its section table, which the driver writes last. */
+export function isCutOff(source: ByteSource): boolean {
+  const table = unlessDamaged(
+    () => new SectionTable(source, readElfHeader(source)),
+    () => null,
+  )
+  return table !== null && (table.count === 0 || table.intendedEnd !== null)
+}
+
+/**
+ * A CUDA core dump from any driver since 346. Opening reads the section table, and nothing else until it is asked for.
+ * A damaged part reads as absent, and is noted in `tree.losses`.
+ */
 export class CudaDump {
   readonly devices: Device[]
-  private readonly tree: SectionTree
+  readonly tree: SectionTree
 
   constructor(source: ByteSource) {
-    this.tree = new SectionTree(readSections(source))
-    const strings = this.findStrings()
-    const stringAt = (index: number): string | null => (strings && readString(strings, index)) || null
-    this.devices = this.tree.rows(this.tree.roots(Part.devices)[0]).map((row) => new Device(this.tree, row, stringAt))
+    const sections = new SectionTable(source, readElfHeader(source))
+    requireWithin('dumpSections', sections.count, 'it is probably damaged, so capture it again')
+    this.tree = new SectionTree(sections)
+    const stringAt = (index: number): string | null => {
+      const strings = this.strings()
+      return (strings && readString(strings, index)) || null
+    }
+    this.devices = this.tree.rootRows(Part.devices).map((row) => new Device(this.tree, row, stringAt))
     if (this.devices.length === 0)
-      throw new InputError(
-        'damaged',
-        'a CUDA core dump with no device table, so it holds no GPU state; capture it again',
-      )
+      throw new InputError('damaged', 'a CUDA core dump with no device table that can be read; capture it again')
   }
 
   *warps(): Generator<Warp> {
@@ -47,40 +66,39 @@ export class CudaDump {
 
   /** Null before driver 565. */
   readonly metadata = lazy((): DumpMetadata | null => {
-    const [row] = this.tree.rows(this.tree.roots(Part.metadata)[0])
+    const [row] = this.tree.rootRows(Part.metadata)
     if (!row) return null
     return {
       driver: row.u32(8) ? `${row.u32(8)}.${row.u32(12)}` : null,
       cuda: `${row.u32(16)}.${row.u32(20)}`,
       time: new Date(row.u32(28) * 1000),
+      skipsGlobalMemory: (row.u32(24) & SKIP_GLOBAL_MEMORY) !== 0,
     }
   })
 
   readonly globalMemory = lazy(() => {
-    const sections = [...this.tree.roots(Part.globalMemory), ...this.tree.roots(Part.managedMemory)]
-    return new MemoryMap(
-      sections.map((section) => ({ address: section.address, contents: this.tree.sections.contents(section) })),
+    const ranges = [Part.globalMemory, Part.managedMemory].flatMap((part) =>
+      this.tree.roots(part).map((section) => this.tree.range(section, part)),
     )
+    // Constant banks lie in global memory, and a dump that skips the rest can still hold those.
+    const banks = new Set(
+      this.devices.flatMap((device) =>
+        device.grids().flatMap(({ constantBanks }) => constantBanks.map(({ address }) => address)),
+      ),
+    )
+    const isSkipped = this.metadata()?.skipsGlobalMemory || ranges.every((range) => range && banks.has(range.address))
+    return new MemoryMap(ranges, !isSkipped && !ranges.includes(null))
   })
 
-  private findStrings(): ByteSource | null {
-    const { sections } = this.tree
-    const table = this.tree.rootsOfType(SHT_STRTAB).find((section) => sections.nameOf(section) === '.strtab')
-    return table ? sections.contents(table) : null
-  }
-}
-
-function readSections(source: ByteSource): SectionTable {
-  const header = readElfHeader(source)
-  try {
-    // The driver fills in the table's place last, so 0 means that it never finished.
-    if (header.sectionTable.offset !== 0) return new SectionTable(source, header)
-  } catch (error) {
-    if (!(error instanceof InputError && error.code === 'cut-off')) throw error
-  }
-  throw new InputError(
-    'cut-off',
-    `a CUDA core dump that is cut off after ${source.size} bytes: its section table, which comes last, is missing. ` +
-      'A full disk, a killed job or an unfinished copy does that; copy it again, or capture a light dump',
-  )
+  /** What the string indices in its rows count into. */
+  readonly strings = lazy((): ByteSource | null => {
+    const { sections, losses } = this.tree
+    // The names come at the end of the section table, and their loss is part of the cut.
+    if (sections.intendedEnd !== null) return null
+    const read = (): ByteSource | null => {
+      const table = this.tree.rootsOfType(SHT_STRTAB).find((section) => sections.nameOf(section) === '.strtab')
+      return table ? sections.contents(table) : null
+    }
+    return losses.attempt('its strings', read, null)
+  })
 }

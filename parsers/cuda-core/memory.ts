@@ -14,7 +14,11 @@ export function rangeEnd({ address, contents }: MemoryRange): bigint {
 export class MemoryMap {
   readonly ranges: readonly MemoryRange[]
 
-  constructor(ranges: readonly (MemoryRange | null)[]) {
+  constructor(
+    ranges: readonly (MemoryRange | null)[],
+    /** If so, an address outside the ranges is not merely one that was left out or lost. */
+    readonly isWhole = true,
+  ) {
     this.ranges = ranges
       .filter((range) => range !== null)
       .filter((range) => range.contents.size > 0)

@@ -1,89 +1,21 @@
 import { type ByteSource, readAll } from '../bytes/byte-source'
-import { sizeAt, viewOf } from '../bytes/cursor'
+import { viewOf } from '../bytes/cursor'
 import type { Section, SectionTable } from '../elf/section-table'
-import { InputError } from '../errors'
+import { InputError, Losses, unlessDamaged } from '../errors'
+import type { MemoryRange } from './memory'
+import { describePart, type Part, SHT_LOUSER, TABLES, THREAD_TABLES } from './parts'
+import { Row } from './row'
 
-export const SHT_LOUSER = 0x80000000
-
-/** Section types, counted from SHT_LOUSER. */
-export const Part = {
-  managedMemory: 1,
-  globalMemory: 2,
-  localMemory: 3,
-  sharedMemory: 4,
-  registers: 5,
-  image: 6,
-  relocatedImage: 7,
-  callStack: 8,
-  devices: 9,
-  contexts: 10,
-  sms: 11,
-  grids: 12,
-  blocks: 13,
-  warps: 14,
-  lanes: 15,
-  modules: 16,
-  predicates: 17,
-  parameters: 18,
-  uniformRegisters: 19,
-  uniformPredicates: 20,
-  constantBanks: 21,
-  metadata: 22,
-  convergenceBarriers: 23,
-} as const
-export type Part = (typeof Part)[keyof typeof Part]
-
-/** No table that a driver writes comes near this size. */
-const LARGEST_TABLE = 64 << 20
-
-/** A row of a table. Rows have grown with each driver, so a field past its end is absent. */
-export class Row {
-  constructor(
-    private readonly view: DataView,
-    private readonly start: number,
-    private readonly size: number,
-    /** With `index`, how other sections name this row as their parent. */
-    readonly table: number,
-    readonly index: number,
-  ) {}
-
-  has(at: number, length: number): boolean {
-    return at + length <= this.size
-  }
-
-  u32(at: number): number {
-    return this.view.getUint32(this.locate(at, 4), true)
-  }
-
-  u64(at: number): bigint {
-    return this.view.getBigUint64(this.locate(at, 8), true)
-  }
-
-  optionalU32(at: number): number | null {
-    return this.has(at, 4) ? this.u32(at) : null
-  }
-
-  /** An index into the string table; 0, the empty string, if the field is absent. */
-  stringIndex(at: number): number {
-    return this.has(at, 8) ? sizeAt(this.view, this.start + at) : 0
-  }
-
-  dim3(at: number): [number, number, number] {
-    return [this.u32(at), this.u32(at + 4), this.u32(at + 8)]
-  }
-
-  private locate(at: number, length: number): number {
-    if (!this.has(at, length))
-      throw new InputError(
-        'damaged',
-        `damaged: section ${this.table} has rows of ${this.size} bytes, too short for any driver`,
-      )
-    return this.start + at
-  }
-}
+/** Both leave room for drivers and GPUs to come. */
+const LONGEST_ROW = 1024
+const MOST_WORDS = 4096
 
 /** A dump's sections as the tree that they form: `sh_link` names the parent's table, and `sh_info` its row. */
 export class SectionTree {
+  /** Parts are read on demand, so this grows as damage is met. */
+  readonly losses = new Losses()
+  /** Whether some threads are known to be lost. */
+  lacksThreads: boolean
   private readonly types: Uint32Array
   private readonly rowsOfParents: Uint32Array
   /** Sections sorted by parent table; those of table `t` start at `firstChild[t]`. */
@@ -93,6 +25,7 @@ export class SectionTree {
   constructor(readonly sections: SectionTable) {
     const { types, links, infos } = sections.columns()
     const { count } = sections
+    this.lacksThreads = sections.intendedEnd !== null
     this.types = types
     this.rowsOfParents = infos
     this.firstChild = new Uint32Array(count + 2)
@@ -122,38 +55,62 @@ export class SectionTree {
     return index === undefined ? null : this.sections.at(index)
   }
 
-  /** Null where the part was not captured. */
+  /** Null where the part was not captured, or is lost. */
   contents(parent: Row, part: Part): ByteSource | null {
-    const section = this.child(parent, part)
-    return section && this.sections.contents(section)
+    return this.read(this.child(parent, part), part, (section) => this.sections.contents(section))
+  }
+
+  /** The memory that a section holds. Null if it is lost. */
+  range(section: Section | null, part: Part): MemoryRange | null {
+    return this.read(section, part, (whole) => ({ address: whole.address, contents: this.sections.contents(whole) }))
   }
 
   words(parent: Row, part: Part): number[] | null {
-    const section = this.child(parent, part)
-    if (!section) return null
-    const view = this.view(section)
-    return Array.from({ length: view.byteLength >>> 2 }, (_, index) => view.getUint32(index * 4, true))
+    return this.read(this.child(parent, part), part, (section) => {
+      if (section.size > 4 * MOST_WORDS) throw new InputError('damaged', `it claims ${section.size} bytes`)
+      const view = viewOf(readAll(this.sections.contents(section)))
+      return Array.from({ length: view.byteLength >>> 2 }, (_, index) => view.getUint32(index * 4, true))
+    })
   }
 
+  /** None where the table is lost. */
   childRows(parent: Row, part: Part): Row[] {
-    return this.rows(this.child(parent, part))
+    return this.read(this.child(parent, part), part, (section) => this.rows(section, part)) ?? []
   }
 
-  rows(section: Section | null | undefined): Row[] {
-    if (!section || section.size === 0) return []
-    const size = section.entrySize || section.size
-    const view = this.view(section)
-    if (size < 8) throw new InputError('damaged', `damaged: section ${section.index} has rows of ${size} bytes`)
-    return Array.from(
-      { length: Math.floor(section.size / size) },
-      (_, row) => new Row(view, row * size, size, section.index, row),
+  rootRows(part: Part): Row[] {
+    return this.read(this.roots(part)[0] ?? null, part, (section) => this.rows(section, part)) ?? []
+  }
+
+  /** For a table of threads that its parent row says must be there. */
+  noteMissingThreads(what: string): void {
+    this.lacksThreads = true
+    if (this.sections.intendedEnd === null) this.losses.add(what, 'no section holds them')
+  }
+
+  private read<T>(section: Section | null, part: Part, read: (section: Section) => T): T | null {
+    return (
+      section &&
+      unlessDamaged(
+        () => read(section),
+        ({ message }) => {
+          this.lacksThreads ||= THREAD_TABLES.includes(part)
+          this.losses.add(describePart(part, section.index), message)
+          return null
+        },
+      )
     )
   }
 
-  private view(section: Section): DataView {
-    if (section.size > LARGEST_TABLE)
-      throw new InputError('damaged', `damaged: section ${section.index} claims a table of ${section.size} bytes`)
-    return viewOf(readAll(this.sections.contents(section)))
+  private rows(section: Section, part: Part): Row[] {
+    if (section.size === 0) return []
+    const { shortestRow, mostRows } = TABLES[part]!
+    const size = section.entrySize || section.size
+    const count = section.size / size
+    if (size < shortestRow || size > LONGEST_ROW || count > mostRows || !Number.isInteger(count))
+      throw new InputError('damaged', `no driver writes ${section.size} bytes of them in rows of ${size}`)
+    const view = viewOf(readAll(this.sections.contents(section)))
+    return Array.from({ length: count }, (_, row) => new Row(view, row * size, size, section.index, row))
   }
 
   private childrenOf(table: number): Uint32Array {

@@ -1,12 +1,16 @@
 import type { ByteSource } from '../bytes/byte-source'
 import type { Device } from './device'
 import type { MemoryRange } from './memory'
-import { Part, type Row } from './section-tree'
+import { Part } from './parts'
+import type { Row } from './row'
 
 export type Dim3 = [x: number, y: number, z: number]
 
 // Field offsets in this file are those of the structs in NVIDIA's cudacoredump.h.
 // Children are read anew on each call and not kept: a full GPU has 270,000 lanes.
+
+/** By CUDBGBarrierScope. */
+const BARRIER_SCOPES = [null, 'warp', 'warp group', 'block', 'cluster', 'kernel']
 
 export class Sm {
   readonly id: number
@@ -37,6 +41,8 @@ export class Block {
   readonly gridId: bigint
   readonly index: Dim3
   readonly clusterIndex: Dim3 | null
+  /** From driver 565 on. It can differ from the launch's, where that names a preferred size. */
+  readonly clusterSize: Dim3 | null
 
   constructor(
     readonly sm: Sm,
@@ -45,6 +51,7 @@ export class Block {
     this.gridId = row.u64(0)
     this.index = row.dim3(8)
     this.clusterIndex = row.has(24, 12) ? row.dim3(24) : null
+    this.clusterSize = row.has(40, 12) && row.u32(40) > 0 ? row.dim3(40) : null
   }
 
   sharedMemory(): ByteSource | null {
@@ -52,7 +59,11 @@ export class Block {
   }
 
   warps(): Warp[] {
-    return this.sm.device.tree.childRows(this.row, Part.warps).map((row) => new Warp(this, row))
+    const { tree } = this.sm.device
+    const rows = tree.childRows(this.row, Part.warps)
+    if (rows.length === 0 && !tree.child(this.row, Part.warps))
+      tree.noteMissingThreads(`the warps of block (${this.index.join()})`)
+    return rows.map((row) => new Warp(this, row))
   }
 }
 
@@ -81,6 +92,12 @@ export class Warp {
     this.sharedMemorySize = row.optionalU32(40)
   }
 
+  /** The barrier that it waits at, from driver 590 on. */
+  barrier(): { scope: string; detail: string | null } | null {
+    const scope = BARRIER_SCOPES[this.row.optionalU32(64) ?? 0]
+    return scope ? { scope, detail: this.device.stringAt(this.row.stringIndex(72)) } : null
+  }
+
   uniformRegisters(): number[] | null {
     return this.device.tree.words(this.row, Part.uniformRegisters)
   }
@@ -95,7 +112,11 @@ export class Warp {
   }
 
   lanes(): Lane[] {
-    return this.device.tree.childRows(this.row, Part.lanes).map((row) => new Lane(this, row))
+    const { tree } = this.device
+    const rows = tree.childRows(this.row, Part.lanes)
+    if (rows.length === 0 && this.validLanes !== 0 && !tree.child(this.row, Part.lanes))
+      tree.noteMissingThreads(`the lanes of a warp of block (${this.block.index.join()})`)
+    return rows.map((row) => new Lane(this, row))
   }
 }
 
@@ -106,6 +127,8 @@ export class Lane {
   readonly thread: Dim3
   /** Set on every lane of a faulting warp, guilty or not. */
   readonly exception: number
+  /** How many return addresses it has, whether or not the dump still holds them. */
+  readonly callDepth: number
   /** How many of its innermost frames are in the driver's code, such as `__assertfail`. */
   readonly driverFrames: number
   /** The scheduler's view of it (CUDBGCBUThreadState), from driver 575 on. */
@@ -119,6 +142,7 @@ export class Lane {
     this.id = row.u32(16)
     this.thread = row.dim3(20)
     this.exception = row.u32(32)
+    this.callDepth = row.u32(36)
     this.driverFrames = row.u32(40)
     this.state = row.optionalU32(48)
   }
@@ -145,7 +169,6 @@ export class Lane {
 
   localMemory(): MemoryRange | null {
     const { tree } = this.warp.device
-    const section = tree.child(this.row, Part.localMemory)
-    return section && { address: section.address, contents: tree.sections.contents(section) }
+    return tree.range(tree.child(this.row, Part.localMemory), Part.localMemory)
   }
 }

@@ -1,6 +1,7 @@
 import { Cursor, stringAt } from '../bytes/cursor'
 import type { ElfFile } from '../elf/elf-file'
 import { InputError } from '../errors'
+import { debugBytes, readUnitExtent } from './sections'
 
 /** An address, with where it is stored, since a relocation may apply there. */
 export interface StoredAddress {
@@ -44,6 +45,7 @@ function formReaders(
   cursor: Cursor,
   unit: number,
   version: number,
+  readOffset: () => number,
   strings: Uint8Array,
 ): Partial<Record<number, () => AttributeValue>> {
   const skipped = (length: number): number => cursor.bytes(length).length
@@ -60,15 +62,15 @@ function formReaders(
     0x0b: () => cursor.u8(),
     0x0c: () => cursor.u8(),
     0x0d: () => cursor.sleb(),
-    0x0e: () => stringAt(strings, cursor.u32()),
+    0x0e: () => stringAt(strings, readOffset()),
     0x0f: () => cursor.uleb(),
-    0x10: () => (version === 2 ? cursor.size64() : cursor.u32()),
+    0x10: () => (version === 2 ? cursor.size64() : readOffset()),
     0x11: () => unit + cursor.u8(),
     0x12: () => unit + cursor.u16(),
     0x13: () => unit + cursor.u32(),
     0x14: () => unit + cursor.size64(),
     0x15: () => unit + cursor.uleb(),
-    0x17: () => cursor.u32(),
+    0x17: readOffset,
     0x18: () => skipped(cursor.uleb()),
     0x19: () => 1,
     0x20: () => skipped(8),
@@ -77,17 +79,17 @@ function formReaders(
 
 /** The entries of `.debug_info` in order, a parent before its children. It reads DWARF 2 to 4, which is what ptxas writes. */
 export function* readDebugEntries(elf: ElfFile): Generator<DebugEntry> {
-  const cursor = new Cursor(elf.bytes(elf.find('.debug_info')), 'the DWARF debug info')
-  const abbreviationBytes = elf.bytes(elf.find('.debug_abbrev'))
-  const strings = elf.bytes(elf.find('.debug_str'))
+  const cursor = new Cursor(debugBytes(elf, elf.find('.debug_info')), 'the DWARF debug info')
+  const abbreviationBytes = debugBytes(elf, elf.find('.debug_abbrev'))
+  const strings = debugBytes(elf, elf.find('.debug_str'))
   while (cursor.remaining > 4) {
     const unit = cursor.position
-    const end = cursor.u32() + cursor.position
+    const { end, readOffset } = readUnitExtent(cursor)
     const version = cursor.u16()
     if (version < 2 || version > 4) throw new InputError('unsupported', `its debug info is of DWARF version ${version}`)
-    const abbreviations = readAbbreviations(abbreviationBytes, cursor.u32())
+    const abbreviations = readAbbreviations(abbreviationBytes, readOffset())
     cursor.skip(1)
-    const readers = formReaders(cursor, unit, version, strings)
+    const readers = formReaders(cursor, unit, version, readOffset, strings)
     while (cursor.position < end) {
       const { position } = cursor
       const code = cursor.uleb()

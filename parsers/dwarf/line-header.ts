@@ -1,5 +1,6 @@
 import { Cursor, stringAt } from '../bytes/cursor'
 import { InputError } from '../errors'
+import { readUnitExtent } from './sections'
 
 /** The string sections that a line table can refer to. */
 export interface DwarfStrings {
@@ -29,10 +30,7 @@ const CONTENT_DIRECTORY = 2
 
 /** Reads the header of a unit of DWARF version 2 to 5, from the cursor's position. */
 export function readLineHeader(cursor: Cursor, strings: DwarfStrings): LineHeader {
-  const shortLength = cursor.u32()
-  const readOffset = shortLength === 0xffffffff ? () => cursor.size64() : () => cursor.u32()
-  const length = shortLength === 0xffffffff ? cursor.size64() : shortLength
-  const end = cursor.position + Math.min(length, cursor.remaining)
+  const { end, readOffset } = readUnitExtent(cursor)
   const version = cursor.u16()
   if (version < 2 || version > 5) throw new InputError('unsupported', `its line table is of DWARF version ${version}`)
   if (version === 5) cursor.skip(2)

@@ -1,12 +1,14 @@
 import { Cursor, stringAt } from '../bytes/cursor'
 import type { ElfFile } from '../elf/elf-file'
 import type { Section } from '../elf/section-table'
+import { unlessDamaged } from '../errors'
 import { lazy, remember } from '../lazy'
 import type { SourceFrame } from '../sass/model'
 import { lastAtOrBefore } from '../sorted'
+import { debugBytes, readUnitExtent } from './sections'
 import { type DwarfStrings, type LineHeader, readLineHeader } from './line-header'
 import { type LineRow, runSequence } from './line-program'
-import { placerFor } from './placement'
+import { type Placer, placerFor } from './placement'
 
 /** A run of code with line info. Only its extent is kept until a location in it is asked for. */
 interface IndexedSequence {
@@ -20,31 +22,48 @@ interface IndexedSequence {
 export class LineTable {
   /** By path, the size that a source file had when it was compiled; 0 if the table does not say. */
   readonly fileSizes = new Map<string, number>()
+  /** Why the first unit that could not be read was left out. The others are used. */
+  damage: string | null = null
   private readonly bySection = new Map<number, IndexedSequence[]>()
   private readonly strings: DwarfStrings
   /** By where each unit starts in the section, its files. */
   readonly filesByUnit = new Map<number, LineHeader['files']>()
 
   constructor(elf: ElfFile, section: Section) {
-    this.strings = { debugStr: elf.bytes(elf.find('.debug_str')), debugLineStr: elf.bytes(elf.find('.debug_line_str')) }
+    this.strings = {
+      debugStr: debugBytes(elf, elf.find('.debug_str')),
+      debugLineStr: debugBytes(elf, elf.find('.debug_line_str')),
+    }
 
-    const bytes = elf.bytes(section)
+    const bytes = debugBytes(elf, section)
     const place = placerFor(elf, section)
     const cursor = new Cursor(bytes, 'the line table')
     while (cursor.remaining > 4) {
-      const unit = cursor.position
-      const header = readLineHeader(cursor, this.strings)
-      this.filesByUnit.set(unit, header.files)
-      for (const [path, size] of header.fileSizes) this.fileSizes.set(path, size)
-      cursor.position = header.programStart
-      while (cursor.position < header.end) {
-        const { position } = cursor
-        const sequence = runSequence(cursor, header, place)
-        const start = sequence.rows[0]?.offset
-        if (start === undefined) continue
-        const rows = lazy(() => runSequence(new Cursor(bytes, 'the line table', position), header, place).rows)
-        remember(this.bySection, sequence.section, () => []).push({ header, start, end: sequence.end, rows })
-      }
+      const start = cursor.position
+      const { end } = readUnitExtent(cursor)
+      // Linkers may pad between units.
+      if (end === cursor.position) continue
+      unlessDamaged(
+        () => this.addUnit(bytes.subarray(0, end), start, place),
+        ({ message }) => void (this.damage ??= message),
+      )
+      cursor.position = end
+    }
+  }
+
+  private addUnit(bytes: Uint8Array, unit: number, place: Placer): void {
+    const cursor = new Cursor(bytes, 'the line table', unit)
+    const header = readLineHeader(cursor, this.strings)
+    this.filesByUnit.set(unit, header.files)
+    for (const [path, size] of header.fileSizes) this.fileSizes.set(path, size)
+    cursor.position = header.programStart
+    while (cursor.position < header.end) {
+      const { position } = cursor
+      const sequence = runSequence(cursor, header, place)
+      const start = sequence.rows[0]?.offset
+      if (start === undefined) continue
+      const rows = lazy(() => runSequence(new Cursor(bytes, 'the line table', position), header, place).rows)
+      remember(this.bySection, sequence.section, () => []).push({ header, start, end: sequence.end, rows })
     }
   }
 

@@ -1,10 +1,13 @@
 import { type ByteSource, readAll } from '../bytes/byte-source'
 import { sizeAt, stringAt, viewOf } from '../bytes/cursor'
+import { InputError } from '../errors'
 import { lazy, remember } from '../lazy'
+import { requireWithin } from '../limits'
 import { type ElfHeader, readElfHeader } from './header'
 import {
   type Section,
   SectionTable,
+  SHN_LORESERVE,
   SHN_XINDEX,
   SHT_REL,
   SHT_RELA,
@@ -16,6 +19,9 @@ export const STT_OBJECT = 1
 export const STT_FUNC = 2
 
 const SYMBOL_SIZE = 24
+const IF_TOO_LARGE = 'it is probably damaged, so copy it again'
+/** Names can share their ends, so together they may be longer than their table, but never by this much. */
+const MOST_NAME_SHARING = 64
 
 export interface ElfSymbol {
   name: string
@@ -43,10 +49,20 @@ export class ElfFile {
   constructor(readonly source: ByteSource) {
     this.header = readElfHeader(source)
     this.table = new SectionTable(source, this.header)
+    const { count, intendedEnd } = this.table
+    if (intendedEnd !== null)
+      throw new InputError(
+        'cut-off',
+        `cut off: it has ${source.size} bytes, but its section table ends at ${intendedEnd} or later; copy it again`,
+      )
+    requireWithin('elfSections', count, IF_TOO_LARGE)
     this.sections = this.table.all()
   }
 
-  private readonly nameTable = lazy(() => readAll(this.table.nameTable()))
+  private readonly sectionNames = lazy(() => {
+    const nameAt = nameReader(readWhole(this.table.nameTable()))
+    return this.sections.map(({ nameOffset }) => nameAt(nameOffset))
+  })
 
   private readonly sectionsByName = lazy(() => new Map(this.sections.map((section) => [this.nameOf(section), section])))
 
@@ -59,7 +75,7 @@ export class ElfFile {
   readonly symbols = lazy(() => this.symbolsOf(this.sections.find((section) => section.type === SHT_SYMTAB)))
 
   nameOf(section: Section): string {
-    return stringAt(this.nameTable(), section.nameOffset)
+    return this.sectionNames()[section.index]!
   }
 
   find(name: string): Section | undefined {
@@ -76,13 +92,13 @@ export class ElfFile {
   }
 
   bytes(section: Section | undefined): Uint8Array {
-    return section ? readAll(this.contents(section)) : new Uint8Array()
+    return section ? readWhole(this.contents(section)) : new Uint8Array()
   }
 
   symbolsOf(table: Section | undefined): ElfSymbol[] {
     if (!table) return []
-    const view = viewOf(this.bytes(table))
-    const names = this.bytes(this.sections[table.link])
+    const view = this.entries(table, SYMBOL_SIZE)
+    const nameAt = nameReader(this.bytes(this.sections[table.link]))
     const wideIndices = viewOf(
       this.bytes(this.sections.find(({ type, link }) => type === SHT_SYMTAB_SHNDX && link === table.index)),
     )
@@ -92,10 +108,10 @@ export class ElfFile {
       const wideAt = symbols.length * 4
       const isWide = section === SHN_XINDEX && wideAt + 4 <= wideIndices.byteLength
       symbols.push({
-        name: stringAt(names, view.getUint32(at, true)),
+        name: nameAt(view.getUint32(at, true)),
         type: view.getUint8(at + 4) & 0xf,
         other: view.getUint8(at + 5),
-        section: isWide ? wideIndices.getUint32(wideAt, true) : section,
+        section: isWide ? wideIndices.getUint32(wideAt, true) : section < SHN_LORESERVE ? section : 0,
         value: view.getBigUint64(at + 8, true),
         size: sizeAt(view, at + 16),
       })
@@ -106,9 +122,9 @@ export class ElfFile {
   relocationsOf(target: Section): Relocation[] {
     const relocations: Relocation[] = []
     for (const table of [...this.attachedTo(target, SHT_REL), ...this.attachedTo(target, SHT_RELA)]) {
-      const view = viewOf(this.bytes(table))
       const hasAddends = table.type === SHT_RELA
       const stride = hasAddends ? 24 : 16
+      const view = this.entries(table, stride)
       for (let at = 0; at + stride <= view.byteLength; at += stride)
         relocations.push({
           offset: sizeAt(view, at),
@@ -118,5 +134,27 @@ export class ElfFile {
         })
     }
     return relocations
+  }
+
+  private entries(table: Section, stride: number): DataView {
+    const contents = this.contents(table)
+    requireWithin('symbols', contents.size / stride, IF_TOO_LARGE)
+    return viewOf(readAll(contents))
+  }
+}
+
+function readWhole(contents: ByteSource): Uint8Array {
+  requireWithin('sectionBytes', contents.size, IF_TOO_LARGE)
+  return readAll(contents)
+}
+
+/** Refuses a table that has lost its separators, where every name would be as long as the table. */
+function nameReader(table: Uint8Array): (offset: number) => string {
+  let allowance = MOST_NAME_SHARING * table.length + 2 ** 20
+  return (offset) => {
+    const name = stringAt(table, offset)
+    allowance -= name.length
+    if (allowance < 0) throw new InputError('damaged', 'damaged: the names in its string table run into each other')
+    return name
   }
 }

@@ -2,6 +2,7 @@ import { type ByteSource, startsWith } from '../bytes/byte-source'
 import { Cursor } from '../bytes/cursor'
 import { InputError } from '../errors'
 
+export const ELF_MAGIC = [0x7f, 0x45, 0x4c, 0x46]
 export const ET_REL = 1
 export const ET_CORE = 4
 export const EM_CUDA = 190
@@ -18,7 +19,7 @@ export interface ElfHeader {
 }
 
 export function isElf(source: ByteSource): boolean {
-  return startsWith(source, [0x7f, 0x45, 0x4c, 0x46])
+  return startsWith(source, ELF_MAGIC)
 }
 
 export function readElfHeader(source: ByteSource): ElfHeader {

@@ -10,10 +10,13 @@ export const SHT_NOBITS = 8
 export const SHT_REL = 9
 export const SHT_SYMTAB_SHNDX = 18
 export const SHF_EXECINSTR = 4
+export const SHF_COMPRESSED = 0x800
+/** From here on, a symbol's section number has a special meaning, such as "absolute". */
+export const SHN_LORESERVE = 0xff00
 export const SHN_XINDEX = 0xffff
 
 const ENTRY_SIZE = 64
-const ENTRIES_PER_READ = 8192
+const BYTES_PER_READ = 1 << 19
 
 export interface Section {
   index: number
@@ -30,7 +33,10 @@ export interface Section {
 
 /** Section headers, read on demand: a dump can have a million, too many to keep as objects. */
 export class SectionTable {
+  /** Of the headers that the file holds whole. */
   readonly count: number
+  /** Where the file would end if the table were whole, or null if it is. */
+  readonly intendedEnd: number | null = null
   private readonly start: number
   private readonly stride: number
   private readonly namesIndex: number
@@ -46,12 +52,13 @@ export class SectionTable {
     if (this.stride < ENTRY_SIZE)
       throw new InputError('damaged', `damaged: its section headers claim to be ${this.stride} bytes long`)
 
-    this.requireEntries(1)
+    const room = Math.max(0, Math.floor((source.size - this.start) / this.stride))
     // With 65,280 sections or more, these two numbers move into section 0.
-    const first = this.read(0)
-    this.count = sectionTable.count || first.size
+    const first = room > 0 ? this.read(0) : { size: 1, link: 0 }
+    const stated = sectionTable.count || first.size
     this.namesIndex = sectionTable.namesIndex === SHN_XINDEX ? first.link : sectionTable.namesIndex
-    this.requireEntries(this.count)
+    this.count = Math.min(stated, room)
+    if (stated > room) this.intendedEnd = this.start + stated * this.stride
   }
 
   at(index: number): Section {
@@ -98,20 +105,12 @@ export class SectionTable {
   }
 
   private scan(visit: (view: DataView, at: number, index: number) => void): void {
-    for (let first = 0; first < this.count; first += ENTRIES_PER_READ) {
-      const count = Math.min(ENTRIES_PER_READ, this.count - first)
+    const perRead = Math.floor(BYTES_PER_READ / this.stride)
+    for (let first = 0; first < this.count; first += perRead) {
+      const count = Math.min(perRead, this.count - first)
       const view = viewOf(this.source.read(this.start + first * this.stride, count * this.stride))
       for (let i = 0; i < count; i++) visit(view, i * this.stride, first + i)
     }
-  }
-
-  private requireEntries(count: number): void {
-    const end = this.start + count * this.stride
-    if (end > this.source.size)
-      throw new InputError(
-        'cut-off',
-        `cut off: it has ${this.source.size} bytes, but its section table ends at ${end} or later; copy it again`,
-      )
   }
 }
 

@@ -1,7 +1,9 @@
 import { type ByteSource, memorySource, readAll, sliceSource, startsWith } from '../bytes/byte-source'
 import { sizeAt, viewOf } from '../bytes/cursor'
+import { findSignature } from '../bytes/search'
 import { InputError, unlessDamaged } from '../errors'
-import { type Compression, unpack } from './compression'
+import { requireWithin } from '../limits'
+import { type Compression, unpack } from '../bytes/unpack'
 
 /** The magic number, version 1, and the header's size. */
 const SIGNATURE = [0x50, 0xed, 0x55, 0xba, 1, 0, 16, 0]
@@ -9,7 +11,6 @@ const HEADER_SIZE = 16
 const ENTRY_HEADER_SIZE = 64
 /** Old toolkits leave out the last two fields. */
 const SHORTEST_ENTRY_HEADER = 48
-const SCAN_CHUNK = 1 << 20
 
 const KINDS: Record<number, FatbinEntry['kind']> = { 1: 'ptx', 2: 'cubin' }
 const FLAG_LZ4 = 0x2000
@@ -47,7 +48,7 @@ export function isFatbin(source: ByteSource): boolean {
 /** Finds every fatbin among other bytes, reading only their headers. A damaged one spoils no other. */
 export function findFatbins(source: ByteSource): FoundFatbins {
   const found: FoundFatbins = { fatbins: [], damage: [] }
-  for (let at = nextSignature(source, 0); at >= 0; at = nextSignature(source, at))
+  for (let at = findSignature(source, SIGNATURE, 0); at >= 0; at = findSignature(source, SIGNATURE, at))
     unlessDamaged(
       () => {
         const body = bodyAt(source, at)
@@ -60,17 +61,6 @@ export function findFatbins(source: ByteSource): FoundFatbins {
       },
     )
   return found
-}
-
-function nextSignature(source: ByteSource, from: number): number {
-  // Fatbins mostly follow one another, so the first read is short.
-  for (let start = from, length = 256; start < source.size; start += length, length = SCAN_CHUNK) {
-    const bytes = source.read(start, Math.min(length + SIGNATURE.length - 1, source.size - start))
-    for (let at = bytes.indexOf(0xba); at >= 0; at = bytes.indexOf(0xba, at + 1))
-      if (bytes[at - 1] === 0x55 && SIGNATURE.every((byte, index) => bytes[at - 3 + index] === byte))
-        return start + at - 3
-  }
-  return -1
 }
 
 function bodyAt(source: ByteSource, at: number): ByteSource {
@@ -114,6 +104,7 @@ function readEntry(header: DataView, payload: ByteSource): FatbinEntry {
 
 /** A PTX entry's text, without the padding after it. */
 export function ptxText(entry: FatbinEntry): string {
+  requireWithin('ptxBytes', entry.size, 'take it out with cuobjdump -xptx')
   const bytes = readAll(entry.open())
   const end = bytes.indexOf(0)
   return new TextDecoder().decode(end < 0 ? bytes : bytes.subarray(0, end))

@@ -8,7 +8,6 @@ import type { SourceFrame } from '../sass/model'
 import { PT_LOAD, PT_NOTE, readSegments, type Segment } from './segments'
 
 const SHT_DYNSYM = 11
-const SHF_COMPRESSED = 0x800
 const LONGEST_NOTE = 4096
 
 /** A program or library, by the addresses that it was linked at. */
@@ -70,7 +69,7 @@ export class HostImage {
     const code = this.elf.sections.find(
       (each) => each.flags & SHF_EXECINSTR && address >= each.address && address - each.address < each.size,
     )
-    if (!lines || lines.flags & SHF_COMPRESSED || !code) return null
+    if (!lines || !code) return null
     return unlessDamaged(
       () => new LineTable(this.elf, lines).framesAt(code.index, Number(address - code.address))[0] ?? null,
       () => null,

@@ -1,7 +1,8 @@
 import type { ByteSource } from '../bytes/byte-source'
 import { Cursor, sizeAt, viewOf } from '../bytes/cursor'
-import { InputError } from '../errors'
 import type { ElfHeader } from '../elf/header'
+import { InputError } from '../errors'
+import { requireWithin } from '../limits'
 
 export const PT_LOAD = 1
 export const PT_NOTE = 4
@@ -26,6 +27,7 @@ export function readSegments(source: ByteSource, { programTable, sectionTable }:
   const count = isExtended ? viewOf(source.read(sectionTable.offset + 44, 4)).getUint32(0, true) : programTable.count
   if (count > 0 && entrySize < ENTRY_SIZE)
     throw new InputError('damaged', `damaged: its program headers claim to be ${entrySize} bytes long`)
+  requireWithin('segments', count, 'it is probably damaged, so take it again')
   const view = viewOf(source.read(offset, count * entrySize))
   return Array.from({ length: count }, (_, index) => {
     const at = index * entrySize

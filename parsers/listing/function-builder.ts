@@ -1,3 +1,4 @@
+import { requireWithin } from '../limits'
 import {
   codeAddressOperand,
   indexAtOffset,
@@ -132,7 +133,7 @@ export class FunctionBuilder {
         this.localFunctions.push({ name: label, offset: instruction.offset })
     }
     this.pendingLabels = []
-    this.instructions.push(instruction)
+    requireWithin('functionInstructions', this.instructions.push(instruction), 'give the part around the fault')
     if (indirectTargets) this.indirectTargets.set(instruction, indirectTargets)
     if (this.currentFrames.length > 0) this.frames.set(instruction.offset, this.currentFrames)
   }

@@ -1,4 +1,5 @@
 import { remember } from '../lazy'
+import { requireWithin } from '../limits'
 import { indexAtOffset, parseInstruction, undecodedInstruction } from '../sass/instruction'
 import type { SourceFrame } from '../sass/model'
 import { type CsvColumns, readCsvHeader } from './csv-columns'
@@ -30,6 +31,7 @@ export class NvidiaListingReader {
   private ptxas: string | null = null
   private columns: CsvColumns | null = null
   private lastLabel: string | null = null
+  private instructions = 0
   /** The call site that the last line note named, which the next note may repeat. */
   private inlinedAt: SourceFrame | null = null
 
@@ -59,6 +61,11 @@ export class NvidiaListingReader {
   }
 
   private addCode(code: CodeLine, line: string): void {
+    requireWithin(
+      'listingInstructions',
+      ++this.instructions,
+      'give the binary itself, or list less with cuobjdump -fun',
+    )
     const name = code.symbol?.name ?? (isPrologue(code.statement) ? this.lastLabel : null)
     const builder = this.current?.accepts(code) ? this.current : this.beginFunction(name)
     if (builder.isEmpty) builder.name ??= name

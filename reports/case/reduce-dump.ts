@@ -2,10 +2,12 @@ import { gridOf, type OpenedDump } from '../../analysis/dump/opened-dump'
 import { readAll } from '../../parsers/bytes/byte-source'
 import { viewOf } from '../../parsers/bytes/cursor'
 import { type MemoryRange, rangeEnd } from '../../parsers/cuda-core/memory'
-import { Part, type Row, type SectionTree, SHT_LOUSER } from '../../parsers/cuda-core/section-tree'
+import { Part, SHT_LOUSER } from '../../parsers/cuda-core/parts'
+import type { Row } from '../../parsers/cuda-core/row'
 import type { Warp } from '../../parsers/cuda-core/threads'
 import { EM_CUDA, ET_CORE } from '../../parsers/elf/header'
-import { type Section, SHN_XINDEX, SHT_STRTAB } from '../../parsers/elf/section-table'
+import { type Section, SHN_LORESERVE, SHT_STRTAB } from '../../parsers/elf/section-table'
+import { unlessDamaged } from '../../parsers/errors'
 import { ascending } from '../../parsers/sorted'
 import { WIDEST_SCALAR } from '../redaction'
 
@@ -72,19 +74,24 @@ function globalWindows({ dump }: OpenedDump, addresses: bigint[]): Piece[] {
 function scalarArgumentBytes(dump: OpenedDump, warp: Warp): number {
   const grid = gridOf(warp)
   const origin = dump.kernelOf(grid)?.origin
-  const parameters = origin && 'cubin' in origin ? origin.cubin.attributes(origin.entry).parameters : null
+  const parameters = origin && 'cubin' in origin ? origin.cubin.attributes(origin.entry)?.parameters : null
   if (!grid || !parameters) return 0
   const struct = parameters.find(({ size }) => size > WIDEST_SCALAR)
   const last = parameters.at(-1)
   return Math.max(0, (struct?.offset ?? (last ? last.offset + last.size : 0)) - grid.parametersOffset)
 }
 
-function choosePieces(dump: OpenedDump, tree: SectionTree, { warps, memoryAround }: Reduction): Piece[] {
+function choosePieces(dump: OpenedDump, { warps, memoryAround }: Reduction): Piece[] {
+  const { tree } = dump.dump
   const { sections } = tree
   const pieces = new Map<number, Piece>()
   function keep(section: Section | null, most = Infinity): number {
     if (!section || pieces.has(section.index)) return 0
-    const bytes = sections.contents(section).read(0, Math.min(section.size, most))
+    const bytes = unlessDamaged(
+      () => sections.contents(section).read(0, Math.min(section.size, most)),
+      () => null,
+    )
+    if (!bytes) return 0
     pieces.set(section.index, { ...section, nameOffset: NAME_AT.none, bytes })
     return bytes.length
   }
@@ -106,12 +113,10 @@ function choosePieces(dump: OpenedDump, tree: SectionTree, { warps, memoryAround
       keepMemory(lane, Part.localMemory)
     }
   }
-  const strings = tree.rootsOfType(SHT_STRTAB).filter((section) => sections.nameOf(section) === '.strtab')
+  const strings = dump.dump.strings()
   return [
     loosePiece(SHT_STRTAB, SECTION_NAMES, { nameOffset: NAME_AT.names }),
-    ...strings.map((section) =>
-      loosePiece(SHT_STRTAB, readAll(sections.contents(section)), { nameOffset: NAME_AT.strings }),
-    ),
+    ...(strings ? [loosePiece(SHT_STRTAB, readAll(strings), { nameOffset: NAME_AT.strings })] : []),
     ...[...pieces.values()].sort((a, b) => a.index - b.index),
     ...globalWindows(dump, memoryAround ?? []),
   ]
@@ -132,7 +137,7 @@ function writeElf(pieces: Piece[]): Uint8Array {
   view.setUint16(58, HEADER_SIZE, true)
   view.setUint16(62, 1, true)
   // A count that is too large for the header goes into section 0.
-  if (count < SHN_XINDEX - 0xff) view.setUint16(60, count, true)
+  if (count < SHN_LORESERVE) view.setUint16(60, count, true)
   else view.setBigUint64(tableAt + 32, BigInt(count), true)
 
   const renumbered = new Map(pieces.map(({ index }, nth) => [index, nth + 1]))
@@ -155,5 +160,5 @@ function writeElf(pieces: Piece[]): Uint8Array {
 
 /** A dump in the driver's own layout, without its modules and with only the state that a report is about. */
 export function reduceDump(dump: OpenedDump, reduction: Reduction): Uint8Array {
-  return writeElf(choosePieces(dump, dump.dump.devices[0]!.tree, reduction))
+  return writeElf(choosePieces(dump, reduction))
 }

@@ -71,7 +71,9 @@ const functionDiff = fields<FunctionDiff>()({
 
 export const reportSchema = fields<Report & { scope?: AuditScope }>()({
   schemaVersion: z.literal(SCHEMA_VERSION),
-  inputs: z.array(fields<InputSummary>()({ name: text, formats: z.array(text), size: number })),
+  inputs: z.array(
+    fields<InputSummary>()({ name: text, formats: z.array(text), size: number, incomplete: text.optional() }),
+  ),
   environment: fields<Environment>()({
     gpu: maybeText,
     arch: maybeText,

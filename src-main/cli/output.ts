@@ -1,8 +1,9 @@
-import { statSync, writeFileSync } from 'node:fs'
+import { existsSync, realpathSync, statSync, writeFileSync } from 'node:fs'
 import { InputError } from '../../parsers/errors'
 import { renderJson } from '../../reports/json'
 import { COLOURS, NO_COLOURS, type Palette } from '../../reports/text/palette'
 import { describeSystemError } from '../files/system-error'
+import { writeAtomically } from '../files/write-atomically'
 import { type Invocation, oneOf, type OptionSpec } from './command'
 
 const FORMATS = ['text', 'json'] as const
@@ -38,7 +39,10 @@ export function prepareDestination(invocation: Invocation): Destination {
     write(text) {
       try {
         if (path === '-') process.stdout.write(text)
-        else writeFileSync(path, text)
+        // A pipe or a device cannot be replaced, and a file should keep its old contents if the disk fills.
+        else if (existing) writeAtomically(realpathSync(path), text)
+        else if (existsSync(path)) writeFileSync(path, text)
+        else writeAtomically(path, text)
       } catch (error) {
         throw describeSystemError(error, 'cannot be written', 'give -o another place').about(path)
       }

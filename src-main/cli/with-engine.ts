@@ -1,5 +1,6 @@
 import { join } from 'node:path'
 import type { Remote } from 'comlink'
+import type { InputSummary } from '../../analysis/report/report'
 import type { Progress } from '../../analysis/workspace'
 import { connect, type Connection } from '../../relay/connect'
 import type { EngineApi } from '../engine/api'
@@ -7,6 +8,7 @@ import { EngineHost } from '../engine/host'
 import type { InputFile, OpenRequest } from '../engine/session'
 import type { EngineSettings } from '../engine/settings'
 import { spool } from '../files/spool'
+import { describeSystemError } from '../files/system-error'
 import { locateNvdisasm } from '../nvdisasm/locate'
 import { type Invocation, type OptionSpec, UsageError } from './command'
 import { ProgressLine } from './progress-line'
@@ -42,7 +44,10 @@ export async function openRequest(
   const files: InputFile[] = []
   for (const path of new Set(paths)) {
     const file = path === '-' ? { path: join(scratchFolder, 'stdin'), name: 'standard input' } : { path }
-    if (path === '-') await spool(process.stdin, file.path)
+    if (path === '-')
+      await spool(process.stdin, file.path).catch((error: unknown) => {
+        throw describeSystemError(error, 'cannot be kept', 'name a file, or set TMPDIR').about('standard input')
+      })
     files.push(file)
   }
   return { files, sourceRoots: invocation.list('source-root') }
@@ -103,10 +108,12 @@ export function withEngine<T>(
 }
 
 /** `withEngine`, with the command's files open. */
-export function withInputs<T>(invocation: Invocation, work: (engine: Remote<EngineApi>) => Promise<T>): Promise<T> {
+export function withInputs<T>(
+  invocation: Invocation,
+  work: (engine: Remote<EngineApi>, inputs: InputSummary[]) => Promise<T>,
+): Promise<T> {
   if (invocation.operands.length === 0) throw new UsageError('no file was given')
-  return withEngine(invocation, async (engine, scratchFolder) => {
-    await engine.open(await openRequest(invocation, scratchFolder))
-    return work(engine)
-  })
+  return withEngine(invocation, async (engine, scratchFolder) =>
+    work(engine, await engine.open(await openRequest(invocation, scratchFolder))),
+  )
 }

@@ -4,15 +4,12 @@ import { brotliDecompressSync } from 'node:zlib'
 import { remember } from '../../parsers/lazy'
 import { Decoder } from '../../parsers/sass/decoder/decoder'
 
-/** These use a sibling's table, which `scripts/decoder/validate.ts` checks for them too. */
-const SHARED_TABLES: Record<number, number> = { 103: 100, 121: 120 }
-
 /** Gives the decoder for an architecture, reading its table from a folder when it is first needed. */
 export function decodersIn(folder: string): (arch: number) => Decoder | null {
   const decoders = new Map<number, Decoder | null>()
   return (arch) =>
     remember(decoders, arch, () => {
-      const file = join(folder, `sm_${SHARED_TABLES[arch] ?? arch}.jsonl.br`)
+      const file = join(folder, `sm_${arch}.jsonl.br`)
       return existsSync(file) ? new Decoder(brotliDecompressSync(readFileSync(file), { chunkSize: 1 << 20 })) : null
     })
 }

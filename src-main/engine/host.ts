@@ -3,11 +3,12 @@ import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { Worker } from 'node:worker_threads'
 import { Channel, encodeFrame, type Stop, type Transport } from '../../relay/frames'
-import { describeSystemError } from '../files/system-error'
+import { describeScratchError } from '../files/system-error'
 import type { EngineSettings, WorkerSettings } from './settings'
 
 /** Time for a cancelled worker to kill the programs that it started. One in a long computation is then stopped by force. */
 const GRACE_MS = 100
+const OUT_OF_MEMORY = 'it ran out of memory; open less at once, or set NODE_OPTIONS=--max-old-space-size=MEGABYTES'
 
 /** Runs one engine in a worker thread, and replaces the worker when it dies or is cancelled. */
 export class EngineHost implements Transport {
@@ -53,7 +54,7 @@ export class EngineHost implements Transport {
     }
     worker.on('message', (frame: Uint8Array) => this.worker === worker && this.emit(frame))
     worker.on('error', (error: NodeJS.ErrnoException) =>
-      died(error.code === 'ERR_WORKER_OUT_OF_MEMORY' ? 'it ran out of memory' : error.message),
+      died(error.code === 'ERR_WORKER_OUT_OF_MEMORY' ? OUT_OF_MEMORY : error.message),
     )
     worker.on('exit', (status) => died(`its thread exited with status ${status}`))
     return worker
@@ -89,6 +90,6 @@ function makeScratchFolder(): string {
   try {
     return mkdtempSync(join(tmpdir(), 'faultline-'))
   } catch (error) {
-    throw describeSystemError(error, 'cannot hold temporary files', 'set TMPDIR to a folder that can').about(tmpdir())
+    throw describeScratchError(error)
   }
 }

@@ -1,6 +1,5 @@
 import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
-import { dirname, join } from 'node:path'
-import { builtInDisassembler } from '../../analysis/code/built-in-disassembler'
+import { join } from 'node:path'
 import type { Input } from '../../analysis/inputs/input'
 import { type Progress, Workspace } from '../../analysis/workspace'
 import { InputError } from '../../parsers/errors'
@@ -8,11 +7,8 @@ import { isHostBinary } from '../../parsers/fatbin/host-binary'
 import type { FileSource } from '../files/file-source'
 import { openInputFile } from '../files/open-input-file'
 import { readAnyInput } from '../files/read-any-input'
-import { sourceFinder } from '../files/source-finder'
-import { hostServices } from '../host-code/host-services'
-import { nvdisasmDisassembler } from '../nvdisasm/nvdisasm'
-import { decodersIn } from './decoders'
-import { demangle } from './demangler'
+import { describeScratchError } from '../files/system-error'
+import { servicesFor } from './services'
 import type { WorkerSettings } from './settings'
 
 export interface InputFile {
@@ -49,11 +45,15 @@ export class Session {
   async open(request: OpenRequest, onUnusable?: OnUnusable): Promise<Workspace> {
     const workspace = await this.load(request, onUnusable)
     this.current = Promise.resolve(workspace)
-    writeFileSync(
-      `${this.requestFile}.new`,
-      JSON.stringify(onUnusable ? { ...request, files: this.openFiles() } : request),
-    )
-    renameSync(`${this.requestFile}.new`, this.requestFile)
+    try {
+      writeFileSync(
+        `${this.requestFile}.new`,
+        JSON.stringify(onUnusable ? { ...request, files: this.openFiles() } : request),
+      )
+      renameSync(`${this.requestFile}.new`, this.requestFile)
+    } catch (error) {
+      throw describeScratchError(error)
+    }
     return workspace
   }
 
@@ -113,19 +113,7 @@ export class Session {
     }
     for (const { source } of this.files) source.close()
     this.files = opened
-    return new Workspace(inputs, {
-      host: hostServices(files.map(({ path }) => dirname(path))),
-      disassembler: builtInDisassembler(
-        decodersIn(settings.tableFolder),
-        nvdisasmDisassembler(settings.nvdisasm, settings.scratchFolder),
-      ),
-      demangle,
-      findSource: sourceFinder(
-        sourceRoots,
-        files.map(({ path }) => dirname(path)),
-      ),
-      progress,
-      signal,
-    })
+    const paths = files.map(({ path }) => path)
+    return new Workspace(inputs, { ...servicesFor(settings, paths, sourceRoots), progress, signal })
   }
 }

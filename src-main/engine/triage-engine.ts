@@ -1,5 +1,6 @@
 import { mkdtempSync, rmSync } from 'node:fs'
-import { basename, dirname, join } from 'node:path'
+import { basename, join } from 'node:path'
+import { damageIn } from '../../analysis/inputs/input'
 import { explainCrash } from '../../analysis/inspect/inspect'
 import type { TriageReport } from '../../analysis/report/triage'
 import { groupOfReport, isSavedReport, readSavedReport } from '../../analysis/triage/entries'
@@ -10,9 +11,7 @@ import type { FileSource } from '../files/file-source'
 import { openInputFile } from '../files/open-input-file'
 import { readAnyInput } from '../files/read-any-input'
 import { expandFolders } from '../files/walk-folder'
-import { hostServices } from '../host-code/host-services'
-import { nvdisasmDisassembler } from '../nvdisasm/nvdisasm'
-import { demangle } from './demangler'
+import { servicesFor } from './services'
 import type { InputFile, OpenRequest, Session } from './session'
 
 /** Neither call changes which inputs are open. */
@@ -20,25 +19,24 @@ export interface TriageEngine {
   /** Groups files, and the files in folders, in this worker alone. `open` takes a member's `input` as a path. */
   triage(request: OpenRequest): Promise<TriageReport>
   /** One file's part in that, for a pool of workers. */
-  triageFile(file: InputFile, withInstruction: boolean): Promise<TriageOutcome>
+  triageFile(file: InputFile, withNvdisasm: boolean): Promise<TriageOutcome>
 }
 
 export function triageEngine({ settings, progress }: Session): TriageEngine {
-  async function triageFile({ path, name = path }: InputFile, withInstruction: boolean): Promise<TriageOutcome> {
+  async function triageFile({ path, name = path }: InputFile, withNvdisasm: boolean): Promise<TriageOutcome> {
     // What is unpacked goes again at once, so that a thousand dumps need the disk space of one.
     const scratchFolder = mkdtempSync(join(settings.scratchFolder, 'triage-'))
     let source: FileSource | undefined
     try {
       source = await openInputFile(path, name, scratchFolder, () => {})
       if (isSavedReport(source)) return { groups: readSavedReport(name, source) }
-      const workspace = new Workspace([await readAnyInput(name, source)], {
-        disassembler: nvdisasmDisassembler(withInstruction ? settings.nvdisasm : 'none', scratchFolder),
-        host: hostServices([dirname(path)]),
-        demangle,
-        findSource: () => null,
-        progress() {},
-      })
-      return { groups: [groupOfReport(name, await explainCrash(workspace), false)] }
+      const input = await readAnyInput(name, source)
+      const services = servicesFor({ ...settings, nvdisasm: withNvdisasm ? settings.nvdisasm : 'none' }, [path])
+      const report = await explainCrash(new Workspace([input], { ...services, findSource: () => null }))
+      // What is lost may have held the fault, so such a rank is not cleared.
+      if (report.faults.length === 0 && (input.incomplete ?? input.dump?.tree.lacksThreads))
+        return { reason: damageIn(input)[0]!, isUnrelated: false }
+      return { groups: [groupOfReport(name, report, false)] }
     } catch (error) {
       const { message } = error as Error
       if (!(error instanceof InputError))

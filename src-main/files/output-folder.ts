@@ -28,6 +28,9 @@ export class OutputFolder {
       const descriptor = openSync(path, 'wx')
       try {
         for (const piece of pieces) writeFileSync(descriptor, piece)
+      } catch (error) {
+        rmSync(path, { force: true })
+        throw error
       } finally {
         closeSync(descriptor)
       }

@@ -1,3 +1,4 @@
+import { tmpdir } from 'node:os'
 import { InputError } from '../../parsers/errors'
 
 const CAUSES: Record<string, string> = {
@@ -9,6 +10,10 @@ const CAUSES: Record<string, string> = {
   ENOSPC: 'the disk is full',
   EDQUOT: 'the disk quota is used up',
   EROFS: 'the file system is read-only',
+  EFBIG: 'the limit on the size of a file is reached',
+  EMFILE: 'too many files are open',
+  ELOOP: 'its links form a loop',
+  ENAMETOOLONG: 'its name is too long',
   EIO: 'an input/output error',
 }
 
@@ -20,4 +25,8 @@ export function isSystemError(error: unknown): error is NodeJS.ErrnoException {
 export function describeSystemError(error: unknown, failure: string, wayOut: string): InputError {
   if (!isSystemError(error)) throw error
   return new InputError('unreadable', `${failure}: ${CAUSES[error.code ?? ''] ?? error.message}; ${wayOut}`)
+}
+
+export function describeScratchError(error: unknown): InputError {
+  return describeSystemError(error, 'cannot hold temporary files', 'set TMPDIR to a folder that can').about(tmpdir())
 }

@@ -6,6 +6,7 @@ import { type Disassembler, NoDisassembly } from '../../analysis/code/disassembl
 import { statementOf } from '../../parsers/listing/dialects'
 import { parseInstruction, resolveNumericTarget, undecodedInstruction } from '../../parsers/sass/instruction'
 import { INSTRUCTION_SIZE, type Instruction } from '../../parsers/sass/model'
+import { describeScratchError, isSystemError } from '../files/system-error'
 
 const OPEN_A_LISTING = 'open a listing of the same build (cuobjdump -sass PROGRAM) beside it'
 const NOP = Uint8Array.of(0x18, 0x79, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0xc0, 0x0f, 0)
@@ -33,12 +34,15 @@ export function nvdisasmDisassembler(program: string | null, scratchFolder: stri
 
       // Raw mode decodes just these bytes, however large their module, and takes relocated code as well.
       const wholeWords = pieces.map((piece) => piece.subarray(0, piece.length - (piece.length % INSTRUCTION_SIZE)))
-      const folder = await mkdtemp(join(scratchFolder, 'faultline-'))
+      let folder: string | undefined
       try {
+        folder = await mkdtemp(join(scratchFolder, 'faultline-'))
         const decoder = new RawDecoder(program, arch, join(folder, 'code.bin'), Buffer.concat(wholeWords), signal)
         return splitIntoPieces(await decoder.decodeAll(), wholeWords)
+      } catch (error) {
+        throw isSystemError(error) ? describeScratchError(error) : error
       } finally {
-        await rm(folder, { recursive: true, force: true })
+        if (folder) await rm(folder, { recursive: true, force: true })
       }
     },
   }

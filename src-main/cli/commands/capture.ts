@@ -6,7 +6,8 @@ import { DUMP_EXTENSION, runWithDumps } from '../../capture/run-with-dumps'
 import { describeSystemError } from '../../files/system-error'
 import { type Command, type Invocation, UsageError } from '../command'
 import { CASE_OPTIONS, prepareReportOutput } from '../report-output'
-import { engineSettings, NVDISASM_OPTION, SOURCE_ROOT_OPTION, withInputs } from '../with-engine'
+import { engineSettings, NVDISASM_OPTION, SOURCE_ROOT_OPTION } from '../with-engine'
+import { explainInputs } from './inspect'
 
 /** The longest delay that a timer takes. */
 const MOST_SECONDS = 2_000_000
@@ -72,11 +73,7 @@ export const captureCommand: Command = {
       return status === 0 ? 0 : 2
     }
     tell(`${program} ${ending} and left ${dumps.join(', ')}`)
-    const write = await withInputs({ ...invocation, operands: dumps }, async (engine) =>
-      finish(engine, await engine.inspect()),
-    )
-    write()
-    return 0
+    return explainInputs({ ...invocation, operands: dumps }, finish)
   },
 }
 

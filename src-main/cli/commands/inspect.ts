@@ -1,6 +1,8 @@
 import { archName } from '../../../analysis/code/catalog'
+import type { InspectOptions } from '../../../analysis/inspect/explanation'
+import { InputError } from '../../../parsers/errors'
 import { renderInspection } from '../../../reports/text/inspection'
-import type { Command } from '../command'
+import type { Command, Invocation } from '../command'
 import { CASE_OPTIONS, prepareReportOutput } from '../report-output'
 import { archNumber } from '../selection-options'
 import { NVDISASM_OPTION, SOURCE_ROOT_OPTION, withInputs } from '../with-engine'
@@ -25,10 +27,22 @@ export const inspectCommand: Command = {
       arch: arch === undefined ? undefined : archName(archNumber(arch))!,
       choose: invocation.list('choose'),
     }
-    const write = await withInputs(invocation, async (engine) =>
-      finish(engine, await engine.inspect(options), invocation.text('diff')),
-    )
-    write()
-    return 0
+    return explainInputs(invocation, finish, options)
   },
+}
+
+/** An incomplete dump gets its report, as far as that goes, and then fails the command all the same. */
+export async function explainInputs(
+  invocation: Invocation,
+  finish: ReturnType<typeof prepareReportOutput>,
+  options: InspectOptions = {},
+): Promise<number> {
+  const { write, inputs } = await withInputs(invocation, async (engine, opened) => ({
+    inputs: opened,
+    write: await finish(engine, await engine.inspect(options), invocation.text('diff')),
+  }))
+  write()
+  const { name, incomplete } = inputs.find((input) => input.incomplete) ?? {}
+  if (incomplete) throw new InputError('cut-off', `${name}: ${incomplete}`)
+  return 0
 }

@@ -1,8 +1,8 @@
 import { decompress } from 'fzstd'
-import { Cursor } from '../bytes/cursor'
 import { InputError } from '../errors'
+import { requireWithin } from '../limits'
+import { Cursor } from './cursor'
 
-const LARGEST_OUTPUT = 2 ** 30
 /** The most that a byte can become in each format. */
 const BEST_RATIO = { lz4: 255, zstd: 2 ** 15 }
 const ZSTD_MAGIC = 0xfd2fb528
@@ -16,8 +16,7 @@ function damaged(compression: Compression, how: string): InputError {
 export function unpack(compression: Compression, packed: Uint8Array, size: number): Uint8Array {
   if (size > packed.length * BEST_RATIO[compression])
     throw damaged(compression, `${packed.length} bytes cannot hold ${size}`)
-  if (size > LARGEST_OUTPUT)
-    throw new InputError('unsupported', `it unpacks to ${size} bytes, over the limit of 1 GiB; use cuobjdump -xelf`)
+  requireWithin('sectionBytes', size, 'it is probably damaged, so copy it again')
   return compression === 'lz4' ? unpackLz4(packed, size) : unpackZstd(packed, size)
 }
 
@@ -47,20 +46,25 @@ function unpackLz4(packed: Uint8Array, size: number): Uint8Array {
   return output
 }
 
-/** The size that a zstd frame states, if it does. */
-function zstdContentSize(packed: Uint8Array): number | null {
+/** What the header of a zstd frame states. A stream decoder allocates the window at once. */
+export function zstdFrame(packed: Uint8Array): { contentSize: number | null; windowSize: number } {
   const header = new Cursor(packed, 'its zstd data')
   if (header.u32() !== ZSTD_MAGIC) throw damaged('zstd', 'it starts with no frame')
   const descriptor = header.u8()
-  const singleSegment = (descriptor & 0x20) !== 0
-  header.skip((singleSegment ? 0 : 1) + [0, 1, 2, 4][descriptor & 3]!)
-  const sizeField = descriptor >> 6
-  if (sizeField === 0) return singleSegment ? header.u8() : null
-  return sizeField === 1 ? header.u16() + 256 : sizeField === 2 ? header.u32() : header.size64()
+  const window = descriptor & 0x20 ? null : header.u8()
+  header.skip([0, 1, 2, 4][descriptor & 3]!)
+  const readSize = [
+    () => (window === null ? header.u8() : null),
+    () => header.u16() + 256,
+    () => header.u32(),
+    () => header.size64(),
+  ]
+  const contentSize = readSize[descriptor >> 6]!()
+  return { contentSize, windowSize: window === null ? contentSize! : 2 ** (7 + (window >> 3)) * (8 + (window & 7)) }
 }
 
 function unpackZstd(packed: Uint8Array, size: number): Uint8Array {
-  const stated = zstdContentSize(packed) ?? size
+  const stated = zstdFrame(packed).contentSize ?? size
   if (stated !== size) throw damaged('zstd', `it holds ${stated} bytes, not the stated ${size}`)
   try {
     // Given a buffer, the library allocates nothing by the frame's word.

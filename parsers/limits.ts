@@ -1,0 +1,26 @@
+import { InputError } from './errors'
+
+const MiB = 2 ** 20
+const GiB = 2 ** 30
+
+/** The most that an input may hold. docs/limits.md has the same table, and a test holds the two together. */
+export const LIMITS = {
+  dumpSections: { most: 2 ** 24, of: 'sections in a CUDA core dump' },
+  elfSections: { most: 2 ** 20, of: 'sections in a cubin or a host binary' },
+  segments: { most: 2 ** 20, of: 'segments in a host core' },
+  symbols: { most: 2 ** 22, of: 'symbols or relocations in one table' },
+  sectionBytes: { most: GiB, of: 'bytes in one section or fatbin entry, once unpacked' },
+  functionInstructions: { most: 2 ** 20, of: 'instructions in one function' },
+  listingInstructions: { most: 2 ** 22, of: 'instructions in one listing' },
+  ptxBytes: { most: 256 * MiB, of: 'bytes of PTX in one text or module' },
+  unpackedCoreBytes: { most: 1024 * GiB, of: 'bytes unpacked from a compressed dump or core' },
+  unpackedBytes: { most: 2 * GiB, of: 'bytes unpacked from any other compressed file' },
+  zstdWindowBytes: { most: 128 * MiB, of: 'bytes in the window of a zstd file' },
+} as const
+
+/** Refuses an amount past its limit. `wayOut` tells the user what to do instead. */
+export function requireWithin(limit: keyof typeof LIMITS, amount: number, wayOut: string): void {
+  const { most, of } = LIMITS[limit]
+  if (!(amount <= most))
+    throw new InputError('too-large', `it is over the limit of ${most.toLocaleString('en-US')} ${of}; ${wayOut}`)
+}
