@@ -1,17 +1,15 @@
-import { readFileSync, renameSync, writeFileSync } from 'node:fs'
+import { readFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
-import { dirname, resolve } from 'node:path'
+import { basename, dirname, resolve } from 'node:path'
 import { Script } from 'node:vm'
+import { readBytecode, saveBytecode } from './bytecode-file'
 
 type ModuleBody = (exports: object, require: unknown, module: object, filename: string, dirname: string) => void
 
 /** Each takes some milliseconds to load, in every thread, and a short run needs none. */
 const LOADED_ON_USE = new Set(['node:crypto', 'node:child_process', 'node:fs/promises'])
 
-/**
- * Runs a built program with the bytecode that V8 made for it during the build, which shortens every start.
- * Another version of V8 refuses that bytecode, and compiles the source as usual.
- */
+/** Runs a built program with the bytecode that V8 made for it during the build, which shortens every start. */
 export function runWithCodeCache(program: string, label: string): void {
   const requireOther = createRequire(program)
   const modules = new Map<string, { exports: object }>()
@@ -22,10 +20,14 @@ export function runWithCodeCache(program: string, label: string): void {
     const module = { exports: {} }
     modules.set(file, module)
     const cacheFile = `${file}.${label}.bytecode`
-    const source = `(function (exports, require, module, __filename, __dirname) {${readFileSync(file, 'utf8')}\n})`
-    const script = new Script(source, { filename: file, cachedData: readIfPresent(cacheFile) })
+    const code = readFileSync(file)
+    const source = `(function (exports, require, module, __filename, __dirname) {${code.toString()}\n})`
+    // The name goes into the bytecode, which must not tell where it was built. A mere slice would bring the whole path.
+    const filename = Buffer.from(basename(file)).toString()
+    const script = new Script(source, { filename, cachedData: readBytecode(cacheFile, code) })
     // By the end, the functions that were called have been compiled too.
-    if (process.env.FAULTLINE_WRITE_CODE_CACHE) process.once('exit', () => save(cacheFile, script.createCachedData()))
+    if (process.env.FAULTLINE_WRITE_CODE_CACHE)
+      process.once('exit', () => saveBytecode(cacheFile, code, script.createCachedData()))
     const require = (name: string): unknown => {
       if (name.startsWith('.')) return load(resolve(dirname(file), name))
       return LOADED_ON_USE.has(name) ? onFirstUse(() => requireOther(name) as object) : requireOther(name)
@@ -39,17 +41,4 @@ export function runWithCodeCache(program: string, label: string): void {
 /** Serves named imports, which are the only kind that the program makes of those modules. */
 function onFirstUse(load: () => object): object {
   return new Proxy({}, { get: (_, name): unknown => Reflect.get(load(), name) })
-}
-
-function readIfPresent(file: string): Buffer | undefined {
-  try {
-    return readFileSync(file)
-  } catch {
-    return undefined
-  }
-}
-
-function save(file: string, bytecode: Buffer): void {
-  writeFileSync(`${file}.partial`, bytecode)
-  renameSync(`${file}.partial`, file)
 }
