@@ -1,87 +1,60 @@
 import { join, resolve } from 'node:path'
-import { app, BrowserWindow, dialog, ipcMain, nativeTheme, session } from 'electron'
-import { EngineHost } from '../engine/host'
-import type { OpenRequest } from '../engine/session'
+import { fileURLToPath } from 'node:url'
+import { app, Menu, session } from 'electron'
 import { locateNvdisasm } from '../nvdisasm/locate'
-import { type Launch, readExamples } from '../server/launch'
-import type { MenuEntry } from './bridge'
-import { HANDOVER_VARIABLE, type Handover, WINDOW_IS_UP } from './handover'
-import { installMenu } from './menu'
+import { confinePage, confineSession } from './confinement'
+import { HANDOVER_VARIABLE, type Handover } from './handover'
+import { declarePageScheme, servePage } from './page-protocol'
+import { closingEngines, openWindow } from './window'
 
-/** Started by a file manager rather than by our command line, it gets only files. */
-function readHandover(): Handover {
-  const given = process.env[HANDOVER_VARIABLE]
-  if (given) return JSON.parse(given) as Handover
-  const paths = process.argv.slice(process.defaultApp ? 2 : 1).filter((word) => !word.startsWith('-'))
-  const files = paths.map((path) => ({ path: resolve(path) }))
-  return { request: { files }, settings: { nvdisasm: locateNvdisasm(undefined) } }
+/** macOS tells of files one by one. Those that were opened together come within this time, and share a window. */
+const TOGETHER_MS = 100
+
+/** A Linux file manager may give a file as a URL. */
+function pathsInArguments(): string[] {
+  const words = process.argv.slice(process.defaultApp ? 2 : 1).filter((word) => !word.startsWith('-'))
+  return words.map((word) => (word.startsWith('file:///') ? fileURLToPath(word) : resolve(word)))
 }
 
-const handover = readHandover()
-const closing = new Set<Promise<void>>()
-
-function openWindow(request: OpenRequest): void {
-  const window = new BrowserWindow({
-    width: 1440,
-    height: 900,
-    minWidth: 900,
-    minHeight: 560,
-    backgroundColor: nativeTheme.shouldUseDarkColors ? '#16181d' : '#ffffff',
-    webPreferences: {
-      preload: join(__dirname, '../preload/index.cjs'),
-      sandbox: true,
-      contextIsolation: true,
-      nodeIntegration: false,
-      // The spell checker would download dictionaries.
-      spellcheck: false,
-    },
+function start({ request, settings }: Handover): void {
+  const ready = app.whenReady().then(() => {
+    confineSession(session.defaultSession)
+    // The dialog's title would be the URL of the blob.
+    session.defaultSession.on('will-download', (_event, item) =>
+      item.setSaveDialogOptions({ title: 'Save the export' }),
+    )
+    servePage(join(__dirname, '../renderer'))
+    openWindow(__dirname, { request, settings })
   })
-  const page = window.webContents
-  page.setWindowOpenHandler(() => ({ action: 'deny' }))
-  page.on('will-navigate', (event) => event.preventDefault())
-  page.once('did-finish-load', () => console.log(WINDOW_IS_UP))
-
-  let host: EngineHost | null = null
-  function stopEngine(): void {
-    if (host) closing.add(host.close())
-    host = null
+  function openPaths(paths: string[]): void {
+    void ready.then(() => openWindow(__dirname, { request: { files: paths.map((path) => ({ path })) }, settings }))
   }
-  page.ipc.handle('launch', (): Launch => {
-    stopEngine()
-    const started = (host = new EngineHost(join(__dirname, 'worker.cjs'), handover.settings))
-    started.onFrame((frame) => host === started && !page.isDestroyed() && page.send('frame', frame))
-    return { request, examples: readExamples(__dirname) }
+
+  const together: string[] = []
+  app.on('open-file', (event, path) => {
+    event.preventDefault()
+    if (!app.isReady()) request.files.push({ path })
+    else if (together.push(path) === 1) setTimeout(() => openPaths(together.splice(0)), TOGETHER_MS)
   })
-  page.ipc.on('frame', (_event, frame: Uint8Array) => host?.send(frame))
-  page.ipc.handle('choose', async (_event, what) => {
-    const properties = what === 'folder' ? (['openDirectory'] as const) : (['openFile', 'multiSelections'] as const)
-    return (await dialog.showOpenDialog(window, { properties: [...properties] })).filePaths
+  // Chromium reorders and adds to the arguments that it passes on, so the paths come as data.
+  app.on('second-instance', (_event, _argv, _folder, data) => openPaths((data as { paths: string[] }).paths))
+  app.on('web-contents-created', (_event, page) => confinePage(page))
+  app.on('window-all-closed', () => app.quit())
+  // Temporary files, such as an unpacked dump, must be gone before the process is.
+  app.on('will-quit', (event) => {
+    event.preventDefault()
+    void Promise.allSettled(closingEngines).then(() => app.exit())
   })
-  page.ipc.handle('choose-saved', async (_event, defaultPath: string) => {
-    const filters = [{ name: 'Faultline case', extensions: ['faultline'] }]
-    return (await dialog.showSaveDialog(window, { defaultPath, filters })).filePath ?? ''
-  })
-  window.on('closed', stopEngine)
-  void window.loadFile(join(__dirname, '../renderer/index.html'))
 }
 
 app.enableSandbox()
-ipcMain.on('menu', (_event, entries: MenuEntry[]) => installMenu(entries))
-app.on('open-file', (event, path) => {
-  event.preventDefault()
-  if (app.isReady()) openWindow({ files: [{ path }] })
-  else handover.request.files.push({ path })
-})
-app.on('window-all-closed', () => app.quit())
-// Temporary files, such as an unpacked dump, must be gone before the process is.
-app.on('will-quit', (event) => {
-  event.preventDefault()
-  void Promise.allSettled(closing).then(() => app.exit())
-})
-void app.whenReady().then(() => {
-  session.defaultSession.setPermissionRequestHandler((_page, permission, answer) =>
-    answer(permission === 'clipboard-sanitized-write'),
-  )
-  session.defaultSession.setSpellCheckerLanguages([])
-  openWindow(handover.request)
-})
+declarePageScheme()
+// Electron's own menu has links to the web.
+Menu.setApplicationMenu(null)
+
+// The command line waits for the process that it started, so only one that the desktop started may defer to another.
+const given = process.env[HANDOVER_VARIABLE]
+const paths = pathsInArguments()
+if (given) start(JSON.parse(given) as Handover)
+else if (!app.requestSingleInstanceLock({ paths })) app.exit()
+else start({ request: { files: paths.map((path) => ({ path })) }, settings: { nvdisasm: locateNvdisasm() } })

@@ -27,8 +27,12 @@ export function listPageFiles(folder: string): Map<string, string> {
   return new Map([['', join(folder, 'index.html')], ...assets.map((path) => [path, join(folder, path)] as const)])
 }
 
+export function headersFor(file: string): Record<string, string> {
+  return { ...SAFETY_HEADERS, 'Content-Type': TYPES[extname(file)] ?? 'application/octet-stream' }
+}
+
 export function sendFile(response: ServerResponse, file: string): void {
-  response.writeHead(200, { ...SAFETY_HEADERS, 'Content-Type': TYPES[extname(file)] ?? 'application/octet-stream' })
+  response.writeHead(200, headersFor(file))
   pipeline(createReadStream(file), response, () => {})
 }
 
