@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process'
+import { findProgram } from '../nvdisasm/locate'
 
 export function hasDisplay(): boolean {
   const { DISPLAY, WAYLAND_DISPLAY, SSH_CONNECTION } = process.env
@@ -11,8 +12,11 @@ export function hasDisplay(): boolean {
 export function openBrowser(url: string): void {
   const { BROWSER } = process.env
   if (BROWSER === 'none' || (!BROWSER && !hasDisplay())) return
-  const opener = process.platform === 'darwin' ? 'open' : process.platform === 'win32' ? 'explorer.exe' : 'xdg-open'
-  spawn(BROWSER || opener, [url], { stdio: 'ignore', detached: true })
+  const opener = process.platform === 'darwin' ? 'open' : process.platform === 'win32' ? 'explorer' : 'xdg-open'
+  // Given a bare name, Windows would first look in the working folder, which may hold a stranger's files.
+  const program = BROWSER || findProgram(opener)
+  if (!program) return
+  spawn(program, [url], { stdio: 'ignore', detached: true })
     .on('error', () => {})
     .unref()
 }
