@@ -3,7 +3,7 @@ import { cpSync, readFileSync } from 'node:fs'
 import { basename, resolve } from 'node:path'
 import react from '@vitejs/plugin-react'
 import { defineConfig } from 'electron-vite'
-import { CONTENT_SECURITY_POLICY } from './src-main/server/content-security-policy'
+import type { Plugin } from 'vite'
 
 // CommonJS, because older Electron runtimes open no window from an ES module.
 const output = { format: 'cjs', entryFileNames: '[name].cjs', chunkFileNames: 'chunks/[name]-[hash].cjs' } as const
@@ -11,12 +11,27 @@ const output = { format: 'cjs', entryFileNames: '[name].cjs', chunkFileNames: 'c
 // Its advice on build times would be the first thing that "npm start" prints.
 const checks = { bundlerTimings: false }
 
+// Vite collects the licence file of each package in a bundle. Two packages keep notices elsewhere.
+const license = { fileName: 'licences/bundled.md' }
+const installedText = (file: string): string => readFileSync(resolve('node_modules', file), 'utf8')
+const openingComment = (file: string): string => /^\/\*![^]*?\*\//.exec(installedText(file))![0]
+
+function emitNotice(name: string, source: string): Plugin {
+  return {
+    name: `notice-of-${name}`,
+    generateBundle() {
+      this.emitFile({ type: 'asset', fileName: `licences/${name}.txt`, source })
+    },
+  }
+}
+
 const programs = {
   cli: 'src-main/start/cli.ts',
   'cli-program': 'src-main/cli/main.ts',
   worker: 'src-main/start/worker.ts',
   'worker-program': 'src-main/engine/worker.ts',
   index: 'src-main/electron/main.ts',
+  library: 'src-main/library/index.ts',
 }
 
 /** The host disassemblers read these from the folder of their own code. */
@@ -37,6 +52,7 @@ export default defineConfig({
             })
         },
       },
+      emitNotice('xz-decompress', openingComment('xz-decompress/dist/package/xz-decompress.js')),
       {
         name: 'decoder-tables',
         writeBundle: ({ dir }) => cpSync('parsers/sass/decoder/tables', resolve(dir!, 'tables'), { recursive: true }),
@@ -52,30 +68,18 @@ export default defineConfig({
     ],
     // ws would try to load two native add-ons that it does not need.
     define: { 'process.env.WS_NO_BUFFER_UTIL': 'true', 'process.env.WS_NO_UTF_8_VALIDATE': 'true' },
-    build: { target: 'node18', rolldownOptions: { input: programs, output, checks } },
+    build: { target: 'node18', license, rolldownOptions: { input: programs, output, checks } },
   },
   preload: {
     build: { target: 'node18', rolldownOptions: { input: { index: 'src-main/electron/preload.ts' }, output } },
   },
   renderer: {
     root: 'src-renderer',
-    plugins: [
-      react(),
-      {
-        // A page loaded from a file gets no headers, so it carries its policy itself.
-        name: 'content-security-policy',
-        transformIndexHtml: () => [
-          {
-            tag: 'meta',
-            attrs: { 'http-equiv': 'Content-Security-Policy', content: CONTENT_SECURITY_POLICY },
-            injectTo: 'head-prepend',
-          },
-        ],
-      },
-    ],
+    plugins: [react(), emitNotice('monaco-editor', installedText('monaco-editor/ThirdPartyNotices.txt'))],
     build: {
       target: 'chrome114',
       minify: true,
+      license,
       chunkSizeWarningLimit: 5000,
       rolldownOptions: { input: resolve('src-renderer/index.html'), checks },
     },

@@ -1,0 +1,99 @@
+// Installs the package outside the checkout, as a tarball and from a git URL, and uses it there.
+// Usage: npm run test:package. The git install takes the last commit. It needs git and the npm registry.
+import assert from 'node:assert/strict'
+import { execFileSync, spawn } from 'node:child_process'
+import { once } from 'node:events'
+import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { createInterface } from 'node:readline'
+import { fileURLToPath, pathToFileURL } from 'node:url'
+import { WebSocket } from 'ws'
+import { connect } from '../relay/connect'
+import type { EngineApi } from '../src-main/engine/api'
+import type { Launch } from '../src-main/server/launch'
+
+const ROOT = fileURLToPath(new URL('..', import.meta.url))
+const FAULT = 'LDG.E R6, desc[UR4][R6.64]'
+
+const scratch = mkdtempSync(join(tmpdir(), 'faultline-package-'))
+const project = join(scratch, 'project')
+const env = { ...process.env, FAULTLINE_OFFLINE: '1', FAULTLINE_NVDISASM: 'none', FAULTLINE_DATA_DIR: scratch }
+
+function run(program: string, args: string[], cwd = project): string {
+  return execFileSync(program, args, { cwd, env, encoding: 'utf8', stdio: ['ignore', 'pipe', 'inherit'] })
+}
+
+const npm = (args: string[], cwd?: string): string =>
+  run('npm', [...args, '--no-audit', '--no-fund', '--prefer-offline', '--loglevel=error'], cwd)
+
+/** Does what the page does: fetches its script, and has the engine explain what it was started with. */
+async function checkServed(faultline: string, args: string[]): Promise<void> {
+  const server = spawn(faultline, ['serve', '--port', '0', ...args], {
+    cwd: project,
+    env,
+    stdio: ['ignore', 'pipe', 2],
+  })
+  const ended = once(server, 'close')
+  try {
+    const [url] = (await Promise.race([once(createInterface(server.stdout!), 'line'), ended])) as unknown[]
+    assert(typeof url === 'string', 'serve printed no URL')
+    const script = /src="(.*?)"/.exec(await (await fetch(url)).text())![1]!
+    assert.match(await (await fetch(new URL(script, url))).text(), /Faultline/)
+
+    const socket = new WebSocket(`${url.replace('http', 'ws')}engine`, { origin: new URL(url).origin })
+    const [launch] = (await once(socket, 'message')) as [Buffer]
+    const { engine } = connect<EngineApi>({
+      send: (frame) => socket.send(frame),
+      onFrame: (listener) => void socket.on('message', listener),
+    })
+    await engine.open((JSON.parse(launch.toString()) as Launch).request)
+    assert.equal((await engine.inspect()).faults[0]?.instruction, FAULT)
+  } finally {
+    server.kill('SIGINT')
+    await ended
+  }
+}
+
+async function checkCommand(route: string, what: string[]): Promise<void> {
+  const prefix = join(scratch, route)
+  npm(['install', '--global', '--prefix', prefix, ...what])
+  const faultline = join(prefix, 'bin/faultline')
+  assert(run(faultline, ['inspect', 'crash.nvcudmp.xz']).includes(FAULT))
+  assert.match(run(faultline, ['inspect', 'jit.core.xz']), /idiv ecx/)
+  await checkServed(faultline, ['crash.nvcudmp.xz'])
+  await checkServed(faultline, ['--example', 'gather'])
+
+  const notices = (part: string): string =>
+    readFileSync(join(prefix, 'lib/node_modules/gpu-faultline/out', part, 'licences/bundled.md'), 'utf8')
+  assert.match(notices('main'), /## comlink/)
+  assert.match(notices('renderer'), /## monaco-editor/)
+  console.log(`${route}: inspect, serve and --example work`)
+}
+
+function checkLibrary(tarball: string): void {
+  writeFileSync(join(project, 'package.json'), '{ "private": true }\n')
+  npm(['install', '--omit=peer', tarball])
+  const programs = ['consumer.mts', 'consumer.cts']
+  for (const name of programs) cpSync(join(ROOT, 'test/fixtures/package/consumer.ts'), join(project, name))
+  const tsc = join(ROOT, 'node_modules/.bin/tsc')
+  run(tsc, ['--strict', '--noEmit', '--module', 'esnext', '--moduleResolution', 'bundler', 'consumer.mts'])
+  run(tsc, ['--strict', '--module', 'nodenext', ...programs])
+  for (const built of ['consumer.mjs', 'consumer.cjs'])
+    assert.equal(run(process.execPath, [built]), `${FAULT} true unreadable\n`)
+  console.log('library: compiles and runs as an ES module and as CommonJS')
+}
+
+try {
+  mkdirSync(project)
+  cpSync(join(ROOT, 'examples/gather/gather.nvcudmp.xz'), join(project, 'crash.nvcudmp.xz'))
+  cpSync(join(ROOT, 'test/fixtures/host/jit.core.xz'), join(project, 'jit.core.xz'))
+  const [packed] = JSON.parse(npm(['pack', '--json', '--pack-destination', scratch], ROOT)) as [{ filename: string }]
+  const tarball = join(scratch, packed.filename)
+  await checkCommand('tarball', [tarball])
+  checkLibrary(tarball)
+  const commit = run('git', ['rev-parse', 'HEAD'], ROOT).trim()
+  await checkCommand('git', ['--install-links', `git+${pathToFileURL(ROOT).href}#${commit}`])
+} finally {
+  rmSync(scratch, { recursive: true, force: true })
+}

@@ -1,0 +1,62 @@
+import { flowOf } from '../../analysis/flow/flow'
+import { effectsOf } from '../../analysis/semantics/effects'
+import { ALL_REGISTERS, type RegisterId, registerLabel } from '../../analysis/semantics/registers'
+import type { SassFunction } from '../../parsers/sass/model'
+
+export interface BasicBlock {
+  /** Instruction indices, both inclusive. */
+  first: number
+  last: number
+  /** Indices of blocks. */
+  successors: number[]
+  predecessors: number[]
+}
+
+/** Instructions go by their index in the function, and registers by name: `R6`, `UR4`, `P0`, `UP0`. */
+export interface FunctionFlow {
+  /** In the order of the code. The first is the entry. */
+  blocks: BasicBlock[]
+  /** False where code or branch targets are missing. Answers then cover only the paths that are known. */
+  isComplete: boolean
+  /** An instruction that is not known may read and write more. */
+  effects(index: number): { isKnown: boolean; reads: string[]; writes: string[] }
+  /** The instructions whose result a register may hold just before this one, and whether it may be unwritten. */
+  definitions(index: number, register: string): { indices: number[]; fromEntry: boolean }
+  /** The instructions that may read what this one leaves in a register. */
+  uses(index: number, register: string): number[]
+}
+
+const IDS = new Map(ALL_REGISTERS.map((id) => [registerLabel(id), id]))
+
+function idOf(register: string): RegisterId {
+  const id = IDS.get(register)
+  if (id === undefined) throw new RangeError(`${register} is not a register that holds a value`)
+  return id
+}
+
+/** Control flow and def-use chains. The function must not be changed afterwards. */
+export function analyseFlow(fn: SassFunction): FunctionFlow {
+  const flow = flowOf(fn)
+  function checked(index: number): number {
+    if (!fn.instructions[index]) throw new RangeError(`the function has no instruction with the index ${index}`)
+    return index
+  }
+  return {
+    blocks: flow.cfg.blocks.map(({ first, last, successors, predecessors }) => ({
+      first,
+      last,
+      successors: [...successors],
+      predecessors: [...predecessors],
+    })),
+    isComplete: flow.cfg.complete,
+    effects(index) {
+      const { known, reads, writes } = effectsOf(fn, checked(index))
+      return { isKnown: known, reads: reads.map(registerLabel), writes: writes.map(registerLabel) }
+    },
+    definitions(index, register) {
+      const { indices, fromEntry } = flow.definitionsOf(checked(index), idOf(register))
+      return { indices: [...indices], fromEntry }
+    },
+    uses: (index, register) => [...flow.usesOf(checked(index), idOf(register))],
+  }
+}

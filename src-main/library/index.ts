@@ -1,0 +1,35 @@
+// The package's exports. Each is a promise that later releases keep, so test/library pins the list.
+
+export { type ByteSource, memorySource } from '../../parsers/bytes/byte-source'
+export { InputError, type InputErrorCode } from '../../parsers/errors'
+export { type OpenFile, openFile } from './files'
+
+export {
+  type AuditOptions,
+  type CodeEntry,
+  type GivenInput,
+  type Inputs,
+  open,
+  type OpenOptions,
+  triage,
+} from './inputs'
+export { renderJson, renderText } from './render'
+
+export * from './dump'
+export * from './readers'
+export { decode } from './decode'
+export * from './flow'
+
+export type { InspectOptions } from '../../analysis/inspect/explanation'
+export type { AuditReport } from '../../analysis/audit/audit-report'
+export type { Claim, Confidence, Evidence, Unknown } from '../../analysis/report/claims'
+export type { DiffReport } from '../../analysis/report/diff'
+export type { Fault, FaultKind, Frame } from '../../analysis/report/faults'
+export type { Finding, PolicyUse, Severity } from '../../analysis/report/findings'
+export type { Report, Verdict } from '../../analysis/report/report'
+export type { TriageReport } from '../../analysis/report/triage'
+export type { Wait } from '../../analysis/report/waits'
+export type { Progress } from '../../analysis/workspace'
+export type { Instruction, Operand, SassFunction } from '../../parsers/sass/model'
+export type { ExportFormat } from '../../reports/export'
+export type { Inclusions } from '../../reports/redaction'

@@ -1,0 +1,183 @@
+import { mkdtempSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { auditCode, type WorkerPool } from '../../analysis/audit/audit'
+import { type AuditReport, auditReport, requireChecked, summariseOpened } from '../../analysis/audit/audit-report'
+import type { InspectOptions } from '../../analysis/inspect/explanation'
+import type { DiffReport } from '../../analysis/report/diff'
+import type { InputSummary, Report } from '../../analysis/report/report'
+import type { TriageReport } from '../../analysis/report/triage'
+import type { Progress } from '../../analysis/workspace'
+import type { ByteSource } from '../../parsers/bytes/byte-source'
+import { InputError } from '../../parsers/errors'
+import type { SassFunction } from '../../parsers/sass/model'
+import type { ExportFormat } from '../../reports/export'
+import type { Inclusions } from '../../reports/redaction'
+import { createEngine, type EngineApi } from '../engine/api'
+import { type InputFile, Session } from '../engine/session'
+import { spool } from '../files/spool'
+import { locateNvdisasm } from '../nvdisasm/locate'
+import { TABLE_FOLDER } from './decode'
+
+const PIECE_SIZE = 1 << 20
+
+/** A path, or bytes with a name to call them by. Either may be compressed. */
+export type GivenInput = string | { name: string; source: ByteSource }
+
+export interface OpenOptions {
+  /** Its path, or `none` to forbid it. By default it is looked for as on the command line. */
+  nvdisasm?: string
+  /** Each is a folder to look for sources in, or `FROM=TO` to replace a prefix of their paths. */
+  sourceRoots?: string[]
+  onProgress?: (update: Progress) => void
+}
+
+/** Which code to take. What is left out takes all. */
+export interface AuditOptions {
+  /** 90 for sm_90. */
+  archs?: number[]
+  /** Parts of a name, mangled or demangled. */
+  kernels?: string[]
+}
+
+export interface CodeEntry {
+  /** What reports call its `functionId`. */
+  id: string
+  /** Demangled. Both names are null for a fragment that has none. */
+  name: string | null
+  mangled: string | null
+  arch: number | null
+  /** The input, and the cubin within it. */
+  module: string
+}
+
+/** Inputs that are open together, and so are joined. */
+export interface Inputs {
+  readonly summaries: readonly InputSummary[]
+  inspect(options?: InspectOptions): Promise<Report>
+  /** Rejects if no function could be checked. */
+  audit(options?: AuditOptions): Promise<AuditReport>
+  /** Compares the functions of the first input, the good build, with those of the last. */
+  diff(options?: AuditOptions): Promise<DiffReport>
+  /** Reads one module at a time, and throws on coming to a damaged one. */
+  functions(): Iterable<CodeEntry>
+  disassemble(functionId: string): Promise<SassFunction>
+  /** Redacts a report of these inputs for sharing. `contents` says what went in, a sentence each. */
+  export(
+    report: Report,
+    format: ExportFormat,
+    include?: Partial<Inclusions>,
+  ): Promise<{ text: string; contents: string[] }>
+  /** Closes the files, and removes the temporary ones. */
+  close(): Promise<void>
+}
+
+interface Running {
+  engine: EngineApi
+  session: Session
+  stop: () => Promise<void>
+}
+
+/** The engine of the command line and the window, but in the caller's thread. */
+function startEngine({ nvdisasm, onProgress = () => {} }: OpenOptions): Running {
+  const settings = {
+    nvdisasm: locateNvdisasm(nvdisasm),
+    tableFolder: TABLE_FOLDER,
+    scratchFolder: mkdtempSync(join(tmpdir(), 'faultline-')),
+  }
+  const stopping = new AbortController()
+  const session = new Session(settings, onProgress, stopping.signal)
+  async function stop(): Promise<void> {
+    if (stopping.signal.aborted) return
+    stopping.abort()
+    try {
+      await session.open({ files: [] })
+    } finally {
+      rmSync(settings.scratchFolder, { recursive: true, force: true })
+    }
+  }
+  return { engine: createEngine(session), session, stop }
+}
+
+function poolOfOne(engine: EngineApi): WorkerPool<EngineApi> {
+  let last: Promise<unknown> = Promise.resolve()
+  function run<T>(task: (engine: EngineApi) => Promise<T>): Promise<T> {
+    return (last = last.then(() => task(engine)))
+  }
+  return { size: 1, run }
+}
+
+async function* piecesOf(source: ByteSource): AsyncGenerator<Uint8Array> {
+  for (let at = 0; at < source.size; at += PIECE_SIZE) yield source.read(at, Math.min(PIECE_SIZE, source.size - at))
+}
+
+/** The engine opens files, so bytes are copied into one, as standard input is. */
+async function filesOf(given: readonly GivenInput[], { settings }: Session): Promise<InputFile[]> {
+  const files: InputFile[] = []
+  for (const input of given) {
+    const path = typeof input === 'string' ? input : join(settings.scratchFolder, `given-${files.length}`)
+    if (typeof input !== 'string') await spool(piecesOf(input.source), path)
+    files.push(typeof input === 'string' ? { path } : { path, name: input.name })
+  }
+  return files
+}
+
+/** Recognises each input by its content. It rejects with an `InputError` if one cannot be used. */
+export async function open(given: readonly GivenInput[], options: OpenOptions = {}): Promise<Inputs> {
+  const { engine, session, stop } = startEngine(options)
+  let summaries: InputSummary[]
+  try {
+    summaries = await engine.open({ files: await filesOf(given, session), sourceRoots: options.sourceRoots })
+  } catch (error) {
+    await stop()
+    throw error
+  }
+  const workspace = await session.workspace()
+  let isOpen = true
+  // A closed engine has no inputs, and would report that nothing is wrong with them.
+  function whileOpen<T>(value: T): T {
+    if (!isOpen) throw new InputError('unreadable', 'the inputs are no longer open')
+    return value
+  }
+  return {
+    summaries,
+    inspect: async (choices) => whileOpen(engine).inspect(choices),
+    async audit({ archs = [], kernels = [] } = {}) {
+      const selection = { archs, kernels }
+      const code = await auditCode(poolOfOne(whileOpen(engine)), selection, session.progress)
+      const parts = [{ ...summariseOpened(workspace.inputs), code }]
+      requireChecked(
+        parts,
+        selection,
+        summaries.map(({ name }) => name),
+      )
+      return auditReport(parts)
+    },
+    diff: async ({ archs = [], kernels = [] } = {}) => whileOpen(engine).diffInputs({ archs, kernels }),
+    *functions() {
+      for (const module of whileOpen(workspace).catalog.modules)
+        for (const { id, name, arch } of module.readFunctions())
+          yield { id, name: name && workspace.services.demangle(name), mangled: name, arch, module: module.label }
+    },
+    disassemble: async (id) => (await workspace.loader.load(whileOpen(workspace).catalog.function(id))).sass,
+    export: async (report, format, { names = false, memory = false, source = false } = {}) =>
+      whileOpen(engine).exportReport(report, format, { names, memory, source }),
+    close() {
+      isOpen = false
+      return stop()
+    },
+  }
+}
+
+/** Groups many crashes, and tells culprits from bystanders. A path can be a folder. */
+export async function triage(
+  given: readonly GivenInput[],
+  options: Omit<OpenOptions, 'sourceRoots'> = {},
+): Promise<TriageReport> {
+  const { engine, session, stop } = startEngine(options)
+  try {
+    return await engine.triage({ files: await filesOf(given, session) })
+  } finally {
+    await stop()
+  }
+}
