@@ -93,7 +93,7 @@ try {
   await checkCommand('tarball', [tarball])
   checkLibrary(tarball)
   const commit = run('git', ['rev-parse', 'HEAD'], ROOT).trim()
-  await checkCommand('git', ['--install-links', `git+${pathToFileURL(ROOT).href}#${commit}`])
+  await checkCommand('git', [`git+${pathToFileURL(ROOT).href}#${commit}`])
 } finally {
   rmSync(scratch, { recursive: true, force: true })
 }

@@ -1,6 +1,7 @@
 // npm runs this before it packs, links or installs from git, and after `npm ci`.
 import { spawnSync } from 'node:child_process'
-import { rmSync, writeFileSync } from 'node:fs'
+import { existsSync, mkdirSync, realpathSync, rmSync, unlinkSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
 
 function node(...args) {
   // Standard output is npm's: `npm pack --json` answers there.
@@ -8,6 +9,20 @@ function node(...args) {
   if (status !== 0) process.exit(status ?? 1)
 }
 
+/**
+ * For `npm install --global git+…`, npm prepares a temporary clone with an install that inherits --global. That puts a
+ * link to the clone where the package is to go, so the package would be unpacked into the clone and removed with it.
+ */
+function undoLinkToTemporaryClone() {
+  const { _PACOTE_NO_PREPARE_: isGitInstall, npm_config_global_prefix: prefix } = process.env
+  if (!isGitInstall || !prefix) return
+  const installed = join(prefix, process.platform === 'win32' ? '' : 'lib', 'node_modules/gpu-faultline')
+  if (!existsSync(installed) || realpathSync(installed) !== realpathSync('.')) return
+  unlinkSync(installed)
+  mkdirSync(installed)
+}
+
+undoLinkToTemporaryClone()
 node('scripts/ensure-installed.mjs')
 node(process.env.npm_execpath, 'run', '--silent', '--global=false', '--location=project', 'build')
 
