@@ -102,7 +102,9 @@ function startEngine({ nvdisasm, onProgress = () => {} }: OpenOptions): Running 
 function poolOfOne(engine: EngineApi): WorkerPool<EngineApi> {
   let last: Promise<unknown> = Promise.resolve()
   function run<T>(task: (engine: EngineApi) => Promise<T>): Promise<T> {
-    return (last = last.then(() => task(engine)))
+    const result = last.then(() => task(engine))
+    last = result
+    return result
   }
   return { size: 1, run }
 }
