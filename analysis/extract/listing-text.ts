@@ -18,7 +18,8 @@ function indirectTargets(instruction: Instruction): readonly number[] {
 export function listingText(fn: SassFunction): string {
   const name = asWord(fn.name ?? '')
   const words = viewOf(fn.code ?? new Uint8Array())
-  const encoding = (at: number): string => `/* 0x${words.getBigUint64(at, true).toString(16).padStart(16, '0')} */`
+  const encoding = (at: number): string =>
+    at + 8 > words.byteLength ? '' : `/* 0x${words.getBigUint64(at, true).toString(16).padStart(16, '0')} */`
   const locals = new Map(fn.localFunctions.map((local) => [local.offset, asWord(local.name)]))
   const labelled = new Set(fn.instructions.flatMap(indirectTargets))
 

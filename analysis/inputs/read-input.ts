@@ -2,6 +2,7 @@ import type { ByteSource } from '../../parsers/bytes/byte-source'
 import { InputError, unlessDamaged } from '../../parsers/errors'
 import { cleanLines } from '../../parsers/text/clean'
 import { isText, type RawLine, readLines } from '../../parsers/text/lines'
+import { isSavedReport } from '../triage/entries'
 import { BINARY_FORMATS, TEXT_FORMATS } from './formats'
 import type { Input, InputContents } from './input'
 
@@ -26,6 +27,12 @@ function readContents(source: ByteSource, onProgress?: OnProgress): Found {
   const binary = BINARY_FORMATS.find((format) => format.recognises(source))
   if (binary) return new Map([[binary.name, binary.read(source)]])
 
+  // It quotes instructions, which would pass for a listing.
+  if (isSavedReport(source))
+    throw new InputError(
+      'unrecognised',
+      'it is a JSON report, which only triage reads; give the input that it was made from, or a case',
+    )
   const found = isText(source) ? readText(source, onProgress) : null
   if (found?.size) return found
   const known = [...BINARY_FORMATS, ...TEXT_FORMATS].map((format) => format.name).join(', ')

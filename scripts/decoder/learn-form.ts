@@ -1,11 +1,12 @@
 import { caseOf, partText, readBits, widthOf } from '../../parsers/sass/decoder/part'
 import type { Form } from '../../parsers/sass/decoder/table'
+import { Random } from '../random'
 import type { Draft, Layout, Variable } from './layout'
 import type { Oracle } from './oracle'
 import { outlineOf, splitIntoParts, templateOf } from './spelling'
 import { tabulate } from './tabulate'
 import { notableValues, Trials } from './trials'
-import { ALL_BITS, bit, plainStall, Random, range } from './words'
+import { ALL_BITS, bit, plainStall, range } from './words'
 
 const MOST_ROUNDS = 12
 const MISTAKES_PER_ROUND = 8

@@ -1,7 +1,8 @@
 import type { Decoder } from '../../parsers/sass/decoder/decoder'
 import { UNDECODED } from '../../parsers/sass/model'
+import { Random } from '../random'
 import { sweepSeeds } from './seeds'
-import { bit, keyOfOpcode, Random, toCode, writeBits } from './words'
+import { bit, keyOfOpcode, toCode, writeBits } from './words'
 
 const BYTE_FIELDS = [16, 24, 32, 64, 72]
 const PREDICATE_FIELDS = [12, 68, 77, 81, 84, 87]

@@ -1,7 +1,8 @@
 import { keyOf, maskOf, readBits, widthOf } from '../../parsers/sass/decoder/part'
+import type { Random } from '../random'
 import type { Layout, Variable } from './layout'
 import type { Tabulated } from './tabulate'
-import { bit, type Random, range, STALL, writeBits } from './words'
+import { bit, range, STALL, writeBits } from './words'
 
 /** Infinities, NaNs, ones, the least normal numbers, and both sides of a billion. */
 const NOTABLE_FLOATS: Record<string, bigint[]> = {

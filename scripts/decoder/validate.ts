@@ -9,11 +9,12 @@ import type { Decoder } from '../../parsers/sass/decoder/decoder'
 import { parseInstruction, resolveNumericTarget } from '../../parsers/sass/instruction'
 import { INSTRUCTION_SIZE, type Instruction, UNDECODED } from '../../parsers/sass/model'
 import { decodersIn } from '../../src-main/engine/decoders'
+import { Random } from '../random'
 import { compiledCode } from './cubins'
 import { mutatedWords } from './mutate'
 import { readOptions, tablePath } from './options'
 import { Oracle, statementsOf } from './oracle'
-import { Random, range, toCode, wordAt } from './words'
+import { range, toCode, wordAt } from './words'
 
 const WORDS_PER_RUN = 150_000
 const SAMPLE_SIZE = 2000

@@ -1,0 +1,124 @@
+import { join } from 'node:path'
+import { EVERYTHING } from '../../analysis/audit/selection'
+import type { Report } from '../../analysis/report/report'
+import { InputError } from '../../parsers/errors'
+import { renderJson } from '../../reports/json'
+import { renderAudit } from '../../reports/text/audit'
+import { renderDiff } from '../../reports/text/diff'
+import { renderInspection } from '../../reports/text/inspection'
+import { NO_COLOURS } from '../../reports/text/palette'
+import { renderSizes } from '../../reports/text/sizes'
+import { renderTriage } from '../../reports/text/triage'
+import type { EngineApi } from '../../src-main/engine/api'
+import type { Random } from '../random'
+
+const ALL = { names: false, memory: true, source: true }
+
+interface Trial {
+  engine: EngineApi
+  report: Report
+  random: Random
+  /** For a case to be saved in. */
+  folder: string
+}
+
+/** A refusal is a fair answer. Anything else is a fault. */
+async function mayRefuse(work: () => Promise<unknown>): Promise<void> {
+  try {
+    await work()
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error
+  }
+}
+
+async function browseCode({ engine, report, random }: Trial): Promise<void> {
+  const modules = await engine.modules()
+  const listed = modules.length > 0 ? await engine.functions([random.pick(modules).id]) : []
+  const ids = listed.flatMap(({ functions }) => functions.map(({ id }) => id))
+  const functionId = report.faults[0]?.functionId ?? ids[random.below(ids.length)]
+  if (!functionId) return
+  const { offsets } = await engine.listing(functionId)
+  const at = { functionId, index: random.below(offsets.length) }
+  await engine.encodings(functionId)
+  await engine.ptx(functionId)
+  await engine.sizes(functionId)
+  await engine.instruction(at)
+  await engine.traceRegister(at, { name: `R${random.below(8)}`, operand: null })
+  await engine.backwardSlice(at, null)
+  await engine.graph({ ...at, marked: [], divergences: [] })
+  await engine.extractListing([functionId])
+  if (ids.length > 0) await engine.diffFunctions(functionId, random.pick(ids))
+}
+
+async function browseThreads({ engine, report, random }: Trial): Promise<void> {
+  await engine.gpuMap()
+  const warpId = report.faults[0]?.warpId ?? report.waits[0]?.sample?.warpId
+  if (!warpId) return
+  const lane = random.below(32)
+  await engine.warp(warpId)
+  for (const space of ['global', 'shared', 'local', 'parameter'] as const)
+    await engine.memory({ warpId, lane, space, address: null })
+  await engine.lane(warpId, lane)
+}
+
+async function audit({ engine, report }: Trial): Promise<void> {
+  // A dump's own modules are large, and are the same code as a cubin's.
+  if (report.inputs.some(({ formats }) => formats.includes('CUDA core dump'))) return
+  renderAudit(await engine.audit(), NO_COLOURS)
+  for (const { kind, index } of await engine.extractables())
+    await (kind === 'cubin' ? engine.extractCubin(index) : engine.extractPtx(index))
+  renderSizes(await engine.sizeReport('', 3), NO_COLOURS)
+  if (report.inputs.length === 2) renderDiff(await engine.diffInputs(EVERYTHING), NO_COLOURS)
+}
+
+async function exportReport({ engine, report, random }: Trial): Promise<void> {
+  await engine.exportReport(
+    await engine.annotate(report),
+    random.pick(['markdown', 'html', 'sarif', 'json'] as const),
+    ALL,
+  )
+}
+
+/** What was saved must open again, however odd the input was. */
+async function saveAndReopen({ engine, report, folder }: Trial): Promise<void> {
+  const path = join(folder, 'saved.faultline')
+  await engine.saveCase(await engine.annotate(report), ALL, path)
+  await engine.open({ files: [{ path }] }).catch((error: Error) => {
+    throw new Error(`A saved case does not open: ${error.message.replace(path, '')}`)
+  })
+}
+
+const FOLLOW_UPS = [browseCode, browseCode, browseThreads, audit, audit, exportReport, saveAndReopen]
+
+/**
+ * Does with some files what a user would: inspects them, and then one thing more.
+ * It says whether they were answered or refused, and throws whatever a user would see as a crash.
+ */
+export async function exercise(engine: EngineApi, paths: string[], folder: string, random: Random): Promise<boolean> {
+  const files = paths.map((path) => ({ path }))
+  let report: Report
+  try {
+    await engine.open({ files })
+    report = await engine.inspect()
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error
+    if (!paths.some((path) => error.message.includes(path)))
+      throw new Error(`No file is named: ${error.message}`, { cause: error })
+    return triages(engine, paths[0]!)
+  }
+  renderInspection(report, NO_COLOURS)
+  renderJson(report)
+  await mayRefuse(() => random.pick(FOLLOW_UPS)({ engine, report, random, folder }))
+  return true
+}
+
+/** Only triage reads JSON reports. */
+async function triages(engine: EngineApi, path: string): Promise<boolean> {
+  const outcome = await engine.triageFile({ path }, false)
+  if (!('groups' in outcome)) {
+    if (outcome.reason.includes('a bug in Faultline')) throw new Error(outcome.reason.replace(path, ''))
+    return false
+  }
+  await mayRefuse(async () => renderTriage(await engine.triage({ files: [{ path }] }), NO_COLOURS))
+  return true
+}

@@ -1,0 +1,122 @@
+import { execFileSync } from 'node:child_process'
+import { readdirSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { buffer } from 'node:stream/consumers'
+import { fileURLToPath } from 'node:url'
+import { gzipSync } from 'node:zlib'
+import { unzipSync, zipSync } from 'fflate'
+import { memorySource } from '../../parsers/bytes/byte-source'
+import { MANIFEST } from '../../reports/case/recognise'
+import { sha256 } from '../../src-main/cases/machine'
+import { compressionOf } from '../../src-main/files/compression'
+import type { Random } from '../random'
+import { mutateBytes, mutateJson, mutateText, type Range } from './mutate'
+
+const FIXTURES = fileURLToPath(new URL('../../test/fixtures', import.meta.url))
+
+export interface Seed {
+  bytes: Buffer
+  /** Paths of whole files to open beside it. */
+  beside: string[]
+  /** Filled in by the first run. */
+  ranges: Range[]
+}
+
+export interface Format {
+  seeds(): Promise<Seed[]>
+  /** It may change `bytes` in place. */
+  mutate(bytes: Buffer, seed: Seed, all: readonly Seed[], random: Random): Buffer
+}
+
+async function fixture(name: string): Promise<Buffer> {
+  const stored = readFileSync(join(FIXTURES, name))
+  const compression = compressionOf(memorySource(stored))
+  return compression ? buffer(compression.unpack([stored])) : stored
+}
+
+const seedOf = (bytes: Buffer, beside: string[] = []): Seed => ({
+  bytes,
+  beside: beside.map((name) => join(FIXTURES, name)),
+  ranges: [],
+})
+
+/** The fixtures whose paths fit a pattern. */
+async function seedsLike(pattern: RegExp, ...beside: string[]): Promise<Seed[]> {
+  const names = readdirSync(FIXTURES).flatMap((folder) =>
+    readdirSync(join(FIXTURES, folder)).map((name) => `${folder}/${name}`),
+  )
+  const seeds: Seed[] = []
+  for (const name of names.filter((each) => pattern.test(each)).sort()) seeds.push(seedOf(await fixture(name), beside))
+  return seeds
+}
+
+const both = async (...lists: Promise<Seed[]>[]): Promise<Seed[]> => (await Promise.all(lists)).flat()
+
+const binary = (seeds: Format['seeds']): Format => ({
+  seeds,
+  mutate: (bytes, { ranges }, _, random) => mutateBytes(bytes, ranges, random),
+})
+
+const text = (seeds: Format['seeds']): Format => ({
+  seeds,
+  mutate: (bytes, _, all, random) =>
+    Buffer.from(mutateText(bytes.toString(), [bytes.toString(), random.pick(all).bytes.toString()], random)),
+})
+
+/** Changes an entry and mends its hash, or the reader would stop at that. */
+function mutateCase(bytes: Buffer, random: Random): Buffer {
+  let files: Record<string, Uint8Array>
+  try {
+    files = unzipSync(bytes)
+    const name = random.pick(Object.keys(files))
+    const old = Buffer.from(files[name]!)
+    files[name] = name.endsWith('.json')
+      ? Buffer.from(mutateJson(old.toString(), random))
+      : mutateBytes(Buffer.from(old), [], random)
+    files[MANIFEST] = Buffer.from(Buffer.from(files[MANIFEST]!).toString().replace(sha256(old), sha256(files[name])))
+  } catch {
+    // An earlier change broke the zip itself.
+    return bytes
+  }
+  const zipped = Buffer.from(zipSync(files, { level: 0, mtime: '2000-01-02' }))
+  return random.below(8) === 0 ? mutateBytes(zipped, [], random) : zipped
+}
+
+const FAULTS = 'code/faults.sm_90.cubin'
+
+export const FORMATS: Record<string, Format> = {
+  dump: binary(() =>
+    seedsLike(/^dumps\/(?!gather\.|misal|nested\.|null|shared).*\.xz$|^patterns\/.*(-light|sm-only).*\.xz$/),
+  ),
+  'cut-dump': binary(() => seedsLike(/^damaged\/(?!no-code)/)),
+  cubin: binary(() => seedsLike(/^code\/(policy|faults|tma_matmul.sm_90).*\.cubin$/)),
+  fatbin: binary(() => seedsLike(/\.fatbin$/)),
+  'host-binary': binary(() => seedsLike(/^binaries\/(policy(\.o)?|libpolicy\.so)\.xz$/)),
+  archive: binary(() => seedsLike(/\.a\.xz$/)),
+  'host-core': binary(() => seedsLike(/^host\/(?!divide-gdb).*\.core\.xz$/, 'host/host-faults.xz')),
+  'host-symbols': binary(() => seedsLike(/^host\/host-faults/, 'host/divide.core.xz')),
+  listing: text(() =>
+    both(
+      seedsLike(/^pastes\/sass-/),
+      seedsLike(/^code\/policy.*\.sass$/, 'code/policy.sm_90.ptx'),
+      seedsLike(/^code\/policy.*\.sass$/, 'dumps/policy-light.nvcudmp.xz'),
+    ),
+  ),
+  ptx: text(() => seedsLike(/^code\/policy.*\.ptx$/, 'code/policy.sm_90.cubin')),
+  log: text(() => both(seedsLike(/^pastes\/(?!sass-)/), seedsLike(/^dumps\/.*\.txt$/, FAULTS))),
+  mudmp: text(() => seedsLike(/\.mudmp$/)),
+  case: { seeds: () => seedsLike(/\.faultline$/), mutate: (bytes, _, __, random) => mutateCase(bytes, random) },
+  report: {
+    async seeds() {
+      const report = unzipSync(await fixture('cases/version-1.faultline'))['report.json']!
+      return [seedOf(Buffer.from(report))]
+    },
+    mutate: (bytes, _, __, random) => Buffer.from(mutateJson(bytes.toString(), random)),
+  },
+  compressed: binary(async () => {
+    const name = 'dumps/trap.nvcudmp.xz'
+    const plain = await fixture(name)
+    const zstd = execFileSync('zstd', ['-c', '--no-check'], { input: plain })
+    return [readFileSync(join(FIXTURES, name)), gzipSync(plain), zstd].map((bytes) => seedOf(bytes))
+  }),
+}
