@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict'
 import { execFileSync, spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { createInterface } from 'node:readline'
@@ -55,7 +55,8 @@ async function checkServed(faultline: string, args: string[]): Promise<void> {
   }
 }
 
-async function checkCommand(route: string, what: string[]): Promise<void> {
+/** Returns the folder of the installed package. */
+async function checkCommand(route: string, what: string[]): Promise<string> {
   const prefix = join(scratch, route)
   npm(['install', '--global', '--prefix', prefix, ...what])
   const faultline = join(prefix, 'bin/faultline')
@@ -64,11 +65,16 @@ async function checkCommand(route: string, what: string[]): Promise<void> {
   await checkServed(faultline, ['crash.nvcudmp.xz'])
   await checkServed(faultline, ['--example', 'gather'])
 
-  const notices = (part: string): string =>
-    readFileSync(join(prefix, 'lib/node_modules/gpu-faultline/out', part, 'licences/bundled.md'), 'utf8')
+  const installed = join(prefix, 'lib/node_modules/gpu-faultline')
+  const notices = (part: string): string => readFileSync(join(installed, 'out', part, 'licences/bundled.md'), 'utf8')
   assert.match(notices('main'), /## comlink/)
   assert.match(notices('renderer'), /## monaco-editor/)
   console.log(`${route}: inspect, serve and --example work`)
+  return installed
+}
+
+function checkHasElectron(installed: string): void {
+  assert(existsSync(join(installed, 'node_modules/electron/install.js')), `${installed} could open no window`)
 }
 
 function checkLibrary(tarball: string): void {
@@ -90,10 +96,12 @@ try {
   cpSync(join(ROOT, 'test/fixtures/host/jit.core.xz'), join(project, 'jit.core.xz'))
   const [packed] = JSON.parse(npm(['pack', '--json', '--pack-destination', scratch], ROOT)) as [{ filename: string }]
   const tarball = join(scratch, packed.filename)
-  await checkCommand('tarball', [tarball])
+  checkHasElectron(await checkCommand('tarball', [tarball]))
   checkLibrary(tarball)
   const commit = run('git', ['rev-parse', 'HEAD'], ROOT).trim()
-  await checkCommand('git', [`git+${pathToFileURL(ROOT).href}#${commit}`])
+  const url = `git+${pathToFileURL(ROOT).href}#${commit}`
+  checkHasElectron(await checkCommand('git', ['--install-links', url]))
+  await checkCommand('git-without-install-links', [url])
 } finally {
   rmSync(scratch, { recursive: true, force: true })
 }

@@ -12,6 +12,7 @@ function node(...args) {
 /**
  * For `npm install --global git+…`, npm prepares a temporary clone with an install that inherits --global. That puts a
  * link to the clone where the package is to go, so the package would be unpacked into the clone and removed with it.
+ * The electron package is lost all the same, which --install-links avoids.
  */
 function undoLinkToTemporaryClone() {
   const { _PACOTE_NO_PREPARE_: isGitInstall, npm_config_global_prefix: prefix } = process.env
