@@ -1,5 +1,5 @@
 import type { Report } from '../analysis/report/report'
-import { counted, listed } from '../analysis/wording'
+import { counted } from '../analysis/wording'
 import type { Evidence } from './case/collect-evidence'
 import type { Inclusions } from './redaction'
 
@@ -9,29 +9,29 @@ export function leftOutSentence({ names, memory, source }: Inclusions): string |
   return left.length > 0 ? `Left out: ${left.join('; ')}.` : null
 }
 
-function commonContents(report: Report, include: Inclusions, sourceFiles: string[]): string[] {
+function commonContents(report: Report, localReads: string[]): string[] {
   const hasValues = report.faults.some((fault) => fault.operands.length + fault.arguments.length > 0)
   return [
     `The verdict, ${counted(report.findings.length, 'finding')} and ${counted(report.notes?.length ?? 0, 'note')}, with the names of kernels and files.`,
     hasValues && 'The values of operands and kernel arguments.',
-    include.source && sourceFiles.length > 0 && `Lines of ${listed(sourceFiles)}, read from this machine.`,
+    ...localReads,
   ].filter((line) => line !== false)
 }
 
 /** What goes into an export, a sentence each, for the user to read before sharing it. */
-export function exportContents(report: Report, include: Inclusions, sourceFiles: string[]): string[] {
+export function exportContents(report: Report, include: Inclusions, localReads: string[]): string[] {
   const code = `Disassembly${include.source ? ' and PTX' : ''} of the functions concerned. That is your code.`
-  return [...commonContents(report, include, sourceFiles), code, leftOutSentence(include) ?? 'Nothing is left out.']
+  return [...commonContents(report, localReads), code, leftOutSentence(include) ?? 'Nothing is left out.']
 }
 
 export function caseContents(
   { report, cubins, listed: functions, dump, warps }: Evidence,
   include: Inclusions,
-  sourceFiles: string[],
+  localReads: string[],
 ): string[] {
   const inCubins = cubins.reduce((sum, { cubin }) => sum + cubin.functions().length, 0)
   return [
-    ...commonContents(report, include, sourceFiles),
+    ...commonContents(report, localReads),
     cubins.length > 0 &&
       `${counted(cubins.length, 'whole cubin')} with ${counted(inCubins, 'function')}, and any PTX and constant data in there. Cubins are your compiled code.`,
     functions.length > 0 && `The listing of ${counted(functions.length, 'function')}. That is your code.`,

@@ -38,7 +38,7 @@ export async function withBinaryAt<T>(
     const isSameBuild = binary && compareBuild(core, binary)
     const isNamesake = baseName(found.name).replace(/\.(?:xz|gz|zst)$/, '') === baseName(path)
     if (isSameBuild === false && isNamesake) refusals.push(`${found.name} was not used, as it is from another build`)
-    if (!binary || !(isSameBuild ?? isNamesake)) continue
+    if (!binary || !(isSameBuild ?? (isNamesake && !found.isChosenByCore))) continue
     if (!isSameBuild) warnings.push(`the core has no build ID for ${found.name}, so it is matched only by its name`)
     return await work(binary)
   }
@@ -58,11 +58,11 @@ function place(core: HostCore, found: FoundBinary, file: MappedFile | undefined,
     : { name: found.name, image, bias }
 }
 
-/** Null if the core holds nothing to compare. */
+/** Null if what the core holds agrees, but is not all of the fingerprint: a few bytes are easily guessed. */
 function compareBuild(core: HostCore, { image, bias }: LoadedBinary): boolean | null {
-  const agreements = image.fingerprint().flatMap(({ address, bytes }) => {
+  const agreements = image.fingerprint().map(({ address, bytes }) => {
     const held = core.read(address + bias, bytes.length)
-    return held.length === 0 ? [] : held.every((byte, at) => byte === bytes[at])
+    return held.every((byte, at) => byte === bytes[at]) && (held.length === bytes.length || null)
   })
-  return agreements.length === 0 ? null : agreements.every(Boolean)
+  return agreements.includes(false) ? false : agreements.includes(null) ? null : true
 }

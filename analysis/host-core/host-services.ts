@@ -24,6 +24,8 @@ export interface DecodedInstruction {
 export interface FoundBinary {
   name: string
   source: ByteSource
+  /** Found only by the path that the core records, which can name any file. */
+  isChosenByCore?: boolean
 }
 
 /** What the cores of host processes need from the machine. */

@@ -11,6 +11,7 @@ import { exhibitsOf } from '../../reports/dossier'
 import { type ExportFormat, renderExport } from '../../reports/export'
 import type { Inclusions } from '../../reports/redaction'
 import { type SaveOutcome, saveCaseFile } from './case-file'
+import { localReads } from './local-reads'
 import { identity, sha256 } from './machine'
 import type { Notebook } from './notebook'
 
@@ -18,13 +19,6 @@ export interface Exported {
   text: string
   /** What went in and what was left out, a sentence each. */
   contents: string[]
-}
-
-/** The local files that the report's source lines were read from. A case brings its own. */
-function sourceFiles({ inputs, services }: Workspace, { faults, waits }: Report): string[] {
-  if (inputs.some(({ savedCase }) => savedCase)) return []
-  const frames = [...faults, ...waits].flatMap((each) => each.frames).filter(({ text }) => text !== null)
-  return [...new Set(frames.flatMap(({ file }) => (file && services.findSource(file)?.path) || []))]
 }
 
 export async function exportReport(
@@ -36,12 +30,16 @@ export async function exportReport(
   const exhibits = await exhibitsOf(workspace, report, sha256)
   return {
     text: renderExport({ report, exhibits, version, include }, format, { identity: identity(), folder: process.cwd() }),
-    contents: exportContents(report, include, sourceFiles(workspace, report)),
+    contents: exportContents(report, include, localReads(workspace, report, include)),
   }
 }
 
 export async function describeCase(workspace: Workspace, report: Report, include: Inclusions): Promise<string[]> {
-  return caseContents(await collectEvidence(workspace, report, include), include, sourceFiles(workspace, report))
+  return caseContents(
+    await collectEvidence(workspace, report, include),
+    include,
+    localReads(workspace, report, include),
+  )
 }
 
 export async function saveCase(
@@ -57,5 +55,5 @@ export async function saveCase(
   const notes = mergeNotes(placed.map(({ functionId: _bad, goodFunctionId: _good, ...note }) => note))
   const contents = { evidence, notes, subject: notebook.subject(), include, identity: identity(), version }
   const saved = await saveCaseFile(resolve(path.replace(/^~(?=[/\\])/, homedir())), contents)
-  return { ...saved, contents: caseContents(evidence, include, sourceFiles(workspace, report)) }
+  return { ...saved, contents: caseContents(evidence, include, localReads(workspace, report, include)) }
 }

@@ -104,11 +104,15 @@ export function prepareReportOutput(
       contents = exported.contents
       return exported.text
     })
+    // An export or a file may be passed on unread, and an input chose which local files went into it.
+    const isFile = Boolean(invocation.text('output'))
+    const kept = plan.isExport ? include : { ...include, source: true }
+    const localReads = plan.isExport || isFile ? await engine.localReads(report, kept) : []
+    const isDocument = plan.format === 'markdown' || plan.format === 'html'
+    const told = isDocument && (isFile || include.source) ? contents : localReads
     return () => {
       destination.write(text)
-      // A file may be passed on unread, and so may lines of local files.
-      const isDocument = plan.format === 'markdown' || plan.format === 'html'
-      if (isDocument && (invocation.text('output') || include.source)) tellContents('The report holds:', contents)
+      if (told.length > 0) tellContents('The report holds:', told)
     }
   }
 }

@@ -13,6 +13,7 @@ import { remember } from '../../parsers/lazy'
 import type { ExportFormat } from '../../reports/export'
 import type { Inclusions } from '../../reports/redaction'
 import type { SaveOutcome } from '../cases/case-file'
+import { localReads } from '../cases/local-reads'
 import { dataFolder, sha256 } from '../cases/machine'
 import { NoteStore } from '../cases/note-store'
 import { Notebook } from '../cases/notebook'
@@ -40,6 +41,8 @@ export interface CaseApi {
   exportReport(report: Report, format: ExportFormat, include: Inclusions): Promise<Exported>
   describeCase(report: Report, include: Inclusions): Promise<string[]>
   saveCase(report: Report, include: Inclusions, path: string): Promise<SaveOutcome & { contents: string[] }>
+  /** What the report has from files that an input chose, a sentence each. */
+  localReads(report: Report, include: Inclusions): Promise<string[]>
   diffInputs(request: DiffRequest): Promise<DiffReport>
   diffFunctions(good: FunctionId, bad: FunctionId): Promise<FunctionDiff>
   counterparts(functionId: FunctionId): Promise<FunctionPlace[]>
@@ -86,6 +89,7 @@ export function createCaseApi(session: Session): CaseApi {
     exportReport: async (...request) => (await sharing()).exportReport(await session.workspace(), ...request),
     describeCase: async (...request) => (await sharing()).describeCase(await session.workspace(), ...request),
     saveCase: async (...request) => (await sharing()).saveCase(await session.workspace(), await notebook(), ...request),
+    localReads: async (...request) => localReads(await session.workspace(), ...request),
     diffInputs: async (request) => (await diffing()).diffInputs(await session.workspace(), request, sha256),
     async diffFunctions(good, bad) {
       const workspace = await session.workspace()

@@ -1,4 +1,4 @@
-import { readFileSync, statSync } from 'node:fs'
+import { readFileSync, realpathSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import type { SourceFile } from '../../analysis/workspace'
 
@@ -26,6 +26,8 @@ function readSource(path: string): SourceFile | null {
   try {
     const stats = statSync(path)
     if (!stats.isFile() || stats.size > LARGEST_SOURCE) return null
+    // A link that came with the input could give any file a source's name.
+    if (!SOURCE_EXTENSION.test(realpathSync(path))) return null
     return { path, size: stats.size, lines: new TextDecoder().decode(readFileSync(path)).split(/\r?\n/) }
   } catch {
     return null

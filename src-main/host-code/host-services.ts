@@ -22,10 +22,12 @@ export function hostServices(folders: readonly string[]): HostServices {
 
     *binariesAt(path) {
       const beside = folders.map((folder) => join(folder, basename(path)))
-      for (const name of new Set([...beside, ...(isAbsolute(path) ? [path] : [])])) {
+      // Windows would open a network share for a path that starts with two separators.
+      const recorded = isAbsolute(path) && !/^[/\\]{2}/.test(path) ? [path] : []
+      for (const name of new Set([...beside, ...recorded])) {
         const source = openRegularFile(name)
         try {
-          if (source) yield { name, source }
+          if (source) yield { name, source, isChosenByCore: !beside.includes(name) }
         } finally {
           source?.close()
         }

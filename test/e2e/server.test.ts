@@ -55,6 +55,13 @@ describe('serve', () => {
     expect((await get(url.slice(0, -1))).headers.location).toBe(new URL(url).pathname)
   })
 
+  it.skipIf(process.platform !== 'linux')('listens on 127.0.0.1 alone', () => {
+    const port = Number(new URL(url).port).toString(16).toUpperCase().padStart(4, '0')
+    const tables = ['/proc/net/tcp', '/proc/net/tcp6'].filter(existsSync).map((table) => readFileSync(table, 'utf8'))
+    const listeners = tables.join('').matchAll(new RegExp(`(\\w+):${port} 0+:0000 0A `, 'g'))
+    expect([...listeners].map(([, address]) => address)).toEqual(['0100007F'])
+  })
+
   it('refuses a missing or wrong token', async () => {
     const wrong = `${origin}/${'x'.repeat(32)}/`
     for (const other of [`${origin}/`, wrong]) {
@@ -64,7 +71,8 @@ describe('serve', () => {
   })
 
   it('refuses another Host, and accepts a tunnel to another port', async () => {
-    expect((await get(url, { headers: { host: 'other.example' } })).statusCode).toBe(403)
+    for (const host of ['other.example', 'localhost.other.example', 'other.localhost'])
+      expect((await get(url, { headers: { host } })).statusCode).toBe(403)
     expect(await dial(url, { origin: 'http://other.example', headers: { host: 'other.example' } })).toContain('403')
     expect((await get(url, { headers: { host: 'localhost:9000' } })).statusCode).toBe(200)
   })
@@ -100,6 +108,12 @@ describe('serve', () => {
     await engine.open(launch.request)
     expect((await engine.inspect()).faults[0].offset).toBe('0x100')
     await expect(engine.appendUpload('../outside', new Uint8Array(1))).rejects.toThrow('letters and digits only')
+    for (const call of [() => engine.hasOwnProperty('open'), () => engine.open.call(null, {})])
+      await expect(Promise.resolve(call())).rejects.toThrow('no such method')
+
+    // A frame that is no call costs the page its worker, and the next call gets another.
+    socket.send(Uint8Array.of(0, 255))
+    await expect.poll(() => engine.inspect().catch(() => null), { timeout: 30_000 }).toMatchObject({ faults: [{}] })
 
     expect(readdirSync(scratch)).not.toEqual([])
     expect(await own.stop()).toBe(0)

@@ -1,0 +1,19 @@
+import type { Report } from '../../analysis/report/report'
+import { listed } from '../../analysis/wording'
+import type { Workspace } from '../../analysis/workspace'
+import type { Inclusions } from '../../reports/redaction'
+
+/** What a report has from files that an input chose and the user did not, a sentence each. */
+export function localReads({ inputs, services }: Workspace, report: Report, include: Inclusions): string[] {
+  // A case brings its own.
+  if (inputs.some(({ savedCase }) => savedCase)) return []
+  const { faults, waits, hostCrashes = [] } = report
+  const frames = [...faults, ...waits].flatMap((each) => each.frames).filter(({ text }) => text !== null)
+  const sources = include.source ? frames.flatMap(({ file }) => (file && services.findSource(file)?.path) || []) : []
+  const binaries = hostCrashes
+    .flatMap(({ binary }) => binary ?? [])
+    .filter((path) => !inputs.some(({ name }) => name === path))
+  const sentence = (what: string, paths: string[]): string[] =>
+    paths.length > 0 ? [`${what} of ${listed([...new Set(paths)])}, read from this machine.`] : []
+  return [...sentence('Lines', sources), ...sentence('Instructions and symbols', binaries)]
+}
