@@ -29,7 +29,7 @@ export function routineStart({ fn, offset }: CodeLocation): number {
   return fn.localFunctions[lastAtOrBefore(fn.localFunctions, offset, (local) => local.offset)]?.offset ?? 0
 }
 
-export function inSameRoutine(a: CodeLocation, b: CodeLocation): boolean {
+function inSameRoutine(a: CodeLocation, b: CodeLocation): boolean {
   return a.fn === b.fn && routineStart(a) === routineStart(b)
 }
 

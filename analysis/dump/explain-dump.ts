@@ -1,4 +1,3 @@
-import { InputError } from '../../parsers/errors'
 import { archName } from '../code/catalog'
 import { explainHang } from '../hang/explain-hang'
 import type { Input } from '../inputs/input'
@@ -7,22 +6,15 @@ import type { Fault } from '../report/faults'
 import type { Workspace } from '../workspace'
 import { explainFault } from './explain-fault'
 import { findFaultSites } from './fault-sites'
-import { type OpenedDump, openDump } from './opened-dump'
+import { openDump } from './opened-dump'
 
 const MOST_SITES = 64
 
 export async function explainDump(input: Input, workspace: Workspace): Promise<Explanation | null> {
   const dump = openDump(workspace, input)
-  try {
-    return dump && (await explain(dump))
-  } catch (error) {
-    throw error instanceof InputError ? error.about(input.name) : error
-  }
-}
-
-async function explain(dump: OpenedDump): Promise<Explanation> {
-  const { name } = dump.input
-  dump.workspace.services.progress({ task: `Looking for the fault in ${name}`, done: null, total: null })
+  if (!dump) return null
+  const { name } = input
+  workspace.services.progress({ task: `Looking for the fault in ${name}`, done: null, total: null })
   const sites = findFaultSites(dump.dump)
   const faults: Fault[] = []
   for (const site of sites.slice(0, MOST_SITES)) faults.push(await explainFault(dump, site))

@@ -1,5 +1,5 @@
 import { isElf } from '../../parsers/elf/header'
-import { unlessDamaged } from '../../parsers/errors'
+import { InputError, unlessDamaged } from '../../parsers/errors'
 import type { HostCore, MappedFile } from '../../parsers/host-core/host-core'
 import { HostImage } from '../../parsers/host-core/host-image'
 import { baseName } from '../wording'
@@ -31,16 +31,23 @@ export async function withBinaryAt<T>(
   }
   const refusals: string[] = []
   for (const found of candidates()) {
-    const binary = unlessDamaged(
-      () => place(core, found, file, address),
-      () => null,
+    const { binary, isSameBuild } = unlessDamaged(
+      () => {
+        const placed = place(core, found, file, address)
+        return { binary: placed, isSameBuild: placed && compareBuild(core, placed) }
+      },
+      () => ({ binary: null, isSameBuild: null }),
     )
-    const isSameBuild = binary && compareBuild(core, binary)
     const isNamesake = baseName(found.name).replace(/\.(?:xz|gz|zst)$/, '') === baseName(path)
     if (isSameBuild === false && isNamesake) refusals.push(`${found.name} was not used, as it is from another build`)
     if (!binary || !(isSameBuild ?? (isNamesake && !found.isChosenByCore))) continue
     if (!isSameBuild) warnings.push(`the core has no build ID for ${found.name}, so it is matched only by its name`)
-    return await work(binary)
+    try {
+      return await work(binary)
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error
+      refusals.push(`${found.name} was not used: ${error.message}`)
+    }
   }
   warnings.push(...refusals)
   return work(null)

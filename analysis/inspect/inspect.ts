@@ -1,3 +1,4 @@
+import { InputError } from '../../parsers/errors'
 import { combineAudits } from '../checks/run-checks'
 import { explainDump } from '../dump/explain-dump'
 import { explainSalvage } from '../dump/explain-salvage'
@@ -44,7 +45,9 @@ async function makeReport(
   const explanations: Explanation[] = []
   for (const explain of EXPLAINERS)
     for (const input of workspace.inputs) {
-      const explanation = await explain(input, workspace, options)
+      const explanation = await explain(input, workspace, options).catch((error: unknown) => {
+        throw error instanceof InputError && !error.message.startsWith(input.name) ? error.about(input.name) : error
+      })
       if (explanation) explanations.push(explanation)
     }
   const faults = await withNamedPlace(workspace, mergeFaults(explanations.flatMap((each) => each.faults)), options)

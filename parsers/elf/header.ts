@@ -3,7 +3,6 @@ import { Cursor } from '../bytes/cursor'
 import { InputError } from '../errors'
 
 export const ELF_MAGIC = [0x7f, 0x45, 0x4c, 0x46]
-export const ET_REL = 1
 export const ET_CORE = 4
 export const EM_CUDA = 190
 

@@ -15,7 +15,7 @@ export function groupedNumber(text: string): bigint {
 }
 
 /** The index of the bracket that closes the one at `start`, or -1. */
-export function closingBracket(text: string, start: number, open: string, close: string): number {
+function closingBracket(text: string, start: number, open: string, close: string): number {
   for (let at = start, depth = 0; at < text.length; at++) {
     depth += Number(text[at] === open) - Number(text[at] === close)
     if (depth === 0) return at

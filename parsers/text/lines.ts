@@ -35,13 +35,13 @@ export function isText(source: ByteSource): boolean {
 /** Reads a text of any size in bounded memory. */
 export function* readLines(source: ByteSource, onProgress?: (bytesRead: number) => void): Generator<RawLine> {
   const decoder = new TextDecoder(encodingOf(readHead(source, SAMPLE_SIZE)))
-  let lineEnd: string | undefined
+  let lineEnd: string | RegExp | undefined
   let unfinished = ''
   let number = 1
   for (let offset = 0; offset < source.size; offset += CHUNK_SIZE) {
     onProgress?.(offset)
     const chunk = decoder.decode(source.read(offset, Math.min(CHUNK_SIZE, source.size - offset)), { stream: true })
-    lineEnd ??= source.size <= CHUNK_SIZE && !chunk.includes('\n') ? '\r' : '\n'
+    lineEnd ??= chunk.includes('\n') || endsWithLineFeeds(source) ? '\n' : /\r\n?|\n/
     const lines = (unfinished + chunk).split(lineEnd)
     const last = lines.length - 1
     for (let index = 0; index <= last; index++) {
@@ -56,6 +56,11 @@ export function* readLines(source: ByteSource, onProgress?: (bytesRead: number) 
     }
   }
   if (unfinished !== '') yield { text: unfinished, number }
+}
+
+/** Tells a log that starts with a long progress bar from a text whose lines all end in carriage returns. */
+function endsWithLineFeeds(source: ByteSource): boolean {
+  return source.size > CHUNK_SIZE && source.read(source.size - CHUNK_SIZE, CHUNK_SIZE).includes(0x0a)
 }
 
 /** Progress bars make one endless line of carriage returns, so it is cut at one if it can be. */

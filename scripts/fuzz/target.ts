@@ -5,8 +5,8 @@ import { Worker } from 'node:worker_threads'
 import { build } from 'vite'
 import type { Outcome, Question, WorkerSetup } from './worker'
 
-export const HEAP_MB = 512
-export const TIME_LIMIT_MS = 10_000
+const HEAP_MB = 512
+const TIME_LIMIT_MS = 10_000
 
 const inProject = (path: string): string => fileURLToPath(new URL(`../../${path}`, import.meta.url))
 

@@ -1,5 +1,6 @@
 import { version } from '../../package.json'
 import { plainText } from '../../reports/plain-text'
+import { describeSystemError } from '../files/system-error'
 import { commandHelp, generalHelp, parseInvocation } from './arguments'
 import { type Command, UsageError } from './command'
 import { auditCommand } from './commands/audit'
@@ -58,7 +59,10 @@ function fail(error: Error & { code?: unknown }): number {
 
 // A reader that has had enough, such as `head`, is no error.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-  if (error.code !== 'EPIPE') process.exitCode = fail(Object.assign(error, { name: 'InputError' }))
+  if (error.code !== 'EPIPE')
+    process.exitCode = fail(
+      describeSystemError(error, 'cannot be written', 'send it elsewhere').about('standard output'),
+    )
 })
 
 void run(process.argv.slice(2))

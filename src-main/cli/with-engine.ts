@@ -100,7 +100,7 @@ export async function withEngines<T>(invocation: Invocation, work: (engines: Eng
   }
 }
 
-export function withEngine<T>(
+function withEngine<T>(
   invocation: Invocation,
   work: (engine: Remote<EngineApi>, scratchFolder: string) => Promise<T>,
 ): Promise<T> {

@@ -5,7 +5,7 @@ import { describeSystemError } from './system-error'
 const LONGEST_PART = 80
 
 /** Makes text from an input into part of a file name: no separator, no leading dot or dash, and not too long. */
-export function safeNamePart(text: string): string {
+function safeNamePart(text: string): string {
   return (
     text
       .replace(/[^\w.-]+/g, '_')

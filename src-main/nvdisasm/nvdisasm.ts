@@ -21,7 +21,11 @@ interface Run {
 }
 
 /** Takes the result of `locateNvdisasm`. Temporary files go into `scratchFolder`. */
-export function nvdisasmDisassembler(program: string | null, scratchFolder: string = tmpdir()): Disassembler {
+export function nvdisasmDisassembler(
+  program: string | null,
+  scratchFolder: string = tmpdir(),
+  timeLimitMs = TIME_LIMIT_MS,
+): Disassembler {
   return {
     name: 'nvdisasm',
     async disassemble(arch, pieces, signal) {
@@ -37,7 +41,14 @@ export function nvdisasmDisassembler(program: string | null, scratchFolder: stri
       let folder: string | undefined
       try {
         folder = await mkdtemp(join(scratchFolder, 'faultline-'))
-        const decoder = new RawDecoder(program, arch, join(folder, 'code.bin'), Buffer.concat(wholeWords), signal)
+        const decoder = new RawDecoder(
+          program,
+          arch,
+          join(folder, 'code.bin'),
+          Buffer.concat(wholeWords),
+          timeLimitMs,
+          signal,
+        )
         return splitIntoPieces(await decoder.decodeAll(), wholeWords)
       } catch (error) {
         throw isSystemError(error) ? describeScratchError(error) : error
@@ -81,6 +92,7 @@ class RawDecoder {
     private readonly arch: number,
     private readonly file: string,
     private readonly code: Buffer,
+    private readonly timeLimitMs: number,
     private readonly signal: AbortSignal | undefined,
   ) {}
 
@@ -117,7 +129,7 @@ class RawDecoder {
   private async run(first: number, end: number): Promise<Run> {
     await writeFile(this.file, this.code.subarray(first * INSTRUCTION_SIZE, end * INSTRUCTION_SIZE))
     const args = ['-b', `SM${this.arch}`, '--base-address', String(first * INSTRUCTION_SIZE), this.file]
-    const timeout = TIME_LIMIT_MS + (end - first) * EXTRA_MS_PER_WORD
+    const timeout = this.timeLimitMs + (end - first) * EXTRA_MS_PER_WORD
     const options = {
       signal: this.signal,
       timeout,

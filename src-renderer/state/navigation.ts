@@ -77,7 +77,7 @@ export function revealSection(title: string): void {
   )
 }
 
-export function showArgument(argument: number): void {
+function showArgument(argument: number): void {
   useThread.setState({ argument })
   if (faultOf()?.source === 'mudmp') showTab('mudmp')
   revealSection('Arguments')

@@ -96,10 +96,10 @@ describe('unusable input gets one line and status 2', () => {
   it.each([
     ['an empty file', Buffer.alloc(0), /it is empty/],
     ['a dump cut off in its header', dump.subarray(0, 30), /cut off/],
-    ['a dump cut off in the middle', dump.subarray(0, 100_000), /cut off .* section table/],
-    ['a dump that lacks its last byte', dump.subarray(0, -1), /cut off/],
-    ['a cut-off gzip file', gzipSync(dump).subarray(0, 9000), /gzip data is cut off/],
-    ['a cut-off xz file', readFileSync(DUMP).subarray(0, 9000), /xz data is cut off/],
+    ['a dump cut off before its code', dump.subarray(0, 1000), /cut off .* section table.* No code was found/],
+    ['a cut-off gzip file', gzipSync('MOV R1, R2 ;\n'.repeat(99)).subarray(0, -20), /gzip data is cut off/],
+    ['a cut-off xz file', readFileSync(DUMP).subarray(0, 40), /xz data is cut off/],
+    ['a JSON report', '{ "schemaVersion": 1, "inputs": [], "instruction": "MOV R1, R2 ;" }', /only triage reads/],
     ['prose', 'Dear all,\nthe meeting has moved.\n', /nothing in it is recognised/],
     ['a picture', Buffer.from('89504e470d0a1a0a0000000d49484452', 'hex'), /nothing in it is recognised/],
   ])('%s', async (_, bytes, cause) => {

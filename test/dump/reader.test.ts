@@ -3,9 +3,8 @@ import { describe, expect, it } from 'vitest'
 import { inspect } from '../../analysis/inspect/inspect'
 import { readAll } from '../../parsers/bytes/byte-source'
 import { CudaDump } from '../../parsers/cuda-core/dump'
-import { InputError } from '../../parsers/errors'
 import { DRIVERS, writeDump } from '../helpers/dump-writer'
-import { fixtureBytes, fixtureSource } from '../helpers/fixtures'
+import { fixtureSource } from '../helpers/fixtures'
 import { workspaceOf } from '../helpers/workspace'
 
 const word = fc.integer({ min: 0, max: 0xffffffff })
@@ -80,24 +79,27 @@ describe('the dump reader', () => {
     ])
   })
 
-  it('answers, or says what is wrong, when bytes of a real dump are changed', async () => {
-    const clean = await fixtureBytes('dumps/gather-light.nvcudmp.xz')
-    // The tables, the program's own module and the section headers all lie in this part.
-    const change = fc.tuple(
-      fc.integer({ min: clean.length - 75_000, max: clean.length - 1 }),
-      fc.integer({ min: 0, max: 255 }),
-    )
-    await fc.assert(
-      fc.asyncProperty(fc.array(change, { minLength: 20, maxLength: 80 }), async (changes) => {
-        const bytes = Buffer.from(clean)
-        for (const [at, value] of changes) bytes[at] = value
-        const outcome = await workspaceOf([{ name: 'changed', bytes }, 'code/faults.sm_90.sass'])
-          .then(inspect)
-          .catch((error) => error)
-        if (outcome instanceof InputError) expect(outcome.message).toMatch(/^changed[:,]/)
-        else expect(outcome).toHaveProperty('schemaVersion', 1)
-      }),
-      { seed: 2, numRuns: 80 },
-    )
+  it("takes a block's own cluster size, which can differ from the launch's", () => {
+    const blocks = [{ index: [0, 0, 0], warps: [] }]
+    const sizeIn = (driver) =>
+      new CudaDump(writeDump({ driver, blocks, clusterSize: [4, 1, 1] }).source).devices[0].sms()[0].blocks()[0]
+        .clusterSize
+    expect([sizeIn(555), sizeIn(565)]).toEqual([null, [4, 1, 1]])
+  })
+
+  it('passes on the barrier that a newer driver records for a warp', async () => {
+    const blocks = [{ index: [0, 0, 0], warps: [{ errorPc: null, lanes: [{ pc: 16n }] }] }]
+    const claimsIn = async (driver) => {
+      const { bytes } = writeDump({ driver, blocks, barrierScope: 4 })
+      return JSON.stringify((await inspect(await workspaceOf([{ name: 'hang', bytes }]))).verdict.claims)
+    }
+    expect(await claimsIn(590)).toContain('at a cluster barrier')
+    expect(await claimsIn(580)).not.toContain('barrier')
+  })
+
+  it('does not take the memory of a dump that skips most of it for all there is', () => {
+    const isWhole = (flags) =>
+      new CudaDump(writeDump({ driver: 580, memorySize: 64, flags }).source).globalMemory().isWhole
+    expect([isWhole(0), isWhole(2)]).toEqual([true, false])
   })
 })

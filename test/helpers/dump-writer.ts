@@ -35,7 +35,8 @@ function row(driver, parts) {
  * Each block is `{ index, warps }`, each warp `{ errorPc, lanes }`, and each lane `{ pc, exception, registers }`.
  * `memorySize` bytes of zeros come first, as global memory does, without being held in memory.
  */
-export function writeDump({ driver, image, entry = 0n, blocks = [], memorySize = 0 }) {
+export function writeDump({ driver, image, entry = 0n, blocks = [], memorySize = 0, ...more }) {
+  const { smCount = 1, smFault = null, clusterSize = [0, 0, 0], barrierScope = 0, flags = 0 } = more
   const sections = [{ type: 0, data: Buffer.alloc(0) }]
   const add = (kind, link, info, data, entrySize = 0) =>
     sections.push({ type: 0x80000000 + TYPES[kind], link, info, data, entrySize }) - 1
@@ -57,12 +58,20 @@ export function writeDump({ driver, image, entry = 0n, blocks = [], memorySize =
   if (image) add('relocatedImage', modules, 0, image)
   const launch = [1n, 7n, 0n, entry, 42n, 0n, 0x210n, 0, 0, 2, 16, blocks.length, 1, 1, 64, 2, 1, 0, 1]
   table('grids', devices, 0, [row(driver, { 0: launch, 525: [0, 0, 0, 0], 565: [0, 0, 0, 0] })])
-  const sms = table('sms', devices, 0, [row(driver, { 0: [0, 0], 555: [0, 0, 0n, 0, 0, 0, 0], 580: [0n] })])
+  const sms = table(
+    'sms',
+    devices,
+    0,
+    Array.from({ length: smCount }, (_, id) => {
+      const fault = id === smFault?.sm ? [smFault.exception, 1, smFault.errorPc] : [0, 0, 0n]
+      return row(driver, { 0: [id, 0], 555: fault, 565: [0, 0, 0, 0], 580: [0n] })
+    }),
+  )
   const blockTable = table(
     'blocks',
     sms,
     0,
-    blocks.map(({ index }) => row(driver, { 0: [1n, ...index, 0], 525: [0, 0, 0, 0], 565: [0, 0, 0, 0] })),
+    blocks.map(({ index }) => row(driver, { 0: [1n, ...index, 0], 525: [0, 0, 0, 0], 565: [...clusterSize, 0] })),
   )
   blocks.forEach(({ warps }, blockRow) => {
     const warpRows = warps.map(({ errorPc, lanes }, id) => {
@@ -72,7 +81,7 @@ export function writeDump({ driver, image, entry = 0n, blocks = [], memorySize =
         525: [16, 0],
         570: [2048, 0],
         575: [0, mask, 0, 0],
-        590: [0, 0, 0n],
+        590: [barrierScope, 0, 0n],
       })
     })
     const warpTable = table('warps', blockTable, blockRow, warpRows)
@@ -87,7 +96,7 @@ export function writeDump({ driver, image, entry = 0n, blocks = [], memorySize =
       })
     })
   })
-  if (driver >= 565) table('metadata', 0, 0, [row(driver, { 0: [0n, driver, 12, 13, 0, 0, 1_700_000_000] })])
+  if (driver >= 565) table('metadata', 0, 0, [row(driver, { 0: [0n, driver, 12, 13, 0, flags, 1_700_000_000] })])
   sections.push(
     { type: 3, name: 1, data: Buffer.from('\0Synthetic GPU\0') },
     { type: 3, name: 9, data: Buffer.from('\0.strtab\0.shstrtab\0') },

@@ -99,6 +99,14 @@ describe('text as people pass it on', () => {
     expect(faults[0].claims[0].evidence).toEqual([{ kind: 'line', input: 'pasted', line: 2 }])
   })
 
+  it('reads a long listing whose lines end in carriage returns', () => {
+    const listing = fixtureText('code/faults.sm_90.sass').repeat(3)
+    const [clean, saved] = [listing, listing.replaceAll('\n', '\r')].map(
+      (text) => readInput('listing', memorySource(Buffer.from(text))).listing,
+    )
+    expect(saved.map(({ instructions }) => instructions)).toEqual(clean.map(({ instructions }) => instructions))
+  })
+
   it('keeps a bounded number of sites, and counts the rest', () => {
     const reportAt = (_, index) => `========= Illegal instruction\n=========     at k+0x${index.toString(16)}0\n`
     const { log } = readInput('log', memorySource(Buffer.from(Array.from({ length: 1000 }, reportAt).join(''))))

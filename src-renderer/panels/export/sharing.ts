@@ -102,7 +102,7 @@ export async function saveCase(asksWhere: boolean): Promise<void> {
   )
 }
 
-export function showSharing(format: SharedFormat): void {
+function showSharing(format: SharedFormat): void {
   useSharing.setState({ format })
   showTab('report')
 }
