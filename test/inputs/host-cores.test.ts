@@ -44,6 +44,14 @@ describe('cores of host processes', () => {
     expect(verdict.claims.map(({ text }) => text).join(' ')).toContain(words)
   })
 
+  it.each(['zlib', 'zstd'])('reads debug info that is compressed with %s', async (method) => {
+    const [core, program] = await Promise.all([
+      fixtureBytes('host/divide.core.xz'),
+      fixtureBytes(`host/host-faults-${method}.xz`),
+    ])
+    expect((await inspectCore(core, program)).faults).toMatchObject([division])
+  })
+
   it('shows the neighbours in JIT code, and the registers', async () => {
     const [{ instructions, registers, mapping }] = (await inspectFixture('jit')).hostCrashes
     expect(instructions.slice(0, 5).map(({ text }) => text)).toEqual([
