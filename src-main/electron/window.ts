@@ -58,7 +58,10 @@ export function openWindow(programFolder: string, { request, settings }: Handove
   })
   answer('choose-saved', async (suggested) => {
     const filters = [{ name: 'Faultline case', extensions: ['faultline'] }]
-    return (await dialog.showSaveDialog(window, { defaultPath: String(suggested), filters })).filePath ?? ''
+    return (
+      (await dialog.showSaveDialog(window, { title: 'Save the case', defaultPath: String(suggested), filters }))
+        .filePath ?? ''
+    )
   })
 
   // All windows share one menu, and each has its own commands.
