@@ -32,6 +32,11 @@ describe('a source path in an input', () => {
     ])
   })
 
+  it('is not opened if it has the form of a network share', () => {
+    const [source] = filesIn(temporaryFolder(), { 'kernel.cu': 'code' })
+    expect([source, `/${source}`].map((path) => sourceFinder([], [])(path)?.path)).toEqual([source, undefined])
+  })
+
   it('is named whenever its line goes into an export or a file', async () => {
     const folder = temporaryFolder()
     const [dump, source] = filesIn(folder, {
