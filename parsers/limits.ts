@@ -11,7 +11,7 @@ export const LIMITS = {
   symbols: { most: 2 ** 22, of: 'symbols or relocations in one table' },
   sectionBytes: { most: GiB, of: 'bytes in one section or fatbin entry, once unpacked' },
   functionInstructions: { most: 2 ** 20, of: 'instructions in one function' },
-  listingInstructions: { most: 2 ** 22, of: 'instructions in one listing' },
+  listingInstructions: { most: 3_000_000, of: 'instructions in one listing' },
   ptxBytes: { most: 256 * MiB, of: 'bytes of PTX in one text or module' },
   unpackedCoreBytes: { most: 1024 * GiB, of: 'bytes unpacked from a compressed dump or core' },
   unpackedBytes: { most: 2 * GiB, of: 'bytes unpacked from any other compressed file' },

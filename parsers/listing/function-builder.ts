@@ -14,6 +14,7 @@ import {
   type SourceFrame,
 } from '../sass/model'
 import type { CodeLine } from './dialects'
+import { Encodings } from './encodings'
 import type { ListedFunction } from './listing'
 
 /** No code section is this large, so a higher address is where the code was loaded. */
@@ -41,7 +42,7 @@ export class FunctionBuilder {
   currentFrames: SourceFrame[] = []
   private readonly instructions: Instruction[] = []
   private readonly localFunctions: LocalFunction[] = []
-  private readonly encodings = new Map<number, Uint8Array>()
+  private readonly encodings = new Encodings()
   private readonly frames = new Map<number, SourceFrame[]>()
   private readonly labels = new Map<string, number>()
   private readonly indirectTargets = new Map<Instruction, string[]>()
@@ -138,16 +139,12 @@ export class FunctionBuilder {
     if (this.currentFrames.length > 0) this.frames.set(instruction.offset, this.currentFrames)
   }
 
-  /** Appends a 64-bit word to the encoding of the last instruction. */
-  addEncodingWord(word: bigint): void {
+  /** Appends a 64-bit word, as 16 hex digits, to the encoding of the last instruction. */
+  addEncodingWord(digits: string): void {
     const offset = this.instructions.at(-1)?.offset
     if (offset === undefined) return
-    const earlier = this.encodings.get(offset) ?? new Uint8Array()
-    if (earlier.length >= INSTRUCTION_SIZE) return
-    const bytes = new Uint8Array(earlier.length + 8)
-    bytes.set(earlier)
-    new DataView(bytes.buffer).setBigUint64(earlier.length, word, true)
-    this.encodings.set(offset, bytes)
+    for (const half of [parseInt(digits.slice(8), 16), parseInt(digits.slice(0, 8), 16)])
+      for (let shift = 0; shift < 32; shift += 8) this.encodings.append(offset, half >>> shift)
   }
 
   finish(): ListedFunction {
@@ -163,7 +160,7 @@ export class FunctionBuilder {
       complete,
       instructions,
       localFunctions,
-      code: complete ? this.joinEncodings() : null,
+      code: complete ? encodings.joined(instructions.length) : null,
       parameters: null,
       relocations: new Map(),
       loadAddress: this.base || null,
@@ -225,12 +222,5 @@ export class FunctionBuilder {
   /** An instruction that lost operands would seem to write or read other registers than it does. */
   private hasCutLine(): boolean {
     return this.breaksOff || (this.terminatedLines > 0 && this.unterminatedLines > 0)
-  }
-
-  private joinEncodings(): Uint8Array | null {
-    if (!this.instructions.every(({ offset }) => this.encodings.get(offset)?.length === INSTRUCTION_SIZE)) return null
-    const code = new Uint8Array(this.instructions.length * INSTRUCTION_SIZE)
-    for (const [offset, bytes] of this.encodings) code.set(bytes, offset)
-    return code
   }
 }

@@ -1,4 +1,5 @@
 import type { SassFunction, SourceFrame } from '../sass/model'
+import type { Encodings } from './encodings'
 
 /** A function as a listing shows it. */
 export interface ListedFunction extends SassFunction {
@@ -6,8 +7,7 @@ export interface ListedFunction extends SassFunction {
   loadAddress: bigint | null
   /** False if its offsets count only from its first line, and so are not the offsets that other tools give. */
   startIsKnown: boolean
-  /** By offset, the machine code that the listing prints beside an instruction. */
-  encodings: ReadonlyMap<number, Uint8Array>
+  encodings: Encodings
   /** By offset, the source frames that the listing notes, innermost first. */
   frames: ReadonlyMap<number, SourceFrame[]>
 }

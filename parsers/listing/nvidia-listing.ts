@@ -7,7 +7,7 @@ import { type CodeLine, readCodeLine } from './dialects'
 import { FunctionBuilder, isPrologue } from './function-builder'
 import type { ListedFunction } from './listing'
 
-const ENCODING = /\/\* ?(0x[\da-f]{16}) ?\*\//
+const ENCODING = /\/\* ?0x([\da-f]{16}) ?\*\//
 const BRANCH_TARGETS = /\(\*"BRANCH_TARGETS ([^"]*)"\*\)/
 const LINE_NOTE = /^\/\/## File "([^"]*)", line (\d+)(?: inlined at "([^"]*)", line (\d+))?/
 const ARCHITECTURE = /^(?:code for sm_|\.target\s+sm_|arch = sm_|\.headerflags.{0,200}?EF_CUDA_SM|# ?Arch: sm_)(\d+)/
@@ -79,7 +79,7 @@ export class NvidiaListingReader {
 
   private addEncoding(text: string): void {
     const word = ENCODING.exec(text)?.[1]
-    if (word) this.current?.addEncodingWord(BigInt(word))
+    if (word) this.current?.addEncodingWord(word)
   }
 
   /** An inlined location takes a line per level, innermost first; all but the last say "inlined at". */

@@ -1,7 +1,7 @@
 import { hex } from '../bytes/hex'
 import { remember } from '../lazy'
 import { lastAtOrBefore } from '../sorted'
-import { type Instruction, type Operand, type RegisterOperand, type SassFunction, UNDECODED } from './model'
+import { type Instruction, type Operand, type SassFunction, UNDECODED } from './model'
 import { parseOperand } from './operand'
 
 const STATEMENT = /^(?:@(!?U?P[\dT])\s+)?([A-Z][A-Z\d_]*(?:\.\w+)*)(?:\s+(.*))?$/
@@ -21,15 +21,23 @@ export function parseInstruction(statement: string, offset: number): Instruction
   const { opcode, modifiers } = mnemonics.get(mnemonic) ?? learnMnemonic(mnemonic)
   const operands: Operand[] = []
   const spelled = splitOperands(rest, operands)
+  const predicate = guard ? parseOperand(guard) : null
+  if ((predicate && predicate.kind !== 'register') || operands.some(isGarbledRegister)) return null
   return {
     offset,
     text: `${guard ? `@${guard} ` : ''}${mnemonic}${spelled && ` ${spelled}`}`,
-    guard: guard ? (parseOperand(guard) as RegisterOperand) : null,
+    guard: predicate,
     opcode,
     modifiers,
     operands,
     targets: null,
   }
+}
+
+/** Such as `R300` or `[R2.64+`. Read without it, the instruction would seem to use other registers than it does. */
+function isGarbledRegister(operand: Operand): boolean {
+  // nvdisasm itself prints ??? for a reserved value.
+  return operand.kind === 'word' && /(?:^|[[+!|~-])U?[RP]\d/.test(operand.text) && !operand.text.includes('???')
 }
 
 function learnMnemonic(text: string): Pick<Instruction, 'opcode' | 'modifiers'> {

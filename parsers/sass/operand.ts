@@ -58,10 +58,15 @@ function parseDecorated(text: string): Operand | null {
 function parseRegister(text: string): RegisterOperand | null {
   const match = REGISTER.exec(text)
   if (!match) return null
+  const file = (match[1] ?? match[3] ?? match[4]) as RegisterFile
+  // The last register of a file is its constant: RZ or PT.
+  const last = file.endsWith('P') ? 7 : 255
+  const index = Number(match[2] ?? last)
+  if (index > last) return null
   return {
     kind: 'register',
-    file: (match[1] ?? match[3] ?? match[4]) as RegisterFile,
-    index: match[2] === undefined ? CONSTANT_REGISTER : Number(match[2]),
+    file,
+    index: index === last ? CONSTANT_REGISTER : index,
     negated: false,
     inverted: false,
     absolute: false,

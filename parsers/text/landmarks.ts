@@ -33,6 +33,8 @@ const ANYWHERE = new RegExp(`(?:${LANDMARKS})|(?<=[\`'] failed\\. |, lane \\d\\d
 /** A quick test for the same, since few lines of a long log have any. */
 const MAY_HAVE_LANDMARK =
   /={9}|cuda-gdb|Exception|exception was|focus|signal |coredump|assembler| in |>:|\/\*|Function : |\.L_|\.text\.|\$_|\w\$\w|NVRM|MTGPU|pid:|-MMU|mu-wrn|status:|failed\. /
+/** A line just as cuobjdump prints it, which large listings have by the million. */
+const PLAIN_CODE = /^(\/\*[\da-f]{4,8}\*\/ {1,40}[@A-Z][^;:/=#]{1,200};)? {0,200}(\/\* 0x[\da-f]{16} \*\/)?$/
 /** Other ways to begin a line, which say nothing in the middle of one. */
 const OPENINGS = String.raw`#\d+ |0x[\da-f]{6,16}(?: in | <|:?\s+[@A-Z])|"|\/\/|\[B[\d-]{6}:|[\w-]{2}:[\w-]:|Core\[|ccbToken|Schedule Info|Device Info|PCIe |slot pc|Device#|[│├└]|\[\d+, \d+, \d+\]|(?:@!?U?P\w +)?[A-Z][A-Z\d_.]+ +U?[RP]\d|\S+:\d+: .{0,2000}block: \[`
 const AT_START = new RegExp(`^\\s*(?:${LANDMARKS}|${OPENINGS})`)
@@ -44,6 +46,8 @@ export function startsWithLandmark(text: string): boolean {
 /** Restores lines whose breaks were lost, and parts a tool's line from a prefix of an unknown kind. */
 export function splitAtLandmarks(text: string): string[] {
   if (!MAY_HAVE_LANDMARK.test(text)) return [text]
+  const plain = PLAIN_CODE.exec(text)
+  if (plain) return plain.slice(1).filter((piece) => piece !== undefined)
   const pieces: string[] = []
   let start = 0
   for (const { index } of text.matchAll(ANYWHERE)) {

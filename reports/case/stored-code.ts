@@ -1,4 +1,5 @@
 import { hexBytes, hexOrNull } from '../../parsers/bytes/hex'
+import { Encodings } from '../../parsers/listing/encodings'
 import type { ListedFunction } from '../../parsers/listing/listing'
 import { parseInstruction, undecodedInstruction } from '../../parsers/sass/instruction'
 import type { Instruction } from '../../parsers/sass/model'
@@ -34,19 +35,21 @@ export function storeFunction(listed: ListedFunction): StoredFunction {
     localFunctions: listed.localFunctions.map((local) => ({ ...local })),
     instructions: storeInstructions(listed.instructions),
     relocations: [...listed.relocations],
-    encodings: [...listed.encodings].map(([offset, word]) => [offset, hexBytes(word)]),
+    encodings: listed.encodings.entries().map(([offset, word]) => [offset, hexBytes(word)]),
     frames: [...listed.frames].map(([offset, frames]) => [offset, frames.map((frame) => ({ ...frame }))]),
   }
 }
 
 export function restoreFunction(stored: StoredFunction): ListedFunction {
+  const encodings = new Encodings()
+  for (const [offset, word] of stored.encodings) for (const byte of bytesOf(word)) encodings.append(offset, byte)
   return {
     ...stored,
     loadAddress: stored.loadAddress === null ? null : BigInt(stored.loadAddress.replace('-', '')),
     code: stored.code === null ? null : bytesOf(stored.code),
     instructions: restoreInstructions(stored.instructions),
     relocations: new Map(stored.relocations),
-    encodings: new Map(stored.encodings.map(([offset, word]) => [offset, bytesOf(word)])),
+    encodings,
     frames: new Map(stored.frames),
   }
 }

@@ -127,6 +127,13 @@ describe('listings that were passed on', () => {
     expect(listingOf(paste(name).replace(end, '')).some(({ complete }) => complete)).toBe(false),
   )
 
+  it.each(['UR291', 'UP9', 'R4x'])('takes an instruction with the register %s for unknown', (name) => {
+    const [{ instructions }] = listingOf(
+      fixtureText('code/policy.sm_90.sass').replace('USHF.R.U32 UR4, UR4,', `USHF.R.U32 ${name}, UR4,`),
+    )
+    expect(instructions.filter(({ opcode }) => opcode === '???').map(({ offset }) => offset)).toEqual([0xa0])
+  })
+
   it("knows cuda-gdb's local function without its header, and does not take it for whole", () => {
     const text = fixtureText('dumps/nested.cuda-gdb.txt')
     const [headless] = listingOf(text.slice(text.indexOf('\n', text.indexOf('Dump of assembler'))))
