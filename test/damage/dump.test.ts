@@ -144,17 +144,19 @@ describe('a dump that is cut off', () => {
     await fc.assert(
       fc.asyncProperty(fc.noBias(cut), async (length) => {
         const report = await reportOn(light.subarray(0, length)).catch((error) => error)
-        if (report instanceof Error) return void expect(report.message).toMatch(/^dump: .*cut off/)
+        if (report instanceof Error) {
+          expect(report.message).toMatch(/^dump: .*cut off/)
+          return
+        }
         expect(report.inputs[0].incomplete).toContain('cut off')
         expect(report.waits).toEqual([])
         for (const fault of report.faults) expect(fault).toMatchObject({ kind: 'illegal-address', instruction: LOAD })
-        for (const { claims, thread } of report.faults)
-          if (thread && thread[0] !== 6) expect(claims[0].confidence).toBe('suspected')
+        for (const { thread } of report.faults) expect([null, '6,0,0']).toContain(thread?.join() ?? null)
         seen.add(report.faults.length === 0 ? 'code' : report.faults[0].block ? 'warp' : 'instruction')
       }),
       { seed: 5, numRuns: 80 },
     )
-    expect([...seen].sort()).toEqual(['code', 'instruction', 'warp'])
+    expect(seen).toEqual(new Set(['code', 'instruction', 'warp']))
   })
 
   it('by a full disk gets its report, one line on standard error and status 2', async () => {
