@@ -9,8 +9,8 @@ import { isMeaningless, MNEMONIC, outlineOf, splitIntoParts } from './spelling'
 import { keyOfOpcode, OPERATION_MASK, toBits } from './words'
 
 const MOST_TRIES_PER_GROUP = 8
-/** Entries of one part's table, besides those of compiled words. More effort goes to what compilers emit. */
-const LARGEST_TABLE = { compiled: 1024, explored: 256 }
+/** Entries of one part's table, besides those of compiled words. */
+const LARGEST_TABLE = 1024
 /** Where a memory instruction may name a descriptor that is not printed. */
 const DESCRIPTOR_FIELDS = [maskOf([[32, 6]]), maskOf([[64, 6]])]
 const MODIFIER_MASK = maskOf(toBits(MODIFIER_BITS))
@@ -105,7 +105,7 @@ export class TableLearner {
       for (const base of bases) {
         const layout = await findLayout(oracle, base, mayVary)
         neighbours.push(...layout.neighbours)
-        const form = await learnForm(oracle, layout, relatives, LARGEST_TABLE[origin])
+        const form = await learnForm(oracle, layout, relatives, LARGEST_TABLE)
         if (typeof form === 'string') {
           this.warn(`No form for the ${origin} ${text}: ${form}`)
           tries += MOST_TRIES_PER_GROUP / 2

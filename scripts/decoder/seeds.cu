@@ -34,6 +34,8 @@ SPACES(ATOMICS, ".relaxed.gpu") SPACES(ATOMICS, ".release.sys") SPACES(ATOMICS, 
 SPACES(ACCESSES, ".volatile") SPACES(ACCESSES, ".relaxed.gpu") SPACES(ACCESSES, ".relaxed.cta") SPACES(ACCESSES, "")
 ACCESSES(".global.cg", "z") ACCESSES(".global.cs", "z") ACCESSES(".local", "d")
 ACCESSES(".global.L1::no_allocate", "z") ACCESSES(".global.L1::evict_last", "z") ACCESSES(".global.L1::evict_first", "z")
+#define LOADS(op) K("ld" op ".u16 a, [z]; ld" op ".b32 b, [z+4]; ld" op ".b64 x, [z+8]; ld" op ".v2.b64 {y, z}, [z+16]")
+LOADS(".global.cg.L2::128B") LOADS(".global.nc.L2::128B") LOADS(".relaxed.gpu.global.L2::128B") LOADS(".global.cg.L2::64B")
 K("ld.global.nc.L1::no_allocate.L2::128B.v4.b32 {a, b, c, d}, [z]; ld.global.L2::64B.b64 x, [z+32]; ld.global.lu.b64 y, [z+40]")
 K("ld.acquire.sys.b32 a, [z]; st.release.gpu.b32 [z], b; ld.mmio.relaxed.sys.global.b32 c, [z]; ld.const.s8 d, [d]")
 K("prefetch.global.L2 [z]; prefetch.global.L1 [z+8]; prefetch.L2 [z]; prefetch.local.L1 [d]; isspacep.shared p, z")
@@ -57,7 +59,9 @@ K("mma.sync.aligned.m8n8k32.row.col.satfinite.s32.u4.s4.s32 {a, b}, {c}, {d}, {a
 #if __CUDA_ARCH__ >= 800
 K("redux.sync.min.s32 a, a, -1; redux.sync.xor.b32 b, b, c; redux.sync.add.u32 c, c, -1; max.NaN.f32 d, d, a; min.bf16x2 a, a, b")
 K("cvt.rn.relu.bf16x2.f32 a, a, b; cvt.rz.f16x2.f32 b, b, c; cvt.rna.tf32.f32 c, c; fma.rn.relu.bf16x2 d, a, b, d; max.NaN.f16 h, h, g")
+K("cp.async.cg.shared.global [a], [z], 16; cp.async.ca.shared.global [b+8], [z+8], 8; @p cp.async.cg.shared.global.L2::128B [c], [z+32], 16")
 K("cp.async.ca.shared.global [a], [z], 4, b; cp.async.cg.shared.global.L2::256B [a+16], [z], 16, p; cp.async.commit_group; cp.async.wait_group 2")
+K("createpolicy.range.L2::evict_first.b64 x, [z], 1024, 8192; createpolicy.range.L2::evict_last.b64 y, [z], a, b")
 K("createpolicy.fractional.L2::evict_last.b64 x, 0.5; ld.global.L2::cache_hint.b32 a, [z], x; st.global.L2::cache_hint.b32 [z], b, y;"
   "cp.async.cg.shared.global.L2::cache_hint [c], [z], 16, x; discard.global.L2 [z], 128; applypriority.global.L2::evict_normal [z], 128")
 K("mbarrier.init.shared.b64 [a], b; mbarrier.arrive.shared.b64 x, [a]; mbarrier.test_wait.shared.b64 p, [a], x; mbarrier.inval.shared.b64 [a];"
