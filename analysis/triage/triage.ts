@@ -104,7 +104,7 @@ function verdictOf(groups: readonly TriageGroup[]): Verdict {
   const kinds = groups.filter(({ role }) => role === 'culprit').length
   const amount = (number: number): string => number.toLocaleString('en-US')
   const parts = [
-    culprits && `${amount(culprits)} faulted${kinds > 1 ? `, in ${kinds} ways` : ''}`,
+    culprits && `${amount(culprits)} faulted${kinds > 1 ? ` in ${kinds} ways` : ''}`,
     suspects && `${amount(suspects)} stopped with no fault`,
     bystanders && `${amount(bystanders)} waited in a collective`,
     quiet && `${amount(quiet)} showed no crash`,

@@ -1,9 +1,10 @@
 import { cpSync } from 'node:fs'
 import { join } from 'node:path'
+import { expect } from 'vitest'
 import { openHostFile } from '../../scripts/drive-app'
 import { temporaryFolder } from '../helpers/cli'
 import { fixturePath, fixtureText } from '../helpers/fixtures'
-import { drop, inWindow, paste, region, selectedInstruction, textOf } from './window'
+import { drop, inWindow, listingLine, paste, region, selectedInstruction, textOf } from './window'
 
 inWindow('triages a folder, and opens a Moore Threads dump and a host core from it', [], async (page) => {
   const folder = temporaryFolder()
@@ -49,5 +50,25 @@ inWindow(
     await paste(page, fixtureText('dumps/gather.sanitizer.txt'))
     await page.getByRole('button', { name: /^Choose .*second\.sass/ }).click()
     await selectedInstruction(page).toBe('LDG.E R8, desc[UR4][R6.64]')
+  },
+)
+
+inWindow(
+  'shows the instruction of a dump that is cut off, also in a window that shrinks',
+  [fixturePath('damaged/disk-full.nvcudmp.xz')],
+  async (page) => {
+    await textOf(listingLine(page, 'error PC')).toContain('LDG.E R6, desc[UR4][R6.64]')
+    await page.setViewportSize({ width: 1280, height: 640 })
+    const isInView = async () => {
+      const [pane, line] = await Promise.all([
+        page.locator('.listing').boundingBox(),
+        listingLine(page, 'error PC').boundingBox(),
+      ])
+      return pane.height < 16 * line.height && line.y > pane.y && line.y + line.height < pane.y + pane.height
+    }
+    await expect.poll(isInView, { timeout: 60_000 }).toBe(true)
+
+    await page.getByRole('tab', { name: 'Threads' }).click()
+    await textOf(page.getByRole('tabpanel')).toContain('The threads of this dump are lost')
   },
 )

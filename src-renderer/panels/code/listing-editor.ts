@@ -25,6 +25,7 @@ export class ListingEditor {
       if (source === 'jump' || source === 'model') return
       useCode.setState({ index: position.lineNumber - 1, register: this.registerAt(position), frame: null })
     })
+    this.keepCaretInViewOnResize()
     editor.onMouseDown(({ target, event }) => {
       if (target.type !== monaco.editor.MouseTargetType.CONTENT_TEXT || !event.leftButton || event.shiftKey) return
       const register = this.registerAt(target.position)
@@ -84,6 +85,18 @@ export class ListingEditor {
     editor.layout()
     this.moveCaret(index)
     editor.revealLineInCenterIfOutsideViewport(index + 1, monaco.editor.ScrollType.Immediate)
+  }
+
+  /** A window or pane that shrinks must not push the selected instruction out of sight. */
+  private keepCaretInViewOnResize(): void {
+    const { editor } = this.kept
+    let lastHeight = 0
+    editor.onDidLayoutChange(({ height }) => {
+      const line = editor.getPosition()?.lineNumber ?? 1
+      const bottom = editor.getBottomForLineNumber(line) - editor.getScrollTop()
+      if (bottom > height && bottom <= lastHeight) editor.revealLineInCenter(line, monaco.editor.ScrollType.Immediate)
+      lastHeight = height
+    })
   }
 
   private moveCaret(index: number): void {

@@ -4,7 +4,7 @@ import type { Wait } from '../../../analysis/report/waits'
 import { useAnswer } from '../../engine/ask'
 import { showWait } from '../../state/navigation'
 import { hasDump } from '../../state/tabs'
-import { Answered } from '../../ui/parts'
+import { Answered, Empty } from '../../ui/parts'
 import { type Column, Table } from '../../ui/table'
 import { grouped, locationText, offsetText } from '../../ui/words'
 import { GpuMap } from './gpu-map'
@@ -58,13 +58,17 @@ export function ThreadsView({ report: { waits } }: { report: Report }): ReactEle
       )}
       {showsMap && (
         <Answered asked={asked}>
-          {(devices) => (
-            <div className="scroll">
-              {devices.map((device, index) => (
-                <GpuMap key={index} device={device} waits={waits} />
-              ))}
-            </div>
-          )}
+          {(devices) =>
+            devices.length === 0 ? (
+              <Empty>The threads of this dump are lost: it has no section table.</Empty>
+            ) : (
+              <div className="scroll">
+                {devices.map((device, index) => (
+                  <GpuMap key={index} device={device} waits={waits} />
+                ))}
+              </div>
+            )
+          }
         </Answered>
       )}
     </>
