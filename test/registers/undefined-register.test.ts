@@ -38,6 +38,11 @@ describe('undefined-register', () => {
       'MOV R2, 0x50; MOV R3, RZ; CALL.REL.NOINC >f; EXIT; f:; STS [R0], R13; RET.REL.NODEC R2 0x0',
       ['error R13 0x70'],
     ],
+    [
+      'a store to the stack in the kernel itself',
+      'STL [R1], R25; CALL.REL.NOINC >f; EXIT; f:; RET.REL.NODEC RZ 0x0',
+      ['error R25 0x30'],
+    ],
     ['a selection that is stored', 'SEL R4, R0, R9, P0; STS [R0], R4', ['error R9 0x30']],
     ['less surely, one that leaves its block', 'SEL R4, R0, R9, P0; @!P0 EXIT; STS [R0], R4', ['note R9 0x30']],
     ['bytes that a PRMT moves', 'PRMT R4, R0, 0x5410, R4; STS [R0], R4', ['error R4 0x30']],
@@ -62,6 +67,10 @@ describe('undefined-register', () => {
     [
       'it follows a call that is never made',
       'CALL.REL.NOINC >f; @!PT BRA >dead; EXIT; dead:; CALL.REL.NOINC >f; STS [R0], R4; EXIT; f:; RET.REL.NODEC RZ 0x0',
+    ],
+    [
+      'a local function saves it',
+      'MOV R2, RZ; MOV R3, RZ; CALL.REL.NOINC >f; EXIT; f:; STL [R1+0x4], R25; MOV R4, UR36; RET.REL.NODEC R2 0x0',
     ],
     ['only padding reads it', 'EXIT; STS [R0], R4'],
   ])('is silent where %s', (_, body) => {

@@ -1,10 +1,21 @@
 import type { SassFunction } from '../../../parsers/sass/model'
+import { flowOf } from '../../flow/flow'
 import { operandRoles } from '../../semantics/effects'
 import { isCopy, keepsOtherBytes, parksPredicate, wordOf } from '../../semantics/idioms'
-import { isPredicate, type RegisterId } from '../../semantics/registers'
+import { fileOf, isPredicate, type RegisterId } from '../../semantics/registers'
 import { fateIfSelected } from './selection'
 
 const ALL_PREDICATES = 0x7f
+
+/**
+ * A local function that is recursive, or whose address is taken, saves registers whether or not its kernel has set them.
+ * General ones go to the stack, and the others by way of a general one.
+ */
+export function maySave(fn: SassFunction, index: number, register: RegisterId): boolean {
+  const { routines, blockOf } = flowOf(fn).cfg
+  const isInLocalFunction = [...routines.keys()].some((entry) => entry <= blockOf[index]!)
+  return isInLocalFunction && (fn.instructions[index]!.opcode === 'STL' || fileOf(register) !== 'R')
+}
 
 /**
  * Whether this is one of the ways in which healthy code reads a register without caring what it holds.

@@ -5,7 +5,7 @@ import { RegisterSet } from '../../flow/register-set'
 import { allEffectsOf } from '../../semantics/effects'
 import { ALL_REGISTERS, REGISTER_COUNT, type RegisterId, registerRun } from '../../semantics/registers'
 import { setOnEntry } from './entry'
-import { isHarmlessRead } from './harmless'
+import { isHarmlessRead, maySave } from './harmless'
 import { fateIfSelected } from './selection'
 
 export interface Read {
@@ -50,7 +50,9 @@ export function findUnwrittenReads(fn: SassFunction, kernel: boolean): Unwritten
     return reads
   }
 
-  const reads = unreached(surelyWrites).filter(({ index, register }) => !isHarmlessRead(fn, index, register, !kernel))
+  const reads = unreached(surelyWrites).filter(
+    ({ index, register }) => !isHarmlessRead(fn, index, register, !kernel || maySave(fn, index, register)),
+  )
   if (reads.length === 0 && complete) return []
   const keyOf = ({ index, register }: Read): number => index * REGISTER_COUNT + register
   const beyondUnknown = new Set(unreached(couldWrite).map(keyOf))
