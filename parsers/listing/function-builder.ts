@@ -13,6 +13,7 @@ import {
   type SassFunction,
   type SourceFrame,
 } from '../sass/model'
+import { isPrologue, loadsStackPointer } from '../sass/prologue'
 import type { CodeLine } from './dialects'
 import { Encodings } from './encodings'
 import type { ListedFunction } from './listing'
@@ -25,11 +26,6 @@ const LONGEST_DEAD_CODE = 64 * INSTRUCTION_SIZE
 /** A statement that ends in a comma, a sign or an open bracket. */
 const BREAKS_OFF = /[,+.-]$|\[[^[\]]*$/
 const BRANCH_LABEL = /^(?:\.|L?BB\d|L_|TARGET\d)/
-
-/** From sm_70 on, a kernel starts by loading its stack pointer. */
-export function isPrologue(statement: string): boolean {
-  return /^(?:LDC|MOV|IMAD\.MOV\.U32) R1, ?(?:RZ, ?RZ, ?)?c\[0x0\] ?\[0x(?:28|37c)\]$/.test(statement)
-}
 
 function endsFlow({ guard, opcode }: Instruction): boolean {
   return guard === null && ['BRA', 'EXIT', 'RET'].includes(opcode)
@@ -77,10 +73,14 @@ export class FunctionBuilder {
   /** False if the line cannot come next, so that it starts another function. */
   accepts({ address, symbol, statement }: CodeLine): boolean {
     if (this.isEmpty) return !symbol?.name || this.name === null || symbol.name === this.name
-    if (address === null) return this.countsLines && !isPrologue(statement)
+    if (address === null) return this.countsLines && (!isPrologue(statement) || this.endsBarrierReset(statement))
     if (this.countsLines || (symbol && address - BigInt(symbol.offset) !== this.base)) return false
     const offset = address - this.base
     return offset > this.instructions.at(-1)!.offset && offset < LOWEST_LOAD_ADDRESS
+  }
+
+  private endsBarrierReset(statement: string): boolean {
+    return loadsStackPointer(statement) && this.instructions.at(-2)?.opcode === 'BMOV'
   }
 
   /** The offset of a line that was accepted. Where the function's start is unknown, the first line counts as 0. */

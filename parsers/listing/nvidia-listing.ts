@@ -2,9 +2,10 @@ import { remember } from '../lazy'
 import { requireWithin } from '../limits'
 import { indexAtOffset, parseInstruction, undecodedInstruction } from '../sass/instruction'
 import type { SourceFrame } from '../sass/model'
+import { isPrologue } from '../sass/prologue'
 import { type CsvColumns, readCsvHeader } from './csv-columns'
 import { type CodeLine, readCodeLine } from './dialects'
-import { FunctionBuilder, isPrologue } from './function-builder'
+import { FunctionBuilder } from './function-builder'
 import type { ListedFunction } from './listing'
 
 const ENCODING = /\/\* ?0x([\da-f]{16}) ?\*\//

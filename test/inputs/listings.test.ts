@@ -61,6 +61,19 @@ describe('every dialect gives the same whole function', () => {
     expect(shape(shown)).toEqual(shape(built))
   })
 
+  it("counts the lines of an sm_87 kernel from its barriers' reset", () => {
+    const kernel = `ISETP.NE.U32.AND P0, PT, RZ, UR2, PT ;
+      @P0 BRA 0x40 ;
+      BMOV.32 B15, 0x0 ;
+      UMOV UR2, 0x1 ;
+      MOV R1, c[0x0][0x28] ;
+      EXIT ;
+      BRA 0x60 ;
+      `
+    const whole = { complete: true, instructions: { length: 7 } }
+    expect(listingOf(kernel.repeat(2))).toMatchObject([whole, whole])
+  })
+
   it("follows the labels of Triton's own output", () => {
     const [{ complete, instructions }] = listingOf(fixtureText('code/attention.sm_90.triton-asm.sass'))
     expect(complete).toBe(true)

@@ -84,6 +84,12 @@ describe('undefined-register', () => {
     expect(brief(assemble('STS [RZ], R4; EXIT'))).toEqual(['error R4 0x0'])
   })
 
+  it('knows the flag that an sm_87 kernel starts with, and no other', () => {
+    const reset = 'ISETP.NE.U32.AND P0, PT, RZ, UR2, PT; @P0 BRA >go; BMOV.32 B0, 0xffffffff; UMOV UR2, 0x1; go:'
+    expect(brief(assemble(`${reset}; ${PROLOGUE}; STS [UR3], R0; EXIT`))).toEqual(['error UR3 0x70'])
+    expect(brief(kernel('ISETP.NE.U32.AND P0, PT, RZ, UR2, PT'))).toEqual(['error UR2 0x30'])
+  })
+
   it('proves nothing of a fragment, or of old code, and says so', () => {
     const fragment = assemble('@P0 MOV R3, RZ; STG.E [R8.64], R3')
     const old = kernel('STS [R0], R4', { arch: 52 })

@@ -1,10 +1,12 @@
 import type { SassFunction } from '../../../parsers/sass/model'
+import { isBarrierResetTest } from '../../../parsers/sass/prologue'
 import { flowOf } from '../../flow/flow'
 import { reversePostorder } from '../../flow/graph'
 import { RegisterSet } from '../../flow/register-set'
 import { stepsWithinRoutine } from '../../flow/routines'
 import { CALLER_MAY_SET, STACK_POINTER } from '../../semantics/calling-convention'
 import { allEffectsOf } from '../../semantics/effects'
+import type { RegisterId } from '../../semantics/registers'
 
 /** cuobjdump does not say which functions are kernels. A kernel loads its own stack pointer, and exits. */
 export function isKernel(fn: SassFunction): boolean {
@@ -19,6 +21,12 @@ export function isKernel(fn: SassFunction): boolean {
     : ends.some(({ last }) => fn.instructions[last]!.opcode === 'EXIT')
 }
 
-export function setOnEntry(kernel: boolean): RegisterSet {
-  return new RegisterSet(kernel ? [] : CALLER_MAY_SET)
+export function setOnEntry(fn: SassFunction, kernel: boolean): RegisterSet {
+  return new RegisterSet(kernel ? setByLaunch(fn) : CALLER_MAY_SET)
+}
+
+/** On sm_87 a kernel opens by testing a flag in a uniform register, to see whether to reset the convergence barriers. */
+function setByLaunch(fn: SassFunction): readonly RegisterId[] {
+  const [test, , reset] = fn.instructions
+  return test && isBarrierResetTest(test.text) && reset?.opcode === 'BMOV' ? allEffectsOf(fn)[0]!.reads : []
 }

@@ -34,7 +34,7 @@ const STEERS = /^(BR[AX]U?|EXIT|CALL|RET)$/
 export function findPartlyWrittenReads(fn: SassFunction, kernel: boolean): PartlyWrittenRead[] {
   const flow = flowOf(fn)
   const effects = allEffectsOf(fn)
-  const given = setOnEntry(kernel)
+  const given = setOnEntry(fn, kernel)
   const { blockOf } = flow.cfg
   const postDominates = lazy(() => postDominance(flow.cfg))
   let steps = 0

@@ -38,7 +38,7 @@ export function findUnwrittenReads(fn: SassFunction, kernel: boolean): Unwritten
       for (let index = first; index <= last; index++) for (const register of writesOf(index)) written.add(register)
       return written
     })
-    const atStart = solveForward(flow, setOnEntry(kernel), ({ id }, written) => void written.addAll(writtenIn[id]!))
+    const atStart = solveForward(flow, setOnEntry(fn, kernel), ({ id }, written) => void written.addAll(writtenIn[id]!))
     const reads: Read[] = []
     for (const { id, first, last } of blocks) {
       const written = atStart[id]!
@@ -56,7 +56,7 @@ export function findUnwrittenReads(fn: SassFunction, kernel: boolean): Unwritten
   if (reads.length === 0 && complete) return []
   const keyOf = ({ index, register }: Read): number => index * REGISTER_COUNT + register
   const beyondUnknown = new Set(unreached(couldWrite).map(keyOf))
-  const writtenAnywhere = setOnEntry(kernel)
+  const writtenAnywhere = setOnEntry(fn, kernel)
   effects.forEach((_, index) => couldWrite(index).forEach((register) => writtenAnywhere.add(register)))
 
   const found = reads.map((read): UnwrittenRead => {
