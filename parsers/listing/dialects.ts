@@ -116,7 +116,7 @@ function isSass(statement: string): boolean {
   const words = operands.filter(({ kind }) => kind === 'word').length
   if (NEEDS_NO_REGISTER.test(opcode)) return words <= 1
   const hasRegister = operands.some((operand) => operand.kind === 'register' || 'registers' in operand)
-  const isListed = statement.includes(',') || guard !== null || /^(?:BSYNC|BREAK|BRX|JMX)\b/.test(opcode)
+  const isListed = statement.includes(',') || guard !== null || /^(?:BSYNC|BREAK|BRXU?|JMXU?|U?LEPC|B2R)\b/.test(opcode)
   return hasRegister && isListed && words * 2 < operands.length
 }
 

@@ -20,6 +20,11 @@ export class Encodings {
     return this.offsets[index] === offset ? this.at(index) : undefined
   }
 
+  /** Whether the last encoding is this instruction's, and has all its bytes. */
+  isWhole(offset: number): boolean {
+    return this.offsets.at(-1) === offset && this.lengths.at(-1) === INSTRUCTION_SIZE
+  }
+
   entries(): [offset: number, bytes: Uint8Array][] {
     return this.offsets.map((offset, index) => [offset, this.at(index)])
   }

@@ -22,6 +22,7 @@ import type { ListedFunction } from './listing'
 const LOWEST_LOAD_ADDRESS = 1n << 28n
 const FUNCTION_ALIGNMENT = 0x80n
 const MOST_LABELS_AT_ONE_PLACE = 16
+const MOST_TEXTLESS_HALVES = 4096
 const LONGEST_DEAD_CODE = 64 * INSTRUCTION_SIZE
 /** A statement that ends in a comma, a sign or an open bracket. */
 const BREAKS_OFF = /[,+.-]$|\[[^[\]]*$/
@@ -43,6 +44,7 @@ export class FunctionBuilder {
   private readonly labels = new Map<string, number>()
   private readonly indirectTargets = new Map<Instruction, string[]>()
   private pendingLabels: string[] = []
+  private readonly textlessHalves: { digits: string; labelsBefore: number }[] = []
   private first: CodeLine | null = null
   private base = 0n
   private startIsKnown = true
@@ -123,6 +125,23 @@ export class FunctionBuilder {
       this.instructions.push(undecodedInstruction(offset))
   }
 
+  /** For some words nvdisasm prints only the encoding. If those fill a gap, they stay unknown and leave the function whole. */
+  fillWithTextlessWords(next: number): void {
+    const halves = this.textlessHalves.splice(0)
+    const start = (this.instructions.at(-1)?.offset ?? 0) + INSTRUCTION_SIZE
+    if (halves.length === 0 || next - start !== (halves.length * INSTRUCTION_SIZE) / 2) return
+    const labels = this.pendingLabels
+    let placed = 0
+    halves.forEach(({ digits, labelsBefore }, at) => {
+      if (at % 2 === 0) {
+        this.pendingLabels = labels.slice(placed, (placed = labelsBefore))
+        this.addInstruction(undecodedInstruction(start + (at * INSTRUCTION_SIZE) / 2))
+      }
+      this.addEncodingWord(digits)
+    })
+    this.pendingLabels = labels.slice(placed)
+  }
+
   addLabel(label: string): void {
     this.pendingLabels = [...this.pendingLabels.slice(-MOST_LABELS_AT_ONE_PLACE), label]
   }
@@ -143,6 +162,11 @@ export class FunctionBuilder {
   addEncodingWord(digits: string): void {
     const offset = this.instructions.at(-1)?.offset
     if (offset === undefined) return
+    if (this.encodings.isWhole(offset)) {
+      if (this.textlessHalves.length < MOST_TEXTLESS_HALVES)
+        this.textlessHalves.push({ digits, labelsBefore: this.pendingLabels.length })
+      return
+    }
     for (const half of [parseInt(digits.slice(8), 16), parseInt(digits.slice(0, 8), 16)])
       for (let shift = 0; shift < 32; shift += 8) this.encodings.append(offset, half >>> shift)
   }

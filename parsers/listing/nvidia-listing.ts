@@ -71,6 +71,7 @@ export class NvidiaListingReader {
     const builder = this.current?.accepts(code) ? this.current : this.beginFunction(name)
     if (builder.isEmpty) builder.name ??= name
     const offset = builder.place(code)
+    builder.fillWithTextlessWords(offset)
     if (LIFE_RANGES.test(line)) builder.skipDeadCode(offset)
     const instruction = parseInstruction(code.statement, offset) ?? undecodedInstruction(offset)
     builder.addInstruction(instruction, BRANCH_TARGETS.exec(line)?.[1]?.split(','))

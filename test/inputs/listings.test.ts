@@ -74,6 +74,17 @@ describe('every dialect gives the same whole function', () => {
     expect(listingOf(kernel.repeat(2))).toMatchObject([whole, whole])
   })
 
+  it.each(['LEPC R8', 'B2R.RESULT R5'])('reads on past a bare %s', (statement) => {
+    const listing = listingOf(`MOV R1, c[0x0][0x28] ;\n${statement} ;\nEXIT ;\nBRA 0x30 ;`)
+    expect(listing).toMatchObject([{ complete: true, instructions: { length: 4 } }])
+  })
+
+  it('takes an encoding with no text for an unknown instruction', () => {
+    const [blanked] = listingOf(paste('sass-01-cuobjdump.txt').replace(/\/\*0020\*\/[^;]*;/, ''))
+    expect(blanked).toMatchObject({ complete: true, code: reference.code })
+    expect(blanked.instructions[2]).toMatchObject({ offset: 0x20, opcode: '???' })
+  })
+
   it("follows the labels of Triton's own output", () => {
     const [{ complete, instructions }] = listingOf(fixtureText('code/attention.sm_90.triton-asm.sass'))
     expect(complete).toBe(true)
