@@ -1,6 +1,7 @@
 import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
 import { combineAudits } from '../../analysis/checks/run-checks'
+import { undecodedInstruction } from '../../parsers/sass/instruction'
 import { firstDefinitions, removalIsCaught, soleDefinitions } from '../../scripts/sass-sample/mutation'
 import { placeOf } from '../../scripts/sass-sample/sample'
 import { itWith } from '../helpers/programs'
@@ -103,6 +104,13 @@ describe('undefined-register', () => {
     expect(brief(fn)).toEqual(['error UR4 0x50', 'note R5 0x40'])
     expect(auditOf(fn).coverage.unknownInstructions).toBe(2)
     expect(blindSpots(fn)).toContain('FROB')
+  })
+
+  it('allows that a word which is not decoded may jump from a write to a read', () => {
+    const fn = kernel('@P0 BRA >read; MOV R4, RZ; NOP; EXIT; read:; STS [R0], R4; STS [R0], R8')
+    expect(brief(fn)).toEqual(['error R4 0x70', 'error R8 0x80'])
+    const instructions = fn.instructions.with(5, undecodedInstruction(0x50))
+    expect(brief({ ...fn, instructions })).toEqual(['error R8 0x80', 'note R4 0x70'])
   })
 
   it('without the targets of a branch, proves only what is written nowhere', () => {

@@ -11,7 +11,7 @@ import { instructionsInWords, inWords, offsetOf } from '../wording'
 import { findWastedWrites, groupByCause, probablyMeant, type Write } from './causes'
 import { isKernel } from './entry'
 import { findPartlyWrittenReads, type PartlyWrittenRead } from './partly-written'
-import { type Doubt, findUnwrittenReads, type Read, type UnwrittenRead } from './unwritten'
+import { type Doubt, findUnwrittenReads, type Read, undecodedWords, type UnwrittenRead } from './unwritten'
 
 const UNDEFINED = 'undefined-register'
 const MAYBE_UNDEFINED = 'maybe-undefined-register'
@@ -100,6 +100,10 @@ const DOUBTS: Record<Doubt, { ending: string; advice: string }> = {
     ending: ', unless a path that is not known does',
     advice: 'Audit the cubin, which names the targets of indirect branches.',
   },
+  'undecoded-jump': {
+    ending: ', unless a word that could not be decoded leads there from a write',
+    advice: 'See whether that word is a branch, a call or a return.',
+  },
   'may-not-be-selected': {
     ending: '. That matters only if a lane selects the value and then uses it',
     advice: 'If one can, give the variable a value in the source.',
@@ -114,11 +118,15 @@ function describeDoubted(fn: SassFunction, reads: readonly UnwrittenRead[]): Des
     suspects.slice(-MOST_WRITERS_SHOWN).map((suspect) => ({ offset: offsetOf(fn, suspect), message }))
   const unknown = doubt === 'unknown-instruction' ? flow.definitionsInAllLanes(index, register).indices : []
   const gaps = doubt === 'unknown-paths' ? flow.cfg.gaps.map((gap) => gap.index) : []
+  const undecoded = doubt === 'undecoded-jump' ? undecodedWords(fn) : []
   return {
     rule: MAYBE_UNDEFINED,
     severity: 'note',
     ...parts,
-    related: [...related(unknown, 'This instruction is unknown.'), ...related(gaps, 'Where this leads is not known.')],
+    related: [
+      ...related(unknown, 'This instruction is unknown.'),
+      ...related([...gaps, ...undecoded], 'Where this leads is not known.'),
+    ],
     message: `${opening}, and nothing writes ${them} before${DOUBTS[doubt!].ending}.`,
     advice: [DOUBTS[doubt!].advice],
   }

@@ -1,4 +1,4 @@
-import type { Instruction, SassFunction } from '../../../parsers/sass/model'
+import { type Instruction, type SassFunction, UNDECODED } from '../../../parsers/sass/model'
 import { flowOf } from '../../flow/flow'
 import { solveForward } from '../../flow/forward'
 import { RegisterSet } from '../../flow/register-set'
@@ -13,7 +13,7 @@ export interface Read {
   register: RegisterId
 }
 
-export type Doubt = 'unknown-instruction' | 'unknown-paths' | 'may-not-be-selected'
+export type Doubt = 'unknown-instruction' | 'unknown-paths' | 'undecoded-jump' | 'may-not-be-selected'
 
 export interface UnwrittenRead extends Read {
   /** What keeps it from being proved, if anything does. */
@@ -59,9 +59,12 @@ export function findUnwrittenReads(fn: SassFunction, kernel: boolean): Unwritten
   const writtenAnywhere = setOnEntry(fn, kernel)
   effects.forEach((_, index) => couldWrite(index).forEach((register) => writtenAnywhere.add(register)))
 
+  const knownWrites = new Set(undecodedWords(fn).length > 0 ? effects.flatMap((_, index) => surelyWrites(index)) : [])
+
   const found = reads.map((read): UnwrittenRead => {
     if (!beyondUnknown.has(keyOf(read))) return { ...read, doubt: 'unknown-instruction' }
     if (!complete && writtenAnywhere.has(read.register)) return { ...read, doubt: 'unknown-paths' }
+    if (knownWrites.has(read.register)) return { ...read, doubt: 'undecoded-jump' }
     return {
       ...read,
       doubt: fateIfSelected(fn, read.index, read.register) === 'unknown' ? 'may-not-be-selected' : null,
@@ -74,6 +77,14 @@ export function findUnwrittenReads(fn: SassFunction, kernel: boolean): Unwritten
         if (!writtenAnywhere.has(register) && !isHarmlessRead(fn, index, register, true))
           found.push({ index, register, doubt: null })
   return found
+}
+
+/** Any of these could be a branch, a call or a return, which the graph then lacks. */
+export function undecodedWords(fn: SassFunction): number[] {
+  const { reachable, blockOf } = flowOf(fn).cfg
+  return fn.instructions.flatMap(({ opcode }, index) =>
+    opcode === UNDECODED && reachable[blockOf[index]!] ? [index] : [],
+  )
 }
 
 /**
