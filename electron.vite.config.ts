@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process'
-import { cpSync, readFileSync } from 'node:fs'
+import { chmodSync, cpSync, readFileSync } from 'node:fs'
 import { basename, resolve } from 'node:path'
 import react from '@vitejs/plugin-react'
 import { defineConfig } from 'electron-vite'
@@ -56,6 +56,11 @@ export default defineConfig({
       {
         name: 'decoder-tables',
         writeBundle: ({ dir }) => cpSync('parsers/sass/decoder/tables', resolve(dir!, 'tables'), { recursive: true }),
+      },
+      {
+        // "npm link" does this once, and each later build would undo it.
+        name: 'executable-command',
+        writeBundle: ({ dir }) => chmodSync(resolve(dir!, 'cli.cjs'), 0o755),
       },
       {
         // One run of the built program leaves its bytecode beside it. If that fails, it only starts more slowly.
