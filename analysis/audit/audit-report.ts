@@ -53,15 +53,19 @@ export function damageOf(part: AuditPart): Damage[] {
   return [...part.damage, ...part.code.damage]
 }
 
-/** Audits the open inputs in this thread. */
-export async function auditWorkspace(workspace: Workspace, worker: AuditWorker): Promise<AuditReport> {
+/** Audits the open inputs with one worker, which takes a task at a time. */
+export async function auditAlone(workspace: Workspace, worker: AuditWorker, selection: Selection): Promise<AuditPart> {
   let queue: Promise<unknown> = Promise.resolve()
   const pool = {
     size: 1,
     run: <T>(task: (worker: AuditWorker) => Promise<T>) => (queue = queue.then(() => task(worker))) as Promise<T>,
   }
-  const code = await auditCode(pool, EVERYTHING, (update) => workspace.services.progress(update))
-  return auditReport([{ ...summariseOpened(workspace.inputs), code }])
+  const code = await auditCode(pool, selection, (update) => workspace.services.progress(update))
+  return { ...summariseOpened(workspace.inputs), code }
+}
+
+export async function auditWorkspace(workspace: Workspace, worker: AuditWorker): Promise<AuditReport> {
+  return auditReport([await auditAlone(workspace, worker, EVERYTHING)])
 }
 
 export function auditReport(parts: readonly AuditPart[]): AuditReport {

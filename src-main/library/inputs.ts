@@ -1,8 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { auditCode, type WorkerPool } from '../../analysis/audit/audit'
-import { type AuditReport, auditReport, requireChecked, summariseOpened } from '../../analysis/audit/audit-report'
+import { auditAlone, type AuditReport, auditReport, requireChecked } from '../../analysis/audit/audit-report'
 import type { InspectOptions } from '../../analysis/inspect/explanation'
 import type { DiffReport } from '../../analysis/report/diff'
 import type { InputSummary, Report } from '../../analysis/report/report'
@@ -99,16 +98,6 @@ function startEngine({ nvdisasm, onProgress = () => {} }: OpenOptions): Running 
   return { engine: createEngine(session), session, stop }
 }
 
-function poolOfOne(engine: EngineApi): WorkerPool<EngineApi> {
-  let last: Promise<unknown> = Promise.resolve()
-  function run<T>(task: (engine: EngineApi) => Promise<T>): Promise<T> {
-    const result = last.then(() => task(engine))
-    last = result
-    return result
-  }
-  return { size: 1, run }
-}
-
 async function* piecesOf(source: ByteSource): AsyncGenerator<Uint8Array> {
   for (let at = 0; at < source.size; at += PIECE_SIZE) yield source.read(at, Math.min(PIECE_SIZE, source.size - at))
 }
@@ -146,8 +135,7 @@ export async function open(given: readonly GivenInput[], options: OpenOptions = 
     inspect: async (choices) => whileOpen(engine).inspect(choices),
     async audit({ archs = [], kernels = [] } = {}) {
       const selection = { archs, kernels }
-      const code = await auditCode(poolOfOne(whileOpen(engine)), selection, session.progress)
-      const parts = [{ ...summariseOpened(workspace.inputs), code }]
+      const parts = [await auditAlone(workspace, whileOpen(engine), selection)]
       requireChecked(
         parts,
         selection,
