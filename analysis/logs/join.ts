@@ -3,7 +3,8 @@ import { instructionAt } from '../../parsers/sass/instruction'
 import { type Instruction, UNDECODED } from '../../parsers/sass/model'
 import { archName, type CodeLocation } from '../code/catalog'
 import type { InspectOptions } from '../inspect/explanation'
-import type { Candidate, Fault, FaultKind } from '../report/faults'
+import { accessesOf } from '../replay/memory-access'
+import type { Access, Candidate, Fault, FaultKind } from '../report/faults'
 import type { Workspace } from '../workspace'
 import { lineAgreement, type PlaceClues, search } from './search'
 
@@ -78,7 +79,7 @@ async function examine(
 }
 
 /** Refuses a place whose instruction could not have raised the fault, which shows the code to be another build. */
-export async function unlessHarmless(workspace: Workspace, join: Join, { kind, input }: Fault): Promise<Join> {
+export async function unlessHarmless(workspace: Workspace, join: Join, { kind, input, access }: Fault): Promise<Join> {
   // Code in the same text as the fault is the debugger's own view of it.
   if (!join.location || join.location.fn.module.input.name === input) return join
   const { fn, offset } = join.location
@@ -86,7 +87,7 @@ export async function unlessHarmless(workspace: Workspace, join: Join, { kind, i
   if (!instruction || instruction.opcode === UNDECODED) return join
   const doesNothing = instruction.opcode === 'NOP' || instruction.text.startsWith('@!PT ')
   const isHarmless = ADDRESS_FAULTS.includes(kind)
-    ? doesNothing || !mayAccessMemory(instruction)
+    ? doesNothing || !mayAccessMemory(instruction) || goesOtherWay(instruction, access?.direction)
     : doesNothing && kind === 'illegal-instruction'
   if (!isHarmless) return join
   const found = `${fn.module.label} has ${instruction.text} at ${hex(offset)} of that function`
@@ -96,6 +97,13 @@ export async function unlessHarmless(workspace: Workspace, join: Join, { kind, i
 function mayAccessMemory(instruction: Instruction | null): boolean {
   if (!instruction || /^(?:U?LDC|SU|TEX|TLD|CALL)/.test(instruction.opcode)) return true
   return instruction.operands.some(({ kind }) => kind === 'memory' || kind === 'handle' || kind === 'word')
+}
+
+/** A load where the log reports a write, or the reverse. Tools differ in what they call an atomic, so it fits either. */
+function goesOtherWay(instruction: Instruction, logged: Access['direction'] | undefined): boolean {
+  const opposite = logged === 'read' ? 'write' : logged === 'write' ? 'read' : null
+  const accesses = accessesOf(instruction)
+  return accesses.length > 0 && accesses.every(({ direction }) => direction === opposite)
 }
 
 /** A cubin knows more than a listing of it. */

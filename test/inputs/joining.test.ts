@@ -72,12 +72,25 @@ describe('a log and its code', () => {
       at('stream_tiles<true>+0x0', 'Invalid __global__ read of size 4').bytes.replace('0x0', '0x10'),
       'accesses no memory',
     ],
+    [
+      at('stream_tiles<true>+0x220', 'Invalid __global__ read of size 16').bytes,
+      'R12 at 0x220 of that function, which cannot',
+    ],
+    [
+      at('stream_tiles<true>+0x70', 'Invalid __global__ write of size 4').bytes,
+      'at 0x70 of that function, which cannot',
+    ],
     [at('stream_tiles<true>+0x9990').bytes, 'no instruction at 0x9990'],
     [at('another_kernel+0x190').bytes, 'no function in the open code has that name'],
   ])('shows no instruction for %j', async (log, because) => {
     const fault = await firstFault([text(log), POLICY])
     expect(fault.instruction).toBeNull()
     expect(fault.unknowns[0].because).toContain(because)
+  })
+
+  it.each(['read', 'write'])('takes a copy for the place of a %s', async (direction) => {
+    const log = at('stream_tiles<true>+0x190', `Invalid __global__ ${direction} of size 16`)
+    expect((await firstFault([log, POLICY])).instruction).toBe(COPY)
   })
 
   it('joins by load address, and gives no offset that it does not know', async () => {
