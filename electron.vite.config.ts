@@ -34,15 +34,23 @@ const programs = {
   library: 'src-main/library/index.ts',
 }
 
-/** The host disassemblers read these from the folder of their own code. */
-const WASM_FILES = ['iced-x86/iced_x86_bg.wasm', '@alexaltea/capstone-js/dist/capstone.wasm']
+/** The host disassemblers and the demangler read these from the folder of their own code. */
+const WASM_FILES = [
+  'iced-x86/iced_x86_bg.wasm',
+  '@alexaltea/capstone-js/dist/capstone.wasm',
+  'gecko-profiler-demangle/index_bg.wasm',
+]
+
+/** Between them, they run most of the code that a dump needs. */
+const TYPICAL_DUMPS = ['gather', 'assert', 'hang', 'nested', 'policy-light'].map(
+  (name) => `test/fixtures/dumps/${name}.nvcudmp.xz`,
+)
 
 export default defineConfig({
   main: {
-    assetsInclude: ['**/*.wasm'],
     plugins: [
       {
-        name: 'disassembler-wasm',
+        name: 'wasm-files',
         generateBundle() {
           for (const file of WASM_FILES)
             this.emitFile({
@@ -67,7 +75,7 @@ export default defineConfig({
         name: 'code-cache',
         closeBundle() {
           const env = { ...process.env, FAULTLINE_WRITE_CODE_CACHE: '1' }
-          spawnSync(process.execPath, ['out/main/cli.cjs', 'inspect', 'examples/gather/gather.nvcudmp.xz'], { env })
+          spawnSync(process.execPath, ['out/main/cli.cjs', 'inspect', ...TYPICAL_DUMPS], { env })
         },
       },
     ],

@@ -3,7 +3,6 @@ import { join } from 'node:path'
 import { defineConfig } from 'vitest/config'
 
 export default defineConfig({
-  assetsInclude: ['**/*.wasm'],
   test: {
     include: ['test/**/*.test.ts'],
     // The user's own notes must not show up in a test. One that saves notes sets a folder of its own.

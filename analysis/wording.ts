@@ -57,3 +57,7 @@ export function exactSize(bytes: bigint): string {
 export function baseName(path: string): string {
   return path.slice(Math.max(path.lastIndexOf('/'), path.lastIndexOf('\\')) + 1)
 }
+
+export function archName(arch: number | null): string | null {
+  return arch === null ? null : `sm_${arch}`
+}

@@ -1,11 +1,12 @@
 import { lastAtOrBefore } from '../parsers/sorted'
-import { archName, CodeCatalog, type CodeFunction, type CodeLocation } from './code/catalog'
+import { CodeCatalog, type CodeFunction, type CodeLocation } from './code/catalog'
 import type { Disassembler } from './code/disassembler'
 import { CodeLoader } from './code/loader'
 import type { HostServices } from './host-core/host-services'
 import type { Input } from './inputs/input'
 import type { KernelName } from './report/faults'
 import type { FunctionPlace } from './report/findings'
+import { archName } from './wording'
 
 export interface Progress {
   task: string

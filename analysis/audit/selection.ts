@@ -1,7 +1,6 @@
 import { InputError } from '../../parsers/errors'
 import { ascending } from '../../parsers/sorted'
-import { archName } from '../code/catalog'
-import { listed } from '../wording'
+import { archName, listed } from '../wording'
 
 /** Which code to work on. An empty list takes all. */
 export interface Selection {

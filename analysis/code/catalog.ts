@@ -123,7 +123,3 @@ function listingModule(id: string, input: Input, listing: ListedFunction[]): Cod
   }
   return module
 }
-
-export function archName(arch: number | null): string | null {
-  return arch === null ? null : `sm_${arch}`
-}

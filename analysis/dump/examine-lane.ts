@@ -50,7 +50,7 @@ export async function examineLane(
 
   const faulting = warp.errorPc === null ? null : dump.locate(warp.errorPc, grid)
   const asked = at ? { fn: workspace.catalog.function(at.functionId), offset: Number(at.offset) } : faulting
-  const replayed = asked && (await replayWarp(dump, warp, asked))?.lanes.find((each) => each.lane.id === laneId)
+  const replayed = asked && (await replayWarp(dump, warp, asked, [lane]))?.lanes[0]
   const operands =
     replayed?.replay && replayed.executed !== false
       ? operandValues(replayed.replay, !at && replayed.mayHaveRepeated)

@@ -74,7 +74,9 @@ export async function explainLanes(
 ): Promise<void> {
   const isSelfStop = fault.kind === 'assert' || fault.kind === 'trap'
   if (isSelfStop) explainSelfStop(fault, warp)
-  const replayed = faulting && (await replayWarp(dump, warp, faulting))
+  // The lanes that stop themselves are known, and any one of them has the assert's text.
+  const wanted = isSelfStop ? warp.lanes().filter(({ id }) => id === fault.lane) : warp.lanes()
+  const replayed = faulting && (await replayWarp(dump, warp, faulting, wanted))
   if (!replayed) return
 
   const culprit = isSelfStop ? null : explainAccess(dump, fault, replayed.focus, replayed.lanes)

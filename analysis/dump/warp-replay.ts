@@ -73,17 +73,18 @@ function didExecute({ detours, forkTraces }: Route, replay: Replay, snapshot: La
   return answers.includes(null) || detours.hasOthers ? null : true
 }
 
-/** Replays each lane of a warp back to an instruction. Null if that instruction's text is not known. */
+/** Replays lanes of a warp, by default all, back to an instruction. Null if that instruction's text is not known. */
 export async function replayWarp(
   dump: OpenedDump,
   warp: Warp,
   location: CodeLocation,
+  wanted: readonly Lane[] = warp.lanes(),
 ): Promise<{ focus: Activation; lanes: LaneReplay[] } | null> {
   const focus = await activationAt(dump, location)
   if (!focus || focus.sass.instructions[focus.index]!.opcode === UNDECODED) return null
   const routes = new Map<string, Promise<Route | null>>()
   const lanes: LaneReplay[] = []
-  for (const lane of warp.lanes()) {
+  for (const lane of wanted) {
     const route = await remember(routes, [lane.pc, ...lane.returnAddresses()].join(), () =>
       routeOf(dump, lane, location, focus),
     )

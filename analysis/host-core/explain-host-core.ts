@@ -69,7 +69,7 @@ async function explainThread(
     }
   }
 
-  const { file = null, line = null } = binary?.image.sourceAt(linked) ?? {}
+  const { file = null, line = null } = binary?.image.sourceAt(linked, services.host.inflate) ?? {}
   const fault: Fault = {
     ...newFault('other', input),
     source: 'host-core',

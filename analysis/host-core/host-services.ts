@@ -1,4 +1,5 @@
 import type { ByteSource } from '../../parsers/bytes/byte-source'
+import type { Inflate } from '../../parsers/elf/compressed-section'
 import type { HostArchitecture } from '../../parsers/host-core/host-core'
 
 /** An address as a sum. A register is named as the instruction names it: `ecx`, `w1`. */
@@ -34,4 +35,5 @@ export interface HostServices {
   decode(architecture: HostArchitecture, bytes: Uint8Array, address: bigint): Promise<DecodedInstruction[]>
   /** The files that a recorded path may mean. Each is open only until the iteration ends. */
   binariesAt(path: string): Iterable<FoundBinary>
+  inflate: Inflate
 }

@@ -1,10 +1,11 @@
 import { hex } from '../../parsers/bytes/hex'
 import { instructionAt } from '../../parsers/sass/instruction'
 import { type Instruction, UNDECODED } from '../../parsers/sass/model'
-import { archName, type CodeLocation } from '../code/catalog'
+import type { CodeLocation } from '../code/catalog'
 import type { InspectOptions } from '../inspect/explanation'
 import { accessesOf } from '../replay/memory-access'
 import type { Access, Candidate, Fault, FaultKind } from '../report/faults'
+import { archName } from '../wording'
 import type { Workspace } from '../workspace'
 import { lineAgreement, type PlaceClues, search } from './search'
 

@@ -1,7 +1,7 @@
 import { unlessDamaged } from '../../parsers/errors'
 import { INSTRUCTION_SIZE } from '../../parsers/sass/model'
-import { archName } from '../code/catalog'
 import type { FunctionId } from '../report/claims'
+import { archName } from '../wording'
 import type { Workspace } from '../workspace'
 
 /** A batch ends after this long, so that the engine can answer other calls while a library is being listed. */

@@ -26,9 +26,9 @@ export function readStaticString({ elf }: Cubin, address: bigint): string | null
   // Loading replaces each symbol's offset by an address of its own, so the offsets are worked out from the sizes.
   const neighbours = elf.symbols().filter((other) => other.type === STT_OBJECT && other.section === symbol.section)
   const bytes = elf.bytes(section)
-  const starts = [...bytes.keys()].filter(
-    (at) => (at === 0 || bytes[at - 1] === 0) && bytes.indexOf(0, at) === at + symbol.size - 1,
-  )
+  const starts: number[] = []
+  for (let at = 0, end = bytes.indexOf(0); end >= 0; at = end + 1, end = bytes.indexOf(0, at))
+    if (end === at + symbol.size - 1) starts.push(at)
   const sameSize = neighbours.filter(({ size }) => size === symbol.size)
   return starts.length === 1 && sameSize.length === 1 ? readString(elf.contents(section), starts[0]!) : null
 }

@@ -1,7 +1,7 @@
 import { Cursor, stringAt } from '../bytes/cursor'
 import type { ElfFile } from '../elf/elf-file'
 import { InputError } from '../errors'
-import { debugBytes, readUnitExtent } from './sections'
+import { readUnitExtent } from './unit'
 
 /** An address, with where it is stored, since a relocation may apply there. */
 export interface StoredAddress {
@@ -79,9 +79,9 @@ function formReaders(
 
 /** The entries of `.debug_info` in order, a parent before its children. It reads DWARF 2 to 4, which is what ptxas writes. */
 export function* readDebugEntries(elf: ElfFile): Generator<DebugEntry> {
-  const cursor = new Cursor(debugBytes(elf, elf.find('.debug_info')), 'the DWARF debug info')
-  const abbreviationBytes = debugBytes(elf, elf.find('.debug_abbrev'))
-  const strings = debugBytes(elf, elf.find('.debug_str'))
+  const cursor = new Cursor(elf.bytes(elf.find('.debug_info')), 'the DWARF debug info')
+  const abbreviationBytes = elf.bytes(elf.find('.debug_abbrev'))
+  const strings = elf.bytes(elf.find('.debug_str'))
   while (cursor.remaining > 4) {
     const unit = cursor.position
     const { end, readOffset } = readUnitExtent(cursor)

@@ -1,6 +1,6 @@
 import { Cursor, stringAt } from '../bytes/cursor'
 import { InputError } from '../errors'
-import { readUnitExtent } from './sections'
+import { readUnitExtent } from './unit'
 
 /** The string sections that a line table can refer to. */
 export interface DwarfStrings {

@@ -5,10 +5,10 @@ import { unlessDamaged } from '../errors'
 import { lazy, remember } from '../lazy'
 import type { SourceFrame } from '../sass/model'
 import { lastAtOrBefore } from '../sorted'
-import { debugBytes, readUnitExtent } from './sections'
 import { type DwarfStrings, type LineHeader, readLineHeader } from './line-header'
 import { type LineRow, runSequence } from './line-program'
 import { type Placer, placerFor } from './placement'
+import { readUnitExtent } from './unit'
 
 /** A run of code with line info. Only its extent is kept until a location in it is asked for. */
 interface IndexedSequence {
@@ -29,13 +29,13 @@ export class LineTable {
   /** By where each unit starts in the section, its files. */
   readonly filesByUnit = new Map<number, LineHeader['files']>()
 
-  constructor(elf: ElfFile, section: Section) {
+  constructor(elf: ElfFile, section: Section, bytesOf = (each?: Section): Uint8Array => elf.bytes(each)) {
     this.strings = {
-      debugStr: debugBytes(elf, elf.find('.debug_str')),
-      debugLineStr: debugBytes(elf, elf.find('.debug_line_str')),
+      debugStr: bytesOf(elf.find('.debug_str')),
+      debugLineStr: bytesOf(elf.find('.debug_line_str')),
     }
 
-    const bytes = debugBytes(elf, section)
+    const bytes = bytesOf(section)
     const place = placerFor(elf, section)
     const cursor = new Cursor(bytes, 'the line table')
     while (cursor.remaining > 4) {

@@ -22,6 +22,7 @@ const SYMBOL_SIZE = 24
 const IF_TOO_LARGE = 'it is probably damaged, so copy it again'
 /** Names can share their ends, so together they may be longer than their table, but never by this much. */
 const MOST_NAME_SHARING = 64
+const LONGEST_DECODED_TABLE = 1 << 24
 
 export interface ElfSymbol {
   name: string
@@ -151,8 +152,11 @@ function readWhole(contents: ByteSource): Uint8Array {
 /** Refuses a table that has lost its separators, where every name would be as long as the table. */
 function nameReader(table: Uint8Array): (offset: number) => string {
   let allowance = MOST_NAME_SHARING * table.length + 2 ** 20
+  // Decoding each name on its own is slow. In ASCII, which nearly all tables are, offsets count characters too.
+  const text = table.length <= LONGEST_DECODED_TABLE ? `${new TextDecoder().decode(table)}\0` : ''
+  const isAscii = text.length === table.length + 1
   return (offset) => {
-    const name = stringAt(table, offset)
+    const name = isAscii ? text.slice(offset, text.indexOf('\0', offset)) : stringAt(table, offset)
     allowance -= name.length
     if (allowance < 0) throw new InputError('damaged', 'damaged: the names in its string table run into each other')
     return name

@@ -1,8 +1,9 @@
 import type { ByteSource } from '../bytes/byte-source'
 import { viewOf } from '../bytes/cursor'
 import { LineTable } from '../dwarf/line-table'
+import { type Inflate, unpackedBytes } from '../elf/compressed-section'
 import { ElfFile, STT_FUNC } from '../elf/elf-file'
-import { SHF_EXECINSTR } from '../elf/section-table'
+import { type Section, SHF_EXECINSTR } from '../elf/section-table'
 import { unlessDamaged } from '../errors'
 import type { SourceFrame } from '../sass/model'
 import { PT_LOAD, PT_NOTE, readSegments, type Segment } from './segments'
@@ -64,14 +65,15 @@ export class HostImage {
     return symbol ? { name: symbol.name, start: symbol.value } : null
   }
 
-  sourceAt(address: bigint): SourceFrame | null {
+  sourceAt(address: bigint, inflate: Inflate): SourceFrame | null {
     const lines = this.elf.find('.debug_line')
     const code = this.elf.sections.find(
       (each) => each.flags & SHF_EXECINSTR && address >= each.address && address - each.address < each.size,
     )
     if (!lines || !code) return null
+    const bytesOf = (section?: Section): Uint8Array => unpackedBytes(this.elf, section, inflate)
     return unlessDamaged(
-      () => new LineTable(this.elf, lines).framesAt(code.index, Number(address - code.address))[0] ?? null,
+      () => new LineTable(this.elf, lines, bytesOf).framesAt(code.index, Number(address - code.address))[0] ?? null,
       () => null,
     )
   }

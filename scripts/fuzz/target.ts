@@ -10,13 +10,12 @@ const TIME_LIMIT_MS = 10_000
 
 const inProject = (path: string): string => fileURLToPath(new URL(`../../${path}`, import.meta.url))
 
-/** The engine imports WebAssembly as only the bundler can. It is built inside node_modules, to find its libraries. */
+/** A worker thread cannot load TypeScript. The bundle goes inside node_modules, to find its libraries. */
 export async function buildWorker(): Promise<string> {
   const outDir = inProject(`node_modules/.cache/fuzz-${process.pid}`)
   await build({
     configFile: false,
     logLevel: 'error',
-    assetsInclude: ['**/*.wasm'],
     ssr: { noExternal: ['gecko-profiler-demangle', 'xz-decompress'] },
     build: {
       ssr: inProject('scripts/fuzz/worker.ts'),

@@ -1,6 +1,9 @@
 import * as bindings from 'gecko-profiler-demangle/index_bg.js'
-import wasmUrl from 'gecko-profiler-demangle/index_bg.wasm?inline'
 import { spawnSync } from 'node:child_process'
+import { existsSync, readFileSync } from 'node:fs'
+import { createRequire } from 'node:module'
+import { dirname, join } from 'node:path'
+import { fileURLToPath } from 'node:url'
 import { outlineName } from '../../parsers/cubin/outline-name'
 import { lazy, remember } from '../../parsers/lazy'
 import { findProgram } from '../nvdisasm/locate'
@@ -14,8 +17,14 @@ const FALLBACKS = [
 /** Each use of a fallback starts a program, and a library can have thousands of such names. */
 const MOST_FALLBACK_RUNS = 200
 
+/** The build puts it beside this code. Run from the sources, it is in its package. */
+function wasmFile(): string {
+  const built = join(dirname(fileURLToPath(import.meta.url)), 'index_bg.wasm')
+  return existsSync(built) ? built : createRequire(import.meta.url).resolve('gecko-profiler-demangle/index_bg.wasm')
+}
+
 const startWasm = lazy(() => {
-  const module = new WebAssembly.Module(Buffer.from(wasmUrl.slice(wasmUrl.indexOf(',') + 1), 'base64'))
+  const module = new WebAssembly.Module(readFileSync(wasmFile()))
   const { exports } = new WebAssembly.Instance(module, { './index_bg.js': bindings })
   bindings.__wbg_set_wasm(exports)
   ;(exports.__wbindgen_start as () => void)()

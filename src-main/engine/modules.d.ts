@@ -1,8 +1,3 @@
-declare module '*.wasm?inline' {
-  const dataUrl: string
-  export default dataUrl
-}
-
 declare module 'gecko-profiler-demangle/index_bg.js' {
   export function __wbg_set_wasm(exports: unknown): void
   export function demangle_any(name: string): string

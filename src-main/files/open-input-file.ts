@@ -3,6 +3,7 @@ import { createReadStream, existsSync, statSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import type { Progress } from '../../analysis/workspace'
 import { InputError } from '../../parsers/errors'
+import { lazy } from '../../parsers/lazy'
 import { compressionOf } from './compression'
 import { FileSource } from './file-source'
 import { spool } from './spool'
@@ -22,16 +23,17 @@ export async function openInputFile(
     if (!stats.isFile() && !stats.isFIFO())
       throw new InputError('unreadable', 'it is a device or a socket; give a file')
     const identity = stats.isFile() ? `${resolve(path)} ${stats.size} ${stats.mtimeMs}` : resolve(path)
-    const copy = join(scratchFolder, createHash('sha256').update(identity).digest('hex'))
-    if (stats.isFIFO() && !existsSync(copy)) await spool(createReadStream(path), copy)
+    const copy = lazy(() => join(scratchFolder, createHash('sha256').update(identity).digest('hex')))
+    if (stats.isFIFO() && !existsSync(copy())) await spool(createReadStream(path), copy())
 
-    const source = new FileSource(stats.isFile() ? path : copy)
+    const source = new FileSource(stats.isFile() ? path : copy())
     const compression = compressionOf(source)
     if (!compression) return source
     try {
       const report = (done: number): void => progress({ task: `Unpacking ${name}`, done, total: source.size })
-      if (!existsSync(`${copy}.unpacked`)) await unpackFile(source, compression, `${copy}.unpacked`, report)
-      return new FileSource(`${copy}.unpacked`)
+      const unpacked = `${copy()}.unpacked`
+      if (!existsSync(unpacked)) await unpackFile(source, compression, unpacked, report)
+      return new FileSource(unpacked)
     } finally {
       source.close()
     }

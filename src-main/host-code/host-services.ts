@@ -1,5 +1,6 @@
 import { statSync } from 'node:fs'
 import { basename, isAbsolute, join } from 'node:path'
+import { inflateSync } from 'node:zlib'
 import type { HostServices } from '../../analysis/host-core/host-services'
 import { FileSource } from '../files/file-source'
 
@@ -19,6 +20,14 @@ export function hostServices(folders: readonly string[]): HostServices {
       architecture === 'x86-64'
         ? (await import('./x86')).decodeX86(bytes, address)
         : (await import('./aarch64')).decodeAarch64(bytes, address),
+
+    inflate(packed, most) {
+      try {
+        return inflateSync(packed, { maxOutputLength: most })
+      } catch {
+        return null
+      }
+    },
 
     *binariesAt(path) {
       const beside = folders.map((folder) => join(folder, basename(path)))

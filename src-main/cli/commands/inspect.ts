@@ -1,5 +1,5 @@
-import { archName } from '../../../analysis/code/catalog'
 import type { InspectOptions } from '../../../analysis/inspect/explanation'
+import { archName } from '../../../analysis/wording'
 import { InputError } from '../../../parsers/errors'
 import { renderInspection } from '../../../reports/text/inspection'
 import type { Command, Invocation } from '../command'
