@@ -1,10 +1,11 @@
 import { remember } from '../../parsers/lazy'
+import { inParallel } from '../parallel'
 import type { FunctionId } from '../report/claims'
 import type { Audit, FunctionPlace } from '../report/findings'
 import { counted } from '../wording'
 import type { Progress } from '../workspace'
 import type { AuditWorker, CheckedBatch, Damage, SurveyedFunction } from './audit-worker'
-import { inChunks, planBatches } from './batches'
+import { inChunks, planBatches, workersFor } from './batches'
 import { type Selection, selectsArch } from './selection'
 
 const MODULES_PER_SURVEY = 32
@@ -43,18 +44,17 @@ export async function auditCode(
     chunks: Item[][],
     work: (worker: AuditWorker, chunk: Item[]) => Promise<Result>,
     weigh: (item: Item) => number = () => 1,
+    workers = pool.size,
   ): Promise<Result[]> {
     const weightOf = (items: Item[]): number => items.reduce((sum, item) => sum + weigh(item), 0)
     const total = weightOf(chunks.flat())
     let done = 0
     if (total > 0) progress({ task, done, total })
-    return Promise.all(
-      chunks.map(async (chunk) => {
-        const result = await pool.run((worker) => work(worker, chunk))
-        progress({ task, done: (done += weightOf(chunk)), total })
-        return result
-      }),
-    )
+    return inParallel(chunks, workers, async (chunk) => {
+      const result = await pool.run((worker) => work(worker, chunk))
+      progress({ task, done: (done += weightOf(chunk)), total })
+      return result
+    })
   }
 
   const modules = await pool.run((worker) => worker.auditModules())
@@ -68,12 +68,14 @@ export async function auditCode(
   const firstOfKind = new Map<string, SurveyedFunction>()
   const distinct = functions.filter((fn) => remember(firstOfKind, fn.identity, () => fn) === fn)
 
-  const batches = planBatches(distinct, pool.size)
+  const workers = workersFor(distinct, pool.size)
+  const batches = planBatches(distinct, workers)
   const checked = await share(
     `Checking ${counted(functions.length, 'function')}`,
     batches,
     checkBatch,
     ({ bytes }) => bytes + 1,
+    workers,
   )
   const results = new Map(
     batches.flatMap((batch, nth) => batch.map(({ identity }, at) => [identity, checked[nth]!.audits[at]])),

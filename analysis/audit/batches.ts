@@ -8,6 +8,15 @@ const LARGEST_BATCH = 1 << 20
 /** A batch holds all its modules unpacked, however few of their functions it has. */
 const MOST_MODULE_BYTES = 64 << 20
 
+/** A worker is through this much code before V8 has finished compiling for it, which takes a second core. */
+const WARM_UP_BYTES = 4 << 20
+
+/** A short audit is quicker on half the cores. One that is too small to warm anything up may be waiting on nvdisasm. */
+export function workersFor(functions: readonly SurveyedFunction[], cores: number): number {
+  const total = functions.reduce((sum, { bytes }) => sum + bytes, 0)
+  return total > LARGEST_BATCH && total < cores * WARM_UP_BYTES ? Math.ceil(cores / 2) : cores
+}
+
 /** Shares functions out into calls of the disassembler, each for one architecture, so that all workers end together. */
 export function planBatches(functions: readonly SurveyedFunction[], workers: number): SurveyedFunction[][] {
   const total = functions.reduce((sum, { bytes }) => sum + bytes, 0)

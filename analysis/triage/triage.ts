@@ -1,5 +1,6 @@
 import { InputError } from '../../parsers/errors'
 import { remember } from '../../parsers/lazy'
+import { inParallel } from '../parallel'
 import { claim } from '../report/claims'
 import { SCHEMA_VERSION, type Verdict } from '../report/report'
 import type { TriageGroup, TriageReport, TriageRole } from '../report/triage'
@@ -72,16 +73,6 @@ export async function triage(
   })
   const groups = sorted.map(({ group }) => group)
   return { schemaVersion: SCHEMA_VERSION, verdict: verdictOf(groups), groups, unusable, passedOver }
-}
-
-async function inParallel<T, R>(items: readonly T[], width: number, work: (item: T) => Promise<R>): Promise<R[]> {
-  const results: R[] = []
-  let next = 0
-  async function lane(): Promise<void> {
-    for (let index = next++; index < items.length; index = next++) results[index] = await work(items[index]!)
-  }
-  await Promise.all(Array.from({ length: width }, lane))
-  return results
 }
 
 function nothingFound([first]: TriageReport['unusable'], passedOver: number): InputError {

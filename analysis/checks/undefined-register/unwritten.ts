@@ -2,7 +2,7 @@ import { type Instruction, type SassFunction, UNDECODED } from '../../../parsers
 import { flowOf } from '../../flow/flow'
 import { solveForward } from '../../flow/forward'
 import { RegisterSet } from '../../flow/register-set'
-import { allEffectsOf } from '../../semantics/effects'
+import { allEffectsOf, type Effects } from '../../semantics/effects'
 import { ALL_REGISTERS, REGISTER_COUNT, type RegisterId, registerRun } from '../../semantics/registers'
 import { setOnEntry } from './entry'
 import { isHarmlessRead, maySave } from './harmless'
@@ -22,8 +22,7 @@ export interface UnwrittenRead extends Read {
 
 /** The reads that no known write reaches, on any path and under any guard. */
 export function findUnwrittenReads(fn: SassFunction, kernel: boolean): UnwrittenRead[] {
-  const flow = flowOf(fn)
-  const { blocks, reachable, complete } = flow.cfg
+  const { blocks, reachable, complete } = flowOf(fn).cfg
   const effects = allEffectsOf(fn)
   const surelyWrites = (index: number): readonly RegisterId[] => {
     const { known, writes, mayWrite } = effects[index]!
@@ -32,30 +31,12 @@ export function findUnwrittenReads(fn: SassFunction, kernel: boolean): Unwritten
   const couldWrite = (index: number): readonly RegisterId[] =>
     effects[index]!.known ? surelyWrites(index) : withinReachOf(fn.instructions[index]!)
 
-  const unreached = (writesOf: typeof couldWrite): Read[] => {
-    const writtenIn = blocks.map(({ first, last }) => {
-      const written = new RegisterSet()
-      for (let index = first; index <= last; index++) for (const register of writesOf(index)) written.add(register)
-      return written
-    })
-    const atStart = solveForward(flow, setOnEntry(fn, kernel), ({ id }, written) => void written.addAll(writtenIn[id]!))
-    const reads: Read[] = []
-    for (const { id, first, last } of blocks) {
-      const written = atStart[id]!
-      for (let index = first; index <= last && reachable[id]; index++) {
-        for (const register of effects[index]!.reads) if (!written.has(register)) reads.push({ index, register })
-        for (const register of writesOf(index)) written.add(register)
-      }
-    }
-    return reads
-  }
-
-  const reads = unreached(surelyWrites).filter(
+  const reads = unreached(fn, kernel, surelyWrites).filter(
     ({ index, register }) => !isHarmlessRead(fn, index, register, !kernel || maySave(fn, index, register)),
   )
   if (reads.length === 0 && complete) return []
   const keyOf = ({ index, register }: Read): number => index * REGISTER_COUNT + register
-  const beyondUnknown = new Set(unreached(couldWrite).map(keyOf))
+  const beyondUnknown = new Set(unreached(fn, kernel, couldWrite).map(keyOf))
   const writtenAnywhere = setOnEntry(fn, kernel)
   effects.forEach((_, index) => couldWrite(index).forEach((register) => writtenAnywhere.add(register)))
 
@@ -77,6 +58,39 @@ export function findUnwrittenReads(fn: SassFunction, kernel: boolean): Unwritten
         if (!writtenAnywhere.has(register) && !isHarmlessRead(fn, index, register, true))
           found.push({ index, register, doubt: null })
   return found
+}
+
+type WritesOf = (index: number) => readonly RegisterId[]
+
+function unreached(fn: SassFunction, kernel: boolean, writesOf: WritesOf): Read[] {
+  const flow = flowOf(fn)
+  const { blocks, reachable } = flow.cfg
+  const effects = allEffectsOf(fn)
+  const summaries = blocks.map(({ first, last }) => summarise(effects, first, last, writesOf))
+  const atStart = solveForward(
+    flow,
+    setOnEntry(fn, kernel),
+    ({ id }, written) => void written.addAll(summaries[id]!.written),
+  )
+  return summaries.flatMap(({ exposed }, id) =>
+    reachable[id] ? exposed.filter(({ register }) => !atStart[id]!.has(register)) : [],
+  )
+}
+
+/** What a block writes, and its reads that come before any write of its own. */
+function summarise(
+  effects: readonly Effects[],
+  first: number,
+  last: number,
+  writesOf: WritesOf,
+): { written: RegisterSet; exposed: Read[] } {
+  const written = new RegisterSet()
+  const exposed: Read[] = []
+  for (let index = first; index <= last; index++) {
+    for (const register of effects[index]!.reads) if (!written.has(register)) exposed.push({ index, register })
+    for (const register of writesOf(index)) written.add(register)
+  }
+  return { written, exposed }
 }
 
 /** Any of these could be a branch, a call or a return, which the graph then lacks. */

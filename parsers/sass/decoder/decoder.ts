@@ -85,12 +85,13 @@ export class Decoder {
     if (!guarded || !mnemonic) return null
     // V8 copies the pieces into one string only when that is read.
     let text = guarded.text + mnemonic.text
-    const operands = form.operands.map((part) => {
+    const operands: Operand[] = []
+    for (const part of form.operands) {
       const reading = readings.get(part, word)
-      text += reading?.text
-      return reading?.operand
-    })
-    if (!operands.every((operand) => !!operand)) return null
+      if (!reading?.operand) return null
+      text += reading.text
+      operands.push(reading.operand)
+    }
     const { opcode, modifiers } = mnemonic
     const guard = guarded.operand as RegisterOperand | null
     const statement = { offset: 0, text, guard, opcode, modifiers, operands, targets: null, namesCode: false }
