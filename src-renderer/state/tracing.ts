@@ -1,6 +1,6 @@
 import type { RegisterRef, Trace } from '../../analysis/views/trace'
 import { registersIn } from '../editor/sass-text'
-import { ask } from '../engine/ask'
+import { ask, recall, useActivity } from '../engine/ask'
 import { jumpTo, selectedPlace, useCode } from './code'
 import { attempt, remark } from './frame'
 
@@ -15,7 +15,14 @@ function show(find: () => Promise<Trace>): Promise<void> {
 export async function traceRegister(register: RegisterRef): Promise<void> {
   const place = selectedPlace()
   useCode.setState({ register })
-  if (place) await show(() => ask('traceRegister', place, register))
+  if (place) await show(() => recall('traceRegister', place, register))
+}
+
+/** Asks ahead of a click, while the engine is idle. A failure is shown if the click comes. */
+export function prepareTrace(index: number, register: RegisterRef): void {
+  const place = selectedPlace()
+  if (place && useActivity.getState().pending === 0)
+    recall('traceRegister', { ...place, index }, register).catch(() => {})
 }
 
 /** Of the register under the caret, or else of the whole instruction. */

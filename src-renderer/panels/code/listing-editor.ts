@@ -2,7 +2,7 @@ import type { EncodingColumns, ListingView } from '../../../analysis/views/listi
 import { createEditor, type KeptEditor, monaco } from '../../editor/monaco'
 import { opcodeIn, registersIn, type Span } from '../../editor/sass-text'
 import { followBranch, useCode } from '../../state/code'
-import { traceRegister } from '../../state/tracing'
+import { prepareTrace, traceRegister } from '../../state/tracing'
 import { offsetText } from '../../ui/words'
 import { ARROW_GUTTER, BranchArrows } from './branch-arrows'
 import { hoverAt } from './hovers'
@@ -26,6 +26,11 @@ export class ListingEditor {
       useCode.setState({ index: position.lineNumber - 1, register: this.registerAt(position), frame: null })
     })
     this.keepCaretInViewOnResize()
+    editor.onMouseMove(({ target }) => {
+      if (target.type !== monaco.editor.MouseTargetType.CONTENT_TEXT) return
+      const register = this.registerAt(target.position)
+      if (register) prepareTrace(target.position.lineNumber - 1, register)
+    })
     editor.onMouseDown(({ target, event }) => {
       if (target.type !== monaco.editor.MouseTargetType.CONTENT_TEXT || !event.leftButton || event.shiftKey) return
       const register = this.registerAt(target.position)
