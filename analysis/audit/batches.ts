@@ -35,7 +35,8 @@ export function planBatches(functions: readonly SurveyedFunction[], workers: num
     const isCrowded = open.batch[0]!.module !== fn.module && open.moduleBytes >= MOST_MODULE_BYTES
     if (open.bytes >= target || isCrowded) filling.delete(key)
   }
-  return batches
+  // One architecture after another, so that a worker needs one decoder at a time.
+  return batches.sort((a, b) => (a[0]!.arch ?? 0) - (b[0]!.arch ?? 0))
 }
 
 export function inChunks<T>(items: readonly T[], size: number): T[][] {

@@ -37,6 +37,8 @@ const installedFallbacks = lazy(() =>
   }),
 )
 
+/** A name can keep its module's whole string table alive. */
+const MOST_REMEMBERED = 5000
 const known = new Map<string, string>()
 let fallbackRuns = 0
 
@@ -58,5 +60,6 @@ function demangleByProgram(name: string): string | null {
 
 export function demangle(name: string): string {
   if (!name.startsWith('_Z')) return name
+  if (known.size >= MOST_REMEMBERED) known.clear()
   return remember(known, name, () => demangleBuiltIn(name) ?? demangleByProgram(name) ?? outlineName(name) ?? name)
 }

@@ -8,6 +8,8 @@ import type { EngineSettings, WorkerSettings } from './settings'
 
 /** Time for a cancelled worker to kill the programs that it started. One in a long computation is then stopped by force. */
 const GRACE_MS = 100
+/** From 2 GiB on, V8 lets a heap grow to four times what is in use, and not two. `--max-old-space-size` overrides it. */
+const HEAP_MB = 2000
 const OUT_OF_MEMORY = 'it ran out of memory; open less at once, or set NODE_OPTIONS=--max-old-space-size=MEGABYTES'
 
 /** Runs one engine in a worker thread, and replaces the worker when it dies or is cancelled. */
@@ -48,7 +50,7 @@ export class EngineHost implements Transport {
       scratchFolder: this.scratchFolder,
       tableFolder: join(dirname(this.workerFile), 'tables'),
     }
-    const worker = new Worker(this.workerFile, { workerData })
+    const worker = new Worker(this.workerFile, { workerData, resourceLimits: { maxOldGenerationSizeMb: HEAP_MB } })
     const died = (cause: string): void => {
       if (this.worker === worker) this.stop('engine-died', `The analysis stopped unexpectedly: ${cause}`)
     }
