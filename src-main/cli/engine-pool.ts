@@ -10,7 +10,7 @@ import type { Engines } from './with-engine'
 const MEMORY_PER_WORKER = 2 ** 30
 
 export const JOBS_OPTION: Record<string, OptionSpec> = {
-  jobs: { value: 'N', short: 'j', help: 'How many workers to use; by default one per core' },
+  jobs: { value: 'N', short: 'j', help: 'The most workers to use; by default one per core' },
 }
 
 export function jobCount(invocation: Invocation): number {

@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { brotliDecompressSync } from 'node:zlib'
 import { Decoder } from '../../parsers/sass/decoder/decoder'
 
-/** Gives the decoder for an architecture, from the tables in a folder. Only the last is kept: its caches can take 50 MB. */
+/** Gives the decoder for an architecture, from the tables in a folder. Only the last is kept: its caches take tens of MB. */
 export function decodersIn(folder: string): (arch: number) => Decoder | null {
   let last: { arch: number; decoder: Decoder | null } | undefined
   function load(arch: number): Decoder | null {

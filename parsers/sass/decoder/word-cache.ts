@@ -8,7 +8,7 @@ export interface Cacheable {
   depends: Quad
 }
 
-const SLOT_BITS = 16
+const SLOT_BITS = 15
 
 /** Recent values, each under its subject and the bits that it depends on. A collision replaces the older. */
 export class WordCache<Subject extends Cacheable, Value> {
