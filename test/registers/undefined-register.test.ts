@@ -46,6 +46,8 @@ describe('undefined-register', () => {
     ],
     ['a selection that is stored', 'SEL R4, R0, R9, P0; STS [R0], R4', ['error R9 0x30']],
     ['less surely, one that leaves its block', 'SEL R4, R0, R9, P0; @!P0 EXIT; STS [R0], R4', ['note R9 0x30']],
+    ['less surely, the upper half of a moved pair', 'MOV R4, R0; R2UR UR4, R4; R2UR UR5, R5', ['note R5 0x50']],
+    ['a moved upper half that is used', 'R2UR UR5, R5; STS [UR5], R0', ['error R5 0x30']],
     ['bytes that a PRMT moves', 'PRMT R4, R0, 0x5410, R4; STS [R0], R4', ['error R4 0x30']],
   ])('reports %s', (_, body, expected) => {
     expect(brief(kernel(body))).toEqual(expected)

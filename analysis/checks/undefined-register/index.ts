@@ -104,6 +104,10 @@ const DOUBTS: Record<Doubt, { ending: string; advice: string }> = {
     ending: ', unless a word that could not be decoded leads there from a write',
     advice: 'See whether that word is a branch, a call or a return.',
   },
+  'upper-half': {
+    ending: '. That matters only if this upper half of a pair is used, and ptxas also moves ones that are not',
+    advice: 'See whether its copy reaches an address, a store or a branch.',
+  },
   'may-not-be-selected': {
     ending: '. That matters only if a lane selects the value and then uses it',
     advice: 'If one can, give the variable a value in the source.',

@@ -3,7 +3,7 @@ import { flowOf } from '../../flow/flow'
 import { solveForward } from '../../flow/forward'
 import { RegisterSet } from '../../flow/register-set'
 import { allEffectsOf, type Effects } from '../../semantics/effects'
-import { ALL_REGISTERS, REGISTER_COUNT, type RegisterId, registerRun } from '../../semantics/registers'
+import { ALL_REGISTERS, fileOf, REGISTER_COUNT, type RegisterId, registerRun } from '../../semantics/registers'
 import { setOnEntry } from './entry'
 import { isHarmlessRead, maySave } from './harmless'
 import { fateIfSelected } from './selection'
@@ -13,7 +13,7 @@ export interface Read {
   register: RegisterId
 }
 
-export type Doubt = 'unknown-instruction' | 'unknown-paths' | 'undecoded-jump' | 'may-not-be-selected'
+export type Doubt = 'unknown-instruction' | 'unknown-paths' | 'undecoded-jump' | 'may-not-be-selected' | 'upper-half'
 
 export interface UnwrittenRead extends Read {
   /** What keeps it from being proved, if anything does. */
@@ -42,10 +42,14 @@ export function findUnwrittenReads(fn: SassFunction, kernel: boolean): Unwritten
 
   const knownWrites = new Set(undecodedWords(fn).length > 0 ? effects.flatMap((_, index) => surelyWrites(index)) : [])
 
+  const movedInVain = new Set(reads.filter((read) => isMovedInVain(fn, read)).map(({ register }) => register))
+
   const found = reads.map((read): UnwrittenRead => {
     if (!beyondUnknown.has(keyOf(read))) return { ...read, doubt: 'unknown-instruction' }
     if (!complete && writtenAnywhere.has(read.register)) return { ...read, doubt: 'unknown-paths' }
     if (knownWrites.has(read.register)) return { ...read, doubt: 'undecoded-jump' }
+    if (movedInVain.has(read.register) && fn.instructions[read.index]!.opcode === 'R2UR')
+      return { ...read, doubt: 'upper-half' }
     return {
       ...read,
       doubt: fateIfSelected(fn, read.index, read.register) === 'unknown' ? 'may-not-be-selected' : null,
@@ -58,6 +62,12 @@ export function findUnwrittenReads(fn: SassFunction, kernel: boolean): Unwritten
         if (!writtenAnywhere.has(register) && !isHarmlessRead(fn, index, register, true))
           found.push({ index, register, doubt: null })
   return found
+}
+
+/** ptxas moves a pair to uniform registers whole, also where only its lower half is set. A copy that nothing reads shows that. */
+function isMovedInVain(fn: SassFunction, { index, register }: Read): boolean {
+  if (fn.instructions[index]!.opcode !== 'R2UR' || fileOf(register) !== 'R' || register % 2 === 0) return false
+  return allEffectsOf(fn)[index]!.writes.every((copy) => flowOf(fn).usesOf(index, copy).length === 0)
 }
 
 type WritesOf = (index: number) => readonly RegisterId[]
