@@ -44,6 +44,10 @@ describe('unconverged-warp', () => {
   })
 
   it.each([
+    [
+      'it branches on the phase of an mbarrier',
+      `S2R R0, SR_TID.X; SYNCS.PHASECHK.TRANS64.TRYWAIT P0, [R0+URZ], RZ; ${IF_THEN}; ${LOAD}`,
+    ],
     ['BSYNC rejoins the warp', `${BY_LANE}; BSSY B0, >end; ${IF_THEN}; BSYNC B0; end:; ${LOAD}`],
     ['WARPSYNC rejoins it', `${BY_LANE}; ${IF_THEN}; WARPSYNC.ALL; ${LOAD}`],
     ['the code tests for divergence', `${BY_LANE}; ${IF_THEN}; BRA.DIV UR4, >slow; ${LOAD}; EXIT; slow:`],

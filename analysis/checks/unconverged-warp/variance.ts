@@ -13,8 +13,8 @@ const WARP_SIZE = 32
 const LANE_SPECIAL = /^SR_(TID(\.X)?|LANEID|(EQ|LT|LE|GT|GE)MASK)$/
 /** Each lane gets its own result, whatever the operands. */
 const PER_LANE = new Set(['ATOM', 'ATOMG', 'ATOMS', 'SUATOM', 'ELECT', 'LDSM'])
-/** All lanes get the same result, whatever the operands. */
-const WARP_WIDE = new Set(['VOTE', 'B2R'])
+/** All lanes get the same result, whatever the operands. For `SYNCS` that is assumed: a warp tests one mbarrier. */
+const WARP_WIDE = new Set(['VOTE', 'B2R', 'SYNCS'])
 
 function isLaneSource({ opcode, operands }: Instruction): boolean {
   return (
