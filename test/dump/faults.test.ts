@@ -7,7 +7,7 @@ import { workspaceOf } from '../helpers/workspace'
 
 const LISTING = 'code/faults.sm_90.sass'
 
-const reportOf = async (name, others = [LISTING], options = {}) =>
+const reportOf = async (name, others = [], options = {}) =>
   inspect(await workspaceOf([`dumps/${name}.nvcudmp.xz`, ...others], options))
 const faultOf = async (...args) => (await reportOf(...args)).faults[0]
 const said = ({ claims }) => claims.map(({ text }) => text).join('\n')
@@ -31,7 +31,7 @@ describe('locating the fault', () => {
   })
 
   it('takes inlined calls from the debug info of a -G build', async () => {
-    const { frames } = await faultOf('nested-debug', [])
+    const { frames } = await faultOf('nested-debug')
     expect(frames.map((frame) => [frame.function.split('(')[0], frame.line, frame.inlined])).toEqual([
       ['read_cell', 44, true],
       ['blend', 47, false],
@@ -41,7 +41,7 @@ describe('locating the fault', () => {
   })
 
   it('blames no instruction when no error PC is recorded', async () => {
-    const fault = await faultOf('cluster', [])
+    const fault = await faultOf('cluster')
     expect(fault).toMatchObject({
       kind: 'cluster-block-missing',
       pc: null,
@@ -53,7 +53,7 @@ describe('locating the fault', () => {
   })
 
   it("reads an exception that only the SM's row holds", async () => {
-    const { faults } = await inspect(await workspaceOf(['patterns/sm-only.nvcudmp.xz', 'patterns/sm-only.sm_90.sass']))
+    const { faults } = await inspect(await workspaceOf(['patterns/sm-only.nvcudmp.xz']))
     expect(faults).toMatchObject([
       { kind: 'illegal-address', kernel: { name: 'store_and_exit(int*)' }, currentPc: null, thread: null },
     ])
@@ -68,7 +68,7 @@ describe('locating the fault', () => {
   })
 
   it('gives a finding on the faulting instruction as the cause', async () => {
-    const { verdict, findings, faults } = await reportOf('policy-light', ['code/policy.sm_90.sass'])
+    const { verdict, findings, faults } = await reportOf('policy-light')
     expect(findings[verdict.claims[0].evidence[0].index]).toMatchObject({
       severity: 'error',
       offsets: ['0x190', '0x1a0'],
@@ -76,8 +76,8 @@ describe('locating the fault', () => {
     expect(faults[0].thread).toBeNull()
   })
 
-  itWith('nvdisasm')('says what a tensor copy needs', async () => {
-    const fault = await faultOf('tma', [], { nvdisasm: true })
+  it('says what a tensor copy needs', async () => {
+    const fault = await faultOf('tma')
     expect(fault.instruction).toBe('UTMALDG.2D [UR8], [UR4]')
     expect(said(fault)).toMatch(/tensor map that cuTensorMapEncode[^]*Its tensor map is at 0x7feed5e00000/)
   })
@@ -85,17 +85,22 @@ describe('locating the fault', () => {
 
 describe("the instruction's text", () => {
   const edited = (change) => [{ name: 'edited.sass', bytes: change(fixtureText(LISTING)) }]
+  const NO_DECODER = { decoder: false }
   const withoutEncodings = (text) => text.replace(/\/\* 0x[\da-f]{16} \*\//g, '')
 
   it('leaves the kernel, offset, line and bytes when there is no disassembler', async () => {
-    const fault = await faultOf('gather', [])
+    const fault = await faultOf('gather', [], NO_DECODER)
     expect(fault).toMatchObject({ offset: '0x100', instruction: null, frames: [{ line: 10 }], thread: null })
     expect(fault.bytes).toMatch(/^81790606040000000019/)
     expect(fault.unknowns[0].remedy).toContain('cuobjdump -sass')
   })
 
-  itWith('nvdisasm')('is the same from nvdisasm as from a listing', async () => {
-    expect(await faultOf('nested', [], { nvdisasm: true })).toEqual(await faultOf('nested'))
+  it('is the same from a listing as from the decoder', async () => {
+    expect(await faultOf('nested', [LISTING], NO_DECODER)).toEqual(await faultOf('nested'))
+  })
+
+  itWith('nvdisasm')('is the same from nvdisasm as from the decoder', async () => {
+    expect(await faultOf('nested', [], { ...NO_DECODER, nvdisasm: true })).toEqual(await faultOf('nested'))
   })
 
   it.each([
@@ -107,14 +112,14 @@ describe("the instruction's text", () => {
       /at 0x100, LDG.E R8/,
     ],
   ])('is not taken from a listing with %s', async (_, change, reason) => {
-    const { faults, warnings } = await reportOf('gather', edited(change))
+    const { faults, warnings } = await reportOf('gather', edited(change), NO_DECODER)
     expect(faults[0].instruction).toBeNull()
     expect(warnings).toEqual([expect.stringMatching(/^edited.sass was not used .* another build/)])
     expect(warnings[0]).toMatch(reason)
   })
 
   it('comes with a warning from a listing that could be checked only by its shape', async () => {
-    const { faults, warnings } = await reportOf('gather', edited(withoutEncodings))
+    const { faults, warnings } = await reportOf('gather', edited(withoutEncodings), NO_DECODER)
     expect(faults[0].instruction).toBe('LDG.E R6, desc[UR4][R6.64]')
     expect(warnings).toEqual([expect.stringContaining('has no encodings')])
   })
@@ -136,7 +141,7 @@ describe('the culprit', () => {
   })
 
   it('never shows an overwritten register as the operand', async () => {
-    const workspace = await workspaceOf(['dumps/gather.nvcudmp.xz', LISTING])
+    const workspace = await workspaceOf(['dumps/gather.nvcudmp.xz'])
     const [fault] = (await inspect(workspace)).faults
     const lane = await examineLane(workspace, fault.warpId, 6)
     expect(lane.registers[6]).toBe(0)

@@ -1,11 +1,9 @@
 import { describe, expect, it } from 'vitest'
 import { inspect } from '../../analysis/inspect/inspect'
 import { fixtureText } from '../helpers/fixtures'
-import { itWith } from '../helpers/programs'
 import { workspaceOf } from '../helpers/workspace'
 
-const reportOf = async (name, options) =>
-  inspect(await workspaceOf([`patterns/${name}.nvcudmp.xz`, 'patterns/patterns.sm_90.sass'], options))
+const reportOf = async (name) => inspect(await workspaceOf([`patterns/${name}.nvcudmp.xz`]))
 
 /** compute-sanitizer's first error in another run, with a global address counted from the program's first array. */
 function sanitizerSays(name) {
@@ -73,12 +71,12 @@ describe('agreement with compute-sanitizer', () => {
     expect(fault.claims.map(({ text }) => text).join()).toContain(words)
   })
 
-  itWith('nvdisasm')('on a Triton kernel', async () => {
+  it('on a Triton kernel', async () => {
     const expected = sanitizerSays('paged')
-    const [full] = (await reportOf('paged', { nvdisasm: true })).faults
+    const [full] = (await reportOf('paged')).faults
     expect(full).toMatchObject(expected.fault)
     expect(distanceOf(full)).toBe(expected.distance)
-    const [light] = (await reportOf('paged-light', { nvdisasm: true })).faults
+    const [light] = (await reportOf('paged-light')).faults
     expect(light).toMatchObject({ thread: expected.fault.thread, access: { address: null } })
     expect(light.claims[0].confidence).toBe('suspected')
   })
@@ -113,7 +111,7 @@ describe('hangs', () => {
   const said = ({ verdict }) => verdict.claims.map(({ text }) => text)
 
   it('names the warp that a barrier waits for', async () => {
-    const report = await inspect(await workspaceOf(['dumps/hang.nvcudmp.xz', 'code/faults.sm_90.sass']))
+    const report = await inspect(await workspaceOf(['dumps/hang.nvcudmp.xz']))
     expect(report.faults).toEqual([])
     expect(report.waits.map(({ offset, frames }) => [offset, frames[0].line])).toEqual([
       ['0x150', 69],

@@ -1,24 +1,30 @@
+import { builtInDisassembler } from '../../analysis/code/built-in-disassembler'
 import { readInput } from '../../analysis/inputs/read-input'
 import { Workspace } from '../../analysis/workspace'
 import { memorySource } from '../../parsers/bytes/byte-source'
+import { decodersIn } from '../../src-main/engine/decoders'
 import { demangle } from '../../src-main/engine/demangler'
 import { hostServices } from '../../src-main/host-code/host-services'
 import { nvdisasmDisassembler } from '../../src-main/nvdisasm/nvdisasm'
-import { fixtureSource } from './fixtures'
+import { fixturePath, fixtureSource } from './fixtures'
 import { programPath } from './programs'
+
+export const TABLE_FOLDER = fixturePath('../../parsers/sass/decoder/tables')
+const decoders = decodersIn(TABLE_FOLDER)
 
 /**
  * A workspace in this thread. Each input is a fixture's name, or `{ name, bytes }`.
- * It has no disassembler unless `nvdisasm` is true, so most tests open a listing beside their dump.
+ * It decodes with the shipped tables, unless `decoder` is false, and falls back on nvdisasm only if that is asked for.
  */
-export async function workspaceOf(inputs, { nvdisasm = false } = {}) {
+export async function workspaceOf(inputs, { decoder = true, nvdisasm = false } = {}) {
+  const fallback = nvdisasmDisassembler(nvdisasm ? programPath('nvdisasm') : 'none')
   const read = inputs.map(async (input) =>
     typeof input === 'string'
       ? readInput(input, await fixtureSource(input))
       : readInput(input.name, memorySource(Buffer.from(input.bytes))),
   )
   return new Workspace(await Promise.all(read), {
-    disassembler: nvdisasmDisassembler(nvdisasm ? programPath('nvdisasm') : 'none'),
+    disassembler: decoder ? builtInDisassembler(decoders, fallback) : fallback,
     host: hostServices([]),
     demangle,
     findSource: () => null,

@@ -1,4 +1,6 @@
 import { describe, expect, it } from 'vitest'
+import { inspect } from '../../analysis/inspect/inspect'
+import { workspaceOf } from '../helpers/workspace'
 import { canonicalName, nameFit, parseName } from '../../analysis/logs/names'
 import { faultline, faultlineJson } from '../helpers/cli'
 import { fixtureText } from '../helpers/fixtures'
@@ -63,8 +65,10 @@ describe('a log and its code', () => {
 
   it('lists the architectures that fit, and takes the one that is named', async () => {
     const inputs = [at('stream_tiles<true>+0x190'), 'code/policy.sm_90.cubin', 'code/policy.sm_100.cubin']
-    expect((await firstFault(inputs)).candidates.map(({ arch }) => arch)).toEqual(['sm_90', 'sm_100'])
-    expect(await firstFault(inputs, { arch: 'sm_100' })).toMatchObject({ functionId: expect.stringMatching(/^1\./) })
+    // Without its text, the instruction of each build can be the one.
+    const faultOf = async (options) => (await inspect(await workspaceOf(inputs, { decoder: false }), options)).faults[0]
+    expect((await faultOf()).candidates.map(({ arch }) => arch)).toEqual(['sm_90', 'sm_100'])
+    expect(await faultOf({ arch: 'sm_100' })).toMatchObject({ functionId: expect.stringMatching(/^1\./) })
   })
 
   it.each([
