@@ -5,7 +5,7 @@ import { loadavg, tmpdir } from 'node:os'
 import { basename, delimiter, dirname, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { parseArgs } from 'node:util'
-import { readInput } from '../analysis/inputs/read-input'
+import { readInput } from '../analysis/workspace/inputs/read-input'
 import { openInputFile } from '../src-main/files/open-input-file'
 import { findProgram } from '../src-main/nvdisasm/locate'
 

@@ -1,5 +1,5 @@
 import { type Endpoint, type Remote, wrap } from 'comlink'
-import type { Progress } from '../analysis/workspace'
+import type { Progress } from '../analysis/workspace/workspace'
 import { Channel, encodeFrame, frameValue, type Stop, type Transport } from './frames'
 
 export interface Connection<Api> {

@@ -1,5 +1,5 @@
-import type { Report } from '../analysis/report/report'
-import { counted } from '../analysis/wording'
+import { counted } from '../analysis/model/format'
+import type { Report } from '../analysis/model/report'
 import type { Evidence } from './case/collect-evidence'
 import type { Inclusions } from './redaction'
 

@@ -1,5 +1,5 @@
-import type { DiffReport } from '../analysis/report/diff'
-import { mapStrings } from '../analysis/report/ids'
+import type { DiffReport } from '../analysis/model/diff'
+import { mapStrings } from '../analysis/model/ids'
 import { diffDocument } from './document/diff'
 import { reportDocument } from './document/report'
 import { type Dossier, redactDossier } from './dossier'

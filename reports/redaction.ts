@@ -1,7 +1,7 @@
-import { SOURCE_HAS_CHANGED } from '../analysis/inspect/source-text'
-import type { Argument } from '../analysis/report/faults'
-import { mapStrings } from '../analysis/report/ids'
-import type { Report } from '../analysis/report/report'
+import type { Argument } from '../analysis/model/faults'
+import { mapStrings } from '../analysis/model/ids'
+import type { Report } from '../analysis/model/report'
+import { SOURCE_HAS_CHANGED } from '../analysis/workspace/code/frames'
 
 /** What a result meant for sharing leaves out, unless it is asked for. */
 export interface Inclusions {

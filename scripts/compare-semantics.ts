@@ -1,6 +1,6 @@
 // Compares the instruction table with the registers that `nvdisasm -plr` marks, instruction by instruction.
-import { allEffectsOf, type Effects } from '../analysis/semantics/effects'
-import { fileOf, isPredicate, type RegisterId, registerLabel } from '../analysis/semantics/registers'
+import { allEffectsOf, type Effects } from '../analysis/isa/effects'
+import { fileOf, isPredicate, type RegisterId, registerLabel } from '../analysis/isa/registers'
 import { remember } from '../parsers/lazy'
 import type { Instruction } from '../parsers/sass/model'
 import { type Marks, readLifeRanges } from './sass-sample/life-ranges'

@@ -1,5 +1,8 @@
-import type { SassFunction } from '../../parsers/sass/model'
-import type { Audit, Finding, FunctionPlace, PolicyUse } from '../report/findings'
+import { type SassFunction, UNDECODED } from '../../parsers/sass/model'
+import { flowOf } from '../flow/flow'
+import { allEffectsOf } from '../isa/effects'
+import { OLDEST_ARCHITECTURE } from '../isa/opcodes'
+import type { Audit, Finding, FunctionPlace, PolicyUse } from '../model/findings'
 
 /** PTX that a function may have been built from. */
 export interface PtxSource {
@@ -28,4 +31,30 @@ export interface Check {
   run(fn: SassFunction, context: CheckContext): CheckResult
   /** Revises the combined audit of many functions. It may be given an audit that it has revised before. */
   acrossFunctions?(audit: Audit): Audit
+}
+
+export function canBeChecked(fn: SassFunction): boolean {
+  return fn.complete && fn.instructions.length > 0 && (fn.arch ?? OLDEST_ARCHITECTURE) >= OLDEST_ARCHITECTURE
+}
+
+/** What limits every check that follows values through this function. */
+export function flowBlindSpots(fn: SassFunction): string[] {
+  if (fn.arch !== null && fn.arch < OLDEST_ARCHITECTURE)
+    return [`Code for sm_${fn.arch} is not analysed: instructions are known from sm_${OLDEST_ARCHITECTURE} on.`]
+  if (!fn.complete) return ['Fragments are not checked: the missing code may write any register and rejoin any warp.']
+
+  const spots = new Set<string>()
+  allEffectsOf(fn).forEach(({ known }, index) => {
+    if (known) return
+    const { opcode } = fn.instructions[index]!
+    const what = opcode === UNDECODED ? 'Some words could not be decoded' : `The instruction ${opcode} is unknown`
+    spots.add(`${what}, so findings that depend on the effect are softened.`)
+  })
+  for (const { reason } of flowOf(fn).cfg.gaps)
+    spots.add(
+      reason === 'unknown-targets'
+        ? 'The targets of an indirect branch are not given, so some paths are unknown. The cubin has them.'
+        : 'Control can leave the code that is given, so some paths are unknown.',
+    )
+  return [...spots]
 }

@@ -1,9 +1,9 @@
 import { indexAtOffset } from '../../parsers/sass/instruction'
 import { INSTRUCTION_SIZE, type SassFunction } from '../../parsers/sass/model'
-import { OLDEST_ARCHITECTURE } from '../semantics/table'
-import { reversePostorder } from './graph'
+import { type Transfer, transferOf } from '../isa/control'
+import { OLDEST_ARCHITECTURE } from '../isa/opcodes'
 import { findRoutines, type Routine } from './routines'
-import { type Transfer, transferOf } from './transfer'
+import { reversePostorder } from './solver'
 
 export interface Block {
   /** Its position in `blocks`. */

@@ -1,11 +1,10 @@
 import type { SassFunction } from '../../parsers/sass/model'
-import { CALLER_MAY_READ } from '../semantics/calling-convention'
-import { allEffectsOf, type Effects } from '../semantics/effects'
-import type { RegisterId } from '../semantics/registers'
+import { CALLER_MAY_READ } from '../isa/abi'
+import { ALWAYS, type Conditions, conditionsLostAt, guardOf, implies, opposite, predicatesIn } from '../isa/conditions'
+import { allEffectsOf, type Effects } from '../isa/effects'
+import { type RegisterId, RegisterSet } from '../isa/registers'
 import type { Block, ControlFlowGraph } from './cfg'
-import { ALWAYS, type Conditions, conditionsLostAt, guardOf, implies, opposite, predicatesIn } from './conditions'
-import { sweepUntilStable } from './graph'
-import { RegisterSet } from './register-set'
+import { sweepUntilStable } from './solver'
 import type { ValueGraph } from './value-edges'
 
 /** Which registers hold a value that may yet be read. Within a block, guards are taken into account. */

@@ -1,6 +1,6 @@
 import type { ControlFlowGraph } from './cfg'
-import { reversePostorder } from './graph'
 import { stepsWithinRoutine } from './routines'
+import { reversePostorder } from './solver'
 
 /** Says whether every path from one block to the end of its routine passes through another. */
 export function postDominance({ blocks }: ControlFlowGraph): (later: number, earlier: number) => boolean {

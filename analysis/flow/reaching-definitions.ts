@@ -1,12 +1,12 @@
 import { remember } from '../../parsers/lazy'
 import type { SassFunction } from '../../parsers/sass/model'
-import { ascending } from '../../parsers/sorted'
-import { allEffectsOf, type Effects } from '../semantics/effects'
-import { REGISTER_COUNT, type RegisterId } from '../semantics/registers'
+import { ascending, lastAtOrBefore } from '../../parsers/sorted'
+import { type Conditions, conditionsOn, contradicts, guardOf, implies, opposite, predicatesIn } from '../isa/conditions'
+import { allEffectsOf, type Effects } from '../isa/effects'
+import { REGISTER_COUNT, type RegisterId } from '../isa/registers'
 import type { ControlFlowGraph } from './cfg'
-import { type Conditions, conditionsOn, contradicts, guardOf, implies, opposite, predicatesIn } from './conditions'
+import { sweepUntilStable } from './solver'
 import { carries, type ValueGraph } from './value-edges'
-import { blockOfMerge, ENTRY, type Version, Versions } from './versions'
 
 export interface Definitions {
   /**
@@ -105,5 +105,61 @@ export class ReachingDefinitions {
       const writers = [...this.writers[register]!, ...vague].sort(ascending)
       return new Versions(this.cfg, this.graph, register, writers)
     })
+  }
+}
+
+/** The index of the last write to a register, `ENTRY`, or a `mergeAt` the block where several versions meet. */
+export type Version = number
+
+export const ENTRY: Version = -1
+const UNSET: Version = -2
+
+const mergeAt = (block: number): Version => -3 - block
+/** The inverse of `mergeAt`. */
+export const blockOfMerge = mergeAt
+
+/** One register in single-assignment form, which lets a search skip the blocks that do not concern it. */
+export class Versions {
+  private readonly atStart: Int32Array
+
+  constructor(
+    private readonly cfg: ControlFlowGraph,
+    graph: ValueGraph,
+    register: RegisterId,
+    /** The instructions that may write it, ascending. */
+    private readonly writers: readonly number[],
+  ) {
+    const atStart = (this.atStart = new Int32Array(cfg.blocks.length).fill(writers.length > 0 ? UNSET : ENTRY))
+    if (writers.length === 0) return
+    const lastWriter = new Int32Array(cfg.blocks.length).fill(UNSET)
+    for (const index of writers) lastWriter[cfg.blockOf[index]!] = index
+
+    sweepUntilStable(cfg.blocks.length, graph.order, (block, revisit) => {
+      if (atStart[block] === mergeAt(block)) return
+      let version = block === 0 ? ENTRY : UNSET
+      for (const edge of graph.incoming[block]!) {
+        const arriving = lastWriter[edge.from] === UNSET ? atStart[edge.from]! : lastWriter[edge.from]!
+        if (arriving === UNSET || arriving === version || !carries(edge, register)) continue
+        version = version === UNSET ? arriving : mergeAt(block)
+      }
+      // Where nothing has arrived yet, a merge is right whatever comes later.
+      if (version === UNSET) version = mergeAt(block)
+      if (version === atStart[block]) return
+      atStart[block] = version
+      if (lastWriter[block] === UNSET) for (const { to } of graph.outgoing[block]!) revisit(to)
+    })
+  }
+
+  before(index: number): Version {
+    return this.within(this.cfg.blockOf[index]!, index - 1)
+  }
+
+  after(index: number): Version {
+    return this.within(this.cfg.blockOf[index]!, index)
+  }
+
+  private within(block: number, upTo: number): Version {
+    const writer = this.writers[lastAtOrBefore(this.writers, upTo, (index) => index)]
+    return writer !== undefined && writer >= this.cfg.blocks[block]!.first ? writer : this.atStart[block]!
   }
 }

@@ -1,7 +1,7 @@
 import type { SassFunction } from '../../parsers/sass/model'
-import { allEffectsOf } from '../semantics/effects'
+import { allEffectsOf } from '../isa/effects'
+import { RegisterSet } from '../isa/registers'
 import type { Block } from './cfg'
-import { RegisterSet } from './register-set'
 
 /** A local function: code in the same section that follows no fixed convention. Its numbers are block ids. */
 export interface Routine {

@@ -1,8 +1,5 @@
 import type { SassFunction } from '../../parsers/sass/model'
 import { ascending } from '../../parsers/sorted'
-import { allEffectsOf } from '../semantics/effects'
-import { isPredicate, type RegisterId } from '../semantics/registers'
-import type { ControlFlowGraph } from './cfg'
 import {
   ALWAYS,
   type Conditions,
@@ -12,7 +9,10 @@ import {
   guardOf,
   implies,
   opposite,
-} from './conditions'
+} from '../isa/conditions'
+import { allEffectsOf } from '../isa/effects'
+import { isPredicate, type RegisterId } from '../isa/registers'
+import type { ControlFlowGraph } from './cfg'
 import { carries, type ValueGraph } from './value-edges'
 
 /** Stands for the writer of whatever a register holds on entry. */

@@ -1,8 +1,7 @@
-import type { RegisterId } from '../semantics/registers'
+import { ALWAYS, type Conditions } from '../isa/conditions'
+import type { RegisterId, RegisterSet } from '../isa/registers'
 import type { ControlFlowGraph } from './cfg'
-import { ALWAYS, type Conditions } from './conditions'
-import { reversePostorder } from './graph'
-import type { RegisterSet } from './register-set'
+import { reversePostorder } from './solver'
 
 /**
  * A way for values to get from the end of one block to the start of another. Registers that a local function leaves

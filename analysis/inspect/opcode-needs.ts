@@ -1,5 +1,5 @@
 import type { Instruction } from '../../parsers/sass/model'
-import type { FaultKind } from '../report/faults'
+import type { FaultKind } from '../model/faults'
 
 interface Needs {
   opcodes: RegExp

@@ -1,6 +1,6 @@
 import type { Instruction } from '../../parsers/sass/model'
-import { isValueFile, registerId } from '../semantics/registers'
-import type { Known, LaneValues } from './values'
+import { isValueFile, registerId } from '../isa/registers'
+import type { Known, LaneValues } from '../machine/values'
 
 const scratch = new DataView(new ArrayBuffer(4))
 

@@ -1,8 +1,8 @@
 import { unlessDamaged } from '../../parsers/errors'
 import { INSTRUCTION_SIZE } from '../../parsers/sass/model'
-import type { FunctionId } from '../report/claims'
-import { archName } from '../wording'
-import type { Workspace } from '../workspace'
+import type { FunctionId } from '../model/claims'
+import { archName } from '../model/format'
+import type { Workspace } from '../workspace/workspace'
 
 /** A batch ends after this long, so that the engine can answer other calls while a library is being listed. */
 const BATCH_MS = 40

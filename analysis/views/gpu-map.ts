@@ -1,11 +1,11 @@
 import { type Hex, hex, hexOrNull } from '../../parsers/bytes/hex'
 import type { Dim3, Warp } from '../../parsers/cuda-core/threads'
 import { remember } from '../../parsers/lazy'
-import { argumentsOf } from '../dump/arguments'
-import { findWarp, gridOf, type OpenedDump, openDump } from '../dump/opened-dump'
-import type { FunctionId, WarpId } from '../report/claims'
-import type { Argument } from '../report/faults'
-import type { Workspace } from '../workspace'
+import { argumentsOf } from '../machine/arguments'
+import type { FunctionId, WarpId } from '../model/claims'
+import type { Argument } from '../model/faults'
+import { findWarp, gridOf, openDump, type OpenedDump } from '../workspace/opened-dump'
+import type { Workspace } from '../workspace/workspace'
 
 /** Where some threads stand. */
 export interface Position {

@@ -1,7 +1,7 @@
 import type { SassFunction } from '../../parsers/sass/model'
 import { ascending } from '../../parsers/sorted'
 import { type Block, type ControlFlowGraph, flowOf } from '../flow/flow'
-import type { Workspace } from '../workspace'
+import type { Workspace } from '../workspace/workspace'
 import { type InstructionRef, loadInstruction } from './instruction'
 
 /** The layout's time grows faster than the graph, and nobody reads more blocks than this at once. */

@@ -2,11 +2,11 @@ import { hexBytes } from '../../parsers/bytes/hex'
 import { remember } from '../../parsers/lazy'
 import { indexAtOffset } from '../../parsers/sass/instruction'
 import { type SassFunction, UNDECODED } from '../../parsers/sass/model'
-import type { CodeFunction } from '../code/catalog'
-import type { FunctionId } from '../report/claims'
-import type { FunctionPlace } from '../report/findings'
-import type { Workspace } from '../workspace'
-import { controlText, machineWord } from './encoding'
+import { controlText, machineWord } from '../isa/control-bits'
+import type { FunctionId } from '../model/claims'
+import type { FunctionPlace } from '../model/findings'
+import type { CodeFunction } from '../workspace/code/catalog'
+import type { Workspace } from '../workspace/workspace'
 
 export interface Branch {
   /** Instruction indices. */

@@ -1,9 +1,9 @@
 import type { ByteSource } from '../../parsers/bytes/byte-source'
 import { type Hex, hex } from '../../parsers/bytes/hex'
 import { MemoryMap, type MemoryRange, rangeEnd } from '../../parsers/cuda-core/memory'
-import { findWarp, gridOf } from '../dump/opened-dump'
-import type { WarpId } from '../report/claims'
-import type { Workspace } from '../workspace'
+import type { WarpId } from '../model/claims'
+import { findWarp, gridOf } from '../workspace/opened-dump'
+import type { Workspace } from '../workspace/workspace'
 
 export type ViewedSpace = 'global' | 'shared' | 'local' | 'parameter'
 

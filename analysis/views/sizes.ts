@@ -3,11 +3,10 @@ import { type Hex, hex } from '../../parsers/bytes/hex'
 import { InputError } from '../../parsers/errors'
 import { remember } from '../../parsers/lazy'
 import { INSTRUCTION_SIZE, type SourceFrame } from '../../parsers/sass/model'
-import type { CodeFunction } from '../code/catalog'
-import type { FunctionPlace } from '../report/findings'
-import { SCHEMA_VERSION } from '../report/report'
-import type { Workspace } from '../workspace'
-import { suspectedRepeats } from './repeats'
+import type { FunctionPlace } from '../model/findings'
+import { SCHEMA_VERSION } from '../model/report'
+import type { CodeFunction } from '../workspace/code/catalog'
+import type { Workspace } from '../workspace/workspace'
 
 const OPCODE_BITS = 0x1ff
 
@@ -157,4 +156,21 @@ export function sizeReport(workspace: Workspace, kernel: string, most: number): 
     matched: matched.length,
     functions: largest.map((fn) => sizeBreakdown(workspace, fn)),
   }
+}
+
+const FEWEST_REPEATS = 8
+const FEWEST_WITNESSES = 4
+
+/**
+ * Guesses how many times some code was unrolled, from how often each of its opcodes occurs. Unrolling multiplies every
+ * count by one factor, and later passes disturb only some of them. Null unless enough counts share a large factor.
+ */
+export function suspectedRepeats(counts: readonly number[]): number | null {
+  const largestFirst = [...counts].sort((a, b) => b - a)
+  for (let factor = largestFirst[FEWEST_WITNESSES - 1] ?? 0; factor >= FEWEST_REPEATS; factor--) {
+    const largeEnough = largestFirst.filter((count) => count >= factor)
+    const witnesses = largeEnough.filter((count) => count % factor === 0).length
+    if (witnesses >= FEWEST_WITNESSES && 2 * witnesses >= largeEnough.length) return factor
+  }
+  return null
 }

@@ -1,7 +1,7 @@
 import { readPtx } from '../../parsers/ptx/ptx'
-import { ptxFor } from '../code/ptx-sources'
-import type { FunctionId } from '../report/claims'
-import type { Workspace } from '../workspace'
+import type { FunctionId } from '../model/claims'
+import { ptxFor } from '../workspace/code/ptx-sources'
+import type { Workspace } from '../workspace/workspace'
 
 export interface SourceView {
   /** Where it was found. */

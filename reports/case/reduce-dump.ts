@@ -1,4 +1,4 @@
-import { gridOf, type OpenedDump } from '../../analysis/dump/opened-dump'
+import { gridOf, type OpenedDump } from '../../analysis/workspace/opened-dump'
 import { readAll } from '../../parsers/bytes/byte-source'
 import { viewOf } from '../../parsers/bytes/cursor'
 import { type MemoryRange, rangeEnd } from '../../parsers/cuda-core/memory'

@@ -1,7 +1,6 @@
-import { anchorText, notesOnFinding } from '../../analysis/notes/notes'
-import type { Anchor, PlacedNote } from '../../analysis/report/notes'
-import type { Report } from '../../analysis/report/report'
-import { counted } from '../../analysis/wording'
+import { counted } from '../../analysis/model/format'
+import { type Anchor, anchorText, notesOnFinding, type PlacedNote } from '../../analysis/model/notes'
+import type { Report } from '../../analysis/model/report'
 import { leftOutSentence } from '../contents'
 import type { Dossier, Exhibit } from '../dossier'
 import {

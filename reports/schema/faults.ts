@@ -1,9 +1,9 @@
 import { z } from 'zod'
-import type { Claim, Evidence, Unknown } from '../../analysis/report/claims'
-import type * as Faults from '../../analysis/report/faults'
-import type { FunctionPlace } from '../../analysis/report/findings'
-import type { Wait } from '../../analysis/report/waits'
-import { FAULT_TITLES } from '../../analysis/wording'
+import type * as Faults from '../../analysis/model/faults'
+import type { Claim, Evidence, Unknown } from '../../analysis/model/claims'
+import type { FunctionPlace } from '../../analysis/model/findings'
+import { FAULT_TITLES } from '../../analysis/model/format'
+import type { Wait } from '../../analysis/model/waits'
 import { fields, flag, hex, maybeHex, maybeNumber, maybeText, number, text } from './typed'
 
 const confidence = z.enum(['recorded', 'derived', 'suspected']).meta({ id: 'Confidence' })

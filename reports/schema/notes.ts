@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import type { Anchor, CodeIdentity, Note, PlacedNote } from '../../analysis/report/notes'
+import type { Anchor, CodeIdentity, Note, PlacedNote } from '../../analysis/model/notes'
 import { fields, flag, hex, maybeText, text } from './typed'
 
 export const sha256 = z.string().regex(/^[0-9a-f]{64}$/)

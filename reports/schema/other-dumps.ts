@@ -1,6 +1,6 @@
 import { z } from 'zod'
-import type { HostCrash, HostInstruction, HostMapping } from '../../analysis/report/host'
-import type * as Mudmp from '../../analysis/report/mudmp'
+import type { HostCrash, HostInstruction, HostMapping } from '../../analysis/model/host'
+import type * as Mudmp from '../../analysis/model/mudmp'
 import { argument, kernel, launch } from './faults'
 import { fields, flag, hex, maybeHex, maybeNumber, maybeText, number, text } from './typed'
 

@@ -1,14 +1,14 @@
 import { z } from 'zod'
-import type { AuditScope } from '../../analysis/audit/audit-report'
-import type { DiffLine, DiffReport, DiffRow, DiffSide, FunctionDiff } from '../../analysis/report/diff'
-import type * as Findings from '../../analysis/report/findings'
+import type * as Findings from '../../analysis/model/findings'
+import type { DiffLine, DiffReport, DiffRow, DiffSide, FunctionDiff } from '../../analysis/model/diff'
 import {
   type Environment,
   type InputSummary,
   type Report,
   SCHEMA_VERSION,
   type Verdict,
-} from '../../analysis/report/report'
+} from '../../analysis/model/report'
+import type { AuditScope } from '../../analysis/tasks/audit/audit-report'
 import { claim, fault, place, unknown, wait } from './faults'
 import { placedNote, sha256 } from './notes'
 import { hostCrash, mudmpRecord } from './other-dumps'

@@ -1,4 +1,4 @@
-import type { Claim, Unknown } from '../../analysis/report/claims'
+import type { Claim, Unknown } from '../../analysis/model/claims'
 import type { Paragraph } from './layout'
 import type { Palette } from './palette'
 

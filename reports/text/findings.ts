@@ -1,5 +1,5 @@
-import type { Audit, Finding } from '../../analysis/report/findings'
-import { counted, listingOffset } from '../../analysis/wording'
+import type { Audit, Finding } from '../../analysis/model/findings'
+import { counted, listingOffset } from '../../analysis/model/format'
 import { firstFew, type Paragraph, shortened } from './layout'
 import type { Palette } from './palette'
 

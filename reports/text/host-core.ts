@@ -1,4 +1,4 @@
-import type { HostCrash } from '../../analysis/report/host'
+import type { HostCrash } from '../../analysis/model/host'
 import { alignColumns, type Paragraph } from './layout'
 import type { Palette } from './palette'
 

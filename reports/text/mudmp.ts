@@ -1,5 +1,5 @@
-import type { MudmpRecord, Stream } from '../../analysis/report/mudmp'
-import { counted, dim3Text, listingOffset } from '../../analysis/wording'
+import { counted, dim3Text, listingOffset } from '../../analysis/model/format'
+import type { MudmpRecord, Stream } from '../../analysis/model/mudmp'
 import { alignColumns, firstFew, type Paragraph, shortened } from './layout'
 import type { Palette } from './palette'
 

@@ -1,5 +1,5 @@
-import { anchorText, statusOf } from '../../analysis/notes/notes'
-import type { Report } from '../../analysis/report/report'
+import { anchorText, statusOf } from '../../analysis/model/notes'
+import type { Report } from '../../analysis/model/report'
 import { diffParagraphs } from './diff'
 import type { Paragraph } from './layout'
 import type { Palette } from './palette'

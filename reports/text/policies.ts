@@ -1,6 +1,6 @@
 import { policyText } from '../../analysis/checks/cache-policy/describe'
-import type { PolicyUse } from '../../analysis/report/findings'
-import { counted, listingOffset } from '../../analysis/wording'
+import type { PolicyUse } from '../../analysis/model/findings'
+import { counted, listingOffset } from '../../analysis/model/format'
 import { remember } from '../../parsers/lazy'
 import { alignColumns, type Paragraph, shortened } from './layout'
 import type { Palette } from './palette'

@@ -1,5 +1,5 @@
+import { baseName, counted } from '../../analysis/model/format'
 import type { SizeBreakdown, SizeReport, SizeShare } from '../../analysis/views/sizes'
-import { baseName, counted } from '../../analysis/wording'
 import { alignColumns, firstFew, joinParagraphs, type Paragraph, shortened } from './layout'
 import type { Palette } from './palette'
 

@@ -1,5 +1,5 @@
-import type { TriageGroup, TriageReport } from '../../analysis/report/triage'
-import { counted, listingOffset } from '../../analysis/wording'
+import { counted, listingOffset } from '../../analysis/model/format'
+import type { TriageGroup, TriageReport } from '../../analysis/model/triage'
 import { claimLines, unknownLines, warningLines } from './claims'
 import { alignColumns, firstFew, joinParagraphs, type Paragraph, shortened } from './layout'
 import type { Palette } from './palette'

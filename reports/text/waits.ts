@@ -1,5 +1,5 @@
-import type { Wait } from '../../analysis/report/waits'
-import { counted, listingOffset } from '../../analysis/wording'
+import { counted, listingOffset } from '../../analysis/model/format'
+import type { Wait } from '../../analysis/model/waits'
 import { frameLocation } from './fault'
 import { firstFew, type Paragraph, shortened } from './layout'
 import type { Palette } from './palette'

@@ -1,6 +1,6 @@
 import { join } from 'node:path'
-import { EVERYTHING } from '../../analysis/audit/selection'
-import type { Report } from '../../analysis/report/report'
+import { EVERYTHING } from '../../analysis/workspace/code/selection'
+import type { Report } from '../../analysis/model/report'
 import { InputError } from '../../parsers/errors'
 import { renderJson } from '../../reports/json'
 import { renderAudit } from '../../reports/text/audit'

@@ -1,4 +1,4 @@
-import { type RegisterId, registerId, type ValueFile } from '../../analysis/semantics/registers'
+import { type RegisterId, registerId, type ValueFile } from '../../analysis/isa/registers'
 
 /** The registers that `nvdisasm -plr` marks at one instruction. */
 export interface Marks {

@@ -1,6 +1,6 @@
-import type { Report } from '../../analysis/report/report'
-import { listed } from '../../analysis/wording'
-import type { Workspace } from '../../analysis/workspace'
+import type { Report } from '../../analysis/model/report'
+import { listed } from '../../analysis/model/format'
+import type { Workspace } from '../../analysis/workspace/workspace'
 import type { Inclusions } from '../../reports/redaction'
 
 /** What a report has from files that an input chose and the user did not, a sentence each. */

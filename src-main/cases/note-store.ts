@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import type { Note } from '../../analysis/report/notes'
+import type { Note } from '../../analysis/model/notes'
 import { InputError } from '../../parsers/errors'
 import { describeSystemError } from '../files/system-error'
 import { writeAtomically } from '../files/write-atomically'

@@ -1,4 +1,4 @@
-import type { Progress } from '../../analysis/workspace'
+import type { Progress } from '../../analysis/workspace/workspace'
 import { plainText } from '../../reports/plain-text'
 
 const BAR_WIDTH = 24

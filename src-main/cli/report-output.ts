@@ -1,6 +1,6 @@
 import type { Remote } from 'comlink'
-import type { DiffReport } from '../../analysis/report/diff'
-import type { Report } from '../../analysis/report/report'
+import type { DiffReport } from '../../analysis/model/diff'
+import type { Report } from '../../analysis/model/report'
 import { version } from '../../package.json'
 import type { ExportFormat } from '../../reports/export'
 import { renderJson } from '../../reports/json'

@@ -1,4 +1,4 @@
-import type { Selection } from '../../analysis/audit/selection'
+import type { Selection } from '../../analysis/workspace/code/selection'
 import { type Invocation, type OptionSpec, UsageError } from './command'
 
 export const SELECTION_OPTIONS: Record<string, OptionSpec> = {

@@ -1,7 +1,12 @@
 import { createHash } from 'node:crypto'
-import { type AuditReport, auditWorkspace, type OpenedInputs, summariseOpened } from '../../analysis/audit/audit-report'
-import { type AuditWorker, auditWorker, type Damage, type Digest } from '../../analysis/audit/audit-worker'
-import { type ExtractWorker, extractWorker } from '../../analysis/extract/extract-worker'
+import {
+  type AuditReport,
+  auditWorkspace,
+  type OpenedInputs,
+  summariseOpened,
+} from '../../analysis/tasks/audit/audit-report'
+import { type AuditWorker, auditWorker, type Damage, type Digest } from '../../analysis/tasks/audit/audit-worker'
+import { type ExtractWorker, extractWorker } from '../../analysis/tasks/extract/extract-worker'
 import type { InputFile, OpenRequest, Session } from './session'
 
 export interface AuditEngine extends AuditWorker, ExtractWorker {

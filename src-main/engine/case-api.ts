@@ -1,14 +1,14 @@
 import { join } from 'node:path'
-import { codeHash } from '../../analysis/code/code-hash'
-import type { DiffRequest } from '../../analysis/diff/diff-inputs'
-import { annotate } from '../../analysis/notes/annotate'
-import type { FunctionId } from '../../analysis/report/claims'
-import type { DiffReport, FunctionDiff } from '../../analysis/report/diff'
-import type { FunctionPlace } from '../../analysis/report/findings'
-import { idsIn } from '../../analysis/report/ids'
-import type { CodeIdentity, PlacedNote } from '../../analysis/report/notes'
-import type { Report } from '../../analysis/report/report'
-import type { Workspace } from '../../analysis/workspace'
+import { codeHash } from '../../analysis/workspace/code/code-hash'
+import type { DiffRequest } from '../../analysis/tasks/diff/diff-inputs'
+import { annotate } from '../../analysis/tasks/notes/annotate'
+import type { FunctionId } from '../../analysis/model/claims'
+import type { DiffReport, FunctionDiff } from '../../analysis/model/diff'
+import type { FunctionPlace } from '../../analysis/model/findings'
+import { idsIn } from '../../analysis/model/ids'
+import type { CodeIdentity, PlacedNote } from '../../analysis/model/notes'
+import type { Report } from '../../analysis/model/report'
+import type { Workspace } from '../../analysis/workspace/workspace'
 import { remember } from '../../parsers/lazy'
 import type { ExportFormat } from '../../reports/export'
 import type { Inclusions } from '../../reports/redaction'
@@ -64,8 +64,8 @@ export function createCaseApi(session: Session): CaseApi {
     )
   const notebook = async (): Promise<Notebook> => notebookOf(await session.workspace())
   const sharing = (): Promise<typeof import('../cases/sharing')> => import('../cases/sharing')
-  const diffing = (): Promise<typeof import('../../analysis/diff/diff-inputs')> =>
-    import('../../analysis/diff/diff-inputs')
+  const diffing = (): Promise<typeof import('../../analysis/tasks/diff/diff-inputs')> =>
+    import('../../analysis/tasks/diff/diff-inputs')
 
   return {
     async openCase() {
@@ -93,7 +93,7 @@ export function createCaseApi(session: Session): CaseApi {
     diffInputs: async (request) => (await diffing()).diffInputs(await session.workspace(), request, sha256),
     async diffFunctions(good, bad) {
       const workspace = await session.workspace()
-      const { diffFunctions } = await import('../../analysis/diff/diff-functions')
+      const { diffFunctions } = await import('../../analysis/tasks/diff/diff-functions')
       return diffFunctions(workspace, workspace.catalog.function(good), workspace.catalog.function(bad), sha256)
     },
     async counterparts(functionId) {

@@ -1,6 +1,6 @@
 import { dirname } from 'node:path'
-import { builtInDisassembler } from '../../analysis/code/built-in-disassembler'
-import type { Services } from '../../analysis/workspace'
+import { builtInDisassembler } from '../../analysis/workspace/code/disassembler'
+import type { Services } from '../../analysis/workspace/workspace'
 import { remember } from '../../parsers/lazy'
 import { sourceFinder } from '../files/source-finder'
 import { hostServices } from '../host-code/host-services'

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { type Progress, Workspace } from '../../analysis/workspace'
+import { type Progress, Workspace } from '../../analysis/workspace/workspace'
 import { type InputFile, type OnUnusable, type ReadFile, readInputFiles } from '../files/read-input-files'
 import { describeScratchError } from '../files/system-error'
 import { servicesFor } from './services'

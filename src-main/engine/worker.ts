@@ -1,5 +1,5 @@
 import { parentPort, workerData } from 'node:worker_threads'
-import type { Progress } from '../../analysis/workspace'
+import type { Progress } from '../../analysis/workspace/workspace'
 import { exposeOver } from '../../relay/expose'
 import { Channel, encodeFrame, type Transport } from '../../relay/frames'
 import { createEngine } from './api'

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto'
 import { createReadStream, existsSync, statSync } from 'node:fs'
 import { join, resolve } from 'node:path'
-import type { Progress } from '../../analysis/workspace'
+import type { Progress } from '../../analysis/workspace/workspace'
 import { InputError } from '../../parsers/errors'
 import { lazy } from '../../parsers/lazy'
 import { compressionOf } from './compression'

@@ -1,5 +1,5 @@
-import type { Input } from '../../analysis/inputs/input'
-import { readInput } from '../../analysis/inputs/read-input'
+import type { Input } from '../../analysis/workspace/inputs/input'
+import { readInput } from '../../analysis/workspace/inputs/read-input'
 import type { ByteSource } from '../../parsers/bytes/byte-source'
 import { isCase } from '../../reports/case/recognise'
 import { sha256 } from '../cases/machine'

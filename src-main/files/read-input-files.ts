@@ -1,5 +1,5 @@
-import type { Input } from '../../analysis/inputs/input'
-import type { Progress } from '../../analysis/workspace'
+import type { Input } from '../../analysis/workspace/inputs/input'
+import type { Progress } from '../../analysis/workspace/workspace'
 import { InputError } from '../../parsers/errors'
 import { isHostBinary } from '../../parsers/fatbin/host-binary'
 import type { FileSource } from './file-source'

@@ -1,6 +1,6 @@
 import { readFileSync, realpathSync, statSync } from 'node:fs'
 import { join } from 'node:path'
-import type { SourceFile } from '../../analysis/workspace'
+import type { SourceFile } from '../../analysis/workspace/workspace'
 
 const LARGEST_SOURCE = 16 << 20
 /** A path in line info is chosen by whoever made the input, so only files that look like source code are read. */

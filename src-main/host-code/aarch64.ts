@@ -1,5 +1,5 @@
 import loadCapstone from '@alexaltea/capstone-js'
-import type { DecodedInstruction, MemoryOperand } from '../../analysis/host-core/host-services'
+import type { DecodedInstruction, MemoryOperand } from '../../analysis/workspace/host-services'
 import { lazy } from '../../parsers/lazy'
 
 const WORD = 4

@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs'
 import { basename, isAbsolute, join } from 'node:path'
 import { inflateSync } from 'node:zlib'
-import type { HostServices } from '../../analysis/host-core/host-services'
+import type { HostServices } from '../../analysis/workspace/host-services'
 import { FileSource } from '../files/file-source'
 
 function openRegularFile(path: string): FileSource | null {

@@ -12,7 +12,7 @@ import {
   Register,
   type UsedMemory,
 } from 'iced-x86'
-import type { DecodedInstruction, MemoryOperand } from '../../analysis/host-core/host-services'
+import type { DecodedInstruction, MemoryOperand } from '../../analysis/workspace/host-services'
 
 const formatter = new Formatter(FormatterSyntax.Intel)
 Object.assign(formatter, {

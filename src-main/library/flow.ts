@@ -1,6 +1,6 @@
 import { flowOf } from '../../analysis/flow/flow'
-import { effectsOf } from '../../analysis/semantics/effects'
-import { ALL_REGISTERS, type RegisterId, registerLabel } from '../../analysis/semantics/registers'
+import { effectsOf } from '../../analysis/isa/effects'
+import { ALL_REGISTERS, type RegisterId, registerLabel } from '../../analysis/isa/registers'
 import type { SassFunction } from '../../parsers/sass/model'
 
 export interface BasicBlock {

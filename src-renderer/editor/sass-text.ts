@@ -1,4 +1,4 @@
-import type { RegisterRef } from '../../analysis/views/trace'
+import type { RegisterRef } from '../../analysis/views/register-flow'
 
 // Where the parts of an instruction lie in its text. What they mean is the engine's to say.
 

@@ -1,6 +1,6 @@
 import { useEffect, useState } from 'react'
 import { create } from 'zustand'
-import type { Progress } from '../../analysis/workspace'
+import type { Progress } from '../../analysis/workspace/workspace'
 import type { EngineApi } from '../../src-main/engine/api'
 import { connection } from './connection'
 

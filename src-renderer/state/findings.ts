@@ -1,6 +1,6 @@
 import { create } from 'zustand'
-import type { FunctionId } from '../../analysis/report/claims'
-import type { Audit, Finding, PolicyUse } from '../../analysis/report/findings'
+import type { FunctionId } from '../../analysis/model/claims'
+import type { Audit, Finding, PolicyUse } from '../../analysis/model/findings'
 import { ask, recall, watchInputs } from '../engine/ask'
 import { attempt, showTab } from './frame'
 import { useSession } from './session'

@@ -1,4 +1,4 @@
-import type { Report } from '../../analysis/report/report'
+import type { Report } from '../../analysis/model/report'
 import type { InputFile, OpenRequest } from '../../src-main/engine/session'
 import { ask, forgetAnswers, watchInputs } from '../engine/ask'
 import { closed, desktop, launch } from '../engine/connection'

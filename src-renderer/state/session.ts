@@ -1,6 +1,6 @@
 import { create } from 'zustand'
-import type { Fault } from '../../analysis/report/faults'
-import type { Report } from '../../analysis/report/report'
+import type { Fault } from '../../analysis/model/faults'
+import type { Report } from '../../analysis/model/report'
 import type { OpenRequest } from '../../src-main/engine/session'
 import type { Example } from '../../src-main/server/launch'
 

@@ -1,4 +1,4 @@
-import type { Report } from '../../analysis/report/report'
+import type { Report } from '../../analysis/model/report'
 import { useCode } from './code'
 import { useFindings } from './findings'
 import type { TabId } from './frame'

@@ -1,6 +1,6 @@
 import { create } from 'zustand'
-import type { LaneDetails } from '../../analysis/dump/examine-lane'
-import type { WarpId } from '../../analysis/report/claims'
+import type { LaneDetails } from '../../analysis/views/lane'
+import type { WarpId } from '../../analysis/model/claims'
 import type { WarpView } from '../../analysis/views/gpu-map'
 import type { ViewedSpace } from '../../analysis/views/memory'
 import type { Hex } from '../../parsers/bytes/hex'

@@ -1,4 +1,4 @@
-import type { RegisterRef, Trace } from '../../analysis/views/trace'
+import type { RegisterRef, Trace } from '../../analysis/views/register-flow'
 import { registersIn } from '../editor/sass-text'
 import { ask, recall, useActivity } from '../engine/ask'
 import { jumpTo, selectedPlace, useCode } from './code'

@@ -1,5 +1,5 @@
 import { create } from 'zustand'
-import type { TriageReport } from '../../analysis/report/triage'
+import type { TriageReport } from '../../analysis/model/triage'
 import type { InputFile } from '../../src-main/engine/session'
 import { ask } from '../engine/ask'
 import { useFrame } from './frame'

@@ -1,5 +1,5 @@
-import type { LaneDetails } from '../../analysis/dump/examine-lane'
-import type { Fault, OperandValue } from '../../analysis/report/faults'
+import type { LaneDetails } from '../../analysis/views/lane'
+import type { Fault, OperandValue } from '../../analysis/model/faults'
 import type { WarpView } from '../../analysis/views/gpu-map'
 import type { InstructionView } from '../../analysis/views/instruction'
 import type { EngineApi } from '../../src-main/engine/api'

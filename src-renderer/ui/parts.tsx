@@ -1,5 +1,5 @@
 import type { ReactElement, ReactNode } from 'react'
-import type { Confidence } from '../../analysis/report/claims'
+import type { Confidence } from '../../analysis/model/claims'
 import type { Asked } from '../engine/ask'
 import { MARK_SIGNS, type MarkKind } from '../state/marks'
 import { usePreferences } from '../state/preferences'

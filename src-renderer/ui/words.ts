@@ -1,4 +1,4 @@
-import type { Dim3 } from '../../analysis/report/faults'
+import type { Dim3 } from '../../analysis/model/faults'
 import type { Hex } from '../../parsers/bytes/hex'
 
 export const grouped = (count: number): string => String(count).replace(/\B(?=(\d{3})+$)/g, ',')

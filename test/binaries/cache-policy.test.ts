@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest'
 import { cachePolicy } from '../../analysis/checks/cache-policy'
 import { policyText } from '../../analysis/checks/cache-policy/describe'
-import { inspect } from '../../analysis/inspect/inspect'
+import { inspect } from '../../analysis/tasks/inspect/inspect'
 import { readNvidiaListing } from '../../parsers/listing/nvidia-listing'
 import { fixtureBytes, fixtureText } from '../helpers/fixtures'
 import { workspaceOf } from '../helpers/workspace'

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest'
-import { examineLane } from '../../analysis/dump/examine-lane'
-import { inspect } from '../../analysis/inspect/inspect'
+import { examineLane } from '../../analysis/views/lane'
+import { inspect } from '../../analysis/tasks/inspect/inspect'
 import { fixtureText } from '../helpers/fixtures'
 import { itWith } from '../helpers/programs'
 import { workspaceOf } from '../helpers/workspace'

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest'
-import { inspect } from '../../analysis/inspect/inspect'
+import { inspect } from '../../analysis/tasks/inspect/inspect'
 import { fixtureText } from '../helpers/fixtures'
 import { workspaceOf } from '../helpers/workspace'
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
-import { inspect } from '../../analysis/inspect/inspect'
+import { inspect } from '../../analysis/tasks/inspect/inspect'
 import { readAll } from '../../parsers/bytes/byte-source'
 import { CudaDump } from '../../parsers/cuda-core/dump'
 import { DRIVERS, writeDump } from '../helpers/dump-writer'

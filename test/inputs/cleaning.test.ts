@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs'
 import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
-import { readInput } from '../../analysis/inputs/read-input'
+import { readInput } from '../../analysis/workspace/inputs/read-input'
 import { memorySource } from '../../parsers/bytes/byte-source'
 import { renderInspection } from '../../reports/text/inspection'
 import { NO_COLOURS } from '../../reports/text/palette'

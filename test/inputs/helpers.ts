@@ -1,4 +1,4 @@
-import { inspect } from '../../analysis/inspect/inspect'
+import { inspect } from '../../analysis/tasks/inspect/inspect'
 import { workspaceOf } from '../helpers/workspace'
 
 export const text = (bytes, name = 'pasted') => ({ name, bytes })

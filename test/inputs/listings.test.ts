@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest'
-import { readInput } from '../../analysis/inputs/read-input'
+import { readInput } from '../../analysis/workspace/inputs/read-input'
 import { memorySource } from '../../parsers/bytes/byte-source'
 import { fixtureText } from '../helpers/fixtures'
 

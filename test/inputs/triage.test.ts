@@ -1,7 +1,7 @@
 import { cpSync, writeFileSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { describe, expect, it } from 'vitest'
-import { crashOf } from '../../analysis/triage/signature'
+import { crashOf } from '../../analysis/tasks/triage/signature'
 import { faultline, faultlineJson, temporaryFolder } from '../helpers/cli'
 import { fixtureBytes, fixturePath, fixtureText } from '../helpers/fixtures'
 import { inspectAll, inspectText } from './helpers'

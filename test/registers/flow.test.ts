@@ -3,7 +3,7 @@ import { describe, expect, it } from 'vitest'
 import { findUnwrittenReads } from '../../analysis/checks/undefined-register/unwritten'
 import { flowOf } from '../../analysis/flow/flow'
 import { postDominance } from '../../analysis/flow/post-dominators'
-import { registerId, registerLabel } from '../../analysis/semantics/registers'
+import { registerId, registerLabel } from '../../analysis/isa/registers'
 import { assemble } from './assemble'
 
 const R = (index) => registerId('R', index)

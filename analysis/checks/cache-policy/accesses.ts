@@ -1,7 +1,7 @@
 import type { SassFunction } from '../../../parsers/sass/model'
 import { flowOf } from '../../flow/flow'
-import { neverExecutes, operandRoles } from '../../semantics/effects'
-import type { RegisterId } from '../../semantics/registers'
+import { neverExecutes, operandRoles } from '../../isa/effects'
+import type { RegisterId } from '../../isa/registers'
 
 /** By SASS opcode, how the PTX instructions start that it is made from. The longest match counts. */
 const FAMILIES: Record<string, string[]> = {

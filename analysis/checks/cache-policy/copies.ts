@@ -1,5 +1,5 @@
 import { CONSTANT_REGISTER, type Instruction, type Operand } from '../../../parsers/sass/model'
-import { indexInFile, isValueFile, type RegisterId, registerId, registerRun } from '../../semantics/registers'
+import { indexInFile, isValueFile, type RegisterId, registerId, registerRun } from '../../isa/registers'
 
 export type Place = { register: RegisterId } | { bank: number; offset: number; plus: RegisterId[] } | { value: number }
 

@@ -1,7 +1,7 @@
 import { hex } from '../../../parsers/bytes/hex'
-import type { PolicyUse } from '../../report/findings'
+import type { PolicyUse } from '../../model/findings'
+import type { Origin } from './origins'
 import { ALL_BITS, decodePolicy, type PartialWord } from './policy-bits'
-import type { Origin } from './tracer'
 
 export type PolicyDescription = Pick<
   PolicyUse,

@@ -1,17 +1,16 @@
 import { hex } from '../../../parsers/bytes/hex'
 import type { SassFunction } from '../../../parsers/sass/model'
-import type { Finding, FunctionPlace } from '../../report/findings'
-import { allEffectsOf } from '../../semantics/effects'
-import { flowBlindSpots } from '../blind-spots'
-import type { Check } from '../check'
+import { allEffectsOf } from '../../isa/effects'
+import type { Finding, FunctionPlace } from '../../model/findings'
+import { type Check, flowBlindSpots } from '../check'
 import { type Access, findAccesses, isMadeFrom } from './accesses'
 import { describePolicy } from './describe'
 import { breakageFindings, type JudgedUse, lostHintFinding, RULE } from './findings'
 import { judge, type Judgement, severityOf } from './judge'
+import { Tracer } from './origins'
 import { ALL_BITS } from './policy-bits'
 import { counterparts, findWrittenHints, placeInPtx, type WrittenHints } from './ptx-pairing'
 import { addSiblings } from './siblings'
-import { Tracer } from './tracer'
 
 export const cachePolicy: Check = {
   rules: [RULE],

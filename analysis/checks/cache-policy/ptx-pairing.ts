@@ -3,11 +3,11 @@ import { type HintedAccess, type PolicySource, readCacheHints } from '../../../p
 import { type PtxFunction, readPtx } from '../../../parsers/ptx/ptx'
 import type { Instruction } from '../../../parsers/sass/model'
 import { ascending } from '../../../parsers/sorted'
-import type { PolicyInPtx } from '../../report/findings'
+import type { PolicyInPtx } from '../../model/findings'
 import type { PtxSource } from '../check'
 import { isMadeFrom } from './accesses'
+import type { Origin } from './origins'
 import { ALL_BITS, decodePolicy, isBuiltFrom } from './policy-bits'
-import type { Origin } from './tracer'
 
 /** The hints in the PTX of a function, and of those that it calls, which ptxas may inline. */
 export interface WrittenHints {

@@ -1,5 +1,5 @@
 import { remember } from '../../../parsers/lazy'
-import type { Audit, Finding, FunctionPlace, PolicyUse } from '../../report/findings'
+import type { Audit, Finding, FunctionPlace, PolicyUse } from '../../model/findings'
 import { RULE } from './findings'
 
 const ADVICE_START = 'Compare with its healthy sibling '

@@ -1,9 +1,9 @@
 import { CONSTANT_REGISTER, type Instruction, type SassFunction } from '../../../parsers/sass/model'
 import { type Block, type ControlFlowGraph, flowOf } from '../../flow/flow'
-import { reversePostorder } from '../../flow/graph'
 import { stepsWithinRoutine } from '../../flow/routines'
-import { testsConvergence } from '../../flow/transfer'
-import { allEffectsOf, type Effects, neverExecutes } from '../../semantics/effects'
+import { reversePostorder } from '../../flow/solver'
+import { testsConvergence } from '../../isa/control'
+import { allEffectsOf, type Effects, neverExecutes } from '../../isa/effects'
 
 const SYNCHRONOUS = /^(LDSM|STSM|MOVM|[HIBDQO]MMA|[HIQB]GMMA|SHFL|VOTE|MATCH|C?REDUX|BAR|LDTM|STTM)$/
 

@@ -1,13 +1,12 @@
 import { remember } from '../../../parsers/lazy'
 import type { Instruction, SassFunction } from '../../../parsers/sass/model'
-import { ALWAYS, guardOf } from '../../flow/conditions'
 import { type Flow, flowOf } from '../../flow/flow'
-import { solveForward } from '../../flow/forward'
-import { RegisterSet } from '../../flow/register-set'
+import { solveForward } from '../../flow/solver'
 import type { ValueEdge } from '../../flow/value-edges'
-import { allEffectsOf, type Effects } from '../../semantics/effects'
-import { isSameRegister, keepsOtherBytes, LUT_AND, parksPredicate, wordOf } from '../../semantics/idioms'
-import { fileOf, isPredicate, type RegisterId, registerRun } from '../../semantics/registers'
+import { ALWAYS, guardOf } from '../../isa/conditions'
+import { allEffectsOf, type Effects } from '../../isa/effects'
+import { isSameRegister, keepsOtherBytes, LUT_AND, parksPredicate, wordOf } from '../../isa/idioms'
+import { fileOf, isPredicate, type RegisterId, registerRun, RegisterSet } from '../../isa/registers'
 
 const WARP_SIZE = 32
 const LANE_SPECIAL = /^SR_(TID(\.X)?|LANEID|(EQ|LT|LE|GT|GE)MASK)$/

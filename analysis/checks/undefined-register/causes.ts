@@ -2,8 +2,8 @@ import { remember } from '../../../parsers/lazy'
 import type { SassFunction } from '../../../parsers/sass/model'
 import { lastAtOrBefore } from '../../../parsers/sorted'
 import { flowOf } from '../../flow/flow'
-import { allEffectsOf } from '../../semantics/effects'
-import { fileOf, REGISTER_COUNT, type RegisterId } from '../../semantics/registers'
+import { allEffectsOf } from '../../isa/effects'
+import { fileOf, REGISTER_COUNT, type RegisterId } from '../../isa/registers'
 import type { Read } from './unwritten'
 
 /** How many unread writes before a read are looked at. */

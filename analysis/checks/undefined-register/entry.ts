@@ -1,12 +1,11 @@
 import type { SassFunction } from '../../../parsers/sass/model'
 import { isBarrierResetTest } from '../../../parsers/sass/prologue'
 import { flowOf } from '../../flow/flow'
-import { reversePostorder } from '../../flow/graph'
-import { RegisterSet } from '../../flow/register-set'
 import { stepsWithinRoutine } from '../../flow/routines'
-import { CALLER_MAY_SET, STACK_POINTER } from '../../semantics/calling-convention'
-import { allEffectsOf } from '../../semantics/effects'
-import type { RegisterId } from '../../semantics/registers'
+import { reversePostorder } from '../../flow/solver'
+import { CALLER_MAY_SET, STACK_POINTER } from '../../isa/abi'
+import { allEffectsOf } from '../../isa/effects'
+import { type RegisterId, RegisterSet } from '../../isa/registers'
 
 /** cuobjdump does not say which functions are kernels. A kernel loads its own stack pointer, and exits. */
 export function isKernel(fn: SassFunction): boolean {

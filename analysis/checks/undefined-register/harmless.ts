@@ -1,9 +1,18 @@
-import type { SassFunction } from '../../../parsers/sass/model'
+import type { Instruction, SassFunction } from '../../../parsers/sass/model'
 import { flowOf } from '../../flow/flow'
-import { operandRoles } from '../../semantics/effects'
-import { isCopy, keepsOtherBytes, parksPredicate, wordOf } from '../../semantics/idioms'
-import { fileOf, isPredicate, type RegisterId } from '../../semantics/registers'
-import { fateIfSelected } from './selection'
+import {
+  ALWAYS,
+  conditionOf,
+  type Conditions,
+  conditionsLostAt,
+  contradicts,
+  guardOf,
+  implies,
+  opposite,
+} from '../../isa/conditions'
+import { allEffectsOf, operandRoles } from '../../isa/effects'
+import { isCopy, keepsOtherBytes, parksPredicate, wordOf } from '../../isa/idioms'
+import { fileOf, isPredicate, type RegisterId } from '../../isa/registers'
 
 const ALL_PREDICATES = 0x7f
 
@@ -39,4 +48,54 @@ export function isHarmlessRead(fn: SassFunction, index: number, register: Regist
   return positions.every(
     (at) => (hasCaller && instruction.opcode === 'STL' && at === 1) || keepsOtherBytes(instruction, at),
   )
+}
+
+const LONGEST_SCAN = 1000
+
+/** What holds in the lanes where a selection picks this register. Null if the instruction does not choose. */
+function pickedIf(fn: SassFunction, index: number, register: RegisterId): Conditions | null {
+  const { opcode, operands } = fn.instructions[index]!
+  const selector = conditionOf(operands[3])
+  if (!/^U?F?SEL$/.test(opcode) || selector === ALWAYS) return null
+  const [, isFirst, isSecond] = operandRoles(fn, index)!.map(({ registers }) => registers.includes(register))
+  if (isFirst === isSecond) return null
+  return isFirst ? selector : opposite(selector)
+}
+
+function actsOutside({ operands }: Instruction, results: readonly RegisterId[]): boolean {
+  return results.length === 0 || operands.some(({ kind }) => kind === 'memory')
+}
+
+/**
+ * Inline PTX that sets a value under a predicate becomes a selection between that value and an unset register.
+ * This follows the lanes that pick the register to the end of the block. Null if the read is no such selection.
+ */
+export function fateIfSelected(
+  fn: SassFunction,
+  start: number,
+  register: RegisterId,
+): 'dropped' | 'used' | 'unknown' | null {
+  const picked = pickedIf(fn, start, register)
+  if (picked === null) return null
+  const guard = guardOf(fn.instructions[start]!)
+  if (contradicts(picked, guard)) return 'dropped'
+
+  const flow = flowOf(fn)
+  const effects = allEffectsOf(fn)
+  const { last } = flow.cfg.blocks[flow.cfg.blockOf[start]!]!
+  const unset = new Set(effects[start]!.writes)
+  let known = picked | guard
+  for (let index = start + 1; index <= last && unset.size > 0; index++) {
+    const instruction = fn.instructions[index]!
+    const { reads, writes, mayWrite } = effects[index]!
+    if (mayWrite.length > 0 || index - start > LONGEST_SCAN) return 'unknown'
+    if (contradicts(known, guardOf(instruction))) continue
+    if (reads.some((id) => unset.has(id) && !contradicts(known, pickedIf(fn, index, id) ?? ALWAYS))) {
+      if (actsOutside(instruction, writes)) return 'used'
+      for (const id of writes) unset.add(id)
+    } else if (implies(known, guardOf(instruction))) for (const id of writes) unset.delete(id)
+    known &= ~conditionsLostAt(effects[index]!)
+  }
+  const live = flow.liveness().after(last)
+  return [...unset].some((id) => live.has(id)) ? 'unknown' : 'dropped'
 }

@@ -1,12 +1,10 @@
 import { type Instruction, type SassFunction, UNDECODED } from '../../../parsers/sass/model'
 import { flowOf } from '../../flow/flow'
-import { solveForward } from '../../flow/forward'
-import { RegisterSet } from '../../flow/register-set'
-import { allEffectsOf, type Effects } from '../../semantics/effects'
-import { ALL_REGISTERS, fileOf, REGISTER_COUNT, type RegisterId, registerRun } from '../../semantics/registers'
+import { solveForward } from '../../flow/solver'
+import { allEffectsOf, type Effects } from '../../isa/effects'
+import { ALL_REGISTERS, fileOf, REGISTER_COUNT, type RegisterId, registerRun, RegisterSet } from '../../isa/registers'
 import { setOnEntry } from './entry'
-import { isHarmlessRead, maySave } from './harmless'
-import { fateIfSelected } from './selection'
+import { fateIfSelected, isHarmlessRead, maySave } from './harmless'
 
 export interface Read {
   index: number

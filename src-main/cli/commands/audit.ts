@@ -1,7 +1,7 @@
-import { auditCode } from '../../../analysis/audit/audit'
-import type { AuditPart } from '../../../analysis/audit/audit-report'
-import type { Damage } from '../../../analysis/audit/audit-worker'
-import type { Severity } from '../../../analysis/report/findings'
+import { auditCode } from '../../../analysis/tasks/audit/audit'
+import type { AuditPart } from '../../../analysis/tasks/audit/audit-report'
+import type { Damage } from '../../../analysis/tasks/audit/audit-worker'
+import type { Severity } from '../../../analysis/model/findings'
 import { InputError } from '../../../parsers/errors'
 import { renderAudit } from '../../../reports/text/audit'
 import type { InputFile } from '../../engine/session'
@@ -38,7 +38,7 @@ export const auditCommand: Command = {
     if (invocation.operands.length === 0) throw new UsageError('no file or folder was given')
     const write = prepareAuditOutput(invocation, renderAudit)
     // Loaded only here, to keep every other command's start short.
-    const { auditReport, damageOf, requireChecked } = await import('../../../analysis/audit/audit-report')
+    const { auditReport, damageOf, requireChecked } = await import('../../../analysis/tasks/audit/audit-report')
     const selection = selectionOf(invocation)
     const failing = FAILING[oneOf(invocation, 'fail-on', ['error', 'warning', 'note', 'never'], 'error')]
     const jobs = jobCount(invocation)

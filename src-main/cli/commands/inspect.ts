@@ -1,5 +1,5 @@
-import type { InspectOptions } from '../../../analysis/inspect/explanation'
-import { archName } from '../../../analysis/wording'
+import type { InspectOptions } from '../../../analysis/explain/explanation'
+import { archName } from '../../../analysis/model/format'
 import { InputError } from '../../../parsers/errors'
 import { renderInspection } from '../../../reports/text/inspection'
 import type { Command, Invocation } from '../command'

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path'
-import type { TriageFile, TriageOutcome } from '../../../analysis/triage/triage'
+import type { TriageFile, TriageOutcome } from '../../../analysis/tasks/triage/triage'
 import { renderTriage } from '../../../reports/text/triage'
 import { expandFolders } from '../../files/walk-folder'
 import { type Command, UsageError } from '../command'
@@ -15,7 +15,7 @@ export const triageCommand: Command = {
     if (invocation.operands.length === 0) throw new UsageError('no file or folder was given')
     const write = prepareOutput(invocation, renderTriage)
     // Loaded only here, to keep every other command's start short.
-    const { triage } = await import('../../../analysis/triage/triage')
+    const { triage } = await import('../../../analysis/tasks/triage/triage')
     const size = jobCount(invocation)
     const report = await withEngines(invocation, async (engines) => {
       const pool = new EnginePool(engines, size)

@@ -1,5 +1,5 @@
 import type { ListingView } from '../../../analysis/views/listing'
-import type { Trace } from '../../../analysis/views/trace'
+import type { Trace } from '../../../analysis/views/register-flow'
 import { type Decoration, monaco, wholeLine } from '../../editor/monaco'
 import { sourceSpansOf, spansOf } from '../../editor/sass-text'
 import type { Mark, MarkKind } from '../../state/marks'

@@ -1,5 +1,5 @@
 import { type ReactElement, useMemo } from 'react'
-import type { Frame } from '../../../analysis/report/faults'
+import type { Frame } from '../../../analysis/model/faults'
 import type { ListingView } from '../../../analysis/views/listing'
 import { CommandButton } from '../../commands/command-button'
 import { ask, useAnswer } from '../../engine/ask'

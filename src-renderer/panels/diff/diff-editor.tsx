@@ -1,5 +1,5 @@
 import { type ReactElement, useEffect } from 'react'
-import type { DiffLine, DiffRow } from '../../../analysis/report/diff'
+import type { DiffLine, DiffRow } from '../../../analysis/model/diff'
 import { LINE_HEIGHT, monaco } from '../../editor/monaco'
 import { offsetText } from '../../ui/words'
 

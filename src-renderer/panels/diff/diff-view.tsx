@@ -1,6 +1,6 @@
 import { type ReactElement, useState } from 'react'
-import type { DiffSide, FunctionDiff } from '../../../analysis/report/diff'
-import type { FunctionPlace } from '../../../analysis/report/findings'
+import type { DiffSide, FunctionDiff } from '../../../analysis/model/diff'
+import type { FunctionPlace } from '../../../analysis/model/findings'
 import type { ListingView } from '../../../analysis/views/listing'
 import { CommandButton } from '../../commands/command-button'
 import { useAnswer } from '../../engine/ask'

@@ -1,5 +1,5 @@
 import { type ReactElement, useEffect, useMemo, useState } from 'react'
-import type { Report } from '../../../analysis/report/report'
+import type { Report } from '../../../analysis/model/report'
 import type { Inclusions } from '../../../reports/redaction'
 import type { Exported } from '../../../src-main/cases/sharing'
 import { desktop } from '../../engine/connection'

@@ -1,5 +1,5 @@
 import { create } from 'zustand'
-import type { Report } from '../../../analysis/report/report'
+import type { Report } from '../../../analysis/model/report'
 import type { ExportFormat } from '../../../reports/export'
 import type { Inclusions } from '../../../reports/redaction'
 import type { Exported } from '../../../src-main/cases/sharing'

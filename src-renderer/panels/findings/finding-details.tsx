@@ -1,5 +1,5 @@
 import type { ReactElement } from 'react'
-import type { Finding } from '../../../analysis/report/findings'
+import type { Finding } from '../../../analysis/model/findings'
 import { goTo } from '../../state/code'
 import { Link, Sign } from '../../ui/parts'
 import { offsetText } from '../../ui/words'

@@ -1,5 +1,5 @@
 import type { ReactElement } from 'react'
-import type { Audit, Finding } from '../../../analysis/report/findings'
+import type { Audit, Finding } from '../../../analysis/model/findings'
 import { CommandButton } from '../../commands/command-button'
 import { useFindings } from '../../state/findings'
 import { showFinding } from '../../state/navigation'

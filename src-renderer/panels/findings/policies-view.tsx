@@ -1,5 +1,5 @@
 import type { ReactElement } from 'react'
-import type { PolicyUse } from '../../../analysis/report/findings'
+import type { PolicyUse } from '../../../analysis/model/findings'
 import { goTo } from '../../state/code'
 import { useFindings } from '../../state/findings'
 import { usePreferences } from '../../state/preferences'

@@ -1,5 +1,5 @@
 import type { ReactElement, ReactNode } from 'react'
-import type { Report } from '../../../analysis/report/report'
+import type { Report } from '../../../analysis/model/report'
 import type { ListingView } from '../../../analysis/views/listing'
 import { CommandButton } from '../../commands/command-button'
 import { useActivity } from '../../engine/ask'

@@ -1,6 +1,6 @@
 import { type ReactElement } from 'react'
-import type { Fault, Frame } from '../../../analysis/report/faults'
-import type { HostCrash, HostMapping } from '../../../analysis/report/host'
+import type { Fault, Frame } from '../../../analysis/model/faults'
+import type { HostCrash, HostMapping } from '../../../analysis/model/host'
 import { Facts } from '../../ui/parts'
 import { Part, SheetTable } from '../../ui/sheet'
 import { baseName, counted, locationText } from '../../ui/words'

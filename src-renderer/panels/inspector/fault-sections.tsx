@@ -1,5 +1,5 @@
 import { type ReactElement, useState } from 'react'
-import type { Argument, Fault } from '../../../analysis/report/faults'
+import type { Argument, Fault } from '../../../analysis/model/faults'
 import { showFrame } from '../../state/navigation'
 import { showMemory, useThread } from '../../state/thread'
 import { Choice, ConfidenceTag, Facts, Link, Section } from '../../ui/parts'

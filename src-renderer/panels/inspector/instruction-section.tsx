@@ -1,5 +1,5 @@
 import { Fragment, type ReactElement } from 'react'
-import type { OperandValue } from '../../../analysis/report/faults'
+import type { OperandValue } from '../../../analysis/model/faults'
 import type { InstructionView } from '../../../analysis/views/instruction'
 import type { ListingView } from '../../../analysis/views/listing'
 import { useAnswer } from '../../engine/ask'

@@ -1,5 +1,5 @@
 import { type KeyboardEvent, type ReactElement, useEffect, useRef } from 'react'
-import type { Fault, LaneAccess } from '../../../analysis/report/faults'
+import type { Fault, LaneAccess } from '../../../analysis/model/faults'
 import type { WarpView } from '../../../analysis/views/gpu-map'
 import { chooseThread, showMemory, stepLane, useThread } from '../../state/thread'
 import { Facts, Link, Section } from '../../ui/parts'

@@ -1,5 +1,5 @@
 import { memo, type ReactElement } from 'react'
-import type { LaneDetails } from '../../../analysis/dump/examine-lane'
+import type { LaneDetails } from '../../../analysis/views/lane'
 import { useCode } from '../../state/code'
 import { usePreferences } from '../../state/preferences'
 import { NUMBER_FORMATS, wordText } from '../../ui/numbers'

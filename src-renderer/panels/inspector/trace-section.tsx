@@ -1,5 +1,5 @@
 import type { ReactElement, ReactNode } from 'react'
-import type { Fault } from '../../../analysis/report/faults'
+import type { Fault } from '../../../analysis/model/faults'
 import type { ListingView } from '../../../analysis/views/listing'
 import { CommandButton } from '../../commands/command-button'
 import { goTo, jumpTo, useCode } from '../../state/code'

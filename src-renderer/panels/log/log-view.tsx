@@ -1,5 +1,5 @@
 import type { ReactElement } from 'react'
-import type { Report } from '../../../analysis/report/report'
+import type { Report } from '../../../analysis/model/report'
 import { useAnswer } from '../../engine/ask'
 import { useFrame } from '../../state/frame'
 import { citedLines } from '../../state/tabs'

@@ -1,5 +1,5 @@
 import { type KeyboardEvent, type ReactElement } from 'react'
-import type { Fault } from '../../../analysis/report/faults'
+import type { Fault } from '../../../analysis/model/faults'
 import type { MemoryPage, ViewedSpace } from '../../../analysis/views/memory'
 import type { Hex } from '../../../parsers/bytes/hex'
 import { useAnswer } from '../../engine/ask'

@@ -1,5 +1,5 @@
 import { type ReactElement, useState } from 'react'
-import type { MudmpRecord, PointerMatch, Stream } from '../../../analysis/report/mudmp'
+import type { MudmpRecord, PointerMatch, Stream } from '../../../analysis/model/mudmp'
 import { showLine } from '../../state/frame'
 import { Facts, Link } from '../../ui/parts'
 import { Part, type SheetRow, SheetTable } from '../../ui/sheet'

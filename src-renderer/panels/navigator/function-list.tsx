@@ -1,5 +1,5 @@
 import { type ReactElement, useDeferredValue, useMemo, useState } from 'react'
-import type { Finding } from '../../../analysis/report/findings'
+import type { Finding } from '../../../analysis/model/findings'
 import type { FunctionRow, ModuleFunctions, ModuleRow } from '../../../analysis/views/functions'
 import { goTo, useCode } from '../../state/code'
 import { useFindings } from '../../state/findings'

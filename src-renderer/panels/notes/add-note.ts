@@ -1,4 +1,4 @@
-import type { CodeAnchor, PlacedNote } from '../../../analysis/report/notes'
+import type { CodeAnchor, PlacedNote } from '../../../analysis/model/notes'
 import { registersIn } from '../../editor/sass-text'
 import { recall, watchInputs } from '../../engine/ask'
 import { useCode } from '../../state/code'

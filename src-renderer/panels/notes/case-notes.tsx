@@ -1,5 +1,5 @@
 import type { ReactElement } from 'react'
-import type { PlacedNote } from '../../../analysis/report/notes'
+import type { PlacedNote } from '../../../analysis/model/notes'
 import { goTo } from '../../state/code'
 import { keyOf, useNotes } from '../../state/notes'
 import { Link } from '../../ui/parts'

@@ -1,6 +1,6 @@
 import type { ReactElement } from 'react'
-import type { Finding } from '../../../analysis/report/findings'
-import type { PlacedNote } from '../../../analysis/report/notes'
+import type { Finding } from '../../../analysis/model/findings'
+import type { PlacedNote } from '../../../analysis/model/notes'
 import { useAnswer } from '../../engine/ask'
 import { changeNote, isOnFinding, useNotes } from '../../state/notes'
 import { Choice } from '../../ui/parts'

@@ -1,5 +1,5 @@
 import { type ReactElement, type ReactNode, useMemo, useState } from 'react'
-import type { Anchor, PlacedNote } from '../../../analysis/report/notes'
+import type { Anchor, PlacedNote } from '../../../analysis/model/notes'
 import { blankNote, changeNote, deleteNote, keyOf, saveNotes, useNotes, useSaving } from '../../state/notes'
 import { Link } from '../../ui/parts'
 import './notes.css'

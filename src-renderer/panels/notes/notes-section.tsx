@@ -1,5 +1,5 @@
 import type { ReactElement } from 'react'
-import type { PlacedNote } from '../../../analysis/report/notes'
+import type { PlacedNote } from '../../../analysis/model/notes'
 import type { ListingView } from '../../../analysis/views/listing'
 import { CommandButton } from '../../commands/command-button'
 import { useCode } from '../../state/code'

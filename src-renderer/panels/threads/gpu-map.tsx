@@ -1,5 +1,5 @@
 import { type KeyboardEvent, memo, type ReactElement, useMemo, useState } from 'react'
-import type { Wait } from '../../../analysis/report/waits'
+import type { Wait } from '../../../analysis/model/waits'
 import type { DeviceMap, MappedSm, MappedWarp } from '../../../analysis/views/gpu-map'
 import { showWarp } from '../../state/navigation'
 import { useThread } from '../../state/thread'

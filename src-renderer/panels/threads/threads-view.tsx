@@ -1,6 +1,6 @@
 import type { ReactElement } from 'react'
-import type { Report } from '../../../analysis/report/report'
-import type { Wait } from '../../../analysis/report/waits'
+import type { Report } from '../../../analysis/model/report'
+import type { Wait } from '../../../analysis/model/waits'
 import { useAnswer } from '../../engine/ask'
 import { showWait } from '../../state/navigation'
 import { hasDump } from '../../state/tabs'

@@ -1,4 +1,4 @@
-import type { Wait, WaitState } from '../../../analysis/report/waits'
+import type { Wait, WaitState } from '../../../analysis/model/waits'
 import type { DeviceMap, MappedWarp } from '../../../analysis/views/gpu-map'
 
 export type WarpState = WaitState | 'fault'

@@ -1,5 +1,5 @@
 import type { ReactElement } from 'react'
-import type { TriageGroup, TriageMember, TriageReport, TriageRole } from '../../../analysis/report/triage'
+import type { TriageGroup, TriageMember, TriageReport, TriageRole } from '../../../analysis/model/triage'
 import { openFiles } from '../../state/opening'
 import { fileOfMember, useTriage } from '../../state/triage'
 import { Facts, Link, Sign } from '../../ui/parts'

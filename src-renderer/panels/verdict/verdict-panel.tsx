@@ -1,5 +1,5 @@
 import type { ReactElement } from 'react'
-import type { Report } from '../../../analysis/report/report'
+import type { Report } from '../../../analysis/model/report'
 import { showFault, showFrame } from '../../state/navigation'
 import { explainAgain } from '../../state/opening'
 import { useSession } from '../../state/session'

@@ -1,0 +1,111 @@
+import type { CudaDump } from '../../../../parsers/cuda-core/dump'
+import type { Dim3, Lane, Sm, Warp } from '../../../../parsers/cuda-core/threads'
+import { remember } from '../../../../parsers/lazy'
+import { instructionAt } from '../../../../parsers/sass/instruction'
+import { UNDECODED } from '../../../../parsers/sass/model'
+import { callersOf, type CallStack, callStackOf } from '../../../machine/call-stack'
+import type { CodeLocation } from '../../../workspace/code/catalog'
+import { gridOf, type OpenedDump } from '../../../workspace/opened-dump'
+import { type Exception, exceptionOf, TRAP, UNKNOWN_EXCEPTION } from './exceptions'
+
+/** The warps that raised one exception at one place. */
+export interface FaultSite {
+  exception: Exception
+  errorPc: bigint | null
+  sm: Sm
+  /** The first in launch order. Null if only an SM's row recorded the exception, the warp having exited or been lost. */
+  stopped: { warp: Warp; lane: Lane } | null
+  count: number
+}
+
+function compareDim3(a: Dim3, b: Dim3): number {
+  return a[2] - b[2] || a[1] - b[1] || a[0] - b[0]
+}
+
+function comesFirst(a: Lane, b: Lane): boolean {
+  return (compareDim3(a.warp.block.index, b.warp.block.index) || compareDim3(a.thread, b.thread)) < 0
+}
+
+function siteOfWarp(warp: Warp): FaultSite | null {
+  const { sm } = warp.block
+  const lanes = warp.lanes()
+  const marked = lanes.filter(({ exception }) => exception !== 0)
+  if (marked.length === 0 && warp.errorPc === null && !warp.hitBreakpoint) return null
+  const candidates = marked.length > 0 ? marked : lanes
+  const lane = candidates.find(({ isActive }) => isActive) ?? candidates[0]
+  const code = lane?.exception || (warp.errorPc === null ? 0 : sm.exception || UNKNOWN_EXCEPTION)
+  const exception = code ? exceptionOf(code) : TRAP
+  return { exception, errorPc: warp.errorPc, sm, stopped: lane ? { warp, lane } : null, count: 1 }
+}
+
+/** A missing block, a trap or an assert can follow from another fault. The reverse is rare. */
+function rank({ exception, errorPc, stopped }: FaultSite): number {
+  if (exception.kind === 'cluster-block-missing') return 4
+  if (exception.kind === 'trap') return 3
+  return errorPc === null ? 2 : stopped ? 0 : 1
+}
+
+/** The likeliest cause first. */
+export function findFaultSites(dump: CudaDump): FaultSite[] {
+  const sites = new Map<string, FaultSite>()
+  const add = (site: FaultSite): void => {
+    const place = site.errorPc ?? site.stopped?.lane.pc
+    const known = remember(sites, `${site.sm.device.row.index} ${site.exception.name} ${place}`, () => ({
+      ...site,
+      count: 0,
+    }))
+    known.count++
+    if (site.stopped && (!known.stopped || comesFirst(site.stopped.lane, known.stopped.lane)))
+      Object.assign(known, { sm: site.sm, stopped: site.stopped })
+  }
+
+  for (const sm of dump.devices.flatMap((device) => device.sms())) {
+    const own = sm.blocks().flatMap((block) => block.warps().flatMap((warp) => siteOfWarp(warp) ?? []))
+    own.forEach(add)
+    if (sm.exception === 0) continue
+    const exception = exceptionOf(sm.exception)
+    const isShownByWarp = own.some((site) =>
+      sm.errorPc === null ? site.exception.name === exception.name : site.errorPc === sm.errorPc,
+    )
+    if (!isShownByWarp) add({ exception, errorPc: sm.errorPc, sm, stopped: null, count: 1 })
+  }
+  return [...sites.values()].sort((a, b) => rank(a) - rank(b) || b.count - a.count)
+}
+
+/** The instruction that raises each kind of fault that records no error PC. The lane stands just after it. */
+const RAISED_BY: Partial<Record<string, string>> = { assert: 'CALL', trap: 'BPT' }
+
+/** The callers whose code is loaded with the fault's, for the replay. */
+export const NEAREST_CALLERS = 6
+
+export interface LocatedFault {
+  /** The instruction to blame. */
+  faulting: CodeLocation | null
+  /** Where the warp stood. */
+  stopped: CodeLocation | null
+  /** Of `faulting` or, without one, of `stopped`. */
+  callers: CallStack
+}
+
+export async function locateFault(dump: OpenedDump, site: FaultSite): Promise<LocatedFault> {
+  const lane = site.stopped?.lane
+  const grid = lane ? gridOf(lane.warp) : null
+  const stopped = lane ? dump.locate(lane.pc, grid) : null
+  const stack = lane ? callStackOf(dump, lane) : { calls: [], isWhole: false }
+  const recorded = site.errorPc === null ? null : dump.locate(site.errorPc, grid)
+
+  const { loader } = dump.workspace
+  const involved = [recorded, stopped, ...stack.calls.slice(0, NEAREST_CALLERS)]
+  await loader.loadAndKeep(involved.flatMap((location) => location?.fn ?? []))
+
+  let faulting = recorded
+  const opcode = RAISED_BY[site.exception.kind]
+  if (site.errorPc === null && opcode && lane) {
+    const before =
+      stack.calls[lane.driverFrames - 1] ??
+      (stopped && { ...stopped, offset: stopped.offset - lane.warp.device.instructionSize })
+    const instruction = before && instructionAt((await loader.load(before.fn)).sass, before.offset)
+    if (instruction?.opcode === opcode || instruction?.opcode === UNDECODED) faulting = before
+  }
+  return { faulting, stopped, callers: faulting ? callersOf(faulting, stopped, stack) : stack }
+}

@@ -1,0 +1,62 @@
+import type { Grid } from '../../../../parsers/cuda-core/device'
+import type { CudaDump } from '../../../../parsers/cuda-core/dump'
+import type { Lane } from '../../../../parsers/cuda-core/threads'
+import { remember } from '../../../../parsers/lazy'
+
+/** The threads of one launch that stand at one PC. */
+export interface ThreadGroup {
+  grid: Grid | null
+  sample: Lane
+  threads: number
+  warps: number
+  /** Those whose warp has lanes at another PC too. */
+  diverged: number
+  /** Those that the warp's scheduler holds until other lanes of the warp arrive. */
+  heldForLanes: number
+  /** The blocks that have such threads, each by a number that is unique in the dump. */
+  blocks: Set<number>
+}
+
+/** CUDBGCBUThreadState: this and the states after it are the blocked ones. */
+const FIRST_BLOCKED_STATE = 6
+const INVALID_STATE = 0xffffffff
+
+export function groupThreads(dump: CudaDump, onProgress: (done: number, total: number) => void): ThreadGroup[] {
+  const groups = new Map<Grid | null, Map<bigint, ThreadGroup>>()
+  const sms = dump.devices.flatMap((device) => device.sms())
+  let blockNumber = 0
+  for (const [done, sm] of sms.entries()) {
+    onProgress(done, sms.length)
+    for (const block of sm.blocks()) {
+      blockNumber++
+      const grid = sm.device.grid(block.gridId)
+      const byPc = remember(groups, grid, () => new Map<bigint, ThreadGroup>())
+      for (const warp of block.warps()) {
+        const lanesByGroup = new Map<ThreadGroup, number>()
+        let group: ThreadGroup | undefined
+        for (const lane of warp.lanes()) {
+          if (group?.sample.pc !== lane.pc)
+            group = remember(byPc, lane.pc, () => ({
+              grid,
+              sample: lane,
+              threads: 0,
+              warps: 0,
+              diverged: 0,
+              heldForLanes: 0,
+              blocks: new Set(),
+            }))
+          lanesByGroup.set(group, (lanesByGroup.get(group) ?? 0) + 1)
+          if (lane.state !== null && lane.state >= FIRST_BLOCKED_STATE && lane.state !== INVALID_STATE)
+            group.heldForLanes++
+        }
+        for (const [each, lanes] of lanesByGroup) {
+          each.threads += lanes
+          each.warps++
+          each.blocks.add(blockNumber)
+          if (lanesByGroup.size > 1) each.diverged += lanes
+        }
+      }
+    }
+  }
+  return [...groups.values()].flatMap((byPc) => [...byPc.values()])
+}

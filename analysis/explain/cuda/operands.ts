@@ -1,0 +1,131 @@
+import { hex } from '../../../parsers/bytes/hex'
+import { CONSTANT_REGISTER, type ConstantOperand } from '../../../parsers/sass/model'
+import { effectsOf, operandRoles } from '../../isa/effects'
+import { isPredicate, type RegisterId, registerLabel, registerRun } from '../../isa/registers'
+import { truthOf } from '../../machine/execute'
+import { BEFORE_TRACE, type Replay } from '../../machine/replay'
+import { joinWords } from '../../machine/values'
+import type { OperandValue, SliceStep } from '../../model/faults'
+import { listingOffset } from '../../model/format'
+
+const MOST_SLICE_STEPS = 12
+/** A matrix operand is dozens of registers, and no help in a fault. */
+const WIDEST_SHOWN = 4
+
+function overwriteNote(
+  replay: Replay,
+  position: number,
+  registers: readonly RegisterId[],
+  isKnown: boolean,
+): string | null {
+  const overwrites = registers.flatMap((id) => {
+    const writer = replay.nextWriterOf(id, position)
+    if (writer === null) return []
+    const instruction = replay.instructionAt(writer)
+    const where =
+      writer === position
+        ? 'by this instruction'
+        : instruction
+          ? `at ${listingOffset(hex(instruction.offset))}`
+          : 'in a later loop, branch or call'
+    return `${registerLabel(id)} ${instruction ? 'was' : 'may have been'} overwritten ${where}`
+  })
+  if (overwrites.length === 0) return isKnown ? null : 'the dump does not hold it'
+  return `${overwrites.join(', ')}; ${isKnown ? 'recomputed' : 'it cannot be recomputed from what the dump holds'}`
+}
+
+/** One register or a pair, just before a position. */
+function registerValue(replay: Replay, position: number, registers: readonly RegisterId[]): OperandValue {
+  const values = replay.before(position)
+  const joined = joinWords(registers.map((id) => values.register(id)))
+  return {
+    name: registers.map(registerLabel).join(':'),
+    value: joined && hex(joined.value),
+    confidence: joined?.confidence ?? null,
+    note: overwriteNote(replay, position, registers, joined !== null),
+  }
+}
+
+/** A pair is one value, unless only half of it is known. */
+function registerValues(replay: Replay, position: number, registers: readonly RegisterId[]): OperandValue[] {
+  const singles = registers.slice(0, WIDEST_SHOWN).map((id) => registerValue(replay, position, [id]))
+  const isPair = registers.length === 2 && registers[1] === registers[0]! + 1 && !isPredicate(registers[0]!)
+  const isHalfKnown = singles.filter(({ value }) => value === null).length === 1
+  return isPair && !isHalfKnown ? [registerValue(replay, position, registers)] : singles
+}
+
+function constantValue(
+  replay: Replay,
+  position: number,
+  { bank, displacement, registers }: ConstantOperand,
+): OperandValue[] {
+  if (typeof bank !== 'number' || registers.some(({ index }) => index !== CONSTANT_REGISTER) || displacement % 4 !== 0)
+    return []
+  const known = replay.before(position).constant(bank, displacement)
+  const note = known ? null : 'constant memory was not captured'
+  return [
+    {
+      name: `c[${hex(bank)}][${hex(displacement)}]`,
+      value: known && hex(known.value),
+      confidence: known?.confidence ?? null,
+      note,
+    },
+  ]
+}
+
+/** What the instruction in focus read. If it may have run again since, values that a loop changes are marked so. */
+export function operandValues(replay: Replay, mayHaveRepeated: boolean): OperandValue[] {
+  const caveat = { confidence: 'suspected', note: 'as of the last time that the lane passed this instruction' } as const
+  function valuesOf(registers: readonly RegisterId[]): OperandValue[] {
+    const isDoubtful = mayHaveRepeated && !registers.every((id) => replay.isLoopInvariant(id))
+    return registerValues(replay, focus, registers).map((each) =>
+      isDoubtful && each.value !== null ? { ...each, ...caveat } : each,
+    )
+  }
+
+  const { focus, items } = replay.trace
+  const { sass, index } = items[focus]!.step!
+  const { guard, operands } = sass.instructions[index]!
+  const read = (operandRoles(sass, index) ?? []).flatMap(({ role, registers, descriptor }, at) => {
+    const operand = operands[at]!
+    return [
+      ...(role === 'read' ? valuesOf(registers) : []),
+      ...valuesOf(descriptor),
+      ...(operand.kind === 'constant' ? constantValue(replay, focus, operand) : []),
+    ]
+  })
+  const all = [...(guard ? valuesOf(registerRun(guard, 1)) : []), ...read]
+  return all.filter(({ name }, at) => all.findIndex((other) => other.name === name) === at)
+}
+
+/** The registers that an instruction computes its result from: not its guard, and not a descriptor. */
+function dataInputs(replay: Replay, position: number): RegisterId[] {
+  const { sass, index } = replay.trace.items[position]!.step!
+  return (operandRoles(sass, index) ?? []).flatMap(({ role, registers }) => (role === 'read' ? registers : []))
+}
+
+/** The positions of the instructions that built some registers for the one in focus: the nearest few, in order. */
+export function slicePositions(replay: Replay, registers: readonly RegisterId[]): number[] {
+  const positions = new Set<number>()
+  const pending = registers.map((id): [RegisterId, number] => [id, replay.trace.focus])
+  for (const [id, reader] of pending) {
+    const writer = replay.writerOf(id, reader)
+    const instruction = writer === BEFORE_TRACE ? null : replay.instructionAt(writer)
+    if (!instruction || positions.size >= MOST_SLICE_STEPS) continue
+    const guard = truthOf(instruction.guard, replay.before(writer))
+    if (guard?.value !== 1) pending.push([id, writer])
+    if (guard?.value === 0 || positions.has(writer)) continue
+    positions.add(writer)
+    if (instruction.opcode !== 'CALL') for (const input of dataInputs(replay, writer)) pending.push([input, writer])
+  }
+  return [...positions].sort((a, b) => a - b)
+}
+
+export function sliceStep(replay: Replay, position: number): SliceStep {
+  const { sass, index } = replay.trace.items[position]!.step!
+  const { offset, text } = sass.instructions[index]!
+  const { writes } = effectsOf(sass, index)
+  const data = writes.filter((id) => !isPredicate(id))
+  const results = registerValues(replay, position + 1, data.length > 0 ? data : writes)
+  return { offset: hex(offset), text, results: results.map((result) => ({ ...result, note: null })) }
+}

@@ -1,0 +1,34 @@
+import type { FunctionId } from '../model/claims'
+import type { Fault } from '../model/faults'
+import type { HostCrash } from '../model/host'
+import type { MudmpRecord } from '../model/mudmp'
+import type { Environment, Verdict } from '../model/report'
+import type { Wait } from '../model/waits'
+import type { Input } from '../workspace/inputs/input'
+import type { Workspace } from '../workspace/workspace'
+
+/** What one input says about the crash, once joined with the code in the others. */
+export interface Explanation {
+  /** The likeliest cause first. */
+  faults: Fault[]
+  waits: Wait[]
+  environment: Partial<Environment>
+  /** For an input with no fault. Its `wait` evidence counts within this explanation's `waits`. */
+  verdict: Verdict | null
+  warnings: string[]
+  mudmp?: MudmpRecord[]
+  hostCrash?: HostCrash
+}
+
+/** What the user says about the place of a fault, where the inputs do not settle it. */
+export interface InspectOptions {
+  /** `KERNEL+OFFSET`. */
+  pc?: string
+  /** Such as `sm_90`: the architecture that ran. */
+  arch?: string
+  /** Among a fault's `candidates`. */
+  choose?: FunctionId[]
+}
+
+/** Returns null for an input that holds nothing of its kind. */
+export type Explainer = (input: Input, workspace: Workspace, options: InspectOptions) => Promise<Explanation | null>

@@ -1,0 +1,104 @@
+import { hexOrNull } from '../../../parsers/bytes/hex'
+import type { LogEvent, LogFrame, SymbolOffset } from '../../../parsers/logs/log'
+import { indexAtOffset } from '../../../parsers/sass/instruction'
+import { type Fault, type Frame, type KernelName, newFault, newFrame } from '../../model/faults'
+import { eventClaims, unknownPlace } from '../../wording/logs'
+import type { Workspace } from '../../workspace/workspace'
+import type { InspectOptions } from '../explanation'
+import { framesAt } from '../site'
+import { attachJoin, unknownInstruction } from './attach-join'
+import { type Join, joinPlace, NO_JOIN, unlessHarmless } from './join'
+import { kindOfEvent } from './kinds'
+import { isLocalSymbol } from './search'
+
+export function loggedKernel(workspace: Workspace, name: string | null): KernelName | null {
+  if (name === null) return null
+  const holder = /^\$(_Z\w+)\$/.exec(name)?.[1] ?? name
+  return holder.startsWith('_Z') ? workspace.kernelName(holder) : { name: holder, mangled: null }
+}
+
+export function loggedFrames(workspace: Workspace, frames: readonly LogFrame[]): Frame[] {
+  return frames.map(({ function: name, file, line, inlined, offset }) =>
+    newFrame({ function: name && workspace.services.demangle(name), file, line, inlined, offset: hexOrNull(offset) }),
+  )
+}
+
+/** Null where the symbol counts from a local function, whose place in the section only the code can tell. */
+export function sectionOffset(symbol: SymbolOffset | null, frames: readonly LogFrame[]): number | null {
+  return symbol && !isLocalSymbol(symbol, frames) ? symbol.offset : null
+}
+
+export async function explainEvent(
+  workspace: Workspace,
+  input: string,
+  event: LogEvent,
+  options: InspectOptions,
+): Promise<Fault> {
+  const { frames, kernel, access, errorPc, currentPc, currentSymbol } = event
+  const errorSymbol = event.errorSymbol ?? symbolFromStop(event)
+  const offset = sectionOffset(errorSymbol, frames) ?? frames[0]?.offset ?? null
+  const fault: Fault = {
+    ...newFault(kindOfEvent(event), input),
+    source: event.reporter,
+    exception: event.reporter === 'assert' ? 'Assertion failed' : event.what,
+    count: event.count,
+    kernel: loggedKernel(workspace, kernel),
+    launch: event.launch && { ...event.launch, cluster: null },
+    pc: hexOrNull(errorPc),
+    currentPc: hexOrNull(currentPc),
+    offset: hexOrNull(offset),
+    currentOffset: hexOrNull(sectionOffset(currentSymbol, frames)),
+    frames: loggedFrames(workspace, frames),
+    block: event.block,
+    thread: event.thread,
+    access: access && {
+      ...access,
+      address: hexOrNull(access.address),
+      argument: null,
+      confidence: access.address === null ? null : 'recorded',
+    },
+  }
+  fault.claims = eventClaims(event, fault)
+
+  const hasPlace = errorPc !== null || offset !== null
+  const accessesMemory = event.reporter === 'sanitizer' && access !== null
+  const stopFrames = hasPlace ? frames.map((frame) => ({ ...frame, file: null })) : frames
+  const stopClues = { pc: currentPc, symbol: currentSymbol, offset: null, kernel, accessesMemory: false }
+  const stopped = await joinPlace(workspace, { ...stopClues, frames: stopFrames }, options)
+  const clues = { pc: errorPc, symbol: errorSymbol, offset, frames, kernel, accessesMemory }
+  const faulting = hasPlace
+    ? await unlessHarmless(workspace, await joinPlace(workspace, clues, options), fault)
+    : await instructionThatStopped(workspace, fault, stopped)
+  if (!hasPlace) fault.frames = framesBeforeStop(workspace, fault.frames, faulting, stopped)
+  await attachJoin(workspace, fault, faulting, stopped.location)
+  if (faulting.location) return fault
+  if (hasPlace) fault.unknowns.push(unknownInstruction(faulting, offset !== null || errorSymbol !== null))
+  else if (event.reporter !== 'assert') fault.unknowns.push(unknownPlace(event))
+  return fault
+}
+
+/** An error PC that lies between a function's start and a PC in that function is in it too. */
+function symbolFromStop({ errorPc, currentPc, currentSymbol }: LogEvent): SymbolOffset | null {
+  if (errorPc === null || currentPc === null || !currentSymbol || errorPc > currentPc) return null
+  const offset = currentSymbol.offset - Number(currentPc - errorPc)
+  return offset < 0 ? null : { ...currentSymbol, offset }
+}
+
+/** The text's frames are those of the stop. The instruction before it can belong to another line, as line info tells. */
+function framesBeforeStop(workspace: Workspace, logged: Frame[], faulting: Join, stopped: Join): Frame[] {
+  if (!faulting.location || !stopped.location) return logged
+  const [atStop] = framesAt(workspace, stopped.location)
+  if (!atStop?.file || atStop.line !== logged[0]?.line) return logged
+  const callers = logged.slice(logged.findIndex(({ inlined }) => !inlined) + 1)
+  return [...framesAt(workspace, faulting.location), ...callers]
+}
+
+/** A trap or an assert has no error PC, but its warp stands just after the instruction that stopped it. */
+async function instructionThatStopped(workspace: Workspace, { kind }: Fault, stopped: Join): Promise<Join> {
+  const opcode = kind === 'trap' ? 'BPT' : kind === 'assert' ? 'CALL' : null
+  if (!stopped.location || !opcode) return NO_JOIN
+  const { fn, offset } = stopped.location
+  const { sass } = await workspace.loader.load(fn)
+  const before = sass.instructions[indexAtOffset(sass, offset) - 1]
+  return before?.opcode === opcode ? { ...stopped, location: { fn, offset: before.offset } } : NO_JOIN
+}

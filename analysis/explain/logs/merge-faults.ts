@@ -1,0 +1,79 @@
+import { claim } from '../../model/claims'
+import type { Fault, FaultKind } from '../../model/faults'
+import { baseName } from '../../model/format'
+import { nameFit, parseName } from '../../workspace/code/names'
+
+/** The runtime has one error for what the hardware tells apart. */
+const RUNTIME_KIND: Partial<Record<FaultKind, FaultKind>> = {
+  'out-of-range-address': 'illegal-address',
+  'stack-overflow': 'illegal-address',
+}
+/** What any fault can end as. Under the sanitizer all end as a launch failure. */
+const AFTERMATH = /^(?:unspecified launch failure|Xid 43:)/
+
+/** One crash leaves several reports: a dump, the driver's lines, the framework's error. The first of each tells most. */
+export function mergeFaults(faults: readonly Fault[]): Fault[] {
+  const merged: { fault: Fault; reports: Set<string> }[] = []
+  for (const fault of faults) {
+    const report = `${fault.source} ${fault.input}`
+    // What one tool tells apart in one input is distinct.
+    const same = merged.find((each) => !each.reports.has(report) && isSameCrash(each.fault, fault))
+    if (same) absorb(same.fault, fault)
+    if (same) same.reports.add(report)
+    else merged.push({ fault, reports: new Set([report]) })
+  }
+  return merged.map(({ fault }) => fault)
+}
+
+function isSameCrash(first: Fault, second: Fault): boolean {
+  if (['dump', 'mudmp', 'host-core'].includes(second.source) || first.source === 'host-core') return false
+  if (AFTERMATH.test(second.exception ?? '')) return first.kind !== 'race'
+  if ((RUNTIME_KIND[first.kind] ?? first.kind) !== (RUNTIME_KIND[second.kind] ?? second.kind)) return false
+  if (first.pc !== null && first.pc === second.pc) return true
+  if (first.kind === 'other' && first.exception !== second.exception) return false
+  // An assert's message names the function that holds it, which need not be the kernel.
+  if ((first.source === 'assert') !== (second.source === 'assert')) return !isOtherAssert(first, second)
+  if (!kernelsAgree(first, second)) return false
+  if (first.offset !== null && second.offset !== null) return first.offset === second.offset
+  const [a, b] = [first.frames[0], second.frames[0]]
+  const isPlaced = (fault: Fault): boolean => fault.offset !== null || fault.pc !== null || fault.source === 'assert'
+  if (a?.file && b?.file && isPlaced(first) && isPlaced(second))
+    return baseName(a.file) === baseName(b.file) && a.line === b.line
+  return first.pc === null || second.pc === null
+}
+
+/** A dump's line info has the assert's own line, so a message from another file is of another crash. */
+function isOtherAssert({ source, frames }: Fault, { frames: [asserted] }: Fault): boolean {
+  const files = frames.flatMap(({ file }) => (file ? baseName(file) : []))
+  return source === 'dump' && files.length > 0 && !!asserted?.file && !files.includes(baseName(asserted.file))
+}
+
+function kernelsAgree({ kernel: first }: Fault, { kernel: second }: Fault): boolean {
+  if (!first || !second) return true
+  const [a, b] = [parseName(first.name), parseName(second.name)]
+  return nameFit(a, b) !== null || nameFit(b, a) !== null
+}
+
+/** An assert's message names its own line, and a debugger only the line where the warp stopped after it. */
+function knowsLineBetter({ frames: [asserted] }: Fault, { frames, source }: Fault): boolean {
+  if (!asserted?.file) return false
+  if (frames.every(({ file }) => file === null)) return true
+  return source === 'cuda-gdb' && frames.every(({ line }) => line !== asserted.line)
+}
+
+function absorb(fault: Fault, other: Fault): void {
+  const [said] = other.claims
+  if (!said || AFTERMATH.test(other.exception ?? '')) return
+  if (other.source === fault.source) fault.count += other.count
+  const lead = other.input === fault.input ? '' : `${other.input} fits this fault. `
+  fault.claims.push(claim(lead ? 'derived' : said.confidence, lead + said.text, ...said.evidence))
+  if (other.source === 'assert' && knowsLineBetter(other, fault)) fault.frames = other.frames
+  // Two inputs can be of two runs, whose addresses and threads differ.
+  if (other.input !== fault.input) return
+  fault.kernel = fault.source === 'assert' ? (other.kernel ?? fault.kernel) : (fault.kernel ?? other.kernel)
+  fault.launch ??= other.launch
+  fault.pc ??= other.pc
+  fault.currentPc ??= other.currentPc
+  fault.access ??= other.access
+  if (fault.thread === null && other.thread) Object.assign(fault, { thread: other.thread, block: other.block })
+}

@@ -1,0 +1,55 @@
+import { viewOf } from '../../parsers/bytes/cursor'
+import { INSTRUCTION_SIZE, type SassFunction } from '../../parsers/sass/model'
+import { counted, listed } from '../model/format'
+import type { CodeFunction } from '../workspace/code/catalog'
+
+const SCOREBOARDS = [0, 1, 2, 3, 4, 5]
+const NO_SCOREBOARD = 7
+
+interface ControlBits {
+  stall: number
+  /** Bit 109. Tools disagree on which of its values means "yield", so it is shown as it is. */
+  yieldBit: number
+  writeScoreboard: number
+  readScoreboard: number
+  waitsFor: number[]
+}
+
+/** An instruction's 128 bits, if the input has them. */
+export function machineWord({ origin }: CodeFunction, sass: SassFunction, offset: number): Uint8Array | null {
+  const word =
+    sass.code?.subarray(offset, offset + INSTRUCTION_SIZE) ??
+    ('listed' in origin ? origin.listed.encodings.get(offset) : undefined)
+  return word?.length === INSTRUCTION_SIZE ? word : null
+}
+
+function controlBits(word: Uint8Array): ControlBits {
+  // They start at bit 105.
+  const bits = viewOf(word).getUint32(12, true) >>> 9
+  return {
+    stall: bits & 15,
+    yieldBit: (bits >> 4) & 1,
+    writeScoreboard: (bits >> 5) & 7,
+    readScoreboard: (bits >> 8) & 7,
+    waitsFor: SCOREBOARDS.filter((index) => (bits >> (11 + index)) & 1),
+  }
+}
+
+/** Such as `B0-2---:R-:W3:Y1:S04`. */
+export function controlText(word: Uint8Array): string {
+  const { stall, yieldBit, writeScoreboard, readScoreboard, waitsFor } = controlBits(word)
+  const board = (index: number): string => (index === NO_SCOREBOARD ? '-' : String(index))
+  const waits = SCOREBOARDS.map((index) => (waitsFor.includes(index) ? index : '-')).join('')
+  return `B${waits}:R${board(readScoreboard)}:W${board(writeScoreboard)}:Y${yieldBit}:S${String(stall).padStart(2, '0')}`
+}
+
+export function controlSentence(word: Uint8Array): string {
+  const { stall, writeScoreboard, readScoreboard, waitsFor } = controlBits(word)
+  const parts = [
+    waitsFor.length > 0 && `waits for ${listed(waitsFor.map((index) => `SB${index}`))}`,
+    readScoreboard !== NO_SCOREBOARD && `holds SB${readScoreboard} until its operands are read`,
+    writeScoreboard !== NO_SCOREBOARD && `holds SB${writeScoreboard} until its result is written`,
+    `stalls for ${counted(stall, 'cycle')}`,
+  ]
+  return `It ${listed(parts.filter((part) => part !== false))}.`
+}

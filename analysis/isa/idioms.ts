@@ -1,0 +1,58 @@
+import { CONSTANT_REGISTER, type Instruction, type Operand } from '../../parsers/sass/model'
+import { countBits } from './opcode'
+
+/** The truth tables of `a & b` and `a | b` in LOP3. */
+export const LUT_AND = 0xc0
+const LUT_OR = 0xfc
+
+/** An integer operand as an unsigned 32-bit word. */
+export function wordOf(operand: Operand | undefined): number | null {
+  return operand?.kind === 'integer' ? Number(BigInt.asUintN(32, operand.value)) : null
+}
+
+export function isSameRegister(first: Operand | null | undefined, second: Operand | null | undefined): boolean {
+  return (
+    first?.kind === 'register' &&
+    second?.kind === 'register' &&
+    first.file === second.file &&
+    first.index === second.index
+  )
+}
+
+function isZero(operand: Operand | undefined): boolean {
+  return operand?.kind === 'register' && operand.index === CONSTANT_REGISTER
+}
+
+/** Whether it only moves a value, in any of the spellings that ptxas uses. */
+export function isCopy({ opcode, modifiers, operands }: Instruction): boolean {
+  if (opcode === 'IMAD') return modifiers.includes('MOV') || (!modifiers.includes('X') && isZero(operands[1]))
+  return opcode === 'MOV' || opcode === 'UMOV' || opcode === 'R2UR'
+}
+
+/** Short of predicates, ptxas keeps them as single bits of a register, and sets or clears each in place. */
+export function parksPredicate({ opcode, operands }: Instruction): boolean {
+  if (opcode === 'P2R' || opcode === 'UP2UR') return true
+  const [mask, table] = [wordOf(operands[2]), wordOf(operands[4])]
+  if (!/^U?LOP3$/.test(opcode) || mask === null || !isSameRegister(operands[0], operands[1])) return false
+  return (table === LUT_AND && countBits(~mask) === 1) || (table === LUT_OR && countBits(mask) === 1)
+}
+
+/** For each byte of a PRMT's result, which of the eight source bytes it takes. Null unless the selector is constant. */
+function permutedBytes({ modifiers, operands }: Instruction): number[] | null {
+  const selector = wordOf(operands[2])
+  if (selector === null || modifiers.length > 0) return null
+  return [0, 4, 8, 12].map((shift) => (selector >> shift) & 7)
+}
+
+/**
+ * A narrow value is put into part of a register by a PRMT that leaves the other bytes, set or not, where they are.
+ * This says whether the operand at a position gives the result nothing but such bytes.
+ */
+export function keepsOtherBytes(instruction: Instruction, at: number): boolean {
+  const { opcode, operands } = instruction
+  const bytes = /^U?PRMT$/.test(opcode) ? permutedBytes(instruction) : null
+  if (!bytes) return false
+  const first = at === 1 ? 0 : 4
+  const taken = bytes.flatMap((byte, to) => (byte >= first && byte < first + 4 ? [byte - first === to] : []))
+  return taken.length === 0 || (taken.length < 4 && taken.every(Boolean) && isSameRegister(operands[0], operands[at]))
+}

@@ -1,0 +1,75 @@
+import type { Instruction } from '../../../parsers/sass/model'
+import { accessWidth, countBits, type Family, type Signature } from '../opcode'
+
+const GEOMETRY = /^(?:ARRAY_)?(?:([123])D|CUBE)(?:_ARRAY|_BUFFER)?$/
+
+/** From a word such as `2D`, `ARRAY_CUBE` or `1D_ARRAY`. */
+function geometryOf(words: readonly string[]): { dimensions: number; coordinates: number } | null {
+  const match = words.map((word) => GEOMETRY.exec(word)).find((found) => found !== null)
+  if (!match) return null
+  const dimensions = Number(match[1] ?? 3)
+  return { dimensions, coordinates: dimensions + (match[0].includes('ARRAY') ? 1 : 0) }
+}
+
+/** A gather names its channel first, which can be `B` too. */
+function hasHandleInRegister({ opcode, modifiers }: Instruction): boolean {
+  return modifiers.filter((modifier) => modifier !== 'SCR').includes('B', opcode === 'TLD4' ? 1 : 0)
+}
+
+/**
+ * The second result takes the first two channels, and the first result the rest.
+ * The sources are two runs of registers, and from sm_90 a uniform handle.
+ */
+function withResults(instruction: Instruction, runs: readonly number[]): Signature {
+  const { operands, modifiers, opcode } = instruction
+  const last = operands.at(-1)
+  const channels = last?.kind === 'integer' ? countBits(Number(last.value & 0xfn)) : 4
+  const registers = modifiers.includes('F16') ? Math.ceil(channels / 2) : channels
+  const lower = Math.min(registers, modifiers.includes('F16') ? 1 : 2)
+  const sources = operands.filter((operand) => operand.kind !== 'register' || !operand.file.endsWith('P')).slice(2)
+  const handle = operands.findIndex((operand) => operand.kind === 'register' && operand.file === 'UR')
+  return {
+    results: 'prr',
+    resultWidths: [registers - lower, lower],
+    sourceWidths: sources.map((operand, at) => (operand === operands[handle] ? 2 : (runs[at] ?? 1))),
+    // The second half of the handle is the sampler.
+    spare: (_, operandIndex) => (operandIndex === handle && (opcode === 'TLD' || opcode === 'TXQ') ? [1] : []),
+  }
+}
+
+function sample(instruction: Instruction): Signature | null {
+  const { opcode, modifiers, operands } = instruction
+  const geometry = geometryOf(operands.flatMap((operand) => (operand.kind === 'word' ? [operand.text] : [])))
+  if (!geometry) return null
+  const { dimensions, coordinates } = geometry
+  const handle = hasHandleInRegister(instruction) ? 1 : 0
+  const count = (...names: string[]): number => modifiers.filter((modifier) => names.includes(modifier)).length
+  if (opcode === 'TXD') {
+    // A layer and an offset share a register.
+    const located = Math.max(coordinates, dimensions + count('AOFFI'))
+    return withResults(instruction, [handle + located, 2 * dimensions])
+  }
+  const options = handle + count('LL', 'LB', 'AOFFI', 'DC', 'MS')
+  // The scalar form deals up to four values evenly over the two runs.
+  const total = coordinates + options
+  return withResults(instruction, count('SCR') ? [Math.ceil(total / 2), total >> 1] : [coordinates, options])
+}
+
+function surface(results: string): (instruction: Instruction) => Signature | null {
+  return (instruction) => {
+    const { modifiers } = instruction
+    const geometry = geometryOf(modifiers)
+    if (!geometry) return null
+    const channels = modifiers.find((modifier) => /^(R|RG|RGB|RGBA)$/.test(modifier))?.length ?? 4
+    const data = modifiers[0] === 'P' ? channels : accessWidth(instruction)
+    const stored = instruction.opcode === 'SULD' ? [] : [data]
+    return { results, resultWidths: [data], sourceWidths: [geometry.coordinates, ...stored] }
+  }
+}
+
+export const TEXTURE: Family = {
+  'TEX TLD TLD4 TXD': sample,
+  TXQ: (instruction) => withResults(instruction, [hasHandleInRegister(instruction) ? 2 : 1]),
+  SULD: surface('pr'),
+  'SUST SURED': surface(''),
+}

@@ -1,0 +1,119 @@
+import { type RegisterFile, registerName } from '../../parsers/sass/model'
+
+/** A register of R, UR, P or UP as one small integer. Ids ascend by file, then by index. */
+export type RegisterId = number
+
+/** The files that hold values. Convergence barriers and scoreboards are not tracked. */
+export type ValueFile = Exclude<RegisterFile, 'B' | 'SB'>
+
+const FILES: Record<ValueFile, { first: RegisterId; size: number }> = {
+  R: { first: 0, size: 255 },
+  UR: { first: 256, size: 255 },
+  P: { first: 512, size: 7 },
+  UP: { first: 519, size: 7 },
+}
+
+/** Every id is below this. */
+export const REGISTER_COUNT = FILES.UP.first + FILES.UP.size
+
+export function isValueFile(file: RegisterFile): file is ValueFile {
+  return file !== 'B' && file !== 'SB'
+}
+
+export function registerId(file: ValueFile, index: number): RegisterId {
+  return FILES[file].first + index
+}
+
+export function fileOf(id: RegisterId): ValueFile {
+  if (id < FILES.P.first) return id < FILES.UR.first ? 'R' : 'UR'
+  return id < FILES.UP.first ? 'P' : 'UP'
+}
+
+export function indexInFile(id: RegisterId): number {
+  return id - FILES[fileOf(id)].first
+}
+
+export function isPredicate(id: RegisterId): boolean {
+  return id >= FILES.P.first
+}
+
+/** Such as `UR4`. */
+export function registerLabel(id: RegisterId): string {
+  return registerName({ file: fileOf(id), index: indexInFile(id) })
+}
+
+/** `count` registers from this one up. None for a constant such as RZ, and none past the end of the file. */
+export function registerRun({ file, index }: { file: RegisterFile; index: number }, count: number): RegisterId[] {
+  const run: RegisterId[] = []
+  if (index < 0 || !isValueFile(file)) return run
+  const end = Math.min(index + count, FILES[file].size)
+  for (let at = index; at < end; at++) run.push(registerId(file, at))
+  return run
+}
+
+export function registersOfFile(file: ValueFile): RegisterId[] {
+  return registerRun({ file, index: 0 }, FILES[file].size)
+}
+
+export const ALL_REGISTERS: readonly RegisterId[] = (['R', 'UR', 'P', 'UP'] as const).flatMap(registersOfFile)
+
+const WORDS = Math.ceil(REGISTER_COUNT / 32)
+const EMPTY = Array.from({ length: WORDS }, () => 0)
+
+export class RegisterSet {
+  private readonly words: number[] = EMPTY.slice()
+
+  constructor(ids: readonly RegisterId[] = []) {
+    for (const id of ids) this.add(id)
+  }
+
+  has(id: RegisterId): boolean {
+    return (this.words[id >> 5]! & (1 << id)) !== 0
+  }
+
+  add(id: RegisterId): void {
+    this.words[id >> 5]! |= 1 << id
+  }
+
+  delete(id: RegisterId): void {
+    this.words[id >> 5]! &= ~(1 << id)
+  }
+
+  /** Adds the members of `other`, or those of them that are also in `mask`. True if that added any. */
+  addAll(other: RegisterSet, mask: RegisterSet | null = null): boolean {
+    let added = 0
+    for (let at = 0; at < WORDS; at++) {
+      const fresh = other.words[at]! & (mask ? mask.words[at]! : -1) & ~this.words[at]!
+      this.words[at]! |= fresh
+      added |= fresh
+    }
+    return added !== 0
+  }
+
+  copy(): RegisterSet {
+    const copy = new RegisterSet()
+    copy.addAll(this)
+    return copy
+  }
+
+  /** Its members that are in a mask. With no mask it is this same set. */
+  within(mask: RegisterSet | null): RegisterSet {
+    if (!mask) return this
+    const common = new RegisterSet()
+    common.addAll(this, mask)
+    return common
+  }
+
+  complement(): RegisterSet {
+    const others = new RegisterSet()
+    for (let at = 0; at < WORDS; at++) others.words[at] = ~this.words[at]!
+    return others
+  }
+
+  /** Ascending. */
+  members(): RegisterId[] {
+    const ids: RegisterId[] = []
+    for (let id = 0; id < REGISTER_COUNT; id++) if (this.has(id)) ids.push(id)
+    return ids
+  }
+}

@@ -1,0 +1,94 @@
+import type { Warp } from '../../parsers/cuda-core/threads'
+import { CONSTANT_REGISTER, type MemoryOperand } from '../../parsers/sass/model'
+import type { MemoryAccess } from '../isa/accesses'
+import { operandRoles } from '../isa/effects'
+import { isValueFile, type RegisterId, registerId } from '../isa/registers'
+import { type Confidence, weakest } from '../model/claims'
+import { contextOf } from '../workspace/opened-dump'
+import type { Place } from './history'
+import { joinWords, type LaneValues } from './values'
+
+/** An address, or as much of it as could be recovered. A load often overwrites one half of its own address. */
+export interface Address {
+  exact: bigint | null
+  /** The lowest and highest that it can be. Null if the upper half is unknown. */
+  bounds: [bigint, bigint] | null
+  /** Its lower 32 bits. */
+  low: number | null
+  confidence: Confidence
+}
+
+export interface AddressTerm {
+  /** Low word first. */
+  registers: RegisterId[]
+  scale: bigint
+}
+
+const WORD = 0xffffffffn
+
+export function addressTerms({ sass, index }: Place, access: MemoryAccess): AddressTerm[] | null {
+  const operand = sass.instructions[index]!.operands[access.operand] as MemoryOperand
+  const read = operandRoles(sass, index)?.[access.operand]?.registers
+  if (!read || operand.symbolic) return null
+  return operand.registers.flatMap(({ file, index: number, suffixes }) => {
+    if (number === CONSTANT_REGISTER || !isValueFile(file)) return []
+    const first = registerId(file, number)
+    const scale = suffixes.find((suffix) => /^X\d+$/.test(suffix))?.slice(1) ?? 1
+    return { registers: read.includes(first + 1) ? [first, first + 1] : [first], scale: BigInt(scale) }
+  })
+}
+
+export function effectiveAddress(place: Place, access: MemoryAccess, values: LaneValues): Address | null {
+  const terms = addressTerms(place, access)
+  if (!terms) return null
+  const { displacement } = place.sass.instructions[place.index]!.operands[access.operand] as MemoryOperand
+  const bits = access.space === 'shared' || access.space === 'local' ? 32 : 64
+  let least = BigInt(displacement)
+  let slack = 0n
+  let hasUpperHalf = true
+  let confidence: Confidence = 'derived'
+  for (const { registers, scale } of terms) {
+    const [low = null, high] = registers.map((id) => values.register(id))
+    for (const word of [low, high]) if (word) confidence = weakest(confidence, word.confidence)
+    const zero = { value: 0, confidence }
+    least += joinWords([low ?? zero, high ?? zero])!.value * scale
+    if (!low) slack += WORD * scale
+    if (high === null) hasUpperHalf = false
+  }
+  least = BigInt.asUintN(bits, least)
+  const isBounded = hasUpperHalf && (bits === 64 || slack === 0n)
+  if (!isBounded && slack > 0n) return null
+  return {
+    exact: isBounded && slack === 0n ? least : null,
+    bounds: isBounded ? [least, least + slack] : null,
+    low: slack === 0n ? Number(least & WORD) : null,
+    confidence,
+  }
+}
+
+/** A shared address holds an offset in its lower 24 bits. From sm_90 on, the block's rank in its cluster lies above. */
+export const SHARED_OFFSET_MASK = 0xffffffn
+/** Local addresses have 24 bits, and the stack grows down from their top. */
+export const LOCAL_TOP = 1n << 24n
+
+export interface ResolvedAddress {
+  space: 'global' | 'shared' | 'local'
+  /** Within that space. */
+  address: bigint
+}
+
+/** Shared and local memory each show through a window among generic addresses. The rest are global. */
+export function resolveGeneric(warp: Warp, address: bigint): ResolvedAddress {
+  const context = contextOf(warp)
+  const windows = [
+    { space: 'local', base: context?.localWindow, size: LOCAL_TOP },
+    {
+      space: 'shared',
+      base: context?.sharedWindow,
+      size: warp.device.arch >= 90 ? 1n << 32n : SHARED_OFFSET_MASK + 1n,
+    },
+  ] as const
+  for (const { space, base, size } of windows)
+    if (base && address >= base && address < base + size) return { space, address: address - base }
+  return { space: 'global', address }
+}

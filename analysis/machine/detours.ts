@@ -1,0 +1,52 @@
+import { remember } from '../../parsers/lazy'
+import { indexAtOffset } from '../../parsers/sass/instruction'
+import { nextInstructions, reachableFrom, waypointsTo } from '../flow/paths'
+import type { Activation } from './history'
+
+/** A branch that decides whether a lane passes an instruction or goes round it. */
+export interface Fork {
+  index: number
+  /** Whether the lanes that take the branch are the ones that pass. */
+  passesIfTaken: boolean
+}
+
+export interface Detours {
+  forks: Fork[]
+  /** True if there is also a way round that no one branch decides. */
+  hasOthers: boolean
+}
+
+/** The ways in which a lane can have come to `stop` without executing `focus`. */
+export function detoursAround(focus: Activation, stop: Activation): Detours {
+  const { sass, index, entry } = focus
+  const waypoints = stop.sass === sass && stop.entry === entry ? waypointsTo(sass, [entry], index) : null
+  if (!waypoints) return { forks: [], hasOthers: true }
+
+  const step = (at: number): number[] => nextInstructions(sass, at)
+  const predecessors = new Map<number, number[]>()
+  for (const at of reachableFrom([entry], step))
+    for (const next of step(at)) remember(predecessors, next, () => []).push(at)
+  const leadsToStop = reachableFrom(
+    [stop.index],
+    (at) => predecessors.get(at) ?? [],
+    (at) => at === index,
+  )
+
+  const detours: Detours = { forks: [], hasOthers: false }
+  waypoints.slice(0, -1).forEach(({ index: from }, position) => {
+    const { index: to, between } = waypoints[position + 1]!
+    const onTheWay = new Set([from, to, ...between])
+    const escapes = (at: number): boolean => step(at).some((next) => !onTheWay.has(next) && leadsToStop.has(next))
+    const inside = reachableFrom(step(from), step, (at) => at === from || at === to || !onTheWay.has(at))
+    if ([...inside].some(escapes)) detours.hasOthers = true
+    if (!escapes(from)) return
+
+    const { opcode, targets, guard, operands } = sass.instructions[from]!
+    const conditions = [guard, operands[0]].filter((operand) => operand?.kind === 'register')
+    // A uniform predicate sends all lanes the same way, and one of them faulted.
+    if (conditions.length > 0 && conditions.every(({ file }) => file === 'UP')) return
+    if (opcode !== 'BRA' || targets?.length !== 1) detours.hasOthers = true
+    else detours.forks.push({ index: from, passesIfTaken: onTheWay.has(indexAtOffset(sass, targets[0]!)) })
+  })
+  return detours
+}

@@ -1,0 +1,63 @@
+import type { Hex } from '../../parsers/bytes/hex'
+import type { Dim3, FaultKind } from './faults'
+
+export const FAULT_TITLES: Record<FaultKind, string> = {
+  'illegal-address': 'Illegal address',
+  'out-of-range-address': 'Out-of-range address',
+  'misaligned-address': 'Misaligned address',
+  'invalid-address-space': 'Invalid address space',
+  'illegal-instruction': 'Illegal instruction',
+  'invalid-pc': 'Invalid PC',
+  'stack-overflow': 'Stack overflow',
+  assert: 'Failed assert',
+  trap: 'Trap',
+  'cluster-block-missing': 'Missing cluster block',
+  'barrier-divergence': 'Barrier divergence',
+  race: 'Data race',
+  timeout: 'Timeout',
+  arithmetic: 'Arithmetic fault',
+  other: 'GPU exception',
+}
+
+/** `1 warp`, `1,024 threads`. */
+export function counted(count: number, noun: string, plural = `${noun}s`): string {
+  return `${String(count).replace(/\B(?=(\d{3})+$)/g, ',')} ${count === 1 ? noun : plural}`
+}
+
+/** As listings print it: `00e0`. */
+export function listingOffset(offset: Hex): string {
+  return offset.slice(2).padStart(4, '0')
+}
+
+export function dim3Text(value: Dim3): string {
+  return `(${value.join(',')})`
+}
+
+/** `a`, `a and b`, `a, b and c`. */
+export function listed(items: readonly string[]): string {
+  return items.length < 2 ? items.join('') : `${items.slice(0, -1).join(', ')} and ${items.at(-1)}`
+}
+
+/** A distance in the largest unit that keeps it exact: `16 GiB`, `4,100 bytes`, `2 MiB and 4 bytes`. */
+export function exactSize(bytes: bigint): string {
+  for (const [unit, shift] of [
+    ['TiB', 40n],
+    ['GiB', 30n],
+    ['MiB', 20n],
+    ['KiB', 10n],
+  ] as const)
+    if (bytes !== 0n && bytes % (1n << shift) === 0n && (shift > 10n || bytes < 1n << 20n))
+      return `${bytes >> shift} ${unit}`
+  const rest = bytes % (1n << 20n)
+  return rest === bytes
+    ? counted(Number(bytes), 'byte')
+    : `${exactSize(bytes - rest)} and ${counted(Number(rest), 'byte')}`
+}
+
+export function baseName(path: string): string {
+  return path.slice(Math.max(path.lastIndexOf('/'), path.lastIndexOf('\\')) + 1)
+}
+
+export function archName(arch: number | null): string | null {
+  return arch === null ? null : `sm_${arch}`
+}

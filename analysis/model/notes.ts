@@ -1,0 +1,105 @@
+import type { Hex } from '../../parsers/bytes/hex'
+import type { FunctionId } from './claims'
+import type { Finding } from './findings'
+import { listingOffset } from './format'
+
+/** A function, by what stays the same between runs and files. */
+export interface CodeIdentity {
+  /** SHA-256 of its machine code, less the addresses that the loader fills in. */
+  codeHash: string
+  /** Mangled. It is for readers: only the hash is matched. */
+  function: string | null
+}
+
+export type CodeAnchor = CodeIdentity &
+  (
+    | { kind: 'instruction'; offset: Hex }
+    /** `last` is the offset of its last instruction. */
+    | { kind: 'range'; offset: Hex; last: Hex }
+    | { kind: 'register'; offset: Hex; register: string }
+    /** `offset` is the finding's first. */
+    | { kind: 'finding'; offset: Hex; rule: string; registers: string[] }
+    /** Puts the comparison of `good` with this function into the report. */
+    | { kind: 'diff'; good: CodeIdentity }
+  )
+
+export type Anchor = { kind: 'title' | 'summary' } | CodeAnchor
+
+/**
+ * Only the window that made an id ever changes the note with that id. Any other goes on under a new id, and says
+ * which edit it went on from. So of two changes to one note neither replaces the other, and both are kept.
+ */
+export interface Note {
+  id: string
+  /** Counts the changes under this id. */
+  edit: number
+  /** By id, the last edit of each note that this one continues. */
+  replaces: Record<string, number>
+  anchor: Anchor
+  text: string
+  /** Of a finding. The text of a dismissal is its reason. */
+  status: 'confirmed' | 'dismissed' | null
+  /** It is kept to hide what it replaces. */
+  isDeleted: boolean
+  /** ISO 8601. */
+  time: string
+}
+
+/** A note, with where its anchor is among the open inputs. */
+export interface PlacedNote extends Note {
+  functionId: FunctionId | null
+  /** For a diff. */
+  goodFunctionId: FunctionId | null
+}
+
+/** The notes that no other continues, oldest first, deleted ones included. Of two copies of an edit the first is kept. */
+export function mergeNotes(notes: readonly Note[]): Note[] {
+  const latest = new Map<string, Note>()
+  const replaced = new Map<string, number>()
+  for (const note of notes) {
+    if (note.edit > (latest.get(note.id)?.edit ?? -1)) latest.set(note.id, note)
+    for (const [id, edit] of Object.entries(note.replaces)) replaced.set(id, Math.max(edit, replaced.get(id) ?? -1))
+  }
+  return [...latest.values()]
+    .filter(({ id, edit }) => edit > (replaced.get(id) ?? -1))
+    .sort((a, b) => a.time.localeCompare(b.time) || a.id.localeCompare(b.id))
+}
+
+export function placeNotes(notes: readonly Note[], functions: ReadonlyMap<string, FunctionId>): PlacedNote[] {
+  return notes.map((note) => {
+    const { anchor } = note
+    return {
+      ...note,
+      functionId: ('codeHash' in anchor && functions.get(anchor.codeHash)) || null,
+      goodFunctionId: (anchor.kind === 'diff' && functions.get(anchor.good.codeHash)) || null,
+    }
+  })
+}
+
+export function notesOnFinding(notes: readonly PlacedNote[], finding: Finding): PlacedNote[] {
+  return notes.filter(
+    ({ anchor, functionId }) =>
+      anchor.kind === 'finding' &&
+      functionId === finding.functionId &&
+      anchor.rule === finding.rule &&
+      anchor.offset === (finding.offsets[0] ?? '0x0') &&
+      anchor.registers.join() === finding.registers.join(),
+  )
+}
+
+/** A dismissal counts only with its reason. */
+export function statusOf({ status, text }: Note): Note['status'] {
+  return status === 'dismissed' && text.trim() === '' ? null : status
+}
+
+export function hasContent(note: Note): boolean {
+  return !note.isDeleted && (note.text.trim() !== '' || statusOf(note) !== null || note.anchor.kind === 'diff')
+}
+
+/** Such as `UR4 at 0130`. */
+export function anchorText(anchor: Anchor): string {
+  if (!('offset' in anchor)) return anchor.kind
+  const at = listingOffset(anchor.offset)
+  if (anchor.kind === 'range') return `${at} to ${listingOffset(anchor.last)}`
+  return anchor.kind === 'instruction' ? at : `${anchor.kind === 'register' ? anchor.register : anchor.rule} at ${at}`
+}

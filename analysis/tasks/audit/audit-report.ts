@@ -1,0 +1,114 @@
+import { InputError } from '../../../parsers/errors'
+import { combineAudits } from '../../checks/run-checks'
+import type { Audit, FunctionPlace } from '../../model/findings'
+import { counted } from '../../model/format'
+import { type InputSummary, type Report, SCHEMA_VERSION, UNKNOWN_ENVIRONMENT } from '../../model/report'
+import { auditHeadline } from '../../wording/verdict'
+import { EVERYTHING, nothingSelected, type Selection } from '../../workspace/code/selection'
+import { damageIn, type Input } from '../../workspace/inputs/input'
+import type { Workspace } from '../../workspace/workspace'
+import { summariseInput } from '../inspect/inspect'
+import { auditCode, type AuditedCode } from './audit'
+import type { AuditWorker, Damage } from './audit-worker'
+
+/** What an audit met, besides the functions in `coverage`. */
+export interface AuditScope {
+  /** The cubins and listings that had selected functions. */
+  modules: number
+  /** Functions whose code is that of an earlier one. They are reported and counted like any other. */
+  identicalFunctions: number
+  /** Functions that could not be disassembled. */
+  uncheckedFunctions: number
+  /** Entries of fatbins that are neither cubins nor PTX. */
+  otherEntries: number
+  /** Files in folders that hold no GPU code. */
+  unrelatedFiles: number
+}
+
+export interface AuditReport extends Report {
+  scope: AuditScope
+}
+
+/** What came of opening some files. */
+export interface OpenedInputs {
+  inputs: InputSummary[]
+  otherEntries: number
+  unrelatedFiles: number
+  damage: Damage[]
+}
+
+export type AuditPart = OpenedInputs & { code: AuditedCode }
+
+export function summariseOpened(inputs: readonly Input[]): OpenedInputs {
+  const holdsCode = ({ cubins, listing, ptx }: Input): boolean => Boolean(cubins ?? listing ?? ptx)
+  return {
+    inputs: inputs.filter(holdsCode).map(summariseInput),
+    otherEntries: inputs.reduce((sum, { otherEntries = 0 }) => sum + otherEntries, 0),
+    unrelatedFiles: inputs.filter((input) => !holdsCode(input)).length,
+    damage: inputs.flatMap((input) => damageIn(input).map((message) => ({ input: input.name, message }))),
+  }
+}
+
+export function damageOf(part: AuditPart): Damage[] {
+  return [...part.damage, ...part.code.damage]
+}
+
+/** Audits the open inputs with one worker, which takes a task at a time. */
+export async function auditAlone(workspace: Workspace, worker: AuditWorker, selection: Selection): Promise<AuditPart> {
+  let queue: Promise<unknown> = Promise.resolve()
+  const pool = {
+    size: 1,
+    run: <T>(task: (worker: AuditWorker) => Promise<T>) => (queue = queue.then(() => task(worker))) as Promise<T>,
+  }
+  const code = await auditCode(pool, selection, (update) => workspace.services.progress(update))
+  return { ...summariseOpened(workspace.inputs), code }
+}
+
+export async function auditWorkspace(workspace: Workspace, worker: AuditWorker): Promise<AuditReport> {
+  return auditReport([await auditAlone(workspace, worker, EVERYTHING)])
+}
+
+export function auditReport(parts: readonly AuditPart[]): AuditReport {
+  const total = (count: (part: AuditPart) => number): number => parts.reduce((sum, part) => sum + count(part), 0)
+  const combined = combineAudits(parts.flatMap(({ code }, nth) => code.audits.map((audit) => inPart(nth, audit))))
+  const uncheckedFunctions = total(({ code }) => code.uncheckedFunctions)
+  const damage = parts.flatMap(damageOf).map(({ message }) => message)
+  const gaps = [
+    uncheckedFunctions > 0 && `${counted(uncheckedFunctions, 'function')} could not be checked`,
+    damage.length > 0 && `${counted(damage.length, 'part')} of the input could not be read`,
+  ]
+  return {
+    schemaVersion: SCHEMA_VERSION,
+    inputs: parts.flatMap(({ inputs }) => inputs),
+    environment: UNKNOWN_ENVIRONMENT,
+    verdict: { headline: [auditHeadline(combined), ...gaps].filter(Boolean).join('; '), claims: [], unknowns: [] },
+    faults: [],
+    waits: [],
+    ...combined,
+    scope: {
+      modules: total(({ code }) => code.modules),
+      identicalFunctions: total(({ code }) => code.identicalFunctions),
+      uncheckedFunctions,
+      otherEntries: total(({ otherEntries }) => otherEntries),
+      unrelatedFiles: total(({ unrelatedFiles }) => unrelatedFiles),
+    },
+    warnings: [...new Set([...damage, ...parts.flatMap(({ code }) => [...code.missing, ...code.warnings])])],
+  }
+}
+
+/** An audit of nothing must not pass for a clean one. */
+export function requireChecked(parts: readonly AuditPart[], selection: Selection, paths: readonly string[]): void {
+  if (parts.some(({ code }) => code.audits.length > 0)) return
+  const [damage] = parts.flatMap(damageOf)
+  const [missing] = parts.flatMap(({ code }) => code.missing)
+  if (damage && !missing) throw new InputError('unreadable', damage.message)
+  const archs = parts.flatMap(({ code }) => code.archs)
+  const error = missing ? new InputError('unsupported', missing) : nothingSelected(selection, archs)
+  throw error.about(paths.length === 1 ? paths[0]! : `${paths[0]} and the rest`)
+}
+
+/** Each part numbers its functions from the start. */
+function inPart(nth: number, audit: Audit): Audit {
+  const renamed = <T extends FunctionPlace>(row: T): T => ({ ...row, functionId: `${nth}:${row.functionId}` })
+  return nth === 0 ? audit : { ...audit, findings: audit.findings.map(renamed), policies: audit.policies.map(renamed) }
+}

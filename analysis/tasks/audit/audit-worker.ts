@@ -1,0 +1,129 @@
+import { unlessDamaged } from '../../../parsers/errors'
+import { findWrittenHints } from '../../checks/cache-policy/ptx-pairing'
+import { checkFunction } from '../../checks/run-checks'
+import type { FunctionId } from '../../model/claims'
+import type { Audit, FunctionPlace } from '../../model/findings'
+import type { CodeFunction } from '../../workspace/code/catalog'
+import { ptxFor } from '../../workspace/code/ptx-sources'
+import { type Selection, selectsArch, selectsName } from '../../workspace/code/selection'
+import type { Workspace } from '../../workspace/workspace'
+
+export interface ModuleSummary {
+  id: string
+  arch: number | null
+}
+
+export interface SurveyedFunction {
+  id: FunctionId
+  arch: number | null
+  /** Of its machine code; 0 in a listing, which needs no disassembler. */
+  bytes: number
+  module: string
+  moduleBytes: number
+  /** Equal for functions on which the checks give equal results. */
+  identity: string
+}
+
+/** A part of an input that could not be used. */
+export interface Damage {
+  input: string
+  message: string
+}
+
+export interface CheckedBatch {
+  /** Null for a function that could not be disassembled. */
+  audits: (Audit | null)[]
+  /** Why not. */
+  missing: string[]
+  warnings: string[]
+}
+
+/** The steps of an audit. They keep nothing, so any worker that has the inputs open can take any of them. */
+export interface AuditWorker {
+  auditModules(): Promise<ModuleSummary[]>
+  surveyModules(ids: string[], selection: Selection): Promise<{ functions: SurveyedFunction[]; damage: Damage[] }>
+  checkBatch(ids: FunctionId[]): Promise<CheckedBatch>
+  placeFunctions(ids: FunctionId[]): Promise<FunctionPlace[]>
+}
+
+/** A cryptographic hash: a collision would leave a function unchecked. */
+export type Digest = (description: string, code: Uint8Array) => string
+
+export function auditWorker(open: () => Promise<Workspace>, digest: Digest): AuditWorker {
+  return {
+    auditModules: async () => (await open()).catalog.modules.map(({ id, arch }) => ({ id, arch })),
+
+    async surveyModules(ids, selection) {
+      const workspace = await open()
+      const damage: Damage[] = []
+      const functions = ids.flatMap((id) => {
+        const module = workspace.catalog.modules[Number(id)]!
+        const isSelected = ({ arch, name }: CodeFunction): boolean =>
+          selectsArch(selection, arch) &&
+          selectsName(selection, name, (mangled) => workspace.services.demangle(mangled))
+        const surveyed = unlessDamaged(
+          () =>
+            module
+              .readFunctions()
+              .filter(isSelected)
+              .map((fn) => survey(workspace, fn, digest)),
+          (error) => {
+            const { message } = error.message.startsWith(module.label) ? error : error.about(module.label)
+            damage.push({ input: module.input.name, message })
+            return []
+          },
+        )
+        damage.push(...module.losses().map((message) => ({ input: module.input.name, message })))
+        return surveyed
+      })
+      return { functions, damage }
+    },
+
+    async checkBatch(ids) {
+      const workspace = await open()
+      const functions = [...functionsOf(workspace, ids)]
+      const loaded = await workspace.loader.loadMany(functions)
+      const missing = new Set(loaded.flatMap(({ missing }) => missing?.message ?? []))
+      // A listing of another build is no mistake here: it is audited in its own right.
+      const { name } = workspace.services.disassembler
+      const warnings = loaded.flatMap(({ warnings, textFrom }) => (textFrom === name ? [] : warnings))
+      const audits = functions.map((fn) => {
+        // What the analyses keep for a function goes with it.
+        const { sass, textFrom } = loaded.shift()!
+        return textFrom === null
+          ? null
+          : checkFunction(sass, { place: workspace.placeOf(fn), ptx: ptxFor(workspace, fn) })
+      })
+      return { audits, missing: [...missing], warnings }
+    },
+
+    async placeFunctions(ids) {
+      const workspace = await open()
+      return Array.from(functionsOf(workspace, ids), (fn) => workspace.placeOf(fn))
+    },
+  }
+}
+
+/** Opens each module once for a run of its functions, and does not keep it. */
+export function* functionsOf({ catalog }: Workspace, ids: readonly FunctionId[]): Generator<CodeFunction> {
+  let functions: CodeFunction[] = []
+  for (const id of ids) {
+    const [module = '', index] = id.split('.')
+    if (functions[0]?.module.id !== module) functions = catalog.modules[Number(module)]!.readFunctions()
+    yield functions[Number(index)]!
+  }
+}
+
+function survey(workspace: Workspace, fn: CodeFunction, digest: Digest): SurveyedFunction {
+  const { id, arch, origin } = fn
+  const module = fn.module.id
+  if ('listed' in origin) return { id, arch, module, bytes: 0, moduleBytes: 0, identity: id }
+  const { cubin, entry } = origin
+  const unique = { id, arch, module, bytes: fn.size, moduleBytes: cubin.source.size, identity: id }
+  const { name, code, relocations, localFunctions, ...rest } = cubin.describe(entry, [])
+  // Results quote the lines of hinted PTX, so such a function is like no other.
+  if (findWrittenHints(name, ptxFor(workspace, fn))) return unique
+  const locals = localFunctions.map((local) => [local.offset, local.name.replace(entry.name, '')])
+  const description = [rest, locals, [...relocations], [...(cubin.attributes(entry)?.indirectTargets ?? [])]]
+  return { ...unique, identity: digest(JSON.stringify(description), code!) }
+}

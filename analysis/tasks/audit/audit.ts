@@ -1,0 +1,129 @@
+import { remember } from '../../../parsers/lazy'
+import type { FunctionId } from '../../model/claims'
+import type { Audit, FunctionPlace } from '../../model/findings'
+import { counted } from '../../model/format'
+import { type Selection, selectsArch } from '../../workspace/code/selection'
+import type { Progress } from '../../workspace/workspace'
+import { inParallel } from '../parallel'
+import type { AuditWorker, CheckedBatch, Damage, SurveyedFunction } from './audit-worker'
+import { inChunks, planBatches, workersFor } from './batches'
+
+const MODULES_PER_SURVEY = 32
+const PLACES_PER_CALL = 2000
+
+/** Workers that have the same inputs open. */
+export interface WorkerPool<Worker> {
+  readonly size: number
+  /** Waits for a free worker. */
+  run<T>(task: (worker: Worker) => Promise<T>): Promise<T>
+}
+
+/** The audit of inputs that were open together. */
+export interface AuditedCode {
+  /** One for each function that was checked, in the order of the inputs. */
+  audits: Audit[]
+  /** Of every module, selected or not. */
+  archs: (number | null)[]
+  modules: number
+  identicalFunctions: number
+  uncheckedFunctions: number
+  /** Why they were not checked. */
+  missing: string[]
+  damage: Damage[]
+  warnings: string[]
+}
+
+/** Runs the checks on every selected function. The result does not depend on the number of workers. */
+export async function auditCode(
+  pool: WorkerPool<AuditWorker>,
+  selection: Selection,
+  progress: (update: Progress) => void,
+): Promise<AuditedCode> {
+  async function share<Item, Result>(
+    task: string,
+    chunks: Item[][],
+    work: (worker: AuditWorker, chunk: Item[]) => Promise<Result>,
+    weigh: (item: Item) => number = () => 1,
+    workers = pool.size,
+  ): Promise<Result[]> {
+    const weightOf = (items: Item[]): number => items.reduce((sum, item) => sum + weigh(item), 0)
+    const total = weightOf(chunks.flat())
+    let done = 0
+    if (total > 0) progress({ task, done, total })
+    return inParallel(chunks, workers, async (chunk) => {
+      const result = await pool.run((worker) => work(worker, chunk))
+      progress({ task, done: (done += weightOf(chunk)), total })
+      return result
+    })
+  }
+
+  const modules = await pool.run((worker) => worker.auditModules())
+  const selected = modules.filter(({ arch }) => selectsArch(selection, arch)).map(({ id }) => id)
+  const surveys = await share(
+    `Reading ${counted(selected.length, 'module')}`,
+    inChunks(selected, MODULES_PER_SURVEY),
+    (worker, ids) => worker.surveyModules(ids, selection),
+  )
+  const functions = surveys.flatMap((survey) => survey.functions)
+  const firstOfKind = new Map<string, SurveyedFunction>()
+  const distinct = functions.filter((fn) => remember(firstOfKind, fn.identity, () => fn) === fn)
+
+  const workers = workersFor(distinct, pool.size)
+  const batches = planBatches(distinct, workers)
+  const checked = await share(
+    `Checking ${counted(functions.length, 'function')}`,
+    batches,
+    checkBatch,
+    ({ bytes }) => bytes + 1,
+    workers,
+  )
+  const results = new Map(
+    batches.flatMap((batch, nth) => batch.map(({ identity }, at) => [identity, checked[nth]!.audits[at]])),
+  )
+
+  const copies = functions.filter((fn) => firstOfKind.get(fn.identity) !== fn && results.get(fn.identity))
+  const toPlace = copies.filter(({ identity }) => hasRows(results.get(identity)!)).map(({ id }) => id)
+  const placed = await share('Naming identical functions', inChunks(toPlace, PLACES_PER_CALL), (worker, ids) =>
+    worker.placeFunctions(ids),
+  )
+  const places = new Map<FunctionId, FunctionPlace>(placed.flat().map((place) => [place.functionId, place]))
+
+  const audits = functions.flatMap(({ id, identity }) => {
+    const audit = results.get(identity)
+    return audit ? [movedTo(places.get(id), audit)] : []
+  })
+  return {
+    audits,
+    archs: modules.map(({ arch }) => arch),
+    modules: new Set(functions.map(({ module }) => module)).size,
+    identicalFunctions: copies.length,
+    uncheckedFunctions: functions.length - audits.length,
+    missing: checked.flatMap(({ missing }) => missing),
+    damage: surveys.flatMap(({ damage }) => damage),
+    warnings: checked.flatMap(({ warnings }) => warnings),
+  }
+}
+
+/** A worker that dies, for want of memory say, costs only its batch. */
+async function checkBatch(worker: AuditWorker, batch: SurveyedFunction[]): Promise<CheckedBatch> {
+  try {
+    return await worker.checkBatch(batch.map(({ id }) => id))
+  } catch (error) {
+    const { code, message } = error as Error & { code?: unknown }
+    if (code !== 'engine-died') throw error
+    return { audits: batch.map(() => null), missing: [`${message}. Try fewer --jobs.`], warnings: [] }
+  }
+}
+
+function hasRows({ findings, policies }: Audit): boolean {
+  return findings.length + policies.length > 0
+}
+
+function movedTo(place: FunctionPlace | undefined, audit: Audit): Audit {
+  if (!place) return audit
+  return {
+    ...audit,
+    findings: audit.findings.map((finding) => ({ ...finding, ...place })),
+    policies: audit.policies.map((use) => ({ ...use, ...place })),
+  }
+}

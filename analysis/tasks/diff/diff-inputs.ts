@@ -1,0 +1,154 @@
+import { InputError, unlessDamaged } from '../../../parsers/errors'
+import { remember } from '../../../parsers/lazy'
+import { familyOf } from '../../checks/cache-policy/siblings'
+import type { DiffReport, FunctionDiff } from '../../model/diff'
+import type { FunctionPlace } from '../../model/findings'
+import { counted } from '../../model/format'
+import { idsIn } from '../../model/ids'
+import type { CodeIdentity, PlacedNote } from '../../model/notes'
+import { type Report, SCHEMA_VERSION } from '../../model/report'
+import type { CodeFunction, CodeModule } from '../../workspace/code/catalog'
+import { codeHash, type Sha256 } from '../../workspace/code/code-hash'
+import { nothingSelected, type Selection, selectsArch, selectsName } from '../../workspace/code/selection'
+import { isDump } from '../../workspace/inputs/input'
+import type { Workspace } from '../../workspace/workspace'
+import { diffFunctions } from './diff-functions'
+
+const MOST_COMPARED = 100
+const MOST_MODULES_SEARCHED = 256
+const MOST_COUNTERPARTS = 200
+
+/** The good functions are in the first input, and the bad ones in the last. */
+export interface DiffRequest extends Selection {
+  /** Parts of a name, which narrow one side further. */
+  good?: string
+  bad?: string
+}
+
+type FunctionPair = [good: CodeFunction, bad: CodeFunction]
+
+function functionsOf(
+  workspace: Workspace,
+  nth: 0 | -1,
+  selection: Selection,
+  part: string | undefined,
+): CodeFunction[] {
+  const input = workspace.inputs.at(nth)!
+  const demangle = (name: string): string => workspace.services.demangle(name)
+  const narrowed = { archs: [], kernels: part === undefined ? [] : [part] }
+  const modules = workspace.catalog.modules.filter((module) => module.input === input)
+  const functions = modules
+    .filter(({ arch }) => selectsArch(selection, arch))
+    .flatMap((module) => module.functions())
+    .filter(({ arch, name }) => selectsArch(selection, arch) && selectsName(selection, name, demangle))
+    .filter(({ name }) => selectsName(narrowed, name, demangle))
+  if (functions.length > 0) return functions
+  const wanted = { ...selection, kernels: part === undefined ? selection.kernels : [part] }
+  throw nothingSelected(
+    wanted,
+    modules.map(({ arch }) => arch),
+  ).about(input.name)
+}
+
+/** By name and architecture; failing that by name; failing that, a lone function with a lone function. */
+function pairUp(good: CodeFunction[], bad: CodeFunction[]): FunctionPair[] {
+  const keys = [({ arch, name }: CodeFunction) => `${arch} ${name}`, ({ name }: CodeFunction) => `${name}`]
+  for (const keyOf of keys) {
+    const waiting = new Map<string, CodeFunction[]>()
+    for (const fn of good) remember(waiting, keyOf(fn), () => []).push(fn)
+    const pairs = bad.flatMap((fn): FunctionPair[] => {
+      const other = waiting.get(keyOf(fn))?.shift()
+      return other && other !== fn ? [[other, fn]] : []
+    })
+    if (pairs.length > 0) return pairs
+  }
+  if (good.length === 1 && bad.length === 1 && good[0] !== bad[0]) return [[good[0]!, bad[0]!]]
+  throw new InputError(
+    'mismatch',
+    `it is not clear what to compare: the good side has ${counted(good.length, 'function')} and the bad side ` +
+      `${bad.length}, and no two of them share a name; narrow each side to one with --good and --bad`,
+  )
+}
+
+export async function diffInputs(workspace: Workspace, request: DiffRequest, sha256: Sha256): Promise<DiffReport> {
+  const [good, bad] = [
+    functionsOf(workspace, 0, request, request.good),
+    functionsOf(workspace, -1, request, request.bad),
+  ]
+  const pairs = pairUp(good, bad)
+  const differing = pairs.filter(([first, second]) => codeHash(first, sha256) !== codeHash(second, sha256))
+  const compared = differing.slice(0, MOST_COMPARED)
+  const diffs: FunctionDiff[] = []
+  for (const pair of compared) {
+    workspace.services.progress({ task: 'Comparing', done: diffs.length, total: compared.length })
+    diffs.push(await diffFunctions(workspace, ...pair, sha256))
+  }
+  const findingCount = (diff: FunctionDiff): number => diff.good.ownFindings.length + diff.bad.ownFindings.length
+  const paired = new Set(pairs.flat())
+  const unpaired = (functions: CodeFunction[]): FunctionPlace[] =>
+    functions.filter((fn) => !paired.has(fn)).map((fn) => workspace.placeOf(fn))
+  return {
+    schemaVersion: SCHEMA_VERSION,
+    headline: `The machine code ${differing.length > 0 ? `differs in ${differing.length} of` : 'is the same in'} ${counted(pairs.length, 'function')}`,
+    diffs: diffs.sort((a, b) => findingCount(b) - findingCount(a)),
+    identical: pairs.length - differing.length,
+    omitted: differing.length - compared.length,
+    onlyInGood: unpaired(good),
+    onlyInBad: unpaired(bad),
+  }
+}
+
+/** What a function is worth comparing with: its other builds, then its siblings, then the rest. Copies are left out. */
+export function counterpartsOf(workspace: Workspace, fn: CodeFunction, sha256: Sha256): CodeFunction[] {
+  const readable = (module: CodeModule): CodeFunction[] =>
+    unlessDamaged(
+      () => module.functions(),
+      () => [],
+    )
+  const { modules } = workspace.catalog
+  const elsewhere = modules.filter(({ input }) => input !== fn.module.input)
+  const searched = new Set([fn.module, ...elsewhere, ...modules.filter(({ input }) => !isDump(input))])
+  const family = familyOf(workspace.placeOf(fn))
+  const distance = (other: CodeFunction): number =>
+    other.name === fn.name ? Number(other.arch !== fn.arch) : familyOf(workspace.placeOf(other)) === family ? 2 : 3
+  const seen = new Set([codeHash(fn, sha256)])
+  return [...searched]
+    .slice(0, MOST_MODULES_SEARCHED)
+    .flatMap(readable)
+    .map((other) => ({ other, distance: distance(other) }))
+    .sort((a, b) => a.distance - b.distance)
+    .slice(0, MOST_COUNTERPARTS)
+    .map(({ other }) => other)
+    .filter((other) => !seen.has(codeHash(other, sha256)) && seen.add(codeHash(other, sha256)))
+}
+
+/** A note that puts a diff into a report: of its first function, with the nearest one that has `part` in its name or its file's. */
+export function diffNote(workspace: Workspace, report: Report, part: string, sha256: Sha256): PlacedNote {
+  const [badId] = idsIn([report.faults, report.waits, report.findings]).functions
+  if (!badId)
+    throw new InputError('mismatch', '--diff needs a fault or a finding; "faultline diff" compares any two builds')
+  const bad = workspace.catalog.function(badId)
+  const good = counterpartsOf(workspace, bad, sha256).find((fn) => {
+    const { function: mangled, functionName, module } = workspace.placeOf(fn)
+    return [mangled, functionName, module].some((name) => name?.includes(part))
+  })
+  if (!good)
+    throw new InputError(
+      'mismatch',
+      `no function with other code has "${part}" in its name or its file's; add the good build to the inputs`,
+    )
+  const identityOf = (fn: CodeFunction): CodeIdentity => ({ codeHash: codeHash(fn, sha256), function: fn.name })
+  const anchor = { kind: 'diff', ...identityOf(bad), good: identityOf(good) } as const
+  return {
+    id: sha256(anchor.codeHash + anchor.good.codeHash).slice(0, 32),
+    edit: 1,
+    replaces: {},
+    anchor,
+    text: '',
+    status: null,
+    isDeleted: false,
+    time: new Date().toISOString(),
+    functionId: bad.id,
+    goodFunctionId: good.id,
+  }
+}

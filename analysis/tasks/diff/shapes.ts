@@ -1,0 +1,96 @@
+import { remember } from '../../../parsers/lazy'
+import { codeAddressOperand, indexAtOffset, instructionAt } from '../../../parsers/sass/instruction'
+import { type Instruction, INSTRUCTION_SIZE, type SassFunction } from '../../../parsers/sass/model'
+import { flowOf } from '../../flow/flow'
+import { effectsOf, operandRoles } from '../../isa/effects'
+import { registerRun, type RegisterId } from '../../isa/registers'
+
+/** Where a register that an instruction reads may come from. */
+export interface Source {
+  register: RegisterId
+  /** Each writer, and which of its results the register is. */
+  writers: { index: number; result: number }[]
+  mayBeUnwritten: boolean
+}
+
+/** An instruction without what two builds are free to choose: offsets, and the names of registers. */
+export interface Shape {
+  instruction: Instruction
+  text: string
+  sources: Source[]
+  /** It always gives the same value, so any other of its text would do as well. */
+  isConstant: boolean
+  /** Indices of the instructions that it names. */
+  targets: number[]
+}
+
+const CONSTANT = /^(U?MOV|IMAD\.MOV|HFMA2|U?LDCU?|CS2R \w+, SRZ)\b/
+
+/** How far before a call the offset to return to is put into a register. */
+const RETURN_ADDRESS_REACH = 16
+
+function isReturnAddress({ opcode, operands, offset }: Instruction, sass: SassFunction): boolean {
+  const value = operands[1]
+  if (opcode !== 'MOV' || value?.kind !== 'integer') return false
+  const call = Number(value.value) - INSTRUCTION_SIZE
+  const isNear = call > offset && call <= offset + RETURN_ADDRESS_REACH * INSTRUCTION_SIZE
+  return isNear && instructionAt(sass, call)?.opcode === 'CALL'
+}
+
+function shapeText(instruction: Instruction, sass: SassFunction, isKnown: boolean): string {
+  const text = instruction.text.replaceAll('.reuse', '')
+  const symbol = sass.relocations.get(instruction.offset)
+  const hasAddress =
+    symbol !== undefined || codeAddressOperand(instruction) !== null || isReturnAddress(instruction, sass)
+  const placeless = hasAddress ? text.replace(/(\S*\(.*\)|-?0x[\da-f]+)$/i, `…${symbol ?? ''}`) : text
+  // Without the flow of values through it, a renamed register cannot be told from a wrong one.
+  return isKnown ? placeless.replace(/(?<![\w.])(U?[RP]|B)\d+\b/g, '$1') : placeless
+}
+
+/** In the order of the operands, and as often as they are named. */
+function registersRead(sass: SassFunction, index: number): RegisterId[] {
+  const { guard } = sass.instructions[index]!
+  const { reads } = effectsOf(sass, index)
+  const named = (operandRoles(sass, index) ?? []).flatMap(({ role, registers, descriptor }) => [
+    ...descriptor,
+    ...(role === 'write' ? [] : registers),
+  ])
+  return [...(guard ? registerRun(guard, 1) : []), ...named].filter((register) => reads.includes(register))
+}
+
+export function shapesOf(sass: SassFunction): Shape[] {
+  const flow = flowOf(sass)
+  let end = sass.instructions.length
+  while (sass.instructions[end - 1]?.opcode === 'NOP') end--
+  return sass.instructions.slice(0, end).map((instruction, index) => ({
+    instruction,
+    text: shapeText(instruction, sass, effectsOf(sass, index).known),
+    isConstant: effectsOf(sass, index).reads.length === 0 && CONSTANT.test(instruction.text),
+    sources: registersRead(sass, index).map((register) => {
+      const { indices, fromEntry } = flow.definitionsOf(index, register)
+      const writers = indices.map((at) => ({ index: at, result: effectsOf(sass, at).writes.indexOf(register) }))
+      return { register, writers, mayBeUnwritten: fromEntry }
+    }),
+    targets: (instruction.targets ?? []).map((offset) => indexAtOffset(sass, offset)),
+  }))
+}
+
+/** Numbers texts, so that equal texts on either side get equal numbers. */
+export function numbering(): (text: string) => number {
+  const numbers = new Map<string, number>()
+  return (text) => remember(numbers, text, () => numbers.size)
+}
+
+/** Keys that also tell instructions apart by the keys of those that feed them. */
+export function deepen(
+  shapes: readonly Shape[],
+  keys: readonly number[],
+  numberOf: (text: string) => number,
+): number[] {
+  const feeding = ({ writers }: Source): string =>
+    writers
+      .map(({ index, result }) => `${keys[index]}.${result}`)
+      .sort()
+      .join('|')
+  return shapes.map(({ sources }, index) => numberOf(`${keys[index]}(${sources.map(feeding).join()})`))
+}

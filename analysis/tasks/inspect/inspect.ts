@@ -1,0 +1,112 @@
+import { InputError } from '../../../parsers/errors'
+import { combineAudits } from '../../checks/run-checks'
+import { explainDump } from '../../explain/cuda/explain-dump'
+import { explainSalvage } from '../../explain/cuda/explain-salvage'
+import type { Explainer, Explanation, InspectOptions } from '../../explain/explanation'
+import { confirmDivergence } from '../../explain/findings'
+import { explainHostCore } from '../../explain/host/explain-host-core'
+import { explainLog } from '../../explain/logs/explain-log'
+import { mergeFaults } from '../../explain/logs/merge-faults'
+import { withNamedPlace } from '../../explain/logs/named-place'
+import { explainMudmp } from '../../explain/mudmp/explain-mudmp'
+import type { FunctionId } from '../../model/claims'
+import { renumber, withFirstNumber } from '../../model/ids'
+import { type InputSummary, type Report, SCHEMA_VERSION, UNKNOWN_ENVIRONMENT } from '../../model/report'
+import { attachCauses, verdictOf } from '../../wording/verdict'
+import { attachSourceText } from '../../workspace/code/frames'
+import { damageIn, type Input, isDump } from '../../workspace/inputs/input'
+import type { Workspace } from '../../workspace/workspace'
+import { checkFunctions } from './check-functions'
+
+/** In order of how much their kind of input can tell, since the first fault is the one that the verdict is about. */
+const EXPLAINERS: Explainer[] = [explainDump, explainSalvage, explainMudmp, explainLog, explainHostCore]
+
+export function summariseInput({ name, formats, size, incomplete }: Input): InputSummary {
+  return { name, formats, size, ...(incomplete && { incomplete }) }
+}
+
+/** Joins the inputs, explains the crash, and runs the checks on the code involved. */
+export function inspect(workspace: Workspace, options: InspectOptions = {}): Promise<Report> {
+  return makeReport(workspace, options, checkFunctions)
+}
+
+/** The same without the checks, for when there are hundreds of crashes. */
+export function explainCrash(workspace: Workspace): Promise<Report> {
+  return makeReport(workspace, {}, async () => ({ audit: combineAudits([]), ptxas: null, warnings: [] }))
+}
+
+async function makeReport(
+  workspace: Workspace,
+  options: InspectOptions,
+  check: typeof checkFunctions,
+): Promise<Report> {
+  const saved = savedReport(workspace, options)
+  if (saved) return saved
+  const explanations: Explanation[] = []
+  for (const explain of EXPLAINERS)
+    for (const input of workspace.inputs) {
+      const explanation = await explain(input, workspace, options).catch((error: unknown) => {
+        throw error instanceof InputError && !error.message.startsWith(input.name) ? error.about(input.name) : error
+      })
+      if (explanation) explanations.push(explanation)
+    }
+  const faults = await withNamedPlace(workspace, mergeFaults(explanations.flatMap((each) => each.faults)), options)
+  const mudmp = explanations.flatMap((each) => each.mudmp ?? [])
+  const hostCrashes = explanations.flatMap((each) => each.hostCrash ?? [])
+  const waits = explanations.flatMap((each) => each.waits)
+
+  const sites =
+    faults.length > 0
+      ? faults.map((fault) => fault.functionId ?? fault.currentFunctionId)
+      : waits.map((wait) => wait.functionId)
+  const involved = [...new Set<FunctionId>(sites.filter((id) => id !== null))].map((id) =>
+    workspace.catalog.function(id),
+  )
+  const { audit, ptxas, warnings } = await check(workspace, involved)
+  for (const fault of faults) attachCauses(fault, audit.findings)
+  const verdict = verdictOf(faults[0], explanations, audit)
+  verdict.claims.push(...confirmDivergence(audit.findings, faults, waits))
+
+  const sourceWarnings = attachSourceText(
+    workspace,
+    [...faults, ...waits].flatMap(({ frames }) => frames),
+  )
+  const damage = [...workspace.inputs.flatMap(damageIn), ...workspace.catalog.modules.flatMap((each) => each.losses())]
+  const environment = { ...UNKNOWN_ENVIRONMENT, ptxas }
+  for (const explanation of [...explanations].reverse())
+    Object.assign(environment, Object.fromEntries(Object.entries(explanation.environment).filter(([, value]) => value)))
+  return {
+    schemaVersion: SCHEMA_VERSION,
+    inputs: workspace.inputs.map(summariseInput),
+    environment,
+    verdict,
+    faults,
+    waits,
+    ...(mudmp.length > 0 && { mudmp }),
+    ...(hostCrashes.length > 0 && { hostCrashes }),
+    ...audit,
+    warnings: [
+      ...new Set([...damage, ...explanations.flatMap((each) => each.warnings), ...warnings, ...sourceWarnings]),
+    ],
+  }
+}
+
+/** The report of the first case among the inputs. It is not worked out again, since a case keeps only part of a dump. */
+export function savedReport({ inputs, catalog }: Workspace, { pc }: InspectOptions): Report | null {
+  const input = inputs.find(({ savedCase }) => savedCase)
+  if (!input?.savedCase) return null
+  const firstModule = catalog.modules.findIndex((module) => module.input === input)
+  const report = renumber(input.savedCase.report, {
+    function: (id) => withFirstNumber(id, (module) => module + firstModule),
+    warp: (id) => withFirstNumber(id, (nth) => nth + inputs.indexOf(input)),
+  })
+  const passedOver = inputs
+    .filter(
+      (other) => other !== input && (isDump(other) || (other.savedCase ?? other.log ?? other.mudmp ?? other.hostCore)),
+    )
+    .map(({ name }) => name)
+  const warnings = [...passedOver, ...(pc === undefined ? [] : [pc])].map(
+    (what) => `${what} is not explained, since ${input.name} is a case and shows the report that it was saved with`,
+  )
+  return { ...report, warnings: [...report.warnings, ...warnings] }
+}

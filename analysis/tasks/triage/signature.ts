@@ -1,0 +1,79 @@
+import type { Fault } from '../../model/faults'
+import { baseName } from '../../model/format'
+import type { Report } from '../../model/report'
+import type { TriageGroup } from '../../model/triage'
+import { canonicalName } from '../../workspace/code/names'
+
+/** One input's crash, before it is grouped with the others. */
+export type Crash = Omit<TriageGroup, 'members'>
+
+/** The kernels in which a rank waits for its peers: NCCL's, MCCL's, and the frameworks' own. */
+const COLLECTIVE =
+  /[nmr]ccl|nvshmem|all_?reduce|all_?gather|reduce_?scatter|all_?(?:to|2)_?all|cross_device_reduce|deep_ep|multimem/i
+
+export function crashOf(report: Report): Crash {
+  const { faults, waits, verdict } = report
+  const [fault] = faults
+  const frame = fault?.frames.find(({ file }) => file !== null)
+  const blank = { kind: fault?.kind ?? null, kernel: null, offset: null, instruction: null, source: null }
+  const crash = (signatureText: string, known: Pick<Crash, 'role' | 'reason'> & Partial<Crash>): Crash => ({
+    signature: hash(signatureText),
+    signatureText,
+    headline: verdict.headline,
+    ...blank,
+    ...known,
+  })
+
+  if (fault && fault.kind !== 'timeout') {
+    const isAbort = fault.source === 'host-core' && fault.exception === 'SIGABRT'
+    const text = [fault.kind, fault.kernel && canonicalName(fault.kernel.name), placeOf(fault, report)]
+    return crash(text.filter(Boolean).join(' '), {
+      role: isAbort ? 'suspect' : 'culprit',
+      reason: isAbort ? 'The process aborted, which it also does after an error elsewhere.' : 'It faulted.',
+      kernel: fault.kernel?.name ?? null,
+      offset: fault.offset,
+      instruction: fault.instruction,
+      source: frame ? `${baseName(frame.file!)}:${frame.line ?? '?'}` : null,
+    })
+  }
+  if (!fault && waits.length === 0) return crash('no crash', { role: 'no-crash', reason: 'It shows no fault or wait.' })
+
+  // Where threads spin differs from one moment to the next, so a hang is known by its kernels alone.
+  const waiting = waits.flatMap(
+    ({ kernel, waitingOn, pc, offset }) => kernel?.name ?? (pc || offset ? [] : waitingOn) ?? [],
+  )
+  const kernels = [...new Set(waiting.length > 0 ? waiting : fault?.kernel ? [fault.kernel.name] : [])].sort()
+  const own = kernels.find((name) => !COLLECTIVE.test(canonicalName(name).replace(/<.*/, '')))
+  const isBystander = kernels.length > 0 && own === undefined
+  const kernel = own ?? kernels[0] ?? null
+  return crash(['hang', ...kernels.map(canonicalName)].join(' '), {
+    role: isBystander ? 'bystander' : 'suspect',
+    reason: isBystander
+      ? 'It only waited in a collective.'
+      : 'It has no fault, and is not known to have waited for others.',
+    headline: `${fault ? 'Timeout' : 'Waiting'}${kernel ? ` in ${kernel}` : ''}`,
+    kernel,
+  })
+}
+
+/** It must come out the same with and without a disassembler, since reports are made on any machine. */
+function placeOf(fault: Fault, { hostCrashes }: Report): string | null {
+  const { kind, source, pc, offset, currentOffset, exception, frames } = fault
+  if (source === 'host-core') {
+    const { mapping } = hostCrashes?.find(({ input }) => input === fault.input) ?? {}
+    return `${exception} ${mapping?.file ? `${baseName(mapping.file)}+${mapping.fileOffset}` : 'in anonymous memory'}`
+  }
+  if ((kind === 'assert' || kind === 'trap') && currentOffset !== null) return `before +${currentOffset}`
+  if (offset !== null && (pc !== null || source !== 'dump')) return `+${offset}`
+  const [frame] = frames
+  if (frame?.file && (pc !== null || source === 'assert')) return `${baseName(frame.file)}:${frame.line}`
+  return kind === 'other' ? exception : null
+}
+
+/** FNV-1a, cut to 48 bits. */
+function hash(text: string): string {
+  let value = 0xcbf29ce484222325n
+  for (let at = 0; at < text.length; at++)
+    value = BigInt.asUintN(64, (value ^ BigInt(text.charCodeAt(at))) * 0x100000001b3n)
+  return (value >> 16n).toString(16).padStart(12, '0')
+}

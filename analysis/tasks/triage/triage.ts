@@ -1,0 +1,111 @@
+import { InputError } from '../../../parsers/errors'
+import { remember } from '../../../parsers/lazy'
+import { claim } from '../../model/claims'
+import { counted, listed } from '../../model/format'
+import { SCHEMA_VERSION, type Verdict } from '../../model/report'
+import type { TriageGroup, TriageReport, TriageRole } from '../../model/triage'
+import type { Progress } from '../../workspace/workspace'
+import { inParallel } from '../parallel'
+
+export interface TriageFile {
+  path: string
+  name?: string
+  /** It was found in a folder, so it is no fault if it holds something else. */
+  mayBeUnrelated?: boolean
+}
+
+/** What one file turned out to hold. */
+export type TriageOutcome = { groups: TriageGroup[] } | { reason: string; isUnrelated: boolean }
+
+export interface TriageWorkers {
+  size: number
+  /** nvdisasm costs more than all the rest, so it is used only for a group whose instruction is still unknown. */
+  examine(file: TriageFile, withNvdisasm: boolean): Promise<TriageOutcome>
+}
+
+interface Grouped {
+  group: TriageGroup
+  firstFile: TriageFile
+}
+
+const ROLES: TriageRole[] = ['culprit', 'suspect', 'bystander', 'no-crash']
+const MOST_GROUPS_DISASSEMBLED = 32
+
+/** Reads each file on its own and keeps only its summary, so memory does not grow with the dumps. */
+export async function triage(
+  files: readonly TriageFile[],
+  workers: TriageWorkers,
+  progress: (update: Progress) => void,
+): Promise<TriageReport> {
+  let done = 0
+  const outcomes = await inParallel(files, workers.size, async (file) => {
+    const outcome = await workers.examine(file, false)
+    progress({ task: `Reading ${counted(files.length, 'file')}`, done: ++done, total: files.length })
+    return outcome
+  })
+
+  const bySignature = new Map<string, Grouped>()
+  const unusable: TriageReport['unusable'] = []
+  let passedOver = 0
+  outcomes.forEach((outcome, index) => {
+    const file = files[index]!
+    const isQuiet = 'groups' in outcome ? outcome.groups.every(({ role }) => role === 'no-crash') : outcome.isUnrelated
+    if (isQuiet && file.mayBeUnrelated) passedOver++
+    else if (!('groups' in outcome)) unusable.push({ input: file.name ?? file.path, reason: outcome.reason })
+    else
+      for (const { members, ...crash } of outcome.groups) {
+        const known = (): Grouped => ({ group: { ...crash, members: [] }, firstFile: file })
+        const { group } = remember(bySignature, crash.signatureText, known)
+        for (const member of members) group.members.push(member)
+        group.instruction ??= crash.instruction
+        group.source ??= crash.source
+      }
+  })
+  if (bySignature.size === 0) throw nothingFound(unusable, passedOver)
+
+  const sorted = [...bySignature.values()].sort((a, b) => compareGroups(a.group, b.group))
+  const lacking = sorted.filter(({ group }) => group.role === 'culprit' && group.kernel && !group.instruction)
+  await inParallel(lacking.slice(0, MOST_GROUPS_DISASSEMBLED), workers.size, async ({ group, firstFile }) => {
+    if (!/\+0x/.test(group.signatureText)) return
+    const outcome = await workers.examine(firstFile, true)
+    const fuller = 'groups' in outcome && outcome.groups.find(({ signature }) => signature === group.signature)
+    if (fuller) Object.assign(group, { offset: fuller.offset, instruction: fuller.instruction, source: fuller.source })
+  })
+  const groups = sorted.map(({ group }) => group)
+  return { schemaVersion: SCHEMA_VERSION, verdict: verdictOf(groups), groups, unusable, passedOver }
+}
+
+function nothingFound([first]: TriageReport['unusable'], passedOver: number): InputError {
+  const empty = `no dump, log or report of a crash is among the ${counted(passedOver, 'file')} found; check the path`
+  return new InputError('unrecognised', first?.reason ?? empty)
+}
+
+function compareGroups(a: TriageGroup, b: TriageGroup): number {
+  return (
+    ROLES.indexOf(a.role) - ROLES.indexOf(b.role) ||
+    Number(b.kernel !== null) - Number(a.kernel !== null) ||
+    b.members.length - a.members.length
+  )
+}
+
+function verdictOf(groups: readonly TriageGroup[]): Verdict {
+  const count = (role: TriageRole): number =>
+    groups.reduce((sum, group) => sum + (group.role === role ? group.members.length : 0), 0)
+  const [culprits, suspects, bystanders, quiet] = ROLES.map(count) as [number, number, number, number]
+  const kinds = groups.filter(({ role }) => role === 'culprit').length
+  const amount = (number: number): string => number.toLocaleString('en-US')
+  const parts = [
+    culprits && `${amount(culprits)} faulted${kinds > 1 ? ` in ${kinds} ways` : ''}`,
+    suspects && `${amount(suspects)} stopped with no fault`,
+    bystanders && `${amount(bystanders)} waited in a collective`,
+    quiet && `${amount(quiet)} showed no crash`,
+  ]
+  const headline = `Of ${counted(culprits + suspects + bystanders + quiet, 'input')}, ${listed(parts.filter((part) => part !== 0))}`
+  const [first] = groups as [TriageGroup]
+  if (first.role === 'bystander') {
+    const remedy = 'Look for a rank that left no dump: it died on the host, or never entered the collective.'
+    return { headline, claims: [], unknowns: [{ what: 'the culprit', because: 'all of these only waited', remedy }] }
+  }
+  const text = `If these are ranks of one job, start with ${first.members[0]?.input}: the others probably waited for it.`
+  return { headline, claims: bystanders > 0 ? [claim('suspected', text)] : [], unknowns: [] }
+}

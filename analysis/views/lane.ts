@@ -1,0 +1,78 @@
+import { type Hex, hex } from '../../parsers/bytes/hex'
+import { InputError } from '../../parsers/errors'
+import { operandValues } from '../explain/cuda/operands'
+import { framesAt } from '../explain/site'
+import { callStackOf } from '../machine/call-stack'
+import { replayWarp } from '../machine/warp-replay'
+import type { FunctionId, WarpId } from '../model/claims'
+import type { Dim3, Frame, OperandValue } from '../model/faults'
+import { attachSourceText } from '../workspace/code/frames'
+import { findWarp, gridOf } from '../workspace/opened-dump'
+import type { Workspace } from '../workspace/workspace'
+
+/** One thread of a dump. */
+export interface LaneDetails {
+  block: Dim3
+  thread: Dim3
+  /** Where it stopped. */
+  pc: Hex
+  functionId: FunctionId | null
+  offset: Hex | null
+  /** False if it had diverged from the lanes that were running. */
+  isActive: boolean
+  /** Of where it stopped, innermost first. */
+  frames: Frame[]
+  /** As they were where it stopped, by number. Null if they were not captured. */
+  registers: number[] | null
+  predicates: number[] | null
+  uniformRegisters: number[] | null
+  uniformPredicates: number[] | null
+  /** What the instruction asked about read when the lane last executed it. Empty if it did not. */
+  operands: OperandValue[]
+}
+
+/** `at` is the instruction whose operands are wanted. Without it, that is the one at the warp's error PC. */
+export async function examineLane(
+  workspace: Workspace,
+  warpId: WarpId,
+  laneId: number,
+  at?: { functionId: FunctionId; offset: Hex },
+): Promise<LaneDetails> {
+  const { dump, warp } = findWarp(workspace, warpId)
+  const lane = warp.lanes().find(({ id }) => id === laneId)
+  if (!lane) throw new InputError('mismatch', `lane ${laneId} of that warp had exited, or was never launched`)
+  const grid = gridOf(warp)
+  const stopped = dump.locate(lane.pc, grid)
+  const frames = [...(stopped ? [stopped] : []), ...callStackOf(dump, lane).calls].flatMap((place) =>
+    framesAt(workspace, place),
+  )
+  attachSourceText(workspace, frames)
+
+  const faulting = warp.errorPc === null ? null : dump.locate(warp.errorPc, grid)
+  const asked = at ? { fn: workspace.catalog.function(at.functionId), offset: Number(at.offset) } : faulting
+  const replayed = asked && (await replayWarp(dump, warp, asked, [lane]))?.lanes[0]
+  const operands =
+    replayed?.replay && replayed.executed !== false
+      ? operandValues(replayed.replay, !at && replayed.mayHaveRepeated)
+      : []
+  return {
+    block: warp.block.index,
+    thread: lane.thread,
+    pc: hex(lane.pc),
+    functionId: stopped?.fn.id ?? null,
+    offset: stopped && hex(stopped.offset),
+    isActive: lane.isActive,
+    frames,
+    registers: lane.registers(),
+    predicates: lane.predicates(),
+    uniformRegisters: warp.uniformRegisters(),
+    uniformPredicates: warp.uniformPredicates(),
+    operands: replayed?.executed ? operands : operands.map(unlessNeverExecuted),
+  }
+}
+
+function unlessNeverExecuted(operand: OperandValue): OperandValue {
+  return operand.value === null
+    ? operand
+    : { ...operand, confidence: 'suspected', note: 'the lane may not have executed this instruction' }
+}

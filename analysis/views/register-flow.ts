@@ -1,0 +1,111 @@
+import type { SassFunction } from '../../parsers/sass/model'
+import { ascending } from '../../parsers/sorted'
+import { flowOf } from '../flow/flow'
+import { effectsOf, operandRoles } from '../isa/effects'
+import { ALL_REGISTERS, type RegisterId, registerLabel } from '../isa/registers'
+import type { Workspace } from '../workspace/workspace'
+import { type InstructionRef, loadInstruction } from './instruction'
+
+const LARGEST_SLICE = 2000
+/** The other readers of a value are looked for only if it has no more definitions than this. */
+const MOST_DEFINITIONS_FOLLOWED = 16
+
+/** A register as an instruction's text names it. */
+export interface RegisterRef {
+  name: string
+  /** Which operand it is in, from 0; -1 for the guard. Null where that is not known: a read is then meant first. */
+  operand: number | null
+}
+
+export interface Trace extends InstructionRef {
+  kind: 'register' | 'slice'
+  /** With the rest of a pair or a quad. */
+  registers: string[]
+  /** Instruction indices, ascending. In a slice, all that the value was made from. */
+  definitions: number[]
+  uses: number[]
+  /** The registers that some path brings here without a write. */
+  unwritten: string[]
+  /** False where code or branch targets are missing, or a slice was cut short. */
+  isComplete: boolean
+}
+
+const IDS = new Map(ALL_REGISTERS.map((id) => [registerLabel(id), id]))
+
+function resolve(
+  sass: SassFunction,
+  index: number,
+  { name, operand }: RegisterRef,
+): { registers: readonly RegisterId[]; isWritten: boolean } {
+  const id = IDS.get(name)
+  if (id === undefined) return { registers: [], isWritten: false }
+  const role = operand === null ? undefined : operandRoles(sass, index)?.[operand]
+  if (role?.descriptor.includes(id)) return { registers: role.descriptor, isWritten: false }
+  if (role?.registers.includes(id)) {
+    // An address can add a uniform register to a pair; only the run that starts at the named one is meant.
+    const run = role.registers.slice(role.registers.indexOf(id)).filter((each, step) => each === id + step)
+    return { registers: run, isWritten: role.role === 'write' }
+  }
+  const { reads, writes } = effectsOf(sass, index)
+  return { registers: [id], isWritten: !reads.includes(id) && writes.includes(id) }
+}
+
+const sorted = (indices: Iterable<number>): number[] => [...new Set(indices)].sort(ascending)
+
+/** For a result, its uses. For a source, the definitions that reach it, and all their uses. */
+export async function traceRegister(workspace: Workspace, ref: InstructionRef, register: RegisterRef): Promise<Trace> {
+  const { sass } = await loadInstruction(workspace, ref)
+  const flow = flowOf(sass)
+  const { registers, isWritten } = resolve(sass, ref.index, register)
+  const reaching = registers.map((id) => ({
+    id,
+    ...(isWritten ? { indices: [ref.index], fromEntry: false } : flow.definitionsOf(ref.index, id)),
+  }))
+  const uses = reaching.flatMap(({ id, indices }) =>
+    indices.length > MOST_DEFINITIONS_FOLLOWED ? [] : indices.flatMap((writer) => flow.usesOf(writer, id)),
+  )
+  return {
+    ...ref,
+    kind: 'register',
+    registers: registers.map(registerLabel),
+    definitions: sorted(reaching.flatMap(({ indices }) => indices)),
+    uses: sorted(isWritten ? uses : [ref.index, ...uses]),
+    unwritten: reaching.filter(({ fromEntry }) => fromEntry).map(({ id }) => registerLabel(id)),
+    isComplete: flow.cfg.complete && reaching.every(({ indices }) => indices.length <= MOST_DEFINITIONS_FOLLOWED),
+  }
+}
+
+/** All the instructions whose results flow, through registers, into one source or into the whole instruction. */
+export async function backwardSlice(
+  workspace: Workspace,
+  ref: InstructionRef,
+  register: RegisterRef | null,
+): Promise<Trace> {
+  const { sass } = await loadInstruction(workspace, ref)
+  const flow = flowOf(sass)
+  const named = register && resolve(sass, ref.index, register)
+  const roots = named && !named.isWritten ? named.registers : effectsOf(sass, ref.index).reads
+  const found = new Set<number>()
+  const unwritten = new Set<RegisterId>()
+  const queue = [{ index: ref.index, reads: roots }]
+  for (const { index, reads } of queue) {
+    if (found.size >= LARGEST_SLICE) break
+    for (const id of reads) {
+      const { indices, fromEntry } = flow.definitionsOf(index, id)
+      if (fromEntry) unwritten.add(id)
+      for (const writer of indices.filter((each) => !found.has(each))) {
+        found.add(writer)
+        queue.push({ index: writer, reads: effectsOf(sass, writer).reads })
+      }
+    }
+  }
+  return {
+    ...ref,
+    kind: 'slice',
+    registers: roots.map(registerLabel),
+    definitions: sorted(found),
+    uses: [ref.index],
+    unwritten: sorted(unwritten).map(registerLabel),
+    isComplete: flow.cfg.complete && found.size < LARGEST_SLICE,
+  }
+}

@@ -1,0 +1,23 @@
+import type { Frame } from '../../model/faults'
+import type { Workspace } from '../workspace'
+
+const LONGEST_TEXT = 240
+/** How the warning about a changed file ends. */
+export const SOURCE_HAS_CHANGED = 'so its lines may have moved'
+
+/** Gives each frame its line's text, where the file is found. Returns a warning for each file that has changed. */
+export function attachSourceText(workspace: Workspace, frames: readonly Frame[]): string[] {
+  const warnings: string[] = []
+  for (const frame of frames) {
+    const source = frame.file === null ? null : workspace.services.findSource(frame.file)
+    if (!source || frame.line === null) continue
+    frame.text = source.lines[frame.line - 1]?.trim().slice(0, LONGEST_TEXT) ?? null
+
+    const origin = frame.functionId === null ? null : workspace.catalog.function(frame.functionId).origin
+    const builtSize = origin && 'cubin' in origin ? origin.cubin.sourceSize(frame.file!) : null
+    // Other line ends change the size by a byte a line, and move nothing.
+    if (builtSize && ![0, source.lines.length - 1].includes(Math.abs(source.size - builtSize)))
+      warnings.push(`${source.path} has ${source.size} bytes, and had ${builtSize} at the build, ${SOURCE_HAS_CHANGED}`)
+  }
+  return warnings
+}

@@ -1,0 +1,102 @@
+import type { ByteSource } from '../../../parsers/bytes/byte-source'
+import type { CudaDump } from '../../../parsers/cuda-core/dump'
+import type { SalvagedException } from '../../../parsers/cuda-core/salvage'
+import type { HostCore } from '../../../parsers/host-core/host-core'
+import type { ListedFunction } from '../../../parsers/listing/listing'
+import type { Log } from '../../../parsers/logs/log'
+import type { Mudmp } from '../../../parsers/mudmp/mudmp'
+import type { Instruction } from '../../../parsers/sass/model'
+import type { TextLine } from '../../../parsers/text/clean'
+import type { Note } from '../../model/notes'
+import type { Report } from '../../model/report'
+
+/** A cubin inside an input. It is opened, and unpacked if need be, only when something in it is needed. */
+export interface EmbeddedCubin {
+  /** Tells it from the others in its input; null if the input is the cubin itself. */
+  label: string | null
+  arch: number | null
+  /** In a dump, the driver's handle for the module. */
+  handle?: bigint
+  /** The PTX in the same fatbin. */
+  ptx?: EmbeddedPtx[]
+  open(): ByteSource
+  /** In a case, the text that was saved for a function, by its index in the cubin. */
+  savedInstructions?(index: number): Instruction[] | null
+}
+
+/** What a case holds besides code and part of a dump. The ids in it count as if it were the only input. */
+export interface SavedCase {
+  /** Identifies the input that it was made from. */
+  subject: string
+  includes: { names: boolean; memory: boolean; source: boolean }
+  report: Report
+  notes: Note[]
+}
+
+export interface EmbeddedPtx {
+  label: string | null
+  arch: number | null
+  text(): string
+}
+
+/** What an input holds. One input can hold several kinds: a dump holds cubins too. */
+export interface InputContents {
+  dump?: CudaDump
+  /** In place of `dump`, for one whose section table is lost. */
+  salvagedExceptions?: SalvagedException[]
+  cubins?: EmbeddedCubin[]
+  listing?: ListedFunction[]
+  log?: Log
+  mudmp?: Mudmp
+  hostCore?: HostCore
+  /** A program or library, whose own code and symbols can serve a host core. */
+  hostBinary?: ByteSource
+  savedCase?: SavedCase
+  ptx?: EmbeddedPtx[]
+  /** Entries of fatbins that are neither cubins nor PTX, such as LTO IR. */
+  otherEntries?: number
+  /** Why parts of it could not be read. */
+  damage?: string[]
+  /** For a dump that lacks some or all of its section table: what happened, and what to do. */
+  incomplete?: string
+}
+
+export interface Input extends InputContents {
+  /** As the user gave it. */
+  name: string
+  /** The names of the formats found in it. */
+  formats: string[]
+  size: number
+}
+
+export function isDump({ dump, salvagedExceptions }: Input): boolean {
+  return Boolean(dump ?? salvagedExceptions)
+}
+
+/** All that is known to be wrong with an input, each with its name. A dump's damage shows only as its parts are read. */
+export function damageIn({ name, incomplete, damage = [], dump }: Input): string[] {
+  return [...(incomplete ? [incomplete] : []), ...damage, ...(dump?.tree.losses.list() ?? [])].map(
+    (why) => `${name}: ${why}`,
+  )
+}
+
+export interface BinaryFormat {
+  name: string
+  /** By content, never by name. */
+  recognises(source: ByteSource): boolean
+  read(source: ByteSource): InputContents
+}
+
+/** A text can mix formats, so every text format sees every line. */
+export interface TextFormat {
+  name: string
+  /** True if it wants the lines as the file has them, not cleaned. */
+  verbatim?: boolean
+  createReader(): TextReader
+}
+
+export interface TextReader {
+  addLine(line: TextLine): void
+  /** Null if the text held nothing of this format. */
+  finish(): InputContents | null
+}

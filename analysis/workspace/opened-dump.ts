@@ -1,0 +1,107 @@
+import type { Context, Grid } from '../../parsers/cuda-core/device'
+import type { CudaDump } from '../../parsers/cuda-core/dump'
+import type { Dim3, Warp } from '../../parsers/cuda-core/threads'
+import { InputError, unlessDamaged } from '../../parsers/errors'
+import { remember } from '../../parsers/lazy'
+import { ascending, lastAtOrBefore } from '../../parsers/sorted'
+import type { WarpId } from '../model/claims'
+import type { CodeFunction, CodeLocation, CodeModule } from './code/catalog'
+import type { Input } from './inputs/input'
+import type { Workspace } from './workspace'
+
+/** The modules of one dump, by the addresses that they were loaded at. */
+export class LoadedModules {
+  /** Modules that could not be read while looking for a PC. */
+  readonly warnings = new Set<string>()
+  private readonly modules: CodeModule[]
+  private readonly loadedFunctions = new Map<CodeModule, CodeFunction[]>()
+
+  constructor(
+    readonly workspace: Workspace,
+    readonly input: Input,
+  ) {
+    this.modules = workspace.catalog.modules.filter((module) => module.input === input)
+  }
+
+  /** Tries the launch's own module first: a process can have hundreds, and each is read only if it must be. */
+  locate(pc: bigint, launch: { moduleHandle: bigint } | null): CodeLocation | null {
+    const own = this.modules.filter(({ embedded }) => launch && embedded?.handle === launch.moduleHandle)
+    for (const module of [...own, ...this.modules]) {
+      const functions = this.functionsOf(module)
+      const fn = functions[lastAtOrBefore(functions, pc, ({ address }) => address!)]
+      if (fn && pc - fn.address! < fn.size) return { fn, offset: Number(pc - fn.address!) }
+    }
+    return null
+  }
+
+  /** Whether any of the code that has been looked at is damaged. */
+  get lacksCode(): boolean {
+    return this.warnings.size > 0 || this.modules.some((module) => module.losses().length > 0)
+  }
+
+  private functionsOf(module: CodeModule): CodeFunction[] {
+    return remember(this.loadedFunctions, module, () =>
+      unlessDamaged(
+        () => module.functions().filter(({ address }) => address !== null),
+        (error) => {
+          this.warnings.add(error.message)
+          return []
+        },
+      ).sort((a, b) => ascending(a.address!, b.address!)),
+    )
+  }
+}
+
+/** A dump in a workspace, which ties its addresses to the catalog's functions. */
+export class OpenedDump extends LoadedModules {
+  constructor(
+    workspace: Workspace,
+    input: Input,
+    readonly dump: CudaDump,
+  ) {
+    super(workspace, input)
+  }
+
+  kernelOf(grid: Grid | null): CodeFunction | null {
+    return (grid && this.locate(grid.entry, grid)?.fn) ?? null
+  }
+
+  warpId({ device, block, row }: Warp): WarpId {
+    return [
+      this.workspace.inputs.indexOf(this.input),
+      device.row.index,
+      block.sm.row.index,
+      block.row.index,
+      row.index,
+    ].join('.')
+  }
+}
+
+const opened = new WeakMap<Input, OpenedDump>()
+
+export function openDump(workspace: Workspace, input: Input): OpenedDump | null {
+  const { dump } = input
+  return dump ? remember(opened, input, () => new OpenedDump(workspace, input, dump)) : null
+}
+
+export function gridOf({ device, block }: Warp): Grid | null {
+  return device.grid(block.gridId)
+}
+
+export function clusterSizeOf(warp: Warp): Dim3 | null {
+  return warp.block.clusterSize ?? gridOf(warp)?.clusterSize ?? null
+}
+
+export function contextOf(warp: Warp): Context | null {
+  const contextId = gridOf(warp)?.contextId
+  return warp.device.contexts().find(({ id }) => id === contextId) ?? null
+}
+
+export function findWarp(workspace: Workspace, id: WarpId): { dump: OpenedDump; warp: Warp } {
+  const [inputIndex = -1, device = -1, sm = -1, block = -1, warpIndex = -1] = id.split('.').map(Number)
+  const input = workspace.inputs[inputIndex]
+  const dump = input && openDump(workspace, input)
+  const warp = dump?.dump.devices[device]?.sms()[sm]?.blocks()[block]?.warps()[warpIndex]
+  if (!dump || !warp) throw new InputError('mismatch', `the open inputs have no warp ${id}`)
+  return { dump, warp }
+}
