@@ -14,3 +14,14 @@ export function remember<K, V>(
   if (value === undefined) map.set(key, (value = make()))
   return value
 }
+
+/** The items that have each key, in the order in which the keys first occur. */
+export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => unknown): T[][] {
+  const groups = new Map<unknown, T[]>()
+  for (const item of items) remember(groups, keyOf(item), () => []).push(item)
+  return [...groups.values()]
+}
+
+export type Maybe<T> = T | false | null | undefined
+
+export const present = <T>(items: readonly Maybe<T>[]): T[] => items.filter((item): item is T => Boolean(item))

@@ -1,3 +1,4 @@
+import { isPadding } from '../analysis/isa/idioms'
 import type { DiffLine } from '../analysis/model/diff'
 import type { FunctionPlace } from '../analysis/model/findings'
 import { idsIn } from '../analysis/model/ids'
@@ -58,7 +59,7 @@ export async function exhibitsOf(workspace: Workspace, report: Report, sha256: S
     const { sass, textFrom } = loaded[nth]!
     const { input } = fn.module
     const cubin = 'cubin' in fn.origin && !isDump(input) && !input.savedCase ? fn.origin.cubin : null
-    const end = sass.instructions.findLastIndex(({ opcode }) => opcode !== 'NOP' && opcode !== UNDECODED) + 1
+    const end = sass.instructions.findLastIndex((each) => !isPadding(each) && each.opcode !== UNDECODED) + 1
     // PTX is of use to a reader only where the compiler may be at fault.
     const isSuspect = report.findings.some(({ functionId, severity }) => functionId === fn.id && severity !== 'note')
     return {

@@ -1,7 +1,7 @@
 import { type SassFunction, UNDECODED } from '../../parsers/sass/model'
 import { flowOf } from '../flow/flow'
+import { OLDEST_ARCHITECTURE } from '../isa/abi'
 import { allEffectsOf } from '../isa/effects'
-import { OLDEST_ARCHITECTURE } from '../isa/opcodes'
 import type { Audit, Finding, FunctionPlace, PolicyUse } from '../model/findings'
 
 /** PTX that a function may have been built from. */

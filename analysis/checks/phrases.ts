@@ -8,7 +8,7 @@ export function offsetOf(fn: SassFunction, index: number): Hex {
 }
 
 /** `a`, `a and b`, `a, b and c`; a long list is cut short. */
-export function inWords(items: readonly string[]): string {
+export function firstInWords(items: readonly string[]): string {
   const shown =
     items.length > LONGEST_LIST
       ? [...items.slice(0, LONGEST_LIST - 1), `${items.length - LONGEST_LIST + 1} more`]
@@ -19,6 +19,6 @@ export function inWords(items: readonly string[]): string {
 /** Such as `LDGSTS at 0x190 and 0x1a0`. */
 export function instructionsInWords(fn: SassFunction, indices: readonly number[]): string {
   const opcodes = new Set(indices.map((index) => fn.instructions[index]!.opcode))
-  const places = inWords(indices.map((index) => offsetOf(fn, index)))
+  const places = firstInWords(indices.map((index) => offsetOf(fn, index)))
   return `${opcodes.size === 1 ? [...opcodes][0] : 'the instructions'} at ${places}`
 }

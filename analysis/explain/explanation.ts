@@ -1,8 +1,8 @@
 import type { FunctionId } from '../model/claims'
-import type { Fault } from '../model/faults'
+import type { ExplainedFault, Outcome } from '../model/facts'
 import type { HostCrash } from '../model/host'
 import type { MudmpRecord } from '../model/mudmp'
-import type { Environment, Verdict } from '../model/report'
+import type { Environment } from '../model/report'
 import type { Wait } from '../model/waits'
 import type { Input } from '../workspace/inputs/input'
 import type { Workspace } from '../workspace/workspace'
@@ -10,11 +10,11 @@ import type { Workspace } from '../workspace/workspace'
 /** What one input says about the crash, once joined with the code in the others. */
 export interface Explanation {
   /** The likeliest cause first. */
-  faults: Fault[]
+  faults: ExplainedFault[]
   waits: Wait[]
   environment: Partial<Environment>
-  /** For an input with no fault. Its `wait` evidence counts within this explanation's `waits`. */
-  verdict: Verdict | null
+  /** It counts only if no input has a fault. Its `wait` evidence counts within this explanation's `waits`. */
+  outcome: Outcome | null
   warnings: string[]
   mudmp?: MudmpRecord[]
   hostCrash?: HostCrash
@@ -32,3 +32,6 @@ export interface InspectOptions {
 
 /** Returns null for an input that holds nothing of its kind. */
 export type Explainer = (input: Input, workspace: Workspace, options: InspectOptions) => Promise<Explanation | null>
+
+/** The most faults that are explained for one input. */
+export const MOST_SITES = 64

@@ -1,10 +1,12 @@
 import { hex, hexBytes } from '../../parsers/bytes/hex'
 import { indexAtOffset, instructionAt } from '../../parsers/sass/instruction'
 import { INSTRUCTION_SIZE, type SassFunction, UNDECODED } from '../../parsers/sass/model'
-import { opcodeNeeds } from '../inspect/opcode-needs'
-import { claim, type Evidence } from '../model/claims'
-import { type ExcerptLine, type Fault, type Frame, newFrame } from '../model/faults'
+import { opcodeOf } from '../isa/opcodes'
+import type { Evidence } from '../model/claims'
+import { type ExplainedFault, fact, gap } from '../model/facts'
+import type { ExcerptLine, FaultKind } from '../model/faults'
 import type { CodeLocation } from '../workspace/code/catalog'
+import { framesAt } from '../workspace/code/frames'
 import type { Workspace } from '../workspace/workspace'
 
 const LINES_BEFORE = 4
@@ -14,24 +16,6 @@ const FURTHEST_STOP = 16
 
 export function instructionEvidence({ fn, offset }: CodeLocation): Evidence {
   return { kind: 'instruction', functionId: fn.id, offset: hex(offset) }
-}
-
-/** The frames of one instruction: what was inlined there, innermost first, then the function that holds it. */
-export function framesAt(workspace: Workspace, location: CodeLocation): Frame[] {
-  const place = { functionId: location.fn.id, offset: hex(location.offset) }
-  const holder = workspace.functionNameAt(location)
-  const frames = location.fn.frames(location.offset)
-  if (frames.length === 0) return [newFrame({ ...place, function: holder })]
-  return frames.map(({ function: name, file, line }, index) => {
-    const inlined = index < frames.length - 1
-    return newFrame({
-      ...place,
-      function: inlined ? name && workspace.services.demangle(name) : holder,
-      file,
-      line,
-      inlined,
-    })
-  })
 }
 
 function excerptLine(sass: SassFunction, index: number): ExcerptLine {
@@ -51,39 +35,34 @@ function excerptAround(sass: SassFunction, offset: number, stoppedOffset: number
 }
 
 /**
- * Fills in what the code says about a fault: offsets, the instruction, its neighbours and its frames.
+ * What the code says about a fault: offsets, the instruction, its neighbours and its frames.
  * `faulting` is the instruction to blame and `stopped` where the warp stood; either may be unknown.
  */
-export async function attachSite(
+export async function explainCode(
   workspace: Workspace,
-  fault: Fault,
+  kind: FaultKind,
   faulting: CodeLocation | null,
   stopped: CodeLocation | null,
-): Promise<void> {
-  if (stopped) Object.assign(fault, { currentFunctionId: stopped.fn.id, currentOffset: hex(stopped.offset) })
+): Promise<Partial<ExplainedFault>> {
   const shown = faulting ?? stopped
-  if (!shown) return
+  if (!shown) return {}
   const { sass, missing } = await workspace.loader.load(shown.fn)
-  fault.frames = framesAt(workspace, shown)
-  fault.excerpt = excerptAround(sass, shown.offset, stopped?.fn === shown.fn ? stopped.offset : null)
-  if (faulting) {
-    Object.assign(fault, { functionId: faulting.fn.id, offset: hex(faulting.offset) })
-    const line = fault.excerpt.find(({ offset }) => offset === fault.offset)
-    fault.instruction = line?.text ?? null
-    fault.bytes = line?.bytes ?? null
+  const excerpt = excerptAround(sass, shown.offset, stopped?.fn === shown.fn ? stopped.offset : null)
+  const { text = null, bytes = null } = excerpt.find(({ offset }) => offset === hex(shown.offset)) ?? {}
+  const { opcode = UNDECODED } = instructionAt(sass, shown.offset) ?? {}
+  const { demands } = opcodeOf({ opcode })
+  const lack = missing
+    ? gap('undecoded', missing)
+    : gap('noInstruction', { offset: shown.offset, hasBytes: excerpt.length > 0 })
+  return {
+    ...(stopped && { currentFunctionId: stopped.fn.id, currentOffset: hex(stopped.offset) }),
+    ...(faulting && { functionId: faulting.fn.id, offset: hex(faulting.offset), instruction: text, bytes }),
+    frames: framesAt(workspace, shown),
+    excerpt,
+    facts:
+      faulting && demands?.kinds.includes(kind)
+        ? [fact('demands', 'derived', { opcode, text: demands.text }, instructionEvidence(faulting))]
+        : [],
+    gaps: text === null ? [lack] : [],
   }
-
-  const instruction = instructionAt(sass, shown.offset)
-  const needs = faulting && instruction && opcodeNeeds(instruction, fault.kind)
-  if (needs) fault.claims.push(claim('derived', needs, instructionEvidence(faulting)))
-  if (instruction && instruction.opcode !== UNDECODED) return
-  const what = "the instruction's text"
-  if (missing) fault.unknowns.push({ what, because: missing.because, remedy: missing.remedy })
-  else if (instruction) fault.unknowns.push({ what, because: 'its bytes are no valid instruction', remedy: null })
-  else
-    fault.unknowns.push({
-      what,
-      because: `no instruction starts at ${hex(shown.offset)} in that function`,
-      remedy: null,
-    })
 }

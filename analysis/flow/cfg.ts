@@ -1,11 +1,12 @@
 import { indexAtOffset } from '../../parsers/sass/instruction'
 import { INSTRUCTION_SIZE, type SassFunction } from '../../parsers/sass/model'
+import { OLDEST_ARCHITECTURE } from '../isa/abi'
 import { type Transfer, transferOf } from '../isa/control'
-import { OLDEST_ARCHITECTURE } from '../isa/opcodes'
+import { isPadding } from '../isa/idioms'
 import { findRoutines, type Routine } from './routines'
 import { reversePostorder } from './solver'
 
-export interface Block {
+export interface BasicBlock {
   /** Its position in `blocks`. */
   readonly id: number
   /** Instruction indices, both inclusive. */
@@ -30,8 +31,8 @@ export interface FlowGap {
 }
 
 export interface ControlFlowGraph {
-  /** In the order of the code. Block 0 is the entry. */
-  readonly blocks: readonly Block[]
+  /** In the order of the code. BasicBlock 0 is the entry. */
+  readonly blocks: readonly BasicBlock[]
   /** By instruction index, the id of its block. */
   readonly blockOf: Int32Array
   /** The blocks that the entry leads to, in reverse postorder. */
@@ -75,7 +76,7 @@ export function buildCfg(fn: SassFunction): ControlFlowGraph {
   return { blocks, blockOf, order, reachable, routines, complete: fn.complete && gaps.length === 0, gaps }
 }
 
-function splitIntoBlocks(fn: SassFunction): { blocks: Block[]; blockOf: Int32Array } {
+function splitIntoBlocks(fn: SassFunction): { blocks: BasicBlock[]; blockOf: Int32Array } {
   const { instructions } = fn
   const transfers = instructions.map((instruction, index) => transferOf(instruction, instructions[index + 1]))
   const targetsOf = (index: number): number[] =>
@@ -97,7 +98,7 @@ function splitIntoBlocks(fn: SassFunction): { blocks: Block[]; blockOf: Int32Arr
 
   const blockOf = new Int32Array(instructions.length)
   for (let index = 1; index < instructions.length; index++) blockOf[index] = blockOf[index - 1]! + starts[index]!
-  const blocks: Block[] = []
+  const blocks: BasicBlock[] = []
   for (let first = 0, last = 0; last < instructions.length; last++) {
     if (!starts[last + 1]) continue
     const id = blocks.length
@@ -109,12 +110,13 @@ function splitIntoBlocks(fn: SassFunction): { blocks: Block[]; blockOf: Int32Arr
   return { blocks, blockOf }
 }
 
-function gapsOf(fn: SassFunction, { last: index, transfer, next }: Block): FlowGap[] {
+function gapsOf(fn: SassFunction, { last: index, transfer, next }: BasicBlock): FlowGap[] {
   const gaps: FlowGap[] = []
-  const { targets, opcode } = fn.instructions[index]!
+  const instruction = fn.instructions[index]!
+  const { targets } = instruction
   if (transfer?.kind === 'branch' && targets === null) gaps.push({ reason: 'unknown-targets', index })
   else if (transfer && targets?.some((target) => indexAtOffset(fn, target) < 0))
     gaps.push({ reason: 'target-outside', index })
-  if (next === null && (transfer?.conditional ?? opcode !== 'NOP')) gaps.push({ reason: 'missing-code', index })
+  if (next === null && (transfer?.conditional ?? !isPadding(instruction))) gaps.push({ reason: 'missing-code', index })
   return gaps
 }

@@ -8,9 +8,6 @@ import { type Definitions, ReachingDefinitions } from './reaching-definitions'
 import { findUses } from './uses'
 import { buildValueGraph, type ValueGraph } from './value-edges'
 
-export type { Block, ControlFlowGraph, FlowGap } from './cfg'
-export type { Definitions } from './reaching-definitions'
-
 /** Control flow and data flow of one function. Instructions go by their index, and each part is computed on demand. */
 export interface Flow {
   readonly cfg: ControlFlowGraph

@@ -3,7 +3,7 @@ import { CALLER_MAY_READ } from '../isa/abi'
 import { ALWAYS, type Conditions, conditionsLostAt, guardOf, implies, opposite, predicatesIn } from '../isa/conditions'
 import { allEffectsOf, type Effects } from '../isa/effects'
 import { type RegisterId, RegisterSet } from '../isa/registers'
-import type { Block, ControlFlowGraph } from './cfg'
+import type { BasicBlock, ControlFlowGraph } from './cfg'
 import { sweepUntilStable } from './solver'
 import type { ValueGraph } from './value-edges'
 
@@ -47,7 +47,11 @@ export class Liveness {
     })
   }
 
-  private scan(block: Block, downTo: number, onUnread?: (index: number, register: RegisterId) => void): RegisterSet {
+  private scan(
+    block: BasicBlock,
+    downTo: number,
+    onUnread?: (index: number, register: RegisterId) => void,
+  ): RegisterSet {
     const live = this.atEnd[block.id]!.copy()
     /** For a register that is live only in some lanes, what holds in all of those. */
     const liveOnlyIf = new Map<RegisterId, Conditions>()

@@ -109,17 +109,17 @@ export class ReachingDefinitions {
 }
 
 /** The index of the last write to a register, `ENTRY`, or a `mergeAt` the block where several versions meet. */
-export type Version = number
+type Version = number
 
-export const ENTRY: Version = -1
+const ENTRY: Version = -1
 const UNSET: Version = -2
 
 const mergeAt = (block: number): Version => -3 - block
 /** The inverse of `mergeAt`. */
-export const blockOfMerge = mergeAt
+const blockOfMerge = mergeAt
 
 /** One register in single-assignment form, which lets a search skip the blocks that do not concern it. */
-export class Versions {
+class Versions {
   private readonly atStart: Int32Array
 
   constructor(

@@ -1,7 +1,7 @@
 import type { SassFunction } from '../../parsers/sass/model'
 import { allEffectsOf } from '../isa/effects'
 import { RegisterSet } from '../isa/registers'
-import type { Block } from './cfg'
+import type { BasicBlock } from './cfg'
 
 /** A local function: code in the same section that follows no fixed convention. Its numbers are block ids. */
 export interface Routine {
@@ -14,13 +14,13 @@ export interface Routine {
 }
 
 /** Where control goes next without leaving the routine: a call counts as going on. */
-export function stepsWithinRoutine({ transfer, targets, next }: Block): readonly number[] {
+export function stepsWithinRoutine({ transfer, targets, next }: BasicBlock): readonly number[] {
   const onward = next === null ? [] : [next]
   if (!transfer || transfer.kind === 'call') return onward
   return transfer.conditional ? [...targets, ...onward] : targets
 }
 
-export function findRoutines(fn: SassFunction, blocks: readonly Block[]): Map<number, Routine> {
+export function findRoutines(fn: SassFunction, blocks: readonly BasicBlock[]): Map<number, Routine> {
   const routines = new Map<number, Routine>()
   for (const { id, transfer, targets } of blocks)
     for (const entry of transfer?.kind === 'call' ? targets : []) {

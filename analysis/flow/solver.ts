@@ -1,6 +1,6 @@
 import { RegisterSet } from '../isa/registers'
-import type { Block, Flow } from './flow'
-import type { ValueEdge } from './value-edges'
+import type { BasicBlock, ControlFlowGraph } from './cfg'
+import type { ValueEdge, ValueGraph } from './value-edges'
 
 /** The nodes that the roots lead to, each before its successors but for loops. */
 export function reversePostorder(
@@ -53,13 +53,12 @@ export function sweepUntilStable(
  * arrives over an edge.
  */
 export function solveForward(
-  flow: Flow,
+  { blocks, reachable }: ControlFlowGraph,
+  { order, outgoing }: ValueGraph,
   atEntry: RegisterSet,
-  advance: (block: Block, set: RegisterSet) => void,
+  advance: (block: BasicBlock, set: RegisterSet) => void,
   across: (edge: ValueEdge, set: RegisterSet) => RegisterSet = (edge, set) => set.within(edge.carries),
 ): RegisterSet[] {
-  const { blocks, reachable } = flow.cfg
-  const { order, outgoing } = flow.values()
   const atStart = blocks.map(({ id }) => (id === 0 ? atEntry.copy() : new RegisterSet()))
   sweepUntilStable(
     blocks.length,
@@ -71,4 +70,17 @@ export function solveForward(
     },
   )
   return atStart
+}
+
+/** All that `starts` lead to, themselves included and nearest first, never entering a node for which `isBarred` holds. */
+export function reachableFrom<Node>(
+  starts: readonly Node[],
+  step: (node: Node) => readonly Node[],
+  isBarred: (node: Node) => boolean = () => false,
+  most = Infinity,
+): Set<Node> {
+  const reached = new Set(starts.filter((node) => !isBarred(node)))
+  for (const node of reached)
+    for (const next of step(node)) if (reached.size < most && !isBarred(next)) reached.add(next)
+  return reached
 }

@@ -1,5 +1,64 @@
 import { ALL_REGISTERS, fileOf, indexInFile, type RegisterId, registerId, registersOfFile } from './registers'
 
+// What each generation's hardware, driver and compiler agree on.
+
+export const WARP_SIZE = 32
+
+/** Earlier architectures use some of the same opcodes for other operands. */
+export const OLDEST_ARCHITECTURE = 70
+
+/** A shared address holds an offset in its lower 24 bits. From sm_90 on, the block's rank in its cluster lies above. */
+export const SHARED_OFFSET_MASK = 0xffffffn
+
+/** Local addresses have 24 bits, and the stack grows down from their top. */
+export const LOCAL_TOP = 1n << 24n
+
+/** Offsets are in constant bank 0. */
+export interface Abi {
+  /** The first architecture of the generation. */
+  from: number
+  /** Three words each. */
+  blockSize: number
+  gridSize: number
+  /** The descriptor for accesses without a hint. */
+  defaultDescriptor: number | null
+  firstParameter: number
+  /** True if a global access reads a descriptor that listings print only for a hint. */
+  hidesDescriptors: boolean
+  /** How much of the generic address space leads to shared memory. */
+  sharedWindow: bigint
+}
+
+const VOLTA: Abi = {
+  from: 70,
+  blockSize: 0,
+  gridSize: 0xc,
+  defaultDescriptor: null,
+  firstParameter: 0x160,
+  hidesDescriptors: false,
+  sharedWindow: 1n << 24n,
+}
+const AMPERE: Abi = { ...VOLTA, from: 80, defaultDescriptor: 0x118, hidesDescriptors: true }
+const HOPPER: Abi = { ...VOLTA, from: 90, defaultDescriptor: 0x208, firstParameter: 0x210, sharedWindow: 1n << 32n }
+const BLACKWELL: Abi = {
+  ...HOPPER,
+  from: 100,
+  blockSize: 0x360,
+  gridSize: 0x370,
+  defaultDescriptor: 0x358,
+  firstParameter: 0x380,
+}
+
+export const ABIS: readonly Abi[] = [BLACKWELL, HOPPER, AMPERE, VOLTA]
+
+/** Undefined for an architecture that is older, or not given. */
+export function abiOf(arch: number | null): Abi | undefined {
+  return ABIS.find(({ from }) => (arch ?? 0) >= from)
+}
+
+/** The registers in which `__assertfail(condition, file, line, …)` takes its arguments. */
+export const ASSERT_ARGUMENTS = { condition: registerId('R', 4), file: registerId('R', 6), line: registerId('R', 8) }
+
 export const STACK_POINTER = registerId('R', 1)
 
 /** R20 and R21 carry the return address, so a caller keeps nothing there. */

@@ -1,18 +1,10 @@
 import { remember } from '../../parsers/lazy'
 import { CONSTANT_REGISTER, type Instruction, type Operand, type SassFunction } from '../../parsers/sass/model'
-import { CALL_MAY_READ, CALL_MAY_WRITE } from './abi'
-import type { Signature } from './opcode'
-import { signatureOf } from './opcodes'
+import { abiOf, CALL_MAY_READ, CALL_MAY_WRITE } from './abi'
+import { controlOf, signatureOf } from './opcodes'
 import { ALL_REGISTERS, type RegisterId, registerRun } from './registers'
-import {
-  hidesDescriptors,
-  type OperandRole,
-  operandWithHiddenDescriptor,
-  readHiddenDescriptor,
-  rolesBySignature,
-} from './roles'
-
-export type { OperandRole } from './roles'
+import { type OperandRole, operandWithHiddenDescriptor, readHiddenDescriptor, rolesBySignature } from './roles'
+import type { Signature } from './signature'
 
 /** What an instruction does to registers in a lane where its guard holds. */
 export interface Effects {
@@ -83,12 +75,13 @@ function resolveRoles(
 }
 
 function recallEffects(fn: SassFunction, instruction: Instruction): Effects {
-  const { text, operands, opcode } = instruction
+  const { text, operands } = instruction
   const known = recalled.get(operands)
   if (known?.text === text && known.arch === fn.arch) return known.effects
   const effects = computeEffects(fn, instruction)
   const textSaysAll =
-    opcode !== 'CALL' && !(hidesDescriptors(fn.arch) && operands.some(({ kind }) => kind === 'memory'))
+    controlOf(instruction) !== 'call' &&
+    !(abiOf(fn.arch)?.hidesDescriptors && operands.some(({ kind }) => kind === 'memory'))
   if (recalled.size >= MOST_RECALLED) recalled.clear()
   if (textSaysAll) recalled.set(operands, { text, arch: fn.arch, effects })
   return effects
@@ -110,7 +103,7 @@ function computeEffects(fn: SassFunction, instruction: Instruction): Effects {
     )
     for (const id of descriptor) addOnce(reads, id)
   })
-  const callsOut = instruction.opcode === 'CALL' && instruction.targets === null
+  const callsOut = controlOf(instruction) === 'call' && instruction.targets === null
   return {
     known: true,
     reads,

@@ -1,8 +1,12 @@
 import { CONSTANT_REGISTER, type Instruction, type Operand } from '../../parsers/sass/model'
-import { countBits } from './opcode'
+import { isBarrierResetTest } from '../../parsers/sass/prologue'
+import { WARP_SIZE } from './abi'
+import { countBits } from './values/bits'
+
+// Ways in which ptxas spells things. No other folder tests for an opcode by name.
 
 /** The truth tables of `a & b` and `a | b` in LOP3. */
-export const LUT_AND = 0xc0
+const LUT_AND = 0xc0
 const LUT_OR = 0xfc
 
 /** An integer operand as an unsigned 32-bit word. */
@@ -19,8 +23,27 @@ export function isSameRegister(first: Operand | null | undefined, second: Operan
   )
 }
 
-function isZero(operand: Operand | undefined): boolean {
-  return operand?.kind === 'register' && operand.index === CONSTANT_REGISTER
+export function isZero(operand: Operand | undefined): boolean {
+  return operand?.kind === 'register' && operand.index === CONSTANT_REGISTER && !operand.inverted
+}
+
+export const isPadding = ({ opcode }: Instruction): boolean => opcode === 'NOP'
+
+export const movesToUniform = ({ opcode }: Instruction): boolean => opcode === 'R2UR'
+
+export const readsSpecial = ({ operands }: Instruction): boolean => operands[1]?.kind === 'special'
+
+/** With no register among its sources, such an instruction always gives the same value. */
+export const loadsConstant = ({ text }: Instruction): boolean =>
+  /^(U?MOV|IMAD\.MOV|HFMA2|U?LDCU?|CS2R \w+, SRZ)\b/.test(text)
+
+/** The number that it puts into a register, if that is all that it does. */
+export const movedNumber = ({ opcode, operands }: Instruction): number | null =>
+  opcode === 'MOV' ? wordOf(operands[1]) : null
+
+/** On sm_87 a kernel opens by testing a flag that the launch sets, to see whether to reset the convergence barriers. */
+export function opensWithBarrierReset([test, , reset]: readonly Instruction[]): boolean {
+  return test !== undefined && isBarrierResetTest(test.text) && reset?.opcode === 'BMOV'
 }
 
 /** Whether it only moves a value, in any of the spellings that ptxas uses. */
@@ -55,4 +78,31 @@ export function keepsOtherBytes(instruction: Instruction, at: number): boolean {
   const first = at === 1 ? 0 : 4
   const taken = bytes.flatMap((byte, to) => (byte >= first && byte < first + 4 ? [byte - first === to] : []))
   return taken.length === 0 || (taken.length < 4 && taken.every(Boolean) && isSameRegister(operands[0], operands[at]))
+}
+
+/** Whether it can set predicates from bits that were parked in a register. */
+export const unparksPredicate = ({ opcode }: Instruction): boolean => opcode === 'R2P' || opcode === 'LOP3'
+
+/** For a shuffle from one lane to the whole warp, the operand that picks the lane. */
+export function broadcastLane({ opcode, modifiers, operands }: Instruction): Operand | undefined {
+  return opcode === 'SHFL' && modifiers.includes('IDX') && wordOf(operands[4]) === WARP_SIZE - 1
+    ? operands[3]
+    : undefined
+}
+
+/** Whether the lowest five bits of its one register make no difference, as in `tid >> 5`, `tid & ~31` and `tid < 64`. */
+export function ignoresLaneBits({ opcode, modifiers, operands }: Instruction): boolean {
+  const [constant, second] = operands.map(wordOf).filter((word) => word !== null)
+  if (constant === undefined) return false
+  switch (opcode) {
+    case 'SHF':
+      return modifiers.includes('R') && 2 ** constant >= WARP_SIZE
+    case 'LOP3':
+      return second === LUT_AND && constant % WARP_SIZE === 0
+    case 'ISETP':
+      if (modifiers.includes('LT') || modifiers.includes('GE')) return constant % WARP_SIZE === 0
+      return (modifiers.includes('GT') || modifiers.includes('LE')) && (constant + 1) % WARP_SIZE === 0
+    default:
+      return false
+  }
 }

@@ -1,63 +1,82 @@
-import type { Instruction } from '../../parsers/sass/model'
+import type { Instruction, Operand } from '../../parsers/sass/model'
+import type { FaultKind } from '../model/faults'
+import { NO_RESULT, type Signature } from './signature'
+import type { Definition } from './values/statement'
 
-/** How many consecutive registers an operand covers. */
-export type Width = number | ((instruction: Instruction) => number)
-
-/** What an opcode does with its operands. Whatever is not a result is read. */
-export interface Signature {
-  /**
-   * The leading operands that are written: `r` for a data register and `p` for a predicate, of either kind.
-   * Listings leave out unused results, so a letter that does not fit the next operand is skipped.
-   */
-  readonly results: string
-  /** Of the data registers among the results, in order. The default is 1. */
-  readonly resultWidths?: readonly Width[]
-  /** Of the other operands in order, not counting predicates. The default is 1. */
-  readonly sourceWidths?: readonly Width[]
-  /** Whether the address is global or generic, so that `.E` makes it 64 bits wide. */
-  readonly global?: boolean
-  /** By the name before the bracket, as in `gdesc[UR8]`. This overrides `sourceWidths`. */
-  readonly handleWidths?: Readonly<Record<string, Width>>
-  /** Registers of an operand that the hardware is given but need not use, by their position in the operand. */
-  readonly spare?: (instruction: Instruction, operandIndex: number) => readonly number[]
-  /** On sm_80 to sm_89, the first bit of the field that names a descriptor which listings do not print. */
-  readonly hiddenDescriptorBit?: number
+/** All that is known of an opcode. What is left out does not apply to it. */
+export interface Opcode {
+  /** What it does, for the window. Modifiers refine this, and are not described. */
+  readonly about: string
+  /** Which operands it reads and writes. Null for a form that is not known. */
+  readonly signature: ByForm<Signature | null>
+  readonly value?: Definition
+  /** How each source, predicates aside, goes into the result. Without this, the result is computed from them. */
+  readonly passes?: (sources: readonly Operand[], modifiers: readonly string[]) => Passing[]
+  /** `masks` and `selects` can drop a source, and so can `compares` when it joins another predicate. */
+  readonly operation?: 'masks' | 'selects' | 'compares'
+  /** True if each bit of the result depends on one bit of each source at most. */
+  readonly isBitwise?: ByForm<boolean>
+  readonly memory?: ByForm<MemoryEffect>
+  readonly control?: ByForm<ControlKind | null>
+  /** For an exception with no error PC: the lane stands just after the instruction that raised it. */
+  readonly raises?: FaultKind
+  readonly convergence?: ByForm<Convergence>
+  /** For one that reads a cache policy: how the PTX instructions start that it is made from. */
+  readonly ptx?: readonly string[]
+  /** What it needs of the program, completing "OPCODE …", and the exceptions that breaking that raises. */
+  readonly demands?: { kinds: readonly FaultKind[]; text: string }
 }
 
-/** Keys are opcodes, separated by spaces. A function picks the signature by modifiers, or finds none. */
-export type Family = Readonly<Record<string, Signature | ((instruction: Instruction) => Signature | null)>>
+/** Keys are opcodes, separated by spaces. A uniform twin, with its `U`, stands beside the opcode that it mirrors. */
+export type Family = Readonly<Record<string, Opcode>>
 
-export const NO_RESULT: Signature = { results: '' }
-export const ONE_RESULT: Signature = { results: 'r' }
+/** The same for every instruction with the opcode, or picked by its modifiers and operands. */
+export type ByForm<T> = T | ((instruction: Instruction) => T)
 
-/** A pair if the instruction has one of these modifiers. */
-export function pairWith(...names: string[]): Width {
-  return ({ modifiers }) => (modifiers.some((modifier) => names.includes(modifier)) ? 2 : 1)
+export function forForm<T>(entry: ByForm<T>, instruction: Instruction): T {
+  return typeof entry === 'function' ? (entry as (instruction: Instruction) => T)(instruction) : entry
 }
 
-/** A size in bits, as in `.128` and `.F64`, or a vector, as in `.F16x8` and `.E4M3x16`. */
-const DATA_TYPE = /^(?:(64|128)|[SUF](64)|(?:B?F(16|32)|E\dM\d)x(\d+))$/
+/** `copied`: the result is this source, or one of several such. `added`: it is a term of a sum, unscaled. */
+export type Passing = 'copied' | 'added' | 'computed'
 
-/** The size of the data that a memory instruction moves. */
-export function accessWidth({ modifiers }: Instruction): number {
-  for (const modifier of modifiers) {
-    const match = DATA_TYPE.exec(modifier)
-    if (match) return Math.ceil((Number(match[1] ?? match[2] ?? match[3] ?? 8) * Number(match[4] ?? 1)) / 32)
-  }
-  return 1
+export type ControlKind = 'branch' | 'call' | 'return' | 'exit'
+
+export type AddressSpace = 'global' | 'shared' | 'local' | 'generic'
+
+export type Direction = 'read' | 'write' | 'atomic'
+
+export interface MemoryEffect {
+  /** What each bracketed operand is for, where each lane gives its own address. */
+  readonly perLane?: readonly (readonly [AddressSpace, Direction])[]
+  /** The size of each such access in bytes, unless a modifier gives it; and how many lanes give one, unless all do. */
+  readonly size?: number
+  readonly lanes?: number
+  /** `load`: the result is what memory holds there. `tensor-copy`: its second bracket has the address of a tensor map. */
+  readonly kind?: 'load' | 'mbarrier' | 'tensor-copy'
+  /** What else can differ afterwards: a bulk copy's destination, or `generic` where it waits for others' writes. */
+  readonly changes?: readonly AddressSpace[]
 }
 
-/** The number in the first modifier that fits a pattern. */
-export function numberInModifier({ modifiers }: Instruction, pattern: RegExp): number | null {
-  for (const modifier of modifiers) {
-    const match = pattern.exec(modifier)
-    if (match) return Number(match[1])
-  }
-  return null
+export interface Convergence {
+  /** It gives wrong results unless the whole warp executes it together. */
+  readonly needsWarp?: boolean
+  /** `opens` and `closes` a convergence barrier; `gathers` rejoins the warp, or shows that the code expects it split. */
+  readonly rejoins?: 'opens' | 'closes' | 'gathers'
+  /** Whom a thread can be held here for. */
+  readonly waitsFor?: 'warp' | 'block' | 'cluster'
+  /** Whatever its operands, each lane gets its own result, or all get the same. */
+  readonly result?: 'per-lane' | 'warp-wide'
 }
 
-export function countBits(mask: number): number {
-  let count = 0
-  for (let rest = mask; rest !== 0; rest &= rest - 1) count++
-  return count
-}
+/** One that writes no register. */
+export const plain = (about: string): Opcode => ({ about, signature: NO_RESULT })
+
+/** The exceptions that a bad operand of a complex instruction can raise. */
+export const BAD_OPERAND: readonly FaultKind[] = [
+  'illegal-instruction',
+  'illegal-address',
+  'out-of-range-address',
+  'misaligned-address',
+  'other',
+]

@@ -1,4 +1,4 @@
-import { type RegisterFile, registerName } from '../../parsers/sass/model'
+import { type Operand, type RegisterFile, registerName, type RegisterOperand } from '../../parsers/sass/model'
 
 /** A register of R, UR, P or UP as one small integer. Ids ascend by file, then by index. */
 export type RegisterId = number
@@ -116,4 +116,16 @@ export class RegisterSet {
     for (let id = 0; id < REGISTER_COUNT; id++) if (this.has(id)) ids.push(id)
     return ids
   }
+}
+
+export function isPredicateOperand(
+  operand: Operand | null | undefined,
+): operand is RegisterOperand & { file: 'P' | 'UP' } {
+  return operand?.kind === 'register' && (operand.file === 'P' || operand.file === 'UP')
+}
+
+const BY_LABEL = new Map(ALL_REGISTERS.map((id) => [registerLabel(id), id]))
+
+export function registerLabelled(label: string): RegisterId | undefined {
+  return BY_LABEL.get(label)
 }

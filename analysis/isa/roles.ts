@@ -1,6 +1,7 @@
 import type { Instruction, MemoryOperand, Operand, RegisterOperand, SassFunction } from '../../parsers/sass/model'
-import type { Signature, Width } from './opcode'
-import { type RegisterId, registerId, registerRun } from './registers'
+import { abiOf } from './abi'
+import { isPredicateOperand, type RegisterId, registerId, registerRun } from './registers'
+import type { Signature, Width } from './signature'
 
 /** What an instruction does with one printed operand. */
 export interface OperandRole {
@@ -28,10 +29,6 @@ export function rolesBySignature(instruction: Instruction, signature: Signature)
       descriptor: operand.kind === 'memory' ? descriptorOf(operand, instruction) : NONE,
     }
   })
-}
-
-function isPredicateOperand(operand: Operand): operand is RegisterOperand & { file: 'P' | 'UP' } {
-  return operand.kind === 'register' && (operand.file === 'P' || operand.file === 'UP')
 }
 
 function countResults(operands: readonly Operand[], letters: string): number {
@@ -101,18 +98,13 @@ function maskedPredicates({ operands }: Instruction, word: string, at: number): 
 
 const URZ_FIELD = 63
 
-/** On sm_80 to sm_89 a global access reads a descriptor that is not printed. */
-export function hidesDescriptors(arch: number | null): boolean {
-  return arch !== null && arch >= 80 && arch <= 89
-}
-
-/** The operand that has it, or -1. */
+/** The operand whose descriptor only the machine code names, or -1. */
 export function operandWithHiddenDescriptor(
   instruction: Instruction,
   signature: Signature,
   arch: number | null,
 ): number {
-  if (!hidesDescriptors(arch) || signature.hiddenDescriptorBit === undefined) return -1
+  if (!abiOf(arch)?.hidesDescriptors || signature.hiddenDescriptorBit === undefined) return -1
   const { operands } = instruction
   // The field that would name the descriptor holds a uniform addend where there is one.
   if (operands.some((operand) => operand.kind === 'memory' && operand.registers.some(({ file }) => file === 'UR')))

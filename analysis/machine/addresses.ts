@@ -1,11 +1,12 @@
 import type { Warp } from '../../parsers/cuda-core/threads'
 import { CONSTANT_REGISTER, type MemoryOperand } from '../../parsers/sass/model'
-import type { MemoryAccess } from '../isa/accesses'
+import { abiOf, LOCAL_TOP, SHARED_OFFSET_MASK } from '../isa/abi'
 import { operandRoles } from '../isa/effects'
+import type { MemoryUse } from '../isa/memory-uses'
 import { isValueFile, type RegisterId, registerId } from '../isa/registers'
 import { type Confidence, weakest } from '../model/claims'
 import { contextOf } from '../workspace/opened-dump'
-import type { Place } from './history'
+import type { CodePoint } from './history'
 import { joinWords, type LaneValues } from './values'
 
 /** An address, or as much of it as could be recovered. A load often overwrites one half of its own address. */
@@ -26,7 +27,7 @@ export interface AddressTerm {
 
 const WORD = 0xffffffffn
 
-export function addressTerms({ sass, index }: Place, access: MemoryAccess): AddressTerm[] | null {
+export function addressTerms({ sass, index }: CodePoint, access: MemoryUse): AddressTerm[] | null {
   const operand = sass.instructions[index]!.operands[access.operand] as MemoryOperand
   const read = operandRoles(sass, index)?.[access.operand]?.registers
   if (!read || operand.symbolic) return null
@@ -38,7 +39,7 @@ export function addressTerms({ sass, index }: Place, access: MemoryAccess): Addr
   })
 }
 
-export function effectiveAddress(place: Place, access: MemoryAccess, values: LaneValues): Address | null {
+export function effectiveAddress(place: CodePoint, access: MemoryUse, values: LaneValues): Address | null {
   const terms = addressTerms(place, access)
   if (!terms) return null
   const { displacement } = place.sass.instructions[place.index]!.operands[access.operand] as MemoryOperand
@@ -66,11 +67,6 @@ export function effectiveAddress(place: Place, access: MemoryAccess, values: Lan
   }
 }
 
-/** A shared address holds an offset in its lower 24 bits. From sm_90 on, the block's rank in its cluster lies above. */
-export const SHARED_OFFSET_MASK = 0xffffffn
-/** Local addresses have 24 bits, and the stack grows down from their top. */
-export const LOCAL_TOP = 1n << 24n
-
 export interface ResolvedAddress {
   space: 'global' | 'shared' | 'local'
   /** Within that space. */
@@ -85,7 +81,7 @@ export function resolveGeneric(warp: Warp, address: bigint): ResolvedAddress {
     {
       space: 'shared',
       base: context?.sharedWindow,
-      size: warp.device.arch >= 90 ? 1n << 32n : SHARED_OFFSET_MASK + 1n,
+      size: abiOf(warp.device.arch)?.sharedWindow ?? SHARED_OFFSET_MASK + 1n,
     },
   ] as const
   for (const { space, base, size } of windows)

@@ -1,6 +1,6 @@
 import { readAll } from '../../parsers/bytes/byte-source'
 import { viewOf } from '../../parsers/bytes/cursor'
-import { hex, hexBytes } from '../../parsers/bytes/hex'
+import { hex, littleEndian } from '../../parsers/bytes/hex'
 import type { Grid } from '../../parsers/cuda-core/device'
 import type { Argument } from '../model/faults'
 import type { CodeFunction } from '../workspace/code/catalog'
@@ -31,10 +31,6 @@ export function parameterTypes(name: string): string[] {
 
 export function isPointerType(type: string): boolean {
   return /\*( (const|restrict))*$/.test(type)
-}
-
-function littleEndian(bytes: Uint8Array): bigint {
-  return BigInt(`0x0${hexBytes(bytes.slice().reverse())}`)
 }
 
 function valueText(bytes: Uint8Array, type: string | null): string {

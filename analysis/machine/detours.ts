@@ -1,6 +1,8 @@
 import { remember } from '../../parsers/lazy'
 import { indexAtOffset } from '../../parsers/sass/instruction'
-import { nextInstructions, reachableFrom, waypointsTo } from '../flow/paths'
+import { nextInstructions, waypointsTo } from '../flow/paths'
+import { reachableFrom } from '../flow/solver'
+import { controlOf } from '../isa/opcodes'
 import type { Activation } from './history'
 
 /** A branch that decides whether a lane passes an instruction or goes round it. */
@@ -41,11 +43,12 @@ export function detoursAround(focus: Activation, stop: Activation): Detours {
     if ([...inside].some(escapes)) detours.hasOthers = true
     if (!escapes(from)) return
 
-    const { opcode, targets, guard, operands } = sass.instructions[from]!
+    const branch = sass.instructions[from]!
+    const { targets, guard, operands } = branch
     const conditions = [guard, operands[0]].filter((operand) => operand?.kind === 'register')
     // A uniform predicate sends all lanes the same way, and one of them faulted.
     if (conditions.length > 0 && conditions.every(({ file }) => file === 'UP')) return
-    if (opcode !== 'BRA' || targets?.length !== 1) detours.hasOthers = true
+    if (controlOf(branch) !== 'branch' || targets?.length !== 1) detours.hasOthers = true
     else detours.forks.push({ index: from, passesIfTaken: onTheWay.has(indexAtOffset(sass, targets[0]!)) })
   })
   return detours

@@ -1,50 +1,47 @@
 import type { SassFunction } from '../../parsers/sass/model'
 import { flowOf } from '../flow/flow'
-import { nextInstructions, reachableFrom, type Waypoint, waypointsTo } from '../flow/paths'
-import { accessesOf, type AddressSpace } from '../isa/accesses'
+import { nextInstructions, type Waypoint, waypointsTo } from '../flow/paths'
+import { reachableFrom } from '../flow/solver'
 import { effectsOf } from '../isa/effects'
+import { memoryUsesOf, spacesChangedBy } from '../isa/memory-uses'
+import type { AddressSpace } from '../isa/opcode'
+import { controlOf } from '../isa/opcodes'
 import { ALL_REGISTERS, type RegisterId } from '../isa/registers'
 
 /** An instruction, by its index. */
-export interface Place {
+export interface CodePoint {
   sass: SassFunction
   index: number
 }
 
 /** Where a lane is or was, with the index at which that routine starts. */
-export interface Activation extends Place {
+export interface Activation extends CodePoint {
   entry: number
 }
 
 /** Either one instruction that certainly ran, or a stretch of which only the possible effects are known. */
-export interface TraceItem {
-  step: Place | null
+export interface HistoryItem {
+  step: CodePoint | null
   /** The registers that it may have changed. */
   changes: readonly RegisterId[]
   /** The memory that may differ afterwards: it stores there, or waits for others who may have. */
   disturbs: readonly AddressSpace[]
-  /** For a stretch, whether it can hold earlier executions of the instruction that the trace is about. */
+  /** For a stretch, whether it can hold earlier executions of the instruction that the history is about. */
   repeatsFocus: boolean
 }
 
 /** What one lane is known to have run, from as early as can be told to where it stopped. */
-export interface Trace {
-  items: TraceItem[]
-  /** The position of the instruction that the trace is about, at its last execution. */
+export interface History {
+  items: HistoryItem[]
+  /** The position of the instruction that the history is about, at its last execution. */
   focus: number
 }
 
-const ANYTHING: TraceItem = { step: null, changes: ALL_REGISTERS, disturbs: ['generic'], repeatsFocus: false }
-const SYNCHRONISES = new Set(['BAR', 'CALL', 'SYNCS', 'UCGABAR_WAIT', 'UTMALDG', 'UBLKCP'])
-
-function disturbedBy({ sass, index }: Place): AddressSpace[] {
-  const instruction = sass.instructions[index]!
-  if (SYNCHRONISES.has(instruction.opcode)) return ['generic']
-  return accessesOf(instruction).flatMap(({ direction, space }) => (direction === 'read' ? [] : space))
-}
+const ANYTHING: HistoryItem = { step: null, changes: ALL_REGISTERS, disturbs: ['generic'], repeatsFocus: false }
+const disturbedBy = ({ sass, index }: CodePoint): AddressSpace[] => spacesChangedBy(sass.instructions[index]!)
 
 /** A call counts with all that its callee can change. */
-function changesOf({ sass, index }: Place): readonly RegisterId[] {
+function changesOf({ sass, index }: CodePoint): readonly RegisterId[] {
   const { writes, mayWrite } = effectsOf(sass, index)
   const { blocks, blockOf, routines } = flowOf(sass).cfg
   const { last, transfer, targets } = blocks[blockOf[index]!]!
@@ -52,11 +49,11 @@ function changesOf({ sass, index }: Place): readonly RegisterId[] {
   return targets.flatMap((target) => routines.get(target)?.writes.members() ?? ALL_REGISTERS)
 }
 
-function stepItem(step: Place): TraceItem {
+function stepItem(step: CodePoint): HistoryItem {
   return { step, changes: changesOf(step), disturbs: disturbedBy(step), repeatsFocus: false }
 }
 
-function stretchItem(sass: SassFunction, indices: Iterable<number>, focus: number | null): TraceItem {
+function stretchItem(sass: SassFunction, indices: Iterable<number>, focus: number | null): HistoryItem {
   const places = Array.from(indices, (index) => ({ sass, index }))
   return {
     step: null,
@@ -67,7 +64,7 @@ function stretchItem(sass: SassFunction, indices: Iterable<number>, focus: numbe
 }
 
 /** Everything before the last waypoint's own instruction. */
-function itemsUpTo(sass: SassFunction, waypoints: Waypoint[], focus: number | null): TraceItem[] {
+function itemsUpTo(sass: SassFunction, waypoints: Waypoint[], focus: number | null): HistoryItem[] {
   const { complete, blocks, blockOf } = flowOf(sass).cfg
   return waypoints.flatMap(({ index, between }, at) => {
     // With edges missing from the graph, any block may have been entered from anywhere.
@@ -77,13 +74,13 @@ function itemsUpTo(sass: SassFunction, waypoints: Waypoint[], focus: number | nu
   })
 }
 
-function itemsFromEntry({ sass, index, entry }: Activation, focus: number | null): TraceItem[] {
+function itemsFromEntry({ sass, index, entry }: Activation, focus: number | null): HistoryItem[] {
   const waypoints = waypointsTo(sass, [entry], index)
   return waypoints ? itemsUpTo(sass, waypoints, focus) : [ANYTHING]
 }
 
 /** What ran between the last execution of `from` and the stop. Null if the one cannot follow the other. */
-function itemsAfter(from: Activation, stop: Activation): TraceItem[] | null {
+function itemsAfter(from: Activation, stop: Activation): HistoryItem[] | null {
   const { sass, index } = from
   if (stop.sass !== sass) return [ANYTHING]
   if (stop.entry === from.entry) {
@@ -101,10 +98,10 @@ function itemsAfter(from: Activation, stop: Activation): TraceItem[] | null {
 }
 
 /**
- * The trace of a lane that executed `focus` and stands at `stop`. `callers` are the calls that led to `focus`,
+ * The history of a lane that executed `focus` and stands at `stop`. `callers` are the calls that led to `focus`,
  * innermost first. Null if no lane can have done that.
  */
-export function traceAround(focus: Activation, callers: readonly Activation[], stop: Activation): Trace | null {
+export function historyAround(focus: Activation, callers: readonly Activation[], stop: Activation): History | null {
   const before = [...callers].reverse().flatMap((call) => itemsFromEntry(call, null))
   const earlier = before.concat(itemsFromEntry(focus, focus.index))
   const after = itemsAfter(focus, stop)
@@ -121,7 +118,7 @@ export function traceAround(focus: Activation, callers: readonly Activation[], s
 export function mayHaveRepeated(faulting: Activation, stop: Activation): boolean {
   const { sass, index, entry } = faulting
   const step = (at: number): number[] => nextInstructions(sass, at)
-  const results = accessesOf(sass.instructions[index]!).some(({ space }) => space === 'global')
+  const results = memoryUsesOf(sass.instructions[index]!).some(({ space }) => space === 'global')
     ? effectsOf(sass, index).writes
     : []
   const needsResult = (at: number): boolean =>
@@ -133,7 +130,7 @@ export function mayHaveRepeated(faulting: Activation, stop: Activation): boolean
   if (later.has(index)) return true
 
   const isCalled = entry !== 0 || sass.kind !== 'kernel'
-  const canReturn = [...later].some((at) => sass.instructions[at]!.opcode === 'RET')
+  const canReturn = [...later].some((at) => controlOf(sass.instructions[at]!) === 'return')
   // A long way round, through a return and another call, would have to end at this same spot.
   return isCalled && canReturn && !(stop.sass === sass && later.has(stop.index))
 }

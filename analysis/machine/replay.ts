@@ -1,37 +1,39 @@
 import { remember } from '../../parsers/lazy'
 import type { Instruction } from '../../parsers/sass/model'
 import { lastAtOrBefore } from '../../parsers/sorted'
-import { accessesOf, type AddressSpace } from '../isa/accesses'
 import { effectsOf } from '../isa/effects'
-import { fileOf, indexInFile, isPredicate, type RegisterId } from '../isa/registers'
-import { evaluateRegister } from '../isa/values/evaluate'
+import { isLoad, memoryUsesOf } from '../isa/memory-uses'
+import type { AddressSpace } from '../isa/opcode'
+import { opcodeOf } from '../isa/opcodes'
+import { isPredicate, type RegisterId } from '../isa/registers'
+import { outputFor } from '../isa/values/evaluate'
 import { weakest } from '../model/claims'
-import { isPlainLoad, resultOf, truthOf } from './execute'
-import type { Trace } from './history'
+import { resultOf, truthOf } from './execute'
+import type { History } from './history'
 import { atMost, derive, type Known, type LaneSnapshot, type LaneValues } from './values'
 
-/** The position of the "writer" of a register that nothing in the trace has written yet. */
-export const BEFORE_TRACE = -1
+/** The position of the "writer" of a register that nothing in the history has written yet. */
+export const BEFORE_HISTORY = -1
 
 const DEEPEST_SEARCH = 120
 const MOST_READERS_TRIED = 12
 /** A constant operand covers up to this many bytes. */
 const WIDEST_CONSTANT = 16
 
-/** Where a trace touches each register and constant. It is the same for all lanes that share the trace. */
-class TraceIndex {
+/** Where a history touches each register and constant. It is the same for all lanes that share the history. */
+class HistoryIndex {
   readonly writers = new Map<RegisterId, number[]>()
-  /** Only instructions that can be run backwards. */
+  /** Only sums and copies, which can be run backwards. */
   readonly readers = new Map<RegisterId, number[]>()
   readonly constantReaders: { bank: number; offset: number; position: number }[] = []
   readonly lastDisturbances = new Map<AddressSpace, number>()
 
-  constructor({ items }: Trace) {
+  constructor({ items }: History) {
     items.forEach(({ step, changes, disturbs }, position) => {
       for (const register of changes) remember(this.writers, register, () => []).push(position)
       for (const space of disturbs) this.lastDisturbances.set(space, position)
       const instruction = step?.sass.instructions[step.index]
-      if (!step || !instruction || !canRunBackwards(instruction) || step.sass.relocations.has(instruction.offset))
+      if (!step || !instruction || !opcodeOf(instruction).passes || step.sass.relocations.has(instruction.offset))
         return
       for (const register of effectsOf(step.sass, step.index).reads)
         remember(this.readers, register, () => []).push(position)
@@ -42,24 +44,24 @@ class TraceIndex {
   }
 }
 
-const indices = new WeakMap<Trace, TraceIndex>()
+const indices = new WeakMap<History, HistoryIndex>()
 
 /**
- * One lane's values at any point of its trace. The dump holds only each register's last value; an earlier one is
+ * One lane's values at any point of its history. The dump holds only each register's last value; an earlier one is
  * recomputed from the instruction that wrote it, or worked back from a sum or a copy that has survived.
  */
 export class Replay {
-  private readonly index: TraceIndex
+  private readonly index: HistoryIndex
   private readonly found = new Map<string, Known>()
   /** Tried within the current question. A failure may be due to a cycle, so it is not kept beyond that. */
   private readonly tried = new Set<string>()
   private depth = 0
 
   constructor(
-    readonly trace: Trace,
+    readonly history: History,
     readonly snapshot: LaneSnapshot,
   ) {
-    this.index = remember(indices, trace, () => new TraceIndex(trace))
+    this.index = remember(indices, history, () => new HistoryIndex(history))
   }
 
   before(position: number): LaneValues {
@@ -73,7 +75,7 @@ export class Replay {
   /** The position of what last changed a register before a position. */
   writerOf(register: RegisterId, position: number): number {
     const writers = this.index.writers.get(register) ?? []
-    return writers[lastAtOrBefore(writers, position - 1, (writer) => writer)] ?? BEFORE_TRACE
+    return writers[lastAtOrBefore(writers, position - 1, (writer) => writer)] ?? BEFORE_HISTORY
   }
 
   /** The position of what first changes a register at or after a position. */
@@ -84,12 +86,12 @@ export class Replay {
 
   /** Whether a register is the same each time that the loop around the instruction in focus comes to it. */
   isLoopInvariant(register: RegisterId): boolean {
-    const loop = this.trace.items.findIndex(({ repeatsFocus }) => repeatsFocus)
-    return loop >= 0 && this.writerOf(register, this.trace.focus) < loop
+    const loop = this.history.items.findIndex(({ repeatsFocus }) => repeatsFocus)
+    return loop >= 0 && this.writerOf(register, this.history.focus) < loop
   }
 
   instructionAt(position: number): Instruction | null {
-    const step = this.trace.items[position]?.step
+    const step = this.history.items[position]?.step
     return step ? step.sass.instructions[step.index]! : null
   }
 
@@ -132,19 +134,19 @@ export class Replay {
     if (guard.value === 0) return atMost(weakest('derived', guard.confidence), values.register(register))
 
     const instruction = this.instructionAt(writer)!
-    const isLoad = isPlainLoad(instruction)
+
     // From the fault on, loads may have returned anything.
-    if (isLoad && writer >= this.trace.focus) return null
+    if (isLoad(instruction) && writer >= this.history.focus) return null
     const result = atMost(
       guard.confidence,
-      resultOf(this.trace.items[writer]!.step!, register, values, this.snapshot.memory),
+      resultOf(this.history.items[writer]!.step!, register, values, this.snapshot.memory),
     )
-    return isLoad && this.mayHaveChanged(instruction, writer) ? atMost('suspected', result) : result
+    return isLoad(instruction) && this.mayHaveChanged(instruction, writer) ? atMost('suspected', result) : result
   }
 
   private mayHaveChanged(load: Instruction, position: number): boolean {
     if (load.modifiers.includes('CONSTANT')) return false
-    const read = accessesOf(load)[0]?.space
+    const read = memoryUsesOf(load)[0]?.space
     // Other warps run on too, and shared memory is theirs to change.
     if (read === 'shared' || load.modifiers.includes('STRONG')) return true
     return [...this.index.lastDisturbances].some(
@@ -189,7 +191,7 @@ export class Replay {
     for (const position of readers.slice(-MOST_READERS_TRIED).reverse()) {
       const guard = this.guardAt(position)
       if (guard?.value !== 1) continue
-      for (const output of this.trace.items[position]!.changes) {
+      for (const output of this.history.items[position]!.changes) {
         if (isPredicate(output)) continue
         const valuesWith = (guess: Known): LaneValues => withGuess(this.before(position), guess)
         const solved = solveForInput(
@@ -205,29 +207,22 @@ export class Replay {
   }
 }
 
-/** Instructions whose results are sums of their inputs, so that they can be run backwards. */
-const ADDITIVE = /^U?(MOV|IADD3?|VIADD|IMAD|LEA|R2UR|LDCU?)$/
-
 /** The slope is tested far apart too: a carry can pass for one between neighbouring values. */
 const PROBES = [1, 0x9e3779b9, 0x7fffffff]
-
-export function canRunBackwards({ opcode }: Instruction): boolean {
-  return ADDITIVE.test(opcode)
-}
 
 /**
  * The one value of an input that makes an additive instruction leave `result` in a register, if there is just one.
  * `valuesWith` gives the instruction's inputs with a guess in the place of the unknown one.
  */
-export function solveForInput(
+function solveForInput(
   instruction: Instruction,
   register: RegisterId,
   result: () => Known | null,
   valuesWith: (guess: Known) => LaneValues,
 ): Known | null {
-  const output = { file: fileOf(register), index: indexInFile(register) }
+  const output = outputFor(instruction, register)
   const run = (value: number): Known | null =>
-    derive(valuesWith({ value, confidence: 'derived' }), (inputs) => evaluateRegister(instruction, output, inputs))
+    output ? derive(output, valuesWith({ value, confidence: 'derived' })) : null
   const atZero = run(0)
   if (!atZero) return null
   const slope = [1, -1].find((sign) =>

@@ -1,13 +1,14 @@
 import { indexAtOffset } from '../../parsers/sass/instruction'
 import { flowOf } from '../flow/flow'
-import type { MemoryAccess } from '../isa/accesses'
 import { effectsOf } from '../isa/effects'
+import { isLoad, type MemoryUse } from '../isa/memory-uses'
 import type { RegisterId } from '../isa/registers'
+import { weakest } from '../model/claims'
 import { type Address, effectiveAddress } from './addresses'
-import { isPlainLoad, isTaken, resultOf, truthOf } from './execute'
-import type { Place } from './history'
+import { isTaken, resultOf, truthOf } from './execute'
+import type { CodePoint } from './history'
 import type { Replay } from './replay'
-import { atMost, type Known, type LaneSnapshot, type LaneValues } from './values'
+import { atMost, type Known, type LaneSnapshot, type LaneValues, TRUE } from './values'
 
 const MOST_STEPS = 4000
 
@@ -18,27 +19,28 @@ export interface BadRound {
 }
 
 export interface Search {
-  access: MemoryAccess
+  access: MemoryUse
   /** Null if it cannot be told, which ends the search. */
   isBad: (address: Address) => boolean | null
   lastRound: number
 }
 
-/** Where a lane goes after an instruction; null where that is unknown. `returns` is its stack of local calls. */
-function nextIndex({ sass, index }: Place, values: LaneValues, returns: number[]): number | null {
+/** Where a lane goes after an instruction, and how sure that is. `returns` is its stack of local calls. */
+function nextIndex({ sass, index }: CodePoint, values: LaneValues, returns: number[]): Known | null {
   const { blocks, blockOf } = flowOf(sass).cfg
   const { last, transfer } = blocks[blockOf[index]!]!
-  if (index < last || !transfer) return index + 1
+  if (index < last || !transfer) return { ...TRUE, value: index + 1 }
   const instruction = sass.instructions[index]!
   const taken = isTaken(instruction, values)
-  if (!taken) return taken === false ? index + 1 : null
-  if (transfer.kind === 'return') return returns.pop() ?? null
+  if (!taken?.value) return taken && { ...taken, value: index + 1 }
   if (transfer.kind === 'call') returns.push(index + 1)
-  return instruction.targets?.length === 1 ? indexAtOffset(sass, instruction.targets[0]!) : null
+  const target = instruction.targets?.length === 1 ? indexAtOffset(sass, instruction.targets[0]!) : undefined
+  const value = transfer.kind === 'return' ? returns.pop() : target
+  return value === undefined ? null : { ...taken, value }
 }
 
 interface Lane {
-  focus: Place
+  focus: CodePoint
   /** Where the run starts. */
   values: LaneValues
   memory: LaneSnapshot['memory']
@@ -46,7 +48,7 @@ interface Lane {
 
 function runFrom(
   { focus, values: initial, memory }: Lane,
-  start: number,
+  start: Known,
   { access, isBad, lastRound }: Search,
 ): BadRound | null {
   const { sass } = focus
@@ -56,25 +58,30 @@ function runFrom(
     register: (id) => (written.has(id) ? written.get(id)! : initial.register(id)),
   }
   const returns: number[] = []
-  let index: number | null = start
-  for (let steps = 0, round = 0; index !== null && steps < MOST_STEPS && round <= lastRound; steps++) {
-    const place: Place = { sass, index }
+  // It is no surer than any branch on the way.
+  let next: Known | null = start
+  for (let steps = 0, round = 0; next && steps < MOST_STEPS && round <= lastRound; steps++) {
+    const { value: index, confidence }: Known = next
+    const place: CodePoint = { sass, index }
     const instruction = sass.instructions[index]
     if (!instruction) return null
     const guard = truthOf(instruction.guard, values)
     if (index === focus.index && guard?.value !== 0) {
       const address = guard && effectiveAddress(place, access, values)
       const verdict = address && isBad(address)
-      if (verdict !== false) return verdict ? { round, address } : null
+      const sureness = verdict && weakest(confidence, guard.confidence, address.confidence)
+      if (verdict !== false) return sureness ? { round, address: { ...address, confidence: sureness } } : null
       round++
     }
-    index = nextIndex(place, values, returns)
+    next = atMost(confidence, nextIndex(place, values, returns))
     if (guard?.value === 0) continue
 
     // The kernel's own stores may have changed what it loaded.
-    const trust = isPlainLoad(instruction) && !instruction.modifiers.includes('CONSTANT') ? 'suspected' : 'derived'
+    const trust = isLoad(instruction) && !instruction.modifiers.includes('CONSTANT') ? 'suspected' : 'derived'
     const { writes, mayWrite } = effectsOf(sass, place.index)
-    const results = writes.map((id) => guard && atMost(trust, resultOf(place, id, values, memory)))
+    const results = writes.map(
+      (id) => guard && atMost(weakest(trust, guard.confidence), resultOf(place, id, values, memory)),
+    )
     writes.forEach((id, at) => written.set(id, results[at]!))
     for (const id of mayWrite) written.set(id, null)
   }
@@ -86,7 +93,7 @@ function runFrom(
  * around it if that can be done, or else from the start of the kernel. Null if a value that decides it is unknown.
  */
 export function firstBadRound(replay: Replay, search: Search): BadRound | null {
-  const { items, focus } = replay.trace
+  const { items, focus } = replay.history
   const { sass } = items[focus]!.step!
   const loop = items.findIndex(({ repeatsFocus }) => repeatsFocus)
   const beforeLoop = items[loop - 1]?.step
@@ -95,6 +102,8 @@ export function firstBadRound(replay: Replay, search: Search): BadRound | null {
   const fromLoop = loopStart === null ? null : runFrom(lane, loopStart, search)
   return (
     fromLoop ??
-    (sass.kind === 'kernel' ? runFrom({ ...lane, values: { ...lane.values, register: () => null } }, 0, search) : null)
+    (sass.kind === 'kernel'
+      ? runFrom({ ...lane, values: { ...lane.values, register: () => null } }, { ...TRUE, value: 0 }, search)
+      : null)
   )
 }

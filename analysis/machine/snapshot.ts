@@ -5,10 +5,11 @@ import type { Grid } from '../../parsers/cuda-core/device'
 import { MemoryMap } from '../../parsers/cuda-core/memory'
 import type { Lane, Warp } from '../../parsers/cuda-core/threads'
 import { lazy } from '../../parsers/lazy'
-import { exceptionOf } from '../explain/cuda/fault/exceptions'
+import { abiOf, SHARED_OFFSET_MASK } from '../isa/abi'
 import { fileOf, indexInFile } from '../isa/registers'
 import { clusterSizeOf, contextOf, gridOf, type OpenedDump } from '../workspace/opened-dump'
-import { resolveGeneric, SHARED_OFFSET_MASK } from './addresses'
+import { resolveGeneric } from './addresses'
+import { exceptionOf } from './exceptions'
 import type { Known, LaneSnapshot } from './values'
 
 const AXES = ['X', 'Y', 'Z']
@@ -19,10 +20,10 @@ const recorded = (value: number | null | undefined): Known | null =>
 const wordIn = (bytes: Uint8Array, at = 0): number | null =>
   at >= 0 && at + 4 <= bytes.length ? viewOf(bytes).getUint32(at, true) : null
 
-/** The block's size and then the grid's lie at a fixed place in constant bank 0. */
+/** The block's size and the grid's lie at fixed places in constant bank 0. */
 function launchConstant({ blockSize, gridSize }: Grid, arch: number, offset: number): number | undefined {
-  if (arch >= 100) return [...blockSize, undefined, ...gridSize][(offset - 0x360) / 4]
-  return arch >= 70 ? [...blockSize, ...gridSize][offset / 4] : undefined
+  const abi = abiOf(arch)
+  return abi && (blockSize[(offset - abi.blockSize) / 4] ?? gridSize[(offset - abi.gridSize) / 4])
 }
 
 /** The block's rank in its cluster. */

@@ -1,6 +1,7 @@
-import type { AddressSpace } from '../isa/accesses'
-import { isValueFile, type RegisterId, registerId } from '../isa/registers'
-import type { Inputs } from '../isa/values/evaluate'
+import type { AddressSpace } from '../isa/opcode'
+import type { RegisterId } from '../isa/registers'
+import { evaluate } from '../isa/values/evaluate'
+import type { Output } from '../isa/values/statement'
 import { type Confidence, weakest } from '../model/claims'
 
 /** A 32-bit value, or a predicate as 0 or 1, and how far it can be trusted. */
@@ -22,19 +23,28 @@ export interface LaneSnapshot extends LaneValues {
   memory: (space: AddressSpace, address: bigint, length: number) => Uint8Array | null
 }
 
-/** Runs a computation on a lane's values. Its result is derived, and no better than the weakest value that it read. */
-export function derive(values: LaneValues, compute: (inputs: Inputs) => number | null): Known | null {
-  let confidence: Confidence = 'derived'
+export const TRUE: Known = { value: 1, confidence: 'recorded' }
+
+/** Computes a result from a lane's values. It is derived, and no better than the weakest value that it read. */
+export function derive(output: Output, values: LaneValues): Known | null {
+  let confidence: Confidence = output.isApproximate ? 'suspected' : 'derived'
   const track = (known: Known | null): number | null => {
     if (known) confidence = weakest(confidence, known.confidence)
     return known?.value ?? null
   }
-  const value = compute({
-    register: (file, index) => (isValueFile(file) ? track(values.register(registerId(file, index))) : null),
+  const value = evaluate(output, {
+    register: (id) => track(values.register(id)),
     constant: (bank, byteOffset) => track(values.constant(bank, byteOffset)),
     special: (name) => track(values.special(name)),
   })
   return value === null ? null : { value, confidence }
+}
+
+/** Whether several conditions all hold. One that surely fails settles it; otherwise it is as sure as the least sure. */
+export function allOf(conditions: readonly (Known | null)[]): Known | null {
+  const failing = conditions.filter((condition) => condition?.value === 0)
+  if (failing.length > 0) return failing.find((condition) => condition!.confidence !== 'suspected') ?? failing[0]!
+  return conditions.reduce((all, condition) => all && atMost(all.confidence, condition), TRUE)
 }
 
 export function atMost(confidence: Confidence, known: Known | null): Known | null {
@@ -51,4 +61,8 @@ export function joinWords(words: readonly (Known | null)[]): { value: bigint; co
     confidence = weakest(confidence, word.confidence)
   }
   return { value, confidence }
+}
+
+export function isSurely(known: Known | null | undefined, value: number): boolean {
+  return known?.value === value && known.confidence !== 'suspected'
 }

@@ -2,16 +2,18 @@ import type { Lane, Warp } from '../../parsers/cuda-core/threads'
 import { remember } from '../../parsers/lazy'
 import { indexAtOffset } from '../../parsers/sass/instruction'
 import { UNDECODED } from '../../parsers/sass/model'
-import { NEAREST_CALLERS } from '../explain/cuda/fault/sites'
 import type { CodeLocation } from '../workspace/code/catalog'
 import { gridOf, type OpenedDump } from '../workspace/opened-dump'
 import { callersOf, callStackOf, routineStart } from './call-stack'
 import { type Detours, detoursAround } from './detours'
 import { isTaken, truthOf } from './execute'
-import { type Activation, mayHaveRepeated, type Trace, traceAround } from './history'
+import { type Activation, type History, historyAround, mayHaveRepeated } from './history'
 import { Replay } from './replay'
 import { snapshotOf } from './snapshot'
-import type { LaneSnapshot } from './values'
+import { allOf, type Known, type LaneSnapshot, TRUE } from './values'
+
+/** The callers whose code is loaded with the fault's, for the replay. */
+export const NEAREST_CALLERS = 6
 
 const MOST_FORKS = 8
 
@@ -19,19 +21,19 @@ export interface LaneReplay {
   lane: Lane
   /** Null if the lane cannot have come to where it stands by way of the instruction. */
   replay: Replay | null
-  /** Whether it executed the instruction. Null if that cannot be told. */
-  executed: boolean | null
+  /** Whether it executed the instruction, as 0 or 1. Null if that cannot be told. */
+  executed: Known | null
   /** If so, the replay shows its last execution, which need not be the one that faulted. */
   mayHaveRepeated: boolean
 }
 
 /** What the lanes that stand at one place, with one call stack, have in common. */
 interface Route {
-  trace: Trace
+  history: History
   mayHaveRepeated: boolean
   detours: Detours
-  /** By fork, a trace that also holds for the lanes that went round. */
-  forkTraces: (Trace | null)[]
+  /** By fork, a history that also holds for the lanes that went round. */
+  forkHistories: (History | null)[]
 }
 
 async function activationAt({ workspace }: OpenedDump, location: CodeLocation): Promise<Activation | null> {
@@ -51,26 +53,24 @@ async function routeOf(dump: OpenedDump, lane: Lane, location: CodeLocation, foc
     if (!caller) break
     callers.push(caller)
   }
-  const trace = traceAround(focus, callers, stop)
-  if (!trace) return null
+  const history = historyAround(focus, callers, stop)
+  if (!history) return null
   const { forks, hasOthers } = detoursAround(focus, stop)
   const detours = { forks: forks.slice(-MOST_FORKS), hasOthers: hasOthers || forks.length > MOST_FORKS }
-  const forkTraces = detours.forks.map(({ index }) => traceAround({ ...focus, index }, callers, stop))
-  return { trace, mayHaveRepeated: mayHaveRepeated(focus, stop), detours, forkTraces }
+  const forkHistories = detours.forks.map(({ index }) => historyAround({ ...focus, index }, callers, stop))
+  return { history, mayHaveRepeated: mayHaveRepeated(focus, stop), detours, forkHistories }
 }
 
-function didExecute({ detours, forkTraces }: Route, replay: Replay, snapshot: LaneSnapshot): boolean | null {
-  const answers = detours.forks.map(({ passesIfTaken }, at) => {
-    const trace = forkTraces[at]
-    const fork = trace && new Replay(trace, snapshot)
-    const taken = fork ? isTaken(fork.instructionAt(trace.focus)!, fork.before(trace.focus)) : null
-    return taken === null ? null : taken === passesIfTaken
+function didExecute({ detours, forkHistories }: Route, replay: Replay, snapshot: LaneSnapshot): Known | null {
+  const passed = detours.forks.map(({ passesIfTaken }, at) => {
+    const history = forkHistories[at]
+    const fork = history && new Replay(history, snapshot)
+    const taken = fork ? isTaken(fork.instructionAt(history.focus)!, fork.before(history.focus)) : null
+    return taken && { ...taken, value: Number(taken.value === Number(passesIfTaken)) }
   })
-  const { focus } = replay.trace
+  const { focus } = replay.history
   const guard = truthOf(replay.instructionAt(focus)!.guard, replay.before(focus))
-  answers.push(guard && guard.value === 1)
-  if (answers.includes(false)) return false
-  return answers.includes(null) || detours.hasOthers ? null : true
+  return allOf([...passed, guard, detours.hasOthers ? null : TRUE])
 }
 
 /** Replays lanes of a warp, by default all, back to an instruction. Null if that instruction's text is not known. */
@@ -92,16 +92,16 @@ export async function replayWarp(
       lanes.push({
         lane,
         replay: null,
-        executed: dump.locate(lane.pc, gridOf(warp)) ? false : null,
+        executed: dump.locate(lane.pc, gridOf(warp)) ? { ...TRUE, value: 0 } : null,
         mayHaveRepeated: false,
       })
       continue
     }
     const snapshot = snapshotOf(dump, lane)
-    const replay = new Replay(route.trace, snapshot)
+    const replay = new Replay(route.history, snapshot)
     const executed = didExecute(route, replay, snapshot)
     // A lane that waits elsewhere in a loop may not have reached the instruction yet.
-    const isBehind = executed && !lane.isActive && route.trace.items.some(({ repeatsFocus }) => repeatsFocus)
+    const isBehind = executed?.value && !lane.isActive && route.history.items.some(({ repeatsFocus }) => repeatsFocus)
     lanes.push({ lane, replay, executed: isBehind ? null : executed, mayHaveRepeated: route.mayHaveRepeated })
   }
   return { focus, lanes }

@@ -35,12 +35,6 @@ export interface Unknown {
   remedy: string | null
 }
 
-export function claim(confidence: Confidence, text: string, ...evidence: (Evidence | null)[]): Claim {
-  return { text, confidence, evidence: evidence.filter((item) => item !== null) }
-}
-
-const STRENGTH: Record<Confidence, number> = { suspected: 0, derived: 1, recorded: 2 }
-
-export function weakest(first: Confidence, second: Confidence): Confidence {
-  return STRENGTH[first] <= STRENGTH[second] ? first : second
+export function weakest(...all: Confidence[]): Confidence {
+  return all.includes('suspected') ? 'suspected' : all.includes('derived') ? 'derived' : 'recorded'
 }

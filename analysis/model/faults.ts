@@ -167,42 +167,6 @@ export interface Fault {
   unknowns: Unknown[]
 }
 
-/** A fault of which nothing more is known yet. */
-export function newFault(kind: FaultKind, input: string): Fault {
-  return {
-    kind,
-    exception: null,
-    input,
-    source: 'dump',
-    count: 1,
-    kernel: null,
-    launch: null,
-    pc: null,
-    currentPc: null,
-    functionId: null,
-    offset: null,
-    currentFunctionId: null,
-    currentOffset: null,
-    instruction: null,
-    bytes: null,
-    frames: [],
-    excerpt: [],
-    block: null,
-    thread: null,
-    warpId: null,
-    lane: null,
-    divergedLanes: null,
-    access: null,
-    lanes: [],
-    operands: [],
-    slice: [],
-    arguments: [],
-    candidates: [],
-    claims: [],
-    unknowns: [],
-  }
-}
-
 export function newFrame(known: Partial<Frame>): Frame {
   return {
     function: null,
@@ -215,3 +179,6 @@ export function newFrame(known: Partial<Frame>): Frame {
     ...known,
   }
 }
+
+/** The kinds of fault that are about an address. */
+export const ADDRESS_FAULTS: readonly FaultKind[] = ['illegal-address', 'misaligned-address', 'out-of-range-address']

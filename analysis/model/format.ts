@@ -25,8 +25,8 @@ export function counted(count: number, noun: string, plural = `${noun}s`): strin
 }
 
 /** As listings print it: `00e0`. */
-export function listingOffset(offset: Hex): string {
-  return offset.slice(2).padStart(4, '0')
+export function listingOffset(offset: Hex | number): string {
+  return Number(offset).toString(16).padStart(4, '0')
 }
 
 export function dim3Text(value: Dim3): string {
@@ -60,4 +60,9 @@ export function baseName(path: string): string {
 
 export function archName(arch: number | null): string | null {
   return arch === null ? null : `sm_${arch}`
+}
+
+/** `faults.cu:10`, or nothing without a file. */
+export function sourcePlace({ file, line }: { file: string | null; line: number | null }): string {
+  return file === null ? '' : `${baseName(file)}${line === null ? '' : `:${line}`}`
 }

@@ -1,6 +1,10 @@
 import type { SassFunction } from '../../parsers/sass/model'
 import { ascending } from '../../parsers/sorted'
-import { type Block, type ControlFlowGraph, flowOf } from '../flow/flow'
+import type { BasicBlock, ControlFlowGraph } from '../flow/cfg'
+import { flowOf } from '../flow/flow'
+import { reachableFrom } from '../flow/solver'
+import { isPadding } from '../isa/idioms'
+import { controlOf } from '../isa/opcodes'
 import type { Workspace } from '../workspace/workspace'
 import { type InstructionRef, loadInstruction } from './instruction'
 
@@ -56,21 +60,15 @@ export interface GraphRequest extends InstructionRef {
   divergences: [from: number, to: number][]
 }
 
-function reachedFrom(start: number, neighbours: (id: number) => readonly number[], most = Infinity): Set<number> {
-  const reached = new Set([start])
-  for (const id of reached) for (const next of neighbours(id)) if (reached.size < most) reached.add(next)
-  return reached
-}
-
 function blocksBetween({ blocks, blockOf }: ControlFlowGraph, from: number, to: number): number[] {
   const [start, end] = [blockOf[from], blockOf[to]]
   if (start === undefined || end === undefined) return []
-  const after = reachedFrom(start, (id) => (id === end && id !== start ? [] : blocks[id]!.successors))
-  const before = reachedFrom(end, (id) => (id === start ? [] : blocks[id]!.predecessors))
+  const after = reachableFrom([start], (id) => (id === end && id !== start ? [] : blocks[id]!.successors))
+  const before = reachableFrom([end], (id) => (id === start ? [] : blocks[id]!.predecessors))
   return [...after].filter((id) => before.has(id))
 }
 
-function linesOf({ instructions }: SassFunction, { first, last }: Block, marked: Set<number>): GraphNode['lines'] {
+function linesOf({ instructions }: SassFunction, { first, last }: BasicBlock, marked: Set<number>): GraphNode['lines'] {
   const isShown = (index: number): boolean =>
     last - first < MOST_LINES || index < first + 2 || index > last - 3 || marked.has(index)
   const lines: GraphNode['lines'] = []
@@ -88,7 +86,7 @@ function linesOf({ instructions }: SassFunction, { first, last }: Block, marked:
   return lines
 }
 
-function kindOf({ transfer, targets }: Block, to: number): GraphEdge['kind'] {
+function kindOf({ transfer, targets }: BasicBlock, to: number): GraphEdge['kind'] {
   if (targets.includes(to)) return transfer?.kind === 'call' ? 'call' : 'taken'
   return transfer?.kind === 'return' ? 'return' : 'next'
 }
@@ -111,11 +109,13 @@ export async function graphView(workspace: Workspace, request: GraphRequest): Pr
   const { sass } = await loadInstruction(workspace, request)
   const { cfg } = flowOf(sass)
   const { blocks, blockOf } = cfg
-  const isPadding = ({ id, first, last }: Block): boolean =>
-    !cfg.reachable[id] && sass.instructions.slice(first, last + 1).every(({ opcode }) => /^(NOP|BRA)$/.test(opcode))
-  const all = blocks.filter((block) => !isPadding(block)).map(({ id }) => id)
+  const isFiller = ({ id, first, last }: BasicBlock): boolean =>
+    !cfg.reachable[id] &&
+    sass.instructions.slice(first, last + 1).every((each) => isPadding(each) || controlOf(each) === 'branch')
+  const all = blocks.filter((block) => !isFiller(block)).map(({ id }) => id)
   const around = (id: number): number[] => [...blocks[id]!.predecessors, ...blocks[id]!.successors]
-  const shown = all.length <= MOST_BLOCKS ? new Set(all) : reachedFrom(blockOf[request.index]!, around, MOST_BLOCKS)
+  const shown =
+    all.length <= MOST_BLOCKS ? new Set(all) : reachableFrom([blockOf[request.index]!], around, undefined, MOST_BLOCKS)
   const links = [...shown]
     .flatMap((from) => blocks[from]!.successors.filter((to) => shown.has(to)).map((to) => ({ from, to })))
     .slice(0, MOST_EDGES)

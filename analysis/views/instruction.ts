@@ -1,17 +1,17 @@
 import { type Hex, hex } from '../../parsers/bytes/hex'
 import { InputError } from '../../parsers/errors'
 import type { Instruction, SassFunction } from '../../parsers/sass/model'
-import { framesAt } from '../explain/site'
-import { controlSentence, machineWord } from '../isa/control-bits'
 import { effectsOf } from '../isa/effects'
+import { controlSentence } from '../isa/encoding'
+import { opcodeOf } from '../isa/opcodes'
 import { registerLabel } from '../isa/registers'
 import type { FunctionId } from '../model/claims'
 import type { Frame } from '../model/faults'
 import { counted } from '../model/format'
 import type { CodeFunction } from '../workspace/code/catalog'
-import { attachSourceText } from '../workspace/code/frames'
+import { attachSourceText, framesAt } from '../workspace/code/frames'
+import { machineWord } from '../workspace/code/loader'
 import type { Workspace } from '../workspace/workspace'
-import { describeOpcode } from './opcodes'
 
 /** An instruction, by its index in its function. */
 export interface InstructionRef {
@@ -92,7 +92,7 @@ export async function instructionView(workspace: Workspace, ref: InstructionRef)
     offset: hex(offset),
     text,
     opcode,
-    description: describeOpcode(opcode),
+    description: opcodeOf(instruction).about || null,
     reads: known ? reads.map(registerLabel) : null,
     writes: known ? writes.map(registerLabel) : null,
     constants: constantsOf(sass, instruction),

@@ -1,12 +1,14 @@
 import { type Hex, hex } from '../../parsers/bytes/hex'
 import { InputError } from '../../parsers/errors'
 import { operandValues } from '../explain/cuda/operands'
-import { framesAt } from '../explain/site'
 import { callStackOf } from '../machine/call-stack'
+import { isSurely } from '../machine/values'
 import { replayWarp } from '../machine/warp-replay'
 import type { FunctionId, WarpId } from '../model/claims'
+import type { ExplainedOperand } from '../model/facts'
 import type { Dim3, Frame, OperandValue } from '../model/faults'
-import { attachSourceText } from '../workspace/code/frames'
+import { wordOperand } from '../wording/dumps'
+import { attachSourceText, framesAt } from '../workspace/code/frames'
 import { findWarp, gridOf } from '../workspace/opened-dump'
 import type { Workspace } from '../workspace/workspace'
 
@@ -52,7 +54,7 @@ export async function examineLane(
   const asked = at ? { fn: workspace.catalog.function(at.functionId), offset: Number(at.offset) } : faulting
   const replayed = asked && (await replayWarp(dump, warp, asked, [lane]))?.lanes[0]
   const operands =
-    replayed?.replay && replayed.executed !== false
+    replayed?.replay && replayed.executed?.value !== 0
       ? operandValues(replayed.replay, !at && replayed.mayHaveRepeated)
       : []
   return {
@@ -67,12 +69,12 @@ export async function examineLane(
     predicates: lane.predicates(),
     uniformRegisters: warp.uniformRegisters(),
     uniformPredicates: warp.uniformPredicates(),
-    operands: replayed?.executed ? operands : operands.map(unlessNeverExecuted),
+    operands: (isSurely(replayed?.executed, 1) ? operands : operands.map(unlessNeverExecuted)).map(wordOperand),
   }
 }
 
-function unlessNeverExecuted(operand: OperandValue): OperandValue {
+function unlessNeverExecuted(operand: ExplainedOperand): ExplainedOperand {
   return operand.value === null
     ? operand
-    : { ...operand, confidence: 'suspected', note: 'the lane may not have executed this instruction' }
+    : { ...operand, confidence: 'suspected', note: { kind: 'maybeSkipped', data: null } }
 }

@@ -2,10 +2,12 @@ import { hexBytes } from '../../parsers/bytes/hex'
 import { remember } from '../../parsers/lazy'
 import { indexAtOffset } from '../../parsers/sass/instruction'
 import { type SassFunction, UNDECODED } from '../../parsers/sass/model'
-import { controlText, machineWord } from '../isa/control-bits'
+import { controlText } from '../isa/encoding'
+import { controlOf, convergenceOf } from '../isa/opcodes'
 import type { FunctionId } from '../model/claims'
 import type { FunctionPlace } from '../model/findings'
 import type { CodeFunction } from '../workspace/code/catalog'
+import { machineWord } from '../workspace/code/loader'
 import type { Workspace } from '../workspace/workspace'
 
 export interface Branch {
@@ -41,10 +43,10 @@ export interface EncodingColumns {
 }
 
 function branchesOf(sass: SassFunction): Branch[] {
-  return sass.instructions.flatMap(({ opcode, targets }, from) => {
-    const kind = opcode === 'BSSY' ? 'rejoin' : opcode === 'CALL' ? 'call' : 'branch'
-    if (opcode === 'RET') return []
-    return (targets ?? [])
+  return sass.instructions.flatMap((instruction, from) => {
+    const control = controlOf(instruction)
+    const kind = convergenceOf(instruction).rejoins === 'opens' ? 'rejoin' : control === 'call' ? 'call' : 'branch'
+    return ((control !== 'return' && instruction.targets) || [])
       .map((target): Branch => ({ from, to: indexAtOffset(sass, target), kind }))
       .filter(({ to }) => to >= 0 && to !== from)
   })

@@ -1,8 +1,9 @@
 import type { SassFunction } from '../../parsers/sass/model'
 import { ascending } from '../../parsers/sorted'
+import { expressionsOf, walkBack } from '../flow/expressions'
 import { flowOf } from '../flow/flow'
 import { effectsOf, operandRoles } from '../isa/effects'
-import { ALL_REGISTERS, type RegisterId, registerLabel } from '../isa/registers'
+import { type RegisterId, registerLabel, registerLabelled } from '../isa/registers'
 import type { Workspace } from '../workspace/workspace'
 import { type InstructionRef, loadInstruction } from './instruction'
 
@@ -17,7 +18,7 @@ export interface RegisterRef {
   operand: number | null
 }
 
-export interface Trace extends InstructionRef {
+export interface RegisterFlow extends InstructionRef {
   kind: 'register' | 'slice'
   /** With the rest of a pair or a quad. */
   registers: string[]
@@ -30,14 +31,12 @@ export interface Trace extends InstructionRef {
   isComplete: boolean
 }
 
-const IDS = new Map(ALL_REGISTERS.map((id) => [registerLabel(id), id]))
-
 function resolve(
   sass: SassFunction,
   index: number,
   { name, operand }: RegisterRef,
 ): { registers: readonly RegisterId[]; isWritten: boolean } {
-  const id = IDS.get(name)
+  const id = registerLabelled(name)
   if (id === undefined) return { registers: [], isWritten: false }
   const role = operand === null ? undefined : operandRoles(sass, index)?.[operand]
   if (role?.descriptor.includes(id)) return { registers: role.descriptor, isWritten: false }
@@ -53,7 +52,11 @@ function resolve(
 const sorted = (indices: Iterable<number>): number[] => [...new Set(indices)].sort(ascending)
 
 /** For a result, its uses. For a source, the definitions that reach it, and all their uses. */
-export async function traceRegister(workspace: Workspace, ref: InstructionRef, register: RegisterRef): Promise<Trace> {
+export async function traceRegister(
+  workspace: Workspace,
+  ref: InstructionRef,
+  register: RegisterRef,
+): Promise<RegisterFlow> {
   const { sass } = await loadInstruction(workspace, ref)
   const flow = flowOf(sass)
   const { registers, isWritten } = resolve(sass, ref.index, register)
@@ -80,32 +83,22 @@ export async function backwardSlice(
   workspace: Workspace,
   ref: InstructionRef,
   register: RegisterRef | null,
-): Promise<Trace> {
+): Promise<RegisterFlow> {
   const { sass } = await loadInstruction(workspace, ref)
   const flow = flowOf(sass)
   const named = register && resolve(sass, ref.index, register)
   const roots = named && !named.isWritten ? named.registers : effectsOf(sass, ref.index).reads
-  const found = new Set<number>()
-  const unwritten = new Set<RegisterId>()
-  const queue = [{ index: ref.index, reads: roots }]
-  for (const { index, reads } of queue) {
-    if (found.size >= LARGEST_SLICE) break
-    for (const id of reads) {
-      const { indices, fromEntry } = flow.definitionsOf(index, id)
-      if (fromEntry) unwritten.add(id)
-      for (const writer of indices.filter((each) => !found.has(each))) {
-        found.add(writer)
-        queue.push({ index: writer, reads: effectsOf(sass, writer).reads })
-      }
-    }
-  }
+  const graph = expressionsOf(sass)
+  const start = graph.inputsOf(ref.index, roots)
+  const found = walkBack(start, (expression) => expression.inputs(), LARGEST_SLICE)
+  const unwritten = [...start, ...found.flatMap((each) => each.inputs())].filter(({ fromEntry }) => fromEntry)
   return {
     ...ref,
     kind: 'slice',
     registers: roots.map(registerLabel),
-    definitions: sorted(found),
+    definitions: sorted(found.map(({ index }) => index)),
     uses: [ref.index],
-    unwritten: sorted(unwritten).map(registerLabel),
-    isComplete: flow.cfg.complete && found.size < LARGEST_SLICE,
+    unwritten: sorted(unwritten.map((each) => each.register)).map(registerLabel),
+    isComplete: flow.cfg.complete && found.length < LARGEST_SLICE,
   }
 }

@@ -3,12 +3,11 @@ import { type Hex, hex } from '../../parsers/bytes/hex'
 import { InputError } from '../../parsers/errors'
 import { remember } from '../../parsers/lazy'
 import { INSTRUCTION_SIZE, type SourceFrame } from '../../parsers/sass/model'
+import { OPCODE_BITS } from '../isa/encoding'
 import type { FunctionPlace } from '../model/findings'
 import { SCHEMA_VERSION } from '../model/report'
 import type { CodeFunction } from '../workspace/code/catalog'
 import type { Workspace } from '../workspace/workspace'
-
-const OPCODE_BITS = 0x1ff
 
 export interface SizeShare {
   file: string | null

@@ -1,40 +1,25 @@
 import { hex } from '../../parsers/bytes/hex'
-import type { LogEvent } from '../../parsers/logs/log'
-import { addressMeaning } from '../explain/address-meaning'
-import { type Claim, claim, type Evidence, type Unknown } from '../model/claims'
-import type { Fault } from '../model/faults'
+import type { LogEvent, LogRemark } from '../../parsers/logs/log'
+import type { Unknown } from '../model/claims'
+import type { DoubtData, JoinFailureData, LogFacts, LogGaps } from '../model/facts/logs'
 import { counted, dim3Text, listed } from '../model/format'
+import { cannotTell, type Phrasebook, say } from './phrasebook'
 
-export const CAPTURE_A_DUMP =
+const CAPTURE_A_DUMP =
   'Run it again as "faultline capture -- COMMAND" for a dump, or under "compute-sanitizer COMMAND".'
 const FIND_THE_MUDMP = 'Open the core_*.mudmp file that the MUSA runtime wrote: it names the kernel and its arguments.'
 const VERBS = { read: 'read', write: 'wrote', atomic: 'atomically updated' }
 const MOST_ORIGINS_NAMED = 8
-const HARDWARE_XID = /^Xid (?:48|7[49]|9[45]|119|120):/
+const OPEN_THE_CODE =
+  'Open the program, library or cubin of the same build beside it, or its listing (cuobjdump -sass PROGRAM).'
 
-/** What a report says, in sentences. */
-export function eventClaims(event: LogEvent, fault: Fault): Claim[] {
-  const evidence: Evidence = { kind: 'line', input: fault.input, line: event.line }
-  const recorded = (text: string): Claim => claim('recorded', text, evidence)
-  const { count, origins } = event
-  const shown = origins.length > MOST_ORIGINS_NAMED ? [...origins.slice(0, MOST_ORIGINS_NAMED), 'others'] : origins
-  const repeats = count > 1 ? ` ${counted(count, 'time')}` : ''
-  const preposition = event.reporter === 'xid' || event.reporter === 'mtgpu' ? 'for' : 'by'
-  const writers = origins.length > 0 ? ` ${preposition} ${listed(shown)}` : ''
-  return [
-    ...sentences(event, fault).map(recorded),
-    ...inferences(event, fault).map((each) => ({ ...each, evidence: [evidence] })),
-    ...(repeats || writers ? [recorded(`It was reported${repeats}${writers}.`)] : []),
-  ]
-}
-
-function sentences(event: LogEvent, fault: Fault): string[] {
-  const { what, details, access, device, thread, block } = event
+function sentences({ event, kind, offset }: LogFacts['logged']): string[] {
+  const { what, details, access, device, thread, block, errorPc, currentPc } = event
   const who = thread && `${dim3Text(thread)}${block ? ` of block ${dim3Text(block)}` : ''}`
   const address = !access || access.address === null ? '' : ` at ${hex(access.address)}`
   switch (event.reporter) {
     case 'sanitizer': {
-      const place = fault.offset ? `, at offset ${fault.offset}` : ''
+      const place = offset === null ? '' : `, at offset ${hex(offset)}`
       const amount = access?.size ? ` ${counted(access.size, 'byte')}` : ''
       const deed = access?.direction && address ? `${VERBS[access.direction]}${amount}${address}` : 'raised it'
       const said = details.join(' ').replace(/^and (?=\w+ access)/, 'The other side is a ')
@@ -46,13 +31,13 @@ function sentences(event: LogEvent, fault: Fault): string[] {
     case 'cuda-gdb':
     case 'driver': {
       const reporter = event.reporter === 'driver' ? 'The driver' : 'cuda-gdb'
-      const stopped = fault.currentPc && fault.currentPc !== fault.pc ? ` The warp stopped at ${fault.currentPc}.` : ''
-      const isOwn = fault.kind === 'assert' || fault.kind === 'trap' || what.startsWith('Lane ')
+      const stopped = currentPc !== null && currentPc !== errorPc ? ` The warp stopped at ${hex(currentPc)}.` : ''
+      const isOwn = kind === 'assert' || kind === 'trap' || what.startsWith('Lane ')
       const caveat = isOwn ? '' : ' The exception is marked on a whole warp, so another lane may be the culprit.'
       return [
-        `${reporter} reports ${what}${fault.pc ? ` at PC ${fault.pc}` : ''}.${stopped}`,
+        `${reporter} reports ${what}${errorPc === null ? '' : ` at PC ${hex(errorPc)}`}.${stopped}`,
         ...(who ? [`It has thread ${who} in focus.${caveat}`] : []),
-        ...(fault.kind === 'assert' && fault.frames[0]?.line
+        ...(kind === 'assert' && event.frames[0]?.line
           ? ['The line that it shows is where the warp stopped, which can be past the assert.']
           : []),
         ...details.map((detail) => `${detail}.`),
@@ -72,19 +57,8 @@ function sentences(event: LogEvent, fault: Fault): string[] {
   }
 }
 
-function inferences({ access, allocation, what }: LogEvent, { kind }: Fault): Claim[] {
-  if (HARDWARE_XID.test(what))
-    return [claim('derived', "This Xid is about the GPU or its firmware, and does not point at a kernel's code.")]
-  if (kind !== 'illegal-address' || !access || access.address === null) return []
-  const valid = allocation ? [{ start: allocation.address, end: allocation.address + allocation.size }] : []
-  // The sanitizer has itself said how far off the allocation is.
-  return addressMeaning(access.address, { valid, noun: 'allocation' }).filter(
-    ({ text }) => !allocation || !text.includes(hex(allocation.address)),
-  )
-}
-
 /** For a report that names no place in the code. */
-export function unknownPlace({ reporter, currentPc, details, what }: LogEvent): Unknown {
+function unknownPlace({ reporter, currentPc, details, what }: LogEvent): Unknown {
   const remedy = reporter === 'mtgpu' || details[0] === 'MUSA' ? FIND_THE_MUDMP : CAPTURE_A_DUMP
   if (reporter === 'runtime') {
     const because = 'this error has no location: a stack trace beside it shows only where the host noticed it'
@@ -97,4 +71,90 @@ export function unknownPlace({ reporter, currentPc, details, what }: LogEvent): 
   const because =
     currentPc === null ? 'the text gives no PC' : 'no error PC is given, and a warp runs on before it stops'
   return { what: 'the faulting instruction', because, remedy }
+}
+
+const REMARKS: Record<LogRemark['kind'], (text: string) => string> = {
+  'api-error': (text) => `A call failed with "${text}", which is not the error that a crashed kernel leaves.`,
+  'library-error': (text) => `A library call failed with ${text}. That can be how an earlier kernel's crash shows.`,
+  'clean-run': (text) => `The sanitizer found nothing in this run: ${text}.`,
+  'run-cut-short': (text) => `The sanitizer did not see the program through: "${text}".`,
+  'sanitizer-remark': (text) => `The sanitizer reports "${text}", and names no instruction.`,
+  'collective-timeout': (text) => `The watchdog gave up on a collective, ${text}. Another rank may not have joined it.`,
+  innocent: (text) => `The driver reset the work of ${text} as an "Innocent Lockup": other work had hung the GPU.`,
+  'dump-written': (text) => `The driver wrote a dump to ${text}. Open it for the instruction, thread and address.`,
+  'error-pc': (text) => `cuda-gdb shows an error PC, ${text}, but the text names no exception.`,
+  kernel: (text) => `${text} was running.`,
+  xid: (text) => `The kernel log has ${text}, which tells nothing of a kernel's code.`,
+}
+
+const DOUBTS: Phrasebook<DoubtData> = {
+  otherLine: () => 'its line info gives another line there',
+  unnamedListing: () => 'the listing does not name its function',
+  notInlined: ({ name }) => `no line info shows that ${name} was inlined there`,
+}
+
+export const JOIN_FAILURES: Phrasebook<JoinFailureData> = {
+  otherArch: ({ arch }) => `no function that fits was built for ${arch}`,
+  several: ({ count }) => `${count} functions fit`,
+  noSuchName: () => 'no function in the open code has that name',
+  otherCode: ({ module, offset, instruction }) =>
+    `${module} has ${instruction ? `${instruction}, which accesses no memory,` : 'no instruction'} at ${hex(offset)} of that function, so it is not the code that ran`,
+  harmless: ({ module, offset, instruction }) =>
+    `${module} has ${instruction} at ${hex(offset)} of that function, which cannot raise this, so it is probably another build or architecture`,
+}
+
+export const EVENT_SENTENCES = {
+  logged: sentences,
+  hardwareXid: () => "This Xid is about the GPU or its firmware, and does not point at a kernel's code.",
+}
+
+export const CONTEXT_SENTENCES = {
+  repeated({ event: { count, origins, reporter } }) {
+    const shown = origins.length > MOST_ORIGINS_NAMED ? [...origins.slice(0, MOST_ORIGINS_NAMED), 'others'] : origins
+    const writers =
+      origins.length > 0 ? ` ${reporter === 'xid' || reporter === 'mtgpu' ? 'for' : 'by'} ${listed(shown)}` : ''
+    return `It was reported${count > 1 ? ` ${counted(count, 'time')}` : ''}${writers}.`
+  },
+  givenByHand: ({ place }) => `The place, ${place}, was given by hand.`,
+} satisfies Partial<Phrasebook<LogFacts>>
+
+export const JOIN_SENTENCES = {
+  foundInCode: ({ module, instruction, doubt }) =>
+    `${module} has ${instruction ?? 'an instruction'} at that place, ${doubt ? `but ${say(DOUBTS, doubt)}` : 'if it is the build that ran'}.`,
+  onlyStops: () => 'The text names no exception. It shows only where threads stood, so no instruction is to blame.',
+  remark: ({ kind, text }) => REMARKS[kind](text),
+} satisfies Partial<Phrasebook<LogFacts>>
+
+export const LOG_UNKNOWNS: Phrasebook<LogGaps, Unknown> = {
+  notJoined({ failure, hasOffset }) {
+    const what = 'the faulting instruction'
+    const remedy =
+      failure?.kind === 'several'
+        ? 'Choose one with --choose ID, or with --arch.'
+        : `${OPEN_THE_CODE} --pc KERNEL+OFFSET names a place by hand.`
+    if (failure) return cannotTell(what, say(JOIN_FAILURES, failure), remedy)
+    if (hasOffset) return cannotTell(what, 'no code is open', OPEN_THE_CODE)
+    const because = 'the text gives its PC as an address, and not where its function was loaded'
+    return cannotTell(what, because, 'Open the core dump itself, or add what "x/i $errorpc" prints in cuda-gdb.')
+  },
+  noPlace: ({ event }) => unknownPlace(event),
+  unnamedException: () =>
+    cannotTell(
+      'which exception it was',
+      'the text does not name it',
+      'Add the "CUDA Exception" line, or open the code beside it and give that place as --pc.',
+    ),
+  fewThreads: () =>
+    cannotTell(
+      'why they stood there',
+      'a transcript shows a few threads, once',
+      'If it hangs, open a dump of it, which shows what every thread waits for. If it crashed, paste more.',
+    ),
+  otherRank: () =>
+    cannotTell(
+      'the rank at fault',
+      'this one only waited',
+      'Run "faultline triage" on the logs or dumps of all ranks.',
+    ),
+  noException: () => cannotTell('what went wrong', 'the text names no exception', CAPTURE_A_DUMP),
 }

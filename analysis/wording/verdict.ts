@@ -1,22 +1,26 @@
-import type { Explanation } from '../explain/explanation'
-import { claim } from '../model/claims'
+import type { HeadlineData } from '../model/facts'
 import type { Fault } from '../model/faults'
-import type { Audit, Finding } from '../model/findings'
-import { counted, FAULT_TITLES } from '../model/format'
-import type { Verdict } from '../model/report'
+import type { Audit } from '../model/findings'
+import { counted, FAULT_TITLES, listed } from '../model/format'
+import type { Phrasebook } from './phrasebook'
 
-/** A finding on the faulting instruction is its cause, and comes before everything else that is said. */
-export function attachCauses(fault: Fault, findings: readonly Finding[]): void {
-  // An undefined register is how a more specific fault, such as a broken cache policy, shows itself.
-  const isSymptom = ([, { rule }]: [number, Finding]): number => Number(rule === 'undefined-register')
-  const specificFirst = [...findings.entries()].sort((a, b) => isSymptom(a) - isSymptom(b))
-  const causes = specificFirst.flatMap(([index, finding]) => {
-    const sitsOnFault = finding.functionId === fault.functionId && finding.offsets.includes(fault.offset ?? '')
-    if (!sitsOnFault || finding.severity === 'note') return []
-    const confidence = finding.severity === 'error' ? 'derived' : 'suspected'
-    return [claim(confidence, finding.message, { kind: 'finding', index })]
-  })
-  fault.claims.unshift(...causes)
+const inKernels = (kernels: string[], most: number): string =>
+  kernels.length > most ? counted(kernels.length, 'kernel') : listed(kernels)
+
+export const HEADLINES: Phrasebook<HeadlineData> = {
+  threads: ({ kernels, allWait }) =>
+    `${allWait ? 'Every thread is waiting' : 'No exception; threads are running'}${kernels.length > 0 ? ` in ${inKernels(kernels, 2)}` : ''}`,
+  noKernel: () => 'No exception, and no kernel running',
+  someThreads: () => 'No exception among the threads that are whole in the dump',
+  salvage: ({ cubins }) => `An incomplete dump, with ${counted(cubins, 'cubin')} salvaged`,
+  errorPcOnly: () => 'An error PC, but no exception is named',
+  stops: ({ places, kernels }) =>
+    `No exception; threads at ${counted(places, 'place')}${kernels.length === 1 ? ` in ${kernels[0]}` : ''}`,
+  collectiveTimeout: () => 'A collective timed out',
+  noFault: () => 'No GPU fault is named in this text',
+  mudmpPart: ({ waves, kernels }) =>
+    `Part of a Moore Threads dump, with ${waves === null ? 'no live wave and no PC' : counted(waves, 'wave')}${kernels.length > 0 ? ` of ${inKernels(kernels, 1)}` : ''}`,
+  noHostCrash: () => 'No crash in this core',
 }
 
 export function faultHeadline({ kind, kernel, source, offset, exception, frames }: Fault): string {
@@ -34,37 +38,4 @@ export function auditHeadline({ findings, coverage }: Audit): string {
     .filter(({ count }) => count > 0)
     .map(({ severity, count }) => counted(count, severity))
   return `${counts.join(', ') || 'No findings'} in ${counted(coverage.functions, 'function')}`
-}
-
-export function verdictOf(fault: Fault | undefined, explanations: readonly Explanation[], audit: Audit): Verdict {
-  if (fault) return { headline: faultHeadline(fault), claims: fault.claims, unknowns: fault.unknowns }
-
-  let earlierWaits = 0
-  for (const { verdict, waits } of explanations) {
-    if (verdict) return shiftWaitEvidence(verdict, earlierWaits)
-    earlierWaits += waits.length
-  }
-
-  const wasChecked = audit.coverage.functions > 0
-  return {
-    headline: wasChecked ? auditHeadline(audit) : 'No crash in these inputs',
-    claims: [],
-    unknowns: [
-      {
-        what: 'where a crash happened',
-        because: 'the inputs hold code, and no dump or log of a crash',
-        remedy: wasChecked
-          ? 'Open one beside them.'
-          : 'Open one beside them, or check all their code with "faultline audit".',
-      },
-    ],
-  }
-}
-
-function shiftWaitEvidence(verdict: Verdict, by: number): Verdict {
-  const claims = verdict.claims.map((each) => ({
-    ...each,
-    evidence: each.evidence.map((item) => (item.kind === 'wait' ? { ...item, index: item.index + by } : item)),
-  }))
-  return { ...verdict, claims }
 }

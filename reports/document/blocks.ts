@@ -1,3 +1,5 @@
+import { type Maybe, present } from '../../parsers/lazy'
+
 /** All text is plain. A renderer escapes it, so nothing from an input can become markup. */
 export type Span = string | { code: string } | { strong: string } | { tag: string }
 export type Line = Span[]
@@ -18,11 +20,7 @@ export type Block =
   /** Closed at first, and the first to be shortened. */
   | { kind: 'fold'; title: string; blocks: Block[] }
 
-type Maybe<T> = T | false | null | undefined
-
 const LONGEST_NAME = 300
-
-export const present = <T>(items: readonly Maybe<T>[]): T[] => items.filter((item): item is T => Boolean(item))
 
 export const code = (text: string): Span => ({ code: text })
 

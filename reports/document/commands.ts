@@ -1,9 +1,10 @@
 import type { Fault } from '../../analysis/model/faults'
 import { baseName, dim3Text } from '../../analysis/model/format'
 import type { Report } from '../../analysis/model/report'
+import { present } from '../../parsers/lazy'
 import type { Dossier, Exhibit } from '../dossier'
 import { plainText } from '../plain-text'
-import { type Block, code, codeBlock, type CodeLine, paragraph, present } from './blocks'
+import { type Block, code, codeBlock, type CodeLine, paragraph } from './blocks'
 
 const MOST_FUNCTIONS = 3
 const UNPACKERS: Record<string, string> = { xz: 'xz -dk', gz: 'gzip -dk', zst: 'zstd -d' }

@@ -5,10 +5,11 @@ import type { HostCrash } from '../../analysis/model/host'
 import type { MudmpRecord } from '../../analysis/model/mudmp'
 import type { Wait } from '../../analysis/model/waits'
 import { faultHeadline } from '../../analysis/wording/verdict'
+import { present } from '../../parsers/lazy'
 import { frameLocation } from '../text/fault'
 import { mudmpParagraphs } from '../text/mudmp'
 import { NO_COLOURS } from '../text/palette'
-import { type Block, code, codeBlock, fold, type Line, list, nameOf, present, section, table } from './blocks'
+import { type Block, code, codeBlock, fold, type Line, list, nameOf, section, table } from './blocks'
 
 export function claimBlocks(claims: readonly Claim[], unknowns: readonly Unknown[]): Block[] {
   return list([

@@ -3,9 +3,10 @@ import type { Finding } from '../../analysis/model/findings'
 import { listingOffset } from '../../analysis/model/format'
 import { notesOnFinding, type PlacedNote, statusOf } from '../../analysis/model/notes'
 import type { Report } from '../../analysis/model/report'
+import { present } from '../../parsers/lazy'
 import { coverageLines } from '../text/findings'
 import { NO_COLOURS } from '../text/palette'
-import { type Block, code, fold, type Line, list, nameOf, paragraph, present, table } from './blocks'
+import { type Block, code, fold, type Line, list, nameOf, paragraph, table } from './blocks'
 
 const MOST_OFFSETS = 8
 const MOST_IN_FULL = 20

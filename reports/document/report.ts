@@ -1,6 +1,7 @@
 import { counted } from '../../analysis/model/format'
 import { type Anchor, anchorText, notesOnFinding, type PlacedNote } from '../../analysis/model/notes'
 import type { Report } from '../../analysis/model/report'
+import { present } from '../../parsers/lazy'
 import { leftOutSentence } from '../contents'
 import type { Dossier, Exhibit } from '../dossier'
 import {
@@ -12,7 +13,6 @@ import {
   list,
   nameOf,
   paragraph,
-  present,
   section,
   type Span,
   table,

@@ -1,6 +1,6 @@
 import { flowOf } from '../../analysis/flow/flow'
 import { effectsOf } from '../../analysis/isa/effects'
-import { ALL_REGISTERS, type RegisterId, registerLabel } from '../../analysis/isa/registers'
+import { type RegisterId, registerLabel, registerLabelled } from '../../analysis/isa/registers'
 import type { SassFunction } from '../../parsers/sass/model'
 
 export interface BasicBlock {
@@ -26,10 +26,8 @@ export interface FunctionFlow {
   uses(index: number, register: string): number[]
 }
 
-const IDS = new Map(ALL_REGISTERS.map((id) => [registerLabel(id), id]))
-
 function idOf(register: string): RegisterId {
-  const id = IDS.get(register)
+  const id = registerLabelled(register)
   if (id === undefined) throw new RangeError(`${register} is not a register that holds a value`)
   return id
 }

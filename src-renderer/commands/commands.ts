@@ -29,7 +29,7 @@ import { baseName } from '../ui/words'
 /** An action. The keyboard, the palette, the native menu and the buttons all run these. */
 export interface Command {
   id: string
-  menu: 'File' | 'Recent' | 'View' | 'Go' | 'Trace' | 'Help'
+  menu: 'File' | 'Recent' | 'View' | 'Go' | 'RegisterFlow' | 'Help'
   title: string
   /** `Mod` is ⌘ on a Mac, and Ctrl elsewhere. */
   key: string | null
@@ -187,8 +187,8 @@ export const COMMANDS: Command[] = [
     ['next-lane', 'Choose the next lane', ']', () => stepLane(1), hasThread],
     ['previous-lane', 'Choose the previous lane', '[', () => stepLane(-1), hasThread],
   ]),
-  ...menu('Trace', [
-    ['trace', 'Trace the next register', 'R', traceNextRegister, hasListing],
+  ...menu('RegisterFlow', [
+    ['trace', 'RegisterFlow the next register', 'R', traceNextRegister, hasListing],
     ['definition', 'Step to a reaching definition', 'D', () => stepThrough('definitions'), hasListing],
     ['use', 'Step to the next use', 'U', () => stepThrough('uses'), hasListing],
     ['slice', 'Show the backward slice', 'S', traceSlice, hasListing],

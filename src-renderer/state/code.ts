@@ -1,7 +1,7 @@
 import { create } from 'zustand'
 import type { FunctionId } from '../../analysis/model/claims'
 import type { ListingView } from '../../analysis/views/listing'
-import type { RegisterRef, Trace } from '../../analysis/views/register-flow'
+import type { RegisterRef, RegisterFlow } from '../../analysis/views/register-flow'
 import type { Hex } from '../../parsers/bytes/hex'
 import { recall, watchInputs } from '../engine/ask'
 import { checkFunction } from './findings'
@@ -22,7 +22,7 @@ interface Code {
   jumps: number
   /** The frame of an instruction's inline stack that the source pane shows, if not the innermost that it can find. */
   frame: { file: string; line: number } | null
-  trace: Trace | null
+  trace: RegisterFlow | null
   /** The instructions of the line that was chosen in the source or the PTX. */
   linked: number[]
   past: Place[]

@@ -1,10 +1,10 @@
-import type { RegisterRef, Trace } from '../../analysis/views/register-flow'
+import type { RegisterRef, RegisterFlow } from '../../analysis/views/register-flow'
 import { registersIn } from '../editor/sass-text'
 import { ask, recall, useActivity } from '../engine/ask'
 import { jumpTo, selectedPlace, useCode } from './code'
 import { attempt, remark } from './frame'
 
-function show(find: () => Promise<Trace>): Promise<void> {
+function show(find: () => Promise<RegisterFlow>): Promise<void> {
   const { listing } = useCode.getState()
   return attempt(async () => {
     const trace = await find()

@@ -1,6 +1,5 @@
 import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
-import { evaluateInstruction } from '../../analysis/isa/values/evaluate'
 import { readNvidiaListing } from '../../parsers/listing/nvidia-listing'
 import { fixtureBytes } from '../helpers/fixtures'
 

@@ -1,5 +1,4 @@
 import { describe, expect, it } from 'vitest'
-import { evaluateInstruction, evaluateRegister } from '../../analysis/isa/values/evaluate'
 import { parseInstruction } from '../../parsers/sass/instruction'
 
 function inputs(values, asked = []) {

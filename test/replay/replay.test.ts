@@ -2,12 +2,12 @@ import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
 import { findPoll } from '../../analysis/explain/cuda/hang/polling-loop'
 import { confirmDivergence } from '../../analysis/explain/findings'
-import { accessesOf } from '../../analysis/isa/accesses'
+import { memoryUsesOf } from '../../analysis/isa/memory-uses'
+import { registerId } from '../../analysis/isa/registers'
+import { historyAround, mayHaveRepeated } from '../../analysis/machine/history'
 import { Replay } from '../../analysis/machine/replay'
 import { firstBadRound } from '../../analysis/machine/rerun'
-import { mayHaveRepeated, traceAround } from '../../analysis/machine/history'
-import { newFault } from '../../analysis/model/faults'
-import { registerId } from '../../analysis/isa/registers'
+import { newFault } from '../../analysis/model/facts'
 import { parseInstruction, resolveNumericTarget } from '../../parsers/sass/instruction'
 
 function kernel(lines) {
@@ -28,10 +28,10 @@ function kernel(lines) {
 }
 
 function replayOf(sass, focus, stop, { registers, predicate }) {
-  const trace = traceAround({ sass, index: focus, entry: 0 }, [], { sass, index: stop, entry: 0 })
+  const history = historyAround({ sass, index: focus, entry: 0 }, [], { sass, index: stop, entry: 0 })
   const valueOf = (id) => (id === registerId('P', 0) ? predicate : registers[id])
   const register = (id) => (valueOf(id) === undefined ? null : { value: valueOf(id), confidence: 'recorded' })
-  return new Replay(trace, { register, constant: () => null, special: () => null, memory: () => null })
+  return new Replay(history, { register, constant: () => null, special: () => null, memory: () => null })
 }
 
 const REGISTERS = 6
@@ -96,7 +96,7 @@ describe('the replay', () => {
           const sass = kernel([...program.map(({ text }) => text), 'EXIT'])
           const replay = replayOf(sass, focus, history[to].index, history[to])
           for (let number = 0; number < REGISTERS; number++) {
-            const known = replay.before(replay.trace.focus).register(registerId('R', number))
+            const known = replay.before(replay.history.focus).register(registerId('R', number))
             if (known) expect(known.value).toBe(truth.registers[number])
             if (known?.confidence === 'derived') recovered++
           }
@@ -113,7 +113,7 @@ describe('the replay', () => {
   it('works a pointer back from its increment, across a carry', () => {
     const sass = walk('LDG.E R0, desc[UR4][R2.64]', 'FADD R1, R1, R0')
     const replay = replayOf(sass, 1, 4, { registers: [0, 0, 0x10, 0x8], predicate: 1 })
-    const before = replay.before(replay.trace.focus)
+    const before = replay.before(replay.history.focus)
     expect([2, 3].map((number) => before.register(registerId('R', number)).value)).toEqual([0xffffffd0, 0x7])
   })
 
@@ -143,7 +143,7 @@ describe('the replay', () => {
       fc.property(pair, (registers) => {
         const replay = replayOf(sass, 16, 17, { registers })
         const quotient = Math.floor(registers[0] / registers[1])
-        expect(replay.before(replay.trace.focus).register(registerId('R', 3))).toEqual({
+        expect(replay.before(replay.history.focus).register(registerId('R', 3))).toEqual({
           value: quotient,
           confidence: 'suspected',
         })
@@ -162,15 +162,15 @@ describe('the replay', () => {
       'STS [R2], RZ',
       'RET.REL.NODEC R4 0x0',
     ])
-    const trace = traceAround({ sass, index: 7, entry: 7 }, [], { sass, index: 6, entry: 0 })
-    const replay = new Replay(trace, {
+    const history = historyAround({ sass, index: 7, entry: 7 }, [], { sass, index: 6, entry: 0 })
+    const replay = new Replay(history, {
       register: () => null,
       constant: () => null,
       special: () => null,
       memory: () => null,
     })
     const search = {
-      access: accessesOf(sass.instructions[7])[0],
+      access: memoryUsesOf(sass.instructions[7])[0],
       isBad: ({ exact }) => exact > 0x100n,
       lastRound: Infinity,
     }

@@ -1,31 +1,15 @@
 import type { SassFunction } from '../../../parsers/sass/model'
 import { flowOf } from '../../flow/flow'
+import { abiOf } from '../../isa/abi'
 import { neverExecutes, operandRoles } from '../../isa/effects'
+import { opcodeOf, OPCODES } from '../../isa/opcodes'
 import type { RegisterId } from '../../isa/registers'
 
-/** By SASS opcode, how the PTX instructions start that it is made from. The longest match counts. */
-const FAMILIES: Record<string, string[]> = {
-  LDGSTS: ['cp.async'],
-  LDG: ['ld'],
-  LD: ['ld'],
-  STG: ['st'],
-  ST: ['st'],
-  ATOMG: ['atom', 'red'],
-  ATOM: ['atom', 'red'],
-  REDG: ['atom', 'red'],
-  RED: ['atom', 'red'],
-  UBLKCP: ['cp.async.bulk'],
-  UBLKPF: ['cp.async.bulk.prefetch'],
-  UBLKRED: ['cp.reduce.async.bulk'],
-  UTMALDG: ['cp.async.bulk.tensor'],
-  UTMASTG: ['cp.async.bulk.tensor'],
-  UTMAPF: ['cp.async.bulk.prefetch.tensor'],
-  UTMAREDG: ['cp.reduce.async.bulk.tensor'],
-}
-const PTX_STARTS = [...new Set(Object.values(FAMILIES).flat())].sort((a, b) => b.length - a.length)
+/** The longest first, since that is the match that counts. */
+const PTX_STARTS = [...OPCODES.values()].flatMap(({ ptx = [] }) => ptx).sort((a, b) => b.length - a.length)
 
 /** An instruction that reads a descriptor. */
-export interface Access {
+export interface DescriptorRead {
   index: number
   /** The descriptor's upper word, which holds the policy. */
   upper: RegisterId
@@ -35,10 +19,10 @@ export interface Access {
   isHinted: boolean
 }
 
-export function findAccesses(fn: SassFunction): Access[] {
-  const accesses: Access[] = []
+export function findDescriptorReads(fn: SassFunction): DescriptorRead[] {
+  const accesses: DescriptorRead[] = []
   fn.instructions.forEach((instruction, index) => {
-    if (!Object.hasOwn(FAMILIES, instruction.opcode) || neverExecutes(instruction)) return
+    if (!opcodeOf(instruction).ptx || neverExecutes(instruction)) return
     const { cfg } = flowOf(fn)
     if (cfg.complete && !cfg.reachable[cfg.blockOf[index]!]) return
     operandRoles(fn, index)?.forEach((role, position) => {
@@ -48,7 +32,7 @@ export function findAccesses(fn: SassFunction): Access[] {
       if (first === undefined) return
       // Before sm_90, a listing prints no descriptor but a hint's.
       const isPrinted = operand.kind === 'memory' && operand.descriptor !== null
-      const isHinted = isHandle || second === undefined || (isPrinted && fn.arch !== null && fn.arch < 90)
+      const isHinted = isHandle || second === undefined || (isPrinted && abiOf(fn.arch)?.hidesDescriptors === true)
       accesses.push({ index, upper: second ?? first, lower: second === undefined ? null : first, isHinted })
     })
   })
@@ -57,5 +41,5 @@ export function findAccesses(fn: SassFunction): Access[] {
 
 export function isMadeFrom(sassOpcode: string, ptxOpcode: string): boolean {
   const start = PTX_STARTS.find((each) => ptxOpcode.startsWith(`${each}.`))
-  return start !== undefined && (FAMILIES[sassOpcode]?.includes(start) ?? false)
+  return start !== undefined && (opcodeOf({ opcode: sassOpcode }).ptx?.includes(start) ?? false)
 }

@@ -3,11 +3,11 @@ import type { SassFunction } from '../../../parsers/sass/model'
 import { allEffectsOf } from '../../isa/effects'
 import type { Finding, FunctionPlace } from '../../model/findings'
 import { type Check, flowBlindSpots } from '../check'
-import { type Access, findAccesses, isMadeFrom } from './accesses'
+import { type DescriptorRead, findDescriptorReads, isMadeFrom } from './accesses'
 import { describePolicy } from './describe'
 import { breakageFindings, type JudgedUse, lostHintFinding, RULE } from './findings'
 import { judge, type Judgement, severityOf } from './judge'
-import { Tracer } from './origins'
+import { PolicyOrigins } from './origins'
 import { ALL_BITS } from './policy-bits'
 import { counterparts, findWrittenHints, placeInPtx, type WrittenHints } from './ptx-pairing'
 import { addSiblings } from './siblings'
@@ -15,12 +15,12 @@ import { addSiblings } from './siblings'
 export const cachePolicy: Check = {
   rules: [RULE],
   run(fn, { place, ptx }) {
-    const tracer = new Tracer(fn)
-    const accesses = findAccesses(fn)
+    const policyOrigins = new PolicyOrigins(fn)
+    const accesses = findDescriptorReads(fn)
     const hints = accesses.length > 0 ? findWrittenHints(fn.name, ptx) : null
     const uses = accesses
-      .flatMap((access) => judge(fn, tracer, access) ?? [])
-      .map((judgement) => pair(fn, place, tracer, hints, judgement))
+      .flatMap((access) => judge(fn, policyOrigins, access) ?? [])
+      .map((judgement) => pair(fn, place, policyOrigins, hints, judgement))
     return {
       findings: [...breakageFindings(fn, place, uses), ...(hints ? lostHints(fn, place, hints, accesses, uses) : [])],
       policies: uses.map(({ use }) => use),
@@ -33,14 +33,14 @@ export const cachePolicy: Check = {
 function pair(
   fn: SassFunction,
   place: FunctionPlace,
-  tracer: Tracer,
+  policyOrigins: PolicyOrigins,
   hints: WrittenHints | null,
   judgement: Judgement,
 ): JudgedUse {
   const { access, origins, isTraced, breakage } = judgement
   const instruction = fn.instructions[access.index]!
   const written = hints ? counterparts(hints, instruction, origins) : []
-  const lower = access.lower === null ? { value: 0, mask: ALL_BITS } : tracer.bits(access.index, access.lower)
+  const lower = access.lower === null ? { value: 0, mask: ALL_BITS } : policyOrigins.bits(access.index, access.lower)
   const isBroken = breakage !== null && severityOf(breakage) === 'error'
   return {
     ...judgement,
@@ -60,7 +60,7 @@ function lostHints(
   fn: SassFunction,
   place: FunctionPlace,
   hints: WrittenHints,
-  accesses: readonly Access[],
+  accesses: readonly DescriptorRead[],
   uses: readonly JudgedUse[],
 ): Finding[] {
   if (!fn.complete) return []

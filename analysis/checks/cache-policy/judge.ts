@@ -1,9 +1,10 @@
 import type { SassFunction } from '../../../parsers/sass/model'
 import { flowOf } from '../../flow/flow'
+import { usesStack } from '../../isa/memory-uses'
 import { registerId, type RegisterId, registersOfFile } from '../../isa/registers'
 import type { Severity } from '../../model/findings'
-import type { Access } from './accesses'
-import type { Origin, Tracer } from './origins'
+import type { DescriptorRead } from './accesses'
+import type { Origin, PolicyOrigins } from './origins'
 import { decodePolicy } from './policy-bits'
 
 export interface Breakage {
@@ -16,7 +17,7 @@ export interface Breakage {
 
 /** An access that has a policy, or should have one. */
 export interface Judgement {
-  access: Access
+  access: DescriptorRead
   /** Of the policy that it reads or, if it is broken, was meant to read. */
   origins: Origin[]
   /** Whether every path gives it a named policy or an argument. */
@@ -29,8 +30,8 @@ export function severityOf({ doubt }: Breakage): Severity {
 }
 
 /** Null for an access with the default descriptor, and for one that nothing shows to have another. */
-export function judge(fn: SassFunction, tracer: Tracer, access: Access): Judgement | null {
-  const { origins, fromEntry, unsure } = tracer.trace(access.index, access.upper)
+export function judge(fn: SassFunction, policyOrigins: PolicyOrigins, access: DescriptorRead): Judgement | null {
+  const { origins, fromEntry, unsure } = policyOrigins.of(access.index, access.upper)
   const isPolicy = (origin: Origin): boolean =>
     origin.kind === 'parameter' || (origin.kind === 'built' && decodePolicy(origin.bits) !== null)
   const isUnwritten = origins.length === 0 && fromEntry
@@ -43,7 +44,7 @@ export function judge(fn: SassFunction, tracer: Tracer, access: Access): Judgeme
   })
 
   if (access.lower === null && access.upper === registerId('UR', 1)) {
-    const strays = findStrayPolicies(fn, tracer, access)
+    const strays = findStrayPolicies(fn, policyOrigins, access)
     if (isUnwritten) return broken({ cause: 'field-left-zero', doubt: isProved ? null : 'partial-code', strays })
     // A large kernel can use UR0 and UR1 for something else.
     if (strays.length > 0 && !origins.every((origin) => origin.kind === 'built' && isPolicy(origin)))
@@ -53,7 +54,7 @@ export function judge(fn: SassFunction, tracer: Tracer, access: Access): Judgeme
 
   const others = origins.filter(({ kind }) => kind !== 'default')
   // The default descriptor can be saved on the stack like any other value.
-  const isReloaded = !access.isHinted && others.some(({ index }) => fn.instructions[index]!.opcode === 'LDL')
+  const isReloaded = !access.isHinted && others.some(({ index }) => usesStack(fn.instructions[index]!, 'read'))
   const hasDefault = others.length < origins.length || isReloaded
   // A fragment may lack the load of the default descriptor.
   const isExplicit = access.isHinted || (others.length > 0 && fn.complete)
@@ -72,7 +73,7 @@ export interface StrayPolicy {
 }
 
 /** Looks for a shared base that nothing reads, with a policy in the register after it. Of several, any could be meant. */
-export function findStrayPolicies(fn: SassFunction, tracer: Tracer, access: Access): StrayPolicy[] {
+function findStrayPolicies(fn: SassFunction, policyOrigins: PolicyOrigins, access: DescriptorRead): StrayPolicy[] {
   const flow = flowOf(fn)
   const writerOf = (register: RegisterId): number | undefined =>
     flow.definitionsOf(access.index, register).indices.at(-1)
@@ -85,7 +86,7 @@ export function findStrayPolicies(fn: SassFunction, tracer: Tracer, access: Acce
     const upperWriter = baseWriter === undefined ? undefined : writerOf(upper)
     if (baseWriter === undefined || upperWriter === undefined || baseWriter === upperWriter) continue
     if (!isUnread(baseWriter, base)) continue
-    const { origins } = tracer.trace(access.index, upper)
+    const { origins } = policyOrigins.of(access.index, upper)
     const isPolicy = origins.every((origin) => origin.kind === 'built' && decodePolicy(origin.bits))
     if (
       origins.length > 0 &&

@@ -1,20 +1,13 @@
-import { CONSTANT_REGISTER, type Instruction, type SassFunction } from '../../../parsers/sass/model'
-import { type Block, type ControlFlowGraph, flowOf } from '../../flow/flow'
+import type { Instruction, SassFunction } from '../../../parsers/sass/model'
+import type { BasicBlock, ControlFlowGraph } from '../../flow/cfg'
+import { flowOf } from '../../flow/flow'
 import { stepsWithinRoutine } from '../../flow/routines'
 import { reversePostorder } from '../../flow/solver'
-import { testsConvergence } from '../../isa/control'
 import { allEffectsOf, type Effects, neverExecutes } from '../../isa/effects'
-
-const SYNCHRONOUS = /^(LDSM|STSM|MOVM|[HIBDQO]MMA|[HIQB]GMMA|SHFL|VOTE|MATCH|C?REDUX|BAR|LDTM|STTM)$/
-
-/** A vote on a constant only asks which lanes are active, as code does that expects some to be missing. */
-function asksForActiveLanes({ opcode, operands }: Instruction): boolean {
-  const last = operands.at(-1)
-  return opcode.startsWith('VOTE') && last?.kind === 'register' && last.index === CONSTANT_REGISTER
-}
+import { convergenceOf } from '../../isa/opcodes'
 
 export function isSynchronous(instruction: Instruction): boolean {
-  return SYNCHRONOUS.test(instruction.opcode) && !asksForActiveLanes(instruction) && !neverExecutes(instruction)
+  return convergenceOf(instruction).needsWarp === true && !neverExecutes(instruction)
 }
 
 /** Where the lanes that go one way at a branch can get before anything rejoins them with the others. */
@@ -41,7 +34,7 @@ export class Arms {
   }
 
   /** A quick test, which takes no notice of rejoining. */
-  mayMeet({ successors }: Block): boolean {
+  mayMeet({ successors }: BasicBlock): boolean {
     return successors.filter((id) => this.leadsToSynchronous.has(id)).length > 1
   }
 
@@ -65,30 +58,23 @@ export class Arms {
    * `opened` has a bit for each convergence barrier that was set up after the branch: waiting on such a one gathers only
    * the lanes of this arm. Null if the path ends in this block.
    */
-  private scan({ first, last }: Block, opened: number, arm: Arm): number | null {
+  private scan({ first, last }: BasicBlock, opened: number, arm: Arm): number | null {
     let barriers = opened
     for (let index = first; index <= last; index++) {
       const instruction = this.fn.instructions[index]!
-      const { opcode, operands } = instruction
+      const { operands } = instruction
+      const { rejoins } = convergenceOf(instruction)
       const barrier = operands[0]?.kind === 'register' && operands[0].file === 'B' ? 1 << operands[0].index : 0
-      if (opcode === 'BSSY') barriers |= barrier
-      else if (opcode === 'BSYNC') {
+      if (rejoins === 'opens') barriers |= barrier
+      else if (rejoins === 'closes') {
         if (!(barriers & barrier)) return null
         barriers &= ~barrier
       } else if (isSynchronous(instruction)) {
         arm.reaches.add(index)
         return null
-      } else if (this.mayRejoin(index)) return null
+      } else if (rejoins === 'gathers' || this.effects[index]!.mayWrite.length > 0) return null
     }
     return barriers
-  }
-
-  private mayRejoin(index: number): boolean {
-    const instruction = this.fn.instructions[index]!
-    const isUnseen = this.effects[index]!.mayWrite.length > 0
-    return (
-      instruction.opcode === 'WARPSYNC' || testsConvergence(instruction) || asksForActiveLanes(instruction) || isUnseen
-    )
   }
 }
 

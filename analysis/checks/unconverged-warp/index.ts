@@ -1,7 +1,8 @@
 import type { SassFunction } from '../../../parsers/sass/model'
 import { ascending } from '../../../parsers/sorted'
-import { type Block, flowOf } from '../../flow/flow'
-import { testsConvergence } from '../../isa/control'
+import type { BasicBlock } from '../../flow/cfg'
+import { flowOf } from '../../flow/flow'
+import { movesWholeWarp } from '../../isa/control'
 import type { Finding, FunctionPlace } from '../../model/findings'
 import { canBeChecked, type Check, flowBlindSpots } from '../check'
 import { instructionsInWords, offsetOf } from '../phrases'
@@ -46,11 +47,8 @@ export const unconvergedWarp: Check = {
   },
 }
 
-/** `BRA.U` and `BRXU` take the whole warp one way. */
-function canSplit(fn: SassFunction, { transfer, last }: Block): boolean {
-  const instruction = fn.instructions[last]!
-  const isUniform = instruction.modifiers.includes('U') || instruction.opcode.endsWith('XU')
-  return transfer?.kind === 'branch' && !isUniform && !testsConvergence(instruction)
+function canSplit(fn: SassFunction, { transfer, last }: BasicBlock): boolean {
+  return transfer?.kind === 'branch' && !movesWholeWarp(fn.instructions[last]!)
 }
 
 function reachedTwice(arms: readonly Arm[]): number[] {
@@ -63,7 +61,7 @@ function reachedTwice(arms: readonly Arm[]): number[] {
 function describe(
   fn: SassFunction,
   place: FunctionPlace,
-  branch: Block,
+  branch: BasicBlock,
   arms: readonly Arm[],
   met: readonly number[],
   condition: readonly number[],

@@ -5,20 +5,22 @@ import { solveForward } from '../../flow/solver'
 import type { ValueEdge } from '../../flow/value-edges'
 import { ALWAYS, guardOf } from '../../isa/conditions'
 import { allEffectsOf, type Effects } from '../../isa/effects'
-import { isSameRegister, keepsOtherBytes, LUT_AND, parksPredicate, wordOf } from '../../isa/idioms'
+import {
+  broadcastLane,
+  ignoresLaneBits,
+  isSameRegister,
+  keepsOtherBytes,
+  parksPredicate,
+  readsSpecial,
+  unparksPredicate,
+} from '../../isa/idioms'
+import { convergenceOf } from '../../isa/opcodes'
 import { fileOf, isPredicate, type RegisterId, registerRun, RegisterSet } from '../../isa/registers'
 
-const WARP_SIZE = 32
 const LANE_SPECIAL = /^SR_(TID(\.X)?|LANEID|(EQ|LT|LE|GT|GE)MASK)$/
-/** Each lane gets its own result, whatever the operands. */
-const PER_LANE = new Set(['ATOM', 'ATOMG', 'ATOMS', 'SUATOM', 'ELECT', 'LDSM'])
-/** All lanes get the same result, whatever the operands. For `SYNCS` that is assumed: a warp tests one mbarrier. */
-const WARP_WIDE = new Set(['VOTE', 'B2R', 'SYNCS'])
-
-function isLaneSource({ opcode, operands }: Instruction): boolean {
-  return (
-    PER_LANE.has(opcode) || operands.some((operand) => operand.kind === 'special' && LANE_SPECIAL.test(operand.name))
-  )
+function isLaneSource(instruction: Instruction): boolean {
+  const source = instruction.operands[1]
+  return source?.kind === 'special' ? LANE_SPECIAL.test(source.name) : convergenceOf(instruction).result === 'per-lane'
 }
 
 /**
@@ -40,7 +42,8 @@ export class LaneVariance {
     this.readsVarying = new Uint8Array(fn.instructions.length)
     this.isSource = fn.instructions.map(isLaneSource)
     solveForward(
-      this.flow,
+      this.flow.cfg,
+      this.flow.values(),
       new RegisterSet(),
       ({ first, last }, varying) => {
         for (let index = first; index <= last; index++) this.advance(index, varying)
@@ -105,11 +108,11 @@ export class LaneVariance {
 
   private inputsOf(index: number): readonly RegisterId[] {
     const instruction = this.fn.instructions[index]!
-    const { opcode, modifiers, operands } = instruction
-    if (WARP_WIDE.has(opcode) || (opcode === 'MATCH' && modifiers.includes('ALL'))) return []
-    // A shuffle from one lane of the whole warp is a broadcast, which varies only if the choice of lane does.
-    if (opcode === 'SHFL' && modifiers.includes('IDX') && wordOf(operands[4]) === WARP_SIZE - 1)
-      return operands[3]?.kind === 'register' ? registerRun(operands[3], 1) : []
+    const { operands } = instruction
+    if (convergenceOf(instruction).result === 'warp-wide') return []
+    // A broadcast varies only if the choice of lane does.
+    const lane = broadcastLane(instruction)
+    if (lane) return lane.kind === 'register' ? registerRun(lane, 1) : []
     const { reads, writes } = this.effects[index]!
     // The bytes above a narrow value are left over from whatever the register held before.
     const keepsLeftovers = keepsOtherBytes(instruction, 3) && !isSameRegister(operands[0], operands[1])
@@ -118,9 +121,9 @@ export class LaneVariance {
 
   /** Predicates that are parked in one register are not told apart, and one that varies must not spoil the rest. */
   private restoresPredicate(index: number): boolean {
-    const { opcode } = this.fn.instructions[index]!
     const { reads, writes } = this.effects[index]!
-    if ((opcode !== 'R2P' && opcode !== 'LOP3') || !writes.every(isPredicate) || reads.length !== 1) return false
+    if (!unparksPredicate(this.fn.instructions[index]!) || !writes.every(isPredicate) || reads.length !== 1)
+      return false
     const { indices } = this.flow.definitionsOf(index, reads[0]!)
     return indices.some((writer) => parksPredicate(this.fn.instructions[writer]!))
   }
@@ -130,26 +133,10 @@ export class LaneVariance {
     const [register, ...others] = this.effects[index]!.reads
     if (register === undefined || others.length > 0 || !ignoresLaneBits(this.fn.instructions[index]!)) return false
     const { indices } = this.flow.definitionsOf(index, register)
-    return indices.every((writer) => this.fn.instructions[writer]!.opcode === 'S2R')
+    return indices.every((writer) => readsSpecial(this.fn.instructions[writer]!))
   }
 }
 
 function isUniformFile(register: RegisterId): boolean {
   return fileOf(register).startsWith('U')
-}
-
-function ignoresLaneBits({ opcode, modifiers, operands }: Instruction): boolean {
-  const [constant, second] = operands.map(wordOf).filter((word) => word !== null)
-  if (constant === undefined) return false
-  switch (opcode) {
-    case 'SHF':
-      return modifiers.includes('R') && 2 ** constant >= WARP_SIZE
-    case 'LOP3':
-      return second === LUT_AND && constant % WARP_SIZE === 0
-    case 'ISETP':
-      if (modifiers.includes('LT') || modifiers.includes('GE')) return constant % WARP_SIZE === 0
-      return (modifiers.includes('GT') || modifiers.includes('LE')) && (constant + 1) % WARP_SIZE === 0
-    default:
-      return false
-  }
 }

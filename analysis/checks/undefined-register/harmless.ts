@@ -12,6 +12,8 @@ import {
 } from '../../isa/conditions'
 import { allEffectsOf, operandRoles } from '../../isa/effects'
 import { isCopy, keepsOtherBytes, parksPredicate, wordOf } from '../../isa/idioms'
+import { usesStack } from '../../isa/memory-uses'
+import { opcodeOf } from '../../isa/opcodes'
 import { fileOf, isPredicate, type RegisterId } from '../../isa/registers'
 
 const ALL_PREDICATES = 0x7f
@@ -23,7 +25,7 @@ const ALL_PREDICATES = 0x7f
 export function maySave(fn: SassFunction, index: number, register: RegisterId): boolean {
   const { routines, blockOf } = flowOf(fn).cfg
   const isInLocalFunction = [...routines.keys()].some((entry) => entry <= blockOf[index]!)
-  return isInLocalFunction && (fn.instructions[index]!.opcode === 'STL' || fileOf(register) !== 'R')
+  return isInLocalFunction && (usesStack(fn.instructions[index]!, 'write') || fileOf(register) !== 'R')
 }
 
 /**
@@ -46,7 +48,7 @@ export function isHarmlessRead(fn: SassFunction, index: number, register: Regist
   if (hasCaller && isCopy(instruction)) return true
   if (fateIfSelected(fn, index, register) === 'dropped') return true
   return positions.every(
-    (at) => (hasCaller && instruction.opcode === 'STL' && at === 1) || keepsOtherBytes(instruction, at),
+    (at) => (hasCaller && usesStack(instruction, 'write') && at === 1) || keepsOtherBytes(instruction, at),
   )
 }
 
@@ -54,9 +56,9 @@ const LONGEST_SCAN = 1000
 
 /** What holds in the lanes where a selection picks this register. Null if the instruction does not choose. */
 function pickedIf(fn: SassFunction, index: number, register: RegisterId): Conditions | null {
-  const { opcode, operands } = fn.instructions[index]!
-  const selector = conditionOf(operands[3])
-  if (!/^U?F?SEL$/.test(opcode) || selector === ALWAYS) return null
+  const instruction = fn.instructions[index]!
+  const selector = conditionOf(instruction.operands[3])
+  if (opcodeOf(instruction).operation !== 'selects' || selector === ALWAYS) return null
   const [, isFirst, isSecond] = operandRoles(fn, index)!.map(({ registers }) => registers.includes(register))
   if (isFirst === isSecond) return null
   return isFirst ? selector : opposite(selector)

@@ -6,7 +6,7 @@ import { allEffectsOf } from '../../isa/effects'
 import { registerLabel } from '../../isa/registers'
 import type { Finding } from '../../model/findings'
 import { canBeChecked, type Check, flowBlindSpots } from '../check'
-import { instructionsInWords, inWords, offsetOf } from '../phrases'
+import { instructionsInWords, firstInWords, offsetOf } from '../phrases'
 import { findWastedWrites, groupByCause, probablyMeant, type Write } from './causes'
 import { isKernel } from './entry'
 import { findPartlyWrittenReads, type PartlyWrittenRead } from './partly-written'
@@ -64,7 +64,7 @@ function summarise(
   return {
     offsets: indices.map((index) => offsetOf(fn, index)),
     registers,
-    opening: `${inWords(registers)} ${isOne ? 'is' : 'are'} read by ${instructionsInWords(fn, indices)}`,
+    opening: `${firstInWords(registers)} ${isOne ? 'is' : 'are'} read by ${instructionsInWords(fn, indices)}`,
     them: isOne ? 'it' : 'them',
   }
 }
@@ -73,7 +73,8 @@ function describeProved(fn: SassFunction, reads: readonly Read[], meant: readonl
   const { opening, them, ...parts } = summarise(fn, reads)
   const names = [...new Set(meant.map(({ register }) => registerLabel(register)))]
   const [is, was] = names.length === 1 ? ['is', 'was'] : ['are', 'were']
-  const hint = names.length > 0 ? ` ${inWords(names)} ${is} written and never read, and ${was} probably meant.` : ''
+  const hint =
+    names.length > 0 ? ` ${firstInWords(names)} ${is} written and never read, and ${was} probably meant.` : ''
   return {
     rule: UNDEFINED,
     severity: 'error',

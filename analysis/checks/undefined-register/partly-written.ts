@@ -1,10 +1,12 @@
 import { lazy } from '../../../parsers/lazy'
-import type { SassFunction } from '../../../parsers/sass/model'
+import type { Instruction, SassFunction } from '../../../parsers/sass/model'
 import { flowOf } from '../../flow/flow'
-import { postDominance } from '../../flow/post-dominators'
+import { postDominance } from '../../flow/paths'
 import { FROM_ENTRY } from '../../flow/uses'
 import { ALWAYS, guardOf, predicatesIn } from '../../isa/conditions'
 import { allEffectsOf, operandRoles } from '../../isa/effects'
+import { memoryUsesOf } from '../../isa/memory-uses'
+import { controlOf, memoryEffectOf, opcodeOf } from '../../isa/opcodes'
 import { isPredicate, type RegisterId } from '../../isa/registers'
 import { setOnEntry } from './entry'
 import { isHarmlessRead } from './harmless'
@@ -22,11 +24,6 @@ const MOST_STEPS = 256
 const MOST_READS_PER_REGISTER = 8
 /** More alternatives than this are the cases of a switch, which cover every value that occurs. */
 const MOST_WRITERS = 2
-/** These can drop or mask an operand, which is how compilers dispose of a value that they computed in vain. */
-const MAY_DISCARD = /^U?(F?SEL|PRMT|P?LOP3|P2R|SHFL|[IFD]SETP|VOTEU?|[HIDQ]MMA|F2FP|H.*2)$/
-const STORES = /^(ST|STG|RED|REDG|ATOM[GS]?)$/
-const STEERS = /^(BR[AX]U?|EXIT|CALL|RET)$/
-
 /**
  * The reads that some path reaches with no write, where nothing on that path keeps the value from taking effect.
  * Compilers freely compute with unset registers in lanes whose result they will not use, and that is left out.
@@ -55,13 +52,13 @@ export function findPartlyWrittenReads(fn: SassFunction, kernel: boolean): Partl
 
   /** Where the register is read, its guard has been heeded already. A guard that did not help is worth a note on a store. */
   const isWorthFollowing = (read: Read, earlier: number): boolean =>
-    isBoundToRead(read, earlier, STORES.test(fn.instructions[read.index]!.opcode))
+    isBoundToRead(read, earlier, publishes(fn.instructions[read.index]!))
 
   const effectOf = (start: Read): number | null => {
     const reads = new Map([[start.index, start.register]])
     for (const [index, register] of reads) {
       if (takesEffect(fn, index, register)) return index
-      if (MAY_DISCARD.test(fn.instructions[index]!.opcode) && !isPlainComparison(fn, index)) continue
+      if (mayDiscard(fn, index)) continue
       for (const result of effects[index]!.writes) {
         if (steps++ > MOST_STEPS) return null
         for (const use of flow.usesOf(index, result))
@@ -91,17 +88,24 @@ export function findPartlyWrittenReads(fn: SassFunction, kernel: boolean): Partl
   return found
 }
 
-/** Shared and local memory are left out as places to store: unused values are staged and spilled there with the rest. */
+/** Plain stores to shared and local memory are left out: unused values are staged and spilled there with the rest. */
+function publishes(instruction: Instruction): boolean {
+  const [use] = memoryEffectOf(instruction)?.kind ? [] : memoryUsesOf(instruction)
+  return use?.direction === 'atomic' || use?.space === 'global' || use?.space === 'generic'
+}
+
 function takesEffect(fn: SassFunction, index: number, register: RegisterId): boolean {
-  const { opcode, operands } = fn.instructions[index]!
-  if (STORES.test(opcode) || STEERS.test(opcode)) return true
+  const instruction = fn.instructions[index]!
+  const { operands } = instruction
+  if (publishes(instruction) || controlOf(instruction)) return true
   return (operandRoles(fn, index) ?? []).some(
     ({ registers, descriptor }, at) =>
       operands[at]!.kind === 'memory' && [...registers, ...descriptor].includes(register),
   )
 }
 
-/** One that is not combined with another predicate. */
-function isPlainComparison(fn: SassFunction, index: number): boolean {
-  return fn.instructions[index]!.opcode.endsWith('SETP') && !allEffectsOf(fn)[index]!.reads.some(isPredicate)
+/** Whether it can drop or mask an operand, which is how compilers dispose of a value that they computed in vain. */
+function mayDiscard(fn: SassFunction, index: number): boolean {
+  const { operation } = opcodeOf(fn.instructions[index]!)
+  return operation === 'compares' ? allEffectsOf(fn)[index]!.reads.some(isPredicate) : operation !== undefined
 }

@@ -2,6 +2,7 @@ import { type Instruction, type SassFunction, UNDECODED } from '../../../parsers
 import { flowOf } from '../../flow/flow'
 import { solveForward } from '../../flow/solver'
 import { allEffectsOf, type Effects } from '../../isa/effects'
+import { movesToUniform } from '../../isa/idioms'
 import { ALL_REGISTERS, fileOf, REGISTER_COUNT, type RegisterId, registerRun, RegisterSet } from '../../isa/registers'
 import { setOnEntry } from './entry'
 import { fateIfSelected, isHarmlessRead, maySave } from './harmless'
@@ -46,7 +47,7 @@ export function findUnwrittenReads(fn: SassFunction, kernel: boolean): Unwritten
     if (!beyondUnknown.has(keyOf(read))) return { ...read, doubt: 'unknown-instruction' }
     if (!complete && writtenAnywhere.has(read.register)) return { ...read, doubt: 'unknown-paths' }
     if (knownWrites.has(read.register)) return { ...read, doubt: 'undecoded-jump' }
-    if (movedInVain.has(read.register) && fn.instructions[read.index]!.opcode === 'R2UR')
+    if (movedInVain.has(read.register) && movesToUniform(fn.instructions[read.index]!))
       return { ...read, doubt: 'upper-half' }
     return {
       ...read,
@@ -64,7 +65,7 @@ export function findUnwrittenReads(fn: SassFunction, kernel: boolean): Unwritten
 
 /** ptxas moves a pair to uniform registers whole, also where only its lower half is set. A copy that nothing reads shows that. */
 function isMovedInVain(fn: SassFunction, { index, register }: Read): boolean {
-  if (fn.instructions[index]!.opcode !== 'R2UR' || fileOf(register) !== 'R' || register % 2 === 0) return false
+  if (!movesToUniform(fn.instructions[index]!) || fileOf(register) !== 'R' || register % 2 === 0) return false
   return allEffectsOf(fn)[index]!.writes.every((copy) => flowOf(fn).usesOf(index, copy).length === 0)
 }
 
@@ -76,7 +77,8 @@ function unreached(fn: SassFunction, kernel: boolean, writesOf: WritesOf): Read[
   const effects = allEffectsOf(fn)
   const summaries = blocks.map(({ first, last }) => summarise(effects, first, last, writesOf))
   const atStart = solveForward(
-    flow,
+    flow.cfg,
+    flow.values(),
     setOnEntry(fn, kernel),
     ({ id }, written) => void written.addAll(summaries[id]!.written),
   )

@@ -1,14 +1,12 @@
-import type { Fault } from '../../model/faults'
+import type { ExplainedFault } from '../../model/facts'
 import { archName } from '../../model/format'
 import type { Input } from '../../workspace/inputs/input'
 import { openDump } from '../../workspace/opened-dump'
 import type { Workspace } from '../../workspace/workspace'
-import type { Explanation } from '../explanation'
+import { type Explanation, MOST_SITES } from '../explanation'
 import { explainFault } from './fault/explain-fault'
 import { findFaultSites } from './fault/sites'
 import { explainHang } from './hang/explain-hang'
-
-const MOST_SITES = 64
 
 export async function explainDump(input: Input, workspace: Workspace): Promise<Explanation | null> {
   const dump = openDump(workspace, input)
@@ -16,7 +14,7 @@ export async function explainDump(input: Input, workspace: Workspace): Promise<E
   const { name } = input
   workspace.services.progress({ task: `Looking for the fault in ${name}`, done: null, total: null })
   const sites = findFaultSites(dump.dump)
-  const faults: Fault[] = []
+  const faults: ExplainedFault[] = []
   for (const site of sites.slice(0, MOST_SITES)) faults.push(await explainFault(dump, site))
 
   const device =
@@ -25,7 +23,7 @@ export async function explainDump(input: Input, workspace: Workspace): Promise<E
   const tooMany = `${name} has faults at ${sites.length} places, and only the first ${MOST_SITES} are reported`
   return {
     faults,
-    ...(faults.length > 0 ? { waits: [], verdict: null } : await explainHang(dump)),
+    ...(faults.length > 0 ? { waits: [], outcome: null } : await explainHang(dump)),
     environment: {
       gpu: device.name,
       arch: archName(device.arch),

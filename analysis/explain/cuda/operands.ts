@@ -1,12 +1,13 @@
-import { hex } from '../../../parsers/bytes/hex'
+import { hex, hexOrNull } from '../../../parsers/bytes/hex'
 import { CONSTANT_REGISTER, type ConstantOperand } from '../../../parsers/sass/model'
 import { effectsOf, operandRoles } from '../../isa/effects'
+import { controlOf } from '../../isa/opcodes'
 import { isPredicate, type RegisterId, registerLabel, registerRun } from '../../isa/registers'
 import { truthOf } from '../../machine/execute'
-import { BEFORE_TRACE, type Replay } from '../../machine/replay'
+import { BEFORE_HISTORY, type Replay } from '../../machine/replay'
 import { joinWords } from '../../machine/values'
-import type { OperandValue, SliceStep } from '../../model/faults'
-import { listingOffset } from '../../model/format'
+import type { ExplainedOperand } from '../../model/facts'
+import type { SliceStep } from '../../model/faults'
 
 const MOST_SLICE_STEPS = 12
 /** A matrix operand is dozens of registers, and no help in a fault. */
@@ -17,25 +18,21 @@ function overwriteNote(
   position: number,
   registers: readonly RegisterId[],
   isKnown: boolean,
-): string | null {
-  const overwrites = registers.flatMap((id) => {
+): ExplainedOperand['note'] {
+  const writes = registers.flatMap((id) => {
     const writer = replay.nextWriterOf(id, position)
     if (writer === null) return []
-    const instruction = replay.instructionAt(writer)
-    const where =
-      writer === position
-        ? 'by this instruction'
-        : instruction
-          ? `at ${listingOffset(hex(instruction.offset))}`
-          : 'in a later loop, branch or call'
-    return `${registerLabel(id)} ${instruction ? 'was' : 'may have been'} overwritten ${where}`
+    return {
+      register: registerLabel(id),
+      at: writer === position ? 'here' : hexOrNull(replay.instructionAt(writer)?.offset),
+    }
   })
-  if (overwrites.length === 0) return isKnown ? null : 'the dump does not hold it'
-  return `${overwrites.join(', ')}; ${isKnown ? 'recomputed' : 'it cannot be recomputed from what the dump holds'}`
+  if (writes.length > 0) return { kind: 'overwritten', data: { writes, isKnown } }
+  return isKnown ? null : { kind: 'notDumped', data: null }
 }
 
 /** One register or a pair, just before a position. */
-function registerValue(replay: Replay, position: number, registers: readonly RegisterId[]): OperandValue {
+function registerValue(replay: Replay, position: number, registers: readonly RegisterId[]): ExplainedOperand {
   const values = replay.before(position)
   const joined = joinWords(registers.map((id) => values.register(id)))
   return {
@@ -47,7 +44,7 @@ function registerValue(replay: Replay, position: number, registers: readonly Reg
 }
 
 /** A pair is one value, unless only half of it is known. */
-function registerValues(replay: Replay, position: number, registers: readonly RegisterId[]): OperandValue[] {
+function registerValues(replay: Replay, position: number, registers: readonly RegisterId[]): ExplainedOperand[] {
   const singles = registers.slice(0, WIDEST_SHOWN).map((id) => registerValue(replay, position, [id]))
   const isPair = registers.length === 2 && registers[1] === registers[0]! + 1 && !isPredicate(registers[0]!)
   const isHalfKnown = singles.filter(({ value }) => value === null).length === 1
@@ -58,11 +55,11 @@ function constantValue(
   replay: Replay,
   position: number,
   { bank, displacement, registers }: ConstantOperand,
-): OperandValue[] {
+): ExplainedOperand[] {
   if (typeof bank !== 'number' || registers.some(({ index }) => index !== CONSTANT_REGISTER) || displacement % 4 !== 0)
     return []
   const known = replay.before(position).constant(bank, displacement)
-  const note = known ? null : 'constant memory was not captured'
+  const note = known ? null : ({ kind: 'noConstants', data: null } as const)
   return [
     {
       name: `c[${hex(bank)}][${hex(displacement)}]`,
@@ -74,16 +71,16 @@ function constantValue(
 }
 
 /** What the instruction in focus read. If it may have run again since, values that a loop changes are marked so. */
-export function operandValues(replay: Replay, mayHaveRepeated: boolean): OperandValue[] {
-  const caveat = { confidence: 'suspected', note: 'as of the last time that the lane passed this instruction' } as const
-  function valuesOf(registers: readonly RegisterId[]): OperandValue[] {
+export function operandValues(replay: Replay, mayHaveRepeated: boolean): ExplainedOperand[] {
+  const caveat = { confidence: 'suspected', note: { kind: 'lastPass', data: null } } as const
+  function valuesOf(registers: readonly RegisterId[]): ExplainedOperand[] {
     const isDoubtful = mayHaveRepeated && !registers.every((id) => replay.isLoopInvariant(id))
     return registerValues(replay, focus, registers).map((each) =>
       isDoubtful && each.value !== null ? { ...each, ...caveat } : each,
     )
   }
 
-  const { focus, items } = replay.trace
+  const { focus, items } = replay.history
   const { sass, index } = items[focus]!.step!
   const { guard, operands } = sass.instructions[index]!
   const read = (operandRoles(sass, index) ?? []).flatMap(({ role, registers, descriptor }, at) => {
@@ -100,29 +97,29 @@ export function operandValues(replay: Replay, mayHaveRepeated: boolean): Operand
 
 /** The registers that an instruction computes its result from: not its guard, and not a descriptor. */
 function dataInputs(replay: Replay, position: number): RegisterId[] {
-  const { sass, index } = replay.trace.items[position]!.step!
+  const { sass, index } = replay.history.items[position]!.step!
   return (operandRoles(sass, index) ?? []).flatMap(({ role, registers }) => (role === 'read' ? registers : []))
 }
 
 /** The positions of the instructions that built some registers for the one in focus: the nearest few, in order. */
 export function slicePositions(replay: Replay, registers: readonly RegisterId[]): number[] {
   const positions = new Set<number>()
-  const pending = registers.map((id): [RegisterId, number] => [id, replay.trace.focus])
+  const pending = registers.map((id): [RegisterId, number] => [id, replay.history.focus])
   for (const [id, reader] of pending) {
     const writer = replay.writerOf(id, reader)
-    const instruction = writer === BEFORE_TRACE ? null : replay.instructionAt(writer)
+    const instruction = writer === BEFORE_HISTORY ? null : replay.instructionAt(writer)
     if (!instruction || positions.size >= MOST_SLICE_STEPS) continue
     const guard = truthOf(instruction.guard, replay.before(writer))
     if (guard?.value !== 1) pending.push([id, writer])
     if (guard?.value === 0 || positions.has(writer)) continue
     positions.add(writer)
-    if (instruction.opcode !== 'CALL') for (const input of dataInputs(replay, writer)) pending.push([input, writer])
+    if (!controlOf(instruction)) for (const input of dataInputs(replay, writer)) pending.push([input, writer])
   }
   return [...positions].sort((a, b) => a - b)
 }
 
 export function sliceStep(replay: Replay, position: number): SliceStep {
-  const { sass, index } = replay.trace.items[position]!.step!
+  const { sass, index } = replay.history.items[position]!.step!
   const { offset, text } = sass.instructions[index]!
   const { writes } = effectsOf(sass, index)
   const data = writes.filter((id) => !isPredicate(id))

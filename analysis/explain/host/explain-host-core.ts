@@ -1,8 +1,7 @@
 import { hex, hexBytes, hexOrNull } from '../../../parsers/bytes/hex'
 import type { HostCore } from '../../../parsers/host-core/host-core'
-import { claim } from '../../model/claims'
-import { type Fault, newFault, newFrame } from '../../model/faults'
-import { baseName } from '../../model/format'
+import { combined, type ExplainedFault, fact, gap, type Gap, newFault, type Outcome } from '../../model/facts'
+import { newFrame } from '../../model/faults'
 import type { HostCrash, HostMapping } from '../../model/host'
 import type { Input } from '../../workspace/inputs/input'
 import type { Workspace } from '../../workspace/workspace'
@@ -10,7 +9,7 @@ import type { Explanation } from '../explanation'
 import { diagnose } from './diagnose'
 import { type LoadedBinary, withBinaryAt } from './find-binary'
 import { MachineState } from './machine-state'
-import { type Signal, signalOf } from './signals'
+import { signalOf } from './signals'
 
 /** What a debugger stops a process with, to take a core of it. */
 const NOT_A_CRASH = new Set(['signal 0', 'SIGSTOP', 'SIGINT'])
@@ -59,42 +58,35 @@ async function explainThread(
       text,
     })),
   }
-  const explanation = { waits: [], environment: {}, hostCrash }
-  if (NOT_A_CRASH.has(signal.name)) {
-    const unknown = { what: 'any crash', because: 'the core was taken from a running process', remedy: null }
-    return {
-      ...explanation,
-      faults: [],
-      verdict: { headline: 'No crash in this core', claims: [], unknowns: [unknown] },
-    }
+  const outcome: Outcome = {
+    headline: { kind: 'noHostCrash', data: null },
+    facts: [],
+    gaps: [gap('stillRunning', null)],
   }
+  const explanation = { faults: [], waits: [], environment: {}, hostCrash, outcome }
+  if (NOT_A_CRASH.has(signal.name)) return explanation
 
   const { file = null, line = null } = binary?.image.sourceAt(linked, services.host.inflate) ?? {}
-  const fault: Fault = {
-    ...newFault('other', input),
+  // After a breakpoint instruction, x86 has already moved on.
+  const isAtFault = signal.isFault && (signal.name !== 'SIGTRAP' || core.architecture === 'aarch64')
+  const place: Partial<ExplainedFault> = {
     source: 'host-core',
     exception: signal.name,
     currentPc: hex(pc),
     frames: fn || file ? [newFrame({ function: hostCrash.symbol?.name ?? null, file, line })] : [],
-    claims: [claim('recorded', signalText(hostCrash, signal))],
+    facts: [fact('signal', 'recorded', hostCrash)],
+    ...(isAtFault && {
+      pc: hex(pc),
+      offset: hostCrash.symbol?.offset ?? null,
+      instruction: instruction?.text ?? null,
+      bytes: hostCrash.instructions.find(({ address }) => address === hex(pc))?.bytes ?? null,
+    }),
   }
-  if (signal.isFault) {
-    // After a breakpoint instruction, x86 has already moved on.
-    if (signal.name !== 'SIGTRAP' || core.architecture === 'aarch64')
-      Object.assign(fault, {
-        pc: hex(pc),
-        offset: hostCrash.symbol?.offset ?? null,
-        instruction: instruction?.text ?? null,
-        bytes: hostCrash.instructions.find(({ address }) => address === hex(pc))?.bytes ?? null,
-      })
-    diagnose(fault, state, signal, instruction)
-    fault.claims.push(fault.claims.shift()!)
-  } else {
-    const remedy = 'Read what the program printed last, and "bt" in gdb.'
-    fault.unknowns.push({ what: 'the cause', because: 'the signal was sent, not raised by an instruction', remedy })
-  }
-  if (fault.kind !== 'invalid-pc') addUnknownPlace(fault, hostCrash, state.read(pc, 1).length > 0)
-  return { ...explanation, faults: [fault], verdict: null }
+  const cause: Partial<ExplainedFault> = signal.isFault
+    ? diagnose(state, signal, instruction)
+    : { gaps: [gap('sentSignal', null)] }
+  const gaps = cause.kind === 'invalid-pc' || file ? [] : unknownPlace(hostCrash, state.read(pc, 1).length > 0)
+  return { ...explanation, faults: [combined(newFault('other', input), place, cause, { gaps })] }
 }
 
 function mappingAt(core: HostCore, pc: bigint, binary: LoadedBinary | null): HostMapping | null {
@@ -110,25 +102,7 @@ function mappingAt(core: HostCore, pc: bigint, binary: LoadedBinary | null): Hos
   }
 }
 
-function signalText({ threadId, program, pc, mapping, symbol }: HostCrash, { name, code }: Signal): string {
-  const holder = mapping?.file ? baseName(mapping.file) : 'anonymous memory'
-  const isJit = mapping && !mapping.file && mapping.permissions?.includes('x')
-  const place = mapping ? `, in ${symbol ? `${symbol.name}+${symbol.offset} of ` : ''}${holder}` : ''
-  const signal = `${name}${code ? ` (${code})` : ''}`
-  return `Thread ${threadId} of ${program ?? 'the process'} got ${signal} at ${pc}${place}${isJit ? ', as JIT code is' : ''}.`
-}
-
-function addUnknownPlace(fault: Fault, { mapping, binary, symbol }: HostCrash, hasCode: boolean): void {
-  const what = hasCode ? 'the function and its source line' : 'the instruction, its function and its source line'
-  if (!binary && (mapping?.file || !hasCode)) {
-    const because = `${mapping?.file ?? 'the program'}, in the build that ran, is not at hand`
-    fault.unknowns.push({ what, because, remedy: 'Open it beside the core.' })
-  } else if (binary && !fault.frames[0]?.file) {
-    const because = `${binary} has no ${symbol ? 'uncompressed line info' : 'symbol'} for it`
-    fault.unknowns.push({
-      what: symbol ? 'the source line' : what,
-      because,
-      remedy: 'Open a copy of it built with -g.',
-    })
-  }
+function unknownPlace({ mapping, binary, symbol }: HostCrash, hasCode: boolean): Gap[] {
+  if (binary) return [gap('noDebugInfo', { binary, hasSymbol: symbol !== null, hasCode })]
+  return mapping?.file || !hasCode ? [gap('noBinary', { file: mapping?.file ?? null, hasCode })] : []
 }

@@ -1,15 +1,20 @@
 import { hexOrNull } from '../../../parsers/bytes/hex'
+import { present } from '../../../parsers/lazy'
 import type { LogEvent, LogFrame, SymbolOffset } from '../../../parsers/logs/log'
 import { indexAtOffset } from '../../../parsers/sass/instruction'
-import { type Fault, type Frame, type KernelName, newFault, newFrame } from '../../model/faults'
-import { eventClaims, unknownPlace } from '../../wording/logs'
+import { opcodeOf } from '../../isa/opcodes'
+import { combined, type ExplainedFault, fact, type Fact, gap, newFault } from '../../model/facts'
+import { type FaultKind, type Frame, type KernelName, newFrame } from '../../model/faults'
+import { framesAt } from '../../workspace/code/frames'
 import type { Workspace } from '../../workspace/workspace'
+import { addressMeaning } from '../address-meaning'
 import type { InspectOptions } from '../explanation'
-import { framesAt } from '../site'
-import { attachJoin, unknownInstruction } from './attach-join'
 import { type Join, joinPlace, NO_JOIN, unlessHarmless } from './join'
 import { kindOfEvent } from './kinds'
 import { isLocalSymbol } from './search'
+import { withJoin } from './with-join'
+
+const HARDWARE_XID = /^Xid (?:48|7[49]|9[45]|119|120):/
 
 export function loggedKernel(workspace: Workspace, name: string | null): KernelName | null {
   if (name === null) return null
@@ -33,12 +38,13 @@ export async function explainEvent(
   input: string,
   event: LogEvent,
   options: InspectOptions,
-): Promise<Fault> {
+): Promise<ExplainedFault> {
   const { frames, kernel, access, errorPc, currentPc, currentSymbol } = event
   const errorSymbol = event.errorSymbol ?? symbolFromStop(event)
   const offset = sectionOffset(errorSymbol, frames) ?? frames[0]?.offset ?? null
-  const fault: Fault = {
-    ...newFault(kindOfEvent(event), input),
+  const kind = kindOfEvent(event)
+  const fault: ExplainedFault = {
+    ...newFault(kind, input),
     source: event.reporter,
     exception: event.reporter === 'assert' ? 'Assertion failed' : event.what,
     count: event.count,
@@ -57,8 +63,11 @@ export async function explainEvent(
       argument: null,
       confidence: access.address === null ? null : 'recorded',
     },
+    facts: eventFacts(event, kind, offset).map((each) => ({
+      ...each,
+      evidence: [{ kind: 'line', input, line: event.line }],
+    })),
   }
-  fault.claims = eventClaims(event, fault)
 
   const hasPlace = errorPc !== null || offset !== null
   const accessesMemory = event.reporter === 'sanitizer' && access !== null
@@ -70,11 +79,27 @@ export async function explainEvent(
     ? await unlessHarmless(workspace, await joinPlace(workspace, clues, options), fault)
     : await instructionThatStopped(workspace, fault, stopped)
   if (!hasPlace) fault.frames = framesBeforeStop(workspace, fault.frames, faulting, stopped)
-  await attachJoin(workspace, fault, faulting, stopped.location)
-  if (faulting.location) return fault
-  if (hasPlace) fault.unknowns.push(unknownInstruction(faulting, offset !== null || errorSymbol !== null))
-  else if (event.reporter !== 'assert') fault.unknowns.push(unknownPlace(event))
-  return fault
+  const joined = await withJoin(workspace, fault, faulting, stopped.location)
+  if (faulting.location || (!hasPlace && event.reporter === 'assert')) return joined
+  const hasOffset = offset !== null || errorSymbol !== null
+  return combined(joined, {
+    gaps: [hasPlace ? gap('notJoined', { ...faulting, hasOffset }) : gap('noPlace', { event })],
+  })
+}
+
+function eventFacts(event: LogEvent, kind: FaultKind, offset: number | null): Fact[] {
+  const { access, allocation, count, origins, what } = event
+  const valid = allocation ? [{ start: allocation.address, end: allocation.address + allocation.size }] : []
+  const address = kind === 'illegal-address' ? (access?.address ?? null) : null
+  const meaning = address === null ? [] : addressMeaning(address, { valid, noun: 'allocation' })
+  return present([
+    fact('logged', 'recorded', { event, kind, offset }),
+    // The sanitizer has itself said how far off the allocation is.
+    ...(HARDWARE_XID.test(what)
+      ? [fact('hardwareXid', 'derived', null)]
+      : meaning.filter((each) => each.kind !== 'nearEdge')),
+    (count > 1 || origins.length > 0) && fact('repeated', 'recorded', { event }),
+  ])
 }
 
 /** An error PC that lies between a function's start and a PC in that function is in it too. */
@@ -94,11 +119,10 @@ function framesBeforeStop(workspace: Workspace, logged: Frame[], faulting: Join,
 }
 
 /** A trap or an assert has no error PC, but its warp stands just after the instruction that stopped it. */
-async function instructionThatStopped(workspace: Workspace, { kind }: Fault, stopped: Join): Promise<Join> {
-  const opcode = kind === 'trap' ? 'BPT' : kind === 'assert' ? 'CALL' : null
-  if (!stopped.location || !opcode) return NO_JOIN
+async function instructionThatStopped(workspace: Workspace, { kind }: ExplainedFault, stopped: Join): Promise<Join> {
+  if (!stopped.location) return NO_JOIN
   const { fn, offset } = stopped.location
   const { sass } = await workspace.loader.load(fn)
   const before = sass.instructions[indexAtOffset(sass, offset) - 1]
-  return before?.opcode === opcode ? { ...stopped, location: { fn, offset: before.offset } } : NO_JOIN
+  return before && opcodeOf(before).raises === kind ? { ...stopped, location: { fn, offset: before.offset } } : NO_JOIN
 }

@@ -2,38 +2,21 @@ import { hex, hexOrNull } from '../../../parsers/bytes/hex'
 import type { Log, LogEvent, LogRemark, LogStop, Reporter } from '../../../parsers/logs/log'
 import { instructionAt } from '../../../parsers/sass/instruction'
 import { UNDECODED } from '../../../parsers/sass/model'
-import { type Claim, claim } from '../../model/claims'
-import type { Fault } from '../../model/faults'
+import { type ExplainedFault, fact, type Fact, gap, type Outcome } from '../../model/facts'
 import { counted } from '../../model/format'
-import type { Verdict } from '../../model/report'
 import { newWait, type Wait } from '../../model/waits'
-import { CAPTURE_A_DUMP } from '../../wording/logs'
 import { hasTrueOffsets } from '../../workspace/code/find-functions'
+import { framesAt } from '../../workspace/code/frames'
 import type { Input } from '../../workspace/inputs/input'
 import type { Workspace } from '../../workspace/workspace'
-import type { Explanation, InspectOptions } from '../explanation'
-import { framesAt } from '../site'
+import { type Explanation, type InspectOptions, MOST_SITES } from '../explanation'
 import { explainEvent, loggedFrames, loggedKernel, sectionOffset } from './explain-event'
 import { joinPlace } from './join'
 
 /** By how much their reports tell. */
 const REPORTERS: Reporter[] = ['sanitizer', 'cuda-gdb', 'assert', 'driver', 'xid', 'mtgpu', 'runtime']
-const MOST_FAULTS = 64
-const MOST_STOPS = 256
 
-const REMARKS: Record<LogRemark['kind'], (text: string) => string> = {
-  'api-error': (text) => `A call failed with "${text}", which is not the error that a crashed kernel leaves.`,
-  'library-error': (text) => `A library call failed with ${text}. That can be how an earlier kernel's crash shows.`,
-  'clean-run': (text) => `The sanitizer found nothing in this run: ${text}.`,
-  'run-cut-short': (text) => `The sanitizer did not see the program through: "${text}".`,
-  'sanitizer-remark': (text) => `The sanitizer reports "${text}", and names no instruction.`,
-  'collective-timeout': (text) => `The watchdog gave up on a collective, ${text}. Another rank may not have joined it.`,
-  innocent: (text) => `The driver reset the work of ${text} as an "Innocent Lockup": other work had hung the GPU.`,
-  'dump-written': (text) => `The driver wrote a dump to ${text}. Open it for the instruction, thread and address.`,
-  'error-pc': (text) => `cuda-gdb shows an error PC, ${text}, but the text names no exception.`,
-  kernel: (text) => `${text} was running.`,
-  xid: (text) => `The kernel log has ${text}, which tells nothing of a kernel's code.`,
-}
+const MOST_STOPS = 256
 
 export async function explainLog(
   { log, name }: Input,
@@ -43,14 +26,14 @@ export async function explainLog(
   if (!log) return null
   const rank = ({ reporter, isSecondary }: LogEvent): number => REPORTERS.indexOf(reporter) + (isSecondary ? 100 : 0)
   const events = [...log.events].sort((a, b) => rank(a) - rank(b))
-  const faults: Fault[] = []
-  for (const event of events.slice(0, MOST_FAULTS)) faults.push(await explainEvent(workspace, name, event, options))
+  const faults: ExplainedFault[] = []
+  for (const event of events.slice(0, MOST_SITES)) faults.push(await explainEvent(workspace, name, event, options))
 
   const hasDump = workspace.inputs.some(({ dump }) => dump)
   const remarks = log.remarks.filter(({ kind }) => kind !== 'dump-written' || !hasDump)
-  const claimOf = ({ kind, text, line }: LogRemark): Claim =>
-    claim('recorded', REMARKS[kind](text), { kind: 'line', input: name, line })
-  faults[0]?.claims.push(...remarks.filter(({ kind }) => kind === 'dump-written' || kind === 'innocent').map(claimOf))
+  const factOf = (remark: LogRemark): Fact =>
+    fact('remark', 'recorded', remark, { kind: 'line', input: name, line: remark.line })
+  faults[0]?.facts.push(...remarks.filter(({ kind }) => kind === 'dump-written' || kind === 'innocent').map(factOf))
 
   const waits: Wait[] = []
   if (faults.length === 0) {
@@ -60,12 +43,12 @@ export async function explainLog(
     for (const { kind, text } of remarks)
       if (kind === 'collective-timeout') waits.push({ ...newWait(name), state: 'blocked', waitingOn: text })
   }
-  const omitted = log.omitted + Math.max(0, events.length - MOST_FAULTS)
+  const omitted = log.omitted + Math.max(0, events.length - MOST_SITES)
   return {
     faults,
     waits,
     environment: { time: events[0]?.time },
-    verdict: faults.length > 0 ? null : verdictWithoutFault(log, waits, remarks.map(claimOf)),
+    outcome: faults.length > 0 ? null : outcomeWithoutFault(log, waits, remarks.map(factOf)),
     warnings: omitted > 0 ? [`${name} has ${counted(omitted, 'more report')} at other sites, which are left out`] : [],
   }
 }
@@ -92,37 +75,22 @@ async function explainStop(workspace: Workspace, input: string, stop: LogStop, o
   return { ...wait, functionId: location.fn.id, offset: hex(location.offset) }
 }
 
-function verdictWithoutFault({ stops, remarks }: Log, waits: readonly Wait[], claims: Claim[]): Verdict {
+function outcomeWithoutFault({ stops, remarks }: Log, waits: readonly Wait[], facts: Fact[]): Outcome {
   const has = (kind: LogRemark['kind']): boolean => remarks.some((remark) => remark.kind === kind)
-  if (has('error-pc')) {
-    const remedy = 'Add the "CUDA Exception" line, or open the code beside it and give that place as --pc.'
-    const unknown = { what: 'which exception it was', because: 'the text does not name it', remedy }
-    return { headline: 'An error PC, but no exception is named', claims, unknowns: [unknown] }
-  }
+  if (has('error-pc'))
+    return { headline: { kind: 'errorPcOnly', data: null }, facts, gaps: [gap('unnamedException', null)] }
   if (stops.length > 0) {
     const kernels = [...new Set(waits.flatMap(({ kernel }) => kernel?.name ?? []))]
-    const places = `${counted(stops.length, 'place')}${kernels.length === 1 ? ` in ${kernels[0]}` : ''}`
-    const text = 'The text names no exception. It shows only where threads stood, so no instruction is to blame.'
-    const remedy = 'If it hangs, open a dump of it, which shows what every thread waits for. If it crashed, paste more.'
     return {
-      headline: `No exception; threads at ${places}`,
-      claims: [claim('recorded', text, waits.length > 0 ? { kind: 'wait', index: 0 } : null), ...claims],
-      unknowns: [{ what: 'why they stood there', because: 'a transcript shows a few threads, once', remedy }],
+      headline: { kind: 'stops', data: { places: stops.length, kernels } },
+      facts: [fact('onlyStops', 'recorded', null, waits.length > 0 ? { kind: 'wait', index: 0 } : null), ...facts],
+      gaps: [gap('fewThreads', null)],
     }
   }
-  if (has('collective-timeout')) {
-    const remedy = 'Run "faultline triage" on the logs or dumps of all ranks.'
-    const unknown = { what: 'the rank at fault', because: 'this one only waited', remedy }
-    return { headline: 'A collective timed out', claims, unknowns: [unknown] }
-  }
+  if (has('collective-timeout'))
+    return { headline: { kind: 'collectiveTimeout', data: null }, facts, gaps: [gap('otherRank', null)] }
   const isDoubtful = has('library-error') || has('run-cut-short')
   const isAnswered =
     has('dump-written') || (!isDoubtful && (has('api-error') || has('clean-run') || has('sanitizer-remark')))
-  return {
-    headline: 'No GPU fault is named in this text',
-    claims,
-    unknowns: isAnswered
-      ? []
-      : [{ what: 'what went wrong', because: 'the text names no exception', remedy: CAPTURE_A_DUMP }],
-  }
+  return { headline: { kind: 'noFault', data: null }, facts, gaps: isAnswered ? [] : [gap('noException', null)] }
 }

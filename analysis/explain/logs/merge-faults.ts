@@ -1,5 +1,6 @@
-import { claim } from '../../model/claims'
-import type { Fault, FaultKind } from '../../model/faults'
+import { weakest } from '../../model/claims'
+import { type ExplainedFault, fact } from '../../model/facts'
+import type { FaultKind } from '../../model/faults'
 import { baseName } from '../../model/format'
 import { nameFit, parseName } from '../../workspace/code/names'
 
@@ -12,8 +13,8 @@ const RUNTIME_KIND: Partial<Record<FaultKind, FaultKind>> = {
 const AFTERMATH = /^(?:unspecified launch failure|Xid 43:)/
 
 /** One crash leaves several reports: a dump, the driver's lines, the framework's error. The first of each tells most. */
-export function mergeFaults(faults: readonly Fault[]): Fault[] {
-  const merged: { fault: Fault; reports: Set<string> }[] = []
+export function mergeFaults(faults: readonly ExplainedFault[]): ExplainedFault[] {
+  const merged: { fault: ExplainedFault; reports: Set<string> }[] = []
   for (const fault of faults) {
     const report = `${fault.source} ${fault.input}`
     // What one tool tells apart in one input is distinct.
@@ -25,7 +26,7 @@ export function mergeFaults(faults: readonly Fault[]): Fault[] {
   return merged.map(({ fault }) => fault)
 }
 
-function isSameCrash(first: Fault, second: Fault): boolean {
+function isSameCrash(first: ExplainedFault, second: ExplainedFault): boolean {
   if (['dump', 'mudmp', 'host-core'].includes(second.source) || first.source === 'host-core') return false
   if (AFTERMATH.test(second.exception ?? '')) return first.kind !== 'race'
   if ((RUNTIME_KIND[first.kind] ?? first.kind) !== (RUNTIME_KIND[second.kind] ?? second.kind)) return false
@@ -36,37 +37,45 @@ function isSameCrash(first: Fault, second: Fault): boolean {
   if (!kernelsAgree(first, second)) return false
   if (first.offset !== null && second.offset !== null) return first.offset === second.offset
   const [a, b] = [first.frames[0], second.frames[0]]
-  const isPlaced = (fault: Fault): boolean => fault.offset !== null || fault.pc !== null || fault.source === 'assert'
+  const isPlaced = (fault: ExplainedFault): boolean =>
+    fault.offset !== null || fault.pc !== null || fault.source === 'assert'
   if (a?.file && b?.file && isPlaced(first) && isPlaced(second))
     return baseName(a.file) === baseName(b.file) && a.line === b.line
   return first.pc === null || second.pc === null
 }
 
 /** A dump's line info has the assert's own line, so a message from another file is of another crash. */
-function isOtherAssert({ source, frames }: Fault, { frames: [asserted] }: Fault): boolean {
+function isOtherAssert({ source, frames }: ExplainedFault, { frames: [asserted] }: ExplainedFault): boolean {
   const files = frames.flatMap(({ file }) => (file ? baseName(file) : []))
   return source === 'dump' && files.length > 0 && !!asserted?.file && !files.includes(baseName(asserted.file))
 }
 
-function kernelsAgree({ kernel: first }: Fault, { kernel: second }: Fault): boolean {
+function kernelsAgree({ kernel: first }: ExplainedFault, { kernel: second }: ExplainedFault): boolean {
   if (!first || !second) return true
   const [a, b] = [parseName(first.name), parseName(second.name)]
   return nameFit(a, b) !== null || nameFit(b, a) !== null
 }
 
 /** An assert's message names its own line, and a debugger only the line where the warp stopped after it. */
-function knowsLineBetter({ frames: [asserted] }: Fault, { frames, source }: Fault): boolean {
+function knowsLineBetter({ frames: [asserted] }: ExplainedFault, { frames, source }: ExplainedFault): boolean {
   if (!asserted?.file) return false
   if (frames.every(({ file }) => file === null)) return true
   return source === 'cuda-gdb' && frames.every(({ line }) => line !== asserted.line)
 }
 
-function absorb(fault: Fault, other: Fault): void {
-  const [said] = other.claims
+function absorb(fault: ExplainedFault, other: ExplainedFault): void {
+  const [said] = other.facts
   if (!said || AFTERMATH.test(other.exception ?? '')) return
   if (other.source === fault.source) fault.count += other.count
-  const lead = other.input === fault.input ? '' : `${other.input} fits this fault. `
-  fault.claims.push(claim(lead ? 'derived' : said.confidence, lead + said.text, ...said.evidence))
+  const input = other.input === fault.input ? null : other.input
+  fault.facts.push(
+    fact(
+      'alsoReported',
+      input ? weakest('derived', said.confidence) : said.confidence,
+      { input, fact: said },
+      ...said.evidence,
+    ),
+  )
   if (other.source === 'assert' && knowsLineBetter(other, fault)) fault.frames = other.frames
   // Two inputs can be of two runs, whose addresses and threads differ.
   if (other.input !== fault.input) return

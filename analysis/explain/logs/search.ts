@@ -1,4 +1,6 @@
 import type { LogFrame, SymbolOffset } from '../../../parsers/logs/log'
+import type { OneOf } from '../../model/facts'
+import type { DoubtData } from '../../model/facts/logs'
 import { baseName } from '../../model/format'
 import type { CodeFunction, CodeLocation } from '../../workspace/code/catalog'
 import { allFunctions, bestNamed, functionsNamed, hasTrueOffsets } from '../../workspace/code/find-functions'
@@ -20,7 +22,7 @@ export interface PlaceClues {
 interface Found {
   locations: CodeLocation[]
   /** Why they may be wrong all the same. */
-  doubt?: string
+  doubt?: OneOf<DoubtData>
 }
 
 /** Line tables are read to find an inlined function, which is too slow for a whole library. */
@@ -61,7 +63,7 @@ export function* search(workspace: Workspace, clues: PlaceClues): Generator<Foun
   const everywhere = functions.filter((fn) => hasTrueOffsets(fn) && offset < fn.size).map((fn) => ({ fn, offset }))
   if (frames.length === 1 && everywhere.length <= MOST_FUNCTIONS_SEARCHED_BY_LINE)
     yield { locations: everywhere.filter((location) => holdsInnermost(workspace, location, clues, true)) }
-  yield { locations: everywhere.filter(({ fn }) => fn.name === null), doubt: 'the listing does not name its function' }
+  yield { locations: everywhere.filter(({ fn }) => fn.name === null), doubt: { kind: 'unnamedListing', data: null } }
 }
 
 function* byName(workspace: Workspace, clues: PlaceClues, names: string[], among: CodeFunction[]): Generator<Found> {
@@ -77,7 +79,7 @@ function* byName(workspace: Workspace, clues: PlaceClues, names: string[], among
     const isHolder = innermost === null || [innermost, symbol?.name, frames[0]?.cloneOf].includes(name)
     yield { locations: locations.filter((location) => isHolder || holdsInnermost(workspace, location, clues)) }
     if (!isHolder && !innermost.startsWith('__cuda'))
-      yield { locations, doubt: `no line info shows that ${innermost} was inlined there` }
+      yield { locations, doubt: { kind: 'notInlined', data: { name: innermost } } }
   }
 }
 

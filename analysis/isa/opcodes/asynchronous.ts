@@ -1,5 +1,21 @@
 import type { Instruction } from '../../../parsers/sass/model'
-import { type Family, NO_RESULT, numberInModifier, type Signature } from '../opcode'
+import { type AddressSpace, BAD_OPERAND, type Family, type Opcode, plain } from '../opcode'
+import { numberInModifier } from '../signature'
+
+const ON_TENSOR_MAP: Opcode['demands'] = {
+  kinds: BAD_OPERAND,
+  text:
+    'is a tensor copy (TMA). It needs a tensor map that cuTensorMapEncode filled in, aligned to 64 bytes, with as many ' +
+    'dimensions as the instruction has, and shared memory aligned to 128 bytes. A bad map or coordinate is reported as ' +
+    "an illegal instruction, so this is more often the program's fault than the compiler's.",
+}
+
+const ON_MBARRIER: Opcode['demands'] = {
+  kinds: BAD_OPERAND,
+  text:
+    'works on an mbarrier, which must be 8 aligned bytes of shared memory, initialised before any thread uses it. ' +
+    'More arrivals than it expects in one phase, or a byte count beyond 2^20 - 1, also raise an exception.',
+}
 
 /** One for each dimension, or a column and four rows. */
 function coordinates(instruction: Instruction): number {
@@ -8,33 +24,64 @@ function coordinates(instruction: Instruction): number {
 }
 
 /** The first operand is a block of uniform registers: `leading` addresses, then the coordinates. */
-function tensorCopy(leading: number): Signature {
+function tensorCopy(leading: number, ptx: string, changes: AddressSpace[]): Opcode {
   return {
-    results: '',
-    sourceWidths: [(instruction) => leading + coordinates(instruction), 2],
-    handleWidths: { desc: 2 },
+    about: 'Starts a copy of a tensor tile between global and shared memory, as a tensor map describes it.',
+    signature: { results: '', sourceWidths: [(copy) => leading + coordinates(copy), 2], handleWidths: { desc: 2 } },
+    memory: { kind: 'tensor-copy', changes },
+    ptx: [ptx],
+    demands: ON_TENSOR_MAP,
   }
 }
 
-export const BULK_COPY: Family = {
-  UTMALDG: tensorCopy(2),
-  'UTMASTG UTMAREDG': tensorCopy(1),
-  UTMAPF: tensorCopy(0),
-  // The second operand is a global address, or a shared one whose barrier goes with the first.
-  'UBLKCP UBLKRED': ({ modifiers }) => ({
-    results: '',
-    sourceWidths: [2, modifiers[1] === 'G' ? 2 : 1],
-    handleWidths: { desc: 2 },
-  }),
-  UBLKPF: { results: '', sourceWidths: [2], handleWidths: { desc: 2 } },
-  UTMACCTL: { results: '', sourceWidths: [2] },
-  'UTMACMDFLUSH UMEMSETS': NO_RESULT,
+function bulkCopy(ptx: string): Opcode {
+  return {
+    about: 'Starts a bulk copy between global and shared memory.',
+    // The second operand is a global address, or a shared one whose barrier goes with the first.
+    signature: ({ modifiers }) => ({
+      results: '',
+      sourceWidths: [2, modifiers[1] === 'G' ? 2 : 1],
+      handleWidths: { desc: 2 },
+    }),
+    memory: ({ modifiers }) => ({ changes: [modifiers[0] === 'G' ? 'global' : 'shared'] }),
+    ptx: [ptx],
+    demands: {
+      kinds: BAD_OPERAND,
+      text: 'is a bulk copy. Both addresses and the size must be multiples of 16 bytes, and the shared range must lie in the block.',
+    },
+  }
 }
 
-export const MBARRIER: Family = {
-  SYNCS: ({ modifiers }) => {
-    if (modifiers.includes('PHASECHK')) return { results: 'p' }
-    if (modifiers.includes('EXCH')) return { results: 'r', resultWidths: [2], sourceWidths: [1, 2] }
-    return { results: 'r', resultWidths: [2] }
+export const ASYNCHRONOUS: Family = {
+  UTMALDG: tensorCopy(2, 'cp.async.bulk.tensor', ['shared']),
+  UTMASTG: tensorCopy(1, 'cp.async.bulk.tensor', ['global']),
+  UTMAREDG: tensorCopy(1, 'cp.reduce.async.bulk.tensor', ['global']),
+  UTMAPF: { ...tensorCopy(0, 'cp.async.bulk.prefetch.tensor', []), about: 'Prefetches a tensor tile.' },
+  UTMACCTL: {
+    about: 'Prefetches or invalidates a tensor map.',
+    signature: { results: '', sourceWidths: [2] },
+    demands: ON_TENSOR_MAP,
   },
+  UTMACMDFLUSH: plain('Closes a group of bulk copies.'),
+  UBLKCP: bulkCopy('cp.async.bulk'),
+  UBLKRED: bulkCopy('cp.reduce.async.bulk'),
+  UBLKPF: {
+    ...bulkCopy('cp.async.bulk.prefetch'),
+    about: 'Prefetches a range of global memory.',
+    signature: { results: '', sourceWidths: [2], handleWidths: { desc: 2 } },
+    memory: {},
+  },
+  UMEMSETS: { ...plain('Fills a range of shared memory with zeros.'), memory: { changes: ['shared'] } },
+  SYNCS: {
+    about: 'Sets up, arrives at or tests a barrier in shared memory (mbarrier).',
+    signature: ({ modifiers }) => {
+      if (modifiers.includes('PHASECHK')) return { results: 'p' }
+      return { results: 'r', resultWidths: [2], sourceWidths: modifiers.includes('EXCH') ? [1, 2] : [] }
+    },
+    memory: { perLane: [['shared', 'atomic']], size: 8, kind: 'mbarrier', changes: ['generic'] },
+    // This is assumed: a warp tests one mbarrier.
+    convergence: { result: 'warp-wide' },
+    demands: ON_MBARRIER,
+  },
+  ARRIVES: { ...plain('Arrives at an mbarrier once earlier asynchronous copies are done.'), demands: ON_MBARRIER },
 }

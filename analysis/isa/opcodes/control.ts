@@ -1,20 +1,56 @@
-import { type Family, NO_RESULT, ONE_RESULT, pairWith } from '../opcode'
+import { BAD_OPERAND, type Family, plain } from '../opcode'
+import { pairWith, type Signature } from '../signature'
+
+const TO_REGISTER: Signature = { results: '', sourceWidths: [2] }
+const STATE_MOVE: Signature = { results: 'r', resultWidths: [pairWith('64')], sourceWidths: [1, pairWith('64')] }
 
 export const CONTROL: Family = {
-  'BRA JMP EXIT KILL BPT BSSY BSYNC BREAK YIELD NOP NANOSLEEP DEPBAR PMTRIG': NO_RESULT,
-  'BRX BRXU JMX JMXU CALL RET': { results: '', sourceWidths: [2] },
-  'LEPC ULEPC': { results: 'r', resultWidths: [2] },
-  'BMOV RPCMOV': { results: 'r', resultWidths: [pairWith('64')], sourceWidths: [1, pairWith('64')] },
-  'ACQBULK ACQSHMINIT PREEXIT USETSHMSZ UVIRTCOUNT UGETNEXTWORKID': NO_RESULT,
-  USETMAXREG: { results: 'p' },
-}
-
-export const WARP: Family = {
-  'WARPSYNC ENDCOLLECTIVE BAR R2B UCGABAR_ARV UCGABAR_WAIT': NO_RESULT,
-  B2R: { results: 'rp' },
-  'SHFL ELECT R2UR': { results: 'pr' },
-  MATCH: { results: 'pr', sourceWidths: [pairWith('U64')] },
-  'VOTE VOTEU': { results: 'rp' },
-  'REDUX CREDUX S2R S2UR': ONE_RESULT,
-  'CS2R CS2UR': ({ modifiers }) => ({ results: 'r', resultWidths: [modifiers.includes('32') ? 1 : 2] }),
+  'BRA JMP': {
+    ...plain('Branches. Lanes that disagree on its predicate diverge.'),
+    control: 'branch',
+    // `.DIV` and `.CONV` test whether the warp is converged.
+    convergence: ({ modifiers }) => (modifiers.some((each) => /^(DIV|CONV)$/.test(each)) ? { rejoins: 'gathers' } : {}),
+  },
+  'BRX BRXU JMX JMXU': { about: 'Branches to an address in registers.', signature: TO_REGISTER, control: 'branch' },
+  CALL: {
+    about: 'Calls a function. The caller has put the return address in registers.',
+    signature: TO_REGISTER,
+    control: 'call',
+    raises: 'assert',
+    memory: { changes: ['generic'] },
+  },
+  RET: { about: 'Returns to the address held in registers.', signature: TO_REGISTER, control: 'return' },
+  'EXIT KILL': { ...plain('Ends the threads that execute it.'), control: 'exit' },
+  BPT: {
+    ...plain('Traps or stops at a breakpoint.'),
+    control: ({ modifiers }) => (modifiers.includes('TRAP') ? 'exit' : null),
+    raises: 'trap',
+  },
+  'LEPC ULEPC': { about: 'Puts a code address into a register pair.', signature: { results: 'r', resultWidths: [2] } },
+  BSSY: {
+    ...plain('Notes the active lanes in a convergence barrier, so that they can rejoin at its BSYNC.'),
+    convergence: { rejoins: 'opens' },
+  },
+  BSYNC: {
+    ...plain('Waits for the lanes that the convergence barrier notes, and rejoins them.'),
+    convergence: { rejoins: 'closes', waitsFor: 'warp' },
+  },
+  BREAK: plain('Takes lanes out of a convergence barrier.'),
+  BMOV: { about: 'Saves, restores or clears a convergence barrier.', signature: STATE_MOVE },
+  RPCMOV: { about: "Saves or restores the warp's return address.", signature: STATE_MOVE },
+  YIELD: plain('Lets other diverged lanes of the warp run.'),
+  NOP: plain('Does nothing.'),
+  NANOSLEEP: plain('Puts the threads to sleep for about the given time.'),
+  DEPBAR: plain('Waits until no more than the given number of operations are pending on a scoreboard.'),
+  PMTRIG: plain('Signals an event to the performance counters.'),
+  'ACQBULK PREEXIT': plain('Waits for the launch before this one, or lets the next one start.'),
+  'ACQSHMINIT USETSHMSZ UVIRTCOUNT UGETNEXTWORKID': plain("Manages the block's resources or its next piece of work."),
+  USETMAXREG: {
+    about: 'Changes how many registers the warp holds (setmaxnreg).',
+    signature: { results: 'p' },
+    demands: {
+      kinds: BAD_OPERAND,
+      text: 'is setmaxnreg. All warps of a warpgroup must execute it alike, and it cannot raise the count when asked to lower it, or the reverse.',
+    },
+  },
 }

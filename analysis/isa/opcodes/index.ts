@@ -1,39 +1,45 @@
 import type { Instruction } from '../../../parsers/sass/model'
-import type { Family, Signature } from '../opcode'
-import { CONVERSION, FLOAT, INTEGER, PREDICATE } from './arithmetic'
-import { BULK_COPY, MBARRIER } from './asynchronous'
-import { CONTROL, WARP } from './control'
-import { MATRIX, TENSOR_MEMORY } from './matrix'
+import { OLDEST_ARCHITECTURE } from '../abi'
+import { type ControlKind, type Convergence, type Family, forForm, type MemoryEffect, type Opcode } from '../opcode'
+import type { Signature } from '../signature'
+import { ASYNCHRONOUS } from './asynchronous'
+import { CONTROL } from './control'
+import { FLOAT } from './float'
+import { INTEGER } from './integer'
+import { MATRIX } from './matrix'
 import { MEMORY } from './memory'
 import { TEXTURE } from './texture'
+import { WARP } from './warp'
 
-/** Earlier architectures use some of the same opcodes for other operands. */
-export const OLDEST_ARCHITECTURE = 70
+const FAMILIES: readonly Family[] = [INTEGER, FLOAT, MEMORY, MATRIX, ASYNCHRONOUS, TEXTURE, CONTROL, WARP]
+const UNKNOWN: Opcode = { about: '', signature: null }
+const INDEPENDENT: Convergence = {}
 
-const FAMILIES: readonly Family[] = [
-  INTEGER,
-  FLOAT,
-  CONVERSION,
-  PREDICATE,
-  MEMORY,
-  MATRIX,
-  TENSOR_MEMORY,
-  BULK_COPY,
-  MBARRIER,
-  TEXTURE,
-  CONTROL,
-  WARP,
-]
+export const OPCODES = new Map<string, Opcode>()
+for (const [key, opcode] of FAMILIES.flatMap((family) => Object.entries(family))) {
+  const names = key.split(' ')
+  const twin = { ...opcode, about: `${opcode.about} It runs once for the warp, on uniform registers.` }
+  for (const name of names) OPCODES.set(name, name.startsWith('U') && names.includes(name.slice(1)) ? twin : opcode)
+}
 
-const BY_OPCODE = new Map(
-  FAMILIES.flatMap((family) =>
-    Object.entries(family).flatMap(([opcodes, entry]) => opcodes.split(' ').map((opcode) => [opcode, entry] as const)),
-  ),
-)
+/** An opcode that is not known has a record that says nothing. */
+export function opcodeOf({ opcode }: Pick<Instruction, 'opcode'>): Opcode {
+  return OPCODES.get(opcode) ?? UNKNOWN
+}
 
 /** Null if the table does not know the instruction. */
 export function signatureOf(instruction: Instruction, arch: number | null): Signature | null {
-  if (arch !== null && arch < OLDEST_ARCHITECTURE) return null
-  const entry = BY_OPCODE.get(instruction.opcode) ?? null
-  return typeof entry === 'function' ? entry(instruction) : entry
+  return arch !== null && arch < OLDEST_ARCHITECTURE ? null : forForm(opcodeOf(instruction).signature, instruction)
+}
+
+export function memoryEffectOf(instruction: Instruction): MemoryEffect | undefined {
+  return forForm(opcodeOf(instruction).memory, instruction)
+}
+
+export function controlOf(instruction: Instruction): ControlKind | null {
+  return forForm(opcodeOf(instruction).control, instruction) ?? null
+}
+
+export function convergenceOf(instruction: Instruction): Convergence {
+  return forForm(opcodeOf(instruction).convergence, instruction) ?? INDEPENDENT
 }

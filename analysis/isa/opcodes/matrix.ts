@@ -1,5 +1,6 @@
 import type { Instruction } from '../../../parsers/sass/model'
-import { type Family, NO_RESULT, numberInModifier, type Signature } from '../opcode'
+import { BAD_OPERAND, type Family, type Opcode, plain } from '../opcode'
+import { NO_RESULT, numberInModifier, pairWith, type Signature } from '../signature'
 
 /** One register in each lane of a warp. */
 const WARP_REGISTER_BITS = 32 * 32
@@ -58,30 +59,71 @@ function tensorCoreMultiply({ operands, modifiers }: Instruction): Signature {
   return { results: '', sourceWidths: [1, 1, 1, 1, 1, sixth], handleWidths: { gdesc: 2 } }
 }
 
+const byWarp = (signature: Opcode['signature']): Opcode => ({
+  about: 'Multiplies two matrix tiles and adds a third. The whole warp takes part.',
+  signature,
+  operation: 'masks',
+  convergence: { needsWarp: true },
+})
+
+const onTensorMemory = (about: string, signature: Opcode['signature'], needsWarp = false): Opcode => ({
+  about,
+  signature,
+  convergence: { needsWarp },
+  demands: {
+    kinds: BAD_OPERAND,
+    text:
+      'uses tensor memory. It may touch only columns that tcgen05.alloc gave the block and that are not yet freed, ' +
+      'and each warp of a warpgroup may load and store only its own 32 of the 128 lanes.',
+  },
+})
+
+/** With `.STAT`, a minimum or maximum comes before the data. */
+const tensorMemoryLoad = ({ modifiers }: Instruction): Signature =>
+  modifiers.includes('STAT')
+    ? { results: 'rr', resultWidths: [1, tensorMemoryWidth] }
+    : { results: 'r', resultWidths: [tensorMemoryWidth] }
+
 export const MATRIX: Family = {
-  HMMA: (instruction) =>
+  HMMA: byWarp((instruction) =>
     instruction.modifiers.includes('884')
       ? VOLTA_STEP
       : warpMultiply(instruction, instruction.modifiers.includes('TF32') ? 32 : 16, accumulatorBits(instruction)),
-  IMMA: (instruction) =>
-    warpMultiply(instruction, instruction.modifiers.some((type) => /^[SU]4$/.test(type)) ? 4 : 8, 32),
-  BMMA: (instruction) => warpMultiply(instruction, 1, 32),
-  DMMA: (instruction) => warpMultiply(instruction, 64, 64),
-  QMMA: (instruction) => warpMultiply(instruction, 8, accumulatorBits(instruction)),
-  OMMA: (instruction) => warpMultiply(instruction, 4, 32),
-  'HGMMA IGMMA QGMMA BGMMA': warpgroupMultiply,
-  'WARPGROUP WARPGROUPSET': NO_RESULT,
-}
-
-export const TENSOR_MEMORY: Family = {
-  // With `.STAT`, a minimum or maximum comes before the data.
-  LDTM: ({ modifiers }) =>
-    modifiers.includes('STAT')
-      ? { results: 'rr', resultWidths: [1, tensorMemoryWidth] }
-      : { results: 'r', resultWidths: [tensorMemoryWidth] },
-  STTM: { results: '', sourceWidths: [1, tensorMemoryWidth] },
-  'UTCHMMA UTCIMMA UTCQMMA UTCOMMA': tensorCoreMultiply,
-  'UTCCP UTCSHIFT': { results: '', handleWidths: { gdesc: 2 } },
-  UTCBAR: NO_RESULT,
-  UTCATOMSWS: { results: 'pr' },
+  ),
+  IMMA: byWarp((each) => warpMultiply(each, each.modifiers.some((type) => /^[SU]4$/.test(type)) ? 4 : 8, 32)),
+  BMMA: byWarp((instruction) => warpMultiply(instruction, 1, 32)),
+  DMMA: byWarp((instruction) => warpMultiply(instruction, 64, 64)),
+  QMMA: byWarp((instruction) => warpMultiply(instruction, 8, accumulatorBits(instruction))),
+  OMMA: byWarp((instruction) => warpMultiply(instruction, 4, 32)),
+  MOVM: {
+    about: 'Transposes or repacks a matrix tile that is spread over the lanes.',
+    signature: { results: 'r', resultWidths: [pairWith('U4TO8')] },
+    convergence: { needsWarp: true },
+  },
+  'HGMMA IGMMA QGMMA BGMMA': {
+    about: 'Starts a matrix multiplication that four warps share (wgmma).',
+    signature: warpgroupMultiply,
+    convergence: { needsWarp: true },
+    demands: {
+      kinds: BAD_OPERAND,
+      text: "is a warpgroup matrix product. All four warps must execute it, and its descriptors must describe tiles inside the block's shared memory.",
+    },
+  },
+  'WARPGROUP WARPGROUPSET': plain('Orders or awaits the matrix multiplications of a group of four warps.'),
+  LDTM: onTensorMemory('Loads registers from tensor memory.', tensorMemoryLoad, true),
+  STTM: onTensorMemory(
+    'Stores registers to tensor memory.',
+    { results: '', sourceWidths: [1, tensorMemoryWidth] },
+    true,
+  ),
+  'UTCHMMA UTCIMMA UTCQMMA UTCOMMA': onTensorMemory(
+    'Starts a matrix multiplication (tcgen05.mma).',
+    tensorCoreMultiply,
+  ),
+  'UTCCP UTCSHIFT': onTensorMemory('Copies into, or shifts, tensor memory.', {
+    results: '',
+    handleWidths: { gdesc: 2 },
+  }),
+  UTCBAR: onTensorMemory('Signals a barrier in shared memory once earlier tensor-core work is done.', NO_RESULT),
+  UTCATOMSWS: onTensorMemory('Allocates or frees columns of tensor memory.', { results: 'pr' }),
 }

@@ -1,5 +1,10 @@
 import type { Instruction } from '../../../parsers/sass/model'
-import { accessWidth, countBits, type Family, NO_RESULT, numberInModifier, pairWith, type Signature } from '../opcode'
+import { type AddressSpace, BAD_OPERAND, type Direction, type Family, type Opcode, plain } from '../opcode'
+import { accessWidth, numberInModifier, type Signature } from '../signature'
+import { countBits } from '../values/bits'
+import { loadConstant } from '../values/moves'
+import { copies } from './integer'
+import { ACROSS_CLUSTER } from './warp'
 
 const LOAD: Signature = { results: 'pr', resultWidths: [accessWidth] }
 const STORE: Signature = { results: '', sourceWidths: [1, accessWidth] }
@@ -18,27 +23,127 @@ function wordMask({ operands }: Instruction): number {
   return mask ? Number(mask.value & 0xffn) : 0xff
 }
 
+const matrices = (instruction: Instruction): number => numberInModifier(instruction, /^([24])$/) ?? 1
+
 /** A matrix takes one register, or two if it is 16×16. */
-function matrixWidth(instruction: Instruction): number {
-  return (numberInModifier(instruction, /^([24])$/) ?? 1) * (instruction.modifiers.includes('MT1616') ? 2 : 1)
+const matrixWidth = (instruction: Instruction): number =>
+  matrices(instruction) * (instruction.modifiers.includes('MT1616') ? 2 : 1)
+
+/** Eight lanes for each matrix give the address of one 16-byte row each. */
+const byRows = (direction: Direction): Pick<Opcode, 'memory' | 'demands'> => ({
+  memory: (instruction) => ({ perLane: [['shared', direction]], size: 16, lanes: 8 * matrices(instruction) }),
+  demands: {
+    kinds: BAD_OPERAND,
+    text: 'moves matrices by rows. Each lane gives the shared address of one 16-byte row, aligned to 16 bytes, and the whole warp must execute it together.',
+  },
+})
+
+const isWide = (space: AddressSpace): boolean => space === 'global' || space === 'generic'
+const wideOr = (narrow: Signature, wide: Signature) => (instruction: Instruction) =>
+  instruction.modifiers.includes('256') ? wide : narrow
+
+const WHERE: Record<AddressSpace, string> = {
+  global: 'global memory',
+  shared: "the block's shared memory",
+  local: "the thread's local memory, which holds its stack and spilled registers",
+  generic: 'a generic address, which may lead to global, shared or local memory',
 }
 
+const load = (space: AddressSpace): Opcode => ({
+  about: `Loads from ${WHERE[space]}.`,
+  signature: isWide(space) ? wideOr(GLOBAL_LOAD, LOAD_256) : LOAD,
+  memory: { perLane: [[space, 'read']], kind: 'load' },
+  ptx: isWide(space) ? ['ld'] : undefined,
+})
+
+const store = (space: AddressSpace): Opcode => ({
+  about: `Stores to ${WHERE[space]}.`,
+  signature: isWide(space) ? wideOr(GLOBAL_STORE, STORE_256) : STORE,
+  memory: { perLane: [[space, 'write']] },
+  ptx: isWide(space) ? ['st'] : undefined,
+})
+
+const reduction = (space: AddressSpace): Opcode => ({
+  ...store(space),
+  about: `Atomically updates ${WHERE[space]}.`,
+  memory: { perLane: [[space, 'atomic']] },
+  ptx: isWide(space) ? ['atom', 'red'] : undefined,
+})
+
+const atomic = (space: AddressSpace): Opcode => ({
+  ...reduction(space),
+  about: `${reduction(space).about} It returns the old value.`,
+  signature: isWide(space) ? { ...ATOMIC, global: true, hiddenDescriptorBit: 64 } : ATOMIC,
+  convergence: { result: 'per-lane' },
+})
+
 export const MEMORY: Family = {
-  'LDC ULDC LDCU LDS LDL': LOAD,
-  'STS STL': STORE,
-  'LDG LD': ({ modifiers }) => (modifiers.includes('256') ? LOAD_256 : GLOBAL_LOAD),
-  'STG ST RED REDG': ({ modifiers }) => (modifiers.includes('256') ? STORE_256 : GLOBAL_STORE),
-  'ATOM ATOMG': { ...ATOMIC, global: true, hiddenDescriptorBit: 64 },
-  ATOMS: ATOMIC,
-  'USTGR UREDGR': { results: '', sourceWidths: [2, accessWidth] },
-  LDGMC: { ...LOAD, global: true },
-  // The size is that of the copy, and only the second address is global.
-  LDGSTS: { results: '', global: true, hiddenDescriptorBit: 64 },
-  'STAS REDAS': STORE,
-  LDSM: { results: 'r', resultWidths: [matrixWidth] },
-  STSM: { results: '', sourceWidths: [1, matrixWidth] },
-  QSPC: { results: 'pr', global: true },
-  CCTL: { results: '', global: true },
-  'CCTLL MEMBAR FENCE ERRBAR CGAERRBAR LDGDEPBAR ARRIVES': NO_RESULT,
-  MOVM: { results: 'r', resultWidths: [pairWith('U4TO8')] },
+  'LDC ULDC LDCU': {
+    about: 'Loads from a constant bank. Bank 0 holds the kernel arguments.',
+    signature: LOAD,
+    value: loadConstant,
+    passes: copies,
+    memory: {},
+  },
+  LDG: load('global'),
+  LD: load('generic'),
+  LDS: load('shared'),
+  LDL: load('local'),
+  STG: store('global'),
+  ST: store('generic'),
+  STS: store('shared'),
+  STL: store('local'),
+  REDG: reduction('global'),
+  RED: reduction('generic'),
+  ATOMG: atomic('global'),
+  ATOM: atomic('generic'),
+  ATOMS: atomic('shared'),
+  'USTGR UREDGR': {
+    about: 'Stores to or updates global memory, once for the warp.',
+    signature: { results: '', sourceWidths: [2, accessWidth] },
+    memory: { changes: ['global'] },
+  },
+  LDGMC: { about: "Loads and combines several GPUs' copies of a value.", signature: { ...LOAD, global: true } },
+  LDGSTS: {
+    about: 'Starts a copy from global to shared memory (cp.async). Its descriptor carries the cache policy.',
+    // The size is that of the copy, and only the second address is global.
+    signature: { results: '', global: true, hiddenDescriptorBit: 64 },
+    memory: {
+      perLane: [
+        ['shared', 'write'],
+        ['global', 'read'],
+      ],
+    },
+    ptx: ['cp.async'],
+    demands: {
+      kinds: ['misaligned-address', 'out-of-range-address'],
+      text: 'is cp.async. Its shared and its global address must each be a multiple of the size that it copies.',
+    },
+  },
+  'STAS REDAS': {
+    about: "Stores to or updates the shared memory of one of the cluster's blocks, and signals an mbarrier.",
+    signature: STORE,
+    memory: { changes: ['shared'] },
+    demands: ACROSS_CLUSTER,
+  },
+  LDSM: {
+    about: 'Loads matrix tiles from shared memory, spread over the lanes as the tensor cores want them.',
+    signature: { results: 'r', resultWidths: [matrixWidth] },
+    convergence: { needsWarp: true, result: 'per-lane' },
+    ...byRows('read'),
+  },
+  STSM: {
+    about: 'Stores matrix tiles that are spread over the lanes to shared memory.',
+    signature: { results: '', sourceWidths: [1, matrixWidth] },
+    convergence: { needsWarp: true },
+    ...byRows('write'),
+  },
+  QSPC: { about: 'Tests which kind of memory a generic address leads to.', signature: { results: 'pr', global: true } },
+  'CCTL CCTLL': {
+    about: 'Prefetches, writes back or invalidates cache lines.',
+    signature: { results: '', global: true },
+  },
+  'MEMBAR FENCE': plain('Orders memory accesses before it against those after it.'),
+  'ERRBAR CGAERRBAR': plain('Waits until earlier accesses have reported any error.'),
+  LDGDEPBAR: plain('Closes a group of asynchronous copies (cp.async.commit_group).'),
 }

@@ -1,5 +1,7 @@
 import type { Instruction } from '../../../parsers/sass/model'
-import { accessWidth, countBits, type Family, type Signature } from '../opcode'
+import type { Family } from '../opcode'
+import { accessWidth, type Signature } from '../signature'
+import { countBits } from '../values/bits'
 
 const GEOMETRY = /^(?:ARRAY_)?(?:([123])D|CUBE)(?:_ARRAY|_BUFFER)?$/
 
@@ -68,8 +70,11 @@ function surface(results: string): (instruction: Instruction) => Signature | nul
 }
 
 export const TEXTURE: Family = {
-  'TEX TLD TLD4 TXD': sample,
-  TXQ: (instruction) => withResults(instruction, [hasHandleInRegister(instruction) ? 2 : 1]),
-  SULD: surface('pr'),
-  'SUST SURED': surface(''),
+  'TEX TLD TLD4 TXD': { about: 'Reads from a texture.', signature: sample, memory: {} },
+  TXQ: {
+    about: "Reads a texture's size or format.",
+    signature: (instruction) => withResults(instruction, [hasHandleInRegister(instruction) ? 2 : 1]),
+  },
+  SULD: { about: 'Loads from a surface.', signature: surface('pr'), memory: {} },
+  'SUST SURED': { about: 'Stores to, or updates, a surface.', signature: surface(''), memory: { changes: ['global'] } },
 }

@@ -3,71 +3,83 @@ import {
   type ConstantOperand,
   type Instruction,
   type Operand,
-  type RegisterFile,
   type RegisterOperand,
 } from '../../../parsers/sass/model'
+import { isPredicateOperand, type RegisterId, registerRun } from '../registers'
 
 /** Supplies an instruction's inputs as unsigned 32-bit values, or null for unknown. RZ and PT are never asked for. */
 export interface Inputs {
   /** Predicates are 0 or 1. */
-  register(file: RegisterFile, index: number): number | null
+  register(id: RegisterId): number | null
   /** `byteOffset` is a multiple of 4. */
   constant(bank: number, byteOffset: number): number | null
   special(name: string): number | null
 }
 
-/** Thrown while a result is computed, by an input that is unknown. */
-export const UNKNOWN_INPUT = new Error('an input is unknown')
-/** Thrown while a statement is taken apart, by a form that is not known exactly. */
-export const NOT_UNDERSTOOD = new Error('the instruction is not understood')
+/** One computation's use of its inputs. An unknown input reads as 0 and spoils the result, so arithmetic needs no checks. */
+export class Reading {
+  isSpoiled = false
 
-/** Reads one 32-bit word of a value on demand; word 0 is the lowest. */
-export type Value = (word: number) => bigint
-export type Flag = () => boolean
-/** The bits that an adder takes in, up to and including a word. */
-export type Addend = (lastWord: number) => bigint
+  constructor(private readonly inputs: Inputs) {}
 
-export interface Result {
-  file: RegisterFile
-  index: number
-  compute(): bigint
+  register(id: RegisterId): number {
+    return (this.isSpoiled ? null : this.inputs.register(id)) ?? this.spoil()
+  }
+
+  constant(bank: number, byteOffset: number): number {
+    return (this.isSpoiled ? null : this.inputs.constant(bank, byteOffset)) ?? this.spoil()
+  }
+
+  special(name: string): number {
+    return (this.isSpoiled ? null : this.inputs.special(name)) ?? this.spoil()
+  }
+
+  spoil(): number {
+    this.isSpoiled = true
+    return 0
+  }
+
+  /** Whether a value is known, and is this one. Asking spoils nothing. */
+  isSurely(value: Value, wanted: number): boolean {
+    if (this.isSpoiled) return false
+    const isEqual = value(this, 0) === wanted && !this.isSpoiled
+    this.isSpoiled = false
+    return isEqual
+  }
 }
 
-export const WORD = 0xffffffffn
+/** Reads one unsigned 32-bit word of a value on demand; word 0 is the lowest. A predicate has one word, 0 or 1. */
+export type Value = (read: Reading, word: number) => number
+
+/** One register that an instruction writes, and how to compute it. */
+export interface Output {
+  register: RegisterId
+  value: Value
+  word: number
+  /** True if the hardware's result may differ in its last bits. */
+  isApproximate?: boolean
+}
+
+/** Takes an instruction apart, once, into the functions that compute its results. */
+export type Definition = (statement: Statement) => Output[]
+
+export const WORD_RANGE = 2 ** 32
+
+/** Thrown while a statement is taken apart, by a form that is not known exactly. */
+export const NOT_UNDERSTOOD = new Error('the instruction is not understood')
 
 export function understand(condition: boolean): asserts condition {
   if (!condition) throw NOT_UNDERSTOOD
 }
 
-export function known(value: number | null): bigint {
-  if (value === null) throw UNKNOWN_INPUT
-  return BigInt(value >>> 0)
+export function outputs(destination: RegisterOperand | null, words: number, value: Value): Output[] {
+  return destination ? registerRun(destination, words).map((register, word) => ({ register, value, word })) : []
 }
 
-export function wordOf(value: bigint, word: number): bigint {
-  return (value >> BigInt(32 * word)) & WORD
-}
-
-/** A whole value of one or two words, as a number. */
-export function numberOf(value: Value, words: number, signed = false): bigint {
-  const bits = words === 1 ? value(0) : value(0) | (value(1) << 32n)
-  return signed ? BigInt.asIntN(32 * words, bits) : bits
-}
-
-/** An adder negates by inverting and adding one, so `-0` carries. */
-export function addendOf(value: Value, { negated, inverted }: Signs): Addend {
-  const bits: Value = negated || inverted ? (word) => value(word) ^ WORD : value
-  return (lastWord) => numberOf(bits, lastWord + 1) + (negated ? 1n : 0n)
-}
-
-export function results(destination: RegisterOperand | null, words: number, value: Value): Result[] {
-  if (!destination || destination.index === CONSTANT_REGISTER) return []
-  const { file, index } = destination
-  return Array.from({ length: words }, (_, word) => ({ file, index: index + word, compute: () => value(word) & WORD }))
-}
-
-export function flagResult(destination: RegisterOperand | null, flag: Flag): Result[] {
-  return results(destination, 1, () => (flag() ? 1n : 0n))
+/** An adder negates by inverting and adding one, so `-0` carries: this gives 2^32 for it. */
+export function addendOf(value: Value, { negated, inverted }: Signs): Value {
+  if (!negated && !inverted) return value
+  return (read, word) => (~value(read, word) >>> 0) + Number(negated && word === 0)
 }
 
 interface Signs {
@@ -75,19 +87,14 @@ interface Signs {
   inverted: boolean
 }
 
-function isPredicate(operand: Operand | undefined): operand is RegisterOperand {
-  return operand?.kind === 'register' && operand.file.endsWith('P')
-}
+const PLAIN: Signs = { negated: false, inverted: false }
 
 /** Hands out an instruction's modifiers, and its operands from left to right. Any left over make it not understood. */
 export class Statement {
   private readonly modifiers: Set<string>
   private position = 0
 
-  constructor(
-    private readonly instruction: Instruction,
-    readonly inputs: Inputs,
-  ) {
+  constructor(private readonly instruction: Instruction) {
     this.modifiers = new Set(instruction.modifiers)
   }
 
@@ -118,7 +125,7 @@ export class Statement {
   /** The next operand if it is a predicate, since most predicate results are printed only when they are used. */
   optionalPredicate(): RegisterOperand | null {
     const operand = this.instruction.operands[this.position]
-    if (!isPredicate(operand)) return null
+    if (!isPredicateOperand(operand)) return null
     this.position++
     return operand
   }
@@ -130,15 +137,16 @@ export class Statement {
   }
 
   /** A predicate, or the sign of a register as in `R2.SIGN`. */
-  flag(): Flag {
+  flag(): Value {
     const operand = this.operand()
     understand(operand.kind === 'register')
+    const value = registerValue(operand)
     if (!operand.file.endsWith('P')) {
       understand(operand.suffixes.join() === 'SIGN' && !operand.inverted)
-      return () => this.register(operand)(0) >> 31n === 1n
+      return (read) => value(read, 0) >>> 31
     }
-    const { file, index, inverted } = operand
-    return () => (index === CONSTANT_REGISTER || known(this.inputs.register(file, index)) !== 0n) !== inverted
+    const flip = Number(operand.inverted)
+    return operand.index === CONSTANT_REGISTER ? () => 1 ^ flip : (read) => value(read, 0) ^ flip
   }
 
   immediate(): number {
@@ -149,12 +157,12 @@ export class Statement {
 
   /** A source that may be inverted, but not negated. */
   value(): Value {
-    const { value, negated, inverted } = this.signedValue()
-    understand(!negated)
-    return inverted ? (word) => value(word) ^ WORD : value
+    const source = this.signedValue()
+    understand(!source.negated)
+    return addendOf(source.value, source)
   }
 
-  addend(): Addend {
+  addend(): Value {
     const source = this.signedValue()
     return addendOf(source.value, source)
   }
@@ -162,30 +170,31 @@ export class Statement {
   /** A source, with its `-` or `~` not yet applied. */
   signedValue(): Signs & { value: Value } {
     const operand = this.operand()
-    const plain = { negated: false, inverted: false }
-    if (operand.kind === 'integer') return { ...plain, value: (word) => wordOf(operand.value, word) }
-    if (operand.kind === 'symbol') return { ...plain, value: () => known(null) }
+    if (operand.kind === 'symbol') return { ...PLAIN, value: (read) => read.spoil() }
+    if (operand.kind === 'integer') {
+      const words = [0n, 32n].map((shift) => Number(BigInt.asUintN(32, operand.value >> shift)))
+      return { ...PLAIN, value: (_, word) => words[word]! }
+    }
     understand(operand.kind === 'constant' || (operand.kind === 'register' && operand.file.endsWith('R')))
     understand(!operand.absolute && operand.suffixes.length === 0)
-    const value = operand.kind === 'register' ? this.register(operand) : this.constant(operand, 4)
+    const value = operand.kind === 'register' ? registerValue(operand) : constantValue(operand, 4)
     return { value, negated: operand.negated, inverted: operand.inverted }
-  }
-
-  register({ file, index }: RegisterOperand): Value {
-    return (word) => (index === CONSTANT_REGISTER ? 0n : known(this.inputs.register(file, index + word)))
-  }
-
-  /** The words at a constant's address. For a `size` under 4, the wanted bytes come lowest. */
-  constant({ bank, registers, displacement, symbolic }: ConstantOperand, size: number): Value {
-    understand(registers.every(({ suffixes }) => suffixes.length === 0))
-    return (word) => {
-      if (typeof bank !== 'number' || symbolic) throw UNKNOWN_INPUT
-      const address = registers.reduce((sum, term) => sum + Number(this.register(term)(0)), displacement) >>> 0
-      if (address % size !== 0) throw UNKNOWN_INPUT
-      const within = address % 4
-      return known(this.inputs.constant(bank, address - within + 4 * word)) >> BigInt(8 * within)
-    }
   }
 }
 
-export type Definition = (statement: Statement) => Result[]
+export function registerValue(operand: RegisterOperand): Value {
+  const [id] = registerRun(operand, 1)
+  return id === undefined ? () => 0 : (read, word) => read.register(id + word)
+}
+
+/** The words at a constant's address. For a `size` under 4, the wanted bytes come lowest. */
+export function constantValue({ bank, registers, displacement, symbolic }: ConstantOperand, size: number): Value {
+  understand(registers.every(({ suffixes }) => suffixes.length === 0))
+  if (typeof bank !== 'number' || symbolic) return (read) => read.spoil()
+  const terms = registers.map(registerValue)
+  return (read, word) => {
+    const address = terms.reduce((sum, term) => sum + term(read, 0), displacement) >>> 0
+    const within = address % 4
+    return address % size === 0 ? read.constant(bank, address - within + 4 * word) >>> (8 * within) : read.spoil()
+  }
+}

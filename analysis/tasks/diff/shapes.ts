@@ -3,7 +3,9 @@ import { codeAddressOperand, indexAtOffset, instructionAt } from '../../../parse
 import { type Instruction, INSTRUCTION_SIZE, type SassFunction } from '../../../parsers/sass/model'
 import { flowOf } from '../../flow/flow'
 import { effectsOf, operandRoles } from '../../isa/effects'
-import { registerRun, type RegisterId } from '../../isa/registers'
+import { isPadding, loadsConstant, movedNumber } from '../../isa/idioms'
+import { controlOf } from '../../isa/opcodes'
+import { type RegisterId, registerRun } from '../../isa/registers'
 
 /** Where a register that an instruction reads may come from. */
 export interface Source {
@@ -24,17 +26,14 @@ export interface Shape {
   targets: number[]
 }
 
-const CONSTANT = /^(U?MOV|IMAD\.MOV|HFMA2|U?LDCU?|CS2R \w+, SRZ)\b/
-
 /** How far before a call the offset to return to is put into a register. */
 const RETURN_ADDRESS_REACH = 16
 
-function isReturnAddress({ opcode, operands, offset }: Instruction, sass: SassFunction): boolean {
-  const value = operands[1]
-  if (opcode !== 'MOV' || value?.kind !== 'integer') return false
-  const call = Number(value.value) - INSTRUCTION_SIZE
-  const isNear = call > offset && call <= offset + RETURN_ADDRESS_REACH * INSTRUCTION_SIZE
-  return isNear && instructionAt(sass, call)?.opcode === 'CALL'
+function isReturnAddress(move: Instruction, sass: SassFunction): boolean {
+  const offset = (movedNumber(move) ?? 0) - INSTRUCTION_SIZE
+  const isNear = offset > move.offset && offset <= move.offset + RETURN_ADDRESS_REACH * INSTRUCTION_SIZE
+  const call = isNear ? instructionAt(sass, offset) : null
+  return call !== null && controlOf(call) === 'call'
 }
 
 function shapeText(instruction: Instruction, sass: SassFunction, isKnown: boolean): string {
@@ -60,12 +59,11 @@ function registersRead(sass: SassFunction, index: number): RegisterId[] {
 
 export function shapesOf(sass: SassFunction): Shape[] {
   const flow = flowOf(sass)
-  let end = sass.instructions.length
-  while (sass.instructions[end - 1]?.opcode === 'NOP') end--
+  const end = sass.instructions.findLastIndex((instruction) => !isPadding(instruction)) + 1
   return sass.instructions.slice(0, end).map((instruction, index) => ({
     instruction,
     text: shapeText(instruction, sass, effectsOf(sass, index).known),
-    isConstant: effectsOf(sass, index).reads.length === 0 && CONSTANT.test(instruction.text),
+    isConstant: effectsOf(sass, index).reads.length === 0 && loadsConstant(instruction),
     sources: registersRead(sass, index).map((register) => {
       const { indices, fromEntry } = flow.definitionsOf(index, register)
       const writers = indices.map((at) => ({ index: at, result: effectsOf(sass, at).writes.indexOf(register) }))

@@ -3,20 +3,25 @@ import { combineAudits } from '../../checks/run-checks'
 import { explainDump } from '../../explain/cuda/explain-dump'
 import { explainSalvage } from '../../explain/cuda/explain-salvage'
 import type { Explainer, Explanation, InspectOptions } from '../../explain/explanation'
-import { confirmDivergence } from '../../explain/findings'
+import { confirmDivergence, findingsOnFault } from '../../explain/findings'
 import { explainHostCore } from '../../explain/host/explain-host-core'
 import { explainLog } from '../../explain/logs/explain-log'
 import { mergeFaults } from '../../explain/logs/merge-faults'
-import { withNamedPlace } from '../../explain/logs/named-place'
 import { explainMudmp } from '../../explain/mudmp/explain-mudmp'
-import type { FunctionId } from '../../model/claims'
+import type { Evidence, FunctionId } from '../../model/claims'
+import { combined, type Fact, gap } from '../../model/facts'
+import type { Fault } from '../../model/faults'
+import type { Audit } from '../../model/findings'
 import { renumber, withFirstNumber } from '../../model/ids'
-import { type InputSummary, type Report, SCHEMA_VERSION, UNKNOWN_ENVIRONMENT } from '../../model/report'
-import { attachCauses, verdictOf } from '../../wording/verdict'
+import { type InputSummary, type Report, SCHEMA_VERSION, UNKNOWN_ENVIRONMENT, type Verdict } from '../../model/report'
+import { inWords, wordFault } from '../../wording'
+import { say } from '../../wording/phrasebook'
+import { auditHeadline, faultHeadline, HEADLINES } from '../../wording/verdict'
 import { attachSourceText } from '../../workspace/code/frames'
 import { damageIn, type Input, isDump } from '../../workspace/inputs/input'
 import type { Workspace } from '../../workspace/workspace'
 import { checkFunctions } from './check-functions'
+import { withNamedPlace } from './named-place'
 
 /** In order of how much their kind of input can tell, since the first fault is the one that the verdict is about. */
 const EXPLAINERS: Explainer[] = [explainDump, explainSalvage, explainMudmp, explainLog, explainHostCore]
@@ -50,23 +55,24 @@ async function makeReport(
       })
       if (explanation) explanations.push(explanation)
     }
-  const faults = await withNamedPlace(workspace, mergeFaults(explanations.flatMap((each) => each.faults)), options)
+  const explained = await withNamedPlace(workspace, mergeFaults(explanations.flatMap((each) => each.faults)), options)
   const mudmp = explanations.flatMap((each) => each.mudmp ?? [])
   const hostCrashes = explanations.flatMap((each) => each.hostCrash ?? [])
   const waits = explanations.flatMap((each) => each.waits)
 
   const sites =
-    faults.length > 0
-      ? faults.map((fault) => fault.functionId ?? fault.currentFunctionId)
+    explained.length > 0
+      ? explained.map((fault) => fault.functionId ?? fault.currentFunctionId)
       : waits.map((wait) => wait.functionId)
   const involved = [...new Set<FunctionId>(sites.filter((id) => id !== null))].map((id) =>
     workspace.catalog.function(id),
   )
   const { audit, ptxas, warnings } = await check(workspace, involved)
-  for (const fault of faults) attachCauses(fault, audit.findings)
-  const verdict = verdictOf(faults[0], explanations, audit)
-  verdict.claims.push(...confirmDivergence(audit.findings, faults, waits))
-
+  const confirmed = confirmDivergence(audit.findings, explained, waits)
+  const faults = explained.map((fault, nth) =>
+    wordFault(combined(fault, { facts: [...findingsOnFault(fault, audit.findings), ...(nth === 0 ? confirmed : [])] })),
+  )
+  const verdict = verdictOf(faults[0], explanations, audit, confirmed)
   const sourceWarnings = attachSourceText(
     workspace,
     [...faults, ...waits].flatMap(({ frames }) => frames),
@@ -91,8 +97,29 @@ async function makeReport(
   }
 }
 
+function verdictOf(
+  fault: Fault | undefined,
+  explanations: readonly Explanation[],
+  audit: Audit,
+  confirmed: Fact[],
+): Verdict {
+  if (fault) return { headline: faultHeadline(fault), claims: fault.claims, unknowns: fault.unknowns }
+  let earlierWaits = 0
+  const shifted = (item: Evidence): Evidence =>
+    item.kind === 'wait' ? { ...item, index: item.index + earlierWaits } : item
+  for (const { outcome, waits } of explanations) {
+    const facts = outcome?.facts.map((each) => ({ ...each, evidence: each.evidence.map(shifted) })) ?? []
+    if (outcome)
+      return { headline: say(HEADLINES, outcome.headline), ...inWords({ ...outcome, facts: [...facts, ...confirmed] }) }
+    earlierWaits += waits.length
+  }
+  const wasChecked = audit.coverage.functions > 0
+  const headline = wasChecked ? auditHeadline(audit) : 'No crash in these inputs'
+  return { headline, ...inWords({ facts: [], gaps: [gap('noCrash', { wasChecked })] }) }
+}
+
 /** The report of the first case among the inputs. It is not worked out again, since a case keeps only part of a dump. */
-export function savedReport({ inputs, catalog }: Workspace, { pc }: InspectOptions): Report | null {
+function savedReport({ inputs, catalog }: Workspace, { pc }: InspectOptions): Report | null {
   const input = inputs.find(({ savedCase }) => savedCase)
   if (!input?.savedCase) return null
   const firstModule = catalog.modules.findIndex((module) => module.input === input)

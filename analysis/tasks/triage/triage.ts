@@ -1,6 +1,5 @@
 import { InputError } from '../../../parsers/errors'
 import { remember } from '../../../parsers/lazy'
-import { claim } from '../../model/claims'
 import { counted, listed } from '../../model/format'
 import { SCHEMA_VERSION, type Verdict } from '../../model/report'
 import type { TriageGroup, TriageReport, TriageRole } from '../../model/triage'
@@ -107,5 +106,5 @@ function verdictOf(groups: readonly TriageGroup[]): Verdict {
     return { headline, claims: [], unknowns: [{ what: 'the culprit', because: 'all of these only waited', remedy }] }
   }
   const text = `If these are ranks of one job, start with ${first.members[0]?.input}: the others probably waited for it.`
-  return { headline, claims: bystanders > 0 ? [claim('suspected', text)] : [], unknowns: [] }
+  return { headline, claims: bystanders > 0 ? [{ text, confidence: 'suspected', evidence: [] }] : [], unknowns: [] }
 }

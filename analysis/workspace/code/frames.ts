@@ -1,5 +1,7 @@
-import type { Frame } from '../../model/faults'
+import { hex } from '../../../parsers/bytes/hex'
+import { type Frame, newFrame } from '../../model/faults'
 import type { Workspace } from '../workspace'
+import type { CodeLocation } from './catalog'
 
 const LONGEST_TEXT = 240
 /** How the warning about a changed file ends. */
@@ -20,4 +22,22 @@ export function attachSourceText(workspace: Workspace, frames: readonly Frame[])
       warnings.push(`${source.path} has ${source.size} bytes, and had ${builtSize} at the build, ${SOURCE_HAS_CHANGED}`)
   }
   return warnings
+}
+
+/** The frames of one instruction: what was inlined there, innermost first, then the function that holds it. */
+export function framesAt(workspace: Workspace, location: CodeLocation): Frame[] {
+  const place = { functionId: location.fn.id, offset: hex(location.offset) }
+  const holder = workspace.functionNameAt(location)
+  const frames = location.fn.frames(location.offset)
+  if (frames.length === 0) return [newFrame({ ...place, function: holder })]
+  return frames.map(({ function: name, file, line }, index) => {
+    const inlined = index < frames.length - 1
+    return newFrame({
+      ...place,
+      function: inlined ? name && workspace.services.demangle(name) : holder,
+      file,
+      line,
+      inlined,
+    })
+  })
 }

@@ -3,17 +3,16 @@ import { hex } from '../../../parsers/bytes/hex'
 import type { ListedFunction } from '../../../parsers/listing/listing'
 import {
   CONSTANT_REGISTER,
-  INSTRUCTION_SIZE,
   type Instruction,
+  INSTRUCTION_SIZE,
   type Operand,
   type SassFunction,
 } from '../../../parsers/sass/model'
+import { NOP_OPCODE, OPCODE_BITS } from '../../isa/encoding'
 
 /** `exact`: every instruction was compared by its encoding. `shape`: some had none, so only their text could be. */
 export type ListingMatch = { fit: 'exact' | 'shape' } | { fit: 'refused'; because: string }
 
-const OPCODE_BITS = 0x1ff
-const NOP_OPCODE = 0x118
 /** The bytes of an instruction that can hold a general register. */
 const REGISTER_BYTES = [2, 3, 4, 8]
 /** Relocations patch an immediate, which lies between the destination and the control bits. */

@@ -166,3 +166,11 @@ function refusals(fn: CodeFunction, candidates: Candidate[]): string[] {
     ([input, because]) => `${input} was not used for ${fn.name}, as it is from another build: ${because}`,
   )
 }
+
+/** An instruction's 128 bits, if the input has them. */
+export function machineWord({ origin }: CodeFunction, sass: SassFunction, offset: number): Uint8Array | null {
+  const word =
+    sass.code?.subarray(offset, offset + INSTRUCTION_SIZE) ??
+    ('listed' in origin ? origin.listed.encodings.get(offset) : undefined)
+  return word?.length === INSTRUCTION_SIZE ? word : null
+}

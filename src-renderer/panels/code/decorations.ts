@@ -1,5 +1,5 @@
 import type { ListingView } from '../../../analysis/views/listing'
-import type { Trace } from '../../../analysis/views/register-flow'
+import type { RegisterFlow } from '../../../analysis/views/register-flow'
 import { type Decoration, monaco, wholeLine } from '../../editor/monaco'
 import { sourceSpansOf, spansOf } from '../../editor/sass-text'
 import type { Mark, MarkKind } from '../../state/marks'
@@ -75,7 +75,7 @@ export function markDecorations(editor: ListingEditor, listing: ListingView, mar
 export function traceDecorations(
   editor: ListingEditor,
   { texts }: ListingView,
-  trace: Trace | null,
+  trace: RegisterFlow | null,
   linked: number[],
 ): Decoration[] {
   const tinted = (indices: number[]): Decoration[] =>

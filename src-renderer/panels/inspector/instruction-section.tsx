@@ -21,7 +21,7 @@ function RegisterLinks({ verb, names }: { verb: string; names: string[] }): Reac
       {names.map((name) => (
         <Link
           key={name}
-          title="Trace it"
+          title="RegisterFlow it"
           onClick={() => traceRegister({ name, operand: verb === 'Writes' ? 0 : null })}
         >
           <code>{name}</code>

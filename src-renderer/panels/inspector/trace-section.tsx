@@ -62,7 +62,7 @@ export function TraceSection({ listing }: { listing: ListingView }): ReactElemen
   const { kind, registers, definitions, uses, unwritten, isComplete, index } = trace
   return (
     <Section
-      title="Trace"
+      title="RegisterFlow"
       aside={
         <span className="mono dim clip">{`${registers.join(' ')} at ${offsetText(listing.offsets[index]!)}`}</span>
       }

@@ -1,10 +1,14 @@
 import { effectsOf } from '../../../isa/effects'
+import { isPredicateOperand } from '../../../isa/registers'
 import { type Address, addressTerms, effectiveAddress } from '../../../machine/addresses'
 import { truthOf } from '../../../machine/execute'
-import type { Place } from '../../../machine/history'
+import type { CodePoint } from '../../../machine/history'
 import { firstBadRound } from '../../../machine/rerun'
+import { allOf, isSurely, TRUE } from '../../../machine/values'
 import type { LaneReplay } from '../../../machine/warp-replay'
 import { type Confidence, weakest } from '../../../model/claims'
+import type { OneOf } from '../../../model/facts'
+import type { BlameData } from '../../../model/facts/dumps'
 import type { LaneAccess } from '../../../model/faults'
 import { NULL_PAGE_END } from '../../address-meaning'
 import { judgeAddress, type Scene } from './judge'
@@ -13,8 +17,8 @@ import { findOutliers, findOverrun, MAPPING_GRAIN } from './outliers'
 export interface JudgedLane extends LaneReplay {
   address: Address | null
   status: LaneAccess['status']
-  /** For a culprit: why, completing "The address …", and how sure that is. */
-  blame: { reason: string; confidence: Confidence } | null
+  /** For a culprit: why, and how sure that is. */
+  blame: { reason: OneOf<BlameData>; confidence: Confidence } | null
 }
 
 export interface Culprits {
@@ -33,25 +37,28 @@ export function hasExactAddress({ address }: JudgedLane): boolean {
   return address !== null && address.exact !== null
 }
 
-function blame(lane: JudgedLane, reason: string, confidence: Confidence): void {
+function blame(lane: JudgedLane, reason: OneOf<BlameData>, confidence: Confidence): void {
   lane.status = 'culprit'
-  lane.blame = { reason, confidence: weakest(confidence, lane.address?.confidence ?? confidence) }
+  lane.blame = {
+    reason,
+    confidence: weakest(confidence, lane.address?.confidence ?? confidence, lane.executed?.confidence ?? confidence),
+  }
 }
 
-function judgeLane(scene: Scene, place: Place, replayed: LaneReplay): JudgedLane {
+function judgeLane(scene: Scene, place: CodePoint, replayed: LaneReplay): JudgedLane {
   const { lane, replay } = replayed
   const idle: JudgedLane = { ...replayed, address: null, status: 'idle', blame: null }
-  if (replayed.executed === false || lane.id >= scene.access.lanes) return idle
-  if (!replay) return { ...idle, status: 'unknown' }
+  if (isSurely(replayed.executed, 0) || lane.id >= scene.access.lanes) return idle
+  if (!replay || replayed.executed?.value === 0) return { ...idle, status: 'unknown' }
 
-  const values = replay.before(replay.trace.focus)
+  const values = replay.before(replay.history.focus)
   // A predicate after the global address turns the read off: LDGSTS then writes zeros.
   const enabled =
     scene.access.space === 'global'
       ? truthOf(place.sass.instructions[place.index]!.operands[scene.access.operand + 1], values)
-      : undefined
-  if (enabled?.value === 0) return idle
-  const executed = enabled === null ? null : replayed.executed
+      : TRUE
+  if (isSurely(enabled, 0)) return idle
+  const executed = enabled?.value === 0 ? null : allOf([replayed.executed, enabled])
   const address = effectiveAddress(place, scene.access, values)
   const judgement = address && judgeAddress(scene, lane, address)
   const judged: JudgedLane = { ...idle, executed, address, status: judgement?.isBad === false ? 'fine' : 'unknown' }
@@ -63,24 +70,26 @@ function judgeLane(scene: Scene, place: Place, replayed: LaneReplay): JudgedLane
 function blameByElimination(lanes: JudgedLane[], isWholeWarp: boolean): void {
   const open = lanes.filter(({ status }) => status === 'unknown')
   const shareAddress = open.every(
-    (lane) => lane.executed && hasExactAddress(lane) && lane.address?.exact === open[0]!.address?.exact,
+    (lane) => lane.executed?.value && hasExactAddress(lane) && lane.address?.exact === open[0]!.address?.exact,
   )
   if (open.length !== 1 && !shareAddress) return
+  const restsOnGuess = lanes.some(({ status, address }) => status === 'fine' && address?.confidence === 'suspected')
   // A lane that exited between the fault and the stop is no longer in the dump.
-  for (const lane of open) blame(lane, 'is the only one that can have faulted', isWholeWarp ? 'derived' : 'suspected')
+  for (const lane of open)
+    blame(lane, { kind: 'onlyOneLeft', data: null }, isWholeWarp && !restsOnGuess ? 'derived' : 'suspected')
 }
 
 /** A global load that fails leaves zeros, in the lanes that failed only. Null unless that tells some lanes from others. */
 function lanesWithZeroResult(
   { kind, access }: Scene,
-  { sass, index }: Place,
+  { sass, index }: CodePoint,
   lanes: JudgedLane[],
 ): JudgedLane[] | null {
   const { writes } = effectsOf(sass, index)
   if (kind !== 'illegal-address' || access.direction !== 'read' || writes.length === 0) return null
-  const open = lanes.filter(({ status, executed }) => status === 'unknown' && executed)
+  const open = lanes.filter(({ status, executed }) => status === 'unknown' && executed?.value)
   const results = open.map(({ replay }) =>
-    writes.flatMap((id) => replay!.before(replay!.trace.focus + 1).register(id)?.value ?? []),
+    writes.flatMap((id) => replay!.before(replay!.history.focus + 1).register(id)?.value ?? []),
   )
   if (results.some((words) => words.length === 0)) return null
   const zero = open.filter((_, at) => results[at]!.every((word) => word === 0))
@@ -105,9 +114,9 @@ function blameOutliers(
   const outliers = findOutliers(addresses, origin, isGlobal ? MAPPING_GRAIN : LEAST_LOCAL_GAP)
   const overrun = origin === null ? new Set() : findOverrun(addresses, origin)
   for (const lane of placed.filter((each) => each.status === 'unknown' && (suspects?.includes(each) ?? true))) {
-    if (outliers.has(addressOf(lane))) blame(lane, "is far from the other lanes'", 'suspected')
+    if (outliers.has(addressOf(lane))) blame(lane, { kind: 'outlier', data: null }, 'suspected')
     else if (outliers.size === 0 && overrun.has(addressOf(lane)))
-      blame(lane, 'lies beyond a 2 MiB boundary that the warp straddles', 'suspected')
+      blame(lane, { kind: 'pastBoundary', data: null }, 'suspected')
   }
 }
 
@@ -116,7 +125,7 @@ function blameWholeWarp({ kind, access }: Scene, lanes: JudgedLane[]): void {
   const open = lanes.filter(({ status }) => status === 'unknown')
   const pieces = new Set(open.map(({ address }) => (address?.exact ? address.exact / MAPPING_GRAIN : null)))
   if (kind !== 'illegal-address' || access.space === 'shared' || pieces.size !== 1 || pieces.has(null)) return
-  for (const lane of open) blame(lane, "lies in the same 2 MiB as all the other lanes'", 'suspected')
+  for (const lane of open) blame(lane, { kind: 'wholeWarp', data: null }, 'suspected')
 }
 
 /**
@@ -168,7 +177,7 @@ function blameEarliestRound(scene: Scene, lanes: JudgedLane[]): number | null {
     })
     const judgement = found && judgeAddress(scene, lane.lane, found.address)
     if (!judgement?.isBad) return
-    lane.executed = true
+    lane.executed = TRUE
     blame(lane, judgement.reason, 'derived')
   })
   return earliest
@@ -177,7 +186,7 @@ function blameEarliestRound(scene: Scene, lanes: JudgedLane[]): number | null {
 /** `isWholeWarp`: no lane can have exited since the fault. `base`: the pointer that the addresses were made from. */
 export function findCulprits(
   scene: Scene,
-  place: Place,
+  place: CodePoint,
   replayed: LaneReplay[],
   isWholeWarp: boolean,
   base: bigint | null,
@@ -191,9 +200,7 @@ export function findCulprits(
   const hasCulprit = (): boolean => lanes.some(({ status }) => status === 'culprit')
   const isLost = !hasCulprit() && lanes.some((lane) => lane.status === 'unknown' && !hasExactAddress(lane))
   // A predicate that turns the read off is not followed in a second run.
-  const canRerun =
-    place.sass.instructions[place.index]!.opcode !== 'LDGSTS' ||
-    place.sass.instructions[place.index]!.operands.length === 2
+  const canRerun = !isPredicateOperand(place.sass.instructions[place.index]!.operands.at(-1))
   const round = canRerun && (ranOn || isLost) ? blameEarliestRound(scene, lanes) : null
   const isLastRound = ranOn && round === null
 
@@ -203,11 +210,10 @@ export function findCulprits(
   if (!hasCulprit()) blameOutliers(scene, lanes, base, emptyHanded)
   if (!hasCulprit() && !isLastRound) blameWholeWarp(scene, lanes)
   if (!hasCulprit() && emptyHanded && emptyHanded.length <= lanes.length / 2)
-    for (const lane of emptyHanded)
-      blame(lane, 'gave zeros, as a failed load does, while the other lanes got data', 'suspected')
+    for (const lane of emptyHanded) blame(lane, { kind: 'loadedZeros', data: null }, 'suspected')
   if (isLastRound) for (const lane of lanes) if (lane.blame) lane.blame.confidence = 'suspected'
 
   const culprits = lanes.filter(({ status }) => status === 'culprit')
-  const first = culprits.find(({ executed }) => executed) ?? culprits[0] ?? null
+  const first = culprits.find(({ executed }) => executed?.value) ?? culprits[0] ?? null
   return { lanes, first, round, isLastRound }
 }

@@ -1,19 +1,20 @@
-import { hex } from '../../../../parsers/bytes/hex'
 import { type MemoryMap, rangeEnd } from '../../../../parsers/cuda-core/memory'
 import type { Lane } from '../../../../parsers/cuda-core/threads'
-import type { MemoryAccess } from '../../../isa/accesses'
-import { type Address, LOCAL_TOP, resolveGeneric, SHARED_OFFSET_MASK } from '../../../machine/addresses'
+import { LOCAL_TOP, SHARED_OFFSET_MASK } from '../../../isa/abi'
+import type { MemoryUse } from '../../../isa/memory-uses'
+import { type Address, resolveGeneric } from '../../../machine/addresses'
+import type { OneOf } from '../../../model/facts'
+import type { BlameData } from '../../../model/facts/dumps'
 import type { FaultKind } from '../../../model/faults'
-import { counted } from '../../../model/format'
 import { clusterSizeOf } from '../../../workspace/opened-dump'
 import { NULL_PAGE_END } from '../../address-meaning'
 
-/** `reason` completes "The address …". Null where the dump cannot tell. */
-export type Judgement = { isBad: false } | { isBad: true; reason: string } | null
+/** Null where the dump cannot tell. */
+export type Judgement = { isBad: false } | { isBad: true; reason: OneOf<BlameData> } | null
 
 export interface Scene {
   kind: FaultKind
-  access: MemoryAccess
+  access: MemoryUse
   globalMemory: MemoryMap
 }
 
@@ -21,13 +22,15 @@ export interface Scene {
 const ADDRESS_SPACE_END = 1n << 57n
 
 const FINE: Judgement = { isBad: false }
-const bad = (reason: string): Judgement => ({ isBad: true, reason })
+const bad = <Kind extends keyof BlameData>(kind: Kind, data: BlameData[Kind]): Judgement => ({
+  isBad: true,
+  reason: { kind, data } as OneOf<BlameData>,
+})
 
 function judgeGlobal([least, most]: [bigint, bigint], memory: MemoryMap): Judgement {
-  if (most < NULL_PAGE_END || least >= ADDRESS_SPACE_END) return bad('is one at which nothing can be mapped')
+  if (most < NULL_PAGE_END || least >= ADDRESS_SPACE_END) return bad('unmappable', null)
   const below = memory.rangeBelow(most)
-  if (!below || rangeEnd(below) <= least)
-    return memory.isWhole ? bad('is outside all the memory that the dump holds') : null
+  if (!below || rangeEnd(below) <= least) return memory.isWhole ? bad('notDumped', null) : null
   return least === most ? FINE : null
 }
 
@@ -36,14 +39,14 @@ function judgeShared(address: bigint, size: number, { warp }: Lane): Judgement {
   const [x, y, z] = clusterSizeOf(warp) ?? [1, 1, 1]
   const isPastEnd = limit !== null && (address & SHARED_OFFSET_MASK) + BigInt(size) > limit
   if (!isPastEnd && address >> 24n < x * y * z) return limit === null ? null : FINE
-  return bad(`is outside the block's ${limit === null ? '' : `${counted(limit, 'byte')} of `}shared memory`)
+  return bad('pastShared', { size: limit })
 }
 
 function judgeLocal(address: bigint, size: number, lane: Lane): Judgement {
-  if (address + BigInt(size) > LOCAL_TOP) return bad("is above the thread's local memory")
+  if (address + BigInt(size) > LOCAL_TOP) return bad('aboveLocal', null)
   const stack = lane.localMemory()
   if (!stack) return null
-  if (address < stack.address) return bad(`is below the thread's stack, which ends at ${hex(stack.address)}`)
+  if (address < stack.address) return bad('belowStack', { end: stack.address })
   return address + BigInt(size) > rangeEnd(stack) ? null : FINE
 }
 
@@ -56,7 +59,7 @@ export function judgeAddress(
   if (kind === 'misaligned-address') {
     if (low === null) return null
     const excess = low % access.size
-    return excess === 0 ? FINE : bad(`is ${counted(excess, 'byte')} past a multiple of ${access.size}`)
+    return excess === 0 ? FINE : bad('misaligned', { excess, size: access.size })
   }
   if (!bounds) return null
   const isWide = access.space === 'global' || access.space === 'generic'
@@ -65,7 +68,7 @@ export function judgeAddress(
     return kind === 'invalid-address-space' && exact !== null ? FINE : judgeGlobal(bounds, globalMemory)
   if (exact === null) return null
   if (access.space === 'global' || (kind === 'invalid-address-space' && isWide && space === 'local'))
-    return bad(`falls in the window that is kept for ${space} memory, which this instruction may not use`)
+    return bad('inWindow', { space })
   if (kind === 'illegal-address' && isWide) return FINE
   return space === 'shared' ? judgeShared(address, access.size, lane) : judgeLocal(address, access.size, lane)
 }

@@ -3,10 +3,13 @@ import type { Dim3, Lane, Sm, Warp } from '../../../../parsers/cuda-core/threads
 import { remember } from '../../../../parsers/lazy'
 import { instructionAt } from '../../../../parsers/sass/instruction'
 import { UNDECODED } from '../../../../parsers/sass/model'
+import { opcodeOf } from '../../../isa/opcodes'
 import { callersOf, type CallStack, callStackOf } from '../../../machine/call-stack'
+import { exceptionOf, TRAP, UNKNOWN_EXCEPTION } from '../../../machine/exceptions'
+import { NEAREST_CALLERS } from '../../../machine/warp-replay'
+import type { Exception } from '../../../model/facts/dumps'
 import type { CodeLocation } from '../../../workspace/code/catalog'
 import { gridOf, type OpenedDump } from '../../../workspace/opened-dump'
-import { type Exception, exceptionOf, TRAP, UNKNOWN_EXCEPTION } from './exceptions'
 
 /** The warps that raised one exception at one place. */
 export interface FaultSite {
@@ -72,12 +75,6 @@ export function findFaultSites(dump: CudaDump): FaultSite[] {
   return [...sites.values()].sort((a, b) => rank(a) - rank(b) || b.count - a.count)
 }
 
-/** The instruction that raises each kind of fault that records no error PC. The lane stands just after it. */
-const RAISED_BY: Partial<Record<string, string>> = { assert: 'CALL', trap: 'BPT' }
-
-/** The callers whose code is loaded with the fault's, for the replay. */
-export const NEAREST_CALLERS = 6
-
 export interface LocatedFault {
   /** The instruction to blame. */
   faulting: CodeLocation | null
@@ -99,13 +96,13 @@ export async function locateFault(dump: OpenedDump, site: FaultSite): Promise<Lo
   await loader.loadAndKeep(involved.flatMap((location) => location?.fn ?? []))
 
   let faulting = recorded
-  const opcode = RAISED_BY[site.exception.kind]
-  if (site.errorPc === null && opcode && lane) {
+  const { kind } = site.exception
+  if (site.errorPc === null && (kind === 'assert' || kind === 'trap') && lane) {
     const before =
       stack.calls[lane.driverFrames - 1] ??
       (stopped && { ...stopped, offset: stopped.offset - lane.warp.device.instructionSize })
     const instruction = before && instructionAt((await loader.load(before.fn)).sass, before.offset)
-    if (instruction?.opcode === opcode || instruction?.opcode === UNDECODED) faulting = before
+    if (instruction && (opcodeOf(instruction).raises === kind || instruction.opcode === UNDECODED)) faulting = before
   }
   return { faulting, stopped, callers: faulting ? callersOf(faulting, stopped, stack) : stack }
 }

@@ -1,34 +1,15 @@
 import { hex, hexOrNull } from '../../../../parsers/bytes/hex'
+import { present } from '../../../../parsers/lazy'
 import { callStackOf } from '../../../machine/call-stack'
-import type { Unknown } from '../../../model/claims'
-import { counted, listed } from '../../../model/format'
-import type { Verdict } from '../../../model/report'
+import { gap, type Outcome, restingOn } from '../../../model/facts'
 import { newWait, type Wait } from '../../../model/waits'
-import type { NoDisassembly } from '../../../workspace/code/disassembler'
+import { framesAt } from '../../../workspace/code/frames'
 import type { OpenedDump } from '../../../workspace/opened-dump'
-import { framesAt } from '../../site'
-import { hangClaims, type Party } from './parties'
+import { type Party, whoWaits } from './parties'
 import { type Standing, standingAt } from './standing'
 import { groupThreads, type ThreadGroup } from './thread-groups'
 
-const ONE_MOMENT: Unknown = {
-  what: 'whether the program is stuck or only slow',
-  because: 'a dump shows one moment, and this one holds no exception',
-  remedy: null,
-}
-
-const NO_THREADS: Verdict = {
-  headline: 'No exception, and no kernel running',
-  claims: [],
-  unknowns: [
-    {
-      what: 'what went wrong',
-      because: 'no thread was on the GPU when the dump was taken',
-      remedy:
-        'If the program hangs, it waits on the host side: look at its CPU threads, or at the dumps of the other ranks.',
-    },
-  ],
-}
+const NO_THREADS: Outcome = { headline: { kind: 'noKernel', data: null }, facts: [], gaps: [gap('noThreads', null)] }
 
 function waitOf(
   dump: OpenedDump,
@@ -63,12 +44,12 @@ function waitOf(
 }
 
 /** For a dump with no exception: where all its threads stand, and who waits for whom. */
-export async function explainHang(dump: OpenedDump): Promise<{ waits: Wait[]; verdict: Verdict }> {
+export async function explainHang(dump: OpenedDump): Promise<{ waits: Wait[]; outcome: Outcome }> {
   const { loader, services } = dump.workspace
   const task = `Grouping the threads of ${dump.input.name}`
   const groups = groupThreads(dump.dump, (done, total) => services.progress({ task, done, total }))
   const { lacksThreads } = dump.dump.tree
-  if (groups.length === 0) return { waits: [], verdict: lacksThreads ? inPart(NO_THREADS) : NO_THREADS }
+  if (groups.length === 0) return { waits: [], outcome: lacksThreads ? inPart(NO_THREADS) : NO_THREADS }
   groups.sort((a, b) => b.threads - a.threads)
 
   const locations = groups.map(({ sample, grid }) => dump.locate(sample.pc, grid))
@@ -86,39 +67,21 @@ export async function explainHang(dump: OpenedDump): Promise<{ waits: Wait[]; ve
 
   const waits = parties.map(({ wait }) => wait)
   const missing = parties.some(({ state }) => state === 'unknown') ? loaded.find((each) => each.missing)?.missing : null
-  const verdict = {
-    headline: headlineOf(waits),
-    claims: await hangClaims(dump, parties),
-    unknowns: unknownsOf(missing),
+  const kernels = [...new Set(waits.flatMap(({ kernel }) => kernel?.name ?? []))]
+  const allWait = waits.every(({ state }) => state === 'blocked' || state === 'spinning')
+  const outcome: Outcome = {
+    headline: { kind: 'threads', data: { kernels, allWait } },
+    facts: await whoWaits(dump, parties),
+    gaps: present([missing && gap('waitUndecoded', missing), gap('oneMoment', null)]),
   }
-  return { waits, verdict: lacksThreads ? inPart(verdict) : verdict }
+  return { waits, outcome: lacksThreads ? inPart(outcome) : outcome }
 }
 
 /** Who waits for whom cannot be told for sure while some threads are missing, nor that none of them faulted. */
-function inPart({ claims }: Verdict): Verdict {
+function inPart({ facts }: Outcome): Outcome {
   return {
-    headline: 'No exception among the threads that are whole in the dump',
-    claims: claims.map((each) => ({ ...each, confidence: 'suspected' })),
-    unknowns: [
-      {
-        what: 'whether another thread faulted, or is being waited for',
-        because: 'some threads are in a part of the dump that is cut off or damaged',
-        remedy: 'Copy or capture it again.',
-      },
-    ],
+    headline: { kind: 'someThreads', data: null },
+    facts: restingOn('suspected', facts),
+    gaps: [gap('lostThreads', null)],
   }
-}
-
-function headlineOf(waits: readonly Wait[]): string {
-  const kernels = [...new Set(waits.flatMap(({ kernel }) => kernel?.name ?? []))]
-  const where =
-    kernels.length > 2 ? ` in ${counted(kernels.length, 'kernel')}` : kernels.length > 0 ? ` in ${listed(kernels)}` : ''
-  const isWaiting = waits.every(({ state }) => state === 'blocked' || state === 'spinning')
-  return isWaiting ? `Every thread is waiting${where}` : `No exception; threads are running${where}`
-}
-
-function unknownsOf(missing: NoDisassembly | null | undefined): Unknown[] {
-  return missing
-    ? [{ what: 'what the threads wait on', because: missing.because, remedy: missing.remedy }, ONE_MOMENT]
-    : [ONE_MOMENT]
 }

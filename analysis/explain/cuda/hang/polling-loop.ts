@@ -1,19 +1,21 @@
 import { remember } from '../../../../parsers/lazy'
 import type { Instruction, SassFunction } from '../../../../parsers/sass/model'
-import { flowOf } from '../../../flow/flow'
-import { nextInstructions, reachableFrom } from '../../../flow/paths'
-import { accessesOf } from '../../../isa/accesses'
-import { effectsOf, operandRoles } from '../../../isa/effects'
-import type { RegisterId } from '../../../isa/registers'
+import { type Expression, expressionsOf, type Reaching, walkBack } from '../../../flow/expressions'
+import { nextInstructions } from '../../../flow/paths'
+import { reachableFrom } from '../../../flow/solver'
+import { endsThread } from '../../../isa/control'
+import { operandRoles } from '../../../isa/effects'
+import { memoryUsesOf } from '../../../isa/memory-uses'
+import { memoryEffectOf } from '../../../isa/opcodes'
 
 /** A spin loop is short. Anything longer is taken to be doing work. */
 const LONGEST_SPIN = 256
 
 /** A read that can see another thread's write. */
 function isPoll(instruction: Instruction): boolean {
-  const { opcode, modifiers } = instruction
-  if (opcode === 'SYNCS') return modifiers.includes('PHASECHK')
-  const [access] = accessesOf(instruction)
+  const { modifiers } = instruction
+  if (memoryEffectOf(instruction)?.kind === 'mbarrier') return modifiers.includes('PHASECHK')
+  const [access] = memoryUsesOf(instruction)
   if (!access || access.direction === 'write' || access.space === 'local') return false
   return (
     access.direction === 'atomic' ||
@@ -49,24 +51,19 @@ function tightestLoop(sass: SassFunction, index: number): Set<number> | null {
     : new Set(shortest)
 }
 
-/** The instructions in a loop that some of its registers depend on, in any round. */
-function sourcesInLoop(
-  sass: SassFunction,
-  loop: Set<number>,
-  readsOf: (index: number) => readonly RegisterId[],
-  readers: number[],
-): Set<number> {
-  const definitions = (reader: number): number[] =>
-    readsOf(reader).flatMap((register) => flowOf(sass).definitionsOf(reader, register).indices)
-  return reachableFrom(readers.flatMap(definitions), definitions, (index) => !loop.has(index))
+/** The instructions in a loop that some values depend on, in any round. */
+function sourcesInLoop(loop: Set<number>, values: Reaching[]): number[] {
+  const inLoop = ({ index }: Expression): boolean => loop.has(index)
+  const found = walkBack(values, (expression) => (inLoop(expression) ? expression.inputs() : []))
+  return found.filter(inLoop).map(({ index }) => index)
 }
 
 /** Whether a poll's address is the same in each round: nothing that it is made of feeds back into itself. */
 function hasFixedAddress(sass: SassFunction, loop: Set<number>, poll: number): boolean {
-  const address = operandRoles(sass, poll)?.[accessesOf(sass.instructions[poll]!)[0]?.operand ?? -1]?.registers ?? []
-  const readsOf = (index: number): readonly RegisterId[] => (index === poll ? address : effectsOf(sass, index).reads)
-  return [...sourcesInLoop(sass, loop, readsOf, [poll])].every(
-    (index) => index !== poll && !sourcesInLoop(sass, loop, readsOf, [index]).has(index),
+  const graph = expressionsOf(sass)
+  const address = operandRoles(sass, poll)?.[memoryUsesOf(sass.instructions[poll]!)[0]?.operand ?? -1]?.registers ?? []
+  return sourcesInLoop(loop, graph.inputsOf(poll, address)).every(
+    (index) => index !== poll && !sourcesInLoop(loop, graph.inputsOf(index)).includes(index),
   )
 }
 
@@ -75,8 +72,11 @@ export function findPoll(sass: SassFunction, index: number): number | null {
   const loop = tightestLoop(sass, index)
   if (!loop) return null
   const exits = [...loop].filter(
-    (at) => sass.instructions[at]!.opcode === 'EXIT' || nextInstructions(sass, at).some((next) => !loop.has(next)),
+    (at) => endsThread(sass.instructions[at]!) || nextInstructions(sass, at).some((next) => !loop.has(next)),
   )
-  const deciders = sourcesInLoop(sass, loop, (at) => effectsOf(sass, at).reads, exits)
-  return [...deciders].find((at) => isPoll(sass.instructions[at]!) && hasFixedAddress(sass, loop, at)) ?? null
+  const conditions = exits.flatMap((at) => expressionsOf(sass).inputsOf(at))
+  return (
+    sourcesInLoop(loop, conditions).find((at) => isPoll(sass.instructions[at]!) && hasFixedAddress(sass, loop, at)) ??
+    null
+  )
 }

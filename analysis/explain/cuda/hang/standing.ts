@@ -1,5 +1,6 @@
 import { indexAtOffset } from '../../../../parsers/sass/instruction'
 import { type Instruction, type SassFunction, UNDECODED } from '../../../../parsers/sass/model'
+import { convergenceOf } from '../../../isa/opcodes'
 import type { WaitState } from '../../../model/waits'
 import { findPoll } from './polling-loop'
 
@@ -12,11 +13,6 @@ export interface Standing {
   scope: 'warp' | 'block' | 'cluster' | null
 }
 
-function barrierScope({ opcode, modifiers }: Instruction): Standing['scope'] {
-  if (opcode === 'UCGABAR_WAIT') return 'cluster'
-  return opcode === 'BAR' && (modifiers.includes('SYNC') || modifiers.includes('RED')) ? 'block' : null
-}
-
 /** `isHeldForLanes`: the dump says that these lanes wait for others of their warp, or at least that their warp is split. */
 export function standingAt(sass: SassFunction, offset: number, isHeldForLanes: boolean): Standing {
   const index = indexAtOffset(sass, offset)
@@ -24,11 +20,11 @@ export function standingAt(sass: SassFunction, offset: number, isHeldForLanes: b
   if (!instruction || instruction.opcode === UNDECODED) return { state: 'unknown', on: null, scope: null }
 
   // A lane that waits for its warp stands on the instruction. A warp that waits at a barrier stands after it.
-  if (isHeldForLanes && ['WARPSYNC', 'BSYNC'].includes(instruction.opcode))
+  if (isHeldForLanes && convergenceOf(instruction).waitsFor === 'warp')
     return { state: 'blocked', on: instruction, scope: 'warp' }
   const previous = sass.instructions[index - 1]
-  const scope = previous && barrierScope(previous)
-  if (scope) return { state: 'blocked', on: previous, scope }
+  const scope = previous && convergenceOf(previous).waitsFor
+  if (scope && scope !== 'warp') return { state: 'blocked', on: previous, scope }
 
   const poll = findPoll(sass, index)
   return poll === null

@@ -1,12 +1,13 @@
 import { hex } from '../../../parsers/bytes/hex'
 import { InputError } from '../../../parsers/errors'
-import { claim } from '../../model/claims'
-import { type Fault, newFault } from '../../model/faults'
+import type { InspectOptions } from '../../explain/explanation'
+import { loggedKernel } from '../../explain/logs/explain-event'
+import { joinPlace } from '../../explain/logs/join'
+import { withJoin } from '../../explain/logs/with-join'
+import { type ExplainedFault, fact, gap, newFault } from '../../model/facts'
+import { JOIN_FAILURES } from '../../wording/logs'
+import { say } from '../../wording/phrasebook'
 import type { Workspace } from '../../workspace/workspace'
-import type { InspectOptions } from '../explanation'
-import { attachJoin, unknownInstruction } from './attach-join'
-import { loggedKernel } from './explain-event'
-import { joinPlace } from './join'
 
 /** `name+0x1180` as the sanitizer prints it, or `<name+4480>` as cuda-gdb does. */
 function parsePlace(text: string): { kernel: string; offset: number } {
@@ -18,7 +19,11 @@ function parsePlace(text: string): { kernel: string; offset: number } {
 }
 
 /** Puts first the place that the user names. It becomes the place of a logged fault that has no instruction. */
-export async function withNamedPlace(workspace: Workspace, faults: Fault[], options: InspectOptions): Promise<Fault[]> {
+export async function withNamedPlace(
+  workspace: Workspace,
+  faults: ExplainedFault[],
+  options: InspectOptions,
+): Promise<ExplainedFault[]> {
   if (options.pc === undefined) return faults
   const { kernel, offset } = parsePlace(options.pc)
   const clues = { pc: null, symbol: null, offset, frames: [], kernel, accessesMemory: false }
@@ -26,7 +31,7 @@ export async function withNamedPlace(workspace: Workspace, faults: Fault[], opti
   if (!join.location && join.candidates.length === 0)
     throw new InputError(
       'mismatch',
-      `--pc ${options.pc}: ${join.failure ?? 'no code is open; add a cubin or a listing'}`,
+      `--pc ${options.pc}: ${join.failure ? say(JOIN_FAILURES, join.failure) : 'no code is open; add a cubin or a listing'}`,
     )
 
   const known = faults.find((fault) => fault.functionId === join.location?.fn.id && fault.offset === hex(offset))
@@ -34,13 +39,12 @@ export async function withNamedPlace(workspace: Workspace, faults: Fault[], opti
   const logged = faults.find(
     ({ source, functionId }) => !functionId && !['dump', 'mudmp', 'host-core'].includes(source),
   )
-  const fault: Fault = {
+  const fault: ExplainedFault = {
     ...(logged ?? { ...newFault('other', '--pc'), source: 'user' }),
     kernel: loggedKernel(workspace, kernel),
     offset: hex(offset),
-    unknowns: join.location ? [] : [unknownInstruction(join, true)],
-    claims: [...(logged?.claims ?? []), claim('recorded', `The place, ${options.pc}, was given by hand.`)],
+    gaps: join.location ? [] : [gap('notJoined', { ...join, hasOffset: true })],
+    facts: [...(logged?.facts ?? []), fact('givenByHand', 'recorded', { place: options.pc })],
   }
-  await attachJoin(workspace, fault, join, null)
-  return [fault, ...faults.filter((each) => each !== logged)]
+  return [await withJoin(workspace, fault, join, null), ...faults.filter((each) => each !== logged)]
 }

@@ -1,11 +1,5 @@
-import type { FaultKind } from '../../../model/faults'
-
-export interface Exception {
-  kind: FaultKind
-  name: string
-  /** What the hardware objected to, in general. */
-  meaning: string
-}
+import type { Exception } from '../model/facts/dumps'
+import type { FaultKind } from '../model/faults'
 
 const exception = (kind: FaultKind, name: string, meaning: string): Exception => ({ kind, name, meaning })
 

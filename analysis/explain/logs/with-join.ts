@@ -1,46 +1,47 @@
 import { instructionAt } from '../../../parsers/sass/instruction'
-import { claim, type Unknown } from '../../model/claims'
-import type { Fault, Frame } from '../../model/faults'
+import { combined, type ExplainedFault, fact } from '../../model/facts'
+import type { Frame } from '../../model/faults'
 import type { CodeFunction, CodeLocation } from '../../workspace/code/catalog'
 import { bestNamed, hasTrueOffsets } from '../../workspace/code/find-functions'
+import { framesAt } from '../../workspace/code/frames'
 import type { Workspace } from '../../workspace/workspace'
-import { attachSite, framesAt, instructionEvidence } from '../site'
+import { explainCode, instructionEvidence } from '../site'
 import type { Join } from './join'
 
-const OPEN_THE_CODE =
-  'Open the program, library or cubin of the same build beside it, or its listing (cuobjdump -sass PROGRAM).'
-
-/** Gives a fault from a text what the open code says about its place. What the text itself said is kept. */
-export async function attachJoin(
+/** Adds to a fault from a text what the open code says about its place. What the text itself said is kept. */
+export async function withJoin(
   workspace: Workspace,
-  fault: Fault,
+  logged: ExplainedFault,
   { location, doubt, candidates }: Join,
   stopped: CodeLocation | null,
-): Promise<void> {
-  fault.candidates = candidates
-  const loggedFrames = fault.frames
+): Promise<ExplainedFault> {
   const usable = (place: CodeLocation | null): CodeLocation | null => (place && hasTrueOffsets(place.fn) ? place : null)
-  const hasOwnPlace = fault.pc !== null || fault.offset !== null
-  if (usable(location) || !hasOwnPlace) await attachSite(workspace, fault, usable(location), usable(stopped))
+  const canPlace = usable(location) !== null || (logged.pc === null && logged.offset === null)
+  const fault = combined(
+    logged,
+    { candidates },
+    canPlace ? await explainCode(workspace, logged.kind, usable(location), usable(stopped)) : null,
+  )
   if (location && !usable(location)) {
     const { sass } = await workspace.loader.load(location.fn)
     fault.instruction = instructionAt(sass, location.offset)?.text ?? null
     fault.frames = framesAt(workspace, location).map((frame) => ({ ...frame, functionId: null, offset: null }))
   }
-  fault.frames = mergeFrames(fault.frames, loggedFrames)
-  if (!location) return
+  fault.frames = mergeFrames(fault.frames, logged.frames)
+  if (!location) return fault
 
   const { fn } = location
   if (fn.name !== null && hasTrueOffsets(fn) && isKernelOf(workspace, fault, fn))
     fault.kernel = fn.name.startsWith('_Z') || !fault.kernel ? workspace.kernelName(fn.name) : fault.kernel
   const evidence = usable(location) && instructionEvidence(location)
-  const found = `${fn.module.label} has ${fault.instruction ?? 'an instruction'} at that place`
-  if (doubt) fault.claims.push(claim('suspected', `${found}, but ${doubt}.`, evidence))
-  else if ((fn.module.input.name !== fault.input && fault.source !== 'user') || !evidence)
-    fault.claims.push(claim('derived', `${found}, if it is the build that ran.`, evidence))
+  const isNews = doubt || !evidence || (fn.module.input.name !== fault.input && fault.source !== 'user')
+  const found = { module: fn.module.label, instruction: fault.instruction, doubt }
+  return combined(fault, {
+    facts: isNews ? [fact('foundInCode', doubt ? 'suspected' : 'derived', found, evidence)] : [],
+  })
 }
 
-function isKernelOf(workspace: Workspace, { kernel, frames }: Fault, fn: CodeFunction): boolean {
+function isKernelOf(workspace: Workspace, { kernel, frames }: ExplainedFault, fn: CodeFunction): boolean {
   if (fn.kind !== 'unknown' || kernel === null) return fn.kind !== 'function'
   return frames[0]?.inlined || bestNamed(workspace, kernel.name, [fn], () => fn.name).length > 0
 }
@@ -58,17 +59,4 @@ function mergeFrames(fromCode: Frame[], logged: Frame[]): Frame[] {
     function: frame.function ?? logged.find(({ line }) => line === frame.line)?.function ?? null,
   }))
   return shared < 0 ? named : [...named, ...logged.slice(shared + 1)]
-}
-
-/** Why a place that a text names has no instruction. */
-export function unknownInstruction({ failure, candidates }: Join, hasOffset: boolean): Unknown {
-  const what = 'the faulting instruction'
-  if (candidates.length > 0) return { what, because: failure!, remedy: 'Choose one with --choose ID, or with --arch.' }
-  if (failure) return { what, because: failure, remedy: `${OPEN_THE_CODE} --pc KERNEL+OFFSET names a place by hand.` }
-  if (hasOffset) return { what, because: 'no code is open', remedy: OPEN_THE_CODE }
-  return {
-    what,
-    because: 'the text gives its PC as an address, and not where its function was loaded',
-    remedy: 'Open the core dump itself, or add what "x/i $errorpc" prints in cuda-gdb.',
-  }
 }

@@ -1,7 +1,5 @@
 import { viewOf } from '../../parsers/bytes/cursor'
-import { INSTRUCTION_SIZE, type SassFunction } from '../../parsers/sass/model'
 import { counted, listed } from '../model/format'
-import type { CodeFunction } from '../workspace/code/catalog'
 
 const SCOREBOARDS = [0, 1, 2, 3, 4, 5]
 const NO_SCOREBOARD = 7
@@ -13,14 +11,6 @@ interface ControlBits {
   writeScoreboard: number
   readScoreboard: number
   waitsFor: number[]
-}
-
-/** An instruction's 128 bits, if the input has them. */
-export function machineWord({ origin }: CodeFunction, sass: SassFunction, offset: number): Uint8Array | null {
-  const word =
-    sass.code?.subarray(offset, offset + INSTRUCTION_SIZE) ??
-    ('listed' in origin ? origin.listed.encodings.get(offset) : undefined)
-  return word?.length === INSTRUCTION_SIZE ? word : null
 }
 
 function controlBits(word: Uint8Array): ControlBits {
@@ -53,3 +43,7 @@ export function controlSentence(word: Uint8Array): string {
   ]
   return `It ${listed(parts.filter((part) => part !== false))}.`
 }
+
+/** The bits of an instruction's first two bytes that tell its opcode. */
+export const OPCODE_BITS = 0x1ff
+export const NOP_OPCODE = 0x118

@@ -1,0 +1,49 @@
+import type { Instruction } from '../../parsers/sass/model'
+import { WARP_SIZE } from './abi'
+import type { AddressSpace, Direction } from './opcode'
+import { memoryEffectOf } from './opcodes'
+
+/** One address that an instruction uses in each lane. */
+export interface MemoryUse {
+  /** The index of the operand that holds it. */
+  operand: number
+  space: AddressSpace
+  direction: Direction
+  /** In bytes. The address must be a multiple of it. */
+  size: number
+  /** Only lanes below this supply an address. */
+  lanes: number
+}
+
+function sizeByModifiers({ modifiers }: Instruction): number {
+  const sizes = modifiers.flatMap((modifier) => {
+    const [, bits, count = 1] = /^(?:[US]|B?F)?(8|16|32|64|128|256)(?:x(\d))?$/.exec(modifier) ?? []
+    return bits ? (Number(bits) / 8) * Number(count) : []
+  })
+  return sizes.length > 0 ? Math.max(...sizes) : 4
+}
+
+/** Empty for an instruction that takes no address per lane, bulk and tensor copies among them. */
+export function memoryUsesOf(instruction: Instruction): MemoryUse[] {
+  const { perLane, size, lanes = WARP_SIZE } = memoryEffectOf(instruction) ?? {}
+  if (!perLane) return []
+  const operands = instruction.operands.flatMap(({ kind }, index) => (kind === 'memory' ? index : []))
+  if (operands.length !== perLane.length) return []
+  const common = { size: size ?? sizeByModifiers(instruction), lanes }
+  return perLane.map(([space, direction], at) => ({ operand: operands[at]!, space, direction, ...common }))
+}
+
+export function isLoad(instruction: Instruction): boolean {
+  return memoryEffectOf(instruction)?.kind === 'load'
+}
+
+/** Whether it moves a value to or from the thread's own stack. */
+export function usesStack(instruction: Instruction, direction: Direction): boolean {
+  return memoryUsesOf(instruction).some((use) => use.space === 'local' && use.direction === direction)
+}
+
+/** The memory that may differ after an instruction: it stores there, or waits for others who may have. */
+export function spacesChangedBy(instruction: Instruction): AddressSpace[] {
+  const { perLane = [], changes = [] } = memoryEffectOf(instruction) ?? {}
+  return [...changes, ...perLane.flatMap(([space, direction]) => (direction === 'read' ? [] : space))]
+}

@@ -1,0 +1,62 @@
+import type { Instruction } from '../../parsers/sass/model'
+
+/** How many consecutive registers an operand covers. */
+export type Width = number | ((instruction: Instruction) => number)
+
+/** What an opcode does with its operands. Whatever is not a result is read. */
+export interface Signature {
+  /**
+   * The leading operands that are written: `r` for a data register and `p` for a predicate, of either kind.
+   * Listings leave out unused results, so a letter that does not fit the next operand is skipped.
+   */
+  readonly results: string
+  /** Of the data registers among the results, in order. The default is 1. */
+  readonly resultWidths?: readonly Width[]
+  /** Of the other operands in order, not counting predicates. The default is 1. */
+  readonly sourceWidths?: readonly Width[]
+  /** Whether the address is global or generic, so that `.E` makes it 64 bits wide. */
+  readonly global?: boolean
+  /** By the name before the bracket, as in `gdesc[UR8]`. This overrides `sourceWidths`. */
+  readonly handleWidths?: Readonly<Record<string, Width>>
+  /** Registers of an operand that the hardware is given but need not use, by their position in the operand. */
+  readonly spare?: (instruction: Instruction, operandIndex: number) => readonly number[]
+  /** On sm_80 to sm_89, the first bit of the field that names a descriptor which listings do not print. */
+  readonly hiddenDescriptorBit?: number
+}
+
+export const NO_RESULT: Signature = { results: '' }
+export const ONE_RESULT: Signature = { results: 'r' }
+
+/** A pair if the instruction has one of these modifiers. */
+export function pairWith(...names: string[]): Width {
+  return ({ modifiers }) => (modifiers.some((modifier) => names.includes(modifier)) ? 2 : 1)
+}
+
+/** A size in bits, as in `.128` and `.F64`, or a vector, as in `.F16x8` and `.E4M3x16`. */
+const DATA_TYPE = /^(?:(64|128)|[SUF](64)|(?:B?F(16|32)|E\dM\d)x(\d+))$/
+
+/** The size of the data that a memory instruction moves. */
+export function accessWidth({ modifiers }: Instruction): number {
+  for (const modifier of modifiers) {
+    const match = DATA_TYPE.exec(modifier)
+    if (match) return Math.ceil((Number(match[1] ?? match[2] ?? match[3] ?? 8) * Number(match[4] ?? 1)) / 32)
+  }
+  return 1
+}
+
+/** The number in the first modifier that fits a pattern. */
+export function numberInModifier({ modifiers }: Instruction, pattern: RegExp): number | null {
+  for (const modifier of modifiers) {
+    const match = pattern.exec(modifier)
+    if (match) return Number(match[1])
+  }
+  return null
+}
+
+/** In `F2F.F64.F32` and `I2I.S16.S32`, the result's type comes first. */
+export function conversion(type: RegExp): (instruction: Instruction) => Signature {
+  return ({ modifiers }) => {
+    const [to = 1, from = to] = modifiers.filter((each) => type.test(each)).map((each) => (each.endsWith('64') ? 2 : 1))
+    return { results: 'r', resultWidths: [to], sourceWidths: [from] }
+  }
+}

@@ -1,0 +1,93 @@
+import type { Hex } from '../../../parsers/bytes/hex'
+import type { Dim3 } from '../../../parsers/cuda-core/threads'
+import type { Unknown } from '../claims'
+import type { Access, FaultKind } from '../faults'
+import type { OneOf } from './index'
+
+export interface ThreadName {
+  thread: Dim3
+  block: Dim3
+}
+
+/** Why a lane's address is taken for the bad one. */
+export interface BlameData {
+  unmappable: null
+  notDumped: null
+  pastShared: { size: number | null }
+  aboveLocal: null
+  belowStack: { end: bigint }
+  misaligned: { excess: number; size: number }
+  inWindow: { space: string }
+  onlyOneLeft: null
+  outlier: null
+  pastBoundary: null
+  wholeWarp: null
+  loadedZeros: null
+}
+
+export interface DumpFacts {
+  assertion: { condition: string | null; file: string | null; line: number | null }
+  stoppedItself: ThreadName & { isAssert: boolean; others: number }
+  culprit: ThreadName &
+    Pick<Access, 'size' | 'space' | 'direction'> & {
+      /** The lowest and highest that the address can be. */
+      bounds: [bigint, bigint] | null
+      /** How many times it had passed the instruction before, or that only its last pass is known. */
+      round: number | 'last'
+      blame: OneOf<BlameData>
+      /** Of the warp's other lanes. */
+      others: { guilty: number; fine: number; unknown: number }
+    }
+  fromBase: { base: BaseName; value: bigint; distance: bigint }
+  nearNull: { address: bigint }
+  nearEdge: { address: bigint; start: bigint; end: bigint }
+  cutPointer: { whole: bigint }
+  wordMultiple: { multiple: bigint; base: BaseName | null; noun: string }
+  wrappedOffset: null
+  stackRanOut: { pointer: number | null }
+  loadedValue: { name: string; value: Hex; offset: Hex; isInCaller: boolean }
+  demands: { opcode: string; text: string }
+  raised: { exception: Exception; by: { warps: number } | { block: Dim3 } | { sm: number } }
+  salvagedException: { exception: Exception; sms: number[]; pc: bigint | null; isInCode: boolean }
+  targetBlock: { block: Dim3 }
+  driverRemark: { text: string }
+  tensorMapAt: { address: bigint; defect: 'blank' | 'misaligned' | null }
+  splitWarp: { offset: Hex; lanes: number }
+}
+
+/** An argument, or a pointer inside one. */
+export interface BaseName {
+  index: number
+  field: number | null
+}
+
+export interface Exception {
+  kind: FaultKind
+  name: string
+  /** What the hardware objected to, in general. */
+  meaning: string
+}
+
+export interface DumpGaps {
+  culprit: { why: 'ranOn' | 'overwritten' | 'noneBad'; hasSuspect: boolean; hasMemory: boolean }
+  pcOutsideCode: { pc: bigint; isDamaged: boolean }
+  noErrorPc: { hasWarp: boolean }
+  noWarp: { isDamaged: boolean }
+  noThreadTable: { lacks: 'thread' | 'instruction' | 'fault' }
+  callStack: null
+  sourceLine: { hasLineTable: boolean }
+  undecoded: Pick<Unknown, 'because' | 'remedy'>
+  noInstruction: { offset: number; hasBytes: boolean }
+  assertText: null
+}
+
+/** How an operand's value was recovered, or why it could not be. */
+export interface OperandNotes {
+  /** `at` is an offset, or `here`; null where a stretch of code may have done it. */
+  overwritten: { writes: { register: string; at: Hex | 'here' | null }[]; isKnown: boolean }
+  notDumped: null
+  noConstants: null
+  lastPass: null
+  maybeSkipped: null
+  divisor: { address: bigint | null }
+}

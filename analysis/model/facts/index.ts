@@ -1,0 +1,107 @@
+import { type Confidence, type Evidence, weakest } from '../claims'
+import type { Fault, FaultKind, OperandValue } from '../faults'
+import type { DumpFacts, DumpGaps, OperandNotes } from './dumps'
+import type { HangFacts, HangGaps, HangHeadlines } from './hangs'
+import type { LogFacts, LogGaps, LogHeadlines } from './logs'
+import type { HostFacts, HostGaps, MudmpFacts, MudmpGaps } from './other-dumps'
+
+/** Each kind of thing that can be found out, with the data that its sentence is made from. */
+export interface FactData extends DumpFacts, HangFacts, LogFacts, MudmpFacts, HostFacts {
+  /** A finding lies on the faulting instruction. */
+  finding: { message: string }
+  /** Another report tells of the same crash. `input` is null if it is in the same one. */
+  alsoReported: { input: string | null; fact: Fact }
+}
+
+/** Each kind of thing that the inputs cannot tell, with the reason. */
+export interface GapData extends DumpGaps, HangGaps, LogGaps, MudmpGaps, HostGaps {
+  noCrash: { wasChecked: boolean }
+}
+
+/** What to lead with where there is no fault. */
+export interface HeadlineData extends HangHeadlines, LogHeadlines {
+  salvage: { cubins: number }
+  mudmpPart: { waves: number | null; kernels: string[] }
+  noHostCrash: null
+}
+
+/** One of the kinds in a table such as `FactData`, with its data. */
+export type OneOf<Table> = { [Kind in keyof Table]: { kind: Kind; data: Table[Kind] } }[keyof Table]
+
+export type Fact = OneOf<FactData> & { confidence: Confidence; evidence: Evidence[] }
+export type Gap = OneOf<GapData>
+
+export function fact<Kind extends keyof FactData>(
+  kind: Kind,
+  confidence: Confidence,
+  data: FactData[Kind],
+  ...evidence: (Evidence | null)[]
+): Fact {
+  return { kind, data, confidence, evidence: evidence.filter((item) => item !== null) } as Fact
+}
+
+export const gap = <Kind extends keyof GapData>(kind: Kind, data: GapData[Kind]): Gap => ({ kind, data }) as Gap
+
+/** A fact is never surer than what it rests on. */
+export function restingOn(confidence: Confidence, facts: readonly (Fact | null)[]): Fact[] {
+  return facts.flatMap((each) => (each ? { ...each, confidence: weakest(confidence, each.confidence) } : []))
+}
+
+/** Their order means nothing: the wording step sorts them. */
+export interface Told {
+  facts: Fact[]
+  gaps: Gap[]
+}
+
+/** What an input with no fault comes to. */
+export interface Outcome extends Told {
+  headline: OneOf<HeadlineData>
+}
+
+export type ExplainedOperand = Omit<OperandValue, 'note'> & { note: OneOf<OperandNotes> | null }
+
+/** A fault before it is put into words. */
+export type ExplainedFault = Omit<Fault, 'claims' | 'unknowns' | 'operands'> & Told & { operands: ExplainedOperand[] }
+
+/** Adds what each step has found. Facts and gaps add up, and any other field is replaced. */
+export function combined(fault: ExplainedFault, ...parts: (Partial<ExplainedFault> | null)[]): ExplainedFault {
+  const all = [fault, ...parts]
+  const told = { facts: all.flatMap((part) => part?.facts ?? []), gaps: all.flatMap((part) => part?.gaps ?? []) }
+  return Object.assign({}, ...all, told) as ExplainedFault
+}
+
+/** A fault of which nothing more is known yet. */
+export function newFault(kind: FaultKind, input: string): ExplainedFault {
+  return {
+    kind,
+    exception: null,
+    input,
+    source: 'dump',
+    count: 1,
+    kernel: null,
+    launch: null,
+    pc: null,
+    currentPc: null,
+    functionId: null,
+    offset: null,
+    currentFunctionId: null,
+    currentOffset: null,
+    instruction: null,
+    bytes: null,
+    frames: [],
+    excerpt: [],
+    block: null,
+    thread: null,
+    warpId: null,
+    lane: null,
+    divergedLanes: null,
+    access: null,
+    lanes: [],
+    operands: [],
+    slice: [],
+    arguments: [],
+    candidates: [],
+    facts: [],
+    gaps: [],
+  }
+}

@@ -1,0 +1,65 @@
+import type { Unknown } from '../model/claims'
+import type { ExplainedFault, Fact, FactData, GapData, Told } from '../model/facts'
+import type { Fault } from '../model/faults'
+import { counted, listingOffset } from '../model/format'
+import type { Verdict } from '../model/report'
+import { ADDRESS_SENTENCES, CULPRIT_SENTENCES, DUMP_UNKNOWNS, EXCEPTION_SENTENCES, wordOperand } from './dumps'
+import { HANG_SENTENCES, HANG_UNKNOWNS } from './hangs'
+import { CONTEXT_SENTENCES, EVENT_SENTENCES, JOIN_SENTENCES, LOG_UNKNOWNS } from './logs'
+import { HOST_SENTENCES, HOST_UNKNOWNS, MUDMP_SENTENCES, MUDMP_UNKNOWNS } from './other-dumps'
+import { cannotTell, type Phrasebook, say } from './phrasebook'
+
+/** Facts are told in this order: the cause, then the evidence, then what was merely reported. */
+const SENTENCES: Phrasebook<FactData, string | string[]> = {
+  finding: ({ message }) => message,
+  ...CULPRIT_SENTENCES,
+  ...EVENT_SENTENCES,
+  ...ADDRESS_SENTENCES,
+  ...CONTEXT_SENTENCES,
+  ...EXCEPTION_SENTENCES,
+  ...JOIN_SENTENCES,
+  ...HANG_SENTENCES,
+  ...MUDMP_SENTENCES,
+  ...HOST_SENTENCES,
+  alsoReported: ({ input, fact }) => `${input === null ? '' : `${input} fits this fault. `}${sentencesOf(fact)[0]}`,
+  splitWarp: ({ offset, lanes }) =>
+    `The lane masks bear out the unconverged-warp finding: ${listingOffset(offset)} was reached with ${counted(lanes, 'lane')} diverged.`,
+}
+
+const UNKNOWNS: Phrasebook<GapData, Unknown> = {
+  ...DUMP_UNKNOWNS,
+  ...HANG_UNKNOWNS,
+  ...LOG_UNKNOWNS,
+  ...MUDMP_UNKNOWNS,
+  ...HOST_UNKNOWNS,
+  noCrash: ({ wasChecked }) =>
+    cannotTell(
+      'where a crash happened',
+      'the inputs hold code, and no dump or log of a crash',
+      `Open one beside them${wasChecked ? '' : ', or check all their code with "faultline audit"'}.`,
+    ),
+}
+
+/** These stay beside the group of threads that they are about. */
+const TOLD_WITH: Partial<Record<string, string>> = { driverBarrier: 'activity', polled: 'activity' }
+
+function inOrder<Item extends { kind: string }>(book: object, items: readonly Item[]): Item[] {
+  const kinds = Object.keys(book)
+  const rank = ({ kind }: Item): number => kinds.indexOf(TOLD_WITH[kind] ?? kind)
+  return [...items].sort((a, b) => rank(a) - rank(b))
+}
+
+const sentencesOf = (fact: Fact): string[] => [say(SENTENCES, fact)].flat()
+
+export function inWords({ facts, gaps }: Told): Pick<Verdict, 'claims' | 'unknowns'> {
+  return {
+    claims: inOrder(SENTENCES, facts).flatMap((fact) =>
+      sentencesOf(fact).map((text) => ({ text, confidence: fact.confidence, evidence: fact.evidence })),
+    ),
+    unknowns: inOrder(UNKNOWNS, gaps).map((each) => say(UNKNOWNS, each)),
+  }
+}
+
+export function wordFault({ facts, gaps, ...fault }: ExplainedFault): Fault {
+  return { ...fault, operands: fault.operands.map(wordOperand), ...inWords({ facts, gaps }) }
+}

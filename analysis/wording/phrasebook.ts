@@ -1,0 +1,24 @@
+import type { Unknown } from '../model/claims'
+import type { OneOf } from '../model/facts'
+import type { ThreadName } from '../model/facts/dumps'
+import { dim3Text, exactSize } from '../model/format'
+
+/** For each kind in a table such as `FactData`, the function that words it. */
+export type Phrasebook<Table, Words = string> = { [Kind in keyof Table]: (data: Table[Kind]) => Words }
+
+export function say<Table, Words>(book: Phrasebook<Table, Words>, { kind, data }: OneOf<Table>): Words {
+  return book[kind](data)
+}
+
+export const cannotTell = (what: string, because: string, remedy: string | null = null): Unknown => ({
+  what,
+  because,
+  remedy,
+})
+
+export const threadText = ({ thread, block }: ThreadName): string =>
+  `Thread ${dim3Text(thread)} of block ${dim3Text(block)}`
+
+/** `+ 16 GiB`, `- 4 bytes`. */
+export const signedDistance = (bytes: bigint): string =>
+  bytes < 0n ? `- ${exactSize(-bytes)}` : `+ ${exactSize(bytes)}`
