@@ -22,6 +22,10 @@ export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => unknown): T[]
   return [...groups.values()]
 }
 
-export type Maybe<T> = T | false | null | undefined
+export type Maybe<T> = T | false | 0 | '' | null | undefined
 
 export const present = <T>(items: readonly Maybe<T>[]): T[] => items.filter((item): item is T => Boolean(item))
+
+export function inChunks<T>(items: readonly T[], size: number): T[][] {
+  return Array.from({ length: Math.ceil(items.length / size) }, (_, nth) => items.slice(nth * size, (nth + 1) * size))
+}

@@ -1,10 +1,20 @@
-import { type Endpoint, type Remote, wrap } from 'comlink'
+import { wrap } from 'comlink'
 import type { Progress } from '../analysis/workspace/workspace'
-import { Channel, encodeFrame, frameValue, type Stop, type Transport } from './frames'
+import { decodeValue, encodeValue } from './codec'
+import {
+  Channel,
+  encodeFrame,
+  endpointOver,
+  type Failure,
+  frameValue,
+  type Reply,
+  type Stop,
+  type Transport,
+} from './frames'
 
 export interface Connection<Api> {
   /** A call rejects with an `Error` whose `code` is an `InputErrorCode` or a `Stop`'s, or has none if it met a bug. */
-  engine: Remote<Api>
+  engine: Api
   /** Returns a function that unsubscribes. */
   onProgress: (listener: (progress: Progress) => void) => () => void
   /** Rejects every pending call with the code `cancelled`. The inputs stay open. */
@@ -13,50 +23,44 @@ export interface Connection<Api> {
   disconnect(message: string): void
 }
 
-type MessageListener = (event: { data: unknown }) => void
+const errorOf = (failure: Failure): Error => Object.assign(new Error(), failure)
 
 export function connect<Api>(transport: Transport): Connection<Api> {
-  const messageListeners = new Set<MessageListener>()
+  const remote = wrap<(request: Uint8Array) => Uint8Array>(endpointOver(transport))
   const progressListeners = new Set<(progress: Progress) => void>()
-  /** By Comlink's id, the number of each unanswered call. */
-  const pending = new Map<string, number>()
+  /** By its number, how to reject each unanswered call. Comlink would wait for ever on a worker that is gone. */
+  const pending = new Map<number, (error: Error) => void>()
   let calls = 0
   let finalStop: Stop | null = null
 
-  function deliver(reply: { id: string }): void {
-    pending.delete(reply.id)
-    for (const listener of messageListeners) listener({ data: reply })
+  function rejectPending({ calls: lost, ...stop }: Stop): void {
+    for (const [call, reject] of pending)
+      if (lost === null || call < lost) reject(errorOf({ name: 'EngineStopped', ...stop }))
   }
 
-  // Comlink would wait for ever on a worker that is gone, so its calls are answered here, in its own form for a throw.
-  function rejectPending({ code, message, calls: lost }: Stop): void {
-    const thrown = { isError: true, value: { name: 'EngineStopped', message, code } }
-    for (const [id, call] of pending) {
-      const reply = { id, type: 'HANDLER', name: 'throw', value: thrown }
-      if (lost === null || call < lost) deliver(reply)
-    }
+  async function call(method: string, args: unknown[]): Promise<unknown> {
+    const request = encodeValue([method, args])
+    const number = calls++
+    const bytes = await new Promise<Uint8Array>((resolve, reject) => {
+      pending.set(number, reject)
+      if (finalStop) rejectPending(finalStop)
+      else remote(request).then(resolve, reject)
+    }).finally(() => pending.delete(number))
+    const { value, failure } = decodeValue(bytes) as Reply
+    if (failure) throw errorOf(failure)
+    return value
   }
 
   transport.onFrame((frame) => {
-    const value = frameValue(frame)
-    if (frame[0] === Channel.call) deliver(value as { id: string })
-    else if (frame[0] === Channel.stopped) rejectPending(value as Stop)
-    else for (const listener of progressListeners) listener(value as Progress)
+    if (frame[0] === Channel.stopped) rejectPending(frameValue(frame) as Stop)
+    if (frame[0] === Channel.progress) for (const listener of progressListeners) listener(frameValue(frame) as Progress)
   })
-
-  const endpoint = {
-    postMessage(message: { id: string }): void {
-      const frame = encodeFrame(Channel.call, message)
-      pending.set(message.id, calls++)
-      if (finalStop) rejectPending(finalStop)
-      else transport.send(frame)
-    },
-    addEventListener: (_type: string, listener: MessageListener) => messageListeners.add(listener),
-    removeEventListener: (_type: string, listener: MessageListener) => messageListeners.delete(listener),
-  }
-
   return {
-    engine: wrap<Api>(endpoint as unknown as Endpoint),
+    // Without `then`, it is not mistaken for a promise.
+    engine: new Proxy(
+      {},
+      { get: (_, name: string) => (name === 'then' ? undefined : (...args: unknown[]) => call(name, args)) },
+    ) as Api,
     onProgress(listener) {
       progressListeners.add(listener)
       return () => progressListeners.delete(listener)
@@ -64,8 +68,6 @@ export function connect<Api>(transport: Transport): Connection<Api> {
     cancel() {
       if (pending.size > 0) transport.send(encodeFrame(Channel.cancel))
     },
-    disconnect(message) {
-      rejectPending((finalStop = { code: 'disconnected', message, calls: null }))
-    },
+    disconnect: (message) => rejectPending((finalStop = { code: 'disconnected', message, calls: null })),
   }
 }

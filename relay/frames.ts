@@ -1,3 +1,4 @@
+import type { Endpoint } from 'comlink'
 import { decodeValue, encodeValue } from './codec'
 
 /** All that a transport does: Electron's IPC, a WebSocket and a worker's port each carry opaque frames. */
@@ -34,4 +35,26 @@ export function encodeFrame(channel: Channel, value: unknown = null): Uint8Array
 
 export function frameValue(frame: Uint8Array): unknown {
   return decodeValue(frame.subarray(1))
+}
+
+/** An error, as it crosses a transport. */
+export type Failure = Pick<Error, 'name' | 'message' | 'stack'> & { code?: string | null }
+
+export interface Reply {
+  value?: unknown
+  failure?: Failure
+}
+
+/** Comlink's messages, as frames of the `call` channel. */
+export function endpointOver(transport: Transport): Endpoint {
+  const listeners = new Set<unknown>()
+  transport.onFrame((frame) => {
+    const event = frame[0] === Channel.call && { data: frameValue(frame), origin: '' }
+    if (event) for (const listener of listeners) (listener as (event: object) => void)(event)
+  })
+  return {
+    postMessage: (message: unknown) => transport.send(encodeFrame(Channel.call, message)),
+    addEventListener: (_, listener) => void listeners.add(listener),
+    removeEventListener: (_, listener) => void listeners.delete(listener),
+  }
 }

@@ -1,6 +1,6 @@
 import { counted } from '../analysis/model/format'
 import type { Report } from '../analysis/model/report'
-import type { Evidence } from './case/collect-evidence'
+import type { CaseParts } from './case/collect-parts'
 import type { Inclusions } from './redaction'
 
 export function leftOutSentence({ names, memory, source }: Inclusions): string | null {
@@ -25,7 +25,7 @@ export function exportContents(report: Report, include: Inclusions, localReads: 
 }
 
 export function caseContents(
-  { report, cubins, listed: functions, dump, warps }: Evidence,
+  { report, cubins, listed: functions, dump, warps }: CaseParts,
   include: Inclusions,
   localReads: string[],
 ): string[] {

@@ -1,24 +1,52 @@
+import { mapStrings } from '../analysis/model/claims'
 import type { DiffReport } from '../analysis/model/diff'
-import { mapStrings } from '../analysis/model/ids'
-import { diffDocument } from './document/diff'
-import { reportDocument } from './document/report'
+import type { Report } from '../analysis/model/report'
+import type { TriageReport } from '../analysis/model/triage'
+import type { AuditReport } from '../analysis/tasks/audit/audit-report'
+import type { SizeReport } from '../analysis/views/sizes'
+import { bugReport } from './document/bug-report'
+import { diffDocument, diffSummary } from './document/diff'
+import type { Passage } from './document/passages'
+import { sizeSummary } from './document/sizes'
+import { auditSummary, inspectionSummary } from './document/summaries'
+import { triageSummary } from './document/triage'
 import { type Dossier, redactDossier } from './dossier'
-import { renderHtml } from './html/html'
-import { renderJson } from './json'
-import { renderMarkdown } from './markdown/markdown'
+import { renderHtml } from './formats/html'
+import { renderMarkdown } from './formats/markdown'
+import { renderJson } from './formats/plain-text'
+import { renderSarif } from './formats/sarif'
+import { renderTerminal } from './formats/terminal'
 import { createRedactor, type Identity, type Inclusions } from './redaction'
-import { renderSarif } from './sarif'
 
 export type ExportFormat = 'markdown' | 'html' | 'json' | 'sarif'
+
+/** `text` is the summary for a terminal, and `colour` the same with colours. */
+export type Format = ExportFormat | 'text' | 'colour'
+
+export type Result = Report | AuditReport | DiffReport | TriageReport | SizeReport
+
+function summaryOf(result: Result): Passage[] {
+  if ('groups' in result) return triageSummary(result)
+  if ('onlyInGood' in result) return diffSummary(result)
+  if ('matched' in result) return sizeSummary(result)
+  return 'scope' in result ? auditSummary(result) : inspectionSummary(result)
+}
+
+/** As it is, with nothing redacted. `page` gives what Markdown and HTML show, where that is more than the summary. */
+export function render(
+  result: Result,
+  format: Exclude<Format, 'sarif'>,
+  page = (): Passage[] => summaryOf(result),
+): string {
+  if (format === 'json') return renderJson(result)
+  if (format === 'text' || format === 'colour') return renderTerminal(summaryOf(result), format === 'colour')
+  return (format === 'html' ? renderHtml : renderMarkdown)(page())
+}
 
 const PATH_FIELDS = new Set(['name', 'input', 'module', 'file'])
 
 /** `folder` is the one that SARIF's paths start from, which in CI is the checkout. */
-export function renderExport(
-  dossier: Dossier,
-  format: ExportFormat,
-  { identity, folder }: { identity: Identity; folder: string },
-): string {
+export function renderExport(dossier: Dossier, format: Format, identity: Identity, folder: string): string {
   if (format === 'sarif') {
     const isInside = (path: string): boolean => path.startsWith(folder) && /[/\\]/.test(path[folder.length] ?? '')
     const report = mapStrings(dossier.report, (text, field) =>
@@ -27,17 +55,15 @@ export function renderExport(
     return renderSarif(redactDossier({ ...dossier, report }, identity).report, dossier.version)
   }
   const redacted = redactDossier(dossier, identity)
-  if (format === 'json') return renderJson(redacted.report)
-  return (format === 'html' ? renderHtml : renderMarkdown)(reportDocument(redacted))
+  return render(redacted.report, format, () => bugReport(redacted))
 }
 
 export function renderDiffExport(
   report: DiffReport,
-  format: ExportFormat,
+  format: Exclude<Format, 'sarif'>,
   include: Inclusions,
   identity: Identity,
 ): string {
   const redacted = include.names ? report : createRedactor(identity, report).data(report)
-  if (format === 'json') return renderJson(redacted)
-  return (format === 'html' ? renderHtml : renderMarkdown)(diffDocument(redacted))
+  return render(redacted, format, () => diffDocument(redacted))
 }

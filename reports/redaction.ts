@@ -1,5 +1,5 @@
+import { mapStrings } from '../analysis/model/claims'
 import type { Argument } from '../analysis/model/faults'
-import { mapStrings } from '../analysis/model/ids'
 import type { Report } from '../analysis/model/report'
 import { SOURCE_HAS_CHANGED } from '../analysis/workspace/code/frames'
 

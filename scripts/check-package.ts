@@ -48,7 +48,7 @@ async function checkServed(faultline: string, args: string[]): Promise<void> {
       onFrame: (listener) => void socket.on('message', listener),
     })
     await engine.open((JSON.parse(launch.toString()) as Launch).request)
-    assert.equal((await engine.inspect()).faults[0]?.instruction, FAULT)
+    assert.equal((await engine.report({ task: 'inspect', options: {} })).faults[0]?.instruction, FAULT)
   } finally {
     server.kill('SIGINT')
     await ended

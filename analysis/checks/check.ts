@@ -1,16 +1,11 @@
+import { hex, type Hex } from '../../parsers/bytes/hex'
 import { type SassFunction, UNDECODED } from '../../parsers/sass/model'
 import { flowOf } from '../flow/flow'
 import { OLDEST_ARCHITECTURE } from '../isa/abi'
 import { allEffectsOf } from '../isa/effects'
 import type { Audit, Finding, FunctionPlace, PolicyUse } from '../model/findings'
-
-/** PTX that a function may have been built from. */
-export interface PtxSource {
-  /** The same object for every function of a module, so that it is parsed once. */
-  ptx: { label: string; text(): string }
-  /** The line that an instruction came from, where the cubin records it. */
-  lineOf?(offset: number): number | null
-}
+import { listed } from '../model/format'
+import type { PtxSource } from '../workspace/code/ptx-sources'
 
 export interface CheckContext {
   place: FunctionPlace
@@ -57,4 +52,23 @@ export function flowBlindSpots(fn: SassFunction): string[] {
         : 'Control can leave the code that is given, so some paths are unknown.',
     )
   return [...spots]
+}
+
+const LONGEST_LIST = 6
+
+export function offsetOf(fn: SassFunction, index: number): Hex {
+  return hex(fn.instructions[index]!.offset)
+}
+
+/** `a`, `a and b`, `a, b and c`; a long list is cut short. */
+export function firstInWords(items: readonly string[]): string {
+  const rest = items.length - LONGEST_LIST + 1
+  return listed(rest > 1 ? [...items.slice(0, LONGEST_LIST - 1), `${rest} more`] : items)
+}
+
+/** Such as `LDGSTS at 0x190 and 0x1a0`. */
+export function instructionsInWords(fn: SassFunction, indices: readonly number[]): string {
+  const opcodes = new Set(indices.map((index) => fn.instructions[index]!.opcode))
+  const places = firstInWords(indices.map((index) => offsetOf(fn, index)))
+  return `${opcodes.size === 1 ? [...opcodes][0] : 'the instructions'} at ${places}`
 }

@@ -61,7 +61,7 @@ type Leaf =
 export type Term = Leaf & { passing: Passing }
 
 /** Where each value of a function comes from, on any path. Loops make it cyclic. It is built as it is walked. */
-export class ExpressionGraph {
+class ExpressionGraph {
   private readonly expressions = new Map<number, Expression>()
 
   constructor(readonly fn: SassFunction) {}

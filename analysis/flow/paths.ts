@@ -1,8 +1,7 @@
 import { remember } from '../../parsers/lazy'
 import type { SassFunction } from '../../parsers/sass/model'
-import type { ControlFlowGraph } from './cfg'
+import { type ControlFlowGraph, stepsWithinRoutine } from './cfg'
 import { flowOf } from './flow'
-import { stepsWithinRoutine } from './routines'
 import { reachableFrom, reversePostorder } from './solver'
 
 /** An instruction that every path passes, and those that may have run since the last such one. All by index. */
@@ -18,6 +17,14 @@ export function nextInstructions(sass: SassFunction, index: number): number[] {
   return index < block.last ? [index + 1] : stepsWithinRoutine(block).map((id) => blocks[id]!.first)
 }
 
+/** For all that `start` leads to, breadth first, the instructions that lead straight there. */
+export function predecessorsFrom(start: number, step: (index: number) => number[]): Map<number, number[]> {
+  const predecessors = new Map<number, number[]>([[start, []]])
+  for (const index of predecessors.keys())
+    for (const next of step(index)) remember(predecessors, next, () => []).push(index)
+  return predecessors
+}
+
 const START = -1
 
 /**
@@ -30,9 +37,7 @@ export function waypointsTo(sass: SassFunction, starts: number[], end: number, a
       ? []
       : (index === START ? starts : nextInstructions(sass, index)).filter((next) => next !== avoided || next === end)
 
-  const predecessors = new Map<number, number[]>([[START, []]])
-  for (const index of predecessors.keys())
-    for (const next of step(index)) remember(predecessors, next, () => []).push(index)
+  const predecessors = predecessorsFrom(START, step)
   if (!predecessors.has(end)) return null
 
   // The search was breadth first, so first predecessors lead back to the start.

@@ -17,7 +17,7 @@ export interface Transfer {
 }
 
 /** These test whether the warp is converged. */
-export function testsConvergence(branch: Instruction): boolean {
+function testsConvergence(branch: Instruction): boolean {
   return convergenceOf(branch).rejoins === 'gathers'
 }
 

@@ -1,5 +1,4 @@
 import { readAll } from '../../parsers/bytes/byte-source'
-import { viewOf } from '../../parsers/bytes/cursor'
 import { hex, littleEndian } from '../../parsers/bytes/hex'
 import type { Grid } from '../../parsers/cuda-core/device'
 import type { Argument } from '../model/faults'
@@ -7,7 +6,7 @@ import type { CodeFunction } from '../workspace/code/catalog'
 import type { Workspace } from '../workspace/workspace'
 
 const SIGNED = /^(signed )?(char|short|int|long|long long)$/
-const UNSIGNED = /^(bool|unsigned (char|short|int|long|long long))$/
+const UNSIGNED = /^(bool|unsigned( char| short| int| long| long long)?)$/
 const MOST_WORDS_SHOWN = 8
 
 /** The types between the last pair of parentheses of a demangled name. */
@@ -30,16 +29,20 @@ export function parameterTypes(name: string): string[] {
 }
 
 export function isPointerType(type: string): boolean {
-  return /\*( (const|restrict))*$/.test(type)
+  return /\*(?: ?(?:const|_{0,2}restrict_{0,2})){0,2}$/.test(type)
+}
+
+/** A value of up to 8 bytes, as its C++ type reads. */
+export function scalarText(value: bigint, size: number, type: string | null): string {
+  const view = new DataView(BigUint64Array.of(value).buffer)
+  if (type === 'float' && size === 4) return String(Number(view.getFloat32(0, true).toPrecision(8)))
+  if (type === 'double' && size === 8) return String(view.getFloat64(0, true))
+  if (type && SIGNED.test(type)) return String(BigInt.asIntN(8 * size, value))
+  return type && UNSIGNED.test(type) ? String(value) : hex(value)
 }
 
 function valueText(bytes: Uint8Array, type: string | null): string {
-  const value = littleEndian(bytes)
-  if (type === 'float' && bytes.length === 4) return String(Number(viewOf(bytes).getFloat32(0, true).toPrecision(8)))
-  if (type === 'double' && bytes.length === 8) return String(viewOf(bytes).getFloat64(0, true))
-  if (type && SIGNED.test(type)) return String(BigInt.asIntN(8 * bytes.length, value))
-  if (type && UNSIGNED.test(type)) return String(value)
-  if (bytes.length <= 8) return hex(value)
+  if (bytes.length <= 8) return scalarText(littleEndian(bytes), bytes.length, type)
   const count = Math.ceil(bytes.length / 8)
   const words = Array.from({ length: Math.min(count, MOST_WORDS_SHOWN) }, (_, at) =>
     hex(littleEndian(bytes.subarray(8 * at, 8 * at + 8))),

@@ -1,28 +1,12 @@
 import { viewOf } from '../../parsers/bytes/cursor'
-import { CONSTANT_REGISTER, type Instruction, type Operand } from '../../parsers/sass/model'
-import { dependsOnOtherLanes } from '../isa/control'
 import { effectsOf, operandRoles } from '../isa/effects'
 import { isLoad, memoryUsesOf } from '../isa/memory-uses'
-import { isPredicateOperand, type RegisterId, registerId } from '../isa/registers'
+import type { RegisterId } from '../isa/registers'
 import { extended } from '../isa/values/bits'
 import { outputFor } from '../isa/values/evaluate'
 import { effectiveAddress } from './addresses'
 import type { CodePoint } from './history'
-import { allOf, derive, type Known, type LaneSnapshot, type LaneValues, TRUE } from './values'
-
-/** The value of a predicate operand, with its `!` applied. No operand counts as true. */
-export function truthOf(operand: Operand | null | undefined, values: LaneValues): Known | null {
-  if (!isPredicateOperand(operand)) return TRUE
-  const known = operand.index === CONSTANT_REGISTER ? TRUE : values.register(registerId(operand.file, operand.index))
-  return known && { ...known, value: known.value ^ Number(operand.inverted) }
-}
-
-/** Whether a lane takes a branch or an exit. Null also where that depends on the other lanes. */
-export function isTaken(branch: Instruction, values: LaneValues): Known | null {
-  return dependsOnOtherLanes(branch)
-    ? null
-    : allOf([truthOf(branch.guard, values), truthOf(branch.operands[0], values)])
-}
+import { derive, type Known, type LaneSnapshot, type LaneValues } from './values'
 
 /** What an instruction leaves in one register when its guard holds. A load reads memory as it was dumped. */
 export function resultOf(

@@ -8,9 +8,9 @@ import { opcodeOf } from '../isa/opcodes'
 import { isPredicate, type RegisterId } from '../isa/registers'
 import { outputFor } from '../isa/values/evaluate'
 import { weakest } from '../model/claims'
-import { resultOf, truthOf } from './execute'
+import { resultOf } from './execute'
 import type { History } from './history'
-import { atMost, derive, type Known, type LaneSnapshot, type LaneValues } from './values'
+import { atMost, derive, type Known, type LaneSnapshot, type LaneValues, truthOf } from './values'
 
 /** The position of the "writer" of a register that nothing in the history has written yet. */
 export const BEFORE_HISTORY = -1

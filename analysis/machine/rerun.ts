@@ -5,10 +5,10 @@ import { isLoad, type MemoryUse } from '../isa/memory-uses'
 import type { RegisterId } from '../isa/registers'
 import { weakest } from '../model/claims'
 import { type Address, effectiveAddress } from './addresses'
-import { isTaken, resultOf, truthOf } from './execute'
+import { resultOf } from './execute'
 import type { CodePoint } from './history'
 import type { Replay } from './replay'
-import { atMost, type Known, type LaneSnapshot, type LaneValues, TRUE } from './values'
+import { atMost, isTaken, type Known, type LaneSnapshot, type LaneValues, TRUE, truthOf } from './values'
 
 const MOST_STEPS = 4000
 

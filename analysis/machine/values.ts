@@ -1,5 +1,7 @@
+import { CONSTANT_REGISTER, type Instruction, type Operand } from '../../parsers/sass/model'
+import { dependsOnOtherLanes } from '../isa/control'
 import type { AddressSpace } from '../isa/opcode'
-import type { RegisterId } from '../isa/registers'
+import { isPredicateOperand, type RegisterId, registerId } from '../isa/registers'
 import { evaluate } from '../isa/values/evaluate'
 import type { Output } from '../isa/values/statement'
 import { type Confidence, weakest } from '../model/claims'
@@ -65,4 +67,18 @@ export function joinWords(words: readonly (Known | null)[]): { value: bigint; co
 
 export function isSurely(known: Known | null | undefined, value: number): boolean {
   return known?.value === value && known.confidence !== 'suspected'
+}
+
+/** The value of a predicate operand, with its `!` applied. No operand counts as true. */
+export function truthOf(operand: Operand | null | undefined, values: LaneValues): Known | null {
+  if (!isPredicateOperand(operand)) return TRUE
+  const known = operand.index === CONSTANT_REGISTER ? TRUE : values.register(registerId(operand.file, operand.index))
+  return known && { ...known, value: known.value ^ Number(operand.inverted) }
+}
+
+/** Whether a lane takes a branch or an exit. Null also where that depends on the other lanes. */
+export function isTaken(branch: Instruction, values: LaneValues): Known | null {
+  return dependsOnOtherLanes(branch)
+    ? null
+    : allOf([truthOf(branch.guard, values), truthOf(branch.operands[0], values)])
 }

@@ -2,15 +2,16 @@ import type { Lane, Warp } from '../../parsers/cuda-core/threads'
 import { remember } from '../../parsers/lazy'
 import { indexAtOffset } from '../../parsers/sass/instruction'
 import { UNDECODED } from '../../parsers/sass/model'
+import { nextInstructions, predecessorsFrom, waypointsTo } from '../flow/paths'
+import { reachableFrom } from '../flow/solver'
+import { controlOf } from '../isa/opcodes'
 import type { CodeLocation } from '../workspace/code/catalog'
 import { gridOf, type OpenedDump } from '../workspace/opened-dump'
 import { callersOf, callStackOf, routineStart } from './call-stack'
-import { type Detours, detoursAround } from './detours'
-import { isTaken, truthOf } from './execute'
 import { type Activation, type History, historyAround, mayHaveRepeated } from './history'
 import { Replay } from './replay'
 import { snapshotOf } from './snapshot'
-import { allOf, type Known, type LaneSnapshot, TRUE } from './values'
+import { allOf, isTaken, type Known, type LaneSnapshot, TRUE, truthOf } from './values'
 
 /** The callers whose code is loaded with the fault's, for the replay. */
 export const NEAREST_CALLERS = 6
@@ -105,4 +106,51 @@ export async function replayWarp(
     lanes.push({ lane, replay, executed: isBehind ? null : executed, mayHaveRepeated: route.mayHaveRepeated })
   }
   return { focus, lanes }
+}
+
+/** A branch that decides whether a lane passes an instruction or goes round it. */
+export interface Fork {
+  index: number
+  /** Whether the lanes that take the branch are the ones that pass. */
+  passesIfTaken: boolean
+}
+
+export interface Detours {
+  forks: Fork[]
+  /** True if there is also a way round that no one branch decides. */
+  hasOthers: boolean
+}
+
+/** The ways in which a lane can have come to `stop` without executing `focus`. */
+function detoursAround(focus: Activation, stop: Activation): Detours {
+  const { sass, index, entry } = focus
+  const waypoints = stop.sass === sass && stop.entry === entry ? waypointsTo(sass, [entry], index) : null
+  if (!waypoints) return { forks: [], hasOthers: true }
+
+  const step = (at: number): number[] => nextInstructions(sass, at)
+  const predecessors = predecessorsFrom(entry, step)
+  const leadsToStop = reachableFrom(
+    [stop.index],
+    (at) => predecessors.get(at) ?? [],
+    (at) => at === index,
+  )
+
+  const detours: Detours = { forks: [], hasOthers: false }
+  waypoints.slice(0, -1).forEach(({ index: from }, position) => {
+    const { index: to, between } = waypoints[position + 1]!
+    const onTheWay = new Set([from, to, ...between])
+    const escapes = (at: number): boolean => step(at).some((next) => !onTheWay.has(next) && leadsToStop.has(next))
+    const inside = reachableFrom(step(from), step, (at) => at === from || at === to || !onTheWay.has(at))
+    if ([...inside].some(escapes)) detours.hasOthers = true
+    if (!escapes(from)) return
+
+    const branch = sass.instructions[from]!
+    const { targets, guard, operands } = branch
+    const conditions = [guard, operands[0]].filter((operand) => operand?.kind === 'register')
+    // A uniform predicate sends all lanes the same way, and one of them faulted.
+    if (conditions.length > 0 && conditions.every(({ file }) => file === 'UP')) return
+    if (controlOf(branch) !== 'branch' || targets?.length !== 1) detours.hasOthers = true
+    else detours.forks.push({ index: from, passesIfTaken: onTheWay.has(indexAtOffset(sass, targets[0]!)) })
+  })
+  return detours
 }

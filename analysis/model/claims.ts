@@ -38,3 +38,36 @@ export interface Unknown {
 export function weakest(...all: Confidence[]): Confidence {
   return all.includes('suspected') ? 'suspected' : all.includes('derived') ? 'derived' : 'recorded'
 }
+
+const FUNCTION_FIELDS = new Set(['functionId', 'currentFunctionId', 'goodFunctionId'])
+
+export interface Renumbering {
+  function(id: FunctionId): FunctionId
+  warp(id: WarpId): WarpId
+}
+
+/** A copy of plain data with each string in it replaced. `field` is the name that the string, or its list, goes by. */
+export function mapStrings<T>(value: T, replace: (text: string, field: string) => string, field = ''): T {
+  if (typeof value === 'string') return replace(value, field) as T
+  if (Array.isArray(value)) return value.map((item: unknown) => mapStrings(item, replace, field)) as T
+  if (typeof value !== 'object' || value === null) return value
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapStrings(item, replace, key)])) as T
+}
+
+export function renumber<T>(value: T, to: Renumbering): T {
+  return mapStrings(value, (text, field) =>
+    FUNCTION_FIELDS.has(field) ? to.function(text) : field === 'warpId' ? to.warp(text) : text,
+  )
+}
+
+/** The functions and warps that a report, or a part of one, refers to, in order. */
+export function idsIn(value: unknown): { functions: FunctionId[]; warps: WarpId[] } {
+  const [functions, warps] = [new Set<FunctionId>(), new Set<WarpId>()]
+  renumber(value, { function: (id) => (functions.add(id), id), warp: (id) => (warps.add(id), id) })
+  return { functions: [...functions], warps: [...warps] }
+}
+
+/** Both kinds of id start with a number: that of the module, or of the input. */
+export function withFirstNumber(id: string, change: (first: number) => number): string {
+  return id.replace(/^\d+/, (first) => String(change(Number(first))))
+}

@@ -82,3 +82,8 @@ export interface Audit {
   coverage: Coverage
   checks: CheckRun[]
 }
+
+export const SEVERITIES: readonly Severity[] = ['error', 'warning', 'note']
+
+export const bySeverity = (findings: readonly Finding[]): Finding[] =>
+  [...findings].sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity))

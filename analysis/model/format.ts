@@ -1,5 +1,6 @@
 import type { Hex } from '../../parsers/bytes/hex'
 import type { Dim3, FaultKind } from './faults'
+import type { PolicyUse } from './findings'
 
 export const FAULT_TITLES: Record<FaultKind, string> = {
   'illegal-address': 'Illegal address',
@@ -19,9 +20,11 @@ export const FAULT_TITLES: Record<FaultKind, string> = {
   other: 'GPU exception',
 }
 
+export const grouped = (number: number | bigint | string): string => String(number).replace(/\B(?=(\d{3})+$)/g, ',')
+
 /** `1 warp`, `1,024 threads`. */
 export function counted(count: number, noun: string, plural = `${noun}s`): string {
-  return `${String(count).replace(/\B(?=(\d{3})+$)/g, ',')} ${count === 1 ? noun : plural}`
+  return `${grouped(count)} ${count === 1 ? noun : plural}`
 }
 
 /** As listings print it: `00e0`. */
@@ -65,4 +68,19 @@ export function archName(arch: number | null): string | null {
 /** `faults.cu:10`, or nothing without a file. */
 export function sourcePlace({ file, line }: { file: string | null; line: number | null }): string {
   return file === null ? '' : `${baseName(file)}${line === null ? '' : `:${line}`}`
+}
+
+/** Such as `evict_last for 0.5, else evict_first`, or `argument 2`. */
+export function policyText(use: PolicyUse): string {
+  const { policy, secondary, fraction, isRange, value, origin, argument } = use
+  if (origin === 'parameter') return argument === null ? 'a kernel argument' : `argument ${argument}`
+  if (policy === null) return value ?? (origin === null ? 'unknown' : 'computed at run time')
+  const share = isRange
+    ? ' for a range'
+    : fraction === null
+      ? ' for a computed fraction'
+      : fraction < 1
+        ? ` for ${fraction}`
+        : ''
+  return `${policy}${share}${secondary ? `, else ${secondary}` : ''}`
 }

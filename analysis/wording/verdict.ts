@@ -1,6 +1,6 @@
 import type { HeadlineData } from '../model/facts'
 import type { Fault } from '../model/faults'
-import type { Audit } from '../model/findings'
+import { type Audit, SEVERITIES } from '../model/findings'
 import { counted, FAULT_TITLES, listed } from '../model/format'
 import type { Phrasebook } from './phrasebook'
 
@@ -33,8 +33,10 @@ export function faultHeadline({ kind, kernel, source, offset, exception, frames 
 }
 
 export function auditHeadline({ findings, coverage }: Audit): string {
-  const counts = (['error', 'warning', 'note'] as const)
-    .map((severity) => ({ severity, count: findings.filter((finding) => finding.severity === severity).length }))
+  const counts = SEVERITIES.map((severity) => ({
+    severity,
+    count: findings.filter((finding) => finding.severity === severity).length,
+  }))
     .filter(({ count }) => count > 0)
     .map(({ severity, count }) => counted(count, severity))
   return `${counts.join(', ') || 'No findings'} in ${counted(coverage.functions, 'function')}`

@@ -30,7 +30,7 @@ export interface Services {
   demangle(name: string): string
   /** Finds a source file by the path that line info gives. */
   findSource(path: string): SourceFile | null
-  progress(update: Progress): void
+  progress: (update: Progress) => void
   signal?: AbortSignal
 }
 

@@ -1,6 +1,6 @@
 import { unzipSync } from 'fflate'
 import { z } from 'zod'
-import type { Sha256 } from '../../analysis/workspace/code/code-hash'
+import type { Sha256 } from '../../analysis/workspace/code/listing-match'
 import type { EmbeddedCubin, Input } from '../../analysis/workspace/inputs/input'
 import { type ByteSource, memorySource, readAll } from '../../parsers/bytes/byte-source'
 import { CudaDump } from '../../parsers/cuda-core/dump'

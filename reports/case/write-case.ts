@@ -1,15 +1,15 @@
 import { zipSync } from 'fflate'
+import { mapStrings } from '../../analysis/model/claims'
 import { baseName } from '../../analysis/model/format'
-import { mapStrings } from '../../analysis/model/ids'
 import type { Note } from '../../analysis/model/notes'
-import type { Sha256 } from '../../analysis/workspace/code/code-hash'
+import type { Sha256 } from '../../analysis/workspace/code/listing-match'
 import { readAll } from '../../parsers/bytes/byte-source'
 import { hexOrNull } from '../../parsers/bytes/hex'
 import type { Cubin } from '../../parsers/cubin/cubin'
 import { InputError } from '../../parsers/errors'
-import { renderJson } from '../json'
+import { renderJson } from '../formats/plain-text'
 import { createRedactor, type Identity, type Inclusions, type Redactor, withhold } from '../redaction'
-import type { Evidence } from './collect-evidence'
+import type { CaseParts } from './collect-parts'
 import { CASE_VERSION, type Entry, LARGEST_CASE, LARGEST_JSON, type Manifest } from './format'
 import { MANIFEST } from './recognise'
 import { storeFunction, storeInstructions } from './stored-code'
@@ -20,7 +20,7 @@ const SECTIONS_WITH_PATHS = /debug|^\.note\.|^\.nv\.global\.init/
 const KEEP_NAMES: Redactor = { data: (value) => value, mask: (text) => text }
 
 export interface CaseContents {
-  evidence: Evidence
+  parts: CaseParts
   notes: Note[]
   subject: string
   include: Inclusions
@@ -44,11 +44,11 @@ function maskedCubin({ source, elf }: Cubin, redactor: Redactor): Uint8Array {
 }
 
 export function writeCase(
-  { evidence, notes, subject, include, identity, version }: CaseContents,
+  { parts, notes, subject, include, identity, version }: CaseContents,
   sha256: Sha256,
 ): Uint8Array {
   // Both are made anew from the notes when the case is opened.
-  const { notes: _notes, diffs: _diffs, ...report } = withhold(evidence.report, include)
+  const { notes: _notes, diffs: _diffs, ...report } = withhold(parts.report, include)
   const redactor = include.names ? KEEP_NAMES : createRedactor(identity, [report, notes])
   // Frames must name their files as the cubins' line tables do.
   const redacted = <T>(value: T): T =>
@@ -75,8 +75,8 @@ export function writeCase(
     includes: { ...include },
     report: add('report.json', renderJson(redacted(report))),
     notes: add('notes.json', renderJson(redacted(notes))),
-    dump: evidence.dump && add('threads.nvcudmp', evidence.dump),
-    cubins: evidence.cubins.map(({ module, cubin, listing, ptx }, nth) => ({
+    dump: parts.dump && add('threads.nvcudmp', parts.dump),
+    cubins: parts.cubins.map(({ module, cubin, listing, ptx }, nth) => ({
       label: redactor.data(module.embedded?.label ?? baseName(module.label)),
       arch: cubin.arch,
       handle: hexOrNull(module.embedded?.handle),
@@ -88,10 +88,10 @@ export function writeCase(
       ptx: ptx === null ? null : add(`code/${nth}.ptx`, redactor.mask(ptx)),
     })),
     listing:
-      evidence.listed.length > 0
+      parts.listed.length > 0
         ? add(
             'code/listing.json',
-            JSON.stringify(evidence.listed.map(storeFunction).map((fn) => ({ ...fn, frames: redacted(fn.frames) }))),
+            JSON.stringify(parts.listed.map(storeFunction).map((fn) => ({ ...fn, frames: redacted(fn.frames) }))),
           )
         : null,
   }

@@ -3,8 +3,8 @@ import { baseName, dim3Text } from '../../analysis/model/format'
 import type { Report } from '../../analysis/model/report'
 import { present } from '../../parsers/lazy'
 import type { Dossier, Exhibit } from '../dossier'
-import { plainText } from '../plain-text'
-import { type Block, code, codeBlock, type CodeLine, paragraph } from './blocks'
+import { plainText } from '../formats/plain-text'
+import { code, codeBlock, type CodeLine, paragraph, type Passage } from './passages'
 
 const MOST_FUNCTIONS = 3
 const UNPACKERS: Record<string, string> = { xz: 'xz -dk', gz: 'gzip -dk', zst: 'zstd -d' }
@@ -21,7 +21,7 @@ function unpacked(input: string): { commands: string[]; name: string } {
   return { commands: extension ? [`${UNPACKERS[extension]} ${shellWord(given)}`] : [], name }
 }
 
-const shell = (commands: string[]): Block[] =>
+const shell = (commands: string[]): Passage[] =>
   codeBlock(
     commands.map((text): CodeLine => ({ text })),
     'sh',
@@ -38,7 +38,7 @@ function questionsAbout({ pc, offset, block, thread, operands }: Fault): string[
   ])
 }
 
-function dumpCommands({ inputs, faults, waits }: Report): Block[] {
+function dumpCommands({ inputs, faults, waits }: Report): Passage[] {
   const fault = faults.find(({ source }) => source === 'dump')
   const input = inputs.find(
     ({ name, formats }) => name === (fault ?? waits[0])?.input && formats.includes('CUDA core dump'),
@@ -66,7 +66,7 @@ function codeCommands({
   binary,
   ptx,
   ptxas,
-}: Pick<Exhibit, 'function' | 'arch' | 'binary' | 'ptx' | 'ptxas'>): Block[] {
+}: Pick<Exhibit, 'function' | 'arch' | 'binary' | 'ptx' | 'ptxas'>): Passage[] {
   if (mangled === null) return []
   const disassemble = (file: string): string => `cuobjdump -sass -fun ${shellWord(mangled)} ${shellWord(file)}`
   const target = ptx && /^\s*\.target\s+(sm_\w+)/m.exec(ptx)?.[1]
@@ -90,7 +90,7 @@ function codeCommands({
 }
 
 /** How a reader who does not have Faultline can see the same. */
-export function checkingBlocks({ report, exhibits }: Dossier): Block[] {
+export function checkingPassages({ report, exhibits }: Dossier): Passage[] {
   const concerned = new Set([...report.faults, ...report.waits, ...report.findings].map(({ functionId }) => functionId))
   const functions = exhibits.filter(({ functionId }) => concerned.has(functionId)).slice(0, MOST_FUNCTIONS)
   // An audit's report comes without exhibits.

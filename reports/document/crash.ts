@@ -1,178 +1,164 @@
-import type { Claim, Unknown } from '../../analysis/model/claims'
-import type { Fault, Frame, OperandValue } from '../../analysis/model/faults'
-import { dim3Text, listingOffset } from '../../analysis/model/format'
-import type { HostCrash } from '../../analysis/model/host'
-import type { MudmpRecord } from '../../analysis/model/mudmp'
+import type { Claim, Confidence, Unknown } from '../../analysis/model/claims'
+import type { Fault, OperandValue } from '../../analysis/model/faults'
+import { counted, dim3Text, listingOffset, sourcePlace } from '../../analysis/model/format'
 import type { Wait } from '../../analysis/model/waits'
-import { faultHeadline } from '../../analysis/wording/verdict'
-import { present } from '../../parsers/lazy'
-import { frameLocation } from '../text/fault'
-import { mudmpParagraphs } from '../text/mudmp'
-import { NO_COLOURS } from '../text/palette'
-import { type Block, code, codeBlock, fold, type Line, list, nameOf, section, table } from './blocks'
+import type { Dim3 } from '../../parsers/cuda-core/threads'
+import { groupBy, type Maybe, present } from '../../parsers/lazy'
+import {
+  code,
+  fold,
+  line,
+  type Line,
+  list,
+  nameOf,
+  type Passage,
+  quiet,
+  shortened,
+  type Span,
+  spanText,
+  strong,
+  table,
+  tag,
+} from './passages'
 
-export function claimBlocks(claims: readonly Claim[], unknowns: readonly Unknown[]): Block[] {
-  return list([
-    ...claims.map(({ text, confidence }): Line => [`${text} `, { tag: confidence }]),
-    ...unknowns.map(({ what, because, remedy }): Line => [
-      { strong: 'Unknown:' },
-      ` ${what}, because ${because}. ${remedy ?? ''}`,
-    ]),
-  ])
+const MOST_FRAMES = 24
+const MOST_ARGUMENTS = 16
+const MOST_WAITS = 24
+const WAITING: Record<Wait['state'], string> = {
+  blocked: 'blocked at',
+  spinning: 'spinning on',
+  running: 'running',
+  unknown: 'at',
 }
 
-function frameLine(frame: Frame, index: number, frames: Frame[]): Line {
-  const location = frameLocation(frame)
-  const lead = index === 0 ? 'In ' : frames[index - 1]!.inlined ? 'Inlined in ' : 'Called from '
-  return present([
-    lead,
-    nameOf(frame.function),
-    location && ' at ',
-    location && code(location),
-    frame.text && ': ',
-    frame.text && code(frame.text),
-  ])
+export const claimLines = (claims: readonly Claim[]): Line[] =>
+  claims.map(({ text, confidence }) => [`${text} `, tag(confidence)])
+
+export const unknownLines = (unknowns: readonly Unknown[]): Line[] =>
+  unknowns.map(({ what, because, remedy }) => [strong('Unknown:'), ` ${what}, because ${because}. ${remedy ?? ''}`])
+
+export const warningLines = (warnings: readonly string[]): Line[] =>
+  warnings.map((warning) => [{ style: 'warning', text: 'Warning:' }, ` ${warning}`])
+
+export function frameList({ frames, offset, pc, currentOffset, currentPc, source }: Fault): Passage[] {
+  if (frames.length === 1 && frames[0]!.file === null) return []
+  const isOnlyWhereItStood =
+    offset === null && pc === null && (currentOffset ?? currentPc) !== null && source !== 'assert'
+  const lines = frames.map((frame, index) => {
+    const lead =
+      index > 0 ? (frames[index - 1]!.inlined ? 'inlined at' : 'called from') : isOnlyWhereItStood ? 'stopped at' : 'at'
+    const name = frame.function !== null && (frames.length > 1 || !frame.file) && nameOf(frame.function)
+    const place = frame.file ? [code(sourcePlace(frame)), name && ' in ', name] : [name || 'an unknown place']
+    return line(`  ${lead} `, ...place, '   ', quiet(frame.text ?? ''))
+  })
+  return list(lines, { most: [MOST_FRAMES, 'frames'] })
 }
 
-function factsOf(fault: Fault): Block[] {
+export function faultSummary(fault: Fault): Passage[] {
   const { exception, launch, pc, offset, currentPc, currentOffset, block, thread, access, bytes, count } = fault
   const at = (address: string | null, within: string | null): string =>
     present([address, within && `offset ${within}`]).join(', ')
-  const facts: [string, string | null | undefined | false][] = [
+  const shape = Object.entries(launch ?? {}).map(
+    ([name, size]: [string, Dim3 | null]) => size && `${name} ${dim3Text(size)}`,
+  )
+  const deed = [
+    access?.space,
+    access?.direction,
+    access?.size && `of ${access.size} bytes`,
+    access?.address && `at ${access.address}`,
+  ]
+  // The thread is known as well as the claim that names it.
+  const blame = fault.claims.find(({ evidence }) => evidence.some(({ kind }) => kind === 'lane'))?.confidence
+  const rows: [string, Maybe<string>, Maybe<Confidence>?][] = [
     ['Exception', exception],
     ['Kernel', fault.kernel?.mangled ?? fault.kernel?.name],
-    [
-      'Launch',
-      launch &&
-        `grid ${dim3Text(launch.grid)}, block ${dim3Text(launch.block)}${launch.cluster ? `, cluster ${dim3Text(launch.cluster)}` : ''}`,
-    ],
+    ['Launch', present(shape).join(', ')],
     ['Faulting PC', at(pc, offset)],
     ['Stopped at', at(currentPc, currentOffset)],
     ['Instruction', fault.instruction],
     ['Its bytes in memory', bytes],
     ['Block', block && dim3Text(block)],
-    ['Thread', thread && dim3Text(thread)],
-    [
-      'Access',
-      access &&
-        present([
-          access.space,
-          access.direction,
-          access.size && `of ${access.size} bytes`,
-          access.address && `at ${access.address}`,
-        ]).join(' '),
-    ],
+    ['Thread', thread && dim3Text(thread), blame],
+    ['Access', present(deed).join(' '), access?.confidence],
     ['Warps or repeats', count > 1 && String(count)],
   ]
   return table(
-    ['Fact', 'Value'],
-    facts.flatMap(([name, value]) => (value ? [[name, nameOf(value)]] : [])),
+    ['Item', 'Value', 'Known as'],
+    rows.flatMap(([name, value, how]) => (value ? [[name, nameOf(value), how && tag(how)]] : [])),
   )
 }
 
-const valueText = ({ name, value }: OperandValue): string => `${name} = ${value ?? 'unknown'}`
+function valueText({ name, value, confidence }: OperandValue): string {
+  return value === null ? `${name} unknown` : `${name} = ${value}${confidence === 'recorded' ? '' : ` (${confidence})`}`
+}
 
-export function faultEvidence(fault: Fault): Block[] {
-  const { frames, operands, slice, lanes, lane, candidates } = fault
-  const known = fault.arguments.some(({ text }) => text !== null) ? fault.arguments : []
+export function faultEvidence({ operands, slice, lane, candidates, arguments: all }: Fault): Passage[] {
+  const inLane = lane === null ? '' : ` in lane ${lane}`
+  const fitting = candidates.map(({ functionId, arch, instruction, functionName, module }) => [
+    code(`--choose ${functionId}`),
+    arch,
+    instruction && code(instruction),
+    code(`${spanText(nameOf(functionName))} in ${module}`),
+  ])
+  const values = operands.map(({ name, value, confidence, note }) => [
+    code(name),
+    value ? code(value) : 'unknown',
+    confidence && tag(confidence),
+    note,
+  ])
+  const steps = slice.map(({ offset, text, results }) =>
+    [listingOffset(offset), text, results.map(valueText).join(', ')].map(code),
+  )
+  const known = all.some(({ text }) => text !== null) ? all : []
+  const given = known.map(({ index, type, text }) => [
+    `${index}`,
+    type && code(shortened(type, 48)),
+    text === null ? 'unknown' : nameOf(text),
+  ])
   return [
-    ...factsOf(fault),
-    ...list(frames.some(({ file }) => file !== null) || frames.length > 1 ? frames.map(frameLine) : []),
-    ...table(
-      [`Operand${lane === null ? '' : ` in lane ${lane}`}`, 'Value', 'Known as', 'How'],
-      operands.map(({ name, value, confidence, note }) => [
-        code(name),
-        value ? code(value) : 'unknown',
-        confidence && { tag: confidence },
-        note,
-      ]),
-    ),
-    ...table(
-      ['Offset', 'How the address was built', 'Result'],
-      slice.map(({ offset, text, results }) => [
-        code(listingOffset(offset)),
-        code(text),
-        results.length > 0 && code(results.map(valueText).join(', ')),
-      ]),
-    ),
-    ...table(
-      ['Function that fits', 'Architecture', 'Instruction'],
-      candidates.map(({ functionName, arch, instruction }) => [
-        nameOf(functionName),
-        arch,
-        instruction && code(instruction),
-      ]),
-    ),
+    ...table(['Choice', 'Architecture', 'Instruction', 'Function that fits'], fitting, { title: 'Functions that fit' }),
+    ...table([`Operand${inLane}`, 'Value', 'Known as', 'How'], values, { title: `Operands${inLane}` }),
+    ...table(['Offset', 'How the address was built', 'Result'], steps, { title: 'How the address was built' }),
     ...fold(
       'Kernel arguments',
-      table(
-        ['Argument', 'Type', 'Value'],
-        known.map(({ index, type, text }) => [
-          `${index}`,
-          type && nameOf(type),
-          text === null ? 'unknown' : nameOf(text),
-        ]),
-      ),
-    ),
-    ...fold(
-      'The lanes of the warp',
-      table(
-        ['Lane', 'Thread', 'Address', 'Status'],
-        lanes.some(({ address }) => address !== null)
-          ? lanes.map((each) => [
-              `${each.lane}`,
-              dim3Text(each.thread),
-              each.address && code(each.address),
-              each.status === 'culprit' ? { strong: 'culprit' } : each.status,
-            ])
-          : [],
-      ),
+      table(['Argument', 'Type', 'Value'], given, { title: 'Arguments', most: [MOST_ARGUMENTS, 'arguments'] }),
     ),
   ]
 }
 
-export function otherFaults(faults: readonly Fault[]): Block[] {
-  return faults.flatMap((fault) =>
-    section(faultHeadline(fault), [...claimBlocks(fault.claims, fault.unknowns), ...faultEvidence(fault)], 3),
-  )
+export function laneTable({ lanes }: Fault): Passage[] {
+  const rows = lanes.map(({ lane, thread, address, status }) => [
+    `${lane}`,
+    dim3Text(thread),
+    address && code(address),
+    status === 'culprit' ? strong(status) : status,
+  ])
+  return table(['Lane', 'Thread', 'Address', 'Status'], lanes.some(({ address }) => address !== null) ? rows : [])
 }
 
-export function waitBlocks(waits: readonly Wait[]): Block[] {
-  const hasOneKernel = new Set(waits.map(({ kernel }) => kernel?.name)).size === 1
-  return table(
-    ['Kernel', 'At', 'Threads', 'Warps', 'State', 'On', 'Source'],
-    waits.map(({ kernel, offset, pc, threads, warps, state, waitingOn, frames: [frame] }) => {
-      const source = frame && present([frameLocation(frame), frame.text]).join('  ')
-      return [
-        !hasOneKernel && nameOf(kernel?.name ?? null),
-        code(offset === null ? (pc ?? '?') : listingOffset(offset)),
-        threads?.toString(),
-        warps?.toString(),
-        state,
-        waitingOn && code(waitingOn),
-        source && code(source),
-      ]
-    }),
-  )
-}
-
-export function mudmpBlocks(records: readonly MudmpRecord[]): Block[] {
-  return mudmpParagraphs(records, NO_COLOURS).flatMap((lines) => codeBlock(lines.map((text) => ({ text }))))
-}
-
-export function hostBlocks({ instructions, pc, registers }: HostCrash): Block[] {
+function waitRow({
+  threads,
+  warps,
+  divergedThreads,
+  offset,
+  pc,
+  state,
+  waitingOn,
+  frames: [frame],
+}: Wait): Maybe<Span>[] {
+  const amounts = present([threads && counted(threads, 'thread'), warps && counted(warps, 'warp')]).join(' in ')
   return [
-    ...codeBlock(
-      instructions.map(({ address, text }) =>
-        address === pc ? { text: `> ${address}  ${text}`, mark: 'fault' } : { text: `  ${address}  ${text}` },
-      ),
-    ),
-    ...fold(
-      'Host registers',
-      table(
-        ['Register', 'Value'],
-        registers.map(({ name, value }) => [code(name), code(value)]),
-      ),
-    ),
+    code(offset === null ? (pc ?? '?') : listingOffset(offset)),
+    amounts + (divergedThreads ? ` (${divergedThreads} diverged)` : ''),
+    (waitingOn !== null || state === 'running') && WAITING[state],
+    waitingOn && code(waitingOn),
+    frame && quiet(present([sourcePlace(frame), frame.text]).join('   ')),
   ]
+}
+
+export function waitTables(waits: readonly Wait[]): Passage[] {
+  return groupBy(waits, ({ kernel }) => kernel?.name).flatMap((group) => {
+    const title = group[0]!.kernel ? `Threads of ${shortened(group[0]!.kernel.name)}` : 'Threads'
+    return table(['At', title, 'State', 'On', 'Source'], group.map(waitRow), { title, most: [MOST_WAITS, 'places'] })
+  })
 }

@@ -1,11 +1,27 @@
-import type { DiffReport, DiffRow, FunctionDiff } from '../../analysis/model/diff'
+import type { DiffReport, DiffRow, DiffSide, FunctionDiff } from '../../analysis/model/diff'
 import type { FunctionPlace } from '../../analysis/model/findings'
 import { counted, listingOffset } from '../../analysis/model/format'
-import { type Block, code, codeBlock, type CodeLine, fold, list, nameOf, paragraph, section, table } from './blocks'
+import { present } from '../../parsers/lazy'
 import { stretchesAround } from './excerpt'
-import { findingBlocks } from './findings'
+import { briefFinding, findingPassages } from './findings'
+import {
+  code,
+  codeBlock,
+  type CodeLine,
+  dim,
+  fold,
+  type Line,
+  list,
+  nameOf,
+  paragraph,
+  type Passage,
+  section,
+  strong,
+  table,
+} from './passages'
 
 const LINES_AROUND = 2
+const MOST_UNPAIRED = 10
 const NO_OFFSET = '    '
 
 function rowLines({ status, good, bad, reason }: DiffRow): CodeLine[] {
@@ -20,7 +36,7 @@ function rowLines({ status, good, bad, reason }: DiffRow): CodeLine[] {
 }
 
 /** Each line has the good offset, then the bad one. Instructions that only moved are shown if nothing else differs. */
-export function diffLines({ rows }: FunctionDiff): CodeLine[] {
+function diffLines({ rows }: FunctionDiff): CodeLine[] {
   const differs = ({ status }: DiffRow): boolean => status !== 'same' && status !== 'moved'
   const isWanted = rows.some(differs) ? differs : ({ status }: DiffRow): boolean => status === 'moved'
   return stretchesAround(rows, isWanted, LINES_AROUND).flatMap((stretch, nth) => [
@@ -30,7 +46,7 @@ export function diffLines({ rows }: FunctionDiff): CodeLine[] {
 }
 
 /** With `inFull` false, each side's findings are only named, since the report has them. */
-export function diffBlocks(diff: FunctionDiff, inFull: boolean): Block[] {
+export function diffPassages(diff: FunctionDiff, inFull: boolean): Passage[] {
   const sides = [
     ['Good (-)', diff.good],
     ['Bad (+)', diff.bad],
@@ -55,23 +71,59 @@ export function diffBlocks(diff: FunctionDiff, inFull: boolean): Block[] {
       inFull
         ? fold(
             `Findings of one side only: ${title}`,
-            side.ownFindings.flatMap((finding) => findingBlocks(finding)),
+            side.ownFindings.flatMap((finding) => findingPassages(finding)),
           )
         : [],
     ),
   ]
 }
 
-export function diffDocument({ headline, diffs, omitted, onlyInGood, onlyInBad }: DiffReport): Block[] {
-  const names = (places: FunctionPlace[]): Block[] => list(places.map(({ functionName }) => [nameOf(functionName)]))
+const names = (places: FunctionPlace[], title?: string): Passage[] =>
+  list(
+    places.map(({ functionName }) => [nameOf(functionName)]),
+    { title, most: [MOST_UNPAIRED, 'functions'] },
+  )
+
+const notCompared = (count: number): Passage[] =>
+  count > 0
+    ? [paragraph(`Not compared: ${counted(count, 'more function')} with other code. Choose with --kernel.`)]
+    : []
+
+export function diffDocument({ headline, diffs, omitted, onlyInGood, onlyInBad }: DiffReport): Passage[] {
   return [
     { kind: 'heading', level: 1, line: [headline] },
-    ...diffs.flatMap((diff): Block[] => [
+    ...diffs.flatMap((diff): Passage[] => [
       { kind: 'heading', level: 2, line: [nameOf(diff.bad.functionName)] },
-      ...diffBlocks(diff, true),
+      ...diffPassages(diff, true),
     ]),
-    ...(omitted > 0 ? [paragraph(`Not compared: ${counted(omitted, 'more function')} with other code.`)] : []),
+    ...notCompared(omitted),
     ...section('Only in the good build', names(onlyInGood)),
     ...section('Only in the bad build', names(onlyInBad)),
+  ]
+}
+
+export function briefDiff(diff: FunctionDiff): Passage[] {
+  const sideLine = (lead: string, { functionName, module, arch, ptxas, instructions }: DiffSide): Line => {
+    const facts = present([module, arch, `ptxas ${ptxas ?? 'unknown'}`, counted(instructions, 'instruction')])
+    return [lead, nameOf(functionName), '   ', dim(facts.join(', '))]
+  }
+  return [
+    ...list([sideLine('good: ', diff.good), sideLine('bad:  ', diff.bad), [strong(diff.headline)]]),
+    ...codeBlock(diffLines(diff)),
+  ]
+}
+
+export function diffSummary({ headline, diffs, omitted, onlyInGood, onlyInBad }: DiffReport): Passage[] {
+  const own = (which: string, { ownFindings }: DiffSide): Passage[] =>
+    section(
+      `Found only in the ${which} one`,
+      ownFindings.flatMap((finding) => briefFinding(finding)),
+    )
+  return [
+    paragraph(strong(headline)),
+    ...diffs.flatMap((diff) => [...briefDiff(diff), ...own('bad', diff.bad), ...own('good', diff.good)]),
+    ...notCompared(omitted),
+    ...names(onlyInGood, 'Functions only in the good build'),
+    ...names(onlyInBad, 'Functions only in the bad build'),
   ]
 }

@@ -6,7 +6,7 @@ import type { Report } from '../../analysis/model/report'
 import type { Hex } from '../../parsers/bytes/hex'
 import { remember } from '../../parsers/lazy'
 import type { Exhibit } from '../dossier'
-import type { CodeLine } from './blocks'
+import type { CodeLine } from './passages'
 
 const LINES_AROUND = 2
 const WIDEST_ALIGNED = 60

@@ -1,90 +1,101 @@
-import { policyText } from '../../analysis/checks/cache-policy/describe'
-import type { Finding } from '../../analysis/model/findings'
-import { listingOffset } from '../../analysis/model/format'
+import { type Audit, bySeverity, type Finding } from '../../analysis/model/findings'
+import { counted, listingOffset } from '../../analysis/model/format'
 import { notesOnFinding, type PlacedNote, statusOf } from '../../analysis/model/notes'
 import type { Report } from '../../analysis/model/report'
 import { present } from '../../parsers/lazy'
-import { coverageLines } from '../text/findings'
-import { NO_COLOURS } from '../text/palette'
-import { type Block, code, fold, type Line, list, nameOf, paragraph, table } from './blocks'
+import {
+  code,
+  dim,
+  firstFew,
+  fold,
+  type Line,
+  line,
+  list,
+  nameOf,
+  paragraph,
+  type Passage,
+  strong,
+  table,
+} from './passages'
+import { policyTable } from './policies'
 
 const MOST_OFFSETS = 8
 const MOST_IN_FULL = 20
-const SEVERITIES = ['error', 'warning', 'note']
+
 const LEADS = { confirmed: 'Confirmed', dismissed: 'Dismissed' }
 
 function offsetsText({ offsets }: Finding): string {
-  const more = offsets.length > MOST_OFFSETS ? `, and ${offsets.length - MOST_OFFSETS} more` : ''
+  const more = offsets.length > MOST_OFFSETS ? ` and ${offsets.length - MOST_OFFSETS} more` : ''
   return offsets.slice(0, MOST_OFFSETS).map(listingOffset).join(', ') + more
 }
 
-function noteOnFinding(note: PlacedNote): Block {
+function noteOnFinding(note: PlacedNote): Passage {
   const status = statusOf(note)
-  return { kind: 'quote', lead: [{ strong: status ? LEADS[status] : 'Note' }], text: note.text }
+  return { kind: 'quote', lead: [strong(status ? LEADS[status] : 'Note')], text: note.text }
 }
 
-export function findingBlocks(finding: Finding, notes: readonly PlacedNote[] = []): Block[] {
-  const { severity, rule, functionName, arch, module, message, related, advice } = finding
+const relatedLines = ({ related }: Finding): Line[] =>
+  related.map(({ offset, message }) => ['  ', code(listingOffset(offset)), `  ${message}`])
+
+export function briefFinding(finding: Finding, showsModule = false): Passage[] {
+  const { severity, rule, functionName, arch, module, message, advice } = finding
+  const place = [' in ', nameOf(functionName), `${arch ? ` (${arch})` : ''} at ${offsetsText(finding)}`]
+  return list([
+    [{ style: severity === 'note' ? 'dim' : severity, text: severity }, ' ', strong(rule), ...place],
+    ...(showsModule ? [[dim(`  ${module}`)]] : []),
+    [`  ${message}`],
+    ...firstFew(relatedLines(finding), MOST_OFFSETS, 'places', line),
+    ...advice.map((sentence) => [`  → ${sentence}`]),
+  ])
+}
+
+export function findingPassages(finding: Finding, notes: readonly PlacedNote[] = []): Passage[] {
+  const { severity, rule, functionName, arch, module, message, advice } = finding
+  const place = ` (${present([arch, module]).join(', ')}) at `
   return [
     { kind: 'heading', level: 3, line: [`${severity[0]!.toUpperCase()}${severity.slice(1)}: ${rule}`] },
-    paragraph(
-      'In ',
-      nameOf(functionName),
-      ` (${present([arch, module]).join(', ')}) at `,
-      code(offsetsText(finding)),
-      '.',
-    ),
+    paragraph('In ', nameOf(functionName), place, code(offsetsText(finding)), '.'),
     paragraph(message),
-    ...list(related.slice(0, MOST_OFFSETS).map((item): Line => [code(listingOffset(item.offset)), ` ${item.message}`])),
+    ...list(relatedLines(finding).slice(0, MOST_OFFSETS)),
     ...notes.map(noteOnFinding),
     ...fold('What to try', list(advice.map((sentence) => [sentence]))),
   ]
 }
 
 /** The most severe and the annotated ones in full, and the rest as a table. */
-export function findingsBlocks({ findings, notes = [] }: Report): Block[] {
-  const sorted = findings
-    .map((finding) => ({ finding, notes: notesOnFinding(notes, finding) }))
-    .sort((a, b) => SEVERITIES.indexOf(a.finding.severity) - SEVERITIES.indexOf(b.finding.severity))
-  const isInFull = (each: (typeof sorted)[number], nth: number): boolean => nth < MOST_IN_FULL || each.notes.length > 0
-  const rest = sorted.filter((each, nth) => !isInFull(each, nth))
+export function findingsPassages({ findings, notes = [] }: Report): Passage[] {
+  const sorted = bySeverity(findings)
+  const inFull = sorted.filter((finding, nth) => nth < MOST_IN_FULL || notesOnFinding(notes, finding).length > 0)
+  const rest = sorted.filter((finding) => !inFull.includes(finding))
+  const rows = rest.map((each) => [
+    each.severity,
+    each.rule,
+    nameOf(each.functionName),
+    code(offsetsText(each)),
+    each.message,
+  ])
   return [
-    ...sorted.filter(isInFull).flatMap((each) => findingBlocks(each.finding, each.notes)),
-    ...fold(
-      `${rest.length} more`,
-      table(
-        ['Severity', 'Rule', 'Function', 'At', 'Finding'],
-        rest.map(({ finding }) => [
-          finding.severity,
-          finding.rule,
-          nameOf(finding.functionName),
-          code(offsetsText(finding)),
-          finding.message,
-        ]),
-      ),
-    ),
+    ...inFull.flatMap((finding) => findingPassages(finding, notesOnFinding(notes, finding))),
+    ...fold(`${rest.length} more`, table(['Severity', 'Rule', 'Function', 'At', 'Finding'], rows)),
   ]
 }
 
-export function checksBlocks(report: Report): Block[] {
-  const policies = [...report.policies].sort((a, b) => Number(b.status === 'broken') - Number(a.status === 'broken'))
-  const hasOneFunction = new Set(policies.map(({ functionId }) => functionId)).size === 1
-  const [coverage, ...blindSpots] = coverageLines(report, NO_COLOURS)
+/** Which checks ran and on how much, and then what they could not see. */
+export function coverageLines({ coverage, checks }: Audit): Line[] {
+  if (coverage.functions === 0) return []
+  const unknown = coverage.unknownInstructions > 0 ? `, ${coverage.unknownInstructions} of them unknown` : ''
+  const amount = `${counted(coverage.functions, 'function')} (${counted(coverage.instructions, 'instruction')}${unknown})`
   return [
-    ...fold(
-      'Accesses with a cache policy',
-      table(
-        ['Function', 'At', 'Instruction', 'Policy', 'Status'],
-        policies.map((use) => [
-          !hasOneFunction && nameOf(use.functionName),
-          code(listingOffset(use.offset)),
-          code(use.instruction),
-          policyText(use),
-          use.status,
-        ]),
-      ),
-    ),
-    ...(coverage ? [paragraph(`${coverage} Faults of other kinds are not ruled out.`)] : []),
-    ...list(blindSpots.map((spot) => [spot.trim()])),
+    [dim(`Checked ${amount} for ${checks.map(({ rule }) => rule).join(', ')}.`)],
+    ...checks.flatMap(({ rule, blindSpots }) => blindSpots.map((spot) => [dim(`  ${rule}: ${spot}`)])),
+  ]
+}
+
+export function checksPassages(report: Report): Passage[] {
+  const [coverage, ...blindSpots] = coverageLines(report)
+  return [
+    ...fold('Accesses with a cache policy', policyTable(report.policies)),
+    ...(coverage ? [paragraph(...coverage, ' Faults of other kinds are not ruled out.')] : []),
+    ...list(blindSpots),
   ]
 }

@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { manifestSchema } from '../case/format'
-import { renderJson } from '../json'
+import { renderJson } from '../formats/plain-text'
 import { diffReportSchema, reportSchema } from './report'
 
 /** The files of docs/schemas, by name. */

@@ -1,17 +1,13 @@
 import { join } from 'node:path'
-import { EVERYTHING } from '../../analysis/workspace/code/selection'
 import type { Report } from '../../analysis/model/report'
+import { EVERYTHING } from '../../analysis/workspace/code/selection'
 import { InputError } from '../../parsers/errors'
-import { renderJson } from '../../reports/json'
-import { renderAudit } from '../../reports/text/audit'
-import { renderDiff } from '../../reports/text/diff'
-import { renderInspection } from '../../reports/text/inspection'
-import { NO_COLOURS } from '../../reports/text/palette'
-import { renderSizes } from '../../reports/text/sizes'
-import { renderTriage } from '../../reports/text/triage'
+import { render } from '../../reports/export'
+import { renderJson } from '../../reports/formats/plain-text'
 import type { EngineApi } from '../../src-main/engine/api'
 import type { Random } from '../random'
 
+const INSPECTION = { task: 'inspect', options: {} } as const
 const ALL = { names: false, memory: true, source: true }
 
 interface Trial {
@@ -64,25 +60,21 @@ async function browseThreads({ engine, report, random }: Trial): Promise<void> {
 async function audit({ engine, report }: Trial): Promise<void> {
   // A dump's own modules are large, and are the same code as a cubin's.
   if (report.inputs.some(({ formats }) => formats.includes('CUDA core dump'))) return
-  renderAudit(await engine.audit(), NO_COLOURS)
+  render(await engine.report({ task: 'audit' }), 'text')
   for (const { kind, index } of await engine.extractables())
     await (kind === 'cubin' ? engine.extractCubin(index) : engine.extractPtx(index))
-  renderSizes(await engine.sizeReport('', 3), NO_COLOURS)
-  if (report.inputs.length === 2) renderDiff(await engine.diffInputs(EVERYTHING), NO_COLOURS)
+  render(await engine.sizeReport('', 3), 'text')
+  if (report.inputs.length === 2) render(await engine.diffInputs(EVERYTHING), 'text')
 }
 
-async function exportReport({ engine, report, random }: Trial): Promise<void> {
-  await engine.exportReport(
-    await engine.annotate(report),
-    random.pick(['markdown', 'html', 'sarif', 'json'] as const),
-    ALL,
-  )
+async function exportReport({ engine, random }: Trial): Promise<void> {
+  await engine.exportReport({ id: INSPECTION }, random.pick(['markdown', 'html', 'sarif', 'json'] as const), ALL)
 }
 
 /** What was saved must open again, however odd the input was. */
-async function saveAndReopen({ engine, report, folder }: Trial): Promise<void> {
+async function saveAndReopen({ engine, folder }: Trial): Promise<void> {
   const path = join(folder, 'saved.faultline')
-  await engine.saveCase(await engine.annotate(report), ALL, path)
+  await engine.saveCase({ id: INSPECTION }, ALL, path)
   await engine.open({ files: [{ path }] }).catch((error: Error) => {
     throw new Error(`A saved case does not open: ${error.message.replace(path, '')}`)
   })
@@ -99,14 +91,14 @@ export async function exercise(engine: EngineApi, paths: string[], folder: strin
   let report: Report
   try {
     await engine.open({ files })
-    report = await engine.inspect()
+    report = await engine.report(INSPECTION)
   } catch (error) {
     if (!(error instanceof InputError)) throw error
     if (!paths.some((path) => error.message.includes(path)))
       throw new Error(`No file is named: ${error.message}`, { cause: error })
     return triages(engine, paths[0]!)
   }
-  renderInspection(report, NO_COLOURS)
+  render(report, 'text')
   renderJson(report)
   await mayRefuse(() => random.pick(FOLLOW_UPS)({ engine, report, random, folder }))
   return true
@@ -119,6 +111,6 @@ async function triages(engine: EngineApi, path: string): Promise<boolean> {
     if (outcome.reason.includes('a bug in Faultline')) throw new Error(outcome.reason.replace(path, ''))
     return false
   }
-  await mayRefuse(async () => renderTriage(await engine.triage({ files: [{ path }] }), NO_COLOURS))
+  await mayRefuse(async () => render(await engine.triage({ files: [{ path }] }), 'text'))
   return true
 }

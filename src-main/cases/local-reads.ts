@@ -4,7 +4,11 @@ import type { Workspace } from '../../analysis/workspace/workspace'
 import type { Inclusions } from '../../reports/redaction'
 
 /** What a report has from files that an input chose and the user did not, a sentence each. */
-export function localReads({ inputs, services }: Workspace, report: Report, include: Inclusions): string[] {
+export function localReads(
+  { inputs, services }: Workspace,
+  report: Report,
+  include: Pick<Inclusions, 'source'>,
+): string[] {
   // A case brings its own.
   if (inputs.some(({ savedCase }) => savedCase)) return []
   const { faults, waits, hostCrashes = [] } = report

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto'
 import { homedir, hostname, userInfo } from 'node:os'
 import { join } from 'node:path'
-import type { Sha256 } from '../../analysis/workspace/code/code-hash'
+import type { Sha256 } from '../../analysis/workspace/code/listing-match'
 import type { Identity } from '../../reports/redaction'
 
 export const sha256: Sha256 = (data) => createHash('sha256').update(data).digest('hex')

@@ -1,16 +1,16 @@
 import { homedir } from 'node:os'
 import { resolve } from 'node:path'
+import { version } from '../../package.json'
+import { idsIn } from '../../analysis/model/claims'
 import { mergeNotes } from '../../analysis/model/notes'
-import { idsIn } from '../../analysis/model/ids'
 import type { Report } from '../../analysis/model/report'
 import type { Workspace } from '../../analysis/workspace/workspace'
-import { version } from '../../package.json'
-import { collectEvidence } from '../../reports/case/collect-evidence'
+import { collectCaseParts } from '../../reports/case/collect-parts'
 import { caseContents, exportContents } from '../../reports/contents'
 import { exhibitsOf } from '../../reports/dossier'
-import { type ExportFormat, renderExport } from '../../reports/export'
+import { type Format, renderExport } from '../../reports/export'
 import type { Inclusions } from '../../reports/redaction'
-import { type SaveOutcome, saveCaseFile } from './case-file'
+import { saveCaseFile, type SaveOutcome } from './case-file'
 import { localReads } from './local-reads'
 import { identity, sha256 } from './machine'
 import type { Notebook } from './notebook'
@@ -19,41 +19,42 @@ export interface Exported {
   text: string
   /** What went in and what was left out, a sentence each. */
   contents: string[]
+  /** Those of them that are about files that an input chose. */
+  localReads: string[]
 }
 
 export async function exportReport(
   workspace: Workspace,
   report: Report,
-  format: ExportFormat,
+  format: Format,
   include: Inclusions,
 ): Promise<Exported> {
   const exhibits = await exhibitsOf(workspace, report, sha256)
+  const reads = localReads(workspace, report, include)
   return {
-    text: renderExport({ report, exhibits, version, include }, format, { identity: identity(), folder: process.cwd() }),
-    contents: exportContents(report, include, localReads(workspace, report, include)),
+    text: renderExport({ report, exhibits, version, include }, format, identity(), process.cwd()),
+    contents: exportContents(report, include, reads),
+    localReads: reads,
   }
 }
 
 export async function describeCase(workspace: Workspace, report: Report, include: Inclusions): Promise<string[]> {
-  return caseContents(
-    await collectEvidence(workspace, report, include),
-    include,
-    localReads(workspace, report, include),
-  )
+  const parts = await collectCaseParts(workspace, report, include)
+  return caseContents(parts, include, localReads(workspace, report, include))
 }
 
 export async function saveCase(
-  workspace: Workspace,
   notebook: Notebook,
+  workspace: Workspace,
   report: Report,
   include: Inclusions,
   path: string,
 ): Promise<SaveOutcome & { contents: string[] }> {
-  const evidence = await collectEvidence(workspace, report, include)
+  const parts = await collectCaseParts(workspace, report, include)
   // The report has only the notes that say something, and a case needs the deleted ones too.
   const placed = [...(await notebook.read(idsIn(report).functions)), ...(report.notes ?? [])]
   const notes = mergeNotes(placed.map(({ functionId: _bad, goodFunctionId: _good, ...note }) => note))
-  const contents = { evidence, notes, subject: notebook.subject(), include, identity: identity(), version }
+  const contents = { parts, notes, subject: notebook.subject(), include, identity: identity(), version }
   const saved = await saveCaseFile(resolve(path.replace(/^~(?=[/\\])/, homedir())), contents)
-  return { ...saved, contents: caseContents(evidence, include, localReads(workspace, report, include)) }
+  return { ...saved, contents: caseContents(parts, include, localReads(workspace, report, include)) }
 }

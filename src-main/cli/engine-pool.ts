@@ -1,5 +1,4 @@
 import { availableParallelism, totalmem } from 'node:os'
-import type { Remote } from 'comlink'
 import type { WorkerPool } from '../../analysis/tasks/audit/audit'
 import type { OpenedInputs } from '../../analysis/tasks/audit/audit-report'
 import type { EngineApi } from '../engine/api'
@@ -22,13 +21,13 @@ export function jobCount(invocation: Invocation): number {
 }
 
 interface Member {
-  engine: Remote<EngineApi>
+  engine: EngineApi
   /** What it has open. */
   files: InputFile[]
 }
 
 /** Engines that have the same files open. Each is started, and opens them, only when there is work for it. */
-export class EnginePool implements WorkerPool<Remote<EngineApi>> {
+export class EnginePool implements WorkerPool<EngineApi> {
   /** The most recently used last. */
   private readonly idle: Member[] = []
   private readonly waiting: ((member: Member) => void)[] = []
@@ -49,7 +48,7 @@ export class EnginePool implements WorkerPool<Remote<EngineApi>> {
     })
   }
 
-  run<T>(task: (engine: Remote<EngineApi>) => Promise<T>): Promise<T> {
+  run<T>(task: (engine: EngineApi) => Promise<T>): Promise<T> {
     return this.withMember(async (member) => {
       if (member.files !== this.files) await member.engine.open({ files: this.files })
       member.files = this.files

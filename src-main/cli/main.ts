@@ -1,5 +1,5 @@
 import { version } from '../../package.json'
-import { plainText } from '../../reports/plain-text'
+import { plainText } from '../../reports/formats/plain-text'
 import { describeSystemError } from '../files/system-error'
 import { commandHelp, generalHelp, parseInvocation } from './arguments'
 import { type Command, UsageError } from './command'

@@ -1,61 +1,109 @@
-import { existsSync, realpathSync, statSync, writeFileSync } from 'node:fs'
-import { InputError } from '../../parsers/errors'
-import { renderJson } from '../../reports/json'
-import { COLOURS, NO_COLOURS, type Palette } from '../../reports/text/palette'
-import { describeSystemError } from '../files/system-error'
-import { writeAtomically } from '../files/write-atomically'
-import { type Invocation, oneOf, type OptionSpec } from './command'
-
-const FORMATS = ['text', 'json'] as const
+import { version } from '../../package.json'
+import type { Format, Result } from '../../reports/export'
+import { plainText } from '../../reports/formats/plain-text'
+import type { Inclusions } from '../../reports/redaction'
+import { identity } from '../cases/machine'
+import type { EngineApi } from '../engine/api'
+import type { ReportRequest } from '../engine/report-api'
+import { type Invocation, oneOf, type OptionSpec, UsageError } from './command'
+import { type Destination, prepareDestination } from './destination'
 
 export const OUTPUT_OPTIONS: Record<string, OptionSpec> = {
   format: { value: 'FORMAT', help: 'text (the default) or json' },
   output: { value: 'FILE', short: 'o', help: 'Write the result there' },
 }
 
-function fileIdentity(path: string): string | null {
-  try {
-    const stats = statSync(path)
-    return stats.isFile() ? `${stats.dev}:${stats.ino}` : null
-  } catch {
-    return null
-  }
+export const FORMATS: Format[] = ['text', 'json', 'markdown', 'html', 'sarif']
+const BY_EXTENSION: Record<string, Format> = { json: 'json', md: 'markdown', html: 'html', sarif: 'sarif' }
+const INCLUSIONS = ['names', 'memory', 'source'] as const
+const CASE_EXTENSION = '.faultline'
+
+export const EXPORT_OPTIONS: Record<string, OptionSpec> = {
+  ...OUTPUT_OPTIONS,
+  format: { value: 'FORMAT', help: "text, json, markdown, html or sarif; by default text, or what -o's name ends in" },
+  include: { value: 'WHAT', multiple: true, help: 'What not to redact: names, memory, source' },
+  redact: { help: 'Redact text and json too; the other formats are redacted anyway' },
 }
 
-export interface Destination {
-  palette: Palette
-  write(text: string): void
+export const CASE_OPTIONS: Record<string, OptionSpec> = {
+  ...EXPORT_OPTIONS,
+  output: { value: 'FILE', short: 'o', help: `Write the result there; NAME${CASE_EXTENSION} saves a case` },
 }
 
-export function prepareDestination(invocation: Invocation): Destination {
-  const path = invocation.text('output') ?? '-'
-  const existing = path === '-' ? null : fileIdentity(path)
-  if (existing && invocation.operands.some((input) => fileIdentity(input) === existing))
-    throw new InputError('unreadable', `${path}: it is an input, and would be overwritten; give -o another name`)
-
-  const isColoured = path === '-' && process.stdout.isTTY && !process.env.NO_COLOR && process.env.TERM !== 'dumb'
-  return {
-    palette: isColoured ? COLOURS : NO_COLOURS,
-    write(text) {
-      try {
-        if (path === '-') process.stdout.write(text)
-        // A pipe or a device cannot be replaced, and a file should keep its old contents if the disk fills.
-        else if (existing) writeAtomically(realpathSync(path), text)
-        else if (existsSync(path)) writeFileSync(path, text)
-        else writeAtomically(path, text)
-      } catch (error) {
-        throw describeSystemError(error, 'cannot be written', 'give -o another place').about(path)
-      }
-    },
-  }
+interface Plan {
+  format: Format
+  include: Inclusions
+  /** False for text and JSON as they are, which need no exporter. */
+  isExport: boolean
+  destination: Destination
+  casePath: string | null
 }
 
-/** Checks the output options before the work starts, and returns the function that writes its result. */
-export function prepareOutput<T>(
-  invocation: Invocation,
-  renderText: (result: T, palette: Palette) => string,
-): (result: T) => void {
-  const format = oneOf(invocation, 'format', FORMATS, 'text')
+function planOutput(invocation: Invocation, formats: Format[], makesCases: boolean): Plan {
+  const path = invocation.text('output') ?? ''
+  const casePath = path.toLowerCase().endsWith(CASE_EXTENSION) ? path : null
+  if (casePath && !makesCases) throw new UsageError('only inspect and capture save a case')
+  if (casePath && invocation.text('format')) throw new UsageError(`a case has its own format, so leave out --format`)
+  const implied = formats.includes('html') ? BY_EXTENSION[/\.(json|md|html|sarif)$/.exec(path)?.[1] ?? ''] : undefined
+  const format = oneOf(invocation, 'format', formats, implied ?? 'text')
   const destination = prepareDestination(invocation)
-  return (result) => destination.write(format === 'json' ? renderJson(result) : renderText(result, destination.palette))
+  const asked = invocation.list('include').flatMap((list) => list.split(','))
+  const unknown = asked.find((what) => !INCLUSIONS.some((each) => each === what))
+  if (unknown !== undefined) throw new UsageError(`--include takes ${INCLUSIONS.join(', ')}, not "${unknown}"`)
+  return {
+    format: format === 'text' && destination.isColoured ? 'colour' : format,
+    include: { names: asked.includes('names'), memory: asked.includes('memory'), source: asked.includes('source') },
+    isExport: invocation.flag('redact') || (format !== 'text' && format !== 'json'),
+    destination,
+    casePath,
+  }
+}
+
+function tellContents(title: string, contents: string[]): void {
+  process.stderr.write([title, ...contents.map((line) => `  ${line}`)].map((line) => `${plainText(line)}\n`).join(''))
+}
+
+/**
+ * Checks the output options before the work starts. The function that it returns needs the engine, and returns in
+ * turn the one that writes, which is to be called once progress is no longer shown.
+ */
+export function prepareReportOutput(
+  invocation: Invocation,
+): (engine: EngineApi, request: ReportRequest) => Promise<() => void> {
+  const { format, isExport, casePath, include, destination } = planOutput(invocation, FORMATS, true)
+  return async (engine, request) => {
+    if (casePath) {
+      const { size, contents } = await engine.saveCase(request, include, casePath)
+      return () => tellContents(`Saved ${casePath}, ${Math.ceil(size / 1024)} KiB. It holds:`, contents)
+    }
+    const made = await (isExport || format === 'sarif'
+      ? engine.exportReport(request, format, include)
+      : engine.renderReport(request, format))
+    // An export or a file may be passed on unread, and an input chose which local files went into it.
+    const isFile = Boolean(invocation.text('output'))
+    const isDocument = format === 'markdown' || format === 'html'
+    const told = isDocument && (isFile || include.source) ? made.contents : isExport || isFile ? made.localReads : []
+    return () => {
+      destination.write(made.text)
+      if (told.length > 0) tellContents('The report holds:', told)
+    }
+  }
+}
+
+/** The same for a result that is put together outside any one engine. */
+export function prepareOutput(invocation: Invocation, formats: Format[]): (result: Result) => Promise<void> {
+  const { format, isExport, include, destination } = planOutput(invocation, formats, false)
+  return async (result) => {
+    const { render, renderDiffExport, renderExport } = await import('../../reports/export')
+    if (isExport && 'scope' in result)
+      destination.write(
+        renderExport({ report: result, exhibits: [], version, include }, format, identity(), process.cwd()),
+      )
+    else if (format !== 'sarif')
+      destination.write(
+        isExport && 'onlyInGood' in result
+          ? renderDiffExport(result, format, include, identity())
+          : render(result, format),
+      )
+  }
 }

@@ -1,5 +1,5 @@
 import type { Progress } from '../../analysis/workspace/workspace'
-import { plainText } from '../../reports/plain-text'
+import { plainText } from '../../reports/formats/plain-text'
 
 const BAR_WIDTH = 24
 /** Work that is over by then needs no progress line. */

@@ -1,5 +1,4 @@
 import { join } from 'node:path'
-import type { Remote } from 'comlink'
 import type { InputSummary } from '../../analysis/model/report'
 import type { Progress } from '../../analysis/workspace/workspace'
 import { connect, type Connection } from '../../relay/connect'
@@ -54,11 +53,11 @@ export async function openRequest(
 }
 
 export interface Engines {
-  first: Remote<EngineApi>
+  first: EngineApi
   /** The first one's. */
   scratchFolder: string
   /** Its own progress is not shown. */
-  startAnother(): Remote<EngineApi>
+  startAnother(): EngineApi
   progress: (update: Progress) => void
 }
 
@@ -102,7 +101,7 @@ export async function withEngines<T>(invocation: Invocation, work: (engines: Eng
 
 function withEngine<T>(
   invocation: Invocation,
-  work: (engine: Remote<EngineApi>, scratchFolder: string) => Promise<T>,
+  work: (engine: EngineApi, scratchFolder: string) => Promise<T>,
 ): Promise<T> {
   return withEngines(invocation, ({ first, scratchFolder }) => work(first, scratchFolder))
 }
@@ -110,7 +109,7 @@ function withEngine<T>(
 /** `withEngine`, with the command's files open. */
 export function withInputs<T>(
   invocation: Invocation,
-  work: (engine: Remote<EngineApi>, inputs: InputSummary[]) => Promise<T>,
+  work: (engine: EngineApi, inputs: InputSummary[]) => Promise<T>,
 ): Promise<T> {
   if (invocation.operands.length === 0) throw new UsageError('no file was given')
   return withEngine(invocation, async (engine, scratchFolder) =>

@@ -1,6 +1,10 @@
 import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { type Progress, Workspace } from '../../analysis/workspace/workspace'
+import { remember } from '../../parsers/lazy'
+import { dataFolder } from '../cases/machine'
+import { NoteStore } from '../cases/note-store'
+import { Notebook } from '../cases/notebook'
 import { type InputFile, type OnUnusable, type ReadFile, readInputFiles } from '../files/read-input-files'
 import { describeScratchError } from '../files/system-error'
 import { servicesFor } from './services'
@@ -19,6 +23,8 @@ export class Session {
   private current: Promise<Workspace> | null = null
   private files: ReadFile[] = []
   private readonly requestFile: string
+  private readonly notebooks = new WeakMap<Workspace, Notebook>()
+  private readonly notes = new NoteStore(join(dataFolder(), 'notes'))
 
   constructor(
     readonly settings: WorkerSettings,
@@ -55,6 +61,12 @@ export class Session {
         ? (JSON.parse(readFileSync(this.requestFile, 'utf8')) as OpenRequest)
         : { files: [] },
     ))
+  }
+
+  async notebook(): Promise<Notebook> {
+    const workspace = await this.workspace()
+    const paths = this.files.map(({ source }) => source.path)
+    return remember(this.notebooks, workspace, () => new Notebook(workspace, paths, this.notes))
   }
 
   private async load({ files, sourceRoots = [] }: OpenRequest, onUnusable?: OnUnusable): Promise<Workspace> {

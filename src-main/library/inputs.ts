@@ -1,11 +1,12 @@
 import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { auditAlone, type AuditReport, auditReport, requireChecked } from '../../analysis/tasks/audit/audit-report'
 import type { InspectOptions } from '../../analysis/explain/explanation'
 import type { DiffReport } from '../../analysis/model/diff'
 import type { InputSummary, Report } from '../../analysis/model/report'
 import type { TriageReport } from '../../analysis/model/triage'
+import { type AuditReport, auditWorkspace } from '../../analysis/tasks/audit/audit-report'
+import { inspect } from '../../analysis/tasks/inspect/inspect'
 import type { Progress } from '../../analysis/workspace/workspace'
 import type { ByteSource } from '../../parsers/bytes/byte-source'
 import { InputError } from '../../parsers/errors'
@@ -132,17 +133,9 @@ export async function open(given: readonly GivenInput[], options: OpenOptions = 
   }
   return {
     summaries,
-    inspect: async (choices) => whileOpen(engine).inspect(choices),
-    async audit({ archs = [], kernels = [] } = {}) {
-      const selection = { archs, kernels }
-      const parts = [await auditAlone(workspace, whileOpen(engine), selection)]
-      requireChecked(
-        parts,
-        selection,
-        summaries.map(({ name }) => name),
-      )
-      return auditReport(parts)
-    },
+    inspect: async (choices) => inspect(whileOpen(workspace), choices),
+    audit: async ({ archs = [], kernels = [] } = {}) =>
+      auditWorkspace(workspace, whileOpen(engine), { archs, kernels }),
     diff: async ({ archs = [], kernels = [] } = {}) => whileOpen(engine).diffInputs({ archs, kernels }),
     *functions() {
       for (const module of whileOpen(workspace).catalog.modules)
@@ -150,8 +143,11 @@ export async function open(given: readonly GivenInput[], options: OpenOptions = 
           yield { id, name: name && workspace.services.demangle(name), mangled: name, arch, module: module.label }
     },
     disassemble: async (id) => (await workspace.loader.load(whileOpen(workspace).catalog.function(id))).sass,
-    export: async (report, format, { names = false, memory = false, source = false } = {}) =>
-      whileOpen(engine).exportReport(report, format, { names, memory, source }),
+    async export(report, format, { names = false, memory = false, source = false } = {}) {
+      const { exportReport } = await import('../cases/sharing')
+      const { text, contents } = await exportReport(whileOpen(workspace), report, format, { names, memory, source })
+      return { text, contents }
+    },
     close() {
       isOpen = false
       return stop()

@@ -1,3 +1,4 @@
+import { baseName } from '../../analysis/model/format'
 import { connection, desktop } from '../engine/connection'
 import { listingEditor } from '../panels/code/listing-editor'
 import { stepDifference } from '../panels/diff/diff-editor'
@@ -12,10 +13,10 @@ import {
   chooseFiles,
   chooseFolder,
   open,
-  triageOpenFiles,
   openFiles,
   openLocalFiles,
   type OpenMode,
+  triageOpenFiles,
 } from '../state/opening'
 import { SIDE_PANES, toggle, toggleTheme, usePreferences } from '../state/preferences'
 import { faultOf, useSession } from '../state/session'
@@ -24,12 +25,11 @@ import { stepLane, useThread } from '../state/thread'
 import { clearTrace, stepThrough, traceNextRegister, traceSlice } from '../state/tracing'
 import { toggleTriage, useTriage } from '../state/triage'
 import { NUMBER_FORMATS } from '../ui/numbers'
-import { baseName } from '../ui/words'
 
 /** An action. The keyboard, the palette, the native menu and the buttons all run these. */
 export interface Command {
   id: string
-  menu: 'File' | 'Recent' | 'View' | 'Go' | 'RegisterFlow' | 'Help'
+  menu: 'File' | 'Recent' | 'View' | 'Go' | 'Trace' | 'Help'
   title: string
   /** `Mod` is ⌘ on a Mac, and Ctrl elsewhere. */
   key: string | null
@@ -187,8 +187,8 @@ export const COMMANDS: Command[] = [
     ['next-lane', 'Choose the next lane', ']', () => stepLane(1), hasThread],
     ['previous-lane', 'Choose the previous lane', '[', () => stepLane(-1), hasThread],
   ]),
-  ...menu('RegisterFlow', [
-    ['trace', 'RegisterFlow the next register', 'R', traceNextRegister, hasListing],
+  ...menu('Trace', [
+    ['trace', 'Trace the next register', 'R', traceNextRegister, hasListing],
     ['definition', 'Step to a reaching definition', 'D', () => stepThrough('definitions'), hasListing],
     ['use', 'Step to the next use', 'U', () => stepThrough('uses'), hasListing],
     ['slice', 'Show the backward slice', 'S', traceSlice, hasListing],

@@ -1,11 +1,9 @@
 import { create } from 'zustand'
 import type { FunctionId } from '../../analysis/model/claims'
-import type { Audit, Finding, PolicyUse } from '../../analysis/model/findings'
+import { type Audit, bySeverity, type Finding, type PolicyUse } from '../../analysis/model/findings'
 import { ask, recall, watchInputs } from '../engine/ask'
 import { attempt, showTab } from './frame'
 import { useSession } from './session'
-
-const SEVERITIES = ['error', 'warning', 'note']
 
 /** What the checks have found so far: in the report, and in each function that was looked at since. */
 interface Findings {
@@ -26,9 +24,6 @@ export const useFindings = create<Findings>(() => ({
   isWhole: false,
   selected: null,
 }))
-
-const bySeverity = (findings: Finding[]): Finding[] =>
-  [...findings].sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity))
 
 export function adoptAudit(audit: Audit, isWhole: boolean): void {
   useFindings.setState({
@@ -59,12 +54,13 @@ export function checkFunction(id: FunctionId): Promise<void> {
 export function checkEverything(): Promise<void> {
   return attempt(async () => {
     const isCurrent = watchInputs()
-    const audit = await recall('audit')
+    const reportId = { task: 'audit' } as const
+    const audit = await recall('report', reportId)
     if (!isCurrent()) return
     adoptAudit(audit, true)
     // With no crash to explain, the audit's verdict is the better one.
     const { report } = useSession.getState()
-    if (report?.faults.length === 0 && report.waits.length === 0) useSession.setState({ report: audit })
+    if (report?.faults.length === 0 && report.waits.length === 0) useSession.setState({ report: audit, reportId })
     showTab('findings')
   })
 }

@@ -1,10 +1,10 @@
 import { useMemo } from 'react'
 import type { Fault } from '../../analysis/model/faults'
 import type { Finding, Severity } from '../../analysis/model/findings'
+import { counted, listingOffset } from '../../analysis/model/format'
 import type { PlacedNote } from '../../analysis/model/notes'
 import type { Wait } from '../../analysis/model/waits'
 import type { ListingView } from '../../analysis/views/listing'
-import { counted, offsetText } from '../ui/words'
 import { indexAt, useCode } from './code'
 import { useFindings } from './findings'
 import { useNotes } from './notes'
@@ -73,7 +73,7 @@ function noteMarks(listing: ListingView, notes: PlacedNote[]): Mark[] {
     if (functionId !== listing.functionId || !('offset' in anchor) || anchor.kind === 'finding') return []
     const scope =
       anchor.kind === 'range'
-        ? `to ${offsetText(anchor.last)}: `
+        ? `to ${listingOffset(anchor.last)}: `
         : anchor.kind === 'register'
           ? `${anchor.register}: `
           : ''

@@ -1,9 +1,9 @@
+import { baseName } from '../../analysis/model/format'
 import type { Report } from '../../analysis/model/report'
 import type { InputFile, OpenRequest } from '../../src-main/engine/session'
 import { ask, forgetAnswers, watchInputs } from '../engine/ask'
 import { closed, desktop, launch } from '../engine/connection'
 import { handOver, uploadedPaths } from '../engine/upload'
-import { baseName } from '../ui/words'
 import { goTo, useCode } from './code'
 import { adoptAudit, useFindings } from './findings'
 import { attempt, type FolderPurpose, type Problem, showDialog, useFrame } from './frame'
@@ -61,9 +61,10 @@ async function showAnswer({ faults, waits, findings }: Report): Promise<void> {
 
 async function explain(): Promise<void> {
   const isCurrent = watchInputs()
-  const report = await ask('inspect', { choose: useSession.getState().choices })
+  const reportId = { task: 'inspect', options: { choose: useSession.getState().choices } } as const
+  const report = await ask('report', reportId)
   if (!isCurrent()) return
-  useSession.setState({ report })
+  useSession.setState({ report, reportId })
   adoptAudit(report, false)
   await showAnswer(report)
   void indexFunctions((first) => useCode.getState().listing ?? goTo(first.id, 0, { keepsTab: true }))

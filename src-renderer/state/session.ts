@@ -1,6 +1,7 @@
 import { create } from 'zustand'
 import type { Fault } from '../../analysis/model/faults'
 import type { Report } from '../../analysis/model/report'
+import type { ReportId } from '../../src-main/engine/report-api'
 import type { OpenRequest } from '../../src-main/engine/session'
 import type { Example } from '../../src-main/server/launch'
 
@@ -10,6 +11,8 @@ interface Session {
   request: OpenRequest
   /** Null while nothing is open, or the inputs are being explained. */
   report: Report | null
+  /** What the engine knows that report by. */
+  reportId: ReportId
   /** Which of the report's faults is shown. */
   faultIndex: number
   /** The functions that the user has chosen where a log fits several. */
@@ -21,6 +24,7 @@ export const useSession = create<Session>(() => ({
   examples: [],
   request: { files: [] },
   report: null,
+  reportId: { task: 'inspect', options: {} },
   faultIndex: 0,
   choices: [],
   isOpening: true,

@@ -1,25 +1,9 @@
-import type { Dim3 } from '../../analysis/model/faults'
 import type { Hex } from '../../parsers/bytes/hex'
-
-export const grouped = (count: number): string => String(count).replace(/\B(?=(\d{3})+$)/g, ',')
-
-export const counted = (count: number, noun: string): string => `${grouped(count)} ${noun}${count === 1 ? '' : 's'}`
-
-export const dim3Text = (value: Dim3): string => `(${value.join(',')})`
-
-export const baseName = (path: string): string => path.split(/[/\\]/).at(-1)!
 
 /** Without its namespaces, which would fill a narrow column before the name began. */
 export const shortName = (name: string): string => name.replace(/(?:(?:\(anonymous namespace\)|\b\w+)::)+/g, '')
 
 export const hexOf = (value: number | bigint): Hex => `0x${value.toString(16)}`
-
-/** As listings print it: `00e0`. */
-export const offsetText = (offset: Hex | number): string => Number(offset).toString(16).padStart(4, '0')
-
-export function locationText({ file, line }: { file: string | null; line: number | null }): string {
-  return file === null ? '' : `${baseName(file)}${line === null ? '' : `:${line}`}`
-}
 
 export function sizeText(bytes: number): string {
   const power = Math.min(4, Math.floor(Math.log2(Math.max(bytes, 1)) / 10))

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest'
 import { cachePolicy } from '../../analysis/checks/cache-policy'
-import { policyText } from '../../analysis/checks/cache-policy/describe'
+import { policyText } from '../../analysis/model/format'
 import { inspect } from '../../analysis/tasks/inspect/inspect'
 import { readNvidiaListing } from '../../parsers/listing/nvidia-listing'
 import { fixtureBytes, fixtureText } from '../helpers/fixtures'

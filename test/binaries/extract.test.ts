@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, it } from 'vitest'
-import { listingText } from '../../analysis/tasks/extract/listing-text'
+import { listingText } from '../../analysis/tasks/extract'
 import { readNvidiaListing } from '../../parsers/listing/nvidia-listing'
 import { faultline, faultlineJson, temporaryFolder } from '../helpers/cli'
 import { cubinWithoutTable, fixtureBytes, fixturePath, fixtureText } from '../helpers/fixtures'

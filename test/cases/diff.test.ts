@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
-import { diffRows } from '../../analysis/tasks/diff/diff-rows'
+import { diffRows } from '../../analysis/tasks/diff/diff-functions'
 import { faultline, faultlineJson } from '../helpers/cli'
 import { fixturePath, fixtureText } from '../helpers/fixtures'
 import { workspaceOf } from '../helpers/workspace'

@@ -22,9 +22,10 @@ export async function engineOn(paths, { data = temporaryFolder() } = {}) {
     ),
   )
   await engine.open({ files: paths.map((path) => (typeof path === 'string' ? { path } : path)) })
-  const report = await engine.inspect()
+  const request = { id: { task: 'inspect', options: {} } }
+  const report = await engine.report(request.id)
   const { subject } = await engine.openCase()
-  const annotated = () => engine.annotate(report)
+  const annotated = async () => JSON.parse((await engine.renderReport(request, 'json')).text)
   const faulting = report.faults[0]?.functionId ?? report.findings[0]?.functionId
 
   async function save(note) {
@@ -50,6 +51,7 @@ export async function engineOn(paths, { data = temporaryFolder() } = {}) {
   }
   return {
     engine,
+    request,
     report,
     annotated,
     add,
@@ -64,8 +66,8 @@ export async function engineOn(paths, { data = temporaryFolder() } = {}) {
         ...changes,
       }),
     texts: async () => ((await annotated()).notes ?? []).map(({ text }) => text).sort(),
-    saveCase: async (path, include = NOTHING) => engine.saveCase(await annotated(), include, path),
-    exported: async (format, include = NOTHING) => (await engine.exportReport(await annotated(), format, include)).text,
+    saveCase: async (path, include = NOTHING) => engine.saveCase(request, include, path),
+    exported: async (format, include = NOTHING) => (await engine.exportReport(request, format, include)).text,
   }
 }
 

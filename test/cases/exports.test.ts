@@ -7,7 +7,7 @@ import fc from 'fast-check'
 import MarkdownIt from 'markdown-it'
 import { describe, expect, it } from 'vitest'
 import { shellWord } from '../../reports/document/commands'
-import { LONGEST_MARKDOWN, renderMarkdown } from '../../reports/markdown/markdown'
+import { LONGEST_MARKDOWN, renderMarkdown } from '../../reports/formats/markdown'
 import { createRedactor } from '../../reports/redaction'
 import { publishedSchemas } from '../../reports/schema/published'
 import { faultline, faultlineJson, ROOT, temporaryFolder } from '../helpers/cli'
@@ -149,10 +149,10 @@ describe('text from inputs and notes', () => {
     const document = (a, b) =>
       renderMarkdown([
         { kind: 'heading', level: 1, line: [a] },
-        { kind: 'paragraph', line: [a, { code: b }, a] },
+        { kind: 'paragraph', line: [a, { style: 'code', text: b }, a] },
         { kind: 'quote', lead: [], text: `${a}\n${b}` },
         { kind: 'list', items: [[a]] },
-        { kind: 'table', head: ['h', 'h'], rows: [[[a], [{ code: b }]]] },
+        { kind: 'table', head: ['h', 'h'], rows: [[a, { style: 'code', text: b }]] },
         { kind: 'code', language: 'text', lines: [{ text: b }] },
       ])
     const structure = (source) => parsed(source).types.filter((type) => type !== 'text' && type !== 'code_inline')

@@ -1,7 +1,7 @@
 import { readdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, it } from 'vitest'
-import { codeHash } from '../../analysis/workspace/code/code-hash'
+import { codeHash } from '../../analysis/workspace/code/listing-match'
 import { sha256 } from '../../src-main/cases/machine'
 import { temporaryFolder } from '../helpers/cli'
 import { fixtureBytes, fixturePath } from '../helpers/fixtures'

@@ -31,6 +31,7 @@ it.each([
           async () => workspace,
           (text, code) => text + code.join(),
         ),
+        { archs: [], kernels: [] },
       )
       expect(report.policies.filter(({ module }) => module === 'listing')).toHaveLength(4)
       audited++

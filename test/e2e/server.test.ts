@@ -8,6 +8,8 @@ import { connect } from '../../relay/connect'
 import { serve } from '../../scripts/drive-app'
 import { faultline, temporaryFolder } from '../helpers/cli'
 
+const INSPECTION = { task: 'inspect', options: {} }
+
 function get(url, options = {}) {
   return new Promise((resolve, reject) =>
     request(url, options, (response) => resolve(response.resume()))
@@ -106,14 +108,16 @@ describe('serve', () => {
       onFrame: (listener) => socket.on('message', listener),
     })
     await engine.open(launch.request)
-    expect((await engine.inspect()).faults[0].offset).toBe('0x100')
+    expect((await engine.report(INSPECTION)).faults[0].offset).toBe('0x100')
     await expect(engine.appendUpload('../outside', new Uint8Array(1))).rejects.toThrow('letters and digits only')
-    for (const call of [() => engine.hasOwnProperty('open'), () => engine.open.call(null, {})])
+    for (const call of [() => engine.hasOwnProperty('open'), () => engine.constructor()])
       await expect(Promise.resolve(call())).rejects.toThrow('no such method')
 
     // A frame that is no call costs the page its worker, and the next call gets another.
     socket.send(Uint8Array.of(0, 255))
-    await expect.poll(() => engine.inspect().catch(() => null), { timeout: 30_000 }).toMatchObject({ faults: [{}] })
+    await expect
+      .poll(() => engine.report(INSPECTION).catch(() => null), { timeout: 30_000 })
+      .toMatchObject({ faults: [{}] })
 
     expect(readdirSync(scratch)).not.toEqual([])
     expect(await own.stop()).toBe(0)

@@ -1,5 +1,6 @@
 import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
+import { resultsOf } from './evaluate'
 import { readNvidiaListing } from '../../parsers/listing/nvidia-listing'
 import { fixtureBytes } from '../helpers/fixtures'
 
@@ -64,24 +65,20 @@ const THREAD = 5
 /** Runs a straight-line kernel whose loads and arguments both give `values`, and returns what it stores. */
 function run(kernel, values) {
   const words = values.flatMap((value) => [Number(u32(value)), Number(value >> 32n)])
-  const registers = new Map()
-  const read = {
-    register: (file, index) => registers.get(file + index) ?? null,
-    constant: (_bank, offset) => words[(offset - FIRST_PARAMETER[kernel.arch] - 8) / 4] ?? null,
-    special: (name) => (name === 'SR_TID.X' ? THREAD : null),
-  }
+  const state = { 'SR_TID.X': THREAD }
+  words.forEach((word, nth) => (state[`c0:${FIRST_PARAMETER[kernel.arch] + 8 + 4 * nth}`] = word))
   for (const instruction of kernel.instructions) {
     const { opcode, operands, modifiers, guard } = instruction
-    if (guard && read.register(guard.file, guard.index) === Number(guard.inverted)) continue
-    if (opcode === 'STG') return pair(...[1, 0].map((word) => BigInt(read.register('R', operands[1].index + word))))
+    if (guard && state[guard.file + guard.index] === Number(guard.inverted)) continue
+    if (opcode === 'STG') return pair(...[1, 0].map((word) => BigInt(state[`R${operands[1].index + word}`])))
     if (opcode === 'LDG') {
       for (let word = 0; word < (modifiers.includes('64') ? 2 : 1); word++)
-        registers.set(`R${operands[0].index + word}`, words[operands[1].displacement / 4 + word])
+        state[`R${operands[0].index + word}`] = words[operands[1].displacement / 4 + word]
       continue
     }
-    const written = evaluateInstruction(instruction, read)
+    const written = resultsOf(instruction, state)
     if (!written) throw new Error(`not understood: ${instruction.text}`)
-    for (const { file, index, value } of written) registers.set(file + index, value)
+    Object.assign(state, written)
   }
 }
 

@@ -1,21 +1,11 @@
 import { describe, expect, it } from 'vitest'
+import { evaluate, outputFor } from '../../analysis/isa/values/evaluate'
+import { inputsOf, resultsOf } from './evaluate'
 import { parseInstruction } from '../../parsers/sass/instruction'
 
-function inputs(values, asked = []) {
-  const get = (name) => (asked.push(name), values[name] ?? null)
-  return {
-    register: (file, index) => get(file + index),
-    constant: (bank, offset) => get(`c${bank}:${offset}`),
-    special: get,
-  }
-}
+const evaluated = (text, values = {}) => resultsOf(parseInstruction(text, 0), values)
 
-function evaluate(text, values = {}) {
-  const written = evaluateInstruction(parseInstruction(text, 0), inputs(values))
-  return written && Object.fromEntries(written.map(({ file, index, value }) => [file + index, value]))
-}
-
-describe('evaluateInstruction', () => {
+describe('the value of an instruction', () => {
   it.each([
     ['IMAD.WIDE R2, R0, 0x4, R4', { R0: 3, R4: 1 }, { R2: 13, R3: null }],
     ['IADD.64 R2, R2, -UR4', { R2: 3, UR4: 1 }, { R2: 2, R3: null }],
@@ -28,7 +18,7 @@ describe('evaluateInstruction', () => {
     ['MOV R4, 32@lo(table)', {}, { R4: null }],
     ['LDC R0, cx[UR4][0x0]', { UR4: 0 }, { R0: null }],
   ])('lets an unknown input spoil only what needs it: %s', (text, values, expected) => {
-    expect(evaluate(text, values)).toEqual(expected)
+    expect(evaluated(text, values)).toEqual(expected)
   })
 
   it.each([
@@ -46,7 +36,7 @@ describe('evaluateInstruction', () => {
     ['HFMA2.MMA R0, -RZ, RZ, 0, 2.384185791015625e-07', {}, { R0: 4 }],
     ['HFMA2 R0, -RZ, RZ, 1.875, -0.0', {}, { R0: 0x3f808000 }],
   ])('computes %s', (text, values, expected) => {
-    expect(evaluate(text, values)).toEqual(expected)
+    expect(evaluated(text, values)).toEqual(expected)
   })
 
   it.each([
@@ -61,13 +51,13 @@ describe('evaluateInstruction', () => {
     'HFMA2 R0, R1, RZ, 0, 0',
     'HFMA2 R0, -RZ, RZ, +QNAN, 0',
   ])('does not guess at %s', (text) => {
-    expect(evaluate(text, { R1: 1, R2: 2 })).toBeNull()
+    expect(evaluated(text, { R1: 1, R2: 2 })).toBeNull()
   })
 })
 
-it('evaluateRegister asks for the inputs of that register alone', () => {
+it('asks for the inputs of the wanted register alone', () => {
   const asked = []
   const instruction = parseInstruction('IMAD.WIDE R2, R0, 0x4, R4', 0)
-  expect(evaluateRegister(instruction, { file: 'R', index: 2 }, inputs({ R0: 1, R4: 2, R5: 3 }, asked))).toBe(6)
+  expect(evaluate(outputFor(instruction, 2), inputsOf({ R0: 1, R4: 2, R5: 3 }, asked))).toBe(6)
   expect(new Set(asked)).toEqual(new Set(['R0', 'R4']))
 })

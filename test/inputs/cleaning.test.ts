@@ -1,10 +1,9 @@
 import { readdirSync } from 'node:fs'
 import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
+import { render } from '../../reports/export'
 import { readInput } from '../../analysis/workspace/inputs/read-input'
 import { memorySource } from '../../parsers/bytes/byte-source'
-import { renderInspection } from '../../reports/text/inspection'
-import { NO_COLOURS } from '../../reports/text/palette'
 import { fixturePath, fixtureText } from '../helpers/fixtures'
 import { inspectText } from './helpers'
 import { hostileText } from './hostile-lines'
@@ -119,7 +118,7 @@ describe('text as people pass it on', () => {
         const report = await inspectText(text).catch((error) => {
           if (error.name !== 'InputError') throw error
         })
-        if (report) expect(renderInspection(report, NO_COLOURS).replaceAll('\n', '')).not.toMatch(/\p{Cc}/u)
+        if (report) expect(render(report, 'text').replaceAll('\n', '')).not.toMatch(/\p{Cc}/u)
       }),
       { seed: 5, numRuns: 300 },
     ))

@@ -1,6 +1,5 @@
 import { describe, expect, it } from 'vitest'
-import { renderInspection } from '../../reports/text/inspection'
-import { NO_COLOURS } from '../../reports/text/palette'
+import { render } from '../../reports/export'
 import { fixtureText } from '../helpers/fixtures'
 import { inspectText } from './helpers'
 
@@ -32,7 +31,7 @@ describe('an illegal address', () => {
       [],
       [{ argument: 1, fieldOffset: 8, pointer: '0x10052000000', distance: 1024 }],
     ])
-    const text = renderInspection(report, NO_COLOURS)
+    const text = render(report, 'text')
     for (const words of ['MTT S5000', 'holds no PC', 'line 7: a line from a newer driver', 'stream 2 is at 9 of 12'])
       expect(text).toContain(words)
   })

@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
-import { findPoll } from '../../analysis/explain/cuda/hang/polling-loop'
+import { findPoll } from '../../analysis/explain/cuda/hang/standing'
 import { confirmDivergence } from '../../analysis/explain/findings'
 import { memoryUsesOf } from '../../analysis/isa/memory-uses'
 import { registerId } from '../../analysis/isa/registers'
@@ -177,6 +177,39 @@ describe('the replay', () => {
     expect(firstBadRound(replay, search)).toMatchObject({ round: 1, address: { exact: 0x9000n } })
   })
 
+  it('is no surer of a round than of the branches that led to it', () => {
+    const sass = kernel([
+      'NOP',
+      'LDS R0, [RZ]',
+      'MOV R2, 0x9000',
+      'ISETP.NE.AND P0, PT, R0, RZ, PT',
+      '@P0 EXIT',
+      'STS [R2], RZ',
+      'EXIT',
+    ])
+    const history = historyAround({ sass, index: 5, entry: 0 }, [], { sass, index: 6, entry: 0 })
+    const unknown = () => null
+    const replay = new Replay(history, {
+      register: unknown,
+      constant: unknown,
+      special: unknown,
+      memory: () => new Uint8Array(4),
+    })
+    const search = { access: memoryUsesOf(sass.instructions[5])[0], isBad: () => true, lastRound: Infinity }
+    expect(firstBadRound(replay, search).address).toMatchObject({ exact: 0x9000n, confidence: 'suspected' })
+  })
+
+  it.each([
+    ['NOP', 'derived'],
+    ['UTMASTG.2D [UR8], [UR4]', 'suspected'],
+    ['UBLKCP.G.S [UR8], [UR4], UR6', 'suspected'],
+  ])('trusts a load before %s as %s', (between, confidence) => {
+    const sass = kernel(['LDG.E R0, desc[UR4][R2.64]', between, 'LDS R0, [R0]', 'EXIT'])
+    const replay = replayOf(sass, 2, 3, { registers: [0, 0, 0x100, 0] })
+    replay.snapshot.memory = () => Uint8Array.of(7, 0, 0, 0)
+    expect(replay.before(replay.history.focus).register(registerId('R', 0))).toEqual({ value: 7, confidence })
+  })
+
   it('knows that a store can have run again, and a load whose result is needed cannot', () => {
     const repeats = (sass) => mayHaveRepeated({ sass, index: 1, entry: 0 }, { sass, index: 4, entry: 0 })
     expect(repeats(walk('LDG.E R0, desc[UR4][R2.64]', 'FADD R1, R1, R0'))).toBe(false)
@@ -200,6 +233,6 @@ it('confirms an unconverged warp only if lanes had diverged at that instruction'
   const findings = [{ rule: 'unconverged-warp', functionId: '0.0', offsets: ['0x40'] }]
   const confirm = (offset, divergedLanes) =>
     confirmDivergence(findings, [{ ...newFault('other', 'dump'), functionId: '0.0', offset, divergedLanes }], [])
-  expect(confirm('0x40', 16)).toMatchObject([{ text: expect.stringContaining('16 lanes diverged') }])
+  expect(confirm('0x40', 16)).toMatchObject([{ kind: 'splitWarp', data: { lanes: 16 } }])
   expect([...confirm('0x40', 0), ...confirm('0x50', 16)]).toEqual([])
 })

@@ -1,13 +1,13 @@
 import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
+import { opcodeOf } from '../../analysis/isa/opcodes'
 import { listFunctions, listModules } from '../../analysis/views/functions'
 import { graphView } from '../../analysis/views/graph'
 import { instructionView } from '../../analysis/views/instruction'
 import { encodingColumns, listingView } from '../../analysis/views/listing'
 import { backwardSlice, traceRegister } from '../../analysis/views/register-flow'
 import { suspectedRepeats } from '../../analysis/views/sizes'
-import { instructionsOfLine, ptxView } from '../../analysis/views/sources'
-import { textExcerpt } from '../../analysis/views/text-excerpt'
+import { instructionsOfLine, ptxView, textExcerpt } from '../../analysis/views/sources'
 import { memorySource } from '../../parsers/bytes/byte-source'
 import { faultline, faultlineJson } from '../helpers/cli'
 import { fixturePath } from '../helpers/fixtures'
@@ -61,7 +61,7 @@ describe('a listing', () => {
     const opcodes = workspace.inputs.flatMap(({ listing }) =>
       listing.flatMap((fn) => fn.instructions.map(({ opcode }) => opcode)),
     )
-    expect([...new Set(opcodes)].filter((opcode) => !describeOpcode(opcode))).toEqual([])
+    expect([...new Set(opcodes)].filter((opcode) => !opcodeOf({ opcode }).about)).toEqual([])
   })
 
   it('links to source and PTX lines, through inlining', async () => {

@@ -1,12 +1,13 @@
 import { hex } from '../../../parsers/bytes/hex'
-import { remember } from '../../../parsers/lazy'
+import { groupBy, remember } from '../../../parsers/lazy'
 import type { HintedAccess } from '../../../parsers/ptx/cache-hints'
+import { parseInstruction } from '../../../parsers/sass/instruction'
 import type { SassFunction } from '../../../parsers/sass/model'
 import { ascending } from '../../../parsers/sorted'
 import { registerLabel } from '../../isa/registers'
-import type { Finding, FunctionPlace, PolicyUse } from '../../model/findings'
-import { counted, listed } from '../../model/format'
-import { policyText } from './describe'
+import type { Audit, Finding, FunctionPlace, PolicyUse } from '../../model/findings'
+import { counted, listed, policyText } from '../../model/format'
+import { isMadeFrom } from './accesses'
 import { type Breakage, type Judgement, severityOf } from './judge'
 import type { WrittenHints } from './ptx-pairing'
 
@@ -26,10 +27,8 @@ type BrokenUse = JudgedUse & { breakage: Breakage }
 
 /** One finding for each cause. */
 export function breakageFindings(fn: SassFunction, place: FunctionPlace, uses: readonly JudgedUse[]): Finding[] {
-  const byCause = new Map<string, BrokenUse[]>()
-  for (const { breakage, ...rest } of uses)
-    if (breakage) remember(byCause, `${breakage.cause} ${breakage.doubt}`, () => []).push({ ...rest, breakage })
-  return [...byCause.values()].map((group) => {
+  const broken = uses.filter((use): use is BrokenUse => use.breakage !== null)
+  return groupBy(broken, ({ breakage }) => `${breakage.cause} ${breakage.doubt}`).map((group) => {
     const { breakage } = group[0]!
     const isMiscompile = breakage.cause === 'field-left-zero'
     const ids = group.flatMap(({ access }) => (isMiscompile ? [access.upper - 1, access.upper] : [access.upper]))
@@ -113,4 +112,41 @@ export function lostHintFinding(
     message: `No instruction has the policy of ${counted(lost.length, 'hinted access', 'hinted accesses')} in the PTX (${where}), and these of the same kind have none. ptxas removed the access or its hint, or the PTX is from another build.`,
     advice: [],
   }
+}
+
+const ADVICE_START = 'Compare with its healthy sibling '
+
+/** What the specialisations of a template, or the builds of a Triton kernel, have in common. */
+export function familyOf({ functionName, arch }: FunctionPlace): string | null {
+  const stem = functionName?.replace(/(?!\(anonymous namespace\))[<(].*/, '')
+  return stem ? `${arch} ${stem}` : null
+}
+
+export function wantsSibling({ rule, severity }: Finding): boolean {
+  return rule === RULE && severity !== 'note'
+}
+
+function isAsyncCopy({ instruction }: PolicyUse): boolean {
+  return isMadeFrom(parseInstruction(instruction, 0)?.opcode ?? '', 'cp.async.cg')
+}
+
+/** Points each broken function to another of its family in which every hinted LDGSTS is paired. */
+export function addSiblings(audit: Audit): Audit {
+  const unhealthy = new Set(
+    audit.policies.filter(({ status }) => status !== 'paired').map(({ functionId }) => functionId),
+  )
+  const healthy = new Map<string | null, PolicyUse[]>()
+  for (const use of audit.policies)
+    if (isAsyncCopy(use) && !unhealthy.has(use.functionId)) remember(healthy, familyOf(use), () => []).push(use)
+  healthy.delete(null)
+
+  const findings = audit.findings.map((finding) => {
+    const family = wantsSibling(finding) ? healthy.get(familyOf(finding)) : undefined
+    const sibling = family?.find(({ module }) => module === finding.module) ?? family?.[0]
+    if (!sibling) return finding
+    const where = sibling.module === finding.module ? '' : ` in ${sibling.module}`
+    const advice = `${ADVICE_START}${sibling.functionName}${where}, which has ${sibling.instruction} at ${sibling.offset}.`
+    return { ...finding, advice: [...finding.advice.filter((each) => !each.startsWith(ADVICE_START)), advice] }
+  })
+  return { ...audit, findings }
 }

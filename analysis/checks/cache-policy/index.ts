@@ -4,13 +4,11 @@ import { allEffectsOf } from '../../isa/effects'
 import type { Finding, FunctionPlace } from '../../model/findings'
 import { type Check, flowBlindSpots } from '../check'
 import { type DescriptorRead, findDescriptorReads, isMadeFrom } from './accesses'
-import { describePolicy } from './describe'
-import { breakageFindings, type JudgedUse, lostHintFinding, RULE } from './findings'
+import { addSiblings, breakageFindings, type JudgedUse, lostHintFinding, RULE } from './findings'
 import { judge, type Judgement, severityOf } from './judge'
 import { PolicyOrigins } from './origins'
-import { ALL_BITS } from './policy-bits'
+import { ALL_BITS, describePolicy } from './policy-bits'
 import { counterparts, findWrittenHints, placeInPtx, type WrittenHints } from './ptx-pairing'
-import { addSiblings } from './siblings'
 
 export const cachePolicy: Check = {
   rules: [RULE],

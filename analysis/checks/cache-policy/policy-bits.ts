@@ -1,4 +1,7 @@
+import { hex } from '../../../parsers/bytes/hex'
 import type { CreatedPolicy } from '../../../parsers/ptx/cache-hints'
+import type { PolicyUse } from '../../model/findings'
+import type { Origin } from './origins'
 
 /** A 32-bit word of which only the bits in `mask` are known. */
 export interface PartialWord {
@@ -39,4 +42,35 @@ export function isBuiltFrom(built: Policy, written: CreatedPolicy): boolean {
     (built.secondary === 'evict_first') === (written.secondary === 'evict_first') &&
     (built.fraction === null || written.fraction === null || Math.abs(built.fraction - written.fraction) <= 1 / 16)
   )
+}
+
+type PolicyDescription = Pick<
+  PolicyUse,
+  'policy' | 'secondary' | 'fraction' | 'isRange' | 'value' | 'origin' | 'argument'
+>
+
+/** The value that all of them have, if there is one. */
+function common<T>(values: T[]): T | null {
+  return new Set(values).size === 1 ? (values[0] ?? null) : null
+}
+
+function originName(origin: Origin): PolicyUse['origin'] {
+  if (origin.kind === 'parameter') return 'parameter'
+  return origin.kind === 'built' && origin.bits.mask === ALL_BITS ? 'constant' : 'computed'
+}
+
+export function describePolicy(origins: readonly Origin[], lower: PartialWord): PolicyDescription {
+  const words = origins.map((origin) => (origin.kind === 'built' ? origin.bits : null))
+  const policies = words.map((word) => word && decodePolicy(word))
+  const names = policies.map((policy) => policy?.primary)
+  const upper = common(words.map((word) => (word?.mask === ALL_BITS ? word.value : null)))
+  return {
+    policy: names.length > 0 && !names.includes(undefined) ? [...new Set(names)].join(' or ') : null,
+    secondary: common(policies.map((policy) => policy?.secondary ?? null)),
+    fraction: common(policies.map((policy) => policy?.fraction ?? null)),
+    isRange: common(policies.map((policy) => policy && policy.kind === 'range')),
+    value: upper !== null && lower.mask === ALL_BITS ? hex((BigInt(upper) << 32n) | BigInt(lower.value)) : null,
+    origin: origins.length === 0 ? null : (common(origins.map(originName)) ?? 'computed'),
+    argument: common(origins.map((origin) => (origin.kind === 'parameter' ? origin.argument : null))),
+  }
 }

@@ -1,7 +1,6 @@
 import type { Instruction, SassFunction } from '../../../parsers/sass/model'
-import type { BasicBlock, ControlFlowGraph } from '../../flow/cfg'
+import { type BasicBlock, type ControlFlowGraph, stepsWithinRoutine } from '../../flow/cfg'
 import { flowOf } from '../../flow/flow'
-import { stepsWithinRoutine } from '../../flow/routines'
 import { reversePostorder } from '../../flow/solver'
 import { allEffectsOf, type Effects, neverExecutes } from '../../isa/effects'
 import { convergenceOf } from '../../isa/opcodes'

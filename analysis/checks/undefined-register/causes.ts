@@ -1,4 +1,4 @@
-import { remember } from '../../../parsers/lazy'
+import { groupBy, remember } from '../../../parsers/lazy'
 import type { SassFunction } from '../../../parsers/sass/model'
 import { lastAtOrBefore } from '../../../parsers/sorted'
 import { flowOf } from '../../flow/flow'
@@ -18,10 +18,8 @@ export function groupByCause<T extends Read>(reads: readonly T[]): T[][] {
   for (const { index, register } of reads)
     leader[leaderOf(register)] = leaderOf(remember(firstAt, index, () => register))
 
-  const groups = new Map<RegisterId, T[]>()
-  for (const read of [...reads].sort((a, b) => a.index - b.index))
-    remember(groups, leaderOf(read.register), () => []).push(read)
-  return [...groups.values()]
+  const inOrder = [...reads].sort((a, b) => a.index - b.index)
+  return groupBy(inOrder, ({ register }) => leaderOf(register))
 }
 
 export interface Write {

@@ -8,9 +8,8 @@ import { allEffectsOf, operandRoles } from '../../isa/effects'
 import { memoryUsesOf } from '../../isa/memory-uses'
 import { controlOf, memoryEffectOf, opcodeOf } from '../../isa/opcodes'
 import { isPredicate, type RegisterId } from '../../isa/registers'
-import { setOnEntry } from './entry'
 import { isHarmlessRead } from './harmless'
-import type { Read } from './unwritten'
+import { type Read, setOnEntry } from './unwritten'
 
 export interface PartlyWrittenRead extends Read {
   /** The writes that reach it on the other paths. */

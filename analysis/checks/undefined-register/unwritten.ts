@@ -1,10 +1,12 @@
 import { type Instruction, type SassFunction, UNDECODED } from '../../../parsers/sass/model'
+import { stepsWithinRoutine } from '../../flow/cfg'
 import { flowOf } from '../../flow/flow'
-import { solveForward } from '../../flow/solver'
+import { reversePostorder, solveForward } from '../../flow/solver'
+import { CALLER_MAY_SET, STACK_POINTER } from '../../isa/abi'
+import { endsThread } from '../../isa/control'
 import { allEffectsOf, type Effects } from '../../isa/effects'
-import { movesToUniform } from '../../isa/idioms'
+import { movesToUniform, opensWithBarrierReset } from '../../isa/idioms'
 import { ALL_REGISTERS, fileOf, REGISTER_COUNT, type RegisterId, registerRun, RegisterSet } from '../../isa/registers'
-import { setOnEntry } from './entry'
 import { fateIfSelected, isHarmlessRead, maySave } from './harmless'
 
 export interface Read {
@@ -119,4 +121,20 @@ function withinReachOf({ operands }: Instruction): readonly RegisterId[] {
   const named = operands.flatMap((operand) => (operand.kind === 'register' ? [operand] : []))
   if (named.length === 0 || operands.some(({ kind }) => kind === 'word' || kind === 'symbol')) return ALL_REGISTERS
   return named.flatMap((operand) => registerRun(operand, REGISTER_COUNT))
+}
+
+/** cuobjdump does not say which functions are kernels. A kernel loads its own stack pointer, and exits. */
+export function isKernel(fn: SassFunction): boolean {
+  if (fn.kind !== 'unknown') return fn.kind === 'kernel'
+  const { blocks } = flowOf(fn).cfg
+  const ends = reversePostorder(blocks.length, [0], (id) => stepsWithinRoutine(blocks[id]!)).map((id) => blocks[id]!)
+  const effects = allEffectsOf(fn)
+  const first = effects.find(({ reads, writes }) => reads.includes(STACK_POINTER) || writes.includes(STACK_POINTER))
+  if (ends.some(({ transfer }) => transfer?.kind === 'return')) return false
+  return first ? !first.reads.includes(STACK_POINTER) : ends.some(({ last }) => endsThread(fn.instructions[last]!))
+}
+
+export function setOnEntry(fn: SassFunction, kernel: boolean): RegisterSet {
+  const setByLaunch = opensWithBarrierReset(fn.instructions) ? allEffectsOf(fn)[0]!.reads : []
+  return new RegisterSet(kernel ? setByLaunch : CALLER_MAY_SET)
 }

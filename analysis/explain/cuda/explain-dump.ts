@@ -1,10 +1,15 @@
-import type { ExplainedFault } from '../../model/facts'
+import { hexOrNull } from '../../../parsers/bytes/hex'
+import type { SalvagedException } from '../../../parsers/cuda-core/salvage'
+import { groupBy } from '../../../parsers/lazy'
+import { exceptionOf } from '../../machine/exceptions'
+import { combined, type ExplainedFault, fact, gap, newFault } from '../../model/facts'
 import { archName } from '../../model/format'
 import type { Input } from '../../workspace/inputs/input'
-import { openDump } from '../../workspace/opened-dump'
+import { LoadedModules, openDump } from '../../workspace/opened-dump'
 import type { Workspace } from '../../workspace/workspace'
 import { type Explanation, MOST_SITES } from '../explanation'
-import { explainFault } from './fault/explain-fault'
+import { explainCode, instructionEvidence } from '../site'
+import { explainFault, sourceLineGaps } from './fault/explain-fault'
 import { findFaultSites } from './fault/sites'
 import { explainHang } from './hang/explain-hang'
 
@@ -33,4 +38,44 @@ export async function explainDump(input: Input, workspace: Workspace): Promise<E
     },
     warnings: [...dump.warnings, ...(sites.length > MOST_SITES ? [tooMany] : [])],
   }
+}
+
+/** For a dump with no section table: the exceptions that its SMs recorded, in the code that was salvaged. */
+export async function explainSalvage(input: Input, workspace: Workspace): Promise<Explanation | null> {
+  if (!input.salvagedExceptions) return null
+  const modules = new LoadedModules(workspace, input)
+  const sites = groupBy(input.salvagedExceptions, ({ exception, errorPc }) => `${exception} ${errorPc}`)
+  const faults: ExplainedFault[] = []
+  for (const site of sites.sort((a, b) => b.length - a.length).slice(0, MOST_SITES))
+    faults.push(await explainSite(modules, site))
+  const headline = { kind: 'salvage', data: { cubins: input.cubins!.length } } as const
+  return {
+    faults: faults.sort((a, b) => Number(a.offset === null) - Number(b.offset === null)),
+    waits: [],
+    outcome: { headline, facts: [], gaps: [gap('noThreadTable', { lacks: 'fault' })] },
+    environment: { arch: archName(input.cubins![0]!.arch) },
+    warnings: [...modules.warnings],
+  }
+}
+
+async function explainSite(modules: LoadedModules, site: SalvagedException[]): Promise<ExplainedFault> {
+  const { workspace, input } = modules
+  const { errorPc: pc } = site[0]!
+  const exception = exceptionOf(site[0]!.exception)
+  const location = pc === null ? null : modules.locate(pc, null)
+  const kernel = location?.fn.kind === 'kernel' ? location.fn.name : null
+  const raised = { exception, sms: site.map(({ sm }) => sm), pc, isInCode: location !== null }
+  return combined(newFault(exception.kind, input.name), await explainCode(workspace, exception.kind, location, null), {
+    exception: exception.name,
+    count: site.length,
+    kernel: kernel ? workspace.kernelName(kernel) : null,
+    pc: hexOrNull(pc),
+    facts: [
+      fact('salvagedException', location ? 'derived' : 'suspected', raised, location && instructionEvidence(location)),
+    ],
+    gaps: [
+      gap('noThreadTable', { lacks: location ? 'thread' : 'instruction' }),
+      ...sourceLineGaps(location && [location]),
+    ],
+  })
 }

@@ -3,9 +3,8 @@ import { CONSTANT_REGISTER, type ConstantOperand } from '../../../parsers/sass/m
 import { effectsOf, operandRoles } from '../../isa/effects'
 import { controlOf } from '../../isa/opcodes'
 import { isPredicate, type RegisterId, registerLabel, registerRun } from '../../isa/registers'
-import { truthOf } from '../../machine/execute'
 import { BEFORE_HISTORY, type Replay } from '../../machine/replay'
-import { joinWords } from '../../machine/values'
+import { joinWords, truthOf } from '../../machine/values'
 import type { ExplainedOperand } from '../../model/facts'
 import type { SliceStep } from '../../model/faults'
 

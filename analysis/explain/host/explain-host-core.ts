@@ -6,10 +6,9 @@ import type { HostCrash, HostMapping } from '../../model/host'
 import type { Input } from '../../workspace/inputs/input'
 import type { Workspace } from '../../workspace/workspace'
 import type { Explanation } from '../explanation'
-import { diagnose } from './diagnose'
+import { diagnose, signalOf } from './diagnose'
 import { type LoadedBinary, withBinaryAt } from './find-binary'
 import { MachineState } from './machine-state'
-import { signalOf } from './signals'
 
 /** What a debugger stops a process with, to take a core of it. */
 const NOT_A_CRASH = new Set(['signal 0', 'SIGSTOP', 'SIGINT'])

@@ -10,7 +10,6 @@ import type { Workspace } from '../../workspace/workspace'
 import { addressMeaning } from '../address-meaning'
 import type { InspectOptions } from '../explanation'
 import { type Join, joinPlace, NO_JOIN, unlessHarmless } from './join'
-import { kindOfEvent } from './kinds'
 import { isLocalSymbol } from './search'
 import { withJoin } from './with-join'
 
@@ -125,4 +124,36 @@ async function instructionThatStopped(workspace: Workspace, { kind }: ExplainedF
   const { sass } = await workspace.loader.load(fn)
   const before = sass.instructions[indexAtOffset(sass, offset) - 1]
   return before && opcodeOf(before).raises === kind ? { ...stopped, location: { fn, offset: before.offset } } : NO_JOIN
+}
+
+/** By the words that the tools use, in lower case and with spaces. The first that fits counts. */
+const KINDS: [RegExp, FaultKind][] = [
+  [/\brace\b|hazard/, 'race'],
+  [/barrier error|deadlock/, 'barrier-divergence'],
+  [/assert/, 'assert'],
+  [/\btrap\b/, 'trap'],
+  [/timed out|timeout|lockup|overrun/, 'timeout'],
+  [/block (?:is )?not present/, 'cluster-block-missing'],
+  [/stack (?:overflow|error)/, 'stack-overflow'],
+  [/(?:invalid|misaligned) (?:pc|program counter)|pc overflow/, 'invalid-pc'],
+  [/illegal instr|(?:misaligned|out of range) reg/, 'illegal-instruction'],
+  [/misaligned/, 'misaligned-address'],
+  [/addr(?:ess)? space|managed memory|nonmigratable/, 'invalid-address-space'],
+  [/out of range|constant address|const addr|(?:tensor memory|tmem) access/, 'out-of-range-address'],
+  [/illegal (?:address|memory)|mmu (?:fault|nack)/, 'illegal-address'],
+]
+const INVALID_ACCESS = /^(?:Potential )?invalid _*(?:global|shared|local|constant|read|write|atomic)/i
+
+export function kindOfWords(words: string): FaultKind {
+  const plain = words.toLowerCase().replace(/[_-]/g, ' ')
+  return KINDS.find(([pattern]) => pattern.test(plain))?.[1] ?? 'other'
+}
+
+function kindOfEvent({ reporter, what, access, details }: LogEvent): FaultKind {
+  if (reporter === 'assert') return 'assert'
+  if (reporter !== 'sanitizer' || !INVALID_ACCESS.test(what)) return kindOfWords(what)
+  const verdict = details.join(' ')
+  if (verdict.includes('misaligned')) return 'misaligned-address'
+  if (verdict.includes('is located in a block')) return 'cluster-block-missing'
+  return access?.space && access.space !== 'global' ? 'out-of-range-address' : 'illegal-address'
 }

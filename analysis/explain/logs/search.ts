@@ -3,7 +3,7 @@ import type { OneOf } from '../../model/facts'
 import type { DoubtData } from '../../model/facts/logs'
 import { baseName } from '../../model/format'
 import type { CodeFunction, CodeLocation } from '../../workspace/code/catalog'
-import { allFunctions, bestNamed, functionsNamed, hasTrueOffsets } from '../../workspace/code/find-functions'
+import { allFunctions, bestNamed, functionsNamed, hasTrueOffsets } from '../../workspace/code/names'
 import type { Workspace } from '../../workspace/workspace'
 
 /** What a text says about a place in the code. */

@@ -1,10 +1,12 @@
 import { hex, hexOrNull } from '../../../parsers/bytes/hex'
 import { remember } from '../../../parsers/lazy'
-import type { DumpRecord } from '../../../parsers/mudmp/mudmp'
-import type { MudmpRecord, WaveGroup } from '../../model/mudmp'
+import type { DumpedArgument } from '../../../parsers/mudmp/header'
+import type { DumpRecord, MmuLine } from '../../../parsers/mudmp/mudmp'
+import { isPointerType, scalarText } from '../../machine/arguments'
+import type { Argument } from '../../model/faults'
+import type { MudmpRecord, PointerMatch, WaveGroup } from '../../model/mudmp'
 import type { Workspace } from '../../workspace/workspace'
 import { loggedKernel } from '../logs/explain-event'
-import { describeArguments, matchPointers } from './arguments'
 
 export function describeRecord(workspace: Workspace, input: string, record: DumpRecord): MudmpRecord {
   const { header, line, time, exceptionType, gpu, otherLines, omittedLines } = record
@@ -50,4 +52,58 @@ function waveGroups(workspace: Workspace, { groups, liveSlots, line }: DumpRecor
   const unnamed = { line, kernel: null, offset: null, status: null, waves: 0, otherLines: [] }
   for (const pc of liveSlots.values()) remember(byPc, pc, () => ({ ...unnamed, pc: hex(pc) })).waves++
   return [...byPc.values()]
+}
+
+/** The dump gives no sizes of buffers. Past this, a pointer below the address says nothing about it. */
+const FURTHEST = 1n << 24n
+/** The MMU seems to report addresses rounded down to this. */
+const GRANULE = 16n
+
+function describeArguments(dumped: readonly DumpedArgument[]): Argument[] {
+  return dumped.map(({ type, value, words, text }, index) => {
+    const bits = words?.reduceRight((sum, word) => (sum << 32n) | BigInt(word), 0n) ?? value
+    const size = words ? words.length * 4 : value === null ? null : Math.ceil((text.length - 2) / 2)
+    return {
+      index,
+      type,
+      size,
+      offset: null,
+      value: bits === null ? null : hex(bits),
+      text:
+        value === null ? text || null : value === 0n && isPointerType(type) ? 'null' : scalarText(value, size!, type),
+      confidence: text ? 'recorded' : null,
+    }
+  })
+}
+
+interface Pointer {
+  argument: number
+  fieldOffset: number | null
+  value: bigint
+  isReadOnly: boolean
+}
+
+/** A struct's types are not given, so any aligned pair of words that could be an address counts. Zeros are no sign. */
+function pointersIn({ type, value, words }: DumpedArgument, argument: number): Pointer[] {
+  if (value !== null)
+    return isPointerType(type) ? [{ argument, fieldOffset: null, value, isReadOnly: /const ?\*[^*]*$/.test(type) }] : []
+  return (words ?? []).flatMap((low, index) => {
+    const high = words![index + 1] ?? 0
+    if (index % 2 !== 0 || high === 0 || high > 0xffff) return []
+    return [{ argument, fieldOffset: index * 4, value: (BigInt(high) << 32n) | BigInt(low), isReadOnly: false }]
+  })
+}
+
+/** The pointers nearest below a faulting address. */
+function matchPointers({ address, direction }: MmuLine, dumped: readonly DumpedArgument[]): PointerMatch[] {
+  const near = dumped.flatMap(pointersIn).flatMap((pointer) => {
+    const distance = address - pointer.value
+    return distance > -GRANULE && distance < FURTHEST ? [{ ...pointer, distance: Math.max(0, Number(distance)) }] : []
+  })
+  const least = near.reduce((nearest, { distance }) => Math.min(nearest, distance), Infinity)
+  const nearest = near.filter(({ distance }) => distance === least)
+  const writable = nearest.filter(({ isReadOnly }) => !isReadOnly)
+  return (direction === 'write' && writable.length > 0 ? writable : nearest).map(
+    ({ argument, fieldOffset, value, distance }) => ({ argument, fieldOffset, pointer: hex(value), distance }),
+  )
 }

@@ -4,11 +4,11 @@ import type { Audit, FunctionPlace } from '../../model/findings'
 import { counted } from '../../model/format'
 import { type InputSummary, type Report, SCHEMA_VERSION, UNKNOWN_ENVIRONMENT } from '../../model/report'
 import { auditHeadline } from '../../wording/verdict'
-import { EVERYTHING, nothingSelected, type Selection } from '../../workspace/code/selection'
+import { nothingSelected, type Selection } from '../../workspace/code/selection'
 import { damageIn, type Input } from '../../workspace/inputs/input'
-import type { Workspace } from '../../workspace/workspace'
+import type { Progress, Workspace } from '../../workspace/workspace'
 import { summariseInput } from '../inspect/inspect'
-import { auditCode, type AuditedCode } from './audit'
+import { auditCode, type AuditedCode, type WorkerPool } from './audit'
 import type { AuditWorker, Damage } from './audit-worker'
 
 /** What an audit met, besides the functions in `coverage`. */
@@ -37,7 +37,7 @@ export interface OpenedInputs {
   damage: Damage[]
 }
 
-export type AuditPart = OpenedInputs & { code: AuditedCode }
+type AuditPart = OpenedInputs & { code: AuditedCode }
 
 export function summariseOpened(inputs: readonly Input[]): OpenedInputs {
   const holdsCode = ({ cubins, listing, ptx }: Input): boolean => Boolean(cubins ?? listing ?? ptx)
@@ -49,26 +49,45 @@ export function summariseOpened(inputs: readonly Input[]): OpenedInputs {
   }
 }
 
-export function damageOf(part: AuditPart): Damage[] {
-  return [...part.damage, ...part.code.damage]
+export interface AuditJob {
+  pool: WorkerPool<AuditWorker>
+  /** Opens one group of inputs after another in the pool's workers. */
+  groups: AsyncIterable<OpenedInputs> | OpenedInputs[]
+  selection: Selection
+  /** What the user named, for errors. */
+  paths: readonly string[]
+  progress: (update: Progress) => void
 }
 
-/** Audits the open inputs with one worker, which takes a task at a time. */
-export async function auditAlone(workspace: Workspace, worker: AuditWorker, selection: Selection): Promise<AuditPart> {
-  let queue: Promise<unknown> = Promise.resolve()
-  const pool = {
-    size: 1,
-    run: <T>(task: (worker: AuditWorker) => Promise<T>) => (queue = queue.then(() => task(worker))) as Promise<T>,
-  }
-  const code = await auditCode(pool, selection, (update) => workspace.services.progress(update))
-  return { ...summariseOpened(workspace.inputs), code }
+const damageOf = (part: AuditPart): Damage[] => [...part.damage, ...part.code.damage]
+
+/** The one driver of every audit. It rejects if no function could be checked. */
+export async function runAudit({
+  pool,
+  groups,
+  selection,
+  paths,
+  progress,
+}: AuditJob): Promise<{ report: AuditReport; damage: Damage[] }> {
+  const parts: AuditPart[] = []
+  for await (const opened of groups) parts.push({ ...opened, code: await auditCode(pool, selection, progress) })
+  requireChecked(parts, selection, paths)
+  return { report: auditReport(parts), damage: parts.flatMap(damageOf) }
 }
 
-export async function auditWorkspace(workspace: Workspace, worker: AuditWorker): Promise<AuditReport> {
-  return auditReport([await auditAlone(workspace, worker, EVERYTHING)])
+/** Audits the open inputs with one worker. */
+export async function auditWorkspace(
+  { inputs, services }: Workspace,
+  worker: AuditWorker,
+  selection: Selection,
+): Promise<AuditReport> {
+  const pool: WorkerPool<AuditWorker> = { size: 1, run: (task) => task(worker) }
+  const paths = inputs.map(({ name }) => name)
+  return (await runAudit({ pool, groups: [summariseOpened(inputs)], selection, paths, progress: services.progress }))
+    .report
 }
 
-export function auditReport(parts: readonly AuditPart[]): AuditReport {
+function auditReport(parts: readonly AuditPart[]): AuditReport {
   const total = (count: (part: AuditPart) => number): number => parts.reduce((sum, part) => sum + count(part), 0)
   const combined = combineAudits(parts.flatMap(({ code }, nth) => code.audits.map((audit) => inPart(nth, audit))))
   const uncheckedFunctions = total(({ code }) => code.uncheckedFunctions)
@@ -97,7 +116,7 @@ export function auditReport(parts: readonly AuditPart[]): AuditReport {
 }
 
 /** An audit of nothing must not pass for a clean one. */
-export function requireChecked(parts: readonly AuditPart[], selection: Selection, paths: readonly string[]): void {
+function requireChecked(parts: readonly AuditPart[], selection: Selection, paths: readonly string[]): void {
   if (parts.some(({ code }) => code.audits.length > 0)) return
   const [damage] = parts.flatMap(damageOf)
   const [missing] = parts.flatMap(({ code }) => code.missing)

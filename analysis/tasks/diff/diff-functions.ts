@@ -1,14 +1,18 @@
+import { hex } from '../../../parsers/bytes/hex'
 import { InputError } from '../../../parsers/errors'
 import type { SassFunction } from '../../../parsers/sass/model'
+import { ascending, lastAtOrBefore } from '../../../parsers/sorted'
 import { checkFunction } from '../../checks/run-checks'
-import type { DiffRow, DiffSide, FunctionDiff } from '../../model/diff'
+import { registerLabel } from '../../isa/registers'
+import type { DiffLine, DiffRow, DiffSide, FunctionDiff } from '../../model/diff'
 import type { Finding } from '../../model/findings'
-import { counted, listed } from '../../model/format'
+import { counted, listed, listingOffset } from '../../model/format'
 import type { CodeFunction } from '../../workspace/code/catalog'
-import { codeHash, type Sha256 } from '../../workspace/code/code-hash'
+import { codeHash, type Sha256 } from '../../workspace/code/listing-match'
 import { ptxFor } from '../../workspace/code/ptx-sources'
 import type { Workspace } from '../../workspace/workspace'
-import { diffRows } from './diff-rows'
+import { Alignment, type Keys, type Pair } from './align'
+import { deepen, numbering, type Shape, shapesOf, type Source } from './shapes'
 
 function headlineOf(rows: readonly DiffRow[], isIdentical: boolean): string {
   const tally = (['changed', 'added', 'removed', 'moved'] as const)
@@ -66,4 +70,132 @@ export async function diffFunctions(
   }
   const sides = { good: side('good', 'bad', good, goodCode), bad: side('bad', 'good', bad, badCode) }
   return { ...sides, headline: headlineOf(rows, sides.good.codeHash === sides.bad.codeHash), rows }
+}
+
+/** How many steps back along the flow of values the most exact keys look. */
+const DEPTH = 8
+const MOST_ROUNDS = 6
+const MOST_REASONS = 2
+
+/** Keys that follow the pairs made so far to their readers, past an operand whose own writer has changed. */
+function keysByPairedSources(good: Shape[], bad: Shape[], pairs: Pair[], numberOf: (text: string) => number): Keys {
+  function keysOf(shapes: Shape[], side: 0 | 1): number[] {
+    const pairOf = new Map(pairs.map((pair) => [pair[side], pair[1]]))
+    return shapes.map(({ text, sources }, index) => {
+      const origins = sources.map(({ writers }) =>
+        writers
+          .flatMap((writer) => pairOf.get(writer.index) ?? [])
+          .sort(ascending)
+          .join('|'),
+      )
+      const canPair = !pairOf.has(index) && origins.some(Boolean)
+      return canPair ? numberOf(`${text} from ${origins.join()}`) : -1 - side
+    })
+  }
+  return { good: keysOf(good, 0), bad: keysOf(bad, 1) }
+}
+
+function alignShapes(good: Shape[], bad: Shape[]): Alignment {
+  const numberOf = numbering()
+  const keysBy = (key: (shape: Shape) => string): Keys => ({
+    good: good.map((shape) => numberOf(key(shape))),
+    bad: bad.map((shape) => numberOf(key(shape))),
+  })
+  const levels = [keysBy(({ text }) => text)]
+  for (let depth = 0; depth < DEPTH; depth++)
+    levels.push({ good: deepen(good, levels[depth]!.good, numberOf), bad: deepen(bad, levels[depth]!.bad, numberOf) })
+  const alignment = new Alignment()
+  for (const depth of [DEPTH, 4, 2, 1]) {
+    alignment.extend(levels[depth]!)
+    for (let round = 0; round < MOST_ROUNDS; round++)
+      if (!alignment.extend(keysByPairedSources(good, bad, alignment.pairs, numberOf))) break
+  }
+  alignment.extendInOrder(levels[0]!)
+  alignment.extendInOrder(keysBy(({ instruction }) => instruction.opcode))
+  return alignment
+}
+
+const placeText = (shapes: Shape[], index: number): string => listingOffset(hex(shapes[index]?.instruction.offset ?? 0))
+
+function sourceText(shapes: Shape[], { register, writers, mayBeUnwritten }: Source): string {
+  const name = registerLabel(register)
+  if (writers.length === 0) return `${name} is never written`
+  const places = writers.slice(0, 3).map(({ index }) => placeText(shapes, index))
+  const more = writers.length > 3 ? ['elsewhere'] : []
+  return `${name} comes from ${listed([...places, ...more])}${mayBeUnwritten ? ', or is never written' : ''}`
+}
+
+/** Compares instructions of equal shape: do their operands and targets correspond under the alignment? */
+function comparer(good: Shape[], bad: Shape[], ordered: Pair[], moved: Pair[]): (pair: Pair) => string | null {
+  const inBad = new Map([...ordered, ...moved])
+  const paired = new Set(inBad.values())
+  // A writer that one side lacks is a difference already, and is not counted again at each of its readers.
+  const originOf = (
+    shapes: Shape[],
+    source: Source,
+    byValue: boolean,
+    translate: (index: number) => number | undefined,
+  ): string => {
+    const writers = source.writers.map(({ index, result }) => {
+      const { isConstant, text } = shapes[index]!
+      return `${byValue && isConstant ? text : (translate(index) ?? 'unpaired')}.${result}`
+    })
+    return `${[...new Set(writers)].sort().join()} ${source.mayBeUnwritten}`
+  }
+  // A target stands for the first aligned instruction from there on.
+  const landing = (side: 0 | 1): ((index: number) => number) => {
+    const indices = ordered.map((pair) => pair[side])
+    return (index) => lastAtOrBefore(indices, index - 1, (each) => each)
+  }
+  const [goodLanding, badLanding] = [landing(0), landing(1)]
+
+  return ([goodIndex, badIndex]) => {
+    const [before, after] = [good[goodIndex]!, bad[badIndex]!]
+    const reasons = after.sources.flatMap((source, nth) => {
+      const other = before.sources[nth]
+      if (!other) return []
+      const isSame = [false, true].some(
+        (byValue) =>
+          originOf(good, other, byValue, (index) => inBad.get(index)) ===
+          originOf(bad, source, byValue, (index) => (paired.has(index) ? index : undefined)),
+      )
+      return isSame ? [] : [`${sourceText(bad, source)} (good: ${sourceText(good, other)})`]
+    })
+    if (before.targets.map(goodLanding).join() !== after.targets.map(badLanding).join())
+      reasons.push('it goes to another place')
+    return [...new Set(reasons)].slice(0, MOST_REASONS).join('; ') || null
+  }
+}
+
+export function diffRows(goodCode: SassFunction, badCode: SassFunction): DiffRow[] {
+  const [good, bad] = [shapesOf(goodCode), shapesOf(badCode)]
+  const { ordered, moved } = alignShapes(good, bad)
+  const differenceOf = comparer(good, bad, ordered, moved)
+  const movedTo = new Map(moved)
+  const movedFrom = new Map(moved.map(([from, to]) => [to, from]))
+  const line = ({ instruction }: Shape): DiffLine => ({ offset: hex(instruction.offset), text: instruction.text })
+
+  const rows: DiffRow[] = []
+  let [atGood, atBad] = [0, 0]
+  for (const pair of [...ordered, [good.length, bad.length] satisfies Pair]) {
+    for (; atGood < pair[0]; atGood++) {
+      const to = movedTo.get(atGood)
+      const isMoved = to !== undefined && differenceOf([atGood, to]) === null
+      const reason = isMoved ? `moved to ${placeText(bad, to)}` : null
+      rows.push({ status: isMoved ? 'moved' : 'removed', good: line(good[atGood]!), bad: null, reason })
+    }
+    for (; atBad < pair[1]; atBad++) {
+      const from = movedFrom.get(atBad)
+      const difference = from === undefined ? null : differenceOf([from, atBad])
+      const isMoved = from !== undefined && difference === null
+      const reason = isMoved ? `moved from ${placeText(good, from)}` : difference
+      rows.push({ status: isMoved ? 'moved' : 'added', good: null, bad: line(bad[atBad]!), reason })
+    }
+    const [before, after] = [good[atGood++], bad[atBad++]]
+    if (!before || !after) break
+    const reason = before.text === after.text ? differenceOf(pair) : null
+    const isSame = before.text === after.text && reason === null
+    rows.push({ status: isSame ? 'same' : 'changed', good: line(before), bad: line(after), reason })
+  }
+  return rows
 }

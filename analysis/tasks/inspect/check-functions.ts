@@ -1,4 +1,4 @@
-import { addSiblings, familyOf, wantsSibling } from '../../checks/cache-policy/siblings'
+import { addSiblings, familyOf, wantsSibling } from '../../checks/cache-policy/findings'
 import { checkFunction, combineAudits } from '../../checks/run-checks'
 import type { Audit } from '../../model/findings'
 import type { CodeFunction } from '../../workspace/code/catalog'
@@ -43,7 +43,7 @@ function codeOutsideDumps({ catalog }: Workspace): CodeFunction[] {
 const MOST_SIBLINGS = 8
 
 /** For an audit of a few functions: looks through the rest of their modules for a healthy sibling of a broken one. */
-export async function withSiblings(workspace: Workspace, audit: Audit): Promise<Audit> {
+async function withSiblings(workspace: Workspace, audit: Audit): Promise<Audit> {
   const candidates = audit.findings.filter(wantsSibling).flatMap((finding) => {
     const broken = workspace.catalog.function(finding.functionId)
     return broken.module

@@ -1,6 +1,6 @@
 import { InputError } from '../../../parsers/errors'
 import { remember } from '../../../parsers/lazy'
-import { counted, listed } from '../../model/format'
+import { counted, grouped, listed } from '../../model/format'
 import { SCHEMA_VERSION, type Verdict } from '../../model/report'
 import type { TriageGroup, TriageReport, TriageRole } from '../../model/triage'
 import type { Progress } from '../../workspace/workspace'
@@ -92,12 +92,12 @@ function verdictOf(groups: readonly TriageGroup[]): Verdict {
     groups.reduce((sum, group) => sum + (group.role === role ? group.members.length : 0), 0)
   const [culprits, suspects, bystanders, quiet] = ROLES.map(count) as [number, number, number, number]
   const kinds = groups.filter(({ role }) => role === 'culprit').length
-  const amount = (number: number): string => number.toLocaleString('en-US')
+
   const parts = [
-    culprits && `${amount(culprits)} faulted${kinds > 1 ? ` in ${kinds} ways` : ''}`,
-    suspects && `${amount(suspects)} stopped with no fault`,
-    bystanders && `${amount(bystanders)} waited in a collective`,
-    quiet && `${amount(quiet)} showed no crash`,
+    culprits && `${grouped(culprits)} faulted${kinds > 1 ? ` in ${kinds} ways` : ''}`,
+    suspects && `${grouped(suspects)} stopped with no fault`,
+    bystanders && `${grouped(bystanders)} waited in a collective`,
+    quiet && `${grouped(quiet)} showed no crash`,
   ]
   const headline = `Of ${counted(culprits + suspects + bystanders + quiet, 'input')}, ${listed(parts.filter((part) => part !== 0))}`
   const [first] = groups as [TriageGroup]

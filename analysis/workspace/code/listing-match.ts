@@ -1,5 +1,6 @@
 import { viewOf } from '../../../parsers/bytes/cursor'
 import { hex } from '../../../parsers/bytes/hex'
+import { remember } from '../../../parsers/lazy'
 import type { ListedFunction } from '../../../parsers/listing/listing'
 import {
   CONSTANT_REGISTER,
@@ -9,6 +10,7 @@ import {
   type SassFunction,
 } from '../../../parsers/sass/model'
 import { NOP_OPCODE, OPCODE_BITS } from '../../isa/encoding'
+import type { CodeFunction } from './catalog'
 
 /** `exact`: every instruction was compared by its encoding. `shape`: some had none, so only their text could be. */
 export type ListingMatch = { fit: 'exact' | 'shape' } | { fit: 'refused'; because: string }
@@ -16,7 +18,7 @@ export type ListingMatch = { fit: 'exact' | 'shape' } | { fit: 'refused'; becaus
 /** The bytes of an instruction that can hold a general register. */
 const REGISTER_BYTES = [2, 3, 4, 8]
 /** Relocations patch an immediate, which lies between the destination and the control bits. */
-export const PATCHABLE_BYTES = { first: 2, end: 11 }
+const PATCHABLE_BYTES = { first: 2, end: 11 }
 
 /** Says whether a listing shows the machine code of `actual`. */
 export function matchListing(listed: ListedFunction, actual: SassFunction & { code: Uint8Array }): ListingMatch {
@@ -64,4 +66,24 @@ function couldEncode({ guard, operands }: Instruction, word: Uint8Array): boolea
 function generalRegisters(operand: Operand): number[] {
   const registers = operand.kind === 'register' ? [operand] : 'registers' in operand ? operand.registers : []
   return registers.filter(({ file, index }) => file === 'R' && index !== CONSTANT_REGISTER).map(({ index }) => index)
+}
+
+/** Returns lower-case hexadecimal. */
+export type Sha256 = (data: Uint8Array | string) => string
+
+const hashes = new WeakMap<CodeFunction, string>()
+
+function hashedContent({ origin }: CodeFunction): Uint8Array | string {
+  if ('listed' in origin)
+    return origin.listed.code ?? origin.listed.instructions.map(({ offset, text }) => `${offset} ${text}\n`).join('')
+  const { cubin, entry } = origin
+  const code = new Uint8Array(cubin.code(entry))
+  for (const { offset } of cubin.elf.relocationsOf(entry.section))
+    code.fill(0, offset + PATCHABLE_BYTES.first, offset + PATCHABLE_BYTES.end)
+  return code
+}
+
+/** The same in a cubin and in every dump that it was loaded in. Saved notes depend on it, so it must never change. */
+export function codeHash(fn: CodeFunction, sha256: Sha256): string {
+  return remember(hashes, fn, () => sha256(hashedContent(fn)))
 }

@@ -1,4 +1,8 @@
+import { unlessDamaged } from '../../../parsers/errors'
+import { remember } from '../../../parsers/lazy'
 import { OMITTED, splitList } from '../../../parsers/text/lists'
+import type { Workspace } from '../workspace'
+import type { CodeFunction } from './catalog'
 
 /** A function's name, with what differs between the tools' spellings taken out. */
 export interface ParsedName {
@@ -88,4 +92,55 @@ function listFit(given: string[] | null, actual: string[] | null): number | null
     else if (!/[<(]/.test(item + other) || numbers(item) !== numbers(other)) return null
   }
   return agreeing + Number(given.length === actual.length)
+}
+
+const functionLists = new WeakMap<Workspace, CodeFunction[]>()
+
+/** Every function in the open inputs. A damaged module has none. */
+export function allFunctions(workspace: Workspace): CodeFunction[] {
+  const { catalog, services } = workspace
+  return remember(functionLists, workspace, () =>
+    catalog.modules.flatMap((module, done) => {
+      services.progress({ task: 'Looking through the code', done, total: catalog.modules.length })
+      return unlessDamaged(
+        () => module.functions(),
+        () => [],
+      )
+    }),
+  )
+}
+
+/** The items whose mangled names fit a name, however a tool or a person spelled it. Only the best fits are kept. */
+export function bestNamed<T>(
+  workspace: Workspace,
+  name: string,
+  items: readonly T[],
+  mangledNameOf: (item: T) => string | null,
+): T[] {
+  const exact = items.filter((item) => mangledNameOf(item) === name)
+  if (exact.length > 0) return exact
+  if (name.startsWith('_Z') && name.endsWith('...'))
+    return items.filter((item) => mangledNameOf(item)?.startsWith(name.slice(0, -3)))
+
+  const { services } = workspace
+  const given = parseName(services.demangle(name))
+  const fits = items.flatMap((item) => {
+    const mangled = mangledNameOf(item)
+    // A mangled name holds its identifiers as they are, which spares demangling a whole library.
+    const fit = mangled?.includes(given.path.at(-1) ?? '')
+      ? nameFit(given, parseName(services.demangle(mangled)))
+      : null
+    return fit === null ? [] : [{ item, fit }]
+  })
+  const best = fits.reduce((most, { fit }) => Math.max(most, fit), -Infinity)
+  return fits.filter(({ fit }) => fit === best).map(({ item }) => item)
+}
+
+export function functionsNamed(workspace: Workspace, name: string): CodeFunction[] {
+  return bestNamed(workspace, name, allFunctions(workspace), (fn) => fn.name)
+}
+
+/** False for a scrap of a listing whose offsets count only from its own first line. */
+export function hasTrueOffsets({ origin }: CodeFunction): boolean {
+  return !('listed' in origin) || origin.listed.startIsKnown
 }

@@ -1,10 +1,17 @@
 import type { Cubin } from '../../../parsers/cubin/cubin'
 import { unlessDamaged } from '../../../parsers/errors'
 import { remember } from '../../../parsers/lazy'
-import type { PtxSource } from '../../checks/check'
 import { type EmbeddedPtx, type Input, isDump } from '../inputs/input'
 import type { Workspace } from '../workspace'
 import type { CodeFunction } from './catalog'
+
+/** PTX that a function may have been built from. */
+export interface PtxSource {
+  /** The same object for every function of a module, so that it is parsed once. */
+  ptx: { label: string; text(): string }
+  /** The line that an instruction came from, where the cubin records it. */
+  lineOf?(offset: number): number | null
+}
 
 const described = new WeakMap<EmbeddedPtx | Cubin, PtxSource['ptx']>()
 const givenBeside = new WeakMap<Input, { input: Input; ptx: EmbeddedPtx }[]>()

@@ -2,8 +2,7 @@ import type { ByteSource } from '../../../parsers/bytes/byte-source'
 import { InputError, unlessDamaged } from '../../../parsers/errors'
 import { cleanLines } from '../../../parsers/text/clean'
 import { isText, type RawLine, readLines } from '../../../parsers/text/lines'
-import { isSavedReport } from '../../tasks/triage/entries'
-import { BINARY_FORMATS, TEXT_FORMATS } from './formats'
+import { BINARY_FORMATS, isSavedReport, TEXT_FORMATS } from './formats'
 import type { Input, InputContents } from './input'
 
 type Found = Map<string, InputContents>

@@ -1,14 +1,12 @@
-import { auditCode } from '../../../analysis/tasks/audit/audit'
-import type { AuditPart } from '../../../analysis/tasks/audit/audit-report'
-import type { Damage } from '../../../analysis/tasks/audit/audit-worker'
 import type { Severity } from '../../../analysis/model/findings'
+import type { OpenedInputs } from '../../../analysis/tasks/audit/audit-report'
+import type { Damage } from '../../../analysis/tasks/audit/audit-worker'
 import { InputError } from '../../../parsers/errors'
-import { renderAudit } from '../../../reports/text/audit'
 import type { InputFile } from '../../engine/session'
 import { isFolder, walkFolders } from '../../files/walk-folder'
 import { type Command, oneOf, UsageError } from '../command'
 import { EnginePool, jobCount, JOBS_OPTION } from '../engine-pool'
-import { EXPORT_OPTIONS, prepareAuditOutput } from '../report-output'
+import { EXPORT_OPTIONS, FORMATS, prepareOutput } from '../output'
 import { SELECTION_OPTIONS, selectionOf } from '../selection-options'
 import { NVDISASM_OPTION, openRequest, withEngines } from '../with-engine'
 
@@ -36,32 +34,37 @@ export const auditCommand: Command = {
   },
   async run(invocation) {
     if (invocation.operands.length === 0) throw new UsageError('no file or folder was given')
-    const write = prepareAuditOutput(invocation, renderAudit)
+    const write = prepareOutput(invocation, FORMATS)
     // Loaded only here, to keep every other command's start short.
-    const { auditReport, damageOf, requireChecked } = await import('../../../analysis/tasks/audit/audit-report')
+    const { runAudit } = await import('../../../analysis/tasks/audit/audit-report')
     const selection = selectionOf(invocation)
     const failing = FAILING[oneOf(invocation, 'fail-on', ['error', 'warning', 'note', 'never'], 'error')]
     const jobs = jobCount(invocation)
     const folders = invocation.operands.filter(isFolder)
     const named = invocation.operands.filter((path) => !folders.includes(path))
 
-    const { parts, unusable } = await withEngines(invocation, async (engines) => {
+    const { report, unusable } = await withEngines(invocation, async (engines) => {
       const pool = new EnginePool(engines, jobs)
       const { files } = await openRequest(invocation, engines.scratchFolder, named)
       const unreadable: Damage[] = []
       const found = walkFolders(folders, (input, { message }) => unreadable.push({ input, message }))
-      const audited: AuditPart[] = []
-      for (const group of inGroups(files, found)) {
-        const opened = await pool.open(group)
-        const code = await auditCode(pool, selection, engines.progress)
-        audited.push({ ...opened, damage: [...unreadable.splice(0), ...opened.damage], code })
+      async function* groups(): AsyncGenerator<OpenedInputs> {
+        for (const group of inGroups(files, found)) {
+          const opened = await pool.open(group)
+          yield { ...opened, damage: [...unreadable.splice(0), ...opened.damage] }
+        }
       }
+      const done = await runAudit({
+        pool,
+        groups: groups(),
+        selection,
+        paths: invocation.operands,
+        progress: engines.progress,
+      })
       const names = new Set([...folders, ...files.map(({ path, name = path }) => name)])
-      return { parts: audited, unusable: audited.flatMap(damageOf).find(({ input }) => names.has(input)) }
+      return { ...done, unusable: done.damage.find(({ input }) => names.has(input)) }
     })
 
-    requireChecked(parts, selection, invocation.operands)
-    const report = auditReport(parts)
     await write(report)
     if (report.findings.some(({ severity }) => failing.includes(severity))) return 1
     if (unusable) throw new InputError('unreadable', unusable.message)

@@ -1,11 +1,10 @@
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmdirSync } from 'node:fs'
 import { join } from 'node:path'
-import { plainText } from '../../../reports/plain-text'
-import { renderInspection } from '../../../reports/text/inspection'
+import { plainText } from '../../../reports/formats/plain-text'
 import { DUMP_EXTENSION, runWithDumps } from '../../capture/run-with-dumps'
 import { describeSystemError } from '../../files/system-error'
 import { type Command, type Invocation, UsageError } from '../command'
-import { CASE_OPTIONS, prepareReportOutput } from '../report-output'
+import { CASE_OPTIONS, prepareReportOutput } from '../output'
 import { engineSettings, NVDISASM_OPTION, SOURCE_ROOT_OPTION } from '../with-engine'
 import { explainInputs } from './inspect'
 
@@ -50,7 +49,7 @@ export const captureCommand: Command = {
     const [program, ...args] = invocation.operands
     if (!program) throw new UsageError('no command was given')
     // A mistake in the options should show before a long run, not after it.
-    const finish = prepareReportOutput(invocation, renderInspection)
+    const finish = prepareReportOutput(invocation)
     engineSettings(invocation)
     const options = {
       full: invocation.flag('full'),

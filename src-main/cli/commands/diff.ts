@@ -1,6 +1,5 @@
-import { renderDiff } from '../../../reports/text/diff'
 import { type Command, UsageError } from '../command'
-import { EXPORT_OPTIONS, prepareDiffOutput } from '../report-output'
+import { EXPORT_OPTIONS, prepareOutput } from '../output'
 import { SELECTION_OPTIONS, selectionOf } from '../selection-options'
 import { NVDISASM_OPTION, withInputs } from '../with-engine'
 
@@ -21,7 +20,7 @@ export const diffCommand: Command = {
     const files = new Set(invocation.operands).size
     if (files > 2 || (files < 2 && (good === undefined || bad === undefined)))
       throw new UsageError('diff takes two different files, or one with --good and --bad')
-    const write = prepareDiffOutput(invocation, renderDiff)
+    const write = prepareOutput(invocation, ['text', 'json', 'markdown', 'html'])
     const request = { ...selectionOf(invocation), good, bad }
     await write(await withInputs(invocation, (engine) => engine.diffInputs(request)))
     return 0

@@ -1,11 +1,10 @@
 import { basename } from 'node:path'
-import type { Remote } from 'comlink'
-import { planBatches } from '../../../analysis/tasks/audit/batches'
+import { planBatches } from '../../../analysis/tasks/audit/audit'
 import { nothingSelected, type Selection, selectsArch } from '../../../analysis/workspace/code/selection'
-import type { Extractable } from '../../../analysis/tasks/extract/extract-worker'
+import type { Extractable } from '../../../analysis/tasks/extract'
 import { archName } from '../../../analysis/model/format'
 import { InputError } from '../../../parsers/errors'
-import { plainText } from '../../../reports/plain-text'
+import { plainText } from '../../../reports/formats/plain-text'
 import type { EngineApi } from '../../engine/api'
 import { OutputFolder } from '../../files/output-folder'
 import { type Command, UsageError } from '../command'
@@ -92,7 +91,7 @@ function namePartsOf({ index, label, arch }: Extractable, stem: string): string[
   return [stem, `${index + 1}`, member, target ?? archName(arch)].filter((part) => typeof part === 'string')
 }
 
-async function extractPart(engine: Remote<EngineApi>, part: Extractable, job: Job, input: string): Promise<Outcome> {
+async function extractPart(engine: EngineApi, part: Extractable, job: Job, input: string): Promise<Outcome> {
   const outcome: Outcome = { paths: [], damage: [], warnings: [] }
   const write = (extension: string, ...pieces: (Uint8Array | string)[]): void =>
     void outcome.paths.push(job.folder.write([...namePartsOf(part, job.stem), extension], pieces))

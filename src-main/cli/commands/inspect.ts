@@ -1,9 +1,8 @@
 import type { InspectOptions } from '../../../analysis/explain/explanation'
 import { archName } from '../../../analysis/model/format'
 import { InputError } from '../../../parsers/errors'
-import { renderInspection } from '../../../reports/text/inspection'
 import type { Command, Invocation } from '../command'
-import { CASE_OPTIONS, prepareReportOutput } from '../report-output'
+import { CASE_OPTIONS, prepareReportOutput } from '../output'
 import { archNumber } from '../selection-options'
 import { NVDISASM_OPTION, SOURCE_ROOT_OPTION, withInputs } from '../with-engine'
 
@@ -20,7 +19,7 @@ export const inspectCommand: Command = {
     ...NVDISASM_OPTION,
   },
   async run(invocation) {
-    const finish = prepareReportOutput(invocation, renderInspection)
+    const finish = prepareReportOutput(invocation)
     const arch = invocation.text('arch')
     const options = {
       pc: invocation.text('pc'),
@@ -39,7 +38,7 @@ export async function explainInputs(
 ): Promise<number> {
   const { write, inputs } = await withInputs(invocation, async (engine, opened) => ({
     inputs: opened,
-    write: await finish(engine, await engine.inspect(options), invocation.text('diff')),
+    write: await finish(engine, { id: { task: 'inspect', options }, diff: invocation.text('diff') }),
   }))
   write()
   const { name, incomplete } = inputs.find((input) => input.incomplete) ?? {}

@@ -1,4 +1,3 @@
-import { renderSizes } from '../../../reports/text/sizes'
 import { type Command, UsageError } from '../command'
 import { OUTPUT_OPTIONS, prepareOutput } from '../output'
 import { SOURCE_ROOT_OPTION, withInputs } from '../with-engine'
@@ -15,8 +14,10 @@ export const sizeCommand: Command = {
   async run(invocation) {
     const top = invocation.text('top') ?? '1'
     if (!/^[1-9]\d*$/.test(top)) throw new UsageError(`--top takes a number from 1 up, not "${top}"`)
-    const write = prepareOutput(invocation, renderSizes)
-    write(await withInputs(invocation, (engine) => engine.sizeReport(invocation.text('kernel') ?? '', Number(top))))
+    const write = prepareOutput(invocation, ['text', 'json'])
+    await write(
+      await withInputs(invocation, (engine) => engine.sizeReport(invocation.text('kernel') ?? '', Number(top))),
+    )
     return 0
   },
 }

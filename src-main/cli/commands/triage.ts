@@ -1,6 +1,5 @@
 import { resolve } from 'node:path'
 import type { TriageFile, TriageOutcome } from '../../../analysis/tasks/triage/triage'
-import { renderTriage } from '../../../reports/text/triage'
 import { expandFolders } from '../../files/walk-folder'
 import { type Command, UsageError } from '../command'
 import { EnginePool, jobCount, JOBS_OPTION } from '../engine-pool'
@@ -13,7 +12,7 @@ export const triageCommand: Command = {
   options: { ...JOBS_OPTION, ...OUTPUT_OPTIONS, ...NVDISASM_OPTION },
   async run(invocation) {
     if (invocation.operands.length === 0) throw new UsageError('no file or folder was given')
-    const write = prepareOutput(invocation, renderTriage)
+    const write = prepareOutput(invocation, ['text', 'json'])
     // Loaded only here, to keep every other command's start short.
     const { triage } = await import('../../../analysis/tasks/triage/triage')
     const size = jobCount(invocation)
@@ -33,7 +32,7 @@ export const triageCommand: Command = {
       const inputs = expandFolders(files).filter(({ path }) => resolve(path) !== output)
       return triage(inputs, { size, examine }, engines.progress)
     })
-    write(report)
+    await write(report)
     return 0
   },
 }

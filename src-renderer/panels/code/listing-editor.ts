@@ -1,9 +1,9 @@
+import { listingOffset } from '../../../analysis/model/format'
 import type { EncodingColumns, ListingView } from '../../../analysis/views/listing'
 import { createEditor, type KeptEditor, monaco } from '../../editor/monaco'
 import { opcodeIn, registersIn, type Span } from '../../editor/sass-text'
 import { followBranch, useCode } from '../../state/code'
 import { prepareTrace, traceRegister } from '../../state/tracing'
-import { offsetText } from '../../ui/words'
 import { ARROW_GUTTER, BranchArrows } from './branch-arrows'
 import { hoverAt } from './hovers'
 
@@ -68,8 +68,8 @@ export class ListingEditor {
     this.columns = columns
     this.indents = lines.map((line, index) => line.length - listing.texts[index]!.length)
     editor.updateOptions({
-      lineNumbers: (line) => offsetText(listing.offsets[line - 1] ?? 0),
-      lineNumbersMinChars: offsetText(listing.offsets.at(-1) ?? 0).length + 0.5,
+      lineNumbers: (line) => listingOffset(listing.offsets[line - 1] ?? 0),
+      lineNumbersMinChars: listingOffset(listing.offsets.at(-1) ?? 0).length + 0.5,
     })
     this.kept.setText(lines.join('\n'), 'sass')
     if (isSame) {

@@ -1,5 +1,6 @@
 import { type ReactElement, useMemo } from 'react'
 import type { Frame } from '../../../analysis/model/faults'
+import { sourcePlace } from '../../../analysis/model/format'
 import type { ListingView } from '../../../analysis/views/listing'
 import { CommandButton } from '../../commands/command-button'
 import { ask, useAnswer } from '../../engine/ask'
@@ -7,7 +8,6 @@ import { showLinked, useCode } from '../../state/code'
 import { attempt } from '../../state/frame'
 import { showFrame } from '../../state/navigation'
 import { Answered, Empty } from '../../ui/parts'
-import { locationText } from '../../ui/words'
 import { TextPane } from './text-pane'
 
 function InlineStack({ frames, shown }: { frames: Frame[]; shown: Frame | undefined }): ReactElement {
@@ -22,7 +22,7 @@ function InlineStack({ frames, shown }: { frames: Frame[]; shown: Frame | undefi
             title={`${frame.function ?? 'An unnamed function'}\n${frame.file}`}
             onClick={() => void showFrame(frame)}
           >
-            {locationText(frame)}
+            {sourcePlace(frame)}
           </button>
         </span>
       ))}

@@ -1,8 +1,9 @@
 import { type ReactElement, useState } from 'react'
+import { listingOffset } from '../../../analysis/model/format'
 import { indexAt, jumpTo, useCode } from '../../state/code'
 import { useFrame } from '../../state/frame'
 import { openText } from '../../state/opening'
-import { offsetText, parseHex } from '../../ui/words'
+import { parseHex } from '../../ui/words'
 import { closeDialog, Dialog } from './dialog'
 import { HostFiles } from './host-files'
 import { Palette } from './palette'
@@ -11,7 +12,7 @@ function OffsetDialog(): ReactElement {
   const listing = useCode((code) => code.listing)!
   const [text, setText] = useState('')
   const index = indexAt(listing, parseHex(text))
-  const range = `${offsetText(listing.offsets[0] ?? 0)} to ${offsetText(listing.offsets.at(-1) ?? 0)}`
+  const range = `${listingOffset(listing.offsets[0] ?? 0)} to ${listingOffset(listing.offsets.at(-1) ?? 0)}`
   return (
     <Dialog title="Go to an offset" className="small-dialog">
       <input

@@ -1,11 +1,12 @@
 import { type KeyboardEvent, type ReactElement, useState } from 'react'
+import { counted } from '../../../analysis/model/format'
 import type { FolderEntry } from '../../../src-main/engine/host-files'
 import { chooseUploads } from '../../commands/commands'
 import type { FolderPurpose } from '../../state/frame'
 import { openFiles, type OpenMode, takeFolder } from '../../state/opening'
 import { usePreferences } from '../../state/preferences'
 import { List } from '../../ui/list'
-import { counted, sizeText } from '../../ui/words'
+import { sizeText } from '../../ui/words'
 import { closeDialog, Dialog } from './dialog'
 import { useFolder } from './use-folder'
 

@@ -1,7 +1,7 @@
 import { type ReactElement, useEffect } from 'react'
 import type { DiffLine, DiffRow } from '../../../analysis/model/diff'
+import { listingOffset } from '../../../analysis/model/format'
 import { LINE_HEIGHT, monaco } from '../../editor/monaco'
-import { offsetText } from '../../ui/words'
 
 interface KeptDiff {
   editor: monaco.editor.IStandaloneDiffEditor
@@ -68,7 +68,7 @@ export function DiffEditor({ rows, isLiteral }: { rows: DiffRow[]; isLiteral: bo
     const modelOf = (lines: DiffLine[]): monaco.editor.ITextModel =>
       monaco.editor.createModel(lines.map(({ text }) => text).join('\n'), 'sass')
     const numbered = (lines: DiffLine[]): monaco.editor.IEditorOptions => ({
-      lineNumbers: (line) => (lines[line - 1]?.offset ? offsetText(lines[line - 1]!.offset) : 'moved'),
+      lineNumbers: (line) => (lines[line - 1]?.offset ? listingOffset(lines[line - 1]!.offset) : 'moved'),
       lineNumbersMinChars: 5.5,
       glyphMargin: false,
     })

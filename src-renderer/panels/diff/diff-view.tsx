@@ -1,13 +1,14 @@
 import { type ReactElement, useState } from 'react'
 import type { DiffSide, FunctionDiff } from '../../../analysis/model/diff'
 import type { FunctionPlace } from '../../../analysis/model/findings'
+import { baseName, counted, listingOffset } from '../../../analysis/model/format'
 import type { ListingView } from '../../../analysis/views/listing'
 import { CommandButton } from '../../commands/command-button'
 import { useAnswer } from '../../engine/ask'
 import { showFinding } from '../../state/navigation'
 import { blankNote, changeNote, deleteNote, useNotes } from '../../state/notes'
 import { Answered, Empty, Link, Sign } from '../../ui/parts'
-import { baseName, counted, offsetText, shortName } from '../../ui/words'
+import { shortName } from '../../ui/words'
 import { DiffEditor } from './diff-editor'
 import './diff.css'
 
@@ -28,7 +29,7 @@ function Side({ title, side }: { title: string; side: DiffSide }): ReactElement 
         <p key={nth} className="clip" title={finding.message}>
           <Sign kind={finding.severity} /> Only here:{' '}
           <Link onClick={() => showFinding(finding)}>
-            {finding.rule} at {offsetText(finding.offsets[0] ?? 0)}
+            {finding.rule} at {listingOffset(finding.offsets[0] ?? 0)}
           </Link>
         </p>
       ))}

@@ -1,4 +1,5 @@
 import { type ReactElement, useEffect, useMemo, useState } from 'react'
+import { counted } from '../../../analysis/model/format'
 import type { Report } from '../../../analysis/model/report'
 import type { Inclusions } from '../../../reports/redaction'
 import type { Exported } from '../../../src-main/cases/sharing'
@@ -6,10 +7,9 @@ import { desktop } from '../../engine/connection'
 import { useNotes } from '../../state/notes'
 import { Choice, Empty } from '../../ui/parts'
 import { Split } from '../../ui/split'
-import { counted } from '../../ui/words'
 import { CaseNotes } from '../notes/case-notes'
-import './export.css'
 import { casePathOf, copy, download, inclusionsOf, prepare, saveCase, type SharedFormat, useSharing } from './sharing'
+import './export.css'
 
 const PAUSE_MS = 200
 const LONGEST_PREVIEW = 200_000

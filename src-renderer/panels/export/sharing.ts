@@ -1,15 +1,16 @@
 import { create } from 'zustand'
-import type { Report } from '../../../analysis/model/report'
+import { baseName, counted } from '../../../analysis/model/format'
 import type { ExportFormat } from '../../../reports/export'
 import type { Inclusions } from '../../../reports/redaction'
 import type { Exported } from '../../../src-main/cases/sharing'
+import type { ReportRequest } from '../../../src-main/engine/report-api'
 import { ask, useActivity } from '../../engine/ask'
 import { desktop } from '../../engine/connection'
 import { uploadedPaths } from '../../engine/upload'
 import { attempt, remark, showTab } from '../../state/frame'
 import { saveNotes, useNotes, useSaving } from '../../state/notes'
 import { useSession } from '../../state/session'
-import { baseName, counted, sizeText } from '../../ui/words'
+import { sizeText } from '../../ui/words'
 
 export type SharedFormat = ExportFormat | 'case'
 
@@ -55,17 +56,17 @@ export function casePathOf({ casePath } = useSharing.getState()): string {
   return casePath ?? (file && !uploadedPaths.has(file.path) ? file.path : fileName('case'))
 }
 
-async function annotatedReport(): Promise<Report> {
+async function reportRequest(): Promise<ReportRequest> {
   await saveNotes()
   const { failure } = useSaving.getState()
   if (failure) throw new Error(`A note is not saved, and would be missing. ${failure}.`)
-  return ask('annotate', useSession.getState().report!, { functionIds: useNotes.getState().visited })
+  return { id: useSession.getState().reportId, functionIds: useNotes.getState().visited }
 }
 
 export async function prepare(format: SharedFormat, include: Inclusions): Promise<Exported> {
-  const report = await annotatedReport()
+  const report = await reportRequest()
   return format === 'case'
-    ? { text: '', contents: await ask('describeCase', report, include) }
+    ? { text: '', localReads: [], contents: await ask('describeCase', report, include) }
     : ask('exportReport', report, format, include)
 }
 
@@ -89,7 +90,7 @@ export async function saveCase(asksWhere: boolean): Promise<void> {
   useSharing.setState({ saved: null })
   await attempt(
     async () => {
-      const { path, size, mergedNotes } = await ask('saveCase', await annotatedReport(), inclusionsOf(), wanted)
+      const { path, size, mergedNotes } = await ask('saveCase', await reportRequest(), inclusionsOf(), wanted)
       const merged =
         mergedNotes > 0
           ? ` It also keeps ${counted(mergedNotes, 'note')} that another window saved there; open it to see all.`

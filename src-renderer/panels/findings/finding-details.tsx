@@ -1,8 +1,8 @@
 import type { ReactElement } from 'react'
 import type { Finding } from '../../../analysis/model/findings'
+import { listingOffset } from '../../../analysis/model/format'
 import { goTo } from '../../state/code'
 import { Link, Sign } from '../../ui/parts'
-import { offsetText } from '../../ui/words'
 import { FindingReview } from '../notes/finding-review'
 import './findings.css'
 
@@ -13,8 +13,8 @@ export function OffsetLinks({ functionId, places }: { functionId: string; places
   return (
     <span className="links mono">
       {places.slice(0, MOST_LINKS).map((offset) => (
-        <Link key={offset} onClick={() => goTo(functionId, `0x${offsetText(offset)}`)}>
-          {offsetText(offset)}
+        <Link key={offset} onClick={() => goTo(functionId, `0x${listingOffset(offset)}`)}>
+          {listingOffset(offset)}
         </Link>
       ))}
       {places.length > MOST_LINKS && <span className="dim">and {places.length - MOST_LINKS} more</span>}

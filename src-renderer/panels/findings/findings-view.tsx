@@ -1,11 +1,12 @@
 import type { ReactElement } from 'react'
 import type { Audit, Finding } from '../../../analysis/model/findings'
+import { counted, grouped, listingOffset } from '../../../analysis/model/format'
 import { CommandButton } from '../../commands/command-button'
 import { useFindings } from '../../state/findings'
 import { showFinding } from '../../state/navigation'
 import { Facts, Sign } from '../../ui/parts'
 import { type Column, Table } from '../../ui/table'
-import { counted, grouped, offsetText, shortName } from '../../ui/words'
+import { shortName } from '../../ui/words'
 import { FindingStatus } from '../notes/finding-review'
 import { FindingDetails } from './finding-details'
 
@@ -33,7 +34,7 @@ const COLUMNS: Column<Finding>[] = [
     title: 'At',
     width: 'minmax(44px, 1fr)',
     className: 'mono',
-    cell: ({ offsets }) => offsets.slice(0, 8).map(offsetText).join(' '),
+    cell: ({ offsets }) => offsets.slice(0, 8).map(listingOffset).join(' '),
   },
   { title: 'Registers', width: 'minmax(60px, 1fr)', className: 'mono', cell: ({ registers }) => registers.join(' ') },
   { title: 'Review', width: '68px', cell: (finding) => <FindingStatus finding={finding} /> },

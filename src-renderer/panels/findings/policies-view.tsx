@@ -1,20 +1,15 @@
 import type { ReactElement } from 'react'
 import type { PolicyUse } from '../../../analysis/model/findings'
+import { baseName, listingOffset, policyText, sourcePlace } from '../../../analysis/model/format'
 import { goTo } from '../../state/code'
 import { useFindings } from '../../state/findings'
 import { usePreferences } from '../../state/preferences'
 import { Facts, Link } from '../../ui/parts'
 import { type Column, Table } from '../../ui/table'
-import { baseName, locationText, offsetText, shortName } from '../../ui/words'
+import { shortName } from '../../ui/words'
 import { FindingDetails, OffsetLinks } from './finding-details'
 
 const STATUS_SIGNS = { paired: '✓', broken: '✕', unknown: '?' }
-
-function policyText({ policy, fraction, secondary, isRange, origin, argument }: PolicyUse): string {
-  if (policy === null) return origin === 'parameter' ? `argument ${argument ?? '?'}` : (origin ?? 'unknown')
-  const share = isRange ? ' by range' : fraction !== null && fraction !== 1 ? ` × ${fraction}` : ''
-  return `${policy}${share}${secondary ? `, else ${secondary}` : ''}`
-}
 
 const COLUMNS: Column<PolicyUse>[] = [
   {
@@ -34,7 +29,7 @@ const COLUMNS: Column<PolicyUse>[] = [
     title: 'SASS',
     width: 'minmax(0, 4fr)',
     className: 'mono',
-    cell: ({ offset, instruction }) => `${offsetText(offset)} ${instruction}`,
+    cell: ({ offset, instruction }) => `${listingOffset(offset)} ${instruction}`,
   },
   {
     title: 'Function',
@@ -55,7 +50,7 @@ function PolicyDetails({ use }: { use: PolicyUse }): ReactElement {
     (finding) =>
       finding.rule === 'cache-policy' && finding.functionId === functionId && finding.offsets.includes(offset),
   )
-  const source = ptx?.source ? `, from ${locationText(ptx.source)}` : ''
+  const source = ptx?.source ? `, from ${sourcePlace(ptx.source)}` : ''
   return (
     <div className="stack">
       <Facts
@@ -63,7 +58,7 @@ function PolicyDetails({ use }: { use: PolicyUse }): ReactElement {
           [
             'Access',
             <Link key="access" onClick={() => show(use)}>
-              Show {offsetText(offset)}
+              Show {listingOffset(offset)}
               {ptx && ' beside its PTX'}
             </Link>,
           ],

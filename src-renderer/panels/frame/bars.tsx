@@ -1,12 +1,12 @@
 import { type ReactElement, useEffect, useState } from 'react'
+import icon from '../../icon.svg'
+import { baseName, counted } from '../../../analysis/model/format'
 import { CommandButton } from '../../commands/command-button'
 import { useActivity } from '../../engine/ask'
-import icon from '../../icon.svg'
 import { useCode } from '../../state/code'
 import { useFrame } from '../../state/frame'
 import { useSession } from '../../state/session'
 import { useTriage } from '../../state/triage'
-import { baseName, counted } from '../../ui/words'
 
 /** Work that is over by then needs no sign of progress. */
 const QUIET_MS = 300

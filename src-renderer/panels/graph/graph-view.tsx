@@ -7,6 +7,7 @@ import {
   useRef,
   useState,
 } from 'react'
+import { counted, grouped } from '../../../analysis/model/format'
 import type { GraphRequest, GraphView as Graph } from '../../../analysis/views/graph'
 import type { ListingView } from '../../../analysis/views/listing'
 import { useAnswer } from '../../engine/ask'
@@ -14,7 +15,6 @@ import { indexAt, jumpTo, useCode } from '../../state/code'
 import { showTab } from '../../state/frame'
 import { type Mark, useMarks } from '../../state/marks'
 import { Answered } from '../../ui/parts'
-import { counted, grouped } from '../../ui/words'
 import { FunctionBar } from '../code/function-bar'
 import { GraphDrawing } from './graph-drawing'
 import './graph.css'

@@ -1,9 +1,9 @@
 import { type ReactElement } from 'react'
 import type { Fault, Frame } from '../../../analysis/model/faults'
+import { baseName, counted, sourcePlace } from '../../../analysis/model/format'
 import type { HostCrash, HostMapping } from '../../../analysis/model/host'
 import { Facts } from '../../ui/parts'
 import { Part, SheetTable } from '../../ui/sheet'
-import { baseName, counted, locationText } from '../../ui/words'
 
 function mappingText({ start, end, permissions, file, fileOffset }: HostMapping): string {
   const backing = file === null ? 'anonymous memory' : `${file}${fileOffset ? ` + ${fileOffset}` : ''}`
@@ -64,7 +64,7 @@ function CrashParts({ crash, frames }: { crash: HostCrash; frames: Frame[] }): R
                 <span key="name" className="wraps">
                   {frame.function ?? '?'}
                 </span>,
-                locationText(frame),
+                sourcePlace(frame),
               ],
             }))}
           />

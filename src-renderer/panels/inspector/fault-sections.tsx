@@ -1,9 +1,10 @@
 import { type ReactElement, useState } from 'react'
 import type { Argument, Fault } from '../../../analysis/model/faults'
+import { counted, dim3Text, listingOffset, sourcePlace } from '../../../analysis/model/format'
 import { showFrame } from '../../state/navigation'
 import { showMemory, useThread } from '../../state/thread'
 import { Choice, ConfidenceTag, Facts, Link, Section } from '../../ui/parts'
-import { counted, dim3Text, locationText, offsetText, shortName } from '../../ui/words'
+import { shortName } from '../../ui/words'
 
 const MOST_FRAMES = 64
 /** A longer value, such as a struct's, gets a line of its own. */
@@ -39,9 +40,9 @@ export function CallStackSection({ fault }: { fault: Fault | null }): ReactEleme
             title={[frame.function, frame.file].filter(Boolean).join('\n')}
             onClick={() => void showFrame(frame)}
           >
-            <span className="dim">{frame.inlined ? 'inl.' : frame.offset ? offsetText(frame.offset) : '?'}</span>
+            <span className="dim">{frame.inlined ? 'inl.' : frame.offset ? listingOffset(frame.offset) : '?'}</span>
             <span className="clip">{shortName(frame.function ?? 'unnamed')}</span>
-            <span className="dim clip">{locationText(frame)}</span>
+            <span className="dim clip">{sourcePlace(frame)}</span>
           </button>
         ))}
         {frames.length > MOST_FRAMES && <p className="dim">and {counted(frames.length - MOST_FRAMES, 'more frame')}</p>}

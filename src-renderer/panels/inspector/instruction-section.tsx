@@ -1,5 +1,6 @@
 import { Fragment, type ReactElement } from 'react'
 import type { OperandValue } from '../../../analysis/model/faults'
+import { listingOffset } from '../../../analysis/model/format'
 import type { InstructionView } from '../../../analysis/views/instruction'
 import type { ListingView } from '../../../analysis/views/listing'
 import { useAnswer } from '../../engine/ask'
@@ -10,7 +11,7 @@ import { useThread } from '../../state/thread'
 import { traceRegister } from '../../state/tracing'
 import { knownValues, laneQuestion } from '../../state/values'
 import { Answered, ConfidenceTag, Link, Section } from '../../ui/parts'
-import { hexOf, offsetText } from '../../ui/words'
+import { hexOf } from '../../ui/words'
 import { FindingDetails } from '../findings/finding-details'
 
 function RegisterLinks({ verb, names }: { verb: string; names: string[] }): ReactElement | null {
@@ -21,7 +22,7 @@ function RegisterLinks({ verb, names }: { verb: string; names: string[] }): Reac
       {names.map((name) => (
         <Link
           key={name}
-          title="RegisterFlow it"
+          title="Trace it"
           onClick={() => traceRegister({ name, operand: verb === 'Writes' ? 0 : null })}
         >
           <code>{name}</code>
@@ -83,7 +84,7 @@ export function InstructionSection({ listing }: { listing: ListingView }): React
   const index = useCode((code) => code.index)
   const thread = useThread()
   const asked = useAnswer('instruction', [{ functionId: listing.functionId, index }])
-  const place = `${offsetText(listing.offsets[index] ?? 0)}${laneQuestion(asked.data, thread) ? ` in lane ${thread.lane}` : ''}`
+  const place = `${listingOffset(listing.offsets[index] ?? 0)}${laneQuestion(asked.data, thread) ? ` in lane ${thread.lane}` : ''}`
   return (
     <Section title="Instruction" aside={<span className="mono dim">{place}</span>}>
       <Answered asked={asked}>{(view) => <Details view={view} />}</Answered>

@@ -1,9 +1,9 @@
 import { type KeyboardEvent, type ReactElement, useEffect, useRef } from 'react'
 import type { Fault, LaneAccess } from '../../../analysis/model/faults'
+import { dim3Text, listingOffset } from '../../../analysis/model/format'
 import type { WarpView } from '../../../analysis/views/gpu-map'
 import { chooseThread, showMemory, stepLane, useThread } from '../../state/thread'
 import { Facts, Link, Section } from '../../ui/parts'
-import { dim3Text, offsetText } from '../../ui/words'
 
 const LANES = Array.from({ length: 32 }, (_, lane) => lane)
 const LANES_PER_ROW = 16
@@ -96,7 +96,7 @@ export function LanesSection({ warp, fault }: { warp: WarpView; fault: Fault | n
               address && <code>{address}</code>
             ),
           ],
-          ['Stopped at', !access && state && <code>{state.offset ? offsetText(state.offset) : state.pc}</code>],
+          ['Stopped at', !access && state && <code>{state.offset ? listingOffset(state.offset) : state.pc}</code>],
         ]}
       />
       {lanes.some((each) => each.address) && (

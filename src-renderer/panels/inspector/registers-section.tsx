@@ -1,10 +1,10 @@
 import { memo, type ReactElement } from 'react'
+import { listingOffset } from '../../../analysis/model/format'
 import type { LaneDetails } from '../../../analysis/views/lane'
 import { useCode } from '../../state/code'
 import { usePreferences } from '../../state/preferences'
 import { NUMBER_FORMATS, wordText } from '../../ui/numbers'
 import { Choice, Section } from '../../ui/parts'
-import { offsetText } from '../../ui/words'
 
 /** A dump has one more, which is the constant PT. */
 const PREDICATES = 7
@@ -59,7 +59,7 @@ export function RegistersSection({ state }: { state: LaneDetails }): ReactElemen
   return (
     <Section title="Registers" aside={<FormatChoice />}>
       <p className="dim">
-        As they were where the lane stopped, at {state.offset ? offsetText(state.offset) : state.pc}.
+        As they were where the lane stopped, at {state.offset ? listingOffset(state.offset) : state.pc}.
       </p>
       <RegisterFile file="R" words={state.registers} />
       <RegisterFile file="P" words={state.predicates} />

@@ -1,10 +1,10 @@
 import type { ReactElement, ReactNode } from 'react'
 import type { Fault } from '../../../analysis/model/faults'
+import { counted, listingOffset } from '../../../analysis/model/format'
 import type { ListingView } from '../../../analysis/views/listing'
 import { CommandButton } from '../../commands/command-button'
 import { goTo, jumpTo, useCode } from '../../state/code'
 import { Section, Sign } from '../../ui/parts'
-import { counted, offsetText } from '../../ui/words'
 
 const MOST_ROWS = 6
 
@@ -22,7 +22,7 @@ function InstructionRow(props: {
       title={props.text}
       onClick={() => void props.go()}
     >
-      <span className="dim">{offsetText(props.offset)}</span>
+      <span className="dim">{listingOffset(props.offset)}</span>
       <span className="clip">{props.text}</span>
       {props.children}
     </button>
@@ -62,9 +62,9 @@ export function TraceSection({ listing }: { listing: ListingView }): ReactElemen
   const { kind, registers, definitions, uses, unwritten, isComplete, index } = trace
   return (
     <Section
-      title="RegisterFlow"
+      title="Trace"
       aside={
-        <span className="mono dim clip">{`${registers.join(' ')} at ${offsetText(listing.offsets[index]!)}`}</span>
+        <span className="mono dim clip">{`${registers.join(' ')} at ${listingOffset(listing.offsets[index]!)}`}</span>
       }
     >
       {unwritten.length > 0 && (

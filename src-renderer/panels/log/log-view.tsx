@@ -1,10 +1,10 @@
 import type { ReactElement } from 'react'
+import { grouped } from '../../../analysis/model/format'
 import type { Report } from '../../../analysis/model/report'
 import { useAnswer } from '../../engine/ask'
 import { useFrame } from '../../state/frame'
 import { citedLines } from '../../state/tabs'
 import { Answered } from '../../ui/parts'
-import { grouped } from '../../ui/words'
 import { TextPane } from '../code/text-pane'
 
 /** The text of a log or a Moore Threads dump, at a line that the verdict rests on. */

@@ -1,9 +1,10 @@
 import { type ReactElement, useState } from 'react'
+import { baseName, counted, dim3Text, grouped } from '../../../analysis/model/format'
 import type { MudmpRecord, PointerMatch, Stream } from '../../../analysis/model/mudmp'
 import { showLine } from '../../state/frame'
 import { Facts, Link } from '../../ui/parts'
 import { Part, type SheetRow, SheetTable } from '../../ui/sheet'
-import { baseName, counted, dim3Text, grouped, hexOf } from '../../ui/words'
+import { hexOf } from '../../ui/words'
 
 const MOST_ROWS = 300
 

@@ -1,5 +1,6 @@
 import { type ReactElement, useDeferredValue, useMemo, useState } from 'react'
 import type { Finding } from '../../../analysis/model/findings'
+import { baseName, counted, grouped } from '../../../analysis/model/format'
 import type { FunctionRow, ModuleFunctions, ModuleRow } from '../../../analysis/views/functions'
 import { goTo, useCode } from '../../state/code'
 import { useFindings } from '../../state/findings'
@@ -7,7 +8,7 @@ import { listAllModules, listModules, moduleOf, useFunctions } from '../../state
 import { faultOf, useSession } from '../../state/session'
 import { indexAfterKey, List } from '../../ui/list'
 import { Link, Sign } from '../../ui/parts'
-import { baseName, counted, grouped, matcher, shortName } from '../../ui/words'
+import { matcher, shortName } from '../../ui/words'
 
 type Row = { key: string } & ({ module: ModuleRow; isOpen: boolean; damage: string | null } | { fn: FunctionRow })
 

@@ -1,4 +1,5 @@
 import type { ReactElement } from 'react'
+import { baseName, listingOffset } from '../../../analysis/model/format'
 import { CommandButton } from '../../commands/command-button'
 import { useFindings } from '../../state/findings'
 import { useFunctions } from '../../state/functions'
@@ -8,7 +9,7 @@ import { useSession } from '../../state/session'
 import { List } from '../../ui/list'
 import { Section, Sign } from '../../ui/parts'
 import { Split } from '../../ui/split'
-import { baseName, offsetText, shortName, sizeText } from '../../ui/words'
+import { shortName, sizeText } from '../../ui/words'
 import { FunctionList } from './function-list'
 import './navigator.css'
 
@@ -60,7 +61,7 @@ function FindingList(): ReactElement {
               {rule} <span className="mono dim">{registers.join(' ')}</span>
             </span>
             <span className="mono dim clip">
-              {offsets[0] && offsetText(offsets[0])} {shortName(functionName ?? '')}
+              {offsets[0] && listingOffset(offsets[0])} {shortName(functionName ?? '')}
             </span>
           </div>
         )}

@@ -1,3 +1,4 @@
+import { listingOffset } from '../../../analysis/model/format'
 import type { CodeAnchor, PlacedNote } from '../../../analysis/model/notes'
 import { registersIn } from '../../editor/sass-text'
 import { recall, watchInputs } from '../../engine/ask'
@@ -5,14 +6,14 @@ import { useCode } from '../../state/code'
 import { attempt, remark } from '../../state/frame'
 import { revealSection } from '../../state/navigation'
 import { blankNote, changeNote, keyOf, readNotes, useNotes } from '../../state/notes'
-import { hexOf, offsetText } from '../../ui/words'
+import { hexOf } from '../../ui/words'
 import { listingEditor } from '../code/listing-editor'
 
 /** Such as `UR4 at 0130`. */
 export function anchorText({ anchor }: PlacedNote): string {
   if (!('offset' in anchor)) return anchor.kind
-  const at = offsetText(anchor.offset)
-  if (anchor.kind === 'range') return `${at} to ${offsetText(anchor.last)}`
+  const at = listingOffset(anchor.offset)
+  if (anchor.kind === 'range') return `${at} to ${listingOffset(anchor.last)}`
   return anchor.kind === 'instruction' ? at : `${anchor.kind === 'register' ? anchor.register : anchor.rule} at ${at}`
 }
 

@@ -1,4 +1,5 @@
 import { type ReactElement, useState } from 'react'
+import { counted, grouped, sourcePlace } from '../../../analysis/model/format'
 import type { ListingView } from '../../../analysis/views/listing'
 import type { InlinedShare, LineShare, SizeShare } from '../../../analysis/views/sizes'
 import { ask, useAnswer } from '../../engine/ask'
@@ -6,7 +7,7 @@ import { goTo, showLinked, useCode } from '../../state/code'
 import { attempt } from '../../state/frame'
 import { Answered, Choice, Empty } from '../../ui/parts'
 import { type Column, Table } from '../../ui/table'
-import { counted, grouped, locationText, shortName } from '../../ui/words'
+import { shortName } from '../../ui/words'
 import { FunctionBar } from '../code/function-bar'
 import './size.css'
 
@@ -56,7 +57,7 @@ function shareColumns(total: number, [largest]: SizeShare[]): Column<SizeShare>[
       help: 'Suspected from its mix of opcodes: how many times its code occurs, unrolling included',
       cell: ({ repeats }) => repeats && `~${grouped(repeats)}`,
     },
-    { title: 'Where', width: 'minmax(112px, 1fr)', className: 'mono', cell: locationText },
+    { title: 'Where', width: 'minmax(112px, 1fr)', className: 'mono', cell: sourcePlace },
   ]
 }
 

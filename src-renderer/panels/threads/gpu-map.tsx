@@ -1,9 +1,9 @@
 import { type KeyboardEvent, memo, type ReactElement, useMemo, useState } from 'react'
+import { counted, dim3Text, grouped, listingOffset } from '../../../analysis/model/format'
 import type { Wait } from '../../../analysis/model/waits'
 import type { DeviceMap, MappedSm, MappedWarp } from '../../../analysis/views/gpu-map'
 import { showWarp } from '../../state/navigation'
 import { useThread } from '../../state/thread'
-import { counted, dim3Text, grouped, offsetText } from '../../ui/words'
 import { STATE_SHAPES, STATE_SIGNS, STATE_WORDS, stateFinder, type WarpState } from './warp-states'
 
 const CELL = 6
@@ -88,7 +88,7 @@ function SmDetails({ sm, device, stateOf }: { sm: MappedSm; device: DeviceMap; s
             {block.warps.map((warp) => {
               const state = stateOf(warp)
               const position = device.positions[warp.position]
-              const place = position?.offset ? offsetText(position.offset) : '?'
+              const place = position?.offset ? listingOffset(position.offset) : '?'
               const label = `Warp ${warp.slot}, ${STATE_WORDS[state]}${warp.isDiverged ? ', diverged' : ''}, at ${place}`
               return (
                 <button

@@ -1,4 +1,5 @@
 import type { ReactElement } from 'react'
+import { grouped, listingOffset, sourcePlace } from '../../../analysis/model/format'
 import type { Report } from '../../../analysis/model/report'
 import type { Wait } from '../../../analysis/model/waits'
 import { useAnswer } from '../../engine/ask'
@@ -6,10 +7,9 @@ import { showWait } from '../../state/navigation'
 import { hasDump } from '../../state/tabs'
 import { Answered, Empty } from '../../ui/parts'
 import { type Column, Table } from '../../ui/table'
-import { grouped, locationText, offsetText } from '../../ui/words'
 import { GpuMap } from './gpu-map'
-import './threads.css'
 import { STATE_SIGNS } from './warp-states'
+import './threads.css'
 
 const MOST_ROWS_SHOWN = 6
 const ROW_HEIGHT = 24
@@ -28,14 +28,14 @@ const COLUMNS: Column<Wait>[] = [
     title: 'At',
     width: 'minmax(40px, 0.4fr)',
     className: 'mono',
-    cell: ({ offset, pc }) => (offset ? offsetText(offset) : pc),
+    cell: ({ offset, pc }) => (offset ? listingOffset(offset) : pc),
   },
   { title: 'Waiting on', width: 'minmax(0, 2fr)', className: 'mono', cell: ({ waitingOn }) => waitingOn ?? '–' },
   {
     title: 'Source',
     width: 'minmax(0, 2fr)',
     className: 'mono',
-    cell: ({ frames: [frame], kernel }) => (frame?.file ? `${locationText(frame)} ${frame.text ?? ''}` : kernel?.name),
+    cell: ({ frames: [frame], kernel }) => (frame?.file ? `${sourcePlace(frame)} ${frame.text ?? ''}` : kernel?.name),
   },
 ]
 

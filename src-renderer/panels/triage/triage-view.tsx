@@ -1,11 +1,12 @@
 import type { ReactElement } from 'react'
+import { counted, grouped, listingOffset } from '../../../analysis/model/format'
 import type { TriageGroup, TriageMember, TriageReport, TriageRole } from '../../../analysis/model/triage'
 import { openFiles } from '../../state/opening'
 import { fileOfMember, useTriage } from '../../state/triage'
 import { Facts, Link, Sign } from '../../ui/parts'
 import { Split } from '../../ui/split'
 import { type Column, Table } from '../../ui/table'
-import { counted, grouped, offsetText, shortName } from '../../ui/words'
+import { shortName } from '../../ui/words'
 import { ClaimRow, UnknownRow, WarningRow } from '../verdict/rows'
 import './triage.css'
 
@@ -29,7 +30,7 @@ const GROUP_COLUMNS: Column<TriageGroup>[] = [
   },
   { title: 'Inputs', width: '44px', className: 'number', cell: ({ members }) => grouped(members.length) },
   { title: 'Crash', width: 'minmax(0, 4fr)', cell: ({ headline }) => shortName(headline) },
-  { title: 'At', width: '48px', className: 'mono', cell: ({ offset }) => offset && offsetText(offset) },
+  { title: 'At', width: '48px', className: 'mono', cell: ({ offset }) => offset && listingOffset(offset) },
   { title: 'Instruction', width: 'minmax(0, 3fr)', className: 'mono', cell: ({ instruction }) => instruction },
   { title: 'Source', width: 'minmax(0, 1.5fr)', className: 'mono', cell: ({ source }) => source },
 ]

@@ -2,17 +2,17 @@ import type { ReactElement } from 'react'
 import type { Claim, Evidence, Unknown } from '../../../analysis/model/claims'
 import type { Candidate } from '../../../analysis/model/faults'
 import type { Finding } from '../../../analysis/model/findings'
+import { baseName, listingOffset } from '../../../analysis/model/format'
 import type { Report } from '../../../analysis/model/report'
 import { showEvidence, showFinding } from '../../state/navigation'
 import { chooseCandidate } from '../../state/opening'
 import { ConfidenceTag, Link } from '../../ui/parts'
-import { baseName, offsetText } from '../../ui/words'
 import './verdict.css'
 
 function evidenceText(evidence: Evidence, { findings, waits }: Report): string {
   switch (evidence.kind) {
     case 'instruction':
-      return `at ${offsetText(evidence.offset)}`
+      return `at ${listingOffset(evidence.offset)}`
     case 'lane':
       return `lane ${evidence.lane}`
     case 'argument':
@@ -20,7 +20,7 @@ function evidenceText(evidence: Evidence, { findings, waits }: Report): string {
     case 'finding':
       return findings[evidence.index]?.rule ?? 'finding'
     case 'wait':
-      return waits[evidence.index]?.offset ? `threads at ${offsetText(waits[evidence.index]!.offset!)}` : 'threads'
+      return waits[evidence.index]?.offset ? `threads at ${listingOffset(waits[evidence.index]!.offset!)}` : 'threads'
     case 'line':
       return `line ${evidence.line}`
   }

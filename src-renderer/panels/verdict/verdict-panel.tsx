@@ -1,10 +1,10 @@
 import type { ReactElement } from 'react'
+import { listingOffset, sourcePlace } from '../../../analysis/model/format'
 import type { Report } from '../../../analysis/model/report'
 import { showFault, showFrame } from '../../state/navigation'
 import { explainAgain } from '../../state/opening'
 import { useSession } from '../../state/session'
 import { Link, Sign } from '../../ui/parts'
-import { locationText, offsetText } from '../../ui/words'
 import { CandidateRow, ClaimRow, FindingRow, UnknownRow, WarningRow } from './rows'
 
 const MOST_FINDINGS = 3
@@ -19,7 +19,7 @@ function FaultChooser({ report, faultIndex }: { report: Report; faultIndex: numb
     >
       {report.faults.map(({ kind, exception, offset }, index) => (
         <option key={index} value={index}>
-          {`Fault ${index + 1} of ${report.faults.length}: ${exception ?? kind}${offset ? ` at ${offsetText(offset)}` : ''}`}
+          {`Fault ${index + 1} of ${report.faults.length}: ${exception ?? kind}${offset ? ` at ${listingOffset(offset)}` : ''}`}
         </option>
       ))}
     </select>
@@ -63,9 +63,9 @@ export function VerdictPanel(): ReactElement {
           {frame && (
             <>
               {frame.functionId ? (
-                <Link onClick={() => showFrame(frame)}>{locationText(frame)}</Link>
+                <Link onClick={() => showFrame(frame)}>{sourcePlace(frame)}</Link>
               ) : (
-                locationText(frame)
+                sourcePlace(frame)
               )}{' '}
               <code className="dim">{frame.text}</code>
             </>

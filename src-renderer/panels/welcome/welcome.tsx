@@ -1,10 +1,10 @@
 import type { ReactElement } from 'react'
+import { baseName } from '../../../analysis/model/format'
 import { CommandButton } from '../../commands/command-button'
 import { desktop } from '../../engine/connection'
 import { open, openFiles } from '../../state/opening'
 import { usePreferences } from '../../state/preferences'
 import { useSession } from '../../state/session'
-import { baseName } from '../../ui/words'
 import { Activity } from '../frame/bars'
 import './welcome.css'
 

@@ -1,15 +1,18 @@
+import { stringAt } from '../../../../parsers/bytes/cursor'
+import { readStaticString } from '../../../../parsers/cubin/static-data'
 import type { Warp } from '../../../../parsers/cuda-core/threads'
+import { ASSERT_ARGUMENTS } from '../../../isa/abi'
 import { operandRoles } from '../../../isa/effects'
 import { memoryEffectOf } from '../../../isa/opcodes'
+import type { RegisterId } from '../../../isa/registers'
 import type { Replay } from '../../../machine/replay'
 import { joinWords } from '../../../machine/values'
 import { replayWarp } from '../../../machine/warp-replay'
-import { weakest } from '../../../model/claims'
-import { type ExplainedFault, fact, type Fact } from '../../../model/facts'
-import type { CodeLocation } from '../../../workspace/code/catalog'
+import { type Confidence, weakest } from '../../../model/claims'
+import { type ExplainedFault, fact, type Fact, gap, type Told } from '../../../model/facts'
+import type { CodeFunction, CodeLocation } from '../../../workspace/code/catalog'
 import type { OpenedDump } from '../../../workspace/opened-dump'
 import { operandValues } from '../operands'
-import { explainAssert } from './assert-text'
 import { explainAccess } from './explain-access'
 
 const TENSOR_MAP_SIZE = 128
@@ -67,4 +70,30 @@ export async function explainLanes(
   if (selfStop) return [selfStop, fault.kind === 'assert' ? explainAssert(dump, faulting.fn, shown.replay) : null]
   const operands = operandValues(shown.replay, shown.mayHaveRepeated)
   return [access, { lane: shown.lane.id, operands, facts: tensorMapFacts(shown.replay) }]
+}
+
+const LONGEST_TEXT = 2048
+
+/** The arguments of the call in focus, with their strings from dumped memory or else from the module's own data. */
+function explainAssert(dump: OpenedDump, { origin }: CodeFunction, replay: Replay): Told {
+  const values = replay.before(replay.history.focus)
+  const used: Confidence[] = []
+  function argument(...registers: RegisterId[]): bigint | null {
+    const known = joinWords(registers.map((id) => values.register(id)))
+    if (known) used.push(known.confidence)
+    return known?.value ?? null
+  }
+  function stringArgument(first: RegisterId): string | null {
+    const address = argument(first, first + 1)
+    if (!address) return null
+    const captured = stringAt(dump.dump.globalMemory().read(address, LONGEST_TEXT), 0)
+    return captured || ('cubin' in origin ? readStaticString(origin.cubin, address) : null)
+  }
+  const [condition, file] = [stringArgument(ASSERT_ARGUMENTS.condition), stringArgument(ASSERT_ARGUMENTS.file)]
+  const line = Number(argument(ASSERT_ARGUMENTS.line)) || null
+  return {
+    facts:
+      (condition ?? line) === null ? [] : [fact('assertion', weakest('derived', ...used), { condition, file, line })],
+    gaps: condition === null ? [gap('assertText', null)] : [],
+  }
 }

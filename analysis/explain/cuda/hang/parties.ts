@@ -1,12 +1,19 @@
+import { littleEndian } from '../../../../parsers/bytes/hex'
+import type { Lane } from '../../../../parsers/cuda-core/threads'
 import { groupBy, type Maybe, present } from '../../../../parsers/lazy'
 import { wordOf } from '../../../isa/idioms'
+import { memoryUsesOf } from '../../../isa/memory-uses'
+import { memoryEffectOf } from '../../../isa/opcodes'
+import { addressTerms, effectiveAddress } from '../../../machine/addresses'
+import { argumentsOf } from '../../../machine/arguments'
+import { replayWarp } from '../../../machine/warp-replay'
 import type { Evidence } from '../../../model/claims'
 import { type Fact, fact } from '../../../model/facts'
 import { sourcePlace } from '../../../model/format'
 import type { Wait } from '../../../model/waits'
 import type { CodeLocation } from '../../../workspace/code/catalog'
-import type { OpenedDump } from '../../../workspace/opened-dump'
-import { polledPlace } from './polled-place'
+import { gridOf, type OpenedDump } from '../../../workspace/opened-dump'
+import { pointerArgument } from '../pointer-argument'
 import type { Standing } from './standing'
 import type { ThreadGroup } from './thread-groups'
 
@@ -65,4 +72,35 @@ export async function whoWaits(dump: OpenedDump, parties: readonly Party[]): Pro
     }
   const offsets = [...new Set(blocked.map(({ on }) => on!.offset))].slice(0, MOST_NAMED)
   return present([...facts, moving.length === 0 && fact('deadlock', 'suspected', { offsets }, ...evidenceOf(blocked))])
+}
+
+/** What one spinning thread polls, and what that place holds. */
+async function polledPlace(dump: OpenedDump, lane: Lane, poll: CodeLocation): Promise<Fact | null> {
+  const replayed = await replayWarp(dump, lane.warp, poll)
+  const replay = replayed?.lanes.find((each) => each.lane.id === lane.id)?.replay
+  if (!replayed || !replay) return null
+  const { focus } = replayed
+  const instruction = focus.sass.instructions[focus.index]!
+  const [access] = memoryUsesOf(instruction)
+  const address = access && effectiveAddress(focus, access, replay.before(replay.history.focus))
+  if (!address || address.exact === null) return null
+
+  const grid = gridOf(lane.warp)
+  const args = grid && poll.fn.kind === 'kernel' ? argumentsOf(dump.workspace, poll.fn, grid) : []
+  const pointer = pointerArgument(focus, addressTerms(focus, access) ?? [], args)
+  const isMbarrier = memoryEffectOf(instruction)?.kind === 'mbarrier'
+  const bytes = isMbarrier ? null : replay.snapshot.memory(access.space, address.exact, access.size)
+  const polled = {
+    thread: lane.thread,
+    block: lane.warp.block.index,
+    address: address.exact,
+    isShared: access.space === 'shared',
+    isMbarrier,
+    from:
+      pointer?.value && pointer.field === null
+        ? { argument: pointer.index, distance: address.exact - pointer.value }
+        : null,
+    holds: bytes && littleEndian(bytes),
+  }
+  return fact('polled', address.confidence, polled, { kind: 'lane', warpId: dump.warpId(lane.warp), lane: lane.id })
 }

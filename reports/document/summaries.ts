@@ -1,0 +1,113 @@
+import type { Fault } from '../../analysis/model/faults'
+import { SEVERITIES, type Severity } from '../../analysis/model/findings'
+import { counted, listingOffset } from '../../analysis/model/format'
+import { anchorText, statusOf } from '../../analysis/model/notes'
+import type { Report, Verdict } from '../../analysis/model/report'
+import type { AuditReport } from '../../analysis/tasks/audit/audit-report'
+import { faultHeadline } from '../../analysis/wording/verdict'
+import { present } from '../../parsers/lazy'
+import { claimLines, faultEvidence, frameList, unknownLines, waitTables, warningLines } from './crash'
+import { briefDiff } from './diff'
+import { briefFinding, coverageLines } from './findings'
+import { hostCode, hostRegisters, mudmpPassages } from './other-dumps'
+import { alignColumns, codeBlock, dim, list, moreInJson, paragraph, type Passage, shortened, strong } from './passages'
+import { briefPolicies } from './policies'
+
+// What `inspect` and `audit` print in a terminal. The bug report has more of the same passages.
+
+const MOST_FAULTS = 5
+const MOST_WARNINGS = 20
+const MOST_FINDINGS: Record<Severity, number> = { error: Infinity, warning: 50, note: 5 }
+
+function excerptOf(fault: Fault): Passage[] {
+  const stoppedHere = fault.functionId === null || fault.functionId === fault.currentFunctionId
+  const rows = fault.excerpt.map(({ offset, text, bytes }) => [
+    `  ${offset === fault.offset ? '▶' : ' '} ${listingOffset(offset)}`,
+    text ?? `bytes ${bytes ?? 'unknown'}`,
+    present([
+      offset === fault.offset && fault.source !== 'user' && 'fault',
+      stoppedHere && offset === fault.currentOffset && 'the warp stopped here',
+    ]).join('; '),
+  ])
+  return codeBlock(
+    alignColumns(rows).map((text, nth) => ({
+      text,
+      mark: fault.excerpt[nth]!.offset === fault.offset ? 'fault' : undefined,
+    })),
+  )
+}
+
+function noteList({ notes = [] }: Report): Passage[] {
+  const functions = new Set(notes.flatMap(({ anchor }) => ('codeHash' in anchor ? [anchor.codeHash] : [])))
+  const lines = notes
+    .filter(({ anchor, text }) => anchor.kind !== 'diff' || text)
+    .flatMap((note) => {
+      const { anchor, text } = note
+      const where = 'function' in anchor && functions.size > 1 ? ` of ${anchor.function ?? 'unnamed code'}` : ''
+      const [first = '', ...rest] = text.trim().split(/\r?\n/)
+      return [
+        [dim(`${present([anchorText(anchor) + where, statusOf(note)]).join(', ')}:`), ` ${first}`],
+        ...rest.map((more) => [`  ${more}`]),
+      ]
+    })
+  return list(lines, { title: 'Notes' })
+}
+
+export function inspectionSummary(report: Report): Passage[] {
+  const {
+    verdict,
+    faults,
+    environment: { gpu, arch, driver, ptxas },
+  } = report
+  const told = ({ claims, unknowns }: Omit<Verdict, 'headline'>): Passage[] => [
+    ...list(claimLines(claims)),
+    ...list(unknownLines(unknowns)),
+  ]
+  function passagesOf(fault: Fault, nth: number): Passage[] {
+    const host = report.hostCrashes?.find(({ input }) => input === fault.input)
+    return [
+      ...(nth > 0 ? [paragraph(strong(`Also: ${shortened(faultHeadline(fault))}`))] : []),
+      ...frameList(fault),
+      ...(host ? hostCode(host) : excerptOf(fault)),
+      ...told(fault),
+      ...faultEvidence(fault),
+      ...(host ? hostRegisters(host) : []),
+    ]
+  }
+  const setting = present([gpu, arch, driver && `driver ${driver}`, ptxas && `ptxas ${ptxas}`]).join(', ')
+  return [
+    paragraph(strong(shortened(verdict.headline)), '      ', dim(setting)),
+    ...(faults.length > 0 ? faults.slice(0, MOST_FAULTS).flatMap(passagesOf) : told(verdict)),
+    ...moreInJson(faults.length, MOST_FAULTS, 'fault'),
+    ...waitTables(report.waits),
+    ...mudmpPassages(report.mudmp ?? []),
+    ...report.findings.flatMap((finding) => briefFinding(finding)),
+    ...noteList(report),
+    ...(report.diffs ?? []).flatMap(briefDiff),
+    ...list(coverageLines(report)),
+    ...list(warningLines(report.warnings)),
+  ]
+}
+
+export function auditSummary(report: AuditReport): Passage[] {
+  const { modules, identicalFunctions, otherEntries, unrelatedFiles } = report.scope
+  const scope = present([
+    modules > 1 && `The code is in ${counted(modules, 'module')}.`,
+    identicalFunctions > 0 && `${counted(identicalFunctions, 'function')} had the same code as an earlier one.`,
+    otherEntries > 0 &&
+      `Passed over ${counted(otherEntries, 'fatbin entry', 'fatbin entries')} of other kinds than cubin and PTX.`,
+    unrelatedFiles > 0 && `Passed over ${counted(unrelatedFiles, 'file')} without GPU code.`,
+    'Faults of other kinds are not ruled out.',
+  ])
+  return [
+    paragraph(strong(report.verdict.headline)),
+    ...SEVERITIES.flatMap((severity) => {
+      const findings = report.findings.filter((finding) => finding.severity === severity)
+      const shown = findings.slice(0, MOST_FINDINGS[severity]).flatMap((finding) => briefFinding(finding, modules > 1))
+      return [...shown, ...moreInJson(findings.length, MOST_FINDINGS[severity], severity)]
+    }),
+    ...briefPolicies(report.policies, modules > 1),
+    ...list([...coverageLines(report), [dim(scope.join(' '))]]),
+    ...list(warningLines(report.warnings), { most: [MOST_WARNINGS, 'warnings'] }),
+  ]
+}

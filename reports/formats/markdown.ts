@@ -1,0 +1,123 @@
+import { type Line, type Passage, shortened, type Span } from '../document/passages'
+import { plainText } from './plain-text'
+
+/** The most that GitHub takes in an issue or a comment. */
+export const LONGEST_MARKDOWN = 65_536
+
+interface Limits {
+  /** Lines, rows or items in a block outside a fold, and inside one. */
+  rows: number
+  foldedRows: number
+  /** Characters in a span or a line. */
+  text: number
+}
+
+/** Tried in order until the report fits. */
+const LIMITS: Limits[] = [
+  { rows: Infinity, foldedRows: Infinity, text: Infinity },
+  { rows: 400, foldedRows: 600, text: 8000 },
+  { rows: 200, foldedRows: 200, text: 8000 },
+  { rows: 100, foldedRows: 40, text: 4000 },
+  { rows: 40, foldedRows: 0, text: 1000 },
+  { rows: 12, foldedRows: 0, text: 300 },
+]
+const SHORTENED = '_Shortened to fit a GitHub issue. The HTML export has all of it._'
+
+function passageMarkdown(passage: Passage, limits: Limits): string {
+  const cut = (span: Span): Span =>
+    typeof span === 'string' ? shortened(span, limits.text) : { ...span, text: shortened(span.text, limits.text) }
+  const line = (spans: Line, isInTable = false): string => lineMarkdown(spans.map(cut), isInTable)
+  const firstRows = <T>(rows: T[], render: (row: T) => string, more: (words: string) => string): string[] => [
+    ...rows.slice(0, limits.rows).map(render),
+    ...(rows.length > limits.rows ? [more(`… and ${rows.length - limits.rows} more`)] : []),
+  ]
+  switch (passage.kind) {
+    case 'heading':
+      return `${'#'.repeat(passage.level)} ${line(passage.line)}`
+    case 'paragraph':
+      return line(passage.line)
+    case 'quote': {
+      const texts = firstRows(passage.text.trim().split(/\r?\n/), (text) => line([text]), String)
+      const lines = [line(passage.lead), ...texts].filter((text, nth) => text || nth > 0)
+      // A backslash at the end keeps a line break.
+      return lines.map((text, nth) => `> ${text}${text && lines[nth + 1] ? '\\' : ''}`.trimEnd()).join('\n')
+    }
+    case 'list':
+      return firstRows(
+        passage.items,
+        (item) => `- ${line(item)}`,
+        (words) => `- ${words}`,
+      ).join('\n')
+    case 'table': {
+      const row = (cells: Span[]): string => `| ${cells.map((cell) => line([cell], true)).join(' | ')} |`
+      const rule = `|${' --- |'.repeat(passage.head.length)}`
+      return [row(passage.head), rule, ...firstRows(passage.rows, row, (words) => row([words]))].join('\n')
+    }
+    case 'code': {
+      const body = firstRows(passage.lines, ({ text }) => plainText(shortened(text, limits.text)), String).join('\n')
+      const fence = fenceFor(body, 3)
+      return `${fence}${passage.language}\n${body}\n${fence}`
+    }
+    case 'fold': {
+      const title = plainText(passage.title).replace(/[^\w ,:()+-]/g, '')
+      if (limits.foldedRows === 0) return `Left out for length: ${line([title])}.`
+      const inside = passage.passages.map((each) => passageMarkdown(each, { ...limits, rows: limits.foldedRows }))
+      return [`<details>\n<summary>${title}</summary>`, ...inside, '</details>'].join('\n\n')
+    }
+  }
+}
+
+export function renderMarkdown(passages: readonly Passage[]): string {
+  let parts: string[] = []
+  for (const limits of LIMITS) {
+    parts = passages.map((passage) => passageMarkdown(passage, limits))
+    const text = `${[...parts, ...(limits === LIMITS[0] ? [] : [SHORTENED])].join('\n\n')}\n`
+    if (text.length <= LONGEST_MARKDOWN) return text
+  }
+  // Whole passages go from the end, so that no fence is left open.
+  let room = LONGEST_MARKDOWN - SHORTENED.length - 1
+  return `${[...parts.filter((part) => (room -= part.length + 2) >= 0), SHORTENED].join('\n\n')}\n`
+}
+
+/** GitHub makes mentions, references, links and emoji of these after it has undone backslashes, but not in code. */
+const ACTIVE_WORD = /@|#\d|:\/\/|\bwww\.|\bGH-\d|:[\w+-]+:/i
+const SIGNIFICANT = /[\\`*[\]<>|~&$#]|(?<![A-Za-z\d])_|_(?![A-Za-z\d])/g
+
+/** A run of backticks longer than any in the text. */
+function fenceFor(text: string, shortest: number): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0)
+  return '`'.repeat(Math.max(shortest, longest + 1))
+}
+
+function codeSpan(text: string, isInTable: boolean): string {
+  const fence = fenceFor(text, 1)
+  const padding = /^`|`$/.test(text) ? ' ' : ''
+  return text.trim() && fence + padding + (isInTable ? text.replaceAll('|', '\\|') : text) + padding + fence
+}
+
+function prose(text: string, isInTable: boolean): string {
+  return text.replace(/\S+/g, (word) =>
+    ACTIVE_WORD.test(word) ? codeSpan(word, isInTable) : word.replace(SIGNIFICANT, '\\$&'),
+  )
+}
+
+function spanMarkdown(span: Span, isInTable: boolean): string {
+  if (typeof span === 'string') return prose(plainText(span), isInTable)
+  const text = plainText(span.text)
+  if (span.style === 'code' || span.style === 'quiet') return codeSpan(text, isInTable)
+  return span.style === 'strong'
+    ? `**${prose(text, isInTable)}**`
+    : span.style === 'tag'
+      ? `_(${prose(text, isInTable)})_`
+      : prose(text, isInTable)
+}
+
+/** One line, which starts no list, heading or code block of its own. */
+function lineMarkdown(line: Line, isInTable = false): string {
+  return line
+    .map((span) => spanMarkdown(span, isInTable))
+    .reduce((joined, next) => (joined.endsWith('`') && next.startsWith('`') ? `${joined} ${next}` : joined + next), '')
+    .trim()
+    .replace(/^[-+=:]/, '\\$&')
+    .replace(/^(\d+)([.)])(?= |$)/, '$1\\$2')
+}

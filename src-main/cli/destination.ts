@@ -1,0 +1,42 @@
+import { existsSync, realpathSync, statSync, writeFileSync } from 'node:fs'
+import { InputError } from '../../parsers/errors'
+import { describeSystemError } from '../files/system-error'
+import { writeAtomically } from '../files/write-atomically'
+import type { Invocation } from './command'
+
+function fileIdentity(path: string): string | null {
+  try {
+    const stats = statSync(path)
+    return stats.isFile() ? `${stats.dev}:${stats.ino}` : null
+  } catch {
+    return null
+  }
+}
+
+export interface Destination {
+  isColoured: boolean
+  write(text: string): void
+}
+
+export function prepareDestination(invocation: Invocation): Destination {
+  const path = invocation.text('output') ?? '-'
+  const existing = path === '-' ? null : fileIdentity(path)
+  if (existing && invocation.operands.some((input) => fileIdentity(input) === existing))
+    throw new InputError('unreadable', `${path}: it is an input, and would be overwritten; give -o another name`)
+
+  const isColoured = path === '-' && process.stdout.isTTY && !process.env.NO_COLOR && process.env.TERM !== 'dumb'
+  return {
+    isColoured,
+    write(text) {
+      try {
+        if (path === '-') process.stdout.write(text)
+        // A pipe or a device cannot be replaced, and a file should keep its old contents if the disk fills.
+        else if (existing) writeAtomically(realpathSync(path), text)
+        else if (existsSync(path)) writeFileSync(path, text)
+        else writeAtomically(path, text)
+      } catch (error) {
+        throw describeSystemError(error, 'cannot be written', 'give -o another place').about(path)
+      }
+    },
+  }
+}

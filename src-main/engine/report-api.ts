@@ -1,0 +1,76 @@
+import type { InspectOptions } from '../../analysis/explain/explanation'
+import { type FunctionId, idsIn } from '../../analysis/model/claims'
+import type { Report } from '../../analysis/model/report'
+import { annotate } from '../../analysis/tasks/annotate'
+import { auditWorkspace } from '../../analysis/tasks/audit/audit-report'
+import type { AuditWorker } from '../../analysis/tasks/audit/audit-worker'
+import { inspect } from '../../analysis/tasks/inspect/inspect'
+import { EVERYTHING } from '../../analysis/workspace/code/selection'
+import type { Workspace } from '../../analysis/workspace/workspace'
+import { type Format, render } from '../../reports/export'
+import type { Inclusions } from '../../reports/redaction'
+import type { SaveOutcome } from '../cases/case-file'
+import { localReads } from '../cases/local-reads'
+import { sha256 } from '../cases/machine'
+import type { Exported } from '../cases/sharing'
+import type { Session } from './session'
+
+/**
+ * Names a report by how it is made from the open inputs. The engine keeps the last one, and a worker that replaces this
+ * one can make it again, so a report is never sent back.
+ */
+export type ReportId = { task: 'inspect'; options: InspectOptions } | { task: 'audit' }
+
+/** A report with its notes. They are also looked for on `functionIds`, and `diff` adds a comparison by a part of a name. */
+export interface ReportRequest {
+  id: ReportId
+  functionIds?: FunctionId[]
+  diff?: string
+}
+
+export interface ReportApi {
+  /** Without notes. */
+  report(id: ReportId): Promise<Report>
+  /** With nothing redacted.  */
+  renderReport(request: ReportRequest, format: Exclude<Format, 'sarif'>): Promise<Exported>
+  exportReport(request: ReportRequest, format: Format, include: Inclusions): Promise<Exported>
+  describeCase(request: ReportRequest, include: Inclusions): Promise<string[]>
+  saveCase(request: ReportRequest, include: Inclusions, path: string): Promise<SaveOutcome & { contents: string[] }>
+}
+
+export function reportApi(session: Session, worker: AuditWorker): ReportApi {
+  const kept = new WeakMap<Workspace, { key: string; report: Report }>()
+  // Loaded on first use, so that `inspect` starts fast.
+  const sharing = (): Promise<typeof import('../cases/sharing')> => import('../cases/sharing')
+
+  async function report(id: ReportId): Promise<Report> {
+    const workspace = await session.workspace()
+    const key = JSON.stringify(id)
+    if (kept.get(workspace)?.key === key) return kept.get(workspace)!.report
+    const made = await (id.task === 'audit'
+      ? auditWorkspace(workspace, worker, EVERYTHING)
+      : inspect(workspace, id.options))
+    kept.set(workspace, { key, report: made })
+    return made
+  }
+
+  async function annotated({ id, functionIds = [], diff }: ReportRequest): Promise<[Workspace, Report]> {
+    const [workspace, bare] = [await session.workspace(), await report(id)]
+    const notes = await (await session.notebook()).read([...idsIn(bare).functions, ...functionIds])
+    if (diff !== undefined)
+      notes.push((await import('../../analysis/tasks/diff/diff-inputs')).diffNote(workspace, bare, diff, sha256))
+    return [workspace, await annotate(workspace, bare, notes, sha256)]
+  }
+
+  return {
+    report,
+    async renderReport(request, format) {
+      const [workspace, whole] = await annotated(request)
+      return { text: render(whole, format), contents: [], localReads: localReads(workspace, whole, { source: true }) }
+    },
+    exportReport: async (request, ...rest) => (await sharing()).exportReport(...(await annotated(request)), ...rest),
+    describeCase: async (request, include) => (await sharing()).describeCase(...(await annotated(request)), include),
+    saveCase: async (request, ...rest) =>
+      (await sharing()).saveCase(await session.notebook(), ...(await annotated(request)), ...rest),
+  }
+}
