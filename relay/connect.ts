@@ -18,7 +18,7 @@ export interface Connection<Api> {
   /** Returns a function that unsubscribes. */
   onProgress: (listener: (progress: Progress) => void) => () => void
   /** Rejects every pending call with the code `cancelled`. The inputs stay open. */
-  cancel(): void
+  cancel: () => void
   /** For a transport that has closed: rejects every pending and later call with the code `disconnected`. */
   disconnect(message: string): void
 }

@@ -1,4 +1,4 @@
-import { hex, hexOrNull } from '../../../parsers/bytes/hex'
+import { hex } from '../../../parsers/bytes/hex'
 import { CONSTANT_REGISTER, type ConstantOperand } from '../../../parsers/sass/model'
 import { effectsOf, operandRoles } from '../../isa/effects'
 import { controlOf } from '../../isa/opcodes'
@@ -23,7 +23,7 @@ function overwriteNote(
     if (writer === null) return []
     return {
       register: registerLabel(id),
-      at: writer === position ? 'here' : hexOrNull(replay.instructionAt(writer)?.offset),
+      at: writer === position ? ('here' as const) : (replay.instructionAt(writer)?.offset ?? null),
     }
   })
   if (writes.length > 0) return { kind: 'overwritten', data: { writes, isKnown } }

@@ -83,8 +83,8 @@ export interface DumpGaps {
 
 /** How an operand's value was recovered, or why it could not be. */
 export interface OperandNotes {
-  /** `at` is an offset, or `here`; null where a stretch of code may have done it. */
-  overwritten: { writes: { register: string; at: Hex | 'here' | null }[]; isKnown: boolean }
+  /** `at` is null where a stretch of code may have done it. */
+  overwritten: { writes: { register: string; at: number | 'here' | null }[]; isKnown: boolean }
   notDumped: null
   noConstants: null
   lastPass: null
