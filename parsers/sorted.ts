@@ -17,3 +17,5 @@ export function lastAtOrBefore<T, K extends number | bigint>(
 export function ascending<K extends number | bigint>(a: K, b: K): number {
   return a < b ? -1 : a > b ? 1 : 0
 }
+
+export const magnitude = (value: bigint): bigint => (value < 0n ? -value : value)

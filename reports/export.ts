@@ -20,16 +20,22 @@ import { createRedactor, type Identity, type Inclusions } from './redaction'
 
 export type ExportFormat = 'markdown' | 'html' | 'json' | 'sarif'
 
-/** `text` is the summary for a terminal, and `colour` the same with colours. */
-export type Format = ExportFormat | 'text' | 'colour'
+/** How a summary is set for a terminal. A brief one leaves out the evidence for a cause that is known. */
+export interface Terminal {
+  isColoured: boolean
+  isBrief: boolean
+}
+
+/** `text` is the whole summary, without colours. */
+export type Format = ExportFormat | 'text' | Terminal
 
 export type Result = Report | AuditReport | DiffReport | TriageReport | SizeReport
 
-function summaryOf(result: Result): Passage[] {
+function summaryOf(result: Result, isBrief = false): Passage[] {
   if ('groups' in result) return triageSummary(result)
   if ('onlyInGood' in result) return diffSummary(result)
   if ('matched' in result) return sizeSummary(result)
-  return 'scope' in result ? auditSummary(result) : inspectionSummary(result)
+  return 'scope' in result ? auditSummary(result) : inspectionSummary(result, isBrief)
 }
 
 /** As it is, with nothing redacted. `page` gives what Markdown and HTML show, where that is more than the summary. */
@@ -39,7 +45,8 @@ export function render(
   page = (): Passage[] => summaryOf(result),
 ): string {
   if (format === 'json') return renderJson(result)
-  if (format === 'text' || format === 'colour') return renderTerminal(summaryOf(result), format === 'colour')
+  if (format === 'text') return renderTerminal(summaryOf(result))
+  if (typeof format === 'object') return renderTerminal(summaryOf(result, format.isBrief), format.isColoured)
   return (format === 'html' ? renderHtml : renderMarkdown)(page())
 }
 

@@ -82,7 +82,9 @@ function withoutStructs<T extends { arguments: Argument[] }>(holder: T): T {
   const isStruct = ({ size, value }: Argument): boolean => (size ?? ((value?.length ?? 0) - 2) / 2) > WIDEST_SCALAR
   return {
     ...holder,
-    arguments: holder.arguments.map((each) => (isStruct(each) ? { ...each, value: null, text: 'left out' } : each)),
+    arguments: holder.arguments.map((each) =>
+      isStruct(each) ? { ...each, value: null, text: 'left out', fields: [] } : each,
+    ),
   }
 }
 

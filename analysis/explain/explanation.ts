@@ -16,6 +16,8 @@ export interface Explanation {
   /** It counts only if no input has a fault. Its `wait` evidence counts within this explanation's `waits`. */
   outcome: Outcome | null
   warnings: string[]
+  /** What it adds to the first fault, whichever input that is from. */
+  context?: Partial<ExplainedFault>
   mudmp?: MudmpRecord[]
   hostCrash?: HostCrash
 }

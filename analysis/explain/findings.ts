@@ -1,9 +1,23 @@
-import { type ExplainedFault, type Fact, fact } from '../model/facts'
+import { newCause } from '../model/causes'
+import { combined, type ExplainedFault, type Fact, fact } from '../model/facts'
+import { isCauseFact } from '../model/facts/causes'
 import type { Finding } from '../model/findings'
 import type { Wait } from '../model/waits'
 
-/** A finding on the faulting instruction is its cause. */
-export function findingsOnFault({ functionId, offset }: ExplainedFault, findings: readonly Finding[]): Fact[] {
+/** A finding on the faulting instruction is its cause. One that is proved takes the place of any other. */
+export function withFindings(fault: ExplainedFault, findings: readonly Finding[]): ExplainedFault {
+  const facts = findingsOnFault(fault, findings)
+  const [first] = facts
+  if (!first || (fault.cause && first.confidence === 'suspected')) return combined(fault, { facts })
+  const rest = {
+    ...fault,
+    facts: fault.facts.filter(({ kind }) => !isCauseFact(kind)),
+    gaps: fault.gaps.filter(({ kind }) => kind !== 'cause' && kind !== 'causePart'),
+  }
+  return combined(rest, { facts, cause: newCause('miscompile', first.confidence, null) })
+}
+
+function findingsOnFault({ functionId, offset }: ExplainedFault, findings: readonly Finding[]): Fact[] {
   // An undefined register is how a more specific fault, such as a broken cache policy, shows itself.
   const isSymptom = ([, { rule }]: [number, Finding]): number => Number(rule === 'undefined-register')
   return [...findings.entries()]

@@ -37,7 +37,7 @@ export class Expression {
     if (word < 0) return []
     const operands = sources.map((at) => instruction.operands[at]!)
     return passes!(operands, instruction.modifiers).flatMap((passing, nth) =>
-      passing === 'computed' || !operands[nth] ? [] : { passing, ...graph.leafOf(index, operands[nth], word) },
+      passing === 'computed' || !operands[nth] ? [] : { passing, ...graph.wordOf(index, operands[nth], word) },
     )
   })
 }
@@ -52,13 +52,13 @@ export interface Reaching {
 }
 
 /** One word of an operand. A constant's offset has the `plus` registers added to it. */
-type Leaf =
+type OperandWord =
   | Reaching
   | { kind: 'constant'; bank: number; offset: number; plus: RegisterId[] }
   | { kind: 'number'; value: number }
   | { kind: 'other' }
 
-export type Term = Leaf & { passing: Passing }
+export type Term = OperandWord & { passing: Passing }
 
 /** Where each value of a function comes from, on any path. Loops make it cyclic. It is built as it is walked. */
 class ExpressionGraph {
@@ -79,7 +79,7 @@ class ExpressionGraph {
     return registers.map((register) => this.reaching(index, register))
   }
 
-  leafOf(index: number, operand: Operand, word: number): Leaf {
+  wordOf(index: number, operand: Operand, word: number): OperandWord {
     if (operand.kind === 'integer')
       return { kind: 'number', value: Number(BigInt.asUintN(32, operand.value >> BigInt(32 * word))) }
     if (!('negated' in operand) || operand.negated || operand.inverted) return { kind: 'other' }
@@ -102,11 +102,11 @@ export function expressionsOf(fn: SassFunction): ExpressionGraph {
 
 /** The expressions that some values are made of, nearest first. `follow` says which inputs of each to go on to. */
 export function walkBack(
-  start: readonly Leaf[],
-  follow: (expression: Expression) => readonly Leaf[],
+  start: readonly OperandWord[],
+  follow: (expression: Expression) => readonly OperandWord[],
   most = Infinity,
 ): Expression[] {
-  const within = (leaves: readonly Leaf[]): Expression[] =>
+  const within = (leaves: readonly OperandWord[]): Expression[] =>
     leaves.flatMap((leaf) => (leaf.kind === 'register' ? leaf.expressions : []))
   return [...reachableFrom(within(start), (expression) => within(follow(expression)), undefined, most)]
 }

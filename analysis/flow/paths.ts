@@ -40,12 +40,7 @@ export function waypointsTo(sass: SassFunction, starts: number[], end: number, a
   const predecessors = predecessorsFrom(START, step)
   if (!predecessors.has(end)) return null
 
-  // The search was breadth first, so first predecessors lead back to the start.
-  const path = [end]
-  while (path.at(-1) !== START) path.push(predecessors.get(path.at(-1)!)![0]!)
-  path.reverse()
-
-  const dominators = unavoidable(path, step)
+  const dominators = unavoidable(shortestPath(predecessors, end), step)
   return dominators.slice(1).map((index, at) => ({
     index,
     between: [
@@ -56,6 +51,20 @@ export function waypointsTo(sass: SassFunction, starts: number[], end: number, a
       ),
     ],
   }))
+}
+
+/** The first instruction that every run from one of `starts` to `end` passes. There must be such a run. */
+export function firstUnavoidable(sass: SassFunction, starts: number[], end: number): number {
+  const step = (index: number): number[] =>
+    index === START ? starts : index === end ? [] : nextInstructions(sass, index)
+  return unavoidable(shortestPath(predecessorsFrom(START, step), end), step)[1]!
+}
+
+/** The search was breadth first, so first predecessors lead back to the start. */
+function shortestPath(predecessors: Map<number, number[]>, end: number): number[] {
+  const path = [end]
+  while (path.at(-1) !== START) path.push(predecessors.get(path.at(-1)!)![0]!)
+  return path.reverse()
 }
 
 /** The nodes of one path that no detour gets around. */

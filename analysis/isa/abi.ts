@@ -20,6 +20,14 @@ export interface Abi {
   /** Three words each. */
   blockSize: number
   gridSize: number
+  clusterSize: number | null
+  /** How many clusters the grid has. */
+  clusterCount: number | null
+  stackPointer: number
+  /** The generic addresses of shared and of local memory, of the bank itself, and of the parameters in it. */
+  windows: number | null
+  bankAddress: number | null
+  parametersAddress: number | null
   /** The descriptor for accesses without a hint. */
   defaultDescriptor: number | null
   firstParameter: number
@@ -33,18 +41,40 @@ const VOLTA: Abi = {
   from: 70,
   blockSize: 0,
   gridSize: 0xc,
+  clusterSize: null,
+  clusterCount: null,
+  stackPointer: 0x28,
+  windows: 0x18,
+  bankAddress: null,
+  parametersAddress: null,
   defaultDescriptor: null,
   firstParameter: 0x160,
   hidesDescriptors: false,
   sharedWindow: 1n << 24n,
 }
 const AMPERE: Abi = { ...VOLTA, from: 80, defaultDescriptor: 0x118, hidesDescriptors: true }
-const HOPPER: Abi = { ...VOLTA, from: 90, defaultDescriptor: 0x208, firstParameter: 0x210, sharedWindow: 1n << 32n }
+const HOPPER: Abi = {
+  ...VOLTA,
+  from: 90,
+  clusterSize: 0x144,
+  clusterCount: 0x15c,
+  bankAddress: 0xc0,
+  parametersAddress: 0x198,
+  defaultDescriptor: 0x208,
+  firstParameter: 0x210,
+  sharedWindow: 1n << 32n,
+}
 const BLACKWELL: Abi = {
   ...HOPPER,
   from: 100,
   blockSize: 0x360,
   gridSize: 0x370,
+  clusterSize: null,
+  clusterCount: null,
+  stackPointer: 0x37c,
+  windows: null,
+  bankAddress: null,
+  parametersAddress: 0x348,
   defaultDescriptor: 0x358,
   firstParameter: 0x380,
 }

@@ -17,7 +17,7 @@ export interface Transfer {
 }
 
 /** These test whether the warp is converged. */
-function testsConvergence(branch: Instruction): boolean {
+export function testsConvergence(branch: Instruction): boolean {
   return convergenceOf(branch).rejoins === 'gathers'
 }
 
@@ -61,3 +61,6 @@ function isLoopExit({ offset, targets }: Instruction, next: Instruction | undefi
 export function endsThread(instruction: Instruction): boolean {
   return controlOf(instruction) === 'exit' && !opcodeOf(instruction).raises
 }
+
+/** Of the two tests of convergence, `BRA.DIV` is taken by a split warp and `BRA.CONV` by a whole one. */
+export const takenIfDiverged = ({ modifiers }: Instruction): boolean => modifiers.includes('DIV')

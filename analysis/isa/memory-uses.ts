@@ -1,3 +1,4 @@
+import { remember } from '../../parsers/lazy'
 import type { Instruction } from '../../parsers/sass/model'
 import { WARP_SIZE } from './abi'
 import type { AddressSpace, Direction } from './opcode'
@@ -23,14 +24,18 @@ function sizeByModifiers({ modifiers }: Instruction): number {
   return sizes.length > 0 ? Math.max(...sizes) : 4
 }
 
+const uses = new WeakMap<Instruction, MemoryUse[]>()
+
 /** Empty for an instruction that takes no address per lane, bulk and tensor copies among them. */
 export function memoryUsesOf(instruction: Instruction): MemoryUse[] {
   const { perLane, size, lanes = WARP_SIZE } = memoryEffectOf(instruction) ?? {}
   if (!perLane) return []
-  const operands = instruction.operands.flatMap(({ kind }, index) => (kind === 'memory' ? index : []))
-  if (operands.length !== perLane.length) return []
-  const common = { size: size ?? sizeByModifiers(instruction), lanes }
-  return perLane.map(([space, direction], at) => ({ operand: operands[at]!, space, direction, ...common }))
+  return remember(uses, instruction, () => {
+    const operands = instruction.operands.flatMap(({ kind }, index) => (kind === 'memory' ? index : []))
+    if (operands.length !== perLane.length) return []
+    const common = { size: size ?? sizeByModifiers(instruction), lanes }
+    return perLane.map(([space, direction], at) => ({ operand: operands[at]!, space, direction, ...common }))
+  })
 }
 
 export function isLoad(instruction: Instruction): boolean {

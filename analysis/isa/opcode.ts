@@ -10,6 +10,8 @@ export interface Opcode {
   /** Which operands it reads and writes. Null for a form that is not known. */
   readonly signature: ByForm<Signature | null>
   readonly value?: Definition
+  /** True if its sources are floating-point numbers. */
+  readonly isFloat?: boolean
   /** How each source, predicates aside, goes into the result. Without this, the result is computed from them. */
   readonly passes?: (sources: readonly Operand[], modifiers: readonly string[]) => Passing[]
   /** `masks` and `selects` can drop a source, and so can `compares` when it joins another predicate. */
@@ -54,6 +56,8 @@ export interface MemoryEffect {
   readonly lanes?: number
   /** `load`: the result is what memory holds there. `tensor-copy`: its second bracket has the address of a tensor map. */
   readonly kind?: 'load' | 'mbarrier' | 'tensor-copy'
+  /** For a tensor copy. They are plain if there is one for each dimension. */
+  readonly coordinates?: { count: number; isPlain: boolean }
   /** What else can differ afterwards: a bulk copy's destination, or `generic` where it waits for others' writes. */
   readonly changes?: readonly AddressSpace[]
 }
@@ -61,8 +65,8 @@ export interface MemoryEffect {
 export interface Convergence {
   /** It gives wrong results unless the whole warp executes it together. */
   readonly needsWarp?: boolean
-  /** `opens` and `closes` a convergence barrier; `gathers` rejoins the warp, or shows that the code expects it split. */
-  readonly rejoins?: 'opens' | 'closes' | 'gathers'
+  /** It `opens`, `closes` or `leaves` a convergence barrier. `gathers` rejoins the warp, or expects it to be split. */
+  readonly rejoins?: 'opens' | 'closes' | 'leaves' | 'gathers'
   /** Whom a thread can be held here for. */
   readonly waitsFor?: 'warp' | 'block' | 'cluster'
   /** Whatever its operands, each lane gets its own result, or all get the same. */

@@ -129,3 +129,7 @@ const BY_LABEL = new Map(ALL_REGISTERS.map((id) => [registerLabel(id), id]))
 export function registerLabelled(label: string): RegisterId | undefined {
   return BY_LABEL.get(label)
 }
+
+export function isUniformFile(id: RegisterId): boolean {
+  return id >= FILES.UP.first || (id >= FILES.UR.first && id < FILES.P.first)
+}

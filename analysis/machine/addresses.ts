@@ -1,5 +1,6 @@
 import type { Warp } from '../../parsers/cuda-core/threads'
-import { CONSTANT_REGISTER, type MemoryOperand } from '../../parsers/sass/model'
+import { remember } from '../../parsers/lazy'
+import { CONSTANT_REGISTER, type Instruction, type MemoryOperand } from '../../parsers/sass/model'
 import { abiOf, LOCAL_TOP, SHARED_OFFSET_MASK } from '../isa/abi'
 import { operandRoles } from '../isa/effects'
 import type { MemoryUse } from '../isa/memory-uses'
@@ -27,7 +28,15 @@ export interface AddressTerm {
 
 const WORD = 0xffffffffn
 
-export function addressTerms({ sass, index }: CodePoint, access: MemoryUse): AddressTerm[] | null {
+export const addressBits = ({ space }: MemoryUse): number => (space === 'shared' || space === 'local' ? 32 : 64)
+
+const terms = new WeakMap<Instruction, (AddressTerm[] | null)[]>()
+
+export function addressTerms(point: CodePoint, use: MemoryUse): AddressTerm[] | null {
+  return (remember(terms, point.sass.instructions[point.index]!, () => [])[use.operand] ??= findTerms(point, use))
+}
+
+function findTerms({ sass, index }: CodePoint, access: MemoryUse): AddressTerm[] | null {
   const operand = sass.instructions[index]!.operands[access.operand] as MemoryOperand
   const read = operandRoles(sass, index)?.[access.operand]?.registers
   if (!read || operand.symbolic) return null
@@ -40,15 +49,15 @@ export function addressTerms({ sass, index }: CodePoint, access: MemoryUse): Add
 }
 
 export function effectiveAddress(place: CodePoint, access: MemoryUse, values: LaneValues): Address | null {
-  const terms = addressTerms(place, access)
-  if (!terms) return null
+  const found = addressTerms(place, access)
+  if (!found) return null
   const { displacement } = place.sass.instructions[place.index]!.operands[access.operand] as MemoryOperand
-  const bits = access.space === 'shared' || access.space === 'local' ? 32 : 64
+  const bits = addressBits(access)
   let least = BigInt(displacement)
   let slack = 0n
   let hasUpperHalf = true
   let confidence: Confidence = 'derived'
-  for (const { registers, scale } of terms) {
+  for (const { registers, scale } of found) {
     const [low = null, high] = registers.map((id) => values.register(id))
     for (const word of [low, high]) if (word) confidence = weakest(confidence, word.confidence)
     const zero = { value: 0, confidence }

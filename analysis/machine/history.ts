@@ -53,7 +53,7 @@ function stepItem(step: CodePoint): HistoryItem {
   return { step, changes: changesOf(step), disturbs: disturbedBy(step), repeatsFocus: false }
 }
 
-function stretchItem(sass: SassFunction, indices: Iterable<number>, focus: number | null): HistoryItem {
+export function stretchItem(sass: SassFunction, indices: Iterable<number>, focus: number | null): HistoryItem {
   const places = Array.from(indices, (index) => ({ sass, index }))
   return {
     step: null,
@@ -97,18 +97,19 @@ function itemsAfter(from: Activation, stop: Activation): HistoryItem[] | null {
   return later.has(stop.index) ? [stretchItem(sass, later, null)] : null
 }
 
-/**
- * The history of a lane that executed `focus` and stands at `stop`. `callers` are the calls that led to `focus`,
- * innermost first. Null if no lane can have done that.
- */
-export function historyAround(focus: Activation, callers: readonly Activation[], stop: Activation): History | null {
+/** The history of a lane that stands on `focus`, and has not carried it out. `callers` are the calls that led there, innermost first. */
+export function historyUpTo(focus: Activation, callers: readonly Activation[]): History {
   const before = [...callers].reverse().flatMap((call) => itemsFromEntry(call, null))
   const earlier = before.concat(itemsFromEntry(focus, focus.index))
+  return { items: [...earlier, { ...stepItem(focus), changes: [] }], focus: earlier.length }
+}
+
+/** The history of a lane that executed `focus` and stands at `stop`. Null if no lane can have done that. */
+export function historyAround(focus: Activation, callers: readonly Activation[], stop: Activation): History | null {
+  const history = historyUpTo(focus, callers)
   const after = itemsAfter(focus, stop)
-  if (after) return { items: earlier.concat(stepItem(focus), after), focus: earlier.length }
-  // A lane that stands on the instruction itself has not carried it out.
-  const isAtFocus = stop.sass === focus.sass && stop.index === focus.index
-  return isAtFocus ? { items: [...earlier, { ...stepItem(focus), changes: [] }], focus: earlier.length } : null
+  if (after) return { ...history, items: history.items.slice(0, -1).concat(stepItem(focus), after) }
+  return stop.sass === focus.sass && stop.index === focus.index ? history : null
 }
 
 /**

@@ -3,13 +3,14 @@ import { viewOf } from '../../parsers/bytes/cursor'
 import { readStaticConstant } from '../../parsers/cubin/static-data'
 import type { Grid } from '../../parsers/cuda-core/device'
 import { MemoryMap } from '../../parsers/cuda-core/memory'
-import type { Lane, Warp } from '../../parsers/cuda-core/threads'
+import type { Dim3, Lane, Warp } from '../../parsers/cuda-core/threads'
 import { lazy } from '../../parsers/lazy'
-import { abiOf, SHARED_OFFSET_MASK } from '../isa/abi'
+import { SHARED_OFFSET_MASK } from '../isa/abi'
 import { fileOf, indexInFile } from '../isa/registers'
 import { clusterSizeOf, contextOf, gridOf, type OpenedDump } from '../workspace/opened-dump'
 import { resolveGeneric } from './addresses'
 import { exceptionOf } from './exceptions'
+import { launchConstants } from './launch-constants'
 import type { Known, LaneSnapshot } from './values'
 
 const AXES = ['X', 'Y', 'Z']
@@ -20,18 +21,20 @@ const recorded = (value: number | null | undefined): Known | null =>
 const wordIn = (bytes: Uint8Array, at = 0): number | null =>
   at >= 0 && at + 4 <= bytes.length ? viewOf(bytes).getUint32(at, true) : null
 
-/** The block's size and the grid's lie at fixed places in constant bank 0. */
-function launchConstant({ blockSize, gridSize }: Grid, arch: number, offset: number): number | undefined {
-  const abi = abiOf(arch)
-  return abi && (blockSize[(offset - abi.blockSize) / 4] ?? gridSize[(offset - abi.gridSize) / 4])
-}
-
 /** The block's rank in its cluster. */
 function clusterRank(warp: Warp, grid: Grid | null): number | null {
   if (!grid) return null
   const [width, height, depth] = clusterSizeOf(warp) ?? [1, 1, 1]
   const [x, y, z] = warp.block.index
   return (x % width) + width * ((y % (height || 1)) + (height || 1) * (z % (depth || 1)))
+}
+
+/** The special registers that differ between the threads of a block. */
+export function laneSpecial(name: string, lane: number, thread: Dim3): number | undefined {
+  const below = 2 ** lane - 1
+  const masks = { EQ: below + 1, LT: below, LE: 2 * below + 1, GE: ~below >>> 0, GT: ~(2 * below + 1) >>> 0 }
+  if (name.startsWith('SR_TID.')) return thread[AXES.indexOf(name.slice(-1))]
+  return name === 'SR_LANEID' ? lane : name.endsWith('MASK') ? masks[name.slice(3, 5) as keyof typeof masks] : undefined
 }
 
 export function snapshotOf(dump: OpenedDump, lane: Lane): LaneSnapshot {
@@ -46,6 +49,7 @@ export function snapshotOf(dump: OpenedDump, lane: Lane): LaneSnapshot {
     UP: lazy(() => warp.uniformPredicates()),
   }
   const parameters = lazy(() => (grid?.parameters ? readAll(grid.parameters) : new Uint8Array()))
+  const launch = lazy(() => launchConstants(dump, warp))
   const spaces = {
     global: () => global,
     local: lazy(() => new MemoryMap([lane.localMemory()])),
@@ -75,15 +79,15 @@ export function snapshotOf(dump: OpenedDump, lane: Lane): LaneSnapshot {
     constant(bank, offset) {
       if (bank !== 0 || !grid) return recorded(bankWord(bank, offset))
       const parameter = wordIn(parameters(), offset - grid.parametersOffset)
-      return recorded(parameter ?? bankWord(bank, offset) ?? launchConstant(grid, warp.device.arch, offset))
+      return recorded(parameter ?? bankWord(bank, offset) ?? launch().get(offset))
     },
     special(name) {
       const [register, axis = ''] = name.split('.')
-      if (register === 'SR_TID') return recorded(lane.thread[AXES.indexOf(axis)])
+
       if (register === 'SR_CTAID') return recorded(warp.block.index[AXES.indexOf(axis)])
       if (register === 'SR_CgaCtaId') return recorded(clusterRank(warp, grid))
       if (register === 'SR_SWINHI') return recorded(Number((contextOf(warp)?.sharedWindow ?? 0n) >> 32n) || null)
-      return register === 'SR_LANEID' ? recorded(lane.id) : null
+      return recorded(laneSpecial(name, lane.id, lane.thread))
     },
     memory(declared, given, length) {
       const { space, address } =

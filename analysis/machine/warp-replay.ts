@@ -8,7 +8,8 @@ import { controlOf } from '../isa/opcodes'
 import type { CodeLocation } from '../workspace/code/catalog'
 import { gridOf, type OpenedDump } from '../workspace/opened-dump'
 import { callersOf, callStackOf, routineStart } from './call-stack'
-import { type Activation, type History, historyAround, mayHaveRepeated } from './history'
+import { exceptionOf } from './exceptions'
+import { type Activation, type CodePoint, type History, historyAround, historyUpTo, mayHaveRepeated } from './history'
 import { Replay } from './replay'
 import { snapshotOf } from './snapshot'
 import { allOf, isTaken, type Known, type LaneSnapshot, TRUE, truthOf } from './values'
@@ -20,6 +21,8 @@ const MOST_FORKS = 8
 
 export interface LaneReplay {
   lane: Lane
+  /** Where it stands, if that is in known code. */
+  stop: CodePoint | null
   /** Null if the lane cannot have come to where it stands by way of the instruction. */
   replay: Replay | null
   /** Whether it executed the instruction, as 0 or 1. Null if that cannot be told. */
@@ -29,7 +32,7 @@ export interface LaneReplay {
 }
 
 /** What the lanes that stand at one place, with one call stack, have in common. */
-interface Route {
+interface SharedPath {
   history: History
   mayHaveRepeated: boolean
   detours: Detours
@@ -44,9 +47,20 @@ async function activationAt({ workspace }: OpenedDump, location: CodeLocation): 
   return index < 0 || entry < 0 ? null : { sass, index, entry }
 }
 
-async function routeOf(dump: OpenedDump, lane: Lane, location: CodeLocation, focus: Activation): Promise<Route | null> {
+async function stopOf(dump: OpenedDump, lane: Lane): Promise<Activation | null> {
   const stopped = dump.locate(lane.pc, gridOf(lane.warp))
-  const stop = stopped && (await activationAt(dump, stopped))
+  return stopped && activationAt(dump, stopped)
+}
+
+async function pathOf(
+  dump: OpenedDump,
+  lane: Lane,
+  location: CodeLocation,
+  focus: Activation,
+  stop: Activation | null,
+  hasJumped: boolean,
+): Promise<SharedPath | null> {
+  const stopped = dump.locate(lane.pc, gridOf(lane.warp))
   if (!stop) return null
   const callers: Activation[] = []
   for (const call of callersOf(location, stopped, callStackOf(dump, lane)).calls.slice(0, NEAREST_CALLERS)) {
@@ -54,7 +68,7 @@ async function routeOf(dump: OpenedDump, lane: Lane, location: CodeLocation, foc
     if (!caller) break
     callers.push(caller)
   }
-  const history = historyAround(focus, callers, stop)
+  const history = hasJumped ? historyUpTo(focus, callers) : historyAround(focus, callers, stop)
   if (!history) return null
   const { forks, hasOthers } = detoursAround(focus, stop)
   const detours = { forks: forks.slice(-MOST_FORKS), hasOthers: hasOthers || forks.length > MOST_FORKS }
@@ -62,7 +76,7 @@ async function routeOf(dump: OpenedDump, lane: Lane, location: CodeLocation, foc
   return { history, mayHaveRepeated: mayHaveRepeated(focus, stop), detours, forkHistories }
 }
 
-function didExecute({ detours, forkHistories }: Route, replay: Replay, snapshot: LaneSnapshot): Known | null {
+function didExecute({ detours, forkHistories }: SharedPath, replay: Replay, snapshot: LaneSnapshot): Known | null {
   const passed = detours.forks.map(({ passesIfTaken }, at) => {
     const history = forkHistories[at]
     const fork = history && new Replay(history, snapshot)
@@ -83,27 +97,25 @@ export async function replayWarp(
 ): Promise<{ focus: Activation; lanes: LaneReplay[] } | null> {
   const focus = await activationAt(dump, location)
   if (!focus || focus.sass.instructions[focus.index]!.opcode === UNDECODED) return null
-  const routes = new Map<string, Promise<Route | null>>()
+  const paths = new Map<string, Promise<SharedPath | null>>()
   const lanes: LaneReplay[] = []
   for (const lane of wanted) {
-    const route = await remember(routes, [lane.pc, ...lane.returnAddresses()].join(), () =>
-      routeOf(dump, lane, location, focus),
+    // A lane that was sent to a bad PC has executed nothing since, so its registers are those at the call.
+    const hasJumped = lane.isActive && lane.exception !== 0 && exceptionOf(lane.exception).kind === 'invalid-pc'
+    const stop = hasJumped ? focus : await stopOf(dump, lane)
+    const path = await remember(paths, [lane.pc, ...lane.returnAddresses()].join(), () =>
+      pathOf(dump, lane, location, focus, stop, hasJumped),
     )
-    if (!route) {
-      lanes.push({
-        lane,
-        replay: null,
-        executed: dump.locate(lane.pc, gridOf(warp)) ? { ...TRUE, value: 0 } : null,
-        mayHaveRepeated: false,
-      })
+    if (!path) {
+      lanes.push({ lane, stop, replay: null, executed: stop ? { ...TRUE, value: 0 } : null, mayHaveRepeated: false })
       continue
     }
     const snapshot = snapshotOf(dump, lane)
-    const replay = new Replay(route.history, snapshot)
-    const executed = didExecute(route, replay, snapshot)
+    const replay = new Replay(path.history, snapshot)
+    const executed = didExecute(path, replay, snapshot)
     // A lane that waits elsewhere in a loop may not have reached the instruction yet.
-    const isBehind = executed?.value && !lane.isActive && route.history.items.some(({ repeatsFocus }) => repeatsFocus)
-    lanes.push({ lane, replay, executed: isBehind ? null : executed, mayHaveRepeated: route.mayHaveRepeated })
+    const isBehind = executed?.value && !lane.isActive && path.history.items.some(({ repeatsFocus }) => repeatsFocus)
+    lanes.push({ lane, stop, replay, executed: isBehind ? null : executed, mayHaveRepeated: path.mayHaveRepeated })
   }
   return { focus, lanes }
 }

@@ -25,6 +25,8 @@ export interface Claim {
   text: string
   confidence: Confidence
   evidence: Evidence[]
+  /** True where the cause is known, and this is only evidence for it or background. */
+  isDetail?: boolean
 }
 
 /** Something that a reader would want and the inputs cannot tell. It reads "Unknown: `what`, because `because`." */
@@ -33,6 +35,8 @@ export interface Unknown {
   because: string
   /** How to capture it next time, as a sentence. */
   remedy: string | null
+  /** True where the cause is known, and does not depend on this. */
+  isDetail?: boolean
 }
 
 export function weakest(...all: Confidence[]): Confidence {

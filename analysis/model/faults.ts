@@ -1,5 +1,6 @@
 import type { Hex } from '../../parsers/bytes/hex'
 import type { Dim3 } from '../../parsers/cuda-core/threads'
+import type { Cause, TensorMap } from './causes'
 import type { Claim, Confidence, FunctionId, Unknown, WarpId } from './claims'
 import type { FunctionPlace } from './findings'
 
@@ -62,8 +63,19 @@ export interface Access {
   confidence: Confidence | null
 }
 
+/** A member of a struct or, where the source is not found, 8 bytes of it. */
+export interface ArgumentField {
+  name: string | null
+  type: string | null
+  byte: number
+  size: number
+  text: string
+}
+
 export interface Argument {
   index: number
+  /** From the source. */
+  name: string | null
   type: string | null
   /** In bytes. */
   size: number | null
@@ -73,6 +85,8 @@ export interface Argument {
   value: Hex | null
   /** The value as its type reads. */
   text: string | null
+  /** Empty unless it is a struct. */
+  fields: ArgumentField[]
   confidence: Confidence | null
 }
 
@@ -122,6 +136,15 @@ export interface Candidate extends FunctionPlace {
   instruction: string | null
 }
 
+export interface DeviceName {
+  /** As the process numbers it. */
+  id: number
+  pciBus: number
+}
+
+/** A call in the program that launched the kernel. */
+export type HostFrame = Pick<Frame, 'function' | 'file' | 'line'>
+
 /** One distinct site. */
 export interface Fault {
   kind: FaultKind
@@ -160,6 +183,11 @@ export interface Fault {
   operands: OperandValue[]
   slice: SliceStep[]
   arguments: Argument[]
+  cause: Cause | null
+  tensorMap: TensorMap | null
+  device: DeviceName | null
+  /** From a log. Innermost first. */
+  hostFrames: HostFrame[]
   /** Empty unless several functions fit, and none has been chosen. */
   candidates: Candidate[]
   /** The explanation, most important first. */

@@ -84,3 +84,10 @@ export function policyText(use: PolicyUse): string {
         : ''
   return `${policy}${share}${secondary ? `, else ${secondary}` : ''}`
 }
+
+/** To three figures: `45.8 GiB`. */
+export function roughSize(bytes: bigint): string {
+  const power = Math.min(5, Math.floor(Math.log2(Math.max(1, Number(bytes))) / 10))
+  const amount = Number((Number(bytes) / 1024 ** power).toPrecision(3))
+  return power === 0 ? counted(Number(bytes), 'byte') : `${grouped(amount)} ${'KMGTP'[power - 1]}iB`
+}

@@ -1,4 +1,5 @@
 import type { Hex } from '../../parsers/bytes/hex'
+import type { Cause } from './causes'
 import type { FaultKind } from './faults'
 import type { SCHEMA_VERSION, Verdict } from './report'
 
@@ -15,6 +16,10 @@ export interface TriageMember {
   madeFrom: string[]
   time: string | null
   gpu: string | null
+  /** Of its first fault. Members of one group can have different values. */
+  cause: Cause | null
+  /** The same in a sentence. */
+  why: string | null
 }
 
 /** The inputs that show the same crash. */

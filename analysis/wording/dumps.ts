@@ -6,10 +6,9 @@ import type { OperandValue } from '../model/faults'
 import { counted, dim3Text, exactSize, listingOffset } from '../model/format'
 import { cannotTell, type Phrasebook, say, signedDistance, threadText } from './phrasebook'
 
-const CAPTURE_IN_FULL = 'Capture a dump with memory: faultline capture --full -- COMMAND.'
+export const CAPTURE_IN_FULL = 'Capture a dump with memory: faultline capture --full -- COMMAND.'
 const underSanitizer = (what: string): string => `If it happens again under compute-sanitizer, that names ${what}.`
 const VERBS = { read: 'read', write: 'wrote', atomic: 'made an atomic access to' }
-const STACK_ADVICE = 'The recursion is too deep, or cudaLimitStackSize too small.'
 
 /** Each completes "That address …". */
 const BLAMES: Phrasebook<BlameData> = {
@@ -25,6 +24,7 @@ const BLAMES: Phrasebook<BlameData> = {
   outlier: () => "is far from the other lanes'",
   pastBoundary: () => 'lies beyond a 2 MiB boundary that the warp straddles',
   wholeWarp: () => "lies in the same 2 MiB as all the other lanes'",
+  farOff: () => 'is far from any that its pointer can have been meant for',
   loadedZeros: () => 'gave zeros, as a failed load does, while the other lanes got data',
 }
 
@@ -85,10 +85,6 @@ export const ADDRESS_SENTENCES = {
     return `It lies exactly ${distance} ${base ? `the memory of ${baseText(base)}` : `a valid ${noun}`}: ${hint}.`
   },
   wrappedOffset: () => 'An offset this far below zero is what 2 GiB or more becomes in a signed 32-bit integer.',
-  stackRanOut: ({ pointer }) =>
-    pointer === null
-      ? `The address is in the function's own frame, so the stack ran out. ${STACK_ADVICE}`
-      : `The stack ran out: its pointer, R1, has fallen to ${hex(pointer)}. ${STACK_ADVICE}`,
   loadedValue: ({ name, value, offset, isInCaller }) =>
     `The address was built from ${name} = ${value}, loaded at ${listingOffset(offset)}${isInCaller ? ' of a caller' : ''}.`,
 } satisfies Partial<Phrasebook<DumpFacts>>
@@ -102,8 +98,6 @@ export const EXCEPTION_SENTENCES = {
     `${meaning} The table of SMs was found by its shape${isInCode ? ', and its PC lies in the salvaged code' : ''}.`,
   targetBlock: ({ block }) => `The block that was accessed is ${dim3Text(block)}.`,
   driverRemark: ({ text }) => `The driver adds: ${text}`,
-  tensorMapAt: ({ address, defect }) =>
-    `Its tensor map is at ${hex(address)}${defect === 'blank' ? ', and is all zeros: it was never filled in' : defect ? ', which is not a multiple of 64' : ''}.`,
 } satisfies Partial<Phrasebook<DumpFacts>>
 
 export const DUMP_UNKNOWNS: Phrasebook<DumpGaps, Unknown> = {

@@ -3,6 +3,7 @@ import type { ExplainedFault, Fact, FactData, GapData, Told } from '../model/fac
 import type { Fault } from '../model/faults'
 import { counted, listingOffset } from '../model/format'
 import type { Verdict } from '../model/report'
+import { CAUSE_SENTENCES, CAUSE_UNKNOWNS, CONTEXT_OF_CRASH } from './causes'
 import { ADDRESS_SENTENCES, CULPRIT_SENTENCES, DUMP_UNKNOWNS, EXCEPTION_SENTENCES, wordOperand } from './dumps'
 import { HANG_SENTENCES, HANG_UNKNOWNS } from './hangs'
 import { CONTEXT_SENTENCES, EVENT_SENTENCES, JOIN_SENTENCES, LOG_UNKNOWNS } from './logs'
@@ -12,9 +13,11 @@ import { cannotTell, type Phrasebook, say } from './phrasebook'
 /** Facts are told in this order: the cause, then the evidence, then what was merely reported. */
 const SENTENCES: Phrasebook<FactData, string | string[]> = {
   finding: ({ message }) => message,
+  ...CAUSE_SENTENCES,
   ...CULPRIT_SENTENCES,
   ...EVENT_SENTENCES,
   ...ADDRESS_SENTENCES,
+  ...CONTEXT_OF_CRASH,
   ...CONTEXT_SENTENCES,
   ...EXCEPTION_SENTENCES,
   ...JOIN_SENTENCES,
@@ -28,6 +31,7 @@ const SENTENCES: Phrasebook<FactData, string | string[]> = {
 
 const UNKNOWNS: Phrasebook<GapData, Unknown> = {
   ...DUMP_UNKNOWNS,
+  ...CAUSE_UNKNOWNS,
   ...HANG_UNKNOWNS,
   ...LOG_UNKNOWNS,
   ...MUDMP_UNKNOWNS,
@@ -51,15 +55,38 @@ function inOrder<Item extends { kind: string }>(book: object, items: readonly It
 
 const sentencesOf = (fact: Fact): string[] => [say(SENTENCES, fact)].flat()
 
-export function inWords({ facts, gaps }: Told): Pick<Verdict, 'claims' | 'unknowns'> {
+/** What a reader can do without, once the cause is known. */
+const DETAILS: (keyof FactData | keyof GapData)[] = [
+  'culprit',
+  'stoppedItself',
+  'fromBase',
+  'nearEdge',
+  'demands',
+  'raised',
+  'leastGrid',
+  'absentMemory',
+  'alsoReported',
+  'callStack',
+  'sourceLine',
+  'assertText',
+]
+
+export function inWords({ facts, gaps }: Told, hasCause = false): Pick<Verdict, 'claims' | 'unknowns'> {
+  const rank = (kind: (typeof DETAILS)[number]): { isDetail?: boolean } =>
+    hasCause && DETAILS.includes(kind) ? { isDetail: true } : {}
   return {
     claims: inOrder(SENTENCES, facts).flatMap((fact) =>
-      sentencesOf(fact).map((text) => ({ text, confidence: fact.confidence, evidence: fact.evidence })),
+      sentencesOf(fact).map((text) => ({
+        text,
+        confidence: fact.confidence,
+        evidence: fact.evidence,
+        ...rank(fact.kind),
+      })),
     ),
-    unknowns: inOrder(UNKNOWNS, gaps).map((each) => say(UNKNOWNS, each)),
+    unknowns: inOrder(UNKNOWNS, gaps).map((each) => ({ ...say(UNKNOWNS, each), ...rank(each.kind) })),
   }
 }
 
 export function wordFault({ facts, gaps, ...fault }: ExplainedFault): Fault {
-  return { ...fault, operands: fault.operands.map(wordOperand), ...inWords({ facts, gaps }) }
+  return { ...fault, operands: fault.operands.map(wordOperand), ...inWords({ facts, gaps }, fault.cause !== null) }
 }

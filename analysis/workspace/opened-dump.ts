@@ -54,6 +54,7 @@ export class LoadedModules {
 
 /** A dump in a workspace, which ties its addresses to the catalog's functions. */
 export class OpenedDump extends LoadedModules {
+  private readonly grids = new Map<Grid, Dim3 | null>()
   constructor(
     workspace: Workspace,
     input: Input,
@@ -64,6 +65,22 @@ export class OpenedDump extends LoadedModules {
 
   kernelOf(grid: Grid | null): CodeFunction | null {
     return (grid && this.locate(grid.entry, grid)?.fn) ?? null
+  }
+
+  /**
+   * A cooperative launch is recorded with a grid of one block. Its blocks are all on the GPU at once, so those that have
+   * not exited show its least size. Null if no block lies outside the recorded grid.
+   */
+  gridBeyondRecord(warp: Warp): Dim3 | null {
+    const grid = gridOf(warp)
+    if (!grid || grid.gridSize.some((size) => size > 1)) return null
+    return remember(this.grids, grid, () => {
+      const blocks = warp.device.sms().flatMap((sm) => sm.blocks().filter(({ gridId }) => gridId === grid.id))
+      const size = [0, 1, 2].map((axis) =>
+        blocks.reduce((most, { index }) => Math.max(most, index[axis]! + 1), 1),
+      ) as Dim3
+      return size.some((each) => each > 1) ? size : null
+    })
   }
 
   warpId({ device, block, row }: Warp): WarpId {

@@ -32,3 +32,13 @@ export function readStaticString({ elf }: Cubin, address: bigint): string | null
   const sameSize = neighbours.filter(({ size }) => size === symbol.size)
   return starts.length === 1 && sameSize.length === 1 ? readString(elf.contents(section), starts[0]!) : null
 }
+
+/** The name of the variable that a loaded module has at an address. */
+export function variableAt({ elf }: Cubin, address: bigint): string | null {
+  return elf.symbols().find(({ type, value }) => type === STT_OBJECT && value === address)?.name ?? null
+}
+
+/** The bytes of shared memory that a kernel declares with a fixed size, and any that the driver keeps before them. */
+export function staticSharedSize({ elf }: Cubin, kernel: string): number {
+  return elf.find(`.nv.shared.${kernel}`)?.size ?? 0
+}

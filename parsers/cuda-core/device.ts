@@ -48,6 +48,7 @@ export interface Grid {
 export class Device {
   readonly name: string | null
   readonly id: number
+  readonly pciBus: number
   /** 90 for sm_90. */
   readonly arch: number
   readonly warpsPerSm: number
@@ -61,6 +62,7 @@ export class Device {
   ) {
     this.name = stringAt(row.stringIndex(0))
     this.id = row.u32(24)
+    this.pciBus = row.u32(28)
     this.warpsPerSm = row.u32(40)
     this.arch = row.u32(56) * 10 + row.u32(60)
     this.instructionSize = row.u32(64)

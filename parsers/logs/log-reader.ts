@@ -3,7 +3,8 @@ import { readAssertion, readRuntimeError } from './application'
 import { CudaGdbReader } from './cuda-gdb'
 import { DriverReader } from './driver'
 import { readMtgpu, readXid } from './kernel-log'
-import type { DialectReader, Log, LogEvent, LogRemark, LogSink, LogStop } from './log'
+import type { DialectReader, Log, LogEvent, LogRemark, LogSink, LogStop, PythonStack } from './log'
+import { PythonStackReader } from './python-stack'
 import { SanitizerReader } from './sanitizer'
 
 const MOST_SITES = 256
@@ -25,8 +26,10 @@ export class LogReader implements LogSink {
   private readonly sitesByReporter = new Map<string, number>()
   private readonly stops: LogStop[] = []
   private readonly remarks: LogRemark[] = []
+  private readonly stacks: PythonStack[] = []
   private omitted = 0
   private readonly dialects: DialectReader[] = [
+    new PythonStackReader(this),
     new DriverReader(this),
     new CudaGdbReader(this),
     new SanitizerReader(this),
@@ -45,8 +48,11 @@ export class LogReader implements LogSink {
     const all = [...this.sites.values()].sort((a, b) => a.line - b.line)
     const explained = new Set(all.filter((event) => !event.isSecondary).map(gpuOf))
     const events = all.filter((event) => !event.isSecondary || !explained.has(gpuOf(event)))
-    const { stops, remarks, omitted } = this
-    return events.length + stops.length + remarks.length > 0 ? { events, stops, remarks, omitted } : null
+    const { stops, remarks, stacks, omitted } = this
+    const hasAbort = stacks.some(({ kind }) => kind === 'abort')
+    return events.length + stops.length + remarks.length > 0 || hasAbort
+      ? { events, stops, remarks, stacks, omitted }
+      : null
   }
 
   addEvent(event: LogEvent): void {
@@ -65,6 +71,10 @@ export class LogReader implements LogSink {
 
   addStop(stop: LogStop): void {
     if (this.stops.length < MOST_STOPS) this.stops.push(stop)
+  }
+
+  addStack(stack: PythonStack): void {
+    if (this.stacks.length < MOST_ORIGINS) this.stacks.push(stack)
   }
 
   addRemark(kind: LogRemark['kind'], text: string, line: TextLine): void {

@@ -95,7 +95,23 @@ export interface LogRemark {
   line: number
 }
 
+export interface PythonFrame {
+  function: string
+  file: string
+  line: number
+}
+
+/** Where the launching program was when the driver aborted it, or when it met the error. */
+export interface PythonStack {
+  kind: 'abort' | 'exception'
+  origin: string | null
+  line: number
+  /** Innermost first. */
+  frames: PythonFrame[]
+}
+
 export interface Log {
+  stacks: PythonStack[]
   events: LogEvent[]
   stops: LogStop[]
   remarks: LogRemark[]
@@ -106,6 +122,7 @@ export interface Log {
 export interface LogSink {
   addEvent(event: LogEvent): void
   addStop(stop: LogStop): void
+  addStack(stack: PythonStack): void
   addRemark(kind: LogRemark['kind'], text: string, line: TextLine): void
 }
 

@@ -71,7 +71,7 @@ function trace(
     for (const assignment of reaching) {
       const { opcode, operands } = assignment
       const index = opcode.startsWith('ld.param')
-        ? fn.parameters.indexOf(/[\w$%]+/.exec(operands[1] ?? '')?.[0] ?? '')
+        ? fn.parameters.findIndex(({ name }) => name === /[\w$%]+/.exec(operands[1] ?? '')?.[0])
         : -1
       if (opcode.startsWith('createpolicy.')) sources.push(createdPolicy(assignment))
       else if (/^(?:mov|selp)\.[bus]64$/.test(opcode)) for (const from of operands.slice(1, 3)) names.add(from)

@@ -13,11 +13,18 @@ export interface PtxInstruction {
   source: SourceLocation | null
 }
 
+export interface PtxParameter {
+  name: string
+  /** Such as `u32`. That of its elements, for an array. */
+  type: string
+  isPointer: boolean
+}
+
 export interface PtxFunction {
   name: string
   kind: 'kernel' | 'function'
   line: number
-  parameters: string[]
+  parameters: PtxParameter[]
   instructions: PtxInstruction[]
 }
 
@@ -68,7 +75,7 @@ class Scanner {
           name,
           kind: kind === 'entry' ? 'kernel' : 'function',
           line,
-          parameters: splitOperands(parameters).map((declared) => declared.split('[')[0]!.trim().split(/\s/).at(-1)!),
+          parameters: splitOperands(parameters).map(parameterOf),
           instructions: this.readBody(),
         })
     }
@@ -122,6 +129,14 @@ class Scanner {
 
   private advance(to: number): void {
     for (; this.position < to; this.position++) if (this.code[this.position] === '\n') this.line++
+  }
+}
+
+function parameterOf(declared: string): PtxParameter {
+  return {
+    name: declared.split('[')[0]!.trim().split(/\s/).at(-1)!,
+    type: /\.([bsuf]\d+)\b/.exec(declared)?.[1] ?? '',
+    isPointer: /\.ptr\b/.test(declared),
   }
 }
 

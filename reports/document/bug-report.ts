@@ -1,3 +1,4 @@
+import { briefName } from '../../analysis/model/brief-name'
 import type { Fault } from '../../analysis/model/faults'
 import { counted } from '../../analysis/model/format'
 import { type Anchor, anchorText, notesOnFinding, type PlacedNote } from '../../analysis/model/notes'
@@ -6,6 +7,7 @@ import { faultHeadline } from '../../analysis/wording/verdict'
 import { present } from '../../parsers/lazy'
 import { leftOutSentence } from '../contents'
 import type { Dossier, Exhibit } from '../dossier'
+import { formulaLine } from './answer'
 import { checkingPassages } from './commands'
 import { claimLines, faultEvidence, faultSummary, frameList, laneTable, unknownLines, waitTables } from './crash'
 import { diffPassages } from './diff'
@@ -42,12 +44,15 @@ function verdictPassages(report: Report): Passage[] {
   const kernel = (report.faults[0] ?? report.waits[0])?.kernel?.name
   const at = kernel ? headline.indexOf(kernel) : -1
   const line: Line =
-    kernel && at >= 0 ? [headline.slice(0, at), nameOf(kernel), headline.slice(at + kernel.length)] : [headline]
+    kernel && at >= 0
+      ? [headline.slice(0, at), nameOf(briefName(kernel)), headline.slice(at + kernel.length)]
+      : [headline]
   return [
     { kind: 'heading', level: 1, line: title ? [title] : line },
     ...notesOfKind(report, 'summary').map(({ text }): Passage => ({ kind: 'quote', lead: [], text })),
     ...(title ? section('Verdict', [paragraph(...line)]) : []),
     ...list([...claimLines(claims), ...unknownLines(unknowns)]),
+    ...(report.faults[0] ? formulaLine(report.faults[0]) : []),
   ]
 }
 
@@ -169,7 +174,7 @@ function faultInFull(fault: Fault): Passage[] {
 
 function otherFault(fault: Fault): Passage[] {
   const told = list([...claimLines(fault.claims), ...unknownLines(fault.unknowns)])
-  return section(faultHeadline(fault), [...told, ...faultInFull(fault)], 3)
+  return section(faultHeadline(fault), [...told, ...formulaLine(fault), ...faultInFull(fault)], 3)
 }
 
 /** A bug report, for Markdown and HTML. */

@@ -1,9 +1,12 @@
+import { briefName } from '../../analysis/model/brief-name'
 import type { Claim, Confidence, Unknown } from '../../analysis/model/claims'
 import type { Fault, OperandValue } from '../../analysis/model/faults'
 import { counted, dim3Text, listingOffset, sourcePlace } from '../../analysis/model/format'
 import type { Wait } from '../../analysis/model/waits'
+import { hex } from '../../parsers/bytes/hex'
 import type { Dim3 } from '../../parsers/cuda-core/threads'
 import { groupBy, type Maybe, present } from '../../parsers/lazy'
+import { argumentTable, hostFrameList, tensorMapTable } from './answer'
 import {
   code,
   fold,
@@ -22,7 +25,7 @@ import {
 } from './passages'
 
 const MOST_FRAMES = 24
-const MOST_ARGUMENTS = 16
+
 const MOST_WAITS = 24
 const WAITING: Record<Wait['state'], string> = {
   blocked: 'blocked at',
@@ -40,18 +43,21 @@ export const unknownLines = (unknowns: readonly Unknown[]): Line[] =>
 export const warningLines = (warnings: readonly string[]): Line[] =>
   warnings.map((warning) => [{ style: 'warning', text: 'Warning:' }, ` ${warning}`])
 
-export function frameList({ frames, offset, pc, currentOffset, currentPc, source }: Fault): Passage[] {
+export function frameList(
+  { frames, offset, pc, currentOffset, currentPc, source }: Fault,
+  most = MOST_FRAMES,
+): Passage[] {
   if (frames.length === 1 && frames[0]!.file === null) return []
   const isOnlyWhereItStood =
     offset === null && pc === null && (currentOffset ?? currentPc) !== null && source !== 'assert'
   const lines = frames.map((frame, index) => {
     const lead =
       index > 0 ? (frames[index - 1]!.inlined ? 'inlined at' : 'called from') : isOnlyWhereItStood ? 'stopped at' : 'at'
-    const name = frame.function !== null && (frames.length > 1 || !frame.file) && nameOf(frame.function)
+    const name = frame.function !== null && (frames.length > 1 || !frame.file) && nameOf(briefName(frame.function))
     const place = frame.file ? [code(sourcePlace(frame)), name && ' in ', name] : [name || 'an unknown place']
     return line(`  ${lead} `, ...place, '   ', quiet(frame.text ?? ''))
   })
-  return list(lines, { most: [MOST_FRAMES, 'frames'] })
+  return list(lines, { most: [most, 'frames'] })
 }
 
 export function faultSummary(fault: Fault): Passage[] {
@@ -77,6 +83,7 @@ export function faultSummary(fault: Fault): Passage[] {
     ['Stopped at', at(currentPc, currentOffset)],
     ['Instruction', fault.instruction],
     ['Its bytes in memory', bytes],
+    ['GPU', fault.device && `${fault.device.id}, at PCI bus ${hex(fault.device.pciBus)}`],
     ['Block', block && dim3Text(block)],
     ['Thread', thread && dim3Text(thread), blame],
     ['Access', present(deed).join(' '), access?.confidence],
@@ -92,7 +99,8 @@ function valueText({ name, value, confidence }: OperandValue): string {
   return value === null ? `${name} unknown` : `${name} = ${value}${confidence === 'recorded' ? '' : ` (${confidence})`}`
 }
 
-export function faultEvidence({ operands, slice, lane, candidates, arguments: all }: Fault): Passage[] {
+export function faultEvidence(fault: Fault): Passage[] {
+  const { operands, slice, lane, candidates } = fault
   const inLane = lane === null ? '' : ` in lane ${lane}`
   const fitting = candidates.map(({ functionId, arch, instruction, functionName, module }) => [
     code(`--choose ${functionId}`),
@@ -109,20 +117,13 @@ export function faultEvidence({ operands, slice, lane, candidates, arguments: al
   const steps = slice.map(({ offset, text, results }) =>
     [listingOffset(offset), text, results.map(valueText).join(', ')].map(code),
   )
-  const known = all.some(({ text }) => text !== null) ? all : []
-  const given = known.map(({ index, type, text }) => [
-    `${index}`,
-    type && code(shortened(type, 48)),
-    text === null ? 'unknown' : nameOf(text),
-  ])
   return [
     ...table(['Choice', 'Architecture', 'Instruction', 'Function that fits'], fitting, { title: 'Functions that fit' }),
     ...table([`Operand${inLane}`, 'Value', 'Known as', 'How'], values, { title: `Operands${inLane}` }),
     ...table(['Offset', 'How the address was built', 'Result'], steps, { title: 'How the address was built' }),
-    ...fold(
-      'Kernel arguments',
-      table(['Argument', 'Type', 'Value'], given, { title: 'Arguments', most: [MOST_ARGUMENTS, 'arguments'] }),
-    ),
+    ...tensorMapTable(fault),
+    ...fold('Kernel arguments', argumentTable(fault)),
+    ...fold('Python stack', hostFrameList(fault)),
   ]
 }
 

@@ -1,11 +1,13 @@
+import { briefHeadline } from '../../analysis/model/brief-name'
 import type { Fault } from '../../analysis/model/faults'
 import { SEVERITIES, type Severity } from '../../analysis/model/findings'
-import { counted, listingOffset } from '../../analysis/model/format'
+import { counted, dim3Text, listingOffset } from '../../analysis/model/format'
 import { anchorText, statusOf } from '../../analysis/model/notes'
 import type { Report, Verdict } from '../../analysis/model/report'
 import type { AuditReport } from '../../analysis/tasks/audit/audit-report'
 import { faultHeadline } from '../../analysis/wording/verdict'
 import { present } from '../../parsers/lazy'
+import { formulaLine } from './answer'
 import { claimLines, faultEvidence, frameList, unknownLines, waitTables, warningLines } from './crash'
 import { briefDiff } from './diff'
 import { briefFinding, coverageLines } from './findings'
@@ -16,6 +18,7 @@ import { briefPolicies } from './policies'
 // What `inspect` and `audit` print in a terminal. The bug report has more of the same passages.
 
 const MOST_FAULTS = 5
+const FEW_FRAMES = 4
 const MOST_WARNINGS = 20
 const MOST_FINDINGS: Record<Severity, number> = { error: Infinity, warning: 50, note: 5 }
 
@@ -53,7 +56,25 @@ function noteList({ notes = [] }: Report): Passage[] {
   return list(lines, { title: 'Notes' })
 }
 
-export function inspectionSummary(report: Report): Passage[] {
+/** The cause, where it struck, and what else bears on it. */
+function briefAnswer(fault: Fault): Passage[] {
+  const [lead, ...rest] = fault.claims.filter(({ isDetail }) => !isDetail)
+  const { cause, thread, block, offset } = fault
+  const who = thread && block && !cause?.formula && dim(`thread ${dim3Text(thread)} of block ${dim3Text(block)}`)
+  return [
+    ...list(claimLines(lead ? [lead] : []).map((each) => ['  ', ...each])),
+    ...frameList(fault, FEW_FRAMES),
+    ...excerptOf({
+      ...fault,
+      excerpt: fault.excerpt.filter((each) => each.offset === (offset ?? fault.currentOffset)),
+    }),
+    ...(who ? [paragraph('  ', who)] : formulaLine(fault, '  ')),
+    ...list([...claimLines(rest), ...unknownLines(fault.unknowns.filter(({ isDetail }) => !isDetail))]),
+  ]
+}
+
+/** `isBrief` leaves out the evidence for a cause that is known. */
+export function inspectionSummary(report: Report, isBrief: boolean): Passage[] {
   const {
     verdict,
     faults,
@@ -65,18 +86,26 @@ export function inspectionSummary(report: Report): Passage[] {
   ]
   function passagesOf(fault: Fault, nth: number): Passage[] {
     const host = report.hostCrashes?.find(({ input }) => input === fault.input)
+    const title =
+      nth > 0 ? [paragraph(strong(`Also: ${shortened(briefHeadline(faultHeadline(fault), fault.kernel))}`))] : []
+    if (isBrief && fault.cause) return [...title, ...briefAnswer(fault)]
     return [
-      ...(nth > 0 ? [paragraph(strong(`Also: ${shortened(faultHeadline(fault))}`))] : []),
+      ...title,
       ...frameList(fault),
       ...(host ? hostCode(host) : excerptOf(fault)),
       ...told(fault),
-      ...faultEvidence(fault),
+      ...formulaLine(fault),
+      ...(isBrief && fault.source === 'dump' ? [] : faultEvidence(fault)),
       ...(host ? hostRegisters(host) : []),
     ]
   }
   const setting = present([gpu, arch, driver && `driver ${driver}`, ptxas && `ptxas ${ptxas}`]).join(', ')
   return [
-    paragraph(strong(shortened(verdict.headline)), '      ', dim(setting)),
+    paragraph(
+      strong(shortened(briefHeadline(verdict.headline, (faults[0] ?? report.waits[0])?.kernel))),
+      '      ',
+      dim(setting),
+    ),
     ...(faults.length > 0 ? faults.slice(0, MOST_FAULTS).flatMap(passagesOf) : told(verdict)),
     ...moreInJson(faults.length, MOST_FAULTS, 'fault'),
     ...waitTables(report.waits),
@@ -84,8 +113,11 @@ export function inspectionSummary(report: Report): Passage[] {
     ...report.findings.flatMap((finding) => briefFinding(finding)),
     ...noteList(report),
     ...(report.diffs ?? []).flatMap(briefDiff),
-    ...list(coverageLines(report)),
+    ...(isBrief && faults[0]?.cause && report.coverage.unknownInstructions === 0 ? [] : list(coverageLines(report))),
     ...list(warningLines(report.warnings)),
+    ...(isBrief && faults[0]?.source === 'dump'
+      ? [paragraph(dim('--verbose adds the registers, the arguments and the rest of the evidence.'))]
+      : []),
   ]
 }
 

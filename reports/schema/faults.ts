@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import type * as Faults from '../../analysis/model/faults'
+import { type Cause, CAUSE_KINDS, type TensorMap } from '../../analysis/model/causes'
 import type { Claim, Evidence, Unknown } from '../../analysis/model/claims'
 import type { FunctionPlace } from '../../analysis/model/findings'
 import { FAULT_TITLES } from '../../analysis/model/format'
@@ -19,8 +20,15 @@ const evidence = z.union([
   fields<EvidenceOf<'line'>>()({ kind: z.literal('line'), input: text, line: number }),
 ])
 
-export const claim = fields<Claim>()({ text, confidence, evidence: z.array(evidence) }).meta({ id: 'Claim' })
-export const unknown = fields<Unknown>()({ what: text, because: text, remedy: maybeText }).meta({ id: 'Unknown' })
+export const claim = fields<Claim>()({ text, confidence, evidence: z.array(evidence), isDetail: flag.optional() }).meta(
+  { id: 'Claim' },
+)
+export const unknown = fields<Unknown>()({
+  what: text,
+  because: text,
+  remedy: maybeText,
+  isDetail: flag.optional(),
+}).meta({ id: 'Unknown' })
 export const kernel = fields<Faults.KernelName>()({ name: text, mangled: maybeText }).meta({ id: 'KernelName' })
 export const launch = fields<Faults.Launch>()({ grid: dim3, block: dim3, cluster: dim3.nullable() }).meta({
   id: 'Launch',
@@ -46,13 +54,44 @@ const frame = fields<Faults.Frame>()({
 
 export const argument = fields<Faults.Argument>()({
   index: number,
+  name: maybeText.default(null),
   type: maybeText,
   size: maybeNumber,
   offset: maybeHex,
   value: maybeHex,
   text: maybeText,
+  fields: z
+    .array(fields<Faults.ArgumentField>()({ name: maybeText, type: maybeText, byte: number, size: number, text }))
+    .default([]),
   confidence: confidence.nullable(),
 }).meta({ id: 'Argument' })
+
+const cause = fields<Cause>()({
+  kind: z.enum(CAUSE_KINDS),
+  confidence,
+  name: maybeText,
+  value: maybeText,
+  bound: maybeText,
+  argument: maybeNumber,
+  byte: maybeNumber,
+  element: maybeNumber,
+  offset: maybeHex,
+  formula: maybeText,
+}).meta({ id: 'Cause' })
+
+const tensorMap = fields<TensorMap>()({
+  address: maybeHex,
+  argument: maybeNumber,
+  byte: maybeNumber,
+  mode: z.enum(['tiled', 'im2col']),
+  elementType: maybeText,
+  base: hex,
+  dims: z.array(number),
+  strides: z.array(number),
+  box: z.array(number).nullable(),
+  coordinates: z.array(number).nullable(),
+  touched: z.tuple([hex, hex]).nullable(),
+}).meta({ id: 'TensorMap' })
 
 const operand = fields<Faults.OperandValue>()({
   name: text,
@@ -118,6 +157,13 @@ export const fault = fields<Faults.Fault>()({
   operands: z.array(operand),
   slice: z.array(fields<Faults.SliceStep>()({ offset: hex, text, results: z.array(operand) })),
   arguments: z.array(argument),
+  // A case that was saved before a field was added lacks it, and gets its default.
+  cause: cause.nullable().default(null),
+  tensorMap: tensorMap.nullable().default(null),
+  device: fields<Faults.DeviceName>()({ id: number, pciBus: number }).nullable().default(null),
+  hostFrames: z
+    .array(fields<Faults.HostFrame>()({ function: maybeText, file: maybeText, line: maybeNumber }))
+    .default([]),
   candidates: z.array(fields<Faults.Candidate>()({ ...place, offset: hex, instruction: maybeText })),
   claims: z.array(claim),
   unknowns: z.array(unknown),

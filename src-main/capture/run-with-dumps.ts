@@ -3,24 +3,20 @@ import { closeSync, constants, mkdtempSync, openSync, readdirSync, rmSync, write
 import { tmpdir } from 'node:os'
 import { join, resolve } from 'node:path'
 import { describeSystemError, isSystemError } from '../files/system-error'
+import { type DumpChoices, dumpSettings, installedDriver } from './dump-settings'
 
 export const DUMP_EXTENSION = '.nvcudmp'
 
-/** A light dump keeps registers, arguments and code. It takes a second, and a few hundred kilobytes plus the modules. */
-const LIGHT_FLAGS = [
-  'skip_nonrelocated_elf_images',
-  'skip_global_memory',
-  'skip_shared_memory',
-  'skip_local_memory',
-  'skip_constbank_memory',
-]
+/** Enough of the end of standard error for the stacks of many ranks. */
+const KEPT_BYTES = 1 << 20
+/** A process that outlives the program can keep its standard error open. */
+const DRAIN_MS = 200
 
 /** Passed on, so that the program ends first and what it left is still inspected. A terminal sends SIGINT to both. */
 const FORWARDED_SIGNALS = ['SIGTERM', 'SIGHUP'] as const
 
-export interface CaptureOptions {
+export interface CaptureOptions extends DumpChoices {
   folder: string
-  full: boolean
   /** Asks for a dump if the program still runs after this long. SIGUSR2 asks for one at once. */
   hangAfterMs: number | null
   /** Keeps the program's output off standard output. */
@@ -31,19 +27,20 @@ export interface CaptureOptions {
 export interface Outcome {
   status: number | null
   signal: string | null
+  /** The end of what the program wrote to standard error. */
+  errors: Buffer
 }
 
-function dumpEnvironment({ folder, full }: CaptureOptions, pipeFolder: string): NodeJS.ProcessEnv {
-  // These would override the choice of what the dump holds.
-  const { CUDA_COREDUMP_GENERATION_FLAGS, CUDA_ENABLE_LIGHTWEIGHT_COREDUMP, ...inherited } = process.env
+function dumpEnvironment(options: CaptureOptions, pipeFolder: string): NodeJS.ProcessEnv {
+  const { environment, warnings } = dumpSettings(process.env, options, installedDriver())
+  for (const warning of warnings) options.tell(warning)
   return {
-    ...inherited,
+    ...environment,
     CUDA_ENABLE_COREDUMP_ON_EXCEPTION: '1',
     CUDA_ENABLE_USER_TRIGGERED_COREDUMP: '1',
     // The driver fills in the host and the process id, so that each rank has its own.
-    CUDA_COREDUMP_FILE: join(resolve(folder), `gpu-%h-%p${DUMP_EXTENSION}`),
+    CUDA_COREDUMP_FILE: join(resolve(options.folder), `gpu-%h-%p${DUMP_EXTENSION}`),
     CUDA_COREDUMP_PIPE: join(pipeFolder, 'pipe-%p'),
-    ...(!full && { CUDA_COREDUMP_GENERATION_FLAGS: LIGHT_FLAGS.join(',') }),
   }
 }
 
@@ -70,8 +67,11 @@ export async function runWithDumps(program: string, args: string[], options: Cap
   const pipeFolder = mkdtempSync(join(tmpdir(), 'faultline-'))
   const child = spawn(program, args, {
     env: dumpEnvironment(options, pipeFolder),
-    stdio: ['inherit', options.outputToStderr ? process.stderr : 'inherit', 'inherit'],
+    stdio: ['inherit', options.outputToStderr ? process.stderr : 'inherit', 'pipe'],
   })
+  let errors = Buffer.alloc(0)
+  child.stderr!.pipe(process.stderr)
+  child.stderr!.on('data', (chunk: Buffer) => (errors = Buffer.concat([errors, chunk]).subarray(-KEPT_BYTES)))
   function dumpNow(): void {
     const reached = requestDumps(pipeFolder)
     options.tell(
@@ -90,7 +90,8 @@ export async function runWithDumps(program: string, args: string[], options: Cap
   try {
     return await new Promise((done, fail) => {
       child.on('error', fail)
-      child.on('exit', (status, signal) => done({ status, signal }))
+      child.on('exit', () => setTimeout(() => child.stderr!.destroy(), DRAIN_MS).unref())
+      child.on('close', (status, signal) => done({ status, signal, errors }))
     })
   } catch (error) {
     throw describeSystemError(error, 'cannot be run', 'check its name and permissions').about(program)

@@ -13,8 +13,10 @@ export const OUTPUT_OPTIONS: Record<string, OptionSpec> = {
   output: { value: 'FILE', short: 'o', help: 'Write the result there' },
 }
 
-export const FORMATS: Format[] = ['text', 'json', 'markdown', 'html', 'sarif']
-const BY_EXTENSION: Record<string, Format> = { json: 'json', md: 'markdown', html: 'html', sarif: 'sarif' }
+export type FormatName = Extract<Format, string>
+
+export const FORMATS: FormatName[] = ['text', 'json', 'markdown', 'html', 'sarif']
+const BY_EXTENSION: Record<string, FormatName> = { json: 'json', md: 'markdown', html: 'html', sarif: 'sarif' }
 const INCLUSIONS = ['names', 'memory', 'source'] as const
 const CASE_EXTENSION = '.faultline'
 
@@ -28,6 +30,7 @@ export const EXPORT_OPTIONS: Record<string, OptionSpec> = {
 export const CASE_OPTIONS: Record<string, OptionSpec> = {
   ...EXPORT_OPTIONS,
   output: { value: 'FILE', short: 'o', help: `Write the result there; NAME${CASE_EXTENSION} saves a case` },
+  verbose: { help: 'Print the evidence too: registers, arguments, and how the address was built' },
 }
 
 interface Plan {
@@ -39,7 +42,7 @@ interface Plan {
   casePath: string | null
 }
 
-function planOutput(invocation: Invocation, formats: Format[], makesCases: boolean): Plan {
+function planOutput(invocation: Invocation, formats: FormatName[], makesCases: boolean): Plan {
   const path = invocation.text('output') ?? ''
   const casePath = path.toLowerCase().endsWith(CASE_EXTENSION) ? path : null
   if (casePath && !makesCases) throw new UsageError('only inspect and capture save a case')
@@ -51,7 +54,10 @@ function planOutput(invocation: Invocation, formats: Format[], makesCases: boole
   const unknown = asked.find((what) => !INCLUSIONS.some((each) => each === what))
   if (unknown !== undefined) throw new UsageError(`--include takes ${INCLUSIONS.join(', ')}, not "${unknown}"`)
   return {
-    format: format === 'text' && destination.isColoured ? 'colour' : format,
+    format:
+      format === 'text'
+        ? { isColoured: destination.isColoured, isBrief: makesCases && !invocation.flag('verbose') }
+        : format,
     include: { names: asked.includes('names'), memory: asked.includes('memory'), source: asked.includes('source') },
     isExport: invocation.flag('redact') || (format !== 'text' && format !== 'json'),
     destination,
@@ -91,7 +97,7 @@ export function prepareReportOutput(
 }
 
 /** The same for a result that is put together outside any one engine. */
-export function prepareOutput(invocation: Invocation, formats: Format[]): (result: Result) => Promise<void> {
+export function prepareOutput(invocation: Invocation, formats: FormatName[]): (result: Result) => Promise<void> {
   const { format, isExport, include, destination } = planOutput(invocation, formats, false)
   return async (result) => {
     const { render, renderDiffExport, renderExport } = await import('../../reports/export')

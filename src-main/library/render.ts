@@ -11,5 +11,5 @@ export function renderText(
   report: Report | AuditReport | TriageReport | DiffReport,
   { colour = false }: { colour?: boolean } = {},
 ): string {
-  return render(report, colour ? 'colour' : 'text')
+  return render(report, { isColoured: Boolean(colour), isBrief: false })
 }

@@ -42,6 +42,7 @@ describe('inspect', () => {
       'inspect',
       'examples/gather/gather.nvcudmp.xz',
       'examples/gather/gather.sass',
+      '--verbose',
     ])
     expect(status).toBe(0)
     expect(stdout).toMatch(/^Illegal address in gather_rows\(float const\*/)

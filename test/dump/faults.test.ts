@@ -79,7 +79,10 @@ describe('locating the fault', () => {
   it('says what a tensor copy needs', async () => {
     const fault = await faultOf('tma')
     expect(fault.instruction).toBe('UTMALDG.2D [UR8], [UR4]')
-    expect(said(fault)).toMatch(/tensor map that cuTensorMapEncode[^]*Its tensor map is at 0x7feed5e00000/)
+    expect(said(fault)).toContain('tensor map that cuTensorMapEncode')
+    expect(fault.unknowns).toMatchObject([
+      { what: 'the tensor map', because: expect.stringContaining('0x7feed5e00000') },
+    ])
   })
 })
 
@@ -128,11 +131,11 @@ describe("the instruction's text", () => {
 describe('the culprit', () => {
   it.each([
     ['gather', 6, '0x7fe637e00000', 'derived', 0, 'argument 0 + 16 GiB'],
-    ['gather-light', 6, '0x7f5fade00000', 'suspected', 0, '4 × 2^32 above'],
+    ['gather-light', 6, '0x7f5fade00000', 'suspected', 0, 'is 4,294,967,296'],
     ['misaligned', 37, '0x7fdbdfe00254', 'derived', 0, '4 bytes past a multiple of 16'],
     ['shared', 21, '0x400400', 'derived', null, '1,280 bytes of shared memory'],
     ['null-store', 0, '0x0', 'derived', 1, 'argument 1, which is null'],
-    ['nested', 70, '0x7f0afbe00000', 'derived', 0, 'R2:R3 = 0x100000000'],
+    ['nested', 70, '0x7f0afbe00000', 'derived', 0, 'Element 70 of argument 1'],
     ['stack', 0, '0xfff7f0', 'derived', null, 'the stack ran out'],
   ])('%s', async (name, thread, address, confidence, argument, words) => {
     const fault = await faultOf(name)
@@ -158,6 +161,6 @@ describe('the culprit', () => {
   it("reads an assert's text from the module when memory was skipped", async () => {
     const fault = await faultOf('assert')
     expect(fault.thread).toEqual([21, 0, 0])
-    expect(fault.claims[0].text).toBe('The assert at faults.cu:36 is: labels[threadIdx.x] < classes')
+    expect(said(fault)).toContain('The assert at faults.cu:36 is: labels[threadIdx.x] < classes')
   })
 })

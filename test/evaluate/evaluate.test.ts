@@ -40,7 +40,7 @@ describe('the value of an instruction', () => {
   })
 
   it.each([
-    'FADD R0, R1, R2',
+    'FSWZADD R0, R1, R2, PPPPPPPP',
     'LDG.E R0, desc[UR4][R2.64]',
     'IADD3.NEW R0, R1, R2, RZ',
     'IADD3 R0, R1, R2',

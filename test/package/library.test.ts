@@ -41,7 +41,7 @@ describe('the library', () => {
     const printed = async (...args) => (await faultline([...args, '--nvdisasm', 'none'])).stdout
     const report = await (await opened([GATHER])).inspect()
     expect(library.renderJson(report)).toBe(await printed('inspect', GATHER, '--format', 'json'))
-    expect(library.renderText(report)).toBe(await printed('inspect', GATHER))
+    expect(library.renderText(report)).toBe(await printed('inspect', GATHER, '--verbose'))
     expect(library.renderText(await (await opened([POLICY])).audit())).toBe(await printed('audit', POLICY))
     const pair = [fixturePath('code/policy.sm_90.cubin'), POLICY]
     expect(library.renderText(await (await opened(pair)).diff())).toBe(await printed('diff', ...pair))

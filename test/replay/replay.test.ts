@@ -2,11 +2,9 @@ import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
 import { findPoll } from '../../analysis/explain/cuda/hang/standing'
 import { confirmDivergence } from '../../analysis/explain/findings'
-import { memoryUsesOf } from '../../analysis/isa/memory-uses'
 import { registerId } from '../../analysis/isa/registers'
 import { historyAround, mayHaveRepeated } from '../../analysis/machine/history'
 import { Replay } from '../../analysis/machine/replay'
-import { firstBadRound } from '../../analysis/machine/rerun'
 import { newFault } from '../../analysis/model/facts'
 import { parseInstruction, resolveNumericTarget } from '../../parsers/sass/instruction'
 
@@ -150,53 +148,6 @@ describe('the replay', () => {
       }),
       { seed: 3, numRuns: 200 },
     )
-  })
-
-  it('runs a lane again to find which call of a function had the bad address', () => {
-    const call = (address) => [`MOV R2, ${address}`, 'CALL.REL.NOINC 0x70']
-    const sass = kernel([
-      ...call('0x10'),
-      ...call('0x9000'),
-      ...call('0x20'),
-      'EXIT',
-      'STS [R2], RZ',
-      'RET.REL.NODEC R4 0x0',
-    ])
-    const history = historyAround({ sass, index: 7, entry: 7 }, [], { sass, index: 6, entry: 0 })
-    const replay = new Replay(history, {
-      register: () => null,
-      constant: () => null,
-      special: () => null,
-      memory: () => null,
-    })
-    const search = {
-      access: memoryUsesOf(sass.instructions[7])[0],
-      isBad: ({ exact }) => exact > 0x100n,
-      lastRound: Infinity,
-    }
-    expect(firstBadRound(replay, search)).toMatchObject({ round: 1, address: { exact: 0x9000n } })
-  })
-
-  it('is no surer of a round than of the branches that led to it', () => {
-    const sass = kernel([
-      'NOP',
-      'LDS R0, [RZ]',
-      'MOV R2, 0x9000',
-      'ISETP.NE.AND P0, PT, R0, RZ, PT',
-      '@P0 EXIT',
-      'STS [R2], RZ',
-      'EXIT',
-    ])
-    const history = historyAround({ sass, index: 5, entry: 0 }, [], { sass, index: 6, entry: 0 })
-    const unknown = () => null
-    const replay = new Replay(history, {
-      register: unknown,
-      constant: unknown,
-      special: unknown,
-      memory: () => new Uint8Array(4),
-    })
-    const search = { access: memoryUsesOf(sass.instructions[5])[0], isBad: () => true, lastRound: Infinity }
-    expect(firstBadRound(replay, search).address).toMatchObject({ exact: 0x9000n, confidence: 'suspected' })
   })
 
   it.each([

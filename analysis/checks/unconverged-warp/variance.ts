@@ -15,7 +15,7 @@ import {
   unparksPredicate,
 } from '../../isa/idioms'
 import { convergenceOf } from '../../isa/opcodes'
-import { fileOf, isPredicate, type RegisterId, registerRun, RegisterSet } from '../../isa/registers'
+import { isPredicate, isUniformFile, type RegisterId, registerRun, RegisterSet } from '../../isa/registers'
 
 const LANE_SPECIAL = /^SR_(TID(\.X)?|LANEID|(EQ|LT|LE|GT|GE)MASK)$/
 function isLaneSource(instruction: Instruction): boolean {
@@ -135,8 +135,4 @@ export class LaneVariance {
     const { indices } = this.flow.definitionsOf(index, register)
     return indices.every((writer) => readsSpecial(this.fn.instructions[writer]!))
   }
-}
-
-function isUniformFile(register: RegisterId): boolean {
-  return fileOf(register).startsWith('U')
 }

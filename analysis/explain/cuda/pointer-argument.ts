@@ -3,7 +3,7 @@ import { copiesOf, expressionsOf, walkBack } from '../../flow/expressions'
 import { isLoad } from '../../isa/memory-uses'
 import type { RegisterId } from '../../isa/registers'
 import type { AddressTerm } from '../../machine/addresses'
-import { isPointerType } from '../../machine/arguments'
+import { isPointerType, LOWEST_POINTER } from '../../machine/arguments/values'
 import type { CodePoint } from '../../machine/history'
 import type { Argument } from '../../model/faults'
 
@@ -17,8 +17,6 @@ export interface PointerArgument {
 
 const POINTER_SIZE = 8
 const MOST_VISITS = 2000
-/** No size or offset is this large, and every GPU address is. */
-const LOWEST_POINTER = 1n << 36n
 
 /** The offsets in constant bank 0 of the words that are added into a register. None if it may be a pointer loaded from memory. */
 function addedConstants(sass: SassFunction, index: number, register: RegisterId): number[] {

@@ -11,6 +11,7 @@ import type { Input } from '../../workspace/inputs/input'
 import type { Workspace } from '../../workspace/workspace'
 import { type Explanation, type InspectOptions, MOST_SITES } from '../explanation'
 import { explainEvent, loggedFrames, loggedKernel, sectionOffset } from './explain-event'
+import { hostStackIn } from './host-stack'
 import { joinPlace } from './join'
 
 /** By how much their reports tell. */
@@ -47,6 +48,7 @@ export async function explainLog(
   return {
     faults,
     waits,
+    context: hostStackIn(log, name),
     environment: { time: events[0]?.time },
     outcome: faults.length > 0 ? null : outcomeWithoutFault(log, waits, remarks.map(factOf)),
     warnings: omitted > 0 ? [`${name} has ${counted(omitted, 'more report')} at other sites, which are left out`] : [],

@@ -2,7 +2,7 @@ import { hex, hexOrNull } from '../../../parsers/bytes/hex'
 import { remember } from '../../../parsers/lazy'
 import type { DumpedArgument } from '../../../parsers/mudmp/header'
 import type { DumpRecord, MmuLine } from '../../../parsers/mudmp/mudmp'
-import { isPointerType, scalarText } from '../../machine/arguments'
+import { isPointerType, scalarText } from '../../machine/arguments/values'
 import type { Argument } from '../../model/faults'
 import type { MudmpRecord, PointerMatch, WaveGroup } from '../../model/mudmp'
 import type { Workspace } from '../../workspace/workspace'
@@ -65,9 +65,11 @@ function describeArguments(dumped: readonly DumpedArgument[]): Argument[] {
     const size = words ? words.length * 4 : value === null ? null : Math.ceil((text.length - 2) / 2)
     return {
       index,
+      name: null,
       type,
       size,
       offset: null,
+      fields: [],
       value: bits === null ? null : hex(bits),
       text:
         value === null ? text || null : value === 0n && isPointerType(type) ? 'null' : scalarText(value, size!, type),

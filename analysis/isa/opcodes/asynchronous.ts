@@ -6,8 +6,7 @@ const ON_TENSOR_MAP: Opcode['demands'] = {
   kinds: BAD_OPERAND,
   text:
     'is a tensor copy (TMA). It needs a tensor map that cuTensorMapEncode filled in, aligned to 64 bytes, with as many ' +
-    'dimensions as the instruction has, and shared memory aligned to 128 bytes. A bad map or coordinate is reported as ' +
-    "an illegal instruction, so this is more often the program's fault than the compiler's.",
+    'dimensions as the instruction has, and shared memory aligned to 128 bytes.',
 }
 
 const ON_MBARRIER: Opcode['demands'] = {
@@ -18,17 +17,22 @@ const ON_MBARRIER: Opcode['demands'] = {
 }
 
 /** One for each dimension, or a column and four rows. */
-function coordinates(instruction: Instruction): number {
-  if (instruction.modifiers.some((modifier) => modifier === 'GATHER4' || modifier === 'SCATTER4')) return 5
-  return numberInModifier(instruction, /^(\d)D$/) ?? 1
+function coordinates(instruction: Instruction): { count: number; isPlain: boolean } {
+  if (instruction.modifiers.some((modifier) => modifier === 'GATHER4' || modifier === 'SCATTER4'))
+    return { count: 5, isPlain: false }
+  return { count: numberInModifier(instruction, /^(\d)D$/) ?? 1, isPlain: true }
 }
 
 /** The first operand is a block of uniform registers: `leading` addresses, then the coordinates. */
 function tensorCopy(leading: number, ptx: string, changes: AddressSpace[]): Opcode {
   return {
     about: 'Starts a copy of a tensor tile between global and shared memory, as a tensor map describes it.',
-    signature: { results: '', sourceWidths: [(copy) => leading + coordinates(copy), 2], handleWidths: { desc: 2 } },
-    memory: { kind: 'tensor-copy', changes },
+    signature: {
+      results: '',
+      sourceWidths: [(copy) => leading + coordinates(copy).count, 2],
+      handleWidths: { desc: 2 },
+    },
+    memory: (copy) => ({ kind: 'tensor-copy', changes, coordinates: coordinates(copy) }),
     ptx: [ptx],
     demands: ON_TENSOR_MAP,
   }

@@ -35,7 +35,7 @@ export const CONTROL: Family = {
     ...plain('Waits for the lanes that the convergence barrier notes, and rejoins them.'),
     convergence: { rejoins: 'closes', waitsFor: 'warp' },
   },
-  BREAK: plain('Takes lanes out of a convergence barrier.'),
+  BREAK: { ...plain('Takes lanes out of a convergence barrier.'), convergence: { rejoins: 'leaves' } },
   BMOV: { about: 'Saves, restores or clears a convergence barrier.', signature: STATE_MOVE },
   RPCMOV: { about: "Saves or restores the warp's return address.", signature: STATE_MOVE },
   YIELD: plain('Lets other diverged lanes of the warp run.'),

@@ -1,6 +1,17 @@
 import type { Family } from '../opcode'
 import { conversion, ONE_RESULT, pairWith } from '../signature'
-import { reciprocal, toFloatRoundedUp, toUnsigned } from '../values/floats'
+import {
+  arithmetic,
+  convertFloat,
+  floatCompare,
+  floatExtreme,
+  floatSelect,
+  floatToInteger,
+  integerToFloat,
+  roundToWhole,
+  specialFunction,
+  widenHalf,
+} from '../values/floats'
 import { loadHalves } from '../values/moves'
 
 const floatSide = pairWith('F64')
@@ -14,7 +25,7 @@ const COMPARE = { about: 'Compares floating-point numbers into a predicate.', op
 const SET = { about: 'Compares floating-point numbers into a register.', signature: ONE_RESULT }
 const CONVERT = { about: 'Converts between floating-point formats.', signature: conversion(/^(B?F16|T?F32|F64)$/) }
 const TO_INTEGER = { about: 'Converts a floating-point number to an integer.', signature: ONE_RESULT }
-const TO_FLOAT = { about: 'Converts an integer to a floating-point number.', signature: ONE_RESULT }
+const TO_FLOAT = { about: 'Converts an integer to a floating-point number.', signature: ONE_RESULT, isFloat: false }
 
 const DOUBLES = { signature: { results: 'r', resultWidths: [2], sourceWidths: [2, 2, 2] } }
 /** A source is a pair where it carries `.F32x2`. */
@@ -23,42 +34,50 @@ const TWO_FLOATS = { signature: { results: 'r', resultWidths: [2] } }
 const TWO_HALVES = { operation: 'masks' } as const
 
 export const FLOAT: Family = {
-  'FADD UFADD FHADD FSWZADD': ADD,
-  'FMUL UFMUL': MULTIPLY,
-  'FFMA UFFMA FHFMA': FUSED,
-  'FMNMX UFMNMX FMNMX3 VHMNMX': EXTREME,
-  DADD: { ...ADD, ...DOUBLES },
-  DMUL: { ...MULTIPLY, ...DOUBLES },
-  DFMA: { ...FUSED, ...DOUBLES },
+  'FADD UFADD': { ...ADD, value: arithmetic('F32', 'sum') },
+  'FMUL UFMUL': { ...MULTIPLY, value: arithmetic('F32', 'product') },
+  'FFMA UFFMA': { ...FUSED, value: arithmetic('F32', 'fused') },
+  'FMNMX UFMNMX': { ...EXTREME, value: floatExtreme },
+  'FHADD FSWZADD': ADD,
+  FHFMA: FUSED,
+  'FMNMX3 VHMNMX': EXTREME,
+  DADD: { ...ADD, ...DOUBLES, value: arithmetic('F64', 'sum') },
+  DMUL: { ...MULTIPLY, ...DOUBLES, value: arithmetic('F64', 'product') },
+  DFMA: { ...FUSED, ...DOUBLES, value: arithmetic('F64', 'fused') },
   DMNMX: { ...EXTREME, ...DOUBLES },
   FADD2: { ...ADD, ...TWO_FLOATS },
   FMUL2: { ...MULTIPLY, ...TWO_FLOATS },
   FFMA2: { ...FUSED, ...TWO_FLOATS },
-  HADD2: { ...ADD, ...TWO_HALVES },
+  HADD2: { ...ADD, ...TWO_HALVES, value: widenHalf },
   HMUL2: { ...MULTIPLY, ...TWO_HALVES },
   HFMA2: { ...FUSED, ...TWO_HALVES, value: loadHalves },
   HMNMX2: { ...EXTREME, ...TWO_HALVES },
   HSET2: { ...SET, ...TWO_HALVES },
   HSETP2: { ...COMPARE, ...TWO_HALVES, signature: { results: 'pp' } },
-  'FSETP UFSETP': { ...COMPARE, signature: { results: 'pp' } },
-  DSETP: { ...COMPARE, signature: { results: 'pp', sourceWidths: [2, 2] } },
+  'FSETP UFSETP': { ...COMPARE, signature: { results: 'pp' }, value: floatCompare('F32') },
+  DSETP: { ...COMPARE, signature: { results: 'pp', sourceWidths: [2, 2] }, value: floatCompare('F64') },
   'FSET UFSET': SET,
-  'FSEL UFSEL': { about: 'Picks one of two sources by a predicate.', signature: ONE_RESULT, operation: 'selects' },
+  'FSEL UFSEL': {
+    about: 'Picks one of two sources by a predicate.',
+    signature: ONE_RESULT,
+    operation: 'selects',
+    value: floatSelect,
+  },
   FCHK: { about: 'Tests whether a division needs the slow, exact path.', signature: { results: 'p' } },
-  MUFU: { about: 'Approximates a reciprocal, root, logarithm or sine.', signature: ONE_RESULT, value: reciprocal },
-  'FRND UFRND': { ...CONVERT, about: 'Rounds a floating-point number to a whole one.' },
-  'F2F UF2F': CONVERT,
+  MUFU: { about: 'Approximates a reciprocal, root, logarithm or sine.', signature: ONE_RESULT, value: specialFunction },
+  'FRND UFRND': { ...CONVERT, about: 'Rounds a floating-point number to a whole one.', value: roundToWhole },
+  'F2F UF2F': { ...CONVERT, value: convertFloat },
   'F2FP UF2FP': { ...CONVERT, ...TWO_HALVES, signature: ONE_RESULT },
   'F2I UF2I': {
     ...TO_INTEGER,
     signature: { results: 'r', resultWidths: [integerSide], sourceWidths: [floatSide] },
-    value: toUnsigned,
+    value: floatToInteger,
   },
   'I2F UI2F': {
     ...TO_FLOAT,
     signature: { results: 'r', resultWidths: [floatSide], sourceWidths: [integerSide] },
-    value: toFloatRoundedUp,
+    value: integerToFloat,
   },
   'F2IP UF2IP': TO_INTEGER,
-  'I2FP UI2FP': TO_FLOAT,
+  'I2FP UI2FP': { ...TO_FLOAT, value: integerToFloat },
 }

@@ -11,7 +11,8 @@ import { MEMORY } from './memory'
 import { TEXTURE } from './texture'
 import { WARP } from './warp'
 
-const FAMILIES: readonly Family[] = [INTEGER, FLOAT, MEMORY, MATRIX, ASYNCHRONOUS, TEXTURE, CONTROL, WARP]
+const FLOATS = Object.fromEntries(Object.entries(FLOAT).map(([key, opcode]) => [key, { isFloat: true, ...opcode }]))
+const FAMILIES: readonly Family[] = [INTEGER, FLOATS, MEMORY, MATRIX, ASYNCHRONOUS, TEXTURE, CONTROL, WARP]
 const UNKNOWN: Opcode = { about: '', signature: null }
 const INDEPENDENT: Convergence = {}
 

@@ -1,7 +1,8 @@
 import { CONSTANT_REGISTER } from '../../../parsers/sass/model'
 import { BAD_OPERAND, type Family, type Opcode, plain } from '../opcode'
 import { ONE_RESULT, pairWith } from '../signature'
-import { move, readSpecial } from '../values/moves'
+import { elect, reduce, shuffle, vote } from '../values/lanes'
+import { moveToUniform, readSpecial } from '../values/moves'
 import { copies } from './integer'
 
 const ON_LANES = {
@@ -18,10 +19,11 @@ export const ACROSS_CLUSTER: Opcode['demands'] = {
 }
 
 /** A vote on a constant only asks which lanes are active, as code does that expects some to be missing. */
-function vote(needsWarp: boolean): Opcode {
+function voting(needsWarp: boolean): Opcode {
   return {
     about: "Gathers a predicate from the warp's active lanes.",
     signature: { results: 'rp' },
+    value: vote,
     operation: 'masks',
     convergence({ operands }) {
       const last = operands.at(-1)
@@ -59,25 +61,37 @@ export const WARP: Family = {
     convergence: { waitsFor: 'cluster' },
     demands: ACROSS_CLUSTER,
   },
-  SHFL: { about: "Reads another lane's register.", signature: { results: 'pr' }, operation: 'masks', ...ON_LANES },
-  VOTE: { ...ON_LANES, ...vote(true) },
-  VOTEU: vote(false),
+  SHFL: {
+    about: "Reads another lane's register.",
+    signature: { results: 'pr' },
+    value: shuffle,
+    operation: 'masks',
+    ...ON_LANES,
+  },
+  VOTE: { ...ON_LANES, ...voting(true) },
+  VOTEU: voting(false),
   MATCH: {
     about: 'Finds the lanes that hold the same value.',
     signature: { results: 'pr', sourceWidths: [pairWith('U64')] },
     ...ON_LANES,
     convergence: ({ modifiers }) => ({ needsWarp: true, result: modifiers.includes('ALL') ? 'warp-wide' : undefined }),
   },
-  'REDUX CREDUX': { about: "Reduces a value over the warp's lanes.", signature: ONE_RESULT, ...ON_LANES },
+  'REDUX CREDUX': {
+    about: "Reduces a value over the warp's lanes.",
+    signature: ONE_RESULT,
+    value: reduce,
+    ...ON_LANES,
+  },
   ELECT: {
     about: 'Chooses one of the active lanes.',
     signature: { results: 'pr' },
+    value: elect,
     convergence: { result: 'per-lane' },
   },
   R2UR: {
     about: "Copies one lane's register into a uniform register, which the warp shares.",
     signature: { results: 'pr' },
-    value: move,
+    value: moveToUniform,
     passes: copies,
   },
   'S2R S2UR': { about: 'Reads a special register, such as a thread index.', signature: ONE_RESULT, value: readSpecial },

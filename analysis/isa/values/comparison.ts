@@ -10,7 +10,7 @@ import {
 } from './statement'
 
 /** Each takes a number that is negative, zero or positive as the first value is less, equal or greater. */
-const RELATIONS = {
+export const RELATIONS = {
   LT: (order: number) => order < 0,
   LE: (order: number) => order <= 0,
   GT: (order: number) => order > 0,
@@ -36,20 +36,13 @@ function joined(join: string, first: Value, second: Value): Value {
   }
 }
 
-export function compare(statement: Statement): Output[] {
-  const relation = statement.oneOf('LT', 'LE', 'GT', 'GE', 'EQ', 'NE')
+/** Two predicates, for a relation and for its opposite, each joined with a third. `takeSources` gives the relation. */
+export function comparison(statement: Statement, takeSources: () => Value): Output[] {
   const join = statement.oneOf('AND', 'OR', 'XOR')
-  understand(relation !== undefined && join !== undefined)
-  const { order } = integerType(statement)
+  understand(join !== undefined)
   const destinations = [statement.predicate(), statement.predicate()]
-  const [a, b, other] = [statement.value(), statement.value(), statement.flag()]
-  // `.EX` compares upper words, and leaves a tie to the result for the lower ones.
-  const lower = statement.has('EX') ? statement.flag() : null
-  const holds: Value = (read) => {
-    const found = order(read, a, b)
-    return lower && found === 0 ? lower(read, 0) : Number(RELATIONS[relation](found))
-  }
-  // The second result is for the opposite relation.
+  const holds = takeSources()
+  const other = statement.flag()
   return destinations.flatMap((destination, flip) =>
     outputs(
       destination,
@@ -57,6 +50,24 @@ export function compare(statement: Statement): Output[] {
       joined(join, other, (read) => holds(read, 0) ^ flip),
     ),
   )
+}
+
+export function compare(statement: Statement): Output[] {
+  const relation = statement.oneOf('LT', 'LE', 'GT', 'GE', 'EQ', 'NE')
+  understand(relation !== undefined)
+  const { order } = integerType(statement)
+  const found = comparison(statement, () => {
+    const [a, b] = [statement.value(), statement.value()]
+    return (read) => {
+      // Looked at even where it does not count, so that both words of a value are seen to go into a test.
+      if (lower) read.isSurely(lower, 0)
+      const difference = order(read, a, b)
+      return lower && difference === 0 ? lower(read, 0) : Number(RELATIONS[relation](difference))
+    }
+  })
+  // `.EX` compares upper words, and leaves a tie to the result for the lower ones.
+  const lower: Value | null = statement.has('EX') ? statement.flag() : null
+  return found
 }
 
 export function select(statement: Statement): Output[] {

@@ -10,6 +10,12 @@ export function move(statement: Statement): Output[] {
   return outputs(statement.destination(), words, statement.value())
 }
 
+/** With a predicate, it also tells whether the lanes disagreed, which is left unknown. */
+export function moveToUniform(statement: Statement): Output[] {
+  statement.optionalPredicate()
+  return move(statement)
+}
+
 export function readSpecial(statement: Statement, words = 1): Output[] {
   const destination = statement.destination()
   const source = statement.operand()

@@ -14,6 +14,9 @@ export interface Inputs {
   /** `byteOffset` is a multiple of 4. */
   constant(bank: number, byteOffset: number): number | null
   special(name: string): number | null
+  /** The lanes that execute the instruction, ascending, and another one's inputs. Without these, they are unknown. */
+  lanes?(): number[] | null
+  inLane?(lane: number): Inputs | null
 }
 
 /** One computation's use of its inputs. An unknown input reads as 0 and spoils the result, so arithmetic needs no checks. */
@@ -32,6 +35,18 @@ export class Reading {
 
   special(name: string): number {
     return (this.isSpoiled ? null : this.inputs.special(name)) ?? this.spoil()
+  }
+
+  lanes(): number[] {
+    return this.inputs.lanes?.() ?? (this.spoil(), [])
+  }
+
+  inLane(lane: number, value: Value): number {
+    const inputs = this.isSpoiled ? null : this.inputs.inLane?.(lane)
+    if (!inputs) return this.spoil()
+    const other = new Reading(inputs)
+    const word = value(other, 0)
+    return other.isSpoiled ? this.spoil() : word
   }
 
   spoil(): number {
@@ -108,6 +123,13 @@ export class Statement {
 
   oneOf<T extends string>(...modifiers: T[]): T | undefined {
     return modifiers.find((modifier) => this.has(modifier))
+  }
+
+  /** Those of these modifiers that it has, in its own order. */
+  types<T extends string>(...modifiers: T[]): T[] {
+    return [...this.modifiers].filter(
+      (modifier): modifier is T => modifiers.includes(modifier as T) && this.has(modifier),
+    )
   }
 
   operand(): Operand {

@@ -23,6 +23,7 @@ export interface BlameData {
   pastBoundary: null
   wholeWarp: null
   loadedZeros: null
+  farOff: null
 }
 
 export interface DumpFacts {
@@ -44,14 +45,14 @@ export interface DumpFacts {
   cutPointer: { whole: bigint }
   wordMultiple: { multiple: bigint; base: BaseName | null; noun: string }
   wrappedOffset: null
-  stackRanOut: { pointer: number | null }
+
   loadedValue: { name: string; value: Hex; offset: Hex; isInCaller: boolean }
   demands: { opcode: string; text: string }
   raised: { exception: Exception; by: { warps: number } | { block: Dim3 } | { sm: number } }
   salvagedException: { exception: Exception; sms: number[]; pc: bigint | null; isInCode: boolean }
   targetBlock: { block: Dim3 }
   driverRemark: { text: string }
-  tensorMapAt: { address: bigint; defect: 'blank' | 'misaligned' | null }
+
   splitWarp: { offset: Hex; lanes: number }
 }
 

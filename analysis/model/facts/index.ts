@@ -1,12 +1,13 @@
 import { type Confidence, type Evidence, weakest } from '../claims'
 import type { Fault, FaultKind, OperandValue } from '../faults'
+import type { CauseFacts, CauseGaps, ContextFacts } from './causes'
 import type { DumpFacts, DumpGaps, OperandNotes } from './dumps'
 import type { HangFacts, HangGaps, HangHeadlines } from './hangs'
 import type { LogFacts, LogGaps, LogHeadlines } from './logs'
 import type { HostFacts, HostGaps, MudmpFacts, MudmpGaps } from './other-dumps'
 
 /** Each kind of thing that can be found out, with the data that its sentence is made from. */
-export interface FactData extends DumpFacts, HangFacts, LogFacts, MudmpFacts, HostFacts {
+export interface FactData extends CauseFacts, ContextFacts, DumpFacts, HangFacts, LogFacts, MudmpFacts, HostFacts {
   /** A finding lies on the faulting instruction. */
   finding: { message: string }
   /** Another report tells of the same crash. `input` is null if it is in the same one. */
@@ -14,7 +15,7 @@ export interface FactData extends DumpFacts, HangFacts, LogFacts, MudmpFacts, Ho
 }
 
 /** Each kind of thing that the inputs cannot tell, with the reason. */
-export interface GapData extends DumpGaps, HangGaps, LogGaps, MudmpGaps, HostGaps {
+export interface GapData extends CauseGaps, DumpGaps, HangGaps, LogGaps, MudmpGaps, HostGaps {
   noCrash: { wasChecked: boolean }
 }
 
@@ -100,6 +101,10 @@ export function newFault(kind: FaultKind, input: string): ExplainedFault {
     operands: [],
     slice: [],
     arguments: [],
+    cause: null,
+    tensorMap: null,
+    device: null,
+    hostFrames: [],
     candidates: [],
     facts: [],
     gaps: [],

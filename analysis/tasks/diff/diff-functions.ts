@@ -12,7 +12,7 @@ import { codeHash, type Sha256 } from '../../workspace/code/listing-match'
 import { ptxFor } from '../../workspace/code/ptx-sources'
 import type { Workspace } from '../../workspace/workspace'
 import { Alignment, type Keys, type Pair } from './align'
-import { deepen, numbering, type Shape, shapesOf, type Source } from './shapes'
+import { deepen, numbering, type Shape, shapesOf, type ReadRegister } from './shapes'
 
 function headlineOf(rows: readonly DiffRow[], isIdentical: boolean): string {
   const tally = (['changed', 'added', 'removed', 'moved'] as const)
@@ -117,7 +117,7 @@ function alignShapes(good: Shape[], bad: Shape[]): Alignment {
 
 const placeText = (shapes: Shape[], index: number): string => listingOffset(hex(shapes[index]?.instruction.offset ?? 0))
 
-function sourceText(shapes: Shape[], { register, writers, mayBeUnwritten }: Source): string {
+function sourceText(shapes: Shape[], { register, writers, mayBeUnwritten }: ReadRegister): string {
   const name = registerLabel(register)
   if (writers.length === 0) return `${name} is never written`
   const places = writers.slice(0, 3).map(({ index }) => placeText(shapes, index))
@@ -132,7 +132,7 @@ function comparer(good: Shape[], bad: Shape[], ordered: Pair[], moved: Pair[]): 
   // A writer that one side lacks is a difference already, and is not counted again at each of its readers.
   const originOf = (
     shapes: Shape[],
-    source: Source,
+    source: ReadRegister,
     byValue: boolean,
     translate: (index: number) => number | undefined,
   ): string => {

@@ -8,7 +8,7 @@ import { controlOf } from '../../isa/opcodes'
 import { type RegisterId, registerRun } from '../../isa/registers'
 
 /** Where a register that an instruction reads may come from. */
-export interface Source {
+export interface ReadRegister {
   register: RegisterId
   /** Each writer, and which of its results the register is. */
   writers: { index: number; result: number }[]
@@ -19,7 +19,7 @@ export interface Source {
 export interface Shape {
   instruction: Instruction
   text: string
-  sources: Source[]
+  sources: ReadRegister[]
   /** It always gives the same value, so any other of its text would do as well. */
   isConstant: boolean
   /** Indices of the instructions that it names. */
@@ -85,7 +85,7 @@ export function deepen(
   keys: readonly number[],
   numberOf: (text: string) => number,
 ): number[] {
-  const feeding = ({ writers }: Source): string =>
+  const feeding = ({ writers }: ReadRegister): string =>
     writers
       .map(({ index, result }) => `${keys[index]}.${result}`)
       .sort()

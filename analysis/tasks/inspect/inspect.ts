@@ -2,7 +2,7 @@ import { InputError } from '../../../parsers/errors'
 import { combineAudits } from '../../checks/run-checks'
 import { explainDump, explainSalvage } from '../../explain/cuda/explain-dump'
 import type { Explainer, Explanation, InspectOptions } from '../../explain/explanation'
-import { confirmDivergence, findingsOnFault } from '../../explain/findings'
+import { confirmDivergence, withFindings } from '../../explain/findings'
 import { explainHostCore } from '../../explain/host/explain-host-core'
 import { explainLog } from '../../explain/logs/explain-log'
 import { mergeFaults } from '../../explain/logs/merge-faults'
@@ -67,8 +67,9 @@ async function makeReport(
   )
   const { audit, ptxas, warnings } = await check(workspace, involved)
   const confirmed = confirmDivergence(audit.findings, explained, waits)
+  const context = explanations.find((each) => each.context)?.context ?? null
   const faults = explained.map((fault, nth) =>
-    wordFault(combined(fault, { facts: [...findingsOnFault(fault, audit.findings), ...(nth === 0 ? confirmed : [])] })),
+    wordFault(combined(withFindings(fault, audit.findings), ...(nth === 0 ? [{ facts: confirmed }, context] : []))),
   )
   const verdict = verdictOf(faults[0], explanations, audit, confirmed)
   const sourceWarnings = attachSourceText(

@@ -87,8 +87,11 @@ const ROLES: unknown[] = ['culprit', 'suspect', 'bystander', 'no-crash']
 /** A group of one. */
 export function groupOfReport(input: string, report: Report, isSaved: boolean): TriageGroup {
   const { time, gpu } = report.environment
+  // A report of an earlier release has no such field.
+  const cause = report.faults[0]?.cause ?? null
+  const why = (cause && report.verdict.claims[0]?.text) ?? null
   const madeFrom = isSaved ? report.inputs.map(({ name }) => name) : []
-  return { ...crashOf(report), members: [{ input, madeFrom, time, gpu }] }
+  return { ...crashOf(report), members: [{ input, madeFrom, time, gpu, cause, why }] }
 }
 
 export function readSavedReport(input: string, source: ByteSource): TriageGroup[] {
@@ -104,7 +107,11 @@ export function readSavedReport(input: string, source: ByteSource): TriageGroup[
         'unsupported',
         `${input}: a report of another version of Faultline; use the same on all machines`,
       )
-    const groups = 'groups' in saved ? saved.groups : [groupOfReport(input, saved, true)]
+    const filled = (group: TriageGroup): TriageGroup => ({
+      ...group,
+      members: group.members.map((each) => ({ ...each, cause: each.cause ?? null, why: each.why ?? null })),
+    })
+    const groups = 'groups' in saved ? saved.groups.map(filled) : [groupOfReport(input, saved, true)]
     if (!groups.every(isWellFormed)) throw damaged('a report with fields of the wrong type')
     return groups
   } catch (error) {
@@ -123,7 +130,7 @@ function isWellFormed({ members, role, signature, signatureText, reason, headlin
     ...members.flatMap((each) => [each.input, ...each.madeFrom]),
   ]
   const isText = (value: unknown): boolean => typeof value === 'string'
-  const more = members.flatMap(({ time, gpu }) => [time, gpu])
+  const more = members.flatMap(({ time, gpu, why, cause }) => [time, gpu, why, cause && cause.confidence])
   return (
     ROLES.includes(role) &&
     required.every(isText) &&

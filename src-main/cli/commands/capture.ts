@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmdirSync } from 'node:fs'
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { plainText } from '../../../reports/formats/plain-text'
 import { DUMP_EXTENSION, runWithDumps } from '../../capture/run-with-dumps'
@@ -39,6 +39,7 @@ export const captureCommand: Command = {
   summary: 'Run a program with GPU dumps switched on, then inspect what it left',
   options: {
     full: { help: 'Dump GPU memory too, which takes as much disk as the program has allocated' },
+    blocking: { help: 'Make each launch wait for its kernel, so that the Python stack names the launch' },
     'hang-after': { value: 'SECONDS', help: 'Dump the program if it still runs by then; SIGUSR2 does so at once' },
     'dump-dir': { value: 'DIR', help: "Where to make this run's folder of dumps (default: here)" },
     ...CASE_OPTIONS,
@@ -53,13 +54,14 @@ export const captureCommand: Command = {
     engineSettings(invocation)
     const options = {
       full: invocation.flag('full'),
+      blocking: invocation.flag('blocking'),
       hangAfterMs: hangAfterMs(invocation),
       outputToStderr: (invocation.text('format') ?? 'text') !== 'text' && invocation.text('output') === undefined,
       folder: makeRunFolder(invocation.text('dump-dir') ?? '.'),
       tell,
     }
 
-    const { status, signal } = await runWithDumps(program, args, options).finally(() => {
+    const { status, signal, errors } = await runWithDumps(program, args, options).finally(() => {
       if (readdirSync(options.folder).length === 0) rmdirSync(options.folder)
     })
     const dumps = findDumps(options.folder)
@@ -72,7 +74,12 @@ export const captureCommand: Command = {
       return status === 0 ? 0 : 2
     }
     tell(`${program} ${ending} and left ${dumps.join(', ')}`)
-    return explainInputs({ ...invocation, operands: dumps }, finish)
+    // The Python stack, and an assert's text, are only there.
+    const logs = /Fatal Python error: Aborted|: block: \[/.test(errors.toString())
+      ? [join(options.folder, 'stderr.txt')]
+      : []
+    for (const log of logs) writeFileSync(log, errors)
+    return explainInputs({ ...invocation, operands: [...dumps, ...logs] }, finish)
   },
 }
 

@@ -1,10 +1,11 @@
 import { type ReactElement, useState } from 'react'
-import type { Argument, Fault } from '../../../analysis/model/faults'
-import { counted, dim3Text, listingOffset, sourcePlace } from '../../../analysis/model/format'
+import { fieldsToShow, type TensorMap } from '../../../analysis/model/causes'
+import type { Argument, Fault, HostFrame } from '../../../analysis/model/faults'
+import { counted, dim3Text, grouped, listingOffset, sourcePlace } from '../../../analysis/model/format'
 import { showFrame } from '../../state/navigation'
 import { showMemory, useThread } from '../../state/thread'
 import { Choice, ConfidenceTag, Facts, Link, Section } from '../../ui/parts'
-import { shortName } from '../../ui/words'
+import { hexOf, shortName } from '../../ui/words'
 
 const MOST_FRAMES = 64
 /** A longer value, such as a struct's, gets a line of its own. */
@@ -60,30 +61,102 @@ function ArgumentValue({ argument: { type, text, value } }: { argument: Argument
   )
 }
 
-export function ArgumentsSection({ given, blamed }: { given: Argument[]; blamed: number | null }): ReactElement | null {
+/** A struct can have hundreds. The one that is to blame is shown besides. */
+const MOST_FIELDS = 16
+
+function ArgumentRow({
+  argument,
+  fault,
+  isPointedOut,
+}: {
+  argument: Argument
+  fault: Fault | null
+  isPointedOut: boolean
+}): ReactElement {
+  const { index, name, type, size, confidence, fields, text } = argument
+  const { cause = null, access = null } = fault ?? {}
+  const shown = fieldsToShow(argument, cause, MOST_FIELDS)
+  return (
+    <li className="argument" aria-current={isPointedOut}>
+      <code className="dim">{index}</code>
+      <code className="clip" title={type ?? undefined}>
+        {name}{' '}
+        <span className={name ? 'dim' : undefined}>
+          {type === null ? size && counted(size, 'byte') : shortName(type)}
+        </span>
+      </code>
+      <span className={fields.length === 0 && (text?.length ?? 0) > LONGEST_INLINE_VALUE ? 'line-note' : undefined}>
+        {confidence === 'suspected' && <ConfidenceTag confidence={confidence} />}{' '}
+        {fields.length === 0 ? (
+          <ArgumentValue argument={argument} />
+        ) : (
+          shown.length < fields.length && (
+            <span className="dim">
+              {shown.length} of {fields.length} fields
+            </span>
+          )
+        )}
+      </span>
+      {shown.map(({ field, isCause }) => (
+        <code key={field.byte} className={isCause ? 'line-note toned is-fault' : 'line-note'}>
+          {field.name ? `.${field.name}` : `byte ${field.byte}`} = {field.text}
+        </code>
+      ))}
+      {index === cause?.argument && <span className="line-note toned is-fault">▶ the cause is {cause.name}</span>}
+      {index === access?.argument && index !== cause?.argument && (
+        <span className="line-note toned is-fault">▶ the faulting address comes from this one</span>
+      )}
+    </li>
+  )
+}
+
+export function ArgumentsSection({ given, fault }: { given: Argument[]; fault: Fault | null }): ReactElement | null {
   const pointedOut = useThread((thread) => thread.argument)
   if (given.length === 0) return null
   return (
     <Section title="Arguments">
       <ol>
-        {given.map((argument) => {
-          const { index, type, size, confidence } = argument
-          return (
-            <li key={index} className="argument" aria-current={index === pointedOut}>
-              <code className="dim">{index}</code>
-              <code className="clip" title={type ?? undefined}>
-                {type === null ? size && counted(size, 'byte') : shortName(type)}
-              </code>
-              <span className={(argument.text?.length ?? 0) > LONGEST_INLINE_VALUE ? 'line-note' : undefined}>
-                {confidence === 'suspected' && <ConfidenceTag confidence={confidence} />}{' '}
-                <ArgumentValue argument={argument} />
-              </span>
-              {index === blamed && (
-                <span className="line-note toned is-fault">▶ the faulting address comes from this one</span>
-              )}
-            </li>
-          )
-        })}
+        {given.map((argument) => (
+          <ArgumentRow
+            key={argument.index}
+            argument={argument}
+            fault={fault}
+            isPointedOut={argument.index === pointedOut}
+          />
+        ))}
+      </ol>
+    </Section>
+  )
+}
+
+export function TensorMapSection({ map }: { map: TensorMap }): ReactElement {
+  const sizes = (list: number[] | null, separator: string): string | undefined => list?.map(grouped).join(separator)
+  return (
+    <Section title="Tensor map">
+      <Facts
+        facts={[
+          ['Base', <code key="base">{map.base}</code>],
+          ['Elements', [map.elementType, map.mode].filter(Boolean).join(', ')],
+          ['Sizes', sizes(map.dims, ' × ')],
+          ['Strides in bytes', sizes(map.strides, '; ')],
+          ['Box', sizes(map.box, ' × ')],
+          ['Coordinates', sizes(map.coordinates, '; ')],
+          ['Touches', map.touched && <code>{map.touched.join(' to ')}</code>],
+        ]}
+      />
+    </Section>
+  )
+}
+
+export function HostStackSection({ frames }: { frames: HostFrame[] }): ReactElement {
+  return (
+    <Section title="Python stack">
+      <ol>
+        {frames.slice(0, MOST_FRAMES).map((frame, depth) => (
+          <li key={depth} className="clip mono" title={frame.file ?? undefined}>
+            {frame.function} <span className="dim">{sourcePlace(frame)}</span>
+          </li>
+        ))}
       </ol>
     </Section>
   )
@@ -102,6 +175,7 @@ export function LaunchSection({ fault }: { fault: Fault }): ReactElement {
       <Facts
         facts={[
           ['Exception', exception],
+          ['GPU', fault.device && `${fault.device.id}, at PCI bus ${hexOf(fault.device.pciBus)}`],
           ['Times', count > 1 && count],
           ['Access', accessed?.filter(Boolean).join(', ')],
           ['Offset', offset && <code>{offset}</code>],

@@ -3,12 +3,12 @@ import { useCode } from '../../state/code'
 import { faultOf, useSession } from '../../state/session'
 import { useThread } from '../../state/thread'
 import { NotesSection } from '../notes/notes-section'
-import { ArgumentsSection, CallStackSection, LaunchSection } from './fault-sections'
-import './inspector.css'
-import { InstructionSection, InstructionFindings } from './instruction-section'
+import { ArgumentsSection, CallStackSection, HostStackSection, LaunchSection, TensorMapSection } from './fault-sections'
+import { InstructionFindings, InstructionSection } from './instruction-section'
 import { LanesSection } from './lanes-section'
 import { RegistersSection } from './registers-section'
 import { SliceSection, TraceSection } from './trace-section'
+import './inspector.css'
 
 export function Inspector(): ReactElement {
   const listing = useCode((code) => code.listing)
@@ -22,10 +22,12 @@ export function Inspector(): ReactElement {
       {listing && <NotesSection listing={listing} />}
       {warp && <LanesSection warp={warp} fault={ownFault} />}
       <CallStackSection fault={fault} />
-      {warp && <ArgumentsSection given={warp.arguments} blamed={ownFault?.access?.argument ?? null} />}
+      {warp && <ArgumentsSection given={warp.arguments} fault={ownFault} />}
+      {fault?.tensorMap && <TensorMapSection map={fault.tensorMap} />}
       {listing && <InstructionFindings listing={listing} />}
       {fault && fault.slice.length > 0 && <SliceSection fault={fault} />}
       {state && <RegistersSection state={state} />}
+      {fault && fault.hostFrames.length > 0 && <HostStackSection frames={fault.hostFrames} />}
       {fault && <LaunchSection fault={fault} />}
     </aside>
   )

@@ -53,6 +53,7 @@ const MEMBER_COLUMNS: Column<TriageMember>[] = [
       </Link>
     ),
   },
+  { title: 'Cause', width: 'minmax(0, 5fr)', cell: ({ why }) => why && <span title={why}>{why}</span> },
   { title: 'Time', width: 'minmax(0, 1.5fr)', cell: ({ time }) => time },
   { title: 'GPU', width: 'minmax(0, 1.5fr)', cell: ({ gpu }) => gpu },
 ]

@@ -27,9 +27,17 @@ function evidenceText(evidence: Evidence, { findings, waits }: Report): string {
 }
 
 /** With no report, its evidence is not open, and gets no links. */
-export function ClaimRow({ claim, report }: { claim: Claim; report: Report | null }): ReactElement {
+export function ClaimRow({
+  claim,
+  report,
+  formula,
+}: {
+  claim: Claim
+  report: Report | null
+  formula?: string | null
+}): ReactElement {
   return (
-    <li>
+    <li className={claim.isDetail ? 'dim' : undefined}>
       <ConfidenceTag confidence={claim.confidence} />
       <p>
         {claim.text}{' '}
@@ -41,6 +49,7 @@ export function ClaimRow({ claim, report }: { claim: Claim; report: Report | nul
               </Link>
             ))}
         </span>
+        {formula && <code className="formula">address = {formula}</code>}
       </p>
     </li>
   )

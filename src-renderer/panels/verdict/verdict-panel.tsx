@@ -1,4 +1,5 @@
 import type { ReactElement } from 'react'
+import { briefHeadline } from '../../../analysis/model/brief-name'
 import { listingOffset, sourcePlace } from '../../../analysis/model/format'
 import type { Report } from '../../../analysis/model/report'
 import { showFault, showFrame } from '../../state/navigation'
@@ -57,7 +58,7 @@ export function VerdictPanel(): ReactElement {
       <header>
         <Sign kind={fault ? 'fault' : report.waits.length > 0 ? 'wait' : (worst[0]?.severity ?? 'note')} />
         <h1 className="clip" title={headline}>
-          {headline}
+          {briefHeadline(headline, (fault ?? report.waits[0])?.kernel)}
         </h1>
         <span className="verdict-place clip">
           {frame && (
@@ -78,7 +79,7 @@ export function VerdictPanel(): ReactElement {
           <FindingRow key={index} finding={finding} />
         ))}
         {claims.map((claim, index) => (
-          <ClaimRow key={index} claim={claim} report={report} />
+          <ClaimRow key={index} claim={claim} report={report} formula={index === 0 ? fault?.cause?.formula : null} />
         ))}
         {unknowns.map((unknown, index) => (
           <UnknownRow key={index} unknown={unknown} />

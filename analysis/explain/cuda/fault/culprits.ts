@@ -1,8 +1,9 @@
+import { magnitude } from '../../../../parsers/sorted'
 import { effectsOf } from '../../../isa/effects'
-import { isPredicateOperand } from '../../../isa/registers'
 import { type Address, addressTerms, effectiveAddress } from '../../../machine/addresses'
 import type { CodePoint } from '../../../machine/history'
-import { firstBadRound } from '../../../machine/rerun'
+import type { Recovery } from '../../../machine/run/recover'
+import type { SecondRun } from '../../../machine/run/second-run'
 import { allOf, isSurely, TRUE, truthOf } from '../../../machine/values'
 import type { LaneReplay } from '../../../machine/warp-replay'
 import { type Confidence, weakest } from '../../../model/claims'
@@ -10,8 +11,10 @@ import type { OneOf } from '../../../model/facts'
 import type { BlameData } from '../../../model/facts/dumps'
 import type { LaneAccess } from '../../../model/faults'
 import { NULL_PAGE_END } from '../../address-meaning'
+import { defectOf } from '../cause/global-access'
 import { judgeAddress, type Scene } from './judge'
-import { findOutliers, findOverrun, MAPPING_GRAIN } from './outliers'
+import { FAR, findOutliers, findOverrun, MAPPING_GRAIN, pieceOf } from './outliers'
+import { findBadRound, type Round, wholeAddress } from './rounds'
 
 export interface JudgedLane extends LaneReplay {
   address: Address | null
@@ -23,8 +26,8 @@ export interface JudgedLane extends LaneReplay {
 export interface Culprits {
   lanes: JudgedLane[]
   first: JudgedLane | null
-  /** Set if the lanes were run again: how many times they had passed the instruction before the first bad address. */
-  round: number | null
+  /** Set if the addresses are from running the warp again. */
+  round: Round | null
   /** True if the warp ran on in a loop, and the addresses are only those of its last round. */
   isLastRound: boolean
 }
@@ -102,9 +105,12 @@ function blameOutliers(
   base: bigint | null,
   suspects: JudgedLane[] | null,
 ): void {
-  const placed = lanes.filter(({ address }) => address?.bounds)
+  // Where all have lost their upper half, the lower still shows a lane that is far from the rest.
+  const byLowHalf = base !== null && lanes.every(({ address }) => !address?.bounds)
+  const placed = lanes.filter(({ address }) => (byLowHalf ? address && address.low !== null : address?.bounds))
   if (kind === 'misaligned-address' || placed.length === 0) return
-  const addressOf = ({ address }: JudgedLane): bigint => address!.bounds![0]
+  const addressOf = ({ address }: JudgedLane): bigint =>
+    byLowHalf ? base + BigInt.asUintN(32, BigInt(address!.low!) - base) : address!.bounds![0]
   const addresses = placed.map(addressOf)
   const isExact = placed.every(({ address }) => address!.exact !== null)
   const isGlobal = access.space === 'global' || access.space === 'generic'
@@ -122,7 +128,7 @@ function blameOutliers(
 /** Memory is mapped in 2 MiB pieces, so if all lanes point into one piece and any of them faulted, all did. */
 function blameWholeWarp({ kind, access }: Scene, lanes: JudgedLane[]): void {
   const open = lanes.filter(({ status }) => status === 'unknown')
-  const pieces = new Set(open.map(({ address }) => (address?.exact ? address.exact / MAPPING_GRAIN : null)))
+  const pieces = new Set(open.map(({ address }) => (address?.exact ? pieceOf(address.exact) : null)))
   if (kind !== 'illegal-address' || access.space === 'shared' || pieces.size !== 1 || pieces.has(null)) return
   for (const lane of open) blame(lane, { kind: 'wholeWarp', data: null }, 'suspected')
 }
@@ -154,42 +160,40 @@ function doubtUncapturedMemory({ kind, globalMemory }: Scene, lanes: JudgedLane[
   for (const lane of accessing) Object.assign(lane, { status: 'unknown', blame: null })
 }
 
-/** Runs each lane again, and blames those whose address goes bad in the earliest round. */
-function blameEarliestRound(scene: Scene, lanes: JudgedLane[]): number | null {
-  let earliest = Infinity
-  const rounds = lanes.map(({ lane, replay }) => {
-    const isBad = (address: Address): boolean | null => judgeAddress(scene, lane, address)?.isBad ?? null
-    const found =
-      replay && lane.id < scene.access.lanes
-        ? firstBadRound(replay, { access: scene.access, isBad, lastRound: earliest })
-        : null
-    earliest = found?.round ?? earliest
-    return found
-  })
-  if (earliest === Infinity) return null
-  lanes.forEach((lane, at) => {
-    const found = rounds[at]?.round === earliest ? rounds[at] : null
-    Object.assign(lane, {
-      address: found?.address ?? null,
-      status: lane.status === 'idle' ? 'idle' : 'unknown',
-      blame: null,
-    })
-    const judgement = found && judgeAddress(scene, lane.lane, found.address)
-    if (!judgement?.isBad) return
-    lane.executed = TRUE
-    blame(lane, judgement.reason, 'derived')
-  })
-  return earliest
+/** Gives the lanes their addresses of the round that faulted, in place of those of their last. */
+function takeRound(
+  scene: Scene,
+  lanes: JudgedLane[],
+  { step, addresses, confidence }: Round,
+  { values }: Recovery,
+): void {
+  for (const lane of lanes) {
+    const exact = addresses.get(lane.lane.id)
+    const address = typeof exact === 'bigint' ? wholeAddress(exact, confidence) : null
+    const judgement = address && judgeAddress(scene, lane.lane, address)
+    const status = exact === undefined ? 'idle' : judgement?.isBad === false ? 'fine' : 'unknown'
+    const executed = step.log.executes(step, lane.lane.id, values) ? TRUE : null
+    Object.assign(lane, { address, status, executed, blame: null })
+    if (judgement?.isBad) blame(lane, judgement.reason, executed ? 'derived' : 'suspected')
+  }
+}
+
+/** In a loop's last round an address can be so far off that it is bad, whether or not an earlier one was. */
+function isWild({ address, lane: { warp } }: JudgedLane, base: bigint | null): boolean {
+  const exact = address?.exact ?? null
+  if (exact === null) return false
+  return base === null ? defectOf(exact, warp) !== null : magnitude(exact - base) >= FAR
 }
 
 /** `isWholeWarp`: no lane can have exited since the fault. `base`: the pointer that the addresses were made from. */
 export function findCulprits(
   scene: Scene,
-  place: CodePoint,
+  run: SecondRun,
   replayed: LaneReplay[],
   isWholeWarp: boolean,
   base: bigint | null,
 ): Culprits {
+  const place = run.focus
   const lanes = replayed.map((lane) => judgeLane(scene, place, lane))
   const registers = (addressTerms(place, scene.access) ?? []).flatMap((term) => term.registers)
   const ranOn = lanes.some(
@@ -198,21 +202,33 @@ export function findCulprits(
   )
   const hasCulprit = (): boolean => lanes.some(({ status }) => status === 'culprit')
   const isLost = !hasCulprit() && lanes.some((lane) => lane.status === 'unknown' && !hasExactAddress(lane))
-  // A predicate that turns the read off is not followed in a second run.
-  const canRerun = !isPredicateOperand(place.sass.instructions[place.index]!.operands.at(-1))
-  const round = canRerun && (ranOn || isLost) ? blameEarliestRound(scene, lanes) : null
-  const isLastRound = ranOn && round === null
+  const recovery = ranOn || isLost ? run.fromEntry()?.recovery : null
+  const found = recovery?.values.bounded(() => findBadRound(scene, recovery, replayed, base)) ?? null
+  const known = (each: Round): number => [...each.addresses.values()].filter((address) => address !== null).length
+  // Where the run knows the round but has lost the addresses, the registers have those of the last.
+  const isLast = found !== null && found.step === recovery!.executions.at(-1) && recovery!.stops.size > 0
+  const round =
+    found && (!isLast || known(found) >= lanes.filter(hasExactAddress).length) && known(found) > 0 ? found : null
+  if (round) takeRound(scene, lanes, round, recovery!)
+  const isUnsure = ranOn && !round && !isLast
 
-  if (!ranOn) doubtUncapturedMemory(scene, lanes, base)
-  if (!hasCulprit() && !isLastRound) blameByElimination(lanes, isWholeWarp)
+  if (!isUnsure) doubtUncapturedMemory(scene, lanes, base)
+  if (!hasCulprit() && !isUnsure) blameByElimination(lanes, isWholeWarp)
   const emptyHanded = hasCulprit() || ranOn ? null : lanesWithZeroResult(scene, place, lanes)
   if (!hasCulprit()) blameOutliers(scene, lanes, base, emptyHanded)
-  if (!hasCulprit() && !isLastRound) blameWholeWarp(scene, lanes)
+  if (!hasCulprit())
+    blameWholeWarp(
+      scene,
+      lanes.filter((lane) => !isUnsure || isWild(lane, base)),
+    )
   if (!hasCulprit() && emptyHanded && emptyHanded.length <= lanes.length / 2)
     for (const lane of emptyHanded) blame(lane, { kind: 'loadedZeros', data: null }, 'suspected')
-  if (isLastRound) for (const lane of lanes) if (lane.blame) lane.blame.confidence = 'suspected'
+  if (!hasCulprit())
+    for (const lane of lanes)
+      if (lane.status === 'unknown' && isWild(lane, base)) blame(lane, { kind: 'farOff', data: null }, 'suspected')
+  if (isUnsure) for (const lane of lanes) if (lane.blame) lane.blame.confidence = 'suspected'
 
   const culprits = lanes.filter(({ status }) => status === 'culprit')
   const first = culprits.find(({ executed }) => executed?.value) ?? culprits[0] ?? null
-  return { lanes, first, round, isLastRound }
+  return { lanes, first, round, isLastRound: isUnsure && !(first && isWild(first, base)) }
 }

@@ -1,27 +1,34 @@
 import { hexOrNull } from '../../../../parsers/bytes/hex'
 import { rangeEnd } from '../../../../parsers/cuda-core/memory'
-import { STACK_POINTER } from '../../../isa/abi'
+import { LOCAL_TOP, STACK_POINTER, WARP_SIZE } from '../../../isa/abi'
 import { isLoad, type MemoryUse, memoryUsesOf } from '../../../isa/memory-uses'
 import { controlOf } from '../../../isa/opcodes'
 import { addressTerms, resolveGeneric } from '../../../machine/addresses'
-import type { CodePoint } from '../../../machine/history'
+import { pointersIn } from '../../../machine/arguments/values'
 import type { Replay } from '../../../machine/replay'
+import type { SecondRun } from '../../../machine/run/second-run'
 import type { LaneReplay } from '../../../machine/warp-replay'
+import { type Cause, newCause } from '../../../model/causes'
 import { type FunctionId, weakest } from '../../../model/claims'
 import { type ExplainedFault, fact, type Fact, gap, type Gap, restingOn } from '../../../model/facts'
-import type { DumpFacts } from '../../../model/facts/dumps'
+import type { BlameData, DumpFacts } from '../../../model/facts/dumps'
 import { type Access, ADDRESS_FAULTS, type FaultKind, type LaneAccess } from '../../../model/faults'
 import type { OpenedDump } from '../../../workspace/opened-dump'
 import { addressMeaning } from '../../address-meaning'
+import { type AccessCause, explainAccessCause } from '../cause/access-cause'
+import type { Program } from '../cause/origins'
 import { slicePositions, sliceStep } from '../operands'
 import { type PointerArgument, pointerArgument } from '../pointer-argument'
+import { absentPointers } from './context'
 import { type Culprits, findCulprits, hasExactAddress, type JudgedLane } from './culprits'
+import type { Scene } from './judge'
 
 const WITH_ADDRESS: FaultKind[] = [...ADDRESS_FAULTS, 'invalid-address-space', 'stack-overflow']
 
 interface JudgedUse extends Culprits {
   access: MemoryUse
   pointer: PointerArgument | null
+  scene: Scene
 }
 
 /** Whether a lane that was at the fault could have exited before the warp stopped. */
@@ -36,22 +43,24 @@ function couldHaveLostLanes(lanes: readonly LaneReplay[], fault: ExplainedFault)
 }
 
 /** LDGSTS has two addresses, and either may be the bad one. */
-function chooseAccess(
-  dump: OpenedDump,
-  fault: ExplainedFault,
-  place: CodePoint,
-  lanes: LaneReplay[],
-): JudgedUse | null {
+function chooseAccess(dump: OpenedDump, fault: ExplainedFault, run: SecondRun, lanes: LaneReplay[]): JudgedUse | null {
+  const place = run.focus
   const all = memoryUsesOf(place.sass.instructions[place.index]!)
   const fitting = all.filter(({ space }) => all.length === 1 || fault.kind !== 'illegal-address' || space === 'global')
   const candidates = fitting.map((access): JudgedUse => {
     const isKernel = place.sass.kind === 'kernel'
     const pointer = isKernel ? pointerArgument(place, addressTerms(place, access) ?? [], fault.arguments) : null
-    const scene = { kind: fault.kind, access, globalMemory: dump.dump.globalMemory() }
+    const scene = {
+      kind: fault.kind,
+      access,
+      globalMemory: dump.dump.globalMemory(),
+      lacksMemory: absentPointers(dump, fault.arguments).length > 0,
+    }
     return {
       access,
       pointer,
-      ...findCulprits(scene, place, lanes, !couldHaveLostLanes(lanes, fault), pointer?.value ?? null),
+      scene,
+      ...findCulprits(scene, run, lanes, !couldHaveLostLanes(lanes, fault), pointer?.value ?? null),
     }
   })
   const blamed = candidates.filter(({ first }) => first)
@@ -91,7 +100,8 @@ function stackFact({ lane, replay, address }: JudgedLane): Fact | null {
   const bottom = lane.localMemory()?.address
   if (bottom !== undefined)
     return pointer.value < bottom ? fact('stackRanOut', 'derived', { pointer: pointer.value }) : null
-  const isInOwnFrame = address.exact >= pointer.value && address.exact - BigInt(pointer.value) < 0x400n
+  const isInOwnFrame =
+    address.exact >= pointer.value && address.exact - BigInt(pointer.value) < 0x400n && address.exact < LOCAL_TOP
   return isInOwnFrame ? fact('stackRanOut', 'suspected', { pointer: null }) : null
 }
 
@@ -126,10 +136,12 @@ function missingParts(dump: OpenedDump, { first, isLastRound, lanes }: JudgedUse
 export function explainAccess(
   dump: OpenedDump,
   fault: ExplainedFault,
-  place: CodePoint,
+  program: Program,
+  run: SecondRun,
   lanes: LaneReplay[],
 ): Partial<ExplainedFault> | null {
-  const found = WITH_ADDRESS.includes(fault.kind) ? chooseAccess(dump, fault, place, lanes) : null
+  const place = run.focus
+  const found = WITH_ADDRESS.includes(fault.kind) ? chooseAccess(dump, fault, run, lanes) : null
   if (!found) return null
   const { access: use, pointer, first, isLastRound, round } = found
   const exact = first && placedAddress(use, first)
@@ -138,20 +150,32 @@ export function explainAccess(
       ? resolveGeneric(first!.lane.warp, first!.address!.exact!).space
       : use.space
   const address = isLastRound ? null : exact
+  const { base, ...why } = causeOf(fault, program, run, found)
   const access: Access = {
     address: hexOrNull(address),
     size: use.size,
     space,
     direction: use.direction,
-    argument: space === 'global' || space === 'generic' ? (pointer?.index ?? null) : null,
+    argument:
+      space === 'global' || space === 'generic'
+        ? (pointer?.index ?? (base?.elements.length === 0 ? base.argument : null))
+        : null,
     confidence: address === null ? null : first!.blame!.confidence,
   }
-  const known = { access, lanes: found.lanes.map(laneAccess), gaps: missingParts(dump, found) }
+  const known = {
+    ...why,
+    access,
+    lanes: found.lanes.map(laneAccess),
+    gaps: [...why.gaps, ...missingParts(dump, found)],
+  }
   if (!first) return known
 
   const { lane, replay } = first
   // The replay shows the last round's values, which are not those of an earlier one.
-  const registers = round === null ? (addressTerms(place, use) ?? []).flatMap((term) => term.registers) : []
+  const registers =
+    round === null || (round.step === run.fromEntry()?.recovery.executions.at(-1) && round.number === 0)
+      ? (addressTerms(place, use) ?? []).flatMap((term) => term.registers)
+      : []
   const positions = replay ? slicePositions(replay, registers) : []
   const count = (status: LaneAccess['status']): number => found.lanes.filter((each) => each.status === status).length
   const culprit: DumpFacts['culprit'] = {
@@ -159,7 +183,7 @@ export function explainAccess(
     thread: lane.thread,
     block: lane.warp.block.index,
     bounds: exact === null ? (first.address?.bounds ?? null) : [exact, exact],
-    round: isLastRound ? 'last' : (round ?? 0),
+    round: isLastRound ? 'last' : (round?.number ?? 0),
     blame: first.blame!.reason,
     others: { guilty: count('culprit') - 1, fine: count('fine'), unknown: count('unknown') },
   }
@@ -168,11 +192,50 @@ export function explainAccess(
     thread: lane.thread,
     lane: lane.id,
     slice: positions.map((position) => sliceStep(replay!, position)),
-    facts: restingOn(first.blame!.confidence, [
-      fact('culprit', 'derived', culprit, { kind: 'lane', warpId: fault.warpId!, lane: lane.id }),
-      ...(space === 'global' && exact !== null ? globalMeaning(dump, fault.kind, pointer, exact) : []),
-      space === 'local' ? stackFact(first) : null,
-      replay && loadedValueFact(fault.functionId!, replay, positions),
-    ]),
+    facts: [
+      ...why.facts,
+      ...restingOn(first.blame!.confidence, [
+        fact('culprit', 'derived', culprit, { kind: 'lane', warpId: fault.warpId!, lane: lane.id }),
+        ...(space === 'global' && exact !== null
+          ? globalMeaning(dump, fault.kind, pointer, exact).filter(({ kind }) => bearsOn(kind, why.cause))
+          : []),
+        why.cause ? null : replay && loadedValueFact(fault.functionId!, replay, positions),
+      ]),
+    ],
   }
+}
+
+/** What an address alone hints at is left out once the cause is known, since it may point another way. */
+function bearsOn(kind: Fact['kind'], cause: Cause | null): boolean {
+  return !cause || kind === 'fromBase' || (cause.kind === 'pointer' ? kind === 'cutPointer' : kind === 'nearEdge')
+}
+
+/** So many warps at one instruction are a pattern, whatever the size of the launch. */
+const MANY_WARPS = 64
+/** A lane that is only suspected for one of these reasons still has an address that is bad by itself. */
+const TELLING_BLAMES: (keyof BlameData)[] = ['outlier', 'farOff', 'wholeWarp', 'notDumped', 'unmappable']
+
+function causeOf(
+  fault: ExplainedFault,
+  program: Program,
+  run: SecondRun,
+  { scene, lanes, first, round }: JudgedUse,
+): AccessCause {
+  const ranOut = first && scene.access.space === 'local' ? stackFact(first) : null
+  if (ranOut) return { cause: newCause('size', ranOut.confidence, null), facts: [ranOut], gaps: [], base: null }
+  const lane = first ?? lanes.find(({ status, replay }) => status === 'unknown' && replay)
+  if (!lane) return { cause: null, facts: [], gaps: [], base: null }
+  const { grid = [], block = [] } = fault.launch ?? {}
+  const warps = [...grid, ...block].reduce((product, size) => product * size, 1) / WARP_SIZE
+  const circumstances = {
+    ...scene,
+    warp: lane.lane.warp,
+    kernel: program.kernel,
+    pointers: fault.arguments.flatMap(pointersIn),
+    isWidespread: fault.count >= Math.max(2, Math.min(warps / 2, MANY_WARPS)),
+    isCulpritKnown: first !== null,
+  }
+  const isTelling = first && hasExactAddress(first) && TELLING_BLAMES.includes(first.blame!.reason.kind)
+  const confidence = isTelling ? first.address!.confidence : (first?.blame!.confidence ?? 'suspected')
+  return explainAccessCause(circumstances, program, run, { lane, round, confidence })
 }

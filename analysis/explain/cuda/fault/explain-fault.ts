@@ -6,6 +6,7 @@ import type { CodeLocation } from '../../../workspace/code/catalog'
 import { framesAt } from '../../../workspace/code/frames'
 import { gridOf, type OpenedDump } from '../../../workspace/opened-dump'
 import { explainCode, instructionEvidence } from '../../site'
+import { contextFacts } from './context'
 import { explainLanes } from './explain-lanes'
 import { type FaultSite, type LocatedFault, locateFault } from './sites'
 
@@ -24,7 +25,12 @@ export async function explainFault(dump: OpenedDump, site: FaultSite): Promise<E
     exception: exception.name,
     count,
     kernel: kernel?.name ? workspace.kernelName(kernel.name) : null,
-    launch: grid && { grid: grid.gridSize, block: grid.blockSize, cluster: grid.clusterSize },
+    device: { id: sm.device.id, pciBus: sm.device.pciBus },
+    launch: grid && {
+      grid: dump.gridBeyondRecord(warp!) ?? grid.gridSize,
+      block: grid.blockSize,
+      cluster: grid.clusterSize,
+    },
     pc: hexOrNull(site.errorPc),
     currentPc: hexOrNull(site.stopped?.lane.pc),
     frames: [...(code.frames ?? []), ...callers.calls.flatMap((call) => framesAt(workspace, call))],
@@ -39,7 +45,8 @@ export async function explainFault(dump: OpenedDump, site: FaultSite): Promise<E
     ]),
     gaps: [...unknownPlaces(dump, site, located), ...sourceLineGaps(place && [place, ...callers.calls])],
   })
-  return warp ? combined(fault, ...(await explainLanes(dump, fault, warp, faulting))) : fault
+  const explained = warp ? combined(fault, ...(await explainLanes(dump, fault, warp, faulting))) : fault
+  return combined(explained, { facts: contextFacts(dump, site, explained) })
 }
 
 function* unknownPlaces(

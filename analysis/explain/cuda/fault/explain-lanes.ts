@@ -2,21 +2,20 @@ import { stringAt } from '../../../../parsers/bytes/cursor'
 import { readStaticString } from '../../../../parsers/cubin/static-data'
 import type { Warp } from '../../../../parsers/cuda-core/threads'
 import { ASSERT_ARGUMENTS } from '../../../isa/abi'
-import { operandRoles } from '../../../isa/effects'
-import { memoryEffectOf } from '../../../isa/opcodes'
 import type { RegisterId } from '../../../isa/registers'
 import type { Replay } from '../../../machine/replay'
+import { SecondRun } from '../../../machine/run/second-run'
 import { joinWords } from '../../../machine/values'
 import { replayWarp } from '../../../machine/warp-replay'
 import { type Confidence, weakest } from '../../../model/claims'
-import { type ExplainedFault, fact, type Fact, gap, type Told } from '../../../model/facts'
+import { type ExplainedFault, fact, gap, type Told } from '../../../model/facts'
 import type { CodeFunction, CodeLocation } from '../../../workspace/code/catalog'
-import type { OpenedDump } from '../../../workspace/opened-dump'
+import { gridOf, type OpenedDump } from '../../../workspace/opened-dump'
+import { explainCallTarget } from '../cause/call-target'
+import { explainFailedTest } from '../cause/failed-test'
+import { explainTensorCopy } from '../cause/tensor-copy'
 import { operandValues } from '../operands'
 import { explainAccess } from './explain-access'
-
-const TENSOR_MAP_SIZE = 128
-const TENSOR_MAP_ALIGNMENT = 64n
 
 /** An assert or a trap stops the lanes that raise it, and only those are running then. */
 function explainSelfStop({ kind, warpId }: ExplainedFault, warp: Warp): Partial<ExplainedFault> {
@@ -37,19 +36,6 @@ function explainSelfStop({ kind, warpId }: ExplainedFault, warp: Warp): Partial<
   }
 }
 
-/** A tensor copy's second bracket holds the address of its tensor map. */
-function tensorMapFacts(replay: Replay): Fact[] {
-  const { focus, items } = replay.history
-  const { sass, index } = items[focus]!.step!
-  if (memoryEffectOf(sass.instructions[index]!)?.kind !== 'tensor-copy') return []
-  const pair = operandRoles(sass, index)?.[1]?.registers ?? []
-  const address = pair.length === 2 ? joinWords(pair.map((id) => replay.before(focus).register(id))) : null
-  if (!address) return []
-  const isBlank = replay.snapshot.memory('global', address.value, TENSOR_MAP_SIZE)?.every((byte) => byte === 0)
-  const defect = isBlank ? 'blank' : address.value % TENSOR_MAP_ALIGNMENT ? 'misaligned' : null
-  return [fact('tensorMapAt', weakest('derived', address.confidence), { address: address.value, defect })]
-}
-
 /** What the lanes' registers say: the culprit, the address, and the values that the instruction read. */
 export async function explainLanes(
   dump: OpenedDump,
@@ -62,14 +48,24 @@ export async function explainLanes(
   const wanted = warp.lanes().filter(({ id }) => !selfStop || id === selfStop.lane)
   const replayed = faulting && (await replayWarp(dump, warp, faulting, wanted))
   if (!replayed) return [selfStop]
-  const access = selfStop ? null : explainAccess(dump, fault, replayed.focus, replayed.lanes)
+  const program = { arguments: fault.arguments, kernel: dump.kernelOf(gridOf(warp)) }
+  const run = new SecondRun(dump, replayed.focus, replayed.lanes)
+  const running = replayed.lanes.find(({ lane }) => lane.isActive)
+  if (selfStop) {
+    const isAssert = fault.kind === 'assert'
+    const text = isAssert && running?.replay ? explainAssert(dump, faulting.fn, running.replay) : null
+    return [selfStop, text, running ? explainFailedTest(dump, program, replayed.focus, running, isAssert) : null]
+  }
+  if (fault.kind === 'invalid-pc' && running) return [explainCallTarget(program, run, running)]
+  const access = explainAccess(dump, fault, program, run, replayed.lanes)
   const shown = replayed.lanes.find(({ lane, executed }) =>
     access?.thread ? lane.id === access.lane : lane.isActive && executed?.value !== 0,
   )
-  if (!shown?.replay) return [selfStop, access]
-  if (selfStop) return [selfStop, fault.kind === 'assert' ? explainAssert(dump, faulting.fn, shown.replay) : null]
+  const issuer = shown ?? running
+  const copy = issuer ? explainTensorCopy(dump, fault, run, issuer) : null
+  if (!shown?.replay) return [access, copy]
   const operands = operandValues(shown.replay, shown.mayHaveRepeated)
-  return [access, { lane: shown.lane.id, operands, facts: tensorMapFacts(shown.replay) }]
+  return [access, { lane: shown.lane.id, operands }, copy]
 }
 
 const LONGEST_TEXT = 2048

@@ -16,6 +16,8 @@ export interface Scene {
   kind: FaultKind
   access: MemoryUse
   globalMemory: MemoryMap
+  /** True if it has memory, but not that of all the kernel's pointers. */
+  lacksMemory: boolean
 }
 
 /** No GPU has wider virtual addresses. */

@@ -1,4 +1,4 @@
-import { ascending } from '../../../../parsers/sorted'
+import { ascending, magnitude } from '../../../../parsers/sorted'
 
 /** An outlier is at least this many times further from the rest than they are spread. */
 const SEPARATION = 16n
@@ -9,7 +9,12 @@ const FEWEST_SOUND = 4
 /** The driver maps global memory in pieces of this size, so validity changes only at their edges. */
 export const MAPPING_GRAIN = 2n << 20n
 
-const distance = (a: bigint, b: bigint): bigint => (a < b ? b - a : a - b)
+export const pieceOf = (address: bigint): bigint => address / MAPPING_GRAIN
+
+/** An offset that is large enough to be suspect by itself. Few tensors are larger. */
+export const FAR = 1n << 30n
+
+const distance = (a: bigint, b: bigint): bigint => magnitude(a - b)
 
 /**
  * Guesses which addresses are the bad ones, when the dump does not say what is mapped.

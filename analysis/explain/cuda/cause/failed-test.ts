@@ -1,0 +1,150 @@
+import type { CodePoint } from '../../../machine/history'
+import { BlockRun } from '../../../machine/run/block-run'
+import { Dependence, firstWhere } from '../../../machine/run/sources'
+import type { Quantity } from '../../../machine/run/words'
+import type { LaneReplay } from '../../../machine/warp-replay'
+import { newCause } from '../../../model/causes'
+import { fact, gap } from '../../../model/facts'
+import type { Subject } from '../../../model/facts/causes'
+import { gridOf, type OpenedDump } from '../../../workspace/opened-dump'
+import { missingPartsOf, resting } from './access-cause'
+import { anyElement, sharedPlace } from './bad-index'
+import { evidenceFor, type Found } from './inquiry'
+import { isArgument, isLoaded, type Origin, Origins, type Program } from './origins'
+import { isFloatSource, readingOf } from './readings'
+import { type Test, TestCollector } from './tests-passed'
+
+/** Of the tests that the dump leaves open, so many are enough to tell whether they are of one value. */
+const MOST_LOOKED_AT = 12
+
+/** The lowest value that passes and the lowest above it that fails, where the test is of a range. */
+function rangeOf(fails: (value: bigint) => boolean, bits: number): { least: bigint | null; bound: bigint | null } {
+  const end = 1n << BigInt(bits - 2)
+  const sound = [0n, 1n].find((value) => !fails(value))
+  const edge = (sign: bigint): bigint | null => {
+    if (sound === undefined) return null
+    const far = firstWhere((distance) => fails(sound + sign * distance), end)
+    return far < end && [1n, 2n, 3n, 16n, 17n].every((more) => fails(sound + sign * (far + more)))
+      ? sound + sign * far
+      : null
+  }
+  const [bound, below] = [edge(1n), edge(-1n)]
+  return { least: below === null ? null : below + 1n, bound }
+}
+
+const anyOf =
+  (tests: readonly Test[]): Quantity =>
+  (valuer) => {
+    const verdicts = tests.map(({ fails }) => fails(valuer))
+    return verdicts.includes(1n) ? 1n : verdicts.includes(null) ? null : 0n
+  }
+
+/** The loads that a test reads, each by its instruction, so that both halves of a wide value count as one. */
+function loadsOf(origins: Origins, { fails }: Test): string[] {
+  return new Dependence(origins.recovery, fails).sources.flatMap(({ leaf }) =>
+    leaf.kind !== 'memory'
+      ? []
+      : leaf.load.address === null
+        ? `${leaf.load.step.position} ${leaf.load.lane}`
+        : `${leaf.load.address / 8n}`,
+  )
+}
+
+function explainTests(
+  origins: Origins,
+  { tests, failed, hasAllTests }: TestCollector,
+  isAssert: boolean,
+  wouldHelp: boolean,
+): Found | null {
+  const { values } = origins.recovery
+  const open = tests.filter(
+    ({ step, fails }) => step.position < (failed?.step.position ?? Infinity) && fails(values) === null,
+  )
+  const first = open[0] ?? failed
+  if (!first) return null
+  const own = loadsOf(origins, first)
+  const near = tests.slice(Math.max(0, tests.indexOf(first) - MOST_LOOKED_AT), tests.indexOf(first) + MOST_LOOKED_AT)
+  const related = near.filter((test) => test === first || loadsOf(origins, test).some((load) => own.includes(load)))
+  const test = origins.dependence(anyOf(related))
+  const met = test.sources.map((source) => origins.of(source))
+  const subjectOf = (origin: Origin): Subject => {
+    const bits = test.valueOf(origin.source)
+    return { place: origin.place, value: bits === null ? null : readingOf(test, origin, bits).text }
+  }
+
+  const isDecided = first === failed
+  const canMend = ({ source }: Origin): boolean => [0n, 1n].some((value) => test.given([source, value]) === 0n)
+  const loaded = met.filter(
+    (each) => isLoaded(each.source) && (isDecided ? canMend(each) : test.valueOf(each.source) === null),
+  )
+  const given = isDecided && !met.some(({ source }) => isLoaded(source)) ? met.filter(isArgument) : []
+  const suspects = loaded.length > 0 ? loaded : given.length > 1 ? given.filter(canMend) : given
+  const others = open
+    .filter((each) => !related.includes(each))
+    .slice(0, MOST_LOOKED_AT)
+    .flatMap(({ fails }) => {
+      const other = new Dependence(origins.recovery, fails)
+      return other.sources
+        .filter((source) => isLoaded(source) && other.valueOf(source) === null)
+        .map((source) => origins.of(source))
+    })
+  const [guilty] = suspects
+  const place = sharedPlace([...suspects, ...others])
+  if (!guilty || !place) {
+    const named = met.filter((each) => each.place).map(subjectOf)
+    const unknown = gap('cause', {
+      why: 'severalValues',
+      suspects: named,
+      limit: null,
+      wouldHelp: wouldHelp && !isDecided,
+    })
+    return named.length > 0 ? { cause: null, facts: [], gaps: [unknown] } : null
+  }
+
+  const isOnly = suspects.length === 1 && others.length === 0 && (isDecided || hasAllTests)
+  const subject = isOnly ? subjectOf(guilty) : { place: anyElement(place), value: null }
+  const isExact = met.every((each) => suspects.includes(each) || test.valueOf(each.source) !== null)
+  const range =
+    isExact && isLoaded(guilty.source) && !isFloatSource(test, guilty)
+      ? rangeOf((value) => test.given([guilty.source, value]) === 1n, guilty.source.bits)
+      : null
+  const [least = null, bound = null] = [range?.least?.toString(), range?.bound?.toString()]
+  const limit = met.find((each) => each !== guilty && each.place?.name && String(test.valueOf(each.source)) === bound)
+  const cause = newCause('index', 'derived', subject.place, { value: subject.value, bound })
+  return {
+    cause,
+    facts: [
+      fact(
+        'failedTest',
+        'derived',
+        { ...subject, least, bound, boundPlace: limit?.place ?? null, isAssert },
+        evidenceFor(subject.place),
+      ),
+    ],
+    gaps: missingPartsOf(cause, null, wouldHelp, isAssert),
+  }
+}
+
+/** Which value failed an assert, or led to a trap, and what it should have been. `failure` is the call or the trap. */
+export function explainFailedTest(
+  dump: OpenedDump,
+  program: Program,
+  failure: CodePoint,
+  { lane, replay }: LaneReplay,
+  isAssert: boolean,
+): Found | null {
+  if (failure.sass.kind !== 'kernel' || !gridOf(lane.warp)) return null
+  const wouldHelp = !dump.dump.globalMemory().isCaptured
+  let best: Found | null = null
+  for (const guesses of [false, true]) {
+    const collector = new TestCollector(failure, lane.id, guesses)
+    const { runner, memory } = (collector.run = new BlockRun(dump, lane, failure, collector, replay))
+    const hasEnded = memory.values.bounded(() => (runner.run(), true))
+    collector.hasAllTests &&= hasEnded === true && !runner.isOutOfSteps && !runner.hasGuessed
+    const origins = new Origins(program, { values: memory.values, stops: new Map() }, lane.id)
+    const found = memory.values.bounded(() => explainTests(origins, collector, isAssert, wouldHelp))
+    if (found && (found.cause || !best)) best = resting(found, runner.hasGuessed ? 'suspected' : 'derived')
+    if (best?.cause || runner.isOutOfSteps) break
+  }
+  return best
+}

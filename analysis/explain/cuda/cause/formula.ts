@@ -1,0 +1,107 @@
+import { magnitude } from '../../../../parsers/sorted'
+import { plainType, sizeOfType } from '../../../../parsers/source/cuda'
+import type { Dependence, Source } from '../../../machine/run/sources'
+import { placeText } from '../../../model/causes'
+import { grouped } from '../../../model/format'
+import { isLoaded, type Origin } from './origins'
+import { evaluateTerms, fitTerms, type Term } from './polynomial'
+
+const MOST_VARIABLES = 6
+const MOST_TERMS = 4
+/** A compiler that knows a value to be a multiple of 16 may join it to another with an `or`. */
+const STEPS = [1n, 16n]
+const PROBES = [3n, 5n, 2n, 7n, 4n, 6n]
+
+const commonFactor = (a: bigint, b: bigint): bigint => (b === 0n ? magnitude(a) : commonFactor(b, a % b))
+
+/** As declared, or else the step of the finest term, if all are multiples of it. */
+function elementSize({ type }: Origin, terms: readonly Term[], accessed: number): bigint {
+  const common = terms.reduce((factor, { coefficient }) => commonFactor(factor, coefficient), BigInt(accessed))
+  const declared = BigInt((type && sizeOfType(plainType(type).slice(0, -1))) || 0)
+  if (declared > 0n && common % declared === 0n) return declared
+  return terms.some(({ coefficient, variables }) => variables.length > 0 && magnitude(coefficient) === common)
+    ? common
+    : 1n
+}
+
+function sumText(terms: readonly Term[], names: readonly string[], scale: bigint): string {
+  const texts = terms.map(({ coefficient, variables }, nth) => {
+    const factor = magnitude(coefficient) / scale
+    const product = [
+      ...variables.map((each) => names[each]!),
+      ...(factor === 1n && variables.length > 0 ? [] : [grouped(factor)]),
+    ]
+    return `${coefficient < 0n ? '- ' : nth > 0 ? '+ ' : ''}${product.join(' × ')}`
+  })
+  return texts.join(' ')
+}
+
+/** Null unless the terms give the address at other values too, and at the real ones, short of a wrap of 32 bits. */
+function termsOver(
+  dependence: Dependence,
+  base: Source | null,
+  variables: readonly Origin[],
+  bits: number,
+): Term[] | null {
+  const at = (values: bigint[]): bigint | null =>
+    dependence.exactly(
+      ...(base ? [[base, 0n] as [Source, bigint]] : []),
+      ...variables.map(({ source }, nth): [Source, bigint] => [source, values[nth]!]),
+    )
+  const real = variables.map(({ source }) => BigInt.asIntN(source.bits, dependence.valueOf(source) ?? 1n << 20n))
+  for (const step of variables.length > MOST_VARIABLES ? [] : STEPS) {
+    const terms = fitTerms(variables.length, step, bits, at)
+    const holds = (values: bigint[]): boolean => {
+      const actual = at(values)
+      return actual !== null && BigInt.asUintN(32, evaluateTerms(terms!, values) - actual) === 0n
+    }
+    if (terms && terms.length <= MOST_TERMS && holds(real) && holds(PROBES.map((probe) => probe * step))) return terms
+  }
+  return null
+}
+
+/**
+ * An address as an expression over the program's names: `k_cache + 2 × (block_tables[89] × page_stride + 1,024)`.
+ * What would make it long, or is not a plain factor, is folded into the numbers.
+ */
+export function formulaOf(
+  dependence: Dependence,
+  base: Origin,
+  others: readonly Origin[],
+  guilty: Origin | null,
+  size: number,
+): string | null {
+  if (!base.place) return null
+  const all = others.filter(({ place }) => place !== null)
+  const data = all.filter(({ place }) => place!.argument !== null || place!.elements.length > 0)
+  const blocks = all.filter((each) => data.includes(each) || each.place!.name!.startsWith('blockIdx'))
+  const loaded = data.filter(({ source }) => isLoaded(source))
+  const choices = [...(loaded.length > 0 ? [] : [all, blocks]), data, ...(guilty?.place ? [[guilty]] : [])]
+  for (const choice of choices) {
+    const rank = (each: Origin): number =>
+      each === guilty ? 0 : isLoaded(each.source) ? 1 : each.source.leaf.kind === 'special' ? 2 : 3
+    const variables = [...choice].sort((a, b) => rank(a) - rank(b))
+    const terms = termsOver(dependence, base.source, variables, 64)
+    if (
+      !terms?.some((term) => term.variables.length > 0) ||
+      (guilty &&
+        variables.includes(guilty) &&
+        !terms.some((term) => term.variables.includes(variables.indexOf(guilty))))
+    )
+      continue
+    terms.sort(
+      (a, b) => (a.variables[0] ?? Infinity) - (b.variables[0] ?? Infinity) || b.variables.length - a.variables.length,
+    )
+    const scale = elementSize(base, terms, size)
+    const sum = sumText(
+      terms,
+      variables.map(({ place }) => placeText(place!)),
+      scale,
+    )
+    return `${placeText(base.place)} + ${scale === 1n ? sum : `${scale} × ${terms.length > 1 ? `(${sum})` : sum}`}`.replace(
+      '+ - ',
+      '- ',
+    )
+  }
+  return null
+}

@@ -1,0 +1,107 @@
+import { MemoryMap } from '../../../../parsers/cuda-core/memory'
+import type { MemoryUse } from '../../../isa/memory-uses'
+import type { Address } from '../../../machine/addresses'
+import type { Recovery } from '../../../machine/run/recover'
+import { lanesIn, type Step } from '../../../machine/run/words'
+import type { LaneReplay } from '../../../machine/warp-replay'
+import type { Confidence } from '../../../model/claims'
+import { judgeAddress, type Scene } from './judge'
+import { FAR, findOutliers, MAPPING_GRAIN, pieceOf } from './outliers'
+
+/** A warp stops within microseconds of its fault, so only its last rounds are looked at. */
+const MOST_ROUNDS = 512
+
+/** One execution of the faulting instruction. */
+export interface Round {
+  step: Step
+  /** How many came before. Null if a stretch that was passed over may hold more. */
+  number: number | null
+  /** By lane, for those that carried it out or may have. Null is unknown. */
+  addresses: Map<number, bigint | null>
+  /** That this is the round that faulted. */
+  confidence: Confidence
+}
+
+export const wholeAddress = (exact: bigint, confidence: Confidence = 'derived'): Address => ({
+  exact,
+  bounds: [exact, exact],
+  low: Number(BigInt.asUintN(32, exact)),
+  confidence,
+})
+
+function addressesAt({ values }: Recovery, step: Step, use: MemoryUse): Round['addresses'] {
+  const { log, sass, index, position } = step
+  // A predicate after the global address turns the read off: LDGSTS then writes zeros.
+  const enabler = use.space === 'global' ? sass.instructions[index]!.operands[use.operand + 1] : null
+  const entries = lanesIn(step.lanes).flatMap((lane): [number, bigint | null][] =>
+    lane >= use.lanes ||
+    log.executes(step, lane, values) === false ||
+    log.truth(position, enabler, lane, values) === false
+      ? []
+      : [[lane, log.address(step, use, lane)(values)]],
+  )
+  return new Map(entries)
+}
+
+const knownIn = ({ addresses }: Pick<Round, 'addresses'>): bigint[] =>
+  [...addresses.values()].filter((each) => each !== null)
+
+/**
+ * The round in which a loop's access went bad: the first whose address the dump shows to be bad, or else the only one
+ * there was, or else the first that stands out.
+ */
+export function findBadRound(
+  scene: Scene,
+  recovery: Recovery,
+  lanes: readonly LaneReplay[],
+  base: bigint | null,
+): Round | null {
+  const { executions, isWhole, stops } = recovery
+  const first = stops.size > 0 ? Math.max(0, executions.length - MOST_ROUNDS) : 0
+  const rounds: Omit<Round, 'confidence'>[] = []
+  // With part of the program's memory missing from the dump, being outside the rest proves nothing.
+  const judging = scene.lacksMemory
+    ? { ...scene, globalMemory: new MemoryMap(scene.globalMemory.ranges, false) }
+    : scene
+  for (const [nth, step] of executions.slice(first).entries()) {
+    const round = {
+      step,
+      number: isWhole || stops.size === 0 ? first + nth : null,
+      addresses: addressesAt(recovery, step, scene.access),
+    }
+    if (round.addresses.size > 0) rounds.push(round)
+    const isBad = ([id, address]: [number, bigint | null]): boolean =>
+      address !== null &&
+      judgeAddress(judging, (lanes.find(({ lane }) => lane.id === id) ?? lanes[0]!).lane, wholeAddress(address))
+        ?.isBad === true &&
+      step.log.executes(step, id, recovery.values) === true
+    if ([...round.addresses].some(isBad)) return { ...round, confidence: recovery.confidence }
+  }
+  if (stops.size === 0 || rounds.length === 0) return null
+  if (isWhole && first === 0 && rounds.length === 1) return { ...rounds[0]!, confidence: recovery.confidence }
+  if (scene.kind !== 'illegal-address') return null
+
+  const all = rounds.flatMap(knownIn)
+  const isAllKnown = isWhole && rounds.every((round) => knownIn(round).length === round.addresses.size)
+  if (isAllKnown && new Set(all.map(pieceOf)).size === 1 && first === 0)
+    return { ...rounds[0]!, confidence: recovery.confidence }
+  const outliers = findOutliers(all, base, FAR)
+  const odd = rounds.find((round) => knownIn(round).some((address) => outliers.has(address)))
+  if (odd) return { ...odd, confidence: 'suspected' }
+  if (!isAllKnown) return null
+  // The warp came to a piece of memory that is not mapped, and stopped before it left it.
+  const earlier = new Set<bigint>()
+  const arrivals = rounds.filter((round) => {
+    const fresh = knownIn(round)
+      .map(pieceOf)
+      .filter((piece) => !earlier.has(piece))
+    for (const piece of fresh) earlier.add(piece)
+    return fresh.length > 0
+  })
+  const isBelow = base !== null && all.every((address) => address < base - MAPPING_GRAIN)
+  return isBelow
+    ? { ...rounds[0]!, confidence: 'suspected' }
+    : arrivals.length <= 2
+      ? { ...arrivals.at(-1)!, confidence: 'suspected' }
+      : null
+}

@@ -1,0 +1,24 @@
+import type { Log } from '../../../parsers/logs/log'
+import { type ExplainedFault, fact } from '../../model/facts'
+
+/** Installed packages, and Python's own. */
+const LIBRARY = /[/\\](?:site|dist)-packages[/\\]|[/\\]lib[/\\]python\d|^<(?:frozen|string)/
+
+/** The Python stack of the process that faulted, and the innermost frame of it that is the user's own. */
+export function hostStackIn({ stacks, events }: Log, input: string): Partial<ExplainedFault> | undefined {
+  const ofFault = stacks.filter(
+    ({ origin }) => origin === null || events.length === 0 || events[0]!.origins.includes(origin),
+  )
+  // Of a process's threads, Python prints the main one last.
+  const aborts = ofFault.filter(
+    ({ kind, origin }) => kind === 'abort' && origin === ofFault.find((each) => each.kind === 'abort')!.origin,
+  )
+  const stack = aborts.at(-1) ?? ofFault[0]
+  if (!stack) return undefined
+  const frame = stack.frames.find(({ file }) => !LIBRARY.test(file)) ?? stack.frames[0]!
+  const evidence = { kind: 'line', input, line: stack.line } as const
+  return {
+    hostFrames: stack.frames,
+    facts: [fact('launchedAt', 'recorded', { frame, isAbort: stack.kind === 'abort' }, evidence)],
+  }
+}

@@ -1,0 +1,32 @@
+import { splitList } from '../../parsers/text/lists'
+import type { KernelName } from './faults'
+
+/** Longer names than this lose their template arguments and parameters. */
+const LONGEST_WHOLE = 72
+const LONGEST_ARGUMENTS = 32
+const MOST_HINTS = 3
+/** Namespaces and wrappers that every kernel of a library has. */
+const COMMON =
+  /^(?:at|native|c10|std|cute|cutlass|thrust|cub|detail|anonymous|namespace|array|tuple|const|unsigned|signed|void|true|false|bool|char|short|int|long|float|double|lambda|operator|TensorIterator\w*|OffsetCalculator|gpu_kernel\w*|launch_\w+|C|Layout|Half|BFloat16)$/
+
+/** A C++ name cut down to what tells it from its siblings: `elementwise_kernel<…CUDAFunctor_add…>`. */
+export function briefName(name: string): string {
+  if (name.length <= LONGEST_WHOLE) return name
+  const plain = name.replace(/^void /, '').replaceAll('(anonymous namespace)::', '')
+  const end = plain.search(/[<(]/)
+  if (end <= 0) return name
+  const own = plain.slice(0, end).split('::').at(-1)!
+  const words =
+    plain[end] === '<'
+      ? (splitList(plain, end)
+          .items.join()
+          .match(/[A-Za-z_]\w*/g) ?? [])
+      : []
+  const hints = [...new Set(words.filter((word) => word.length > 3 && !COMMON.test(word)))].slice(0, MOST_HINTS)
+  const given = plain[end] === '<' ? plain.slice(end, splitList(plain, end).end + 1) : ''
+  if (given.length <= LONGEST_ARGUMENTS) return own + given
+  return hints.length > 0 ? `${own}<${['', ...hints, ''].join('…')}>` : own
+}
+
+export const briefHeadline = (headline: string, kernel: KernelName | null | undefined): string =>
+  kernel ? headline.replace(kernel.name, () => briefName(kernel.name)) : headline

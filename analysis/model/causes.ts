@@ -1,0 +1,98 @@
+import type { Hex } from '../../parsers/bytes/hex'
+import type { Confidence } from './claims'
+import type { Argument, ArgumentField } from './faults'
+
+export const CAUSE_KINDS = ['index', 'pointer', 'overflow', 'alignment', 'size', 'tensor-map', 'miscompile'] as const
+
+/** The one thing that a person would fix. */
+export interface Cause {
+  kind: (typeof CAUSE_KINDS)[number]
+  confidence: Confidence
+  /** As source would spell it: `block_tables[89]`, `p.in_stride`. An argument with no known name is `arg4`. */
+  name: string | null
+  /** Hex for a pointer, otherwise decimal. */
+  value: string | null
+  /** What an assert compared it with. */
+  bound: string | null
+  /** The argument that is the value, or that points to the array holding it. */
+  argument: number | null
+  /** Where in that argument, if it is a struct. */
+  byte: number | null
+  /** The value's index in that array, counted in its own width. */
+  element: number | null
+  /** The instruction that wrapped, for an overflow. */
+  offset: Hex | null
+  /** The address as an expression over such names. */
+  formula: string | null
+}
+
+/** What a TMA copy went by. Lists are innermost first. */
+export interface TensorMap {
+  /** Of the map itself. */
+  address: Hex | null
+  /** Where the map lies among the arguments, if it does. */
+  argument: number | null
+  byte: number | null
+  mode: 'tiled' | 'im2col'
+  elementType: string | null
+  base: Hex
+  dims: number[]
+  /** In bytes. */
+  strides: number[]
+  /** Null for im2col. */
+  box: number[] | null
+  coordinates: number[] | null
+  /** The first and the last byte that the copy touches. */
+  touched: [Hex, Hex] | null
+}
+
+/** Where a value of the program lies: a root, and the elements that lead on from it. */
+export interface ValuePlace {
+  argument: number | null
+  /** Where in that argument, if it is a struct. */
+  byte: number | null
+  /** Of the root: an argument, a field, a variable of the module, or such as `blockIdx.x`. */
+  name: string | null
+  /** One for each load on the way. Null where it is not known. */
+  elements: (number | null)[]
+}
+
+export function placeText({ argument, byte, name, elements }: ValuePlace): string {
+  const root = name ?? `arg${argument}${byte === null ? '' : `.byte${byte}`}`
+  return root + elements.map((element) => `[${element ?? '?'}]`).join('')
+}
+
+export function newCause(
+  kind: Cause['kind'],
+  confidence: Confidence,
+  place: ValuePlace | null,
+  more: Partial<Cause> = {},
+): Cause {
+  // A value that is two loads away is in no argument's array.
+  const near = place && place.elements.length <= 1 ? place : null
+  return {
+    kind,
+    confidence,
+    name: place && placeText(place),
+    value: null,
+    bound: null,
+    argument: near?.argument ?? null,
+    byte: near?.byte ?? null,
+    element: near?.elements[0] ?? null,
+    offset: null,
+    formula: null,
+    ...more,
+  }
+}
+
+/** The first few fields of a struct, and the one that holds the cause wherever it lies. */
+export function fieldsToShow(
+  { index, fields }: Argument,
+  cause: Cause | null,
+  most: number,
+): { field: ArgumentField; isCause: boolean }[] {
+  const byte = cause?.argument === index ? (cause.byte ?? -1) : -1
+  return fields
+    .map((field) => ({ field, isCause: byte >= field.byte && byte < field.byte + field.size }))
+    .filter(({ isCause }, nth) => isCause || nth < most)
+}

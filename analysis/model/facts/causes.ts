@@ -1,0 +1,93 @@
+import type { Dim3 } from '../../../parsers/cuda-core/threads'
+import type { TensorMap, ValuePlace } from '../causes'
+import type { Access, DeviceName, HostFrame } from '../faults'
+import type { OneOf } from './index'
+
+/** A value of the program. Either part can be unknown. */
+export interface Subject {
+  place: ValuePlace | null
+  value: string | null
+}
+
+/** Where an access went, from the pointer that it was made from. */
+export interface Reach extends Pick<Access, 'direction' | 'space'> {
+  array: ValuePlace | null
+  distance: bigint | null
+}
+
+/** What the bits of a bad index look like. */
+export interface LookData {
+  float: { text: string }
+  unsignedNegative: { value: bigint }
+  twoHalves: { low: bigint; high: bigint }
+}
+
+export type PointerDefect = 'null' | 'host' | 'garbage' | 'unmapped' | 'freedOrShort'
+
+export interface CauseFacts {
+  failedTest: Subject & { least: string | null; bound: string | null; boundPlace: ValuePlace | null; isAssert: boolean }
+  badIndex: Subject & Reach
+  badPointer: Subject & { defect: PointerDefect }
+  badCallTarget: Subject & { chosenBy: Subject | null }
+  wrapped: Reach & { offset: number; instruction: string; exact: bigint; held: bigint; loaded: Subject | null }
+  overran: Reach & { limits: Subject[]; isPastMapping: boolean }
+  misaligning: Subject & Reach & { size: number; isPointer: boolean }
+  /** `isPerElement`: the bytes given are as many as a limit of the index. */
+  shortShared: { given: number; needed: number; isPerElement: boolean }
+  overrunArray: Reach & { index: bigint; limits: Subject[] }
+  badTensorMap: {
+    place: ValuePlace | null
+    map: TensorMap
+    defect: 'blank' | 'misaligned' | 'rank' | 'null' | 'baseUnmapped' | 'overreaches' | 'notMapped'
+  }
+  stackRanOut: { pointer: number | null }
+  looksLike: OneOf<LookData>
+  tensorCopy: { map: TensorMap }
+}
+
+const ABOUT_CAUSE: Record<keyof CauseFacts, boolean> = {
+  failedTest: true,
+  badIndex: true,
+  badPointer: true,
+  badCallTarget: true,
+  wrapped: true,
+  overran: true,
+  misaligning: true,
+  shortShared: true,
+  overrunArray: true,
+  badTensorMap: true,
+  looksLike: true,
+  stackRanOut: true,
+  tensorCopy: false,
+}
+
+export const isCauseFact = (kind: string): boolean => ABOUT_CAUSE[kind as keyof CauseFacts] === true
+
+export interface ContextFacts {
+  launchedAt: { frame: HostFrame; isAbort: boolean }
+  otherKernels: { kernels: string[] }
+  onDevice: DeviceName & { count: number }
+  leastGrid: { size: Dim3 }
+  absentMemory: { arguments: ValuePlace[] }
+}
+
+/** Why the run of a warp lost what was wanted. `at` is an offset. */
+export interface RunLimit {
+  why: 'steps' | 'branch' | 'registers' | 'rounds'
+  at: number
+}
+
+/** Whether a dump with memory would tell more. */
+export interface Remediable {
+  wouldHelp: boolean
+}
+
+export interface CauseGaps {
+  cause: Remediable & {
+    why: 'noSuspect' | 'lostOrigin' | 'noAddress' | 'severalValues'
+    suspects: Subject[]
+    limit: RunLimit | null
+  }
+  causePart: Remediable & { lacks: ('value' | 'element')[]; isAssert: boolean; limit: RunLimit | null }
+  tensorMap: Remediable & { address: bigint | null }
+}

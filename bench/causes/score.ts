@@ -1,0 +1,52 @@
+// Usage: tsx bench/causes/score.ts SET FOLDER
+// Compares the cause that Faultline gives for each dump that capture.sh left with the one that was planted.
+import { execFileSync } from 'node:child_process'
+import { readdirSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import type { Cause } from '../../analysis/model/causes'
+import type { Report } from '../../analysis/model/report'
+
+const FIELDS = ['kind', 'argument', 'byte', 'element', 'value', 'bound'] as const
+type Grade = 'whole' | 'named' | 'unknown' | 'untrue'
+
+/** `named` has the kind and the argument. Any field that differs from what was planted makes it `untrue`. */
+function grade(planted: Partial<Cause>, cause: Cause | null | undefined): Grade {
+  if (!cause) return 'unknown'
+  const asked = FIELDS.filter((field) => field in planted)
+  if (asked.some((field) => cause[field] !== null && cause[field] !== planted[field])) return 'untrue'
+  if (asked.every((field) => cause[field] !== null)) return 'whole'
+  return cause.argument === null ? 'unknown' : 'named'
+}
+
+const [set = '', folder = ''] = process.argv.slice(2)
+const here = import.meta.dirname
+const sets = JSON.parse(readFileSync(join(here, 'planted.json'), 'utf8')) as Record<
+  string,
+  Record<string, Partial<Cause>>
+>
+const tally = new Map<string, number>()
+for (const file of readdirSync(folder).sort()) {
+  const [name = '', kind, extension] = file.split('.')
+  const planted = sets[set]?.[name]
+  if (!planted || extension !== 'nvcudmp') continue
+  const command = [
+    join(here, '../../out/main/cli.cjs'),
+    'inspect',
+    join(folder, file),
+    '--format=json',
+    '--source-root',
+    here,
+  ]
+  const { faults, verdict } = JSON.parse(
+    execFileSync(process.execPath, command, { encoding: 'utf8', maxBuffer: 1 << 28 }),
+  ) as Report
+  const result = grade(planted, faults[0]?.cause)
+  tally.set(`${kind} ${result}`, (tally.get(`${kind} ${result}`) ?? 0) + 1)
+  console.log(`${result.padEnd(8)} ${name} (${kind}): ${verdict.claims[0]?.text}`)
+}
+console.log(
+  [...tally]
+    .sort(([a], [b]) => a.localeCompare(b))
+    .map(([what, count]) => `${what}: ${count}`)
+    .join('\n'),
+)

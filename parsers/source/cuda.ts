@@ -1,0 +1,109 @@
+import { splitList } from '../text/lists'
+
+// Just enough of CUDA C++ to read a kernel's parameters and the plain structs among them. Anything else reads as null.
+
+export interface Declaration {
+  /** Null if it has none, or is of a shape that is not understood. */
+  name: string | null
+  /** Without qualifiers, and with a `*` for each level of pointer. */
+  type: string
+  /** For an array. */
+  length: number | null
+}
+
+export interface Field {
+  name: string
+  type: string
+  byte: number
+  size: number
+}
+
+const NOT_CODE = /\/\/[^\n]*|\/\*[^]*?\*\/|"(?:\\.|[^"\\\n])*"/g
+const QUALIFIER = /\b(?:const|volatile|mutable|struct|__restrict(?:__)?|__grid_constant__)\b|\bstd::/g
+const DECLARATOR = /^([^]*?[\s*>])([A-Za-z_]\w*)\s*(?:\[(\d+)\])?$/
+const TYPE_WORD = /^(?:char|short|int|long|unsigned|signed|float|double|bool)$/
+
+const SIZES: [RegExp, number][] = [
+  [/\*$|^(?:(?:unsigned )?long(?: long)?|double|u?int64_t|size_t|ptrdiff_t|uintptr_t)$/, 8],
+  [/^(?:unsigned|(?:unsigned )?int|float|u?int32_t)$/, 4],
+  [/^(?:(?:unsigned )?short|u?int16_t|(?:__)?half|(?:__)?nv_bfloat16)$/, 2],
+  [/^(?:(?:unsigned |signed )?char|bool|u?int8_t)$/, 1],
+]
+
+/** In bytes. Null for a type that is neither a pointer nor a well-known number. */
+export const sizeOfType = (type: string): number | null => SIZES.find(([names]) => names.test(type))?.[1] ?? null
+
+export const plainType = (type: string): string =>
+  type
+    .replace(QUALIFIER, ' ')
+    .replace(/\s+/g, ' ')
+    .replace(/ ?\* ?/g, '*')
+    .trim()
+
+const codeOf = (lines: readonly string[]): string =>
+  lines.join('\n').replace(NOT_CODE, (found) => found.replace(/[^\n]/g, ' '))
+
+/** The parameters of the kernel of that name whose definition holds a line. */
+export function kernelParameters(lines: readonly string[], name: string, line: number): Declaration[] | null {
+  if (!/^\w+$/.test(name)) return null
+  const code = codeOf(lines)
+  const end = lines.slice(0, line).reduce((length, text) => length + text.length + 1, 0)
+  // The first instruction can belong to the line of `__global__`, above the name.
+  const start = code.lastIndexOf('__global__', end)
+  const head = start < 0 ? null : new RegExp(String.raw`^[^{};]*?\b${name}\s*(?=\()`).exec(code.slice(start))
+  const list = head && splitList(code, start + head[0].length).items
+  return !list || list.some((each) => each.includes('#')) ? null : list.map(declarationOf)
+}
+
+/** The fields of a struct of numbers, pointers and other such structs. Null unless they add up to `size` bytes. */
+export function structFields(lines: readonly string[], name: string, size: number): Field[] | null {
+  const layout = layoutOf(codeOf(lines), name, 0)
+  return layout?.size === size ? layout.fields : null
+}
+
+const DEEPEST_STRUCT = 4
+const MOST_FIELDS = 512
+const roundUp = (offset: number, alignment: number): number => Math.ceil(offset / alignment) * alignment
+
+function layoutOf(
+  code: string,
+  type: string,
+  depth: number,
+): { fields: Field[]; size: number; alignment: number } | null {
+  const size = sizeOfType(type)
+  if (size) return { fields: [{ name: '', type, byte: 0, size }], size, alignment: size }
+  if (!/^\w+$/.test(type) || depth > DEEPEST_STRUCT) return null
+  const [head, other] = code.matchAll(new RegExp(String.raw`\bstruct\s+${type}\s*\{([^}]*)\}`, 'g'))
+  const body = head && !other ? head[1]! : null
+  if (body === null || /[#({]|(?<!:):(?!:)/.test(body)) return null
+
+  const layout = { fields: [] as Field[], size: 0, alignment: 1 }
+  for (const member of body.split(';').flatMap(membersOf)) {
+    const inner = member.name === null ? null : layoutOf(code, member.type, depth + 1)
+    if (!inner || layout.fields.length + (member.length ?? 1) * inner.fields.length > MOST_FIELDS) return null
+    layout.size = roundUp(layout.size, inner.alignment)
+    layout.alignment = Math.max(layout.alignment, inner.alignment)
+    for (let nth = 0; nth < (member.length ?? 1); nth++, layout.size += inner.size) {
+      const path = `.${member.name}${member.length === null ? '' : `[${nth}]`}`
+      layout.fields.push(
+        ...inner.fields.map((field) => ({ ...field, name: path + field.name, byte: layout.size + field.byte })),
+      )
+    }
+  }
+  return { ...layout, size: roundUp(layout.size, layout.alignment) }
+}
+
+/** In `const float *a, *b`, the type is given once and the stars belong to each name. */
+function membersOf(statement: string): Declaration[] {
+  if (/^\s*(?:$|(?:static|using|typedef)\b)/.test(statement)) return []
+  const [first = '', ...rest] = statement.split(',')
+  const lead = declarationOf(first)
+  return [lead, ...rest.map((more) => declarationOf(`${lead.type.replace(/\*+$/, '')} ${more}`))]
+}
+
+function declarationOf(text: string): Declaration {
+  const [, type = '', name, length] = DECLARATOR.exec(text.split('=')[0]!.trim()) ?? []
+  return name === undefined || TYPE_WORD.test(name) || plainType(type) === ''
+    ? { name: null, type: plainType(text), length: null }
+    : { name, type: plainType(type), length: length === undefined ? null : Number(length) }
+}

@@ -1,0 +1,17 @@
+import { splitList } from '../text/lists'
+
+const NOT_CODE = /#[^\n]*|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'/g
+
+/** The parameters, less the `constexpr` ones, of the function of that name whose definition holds a line. */
+export function runtimeParameters(lines: readonly string[], name: string, line: number): string[] | null {
+  // The first instruction can belong to a decorator's line.
+  let last = line - 1
+  while (lines[last]?.trimStart().startsWith('@')) last++
+  const first = lines.slice(0, last + 1).findLastIndex((text) => /^\s*def\s/.test(text))
+  const code = lines.slice(first).join('\n').replace(NOT_CODE, '')
+  const head = first < 0 ? null : /^\s*def\s+(\w+)\s*(?=\()/.exec(code)
+  if (head?.[1] !== name) return null
+  return splitList(code, head[0].length).items.flatMap((each) =>
+    /:[^=]*constexpr/.test(each) ? [] : (/^\w+/.exec(each) ?? []),
+  )
+}

@@ -1,0 +1,118 @@
+// nvcc -arch=sm_90 -o operations operations.cu && ./operations COUNT results.bin
+// Runs each operation on COUNT generated triples. results.bin holds the triples, then each kernel's name and results.
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+#include <random>
+#include <vector>
+
+using u64 = unsigned long long;
+using u32 = unsigned;
+struct Operation { const char *name; void (*kernel)(u64 *, const u64 *); };
+static std::vector<Operation> operations;
+
+#define OP(name, ...)                                                        \
+  extern "C" __global__ void name(u64 *out, const u64 *in) {                 \
+    u32 i = blockIdx.x * blockDim.x + threadIdx.x;                           \
+    u64 a = in[3 * i], b = in[3 * i + 1], c = in[3 * i + 2];                 \
+    float x = __uint_as_float(a), y = __uint_as_float(b), z = __uint_as_float(c); \
+    double p = __longlong_as_double(a), q = __longlong_as_double(b), r = __longlong_as_double(c); \
+    int s = a, t = b, lane = threadIdx.x % 32;                               \
+    out[i] = (__VA_ARGS__);                                                  \
+  }                                                                          \
+  static int name##_added = (operations.push_back({#name, name}), 0);
+
+__device__ u64 two(u32 high, u32 low) { return u64(high) << 32 | low; }
+__device__ u32 bits(float value) { return __float_as_uint(value); }
+__device__ u64 bits(double value) { return __double_as_longlong(value); }
+
+OP(add_64, a + b - c)
+OP(multiply_64, a * b + c)
+OP(multiply_high, __umul64hi(a, b) ^ __mul64hi(b, c))
+OP(multiply_wide, (long long)s * t + u64(u32(c)) * u32(a))
+OP(multiply_high_32, two(__umulhi(a, b) + c, __mulhi(s, t)))
+OP(shifts, (a << (b & 63)) ^ (c >> (b & 63)) ^ ((long long)a >> (c & 63)))
+OP(funnels, two(__funnelshift_l(a, b, c), __funnelshift_rc(a, b, c)))
+OP(scaled, a + (b << 3) + (long long)int(c) * 16)
+OP(compare_64, a < b ? c : (long long)a >= (long long)c ? a : b)
+OP(extremes, two(min(u32(a), u32(b)), max(s + t, int(c))) ^ min(a, c) ^ max((long long)b, (long long)c))
+OP(absolute, two(abs(s), __sad(s, t, c)))
+OP(logic, (a & b) | ((~a & c) ^ 0xff00ff00ff))
+OP(counts, __popcll(a) + (__clzll(b) << 8) + (__ffs(c) << 16) + (u64(__brev(a)) << 32))
+OP(bytes, two(__byte_perm(a, b, c), int(char(a >> 8)) + short(b)))
+OP(divide_by_constant, a / 7 + (long long)b / 10 + int(c) / 3 + u32(a) % 1000)
+OP(divide_unsigned, two(u32(a) / (u32(b) | 1), u32(c) % (u32(b) >> 12 | 1)))
+OP(divide_signed, two(s / (t >> 8 | 1), int(c) % (t >> 20 | 1)))
+OP(divide_64, a / (b >> (c & 63) | 1))
+OP(remainder_64, (long long)a % (long long)(b >> (c & 31) >> 2 | 1))
+OP(float_sum, two(bits(__fadd_rn(x, y)), bits(__fadd_rz(fabsf(y), -z))))
+OP(float_sum_directed, two(bits(__fadd_ru(x, y)), bits(__fadd_rd(y, z))))
+OP(float_product, two(bits(__fmul_rn(x, y)), bits(__fmul_rd(y, z))))
+OP(float_fused, two(bits(__fmaf_rn(x, y, z)), bits(__fmaf_rz(x, -y, z))))
+OP(float_saturated, two(bits(__saturatef(x + y)), bits(__saturatef(x * z))))
+OP(float_immediates, two(bits(x * 0.3f + 1.5f), bits((y + 0.5f) * 2.0f)))
+OP(float_extremes, two(bits(fminf(x, y)), bits(fmaxf(y, -z))))
+OP(float_compare, (x < y) | (x >= z) << 1 | (y == z) << 2 | (x != y) << 3 | !(y > z) << 4 | isnan(x) << 5)
+OP(float_select, bits(x > y ? z : -x))
+OP(float_to_int, two(__float2int_rz(x), __float2int_rd(y)))
+OP(float_to_int_nearest, two(__float2int_rn(x), __float2uint_ru(y)))
+OP(float_to_64, __float2ll_rz(x) ^ __float2ull_rn(y))
+OP(int_to_float, two(bits(__int2float_rn(s)), bits(__uint2float_ru(b))))
+OP(wide_to_float, two(bits(__ll2float_rn(a)), bits(__ull2float_rz(b))))
+OP(narrow_to_float, two(bits(float(short(a))), bits(float((unsigned char)(b >> 8)))))
+OP(float_round, two(bits(floorf(x)), bits(rintf(y))))
+OP(float_round_up, two(bits(ceilf(x)), bits(truncf(y))))
+OP(half_to_float, two(bits(__half2float(__ushort_as_half(a))), bits(__half2float(__ushort_as_half(b >> 16)))))
+OP(bfloat_to_int, two(int(__bfloat162float(__ushort_as_bfloat16(a))), __half2int_rz(__ushort_as_half(b))))
+OP(float_widths, bits(double(x)) ^ bits(float(q)))
+OP(double_arithmetic, bits(__fma_rn(p, q, r)) ^ bits(__dadd_rn(p, r)) ^ bits(__dmul_rn(q, r)))
+OP(double_to_int, __double2ll_rd(p) ^ u32(__double2int_rz(q)) ^ u64(p < r) << 40)
+OP(int_to_double, bits(double(s)) ^ bits(__ll2double_rn(b)) ^ bits(floor(r)))
+OP(bin_index, u32(int((x - 0.25f) * 37.5f)))
+OP(shuffle_index, two(__shfl_sync(~0u, s, t & 31), __shfl_sync(~0u, t, c & 7, 8)))
+OP(shuffle_sideways, two(__shfl_up_sync(~0u, s, 3) + __shfl_down_sync(~0u, t, 5, 16), __shfl_xor_sync(~0u, s, 9)))
+OP(votes, two(__ballot_sync(~0u, s & 1), __any_sync(~0u, (t & 31) == 0) | __all_sync(~0u, t & 63) << 1))
+OP(reductions, two(__reduce_add_sync(~0u, s) ^ __reduce_max_sync(~0u, t), __reduce_min_sync(~0u, u32(c)) ^ __reduce_xor_sync(~0u, a)))
+OP(lane_rank, __popc(__ballot_sync(~0u, t & 2) & ((1u << lane) - 1)))
+
+/** Edge cases, small integers, floats and doubles of ordinary size, and plain noise. */
+static u64 generate(std::mt19937_64 &random) {
+  static const u32 edges[] = {0, 1, 31, 32, 0x7fffffff, 0x80000000, 0xffffffff, 0x7f800000, 0xff800000, 0x7fc00000, 0x3f800000, 0x3f000000, 0x4f000000, 0x00400000};
+  auto ordinary = [&] { return (double(random() % 2000001) - 1000000) / (1 << random() % 20); };
+  auto word = [&]() -> u32 {
+    u32 kind = random() % 4, made = random();
+    float number = ordinary();
+    if (kind == 0) return edges[random() % (sizeof edges / 4)];
+    if (kind == 1) return made % 5000;
+    if (kind == 2) memcpy(&made, &number, 4);
+    return made;
+  };
+  u64 made = u64(word()) << 32 | word();
+  double number = ordinary();
+  if (random() % 4 == 0) memcpy(&made, &number, 8);
+  return made;
+}
+
+int main(int, char **argv) {
+  u32 count = atoi(argv[1]);
+  std::mt19937_64 random(1);
+  std::vector<u64> inputs(3 * count), results(count);
+  for (u64 &input : inputs) input = generate(random);
+  u64 *in, *out;
+  cudaMalloc(&in, 24 * count), cudaMalloc(&out, 8 * count);
+  cudaMemcpy(in, inputs.data(), 24 * count, cudaMemcpyHostToDevice);
+  FILE *file = fopen(argv[2], "wb");
+  u64 head = count;
+  fwrite(&head, 8, 1, file), fwrite(inputs.data(), 24, count, file);
+  for (auto [name, kernel] : operations) {
+    kernel<<<count / 32, 32>>>(out, in);
+    if (cudaMemcpy(results.data(), out, 8 * count, cudaMemcpyDeviceToHost)) return 1;
+    char padded[32] = {};
+    strncpy(padded, name, 31);
+    fwrite(padded, 32, 1, file), fwrite(results.data(), 8, count, file);
+  }
+  return fclose(file);
+}

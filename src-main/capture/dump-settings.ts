@@ -1,0 +1,53 @@
+import { readFileSync, existsSync } from 'node:fs'
+import { present } from '../../parsers/lazy'
+
+/** A light dump keeps registers, arguments, code, and shared and local memory, which are small and explain hangs. */
+const LIGHT_FLAGS = ['skip_nonrelocated_elf_images', 'skip_global_memory', 'skip_constbank_memory']
+/** Earlier drivers have one switch for a light dump, and no flags. */
+const FIRST_DRIVER_WITH_FLAGS = 545
+const DRIVER_FILE = '/proc/driver/nvidia/version'
+
+export interface DumpChoices {
+  full: boolean
+  /** Makes each launch wait for its kernel, so that the Python stack at the fault is that of the launch. */
+  blocking: boolean
+}
+
+/** The branch of this machine's NVIDIA driver, such as 580. Null without one. */
+export function installedDriver(): number | null {
+  return existsSync(DRIVER_FILE) ? Number(/ (\d{3})\.\d+/.exec(readFileSync(DRIVER_FILE, 'utf8'))?.[1]) || null : null
+}
+
+/** The variables that choose what a dump holds, and what the user should know of them. The user's own flags are kept. */
+export function dumpSettings(
+  inherited: NodeJS.ProcessEnv,
+  { full, blocking }: DumpChoices,
+  driver: number | null,
+): { environment: NodeJS.ProcessEnv; warnings: string[] } {
+  const { CUDA_COREDUMP_GENERATION_FLAGS: given = '', CUDA_ENABLE_LIGHTWEIGHT_COREDUMP, ...rest } = inherited
+  const own = given
+    .split(',')
+    .map((flag) => flag.trim())
+    .filter(Boolean)
+  const skipsMemory = own.includes('skip_global_memory')
+  // Without global memory but with constant banks, driver 580 stops writing after a few kilobytes.
+  const flags = [...new Set([...own, ...(full ? (skipsMemory ? ['skip_constbank_memory'] : []) : LIGHT_FLAGS)])]
+  const hasFlags = driver === null || driver >= FIRST_DRIVER_WITH_FLAGS
+  return {
+    environment: {
+      PYTHONFAULTHANDLER: '1',
+      ...rest,
+      ...(blocking && { CUDA_LAUNCH_BLOCKING: '1' }),
+      ...(flags.length > 0 && { CUDA_COREDUMP_GENERATION_FLAGS: flags.join(',') }),
+      ...(!hasFlags && !full && { CUDA_ENABLE_LIGHTWEIGHT_COREDUMP: '1' }),
+    },
+    warnings: present([
+      own.includes('skip_abort') &&
+        'CUDA_COREDUMP_GENERATION_FLAGS has skip_abort, with which a program can go on after a fault as if there had been none',
+      full &&
+        skipsMemory &&
+        'CUDA_COREDUMP_GENERATION_FLAGS has skip_global_memory, so the dump will lack memory in spite of --full',
+      !hasFlags && !full && `driver ${driver} cannot keep shared and local memory in a light dump; --full keeps them`,
+    ]),
+  }
+}
