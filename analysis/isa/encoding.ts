@@ -13,7 +13,7 @@ interface ControlBits {
   waitsFor: number[]
 }
 
-function controlBits(word: Uint8Array): ControlBits {
+export function controlBits(word: Uint8Array): ControlBits {
   // They start at bit 105.
   const bits = viewOf(word).getUint32(12, true) >>> 9
   return {

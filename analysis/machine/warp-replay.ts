@@ -100,8 +100,9 @@ export async function replayWarp(
   const paths = new Map<string, Promise<SharedPath | null>>()
   const lanes: LaneReplay[] = []
   for (const lane of wanted) {
-    // A lane that was sent to a bad PC has executed nothing since, so its registers are those at the call.
-    const hasJumped = lane.isActive && lane.exception !== 0 && exceptionOf(lane.exception).kind === 'invalid-pc'
+    // A lane that called a bad PC or the assert handler has executed none of the program since, wherever it is said to stand.
+    const hasJumped =
+      lane.isActive && lane.exception !== 0 && ['invalid-pc', 'assert'].includes(exceptionOf(lane.exception).kind)
     const stop = hasJumped ? focus : await stopOf(dump, lane)
     const path = await remember(paths, [lane.pc, ...lane.returnAddresses()].join(), () =>
       pathOf(dump, lane, location, focus, stop, hasJumped),

@@ -3,6 +3,7 @@ import type { Dim3 } from '../../parsers/cuda-core/threads'
 import type { Cause, TensorMap } from './causes'
 import type { Claim, Confidence, FunctionId, Unknown, WarpId } from './claims'
 import type { FunctionPlace } from './findings'
+import type { Poll } from './waits'
 
 export type { Dim3 }
 
@@ -185,6 +186,8 @@ export interface Fault {
   arguments: Argument[]
   cause: Cause | null
   tensorMap: TensorMap | null
+  /** For a trap out of a loop that waited. */
+  poll: Poll | null
   device: DeviceName | null
   /** From a log. Innermost first. */
   hostFrames: HostFrame[]

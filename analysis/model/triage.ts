@@ -2,6 +2,7 @@ import type { Hex } from '../../parsers/bytes/hex'
 import type { Cause } from './causes'
 import type { FaultKind } from './faults'
 import type { SCHEMA_VERSION, Verdict } from './report'
+import type { Poll } from './waits'
 
 /**
  * `culprit`: it faulted. `suspect`: it hung in work of its own. `bystander`: it waited for others in a collective.
@@ -18,7 +19,9 @@ export interface TriageMember {
   gpu: string | null
   /** Of its first fault. Members of one group can have different values. */
   cause: Cause | null
-  /** The same in a sentence. */
+  /** For a hang, what its threads wait to read. */
+  poll: Poll | null
+  /** Either of those in a sentence. */
   why: string | null
 }
 

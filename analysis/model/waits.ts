@@ -5,6 +5,39 @@ import type { Dim3, Frame, KernelName } from './faults'
 /** `blocked`: held by a barrier. `spinning`: in a loop that polls something. `running`: neither, as far as can be told. */
 export type WaitState = 'blocked' | 'spinning' | 'running' | 'unknown'
 
+/** One of a block's barriers. Both counts are in threads, of whole warps. */
+export interface BarrierWait {
+  id: number
+  expected: number
+  /** Those that wait there. An arrival that does not wait is in no dump. */
+  arrived: number
+}
+
+/** All but the address and the parity need shared memory. */
+export interface Mbarrier {
+  address: Hex
+  phase: number | null
+  /** The wait ends once the phase of this parity is over. */
+  awaitedParity: number | null
+  expectedArrivals: number | null
+  pendingArrivals: number | null
+  /** Negative if more have come than were expected. */
+  pendingBytes: number | null
+}
+
+/** A place that is read until it holds a value. */
+export interface Poll {
+  address: Hex
+  /** The argument that points to its array, and its index there. */
+  argument: number | null
+  element: number | null
+  /** Such as `flags[5]`. */
+  name: string | null
+  seen: string | null
+  /** The least value that ends the wait, if several do. */
+  awaited: string | null
+}
+
 /** The threads that stand at one PC. */
 export interface Wait {
   input: string
@@ -23,6 +56,12 @@ export interface Wait {
   frames: Frame[]
   /** How many of the threads are in a warp that has lanes at another PC too. */
   divergedThreads: number | null
+  /** These are as one of the blocks has them. */
+  barrier: BarrierWait | null
+  mbarrier: Mbarrier | null
+  poll: Poll | null
+  /** The blocks that a wait of the whole grid lacks: the first 1,024. */
+  missingBlocks: Dim3[]
   /** One of the threads. */
   sample: { block: Dim3; thread: Dim3; warpId: WarpId | null; lane: number | null } | null
 }
@@ -43,6 +82,10 @@ export function newWait(input: string): Wait {
     waitingOnOffset: null,
     frames: [],
     divergedThreads: null,
+    barrier: null,
+    mbarrier: null,
+    poll: null,
+    missingBlocks: [],
     sample: null,
   }
 }

@@ -20,7 +20,7 @@ import { cannotTell, type Phrasebook, say } from './phrasebook'
 const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1)
 
 /** A name from the source keeps its spelling. Without one, the place is told in words. */
-function placeWords(place: ValuePlace): string {
+export function placeWords(place: ValuePlace): string {
   const { name, argument, byte, elements } = place
   if (name !== null && !name.endsWith(`.byte${byte}`) && !elements.includes(null)) return placeText(place)
   if (elements.length > 0) {
@@ -34,7 +34,7 @@ function placeWords(place: ValuePlace): string {
 }
 
 /** For the start of a sentence. */
-function leadWords(place: ValuePlace | null, otherwise: string): string {
+export function leadWords(place: ValuePlace | null, otherwise: string): string {
   const words = place ? placeWords(place) : otherwise
   return place && words === placeText(place) ? words : capitalised(words)
 }
@@ -113,9 +113,11 @@ export const CAUSE_SENTENCES: Phrasebook<CauseFacts> = {
   wrapped: ({ offset, instruction, exact, held, loaded, ...reach }) =>
     `32-bit arithmetic wrapped at ${listingOffset(offset)} (${instruction}): ${grouped(exact)} became ${grouped(held)}. ` +
     `That sends ${accessWords(reach)} ${distanceWords(reach)}. ` +
-    (loaded
-      ? `Compute the offset in 64 bits, unless ${subjectWords(loaded)} is itself wrong.`
-      : 'Compute the offset in 64 bits.'),
+    (exact < 0n && held > 0n
+      ? 'The value is unsigned, and fell below zero.'
+      : loaded
+        ? `Compute the offset in 64 bits, unless ${subjectWords(loaded)} is itself wrong.`
+        : 'Compute the offset in 64 bits.'),
   overran: ({ limits, isPastMapping, ...reach }) =>
     `${capitalised(accessWords(reach))} ran on to ${distanceWords(reach)}, where ${isPastMapping ? 'its memory has ended' : 'nothing is mapped'}. ` +
     (limits.length > 0
@@ -172,7 +174,7 @@ export const CAUSE_UNKNOWNS: Phrasebook<CauseGaps, Unknown> = {
       noSuspect: `none stands out among those that the address is made from: ${named}`,
       severalValues: `the test is of several: ${named}`,
       noAddress: `the address is lost${named && `. It is made from ${named}`}`,
-      lostOrigin: limitWords(limit) ?? 'the address cannot be followed back to an argument',
+      lostOrigin: limitWords(limit) ?? 'what went wrong cannot be followed back to an argument',
     }[why]
     return cannotTell('the value to fix', because, wouldHelp ? CAPTURE_IN_FULL : null)
   },

@@ -1,46 +1,139 @@
-import { hex } from '../../parsers/bytes/hex'
+import { briefName } from '../model/brief-name'
 import type { Unknown } from '../model/claims'
-import type { HangFacts, HangGaps } from '../model/facts/hangs'
-import { counted, listed, listingOffset, sourcePlace } from '../model/format'
-import type { Wait } from '../model/waits'
-import { cannotTell, type Phrasebook, signedDistance, threadText } from './phrasebook'
+import type { HangFacts, HangGaps, PolledValue, Role, WatchdogFacts } from '../model/facts/hangs'
+import { counted, dim3Text, grouped, listed, listingOffset } from '../model/format'
+import type { Mbarrier } from '../model/waits'
+import { leadWords, placeWords } from './causes'
+import { cannotTell, type Phrasebook } from './phrasebook'
 
-function placeText({ waitingOnOffset, offset: own, frames, pc }: Wait): string {
-  const offset = waitingOnOffset ?? own
-  const frame = frames.find(({ file }) => file !== null)
-  return `${offset === null ? pc : listingOffset(offset)}${frame ? ` (${sourcePlace(frame)})` : ''}`
+const MOST_BLOCKS = 4
+
+function roleText({ offset, pc, source, function: name }: Role): string {
+  const at = offset === null ? pc : listingOffset(offset)
+  return `${source ? `${source} (${at})` : at}${name ? ` in ${briefName(name)}` : ''}`
+}
+
+/** `0 to 2 and 7`. */
+function laneRuns(lanes: readonly number[]): string {
+  const starts = lanes.filter((lane) => !lanes.includes(lane - 1))
+  const ends = lanes.filter((lane) => !lanes.includes(lane + 1))
+  return listed(starts.map((start, nth) => (start === ends[nth] ? `${start}` : `${start} to ${ends[nth]}`)))
+}
+
+/** `flags[5] is 41`, and what is awaited there. */
+function pollParts({ place, address, isShared, seen, awaited, isLeast }: PolledValue): [string, string] {
+  const where = leadWords(place, `${isShared ? 'shared address' : 'the word at'} ${address}`)
+  const wanted = awaited === null ? 'to change' : `to ${isLeast ? 'reach' : 'be'} ${grouped(awaited)}`
+  return seen === null
+    ? ['', `for ${place ? placeWords(place) : where.toLowerCase()} ${wanted}`]
+    : [`${where} is ${grouped(seen)}. `, `for it ${wanted}`]
+}
+
+function mbarrierText({
+  address,
+  awaitedParity,
+  phase,
+  pendingArrivals,
+  expectedArrivals,
+  pendingBytes,
+}: Mbarrier): string {
+  const parity = awaitedParity === null ? '' : ` for parity ${awaitedParity}`
+  const bytes = pendingBytes ? `, ${counted(pendingBytes, 'byte')} outstanding` : ''
+  const state =
+    phase === null
+      ? ''
+      : ` (phase ${phase}, ${expectedArrivals! - pendingArrivals!} of ${counted(expectedArrivals!, 'arrival')}${bytes})`
+  return `the mbarrier at ${address}${parity}${state}`
+}
+
+function phaseFault({ expectedArrivals, pendingArrivals, pendingBytes }: Mbarrier): string {
+  if (pendingArrivals! > 0 && pendingArrivals !== expectedArrivals)
+    return `expects ${counted(expectedArrivals!, 'arrival')}, and only ${grouped(expectedArrivals! - pendingArrivals!)} came. Its count is too high, or some threads do not arrive`
+  const arrivals = pendingArrivals === 0 ? 'has all its arrivals' : 'has had no arrival'
+  return pendingBytes! > 0
+    ? `${arrivals}, and ${grouped(pendingBytes!)} of the expected bytes never came. expect_tx counts more than the copies bring`
+    : `${arrivals}, and got ${counted(-pendingBytes!, 'byte')} more than it expected. expect_tx counts less than the copies bring`
+}
+
+export const WATCHDOG_SENTENCES: Phrasebook<WatchdogFacts> = {
+  gaveUp: ({ role, poll, mbarrier }) =>
+    poll
+      ? `${pollParts(poll)[0]}The loop at ${roleText(role)} waited ${pollParts(poll)[1]}, and gave up with this trap.`
+      : `The loop at ${roleText(role)} waited on ${mbarrierText(mbarrier!)}, and gave up with this trap.`,
 }
 
 export const HANG_SENTENCES: Phrasebook<HangFacts> = {
-  deadlock: ({ offsets }) =>
-    `Every thread is blocked (at ${listed(offsets.map(listingOffset))}), so none can release the others: a deadlock.`,
-  activity({ wait, threads, scope, holdsUp }) {
+  shortBarrier({ id, expected, arrived, role, threads, hasArrivers, elsewhere }) {
+    const rest =
+      expected > threads
+        ? `The block has only ${grouped(threads)} left, so the count is too high or some have exited`
+        : `The rest of the block waits at ${listed(elsewhere.map(roleText))}, so the count is too high, or those skip it or come to it later`
+    return `Barrier ${id} at ${roleText(role)} expects ${counted(expected, 'thread')}, and ${grouped(arrived)} ${hasArrivers ? 'wait there' : 'have come'}. ${rest}.`
+  },
+  unfinishedPhase: ({ role, ...mbarrier }) =>
+    `The mbarrier at ${mbarrier.address}, awaited at ${roleText(role)}, ${phaseFault(mbarrier)}.`,
+  mutualWait: ({ roles, isFirstRound }) =>
+    `The threads at ${listed(roles.map(roleText))} ${roles.length > 1 ? 'each ' : ''}wait on an mbarrier at which nobody has arrived. ` +
+    (isFirstRound && roles.length > 1
+      ? "It is their first round, and all wait for parity 0: a producer's first wait for an empty slot needs parity 1."
+      : 'An arrival is missing, or a wait has the wrong parity or is one round too many.'),
+  lacksBlocks({ missing, areGone, resident, role }) {
+    const names = missing.slice(0, MOST_BLOCKS).map(dim3Text)
+    const blocks =
+      missing.length > MOST_BLOCKS
+        ? `${counted(missing.length, 'block')}${missing.length < 1024 ? '' : ' or more'}, from ${names[0]} on`
+        : `block${missing.length > 1 ? 's' : ''} ${listed(names)}`
+    const why =
+      missing.length > MOST_BLOCKS
+        ? ` They are not among the ${grouped(resident)} on the GPU: the grid is larger than fits at once, or they have exited.`
+        : ` ${missing.length > 1 ? 'They are' : 'It is'} not on the GPU, and so exited without coming there, or never started.`
+    return `The wait of the whole grid at ${roleText(role)} lacks ${blocks}.${areGone ? why : ''}`
+  },
+  awaitedValue({ role, isAlone, ...poll }) {
+    const [state, wanted] = pollParts(poll)
+    const who = poll.isShared
+      ? ''
+      : isAlone
+        ? ' All threads on this GPU are waiting, so it is for the host, a peer or a later kernel to set.'
+        : ' Threads that are still running may yet set it.'
+    return `${state}The loop at ${roleText(role)} waits ${wanted}.${who}`
+  },
+  deadlock: ({ block, blocks, links }) =>
+    `Nothing can release block ${dim3Text(block)}${blocks > 1 ? `, or ${grouped(blocks - 1)} more like it` : ''}: ` +
+    `${listed(links.map(({ role, threads }) => `${grouped(threads)} wait${threads === 1 ? 's' : ''} at ${roleText(role)}`))}, and no other thread is left to do it. That is a deadlock.`,
+  activity({ wait: { state, waitingOn, barrier, mbarrier }, role, threads, scope, lanes, holdsUp }) {
     const [s, is, their] = threads === 1 ? ['s', 'is', 'its'] : ['', 'are', 'their']
+    const awaited = barrier
+      ? `on barrier ${barrier.id}, where ${grouped(barrier.arrived)} of ${grouped(barrier.expected)} have come`
+      : `for ${lanes.length > 0 ? `lane${lanes.length > 1 ? 's' : ''} ${laneRuns(lanes)}` : 'the rest'} of ${their} ${scope}`
     const doing = {
-      blocked: `wait${s} at ${wait.waitingOn}, ${placeText(wait)}, for the rest of ${their} ${scope}`,
-      spinning: `spin${s} on ${wait.waitingOn} at ${placeText(wait)}`,
-      running: `${is} still running at ${placeText(wait)}`,
-      unknown: `stand${s} at ${placeText(wait)}`,
-    }[wait.state]
+      blocked: `wait${s} at ${waitingOn}, ${roleText(role)}, ${awaited}`,
+      spinning: `spin${s} on ${mbarrier ? mbarrierText(mbarrier) : waitingOn} at ${roleText(role)}`,
+      running: `${is} still running at ${roleText(role)}`,
+      unknown: `stand${s} at ${roleText(role)}`,
+    }[state]
     return `${counted(threads, 'thread')} ${doing}${holdsUp === null ? '' : `, while ${counted(holdsUp, 'other')} cannot go on`}.`
   },
   driverBarrier: ({ scope, detail }) =>
     `The driver has the first of those warps at a ${scope} barrier${detail ? `: ${detail}` : '.'}`,
-  polled({ address, isShared, isMbarrier, from, holds, ...who }) {
-    const origin = from ? ` (argument ${from.argument}${from.distance ? ` ${signedDistance(from.distance)}` : ''})` : ''
-    const place = `${isMbarrier ? 'the mbarrier at ' : ''}${isShared ? 'shared address ' : ''}${hex(address)}${origin}`
-    const needs = isMbarrier
-      ? ' Its phase ends only when all the arrivals, and all the bytes, that it expects have come.'
-      : ''
-    return `${threadText(who)} polls ${place}${holds === null ? '' : `, which holds ${hex(holds)}`}.${needs}`
-  },
-  splitBarrier: ({ id, waits }) =>
-    `Threads of one block wait on barrier ${id} at ${listed(waits.map(placeText))}. ` +
+  splitBarrier: ({ id, roles }) =>
+    `Threads of one block wait on barrier ${id} at ${listed(roles.map(roleText))}. ` +
     'Unless the kernel means to pair those, a barrier was skipped or passed once too often on one path.',
 }
 
 export const HANG_UNKNOWNS: Phrasebook<HangGaps, Unknown> = {
   waitUndecoded: ({ because, remedy }) => cannotTell('what the threads wait on', because, remedy),
+  mbarrierState: () =>
+    cannotTell(
+      'the arrivals and bytes that the mbarriers lack',
+      'the dump does not hold shared memory',
+      'faultline capture keeps it; or leave skip_shared_memory out of the flags.',
+    ),
+  mbarrierLayout: ({ arch }) =>
+    cannotTell(
+      "whether the mbarriers' counts are read rightly",
+      `their layout is inferred from sm_90, and this is sm_${arch}`,
+    ),
   oneMoment: () =>
     cannotTell('whether the program is stuck or only slow', 'a dump shows one moment, and this one holds no exception'),
   noThreads: () =>

@@ -5,7 +5,7 @@ import { counted, listingOffset } from '../model/format'
 import type { Verdict } from '../model/report'
 import { CAUSE_SENTENCES, CAUSE_UNKNOWNS, CONTEXT_OF_CRASH } from './causes'
 import { ADDRESS_SENTENCES, CULPRIT_SENTENCES, DUMP_UNKNOWNS, EXCEPTION_SENTENCES, wordOperand } from './dumps'
-import { HANG_SENTENCES, HANG_UNKNOWNS } from './hangs'
+import { HANG_SENTENCES, HANG_UNKNOWNS, WATCHDOG_SENTENCES } from './hangs'
 import { CONTEXT_SENTENCES, EVENT_SENTENCES, JOIN_SENTENCES, LOG_UNKNOWNS } from './logs'
 import { HOST_SENTENCES, HOST_UNKNOWNS, MUDMP_SENTENCES, MUDMP_UNKNOWNS } from './other-dumps'
 import { cannotTell, type Phrasebook, say } from './phrasebook'
@@ -14,6 +14,7 @@ import { cannotTell, type Phrasebook, say } from './phrasebook'
 const SENTENCES: Phrasebook<FactData, string | string[]> = {
   finding: ({ message }) => message,
   ...CAUSE_SENTENCES,
+  ...WATCHDOG_SENTENCES,
   ...CULPRIT_SENTENCES,
   ...EVENT_SENTENCES,
   ...ADDRESS_SENTENCES,
@@ -45,7 +46,7 @@ const UNKNOWNS: Phrasebook<GapData, Unknown> = {
 }
 
 /** These stay beside the group of threads that they are about. */
-const TOLD_WITH: Partial<Record<string, string>> = { driverBarrier: 'activity', polled: 'activity' }
+const TOLD_WITH: Partial<Record<string, string>> = { driverBarrier: 'activity' }
 
 function inOrder<Item extends { kind: string }>(book: object, items: readonly Item[]): Item[] {
   const kinds = Object.keys(book)

@@ -8,8 +8,8 @@ const inKernels = (kernels: string[], most: number): string =>
   kernels.length > most ? counted(kernels.length, 'kernel') : listed(kernels)
 
 export const HEADLINES: Phrasebook<HeadlineData> = {
-  threads: ({ kernels, allWait }) =>
-    `${allWait ? 'Every thread is waiting' : 'No exception; threads are running'}${kernels.length > 0 ? ` in ${inKernels(kernels, 2)}` : ''}`,
+  threads: ({ kernels, allWait, isDeadlock }) =>
+    `${isDeadlock ? 'Deadlock' : allWait ? 'Every thread is waiting' : 'No exception; threads are running'}${kernels.length > 0 ? ` in ${inKernels(kernels, 2)}` : ''}`,
   noKernel: () => 'No exception, and no kernel running',
   someThreads: () => 'No exception among the threads that are whole in the dump',
   salvage: ({ cubins }) => `An incomplete dump, with ${counted(cubins, 'cubin')} salvaged`,

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Usage: capture.sh SET FOLDER
-# On a machine with a GPU, crashes each case of SET.cu and SET.py, and leaves a light and a full dump of it in FOLDER.
+# On a machine with a GPU, runs each case of SET.cu and SET.py, and leaves a light dump and a fuller one in FOLDER.
 set -u
 # Line info records the folder, so it is the same on every machine.
 mkdir -p /src/planted && cp "$(dirname "$0")"/* /src/planted && cd /src/planted || exit
@@ -13,16 +13,26 @@ crash() {
   local command=("$FOLDER/$SET" "$name")
   [ "$language" = py ] && command=(python3 "$SET.py" "$name")
   [ "$kind" = light ] && export CUDA_COREDUMP_GENERATION_FLAGS=skip_nonrelocated_elf_images,skip_global_memory,skip_shared_memory,skip_local_memory,skip_constbank_memory
+  [ "$kind" = shared ] && export CUDA_COREDUMP_GENERATION_FLAGS=skip_nonrelocated_elf_images,skip_global_memory,skip_constbank_memory
   ulimit -c 0
+  if [ "$SET" = hangs ]; then
+    export CUDA_ENABLE_USER_TRIGGERED_COREDUMP=1 CUDA_COREDUMP_PIPE=$FOLDER/$name.$kind.pipe
+    (
+      timeout 50 sh -c "until grep -qs ^launched '$FOLDER/$name.$kind.txt'; do sleep 0.2; done"
+      sleep 1
+      timeout 5 dd if=/dev/zero of="$CUDA_COREDUMP_PIPE" bs=4k count=1 status=none
+    ) &
+  fi
   CUDA_ENABLE_COREDUMP_ON_EXCEPTION=1 CUDA_COREDUMP_FILE="$FOLDER/$name.$kind.nvcudmp" timeout -k 2 60 "${command[@]}" >"$FOLDER/$name.$kind.txt" 2>&1
   echo "$name $kind: status $?, $(stat -c %s "$FOLDER/$name.$kind.nvcudmp" 2>/dev/null) bytes"
 }
 export -f crash
 
-python3 - "$SET" <<'PYTHON' | xargs -P 6 -L 1 bash -c 'crash "$@"' crash 2>&1 | grep bytes
+python3 - "$SET" <<'PYTHON' | xargs -P "$([ "$SET" = hangs ] && echo 3 || echo 6)" -L 1 bash -c 'crash "$@"' crash 2>&1 | grep bytes
 import json, sys
 for name, case in json.load(open("planted.json"))[sys.argv[1]].items():
-    for kind in ["light", "full"] if case.get("full", case["in"] == "cu") else ["light"]:
+    other = ["shared"] if sys.argv[1] == "hangs" else ["full"] if case.get("full", case["in"] == "cu") else []
+    for kind in ["light", *other]:
         print(kind, name, case["in"])
 PYTHON
-rm "$FOLDER/$SET"
+rm -f "$FOLDER/$SET" "$FOLDER"/*.pipe

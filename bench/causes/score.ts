@@ -7,6 +7,7 @@ import type { Cause } from '../../analysis/model/causes'
 import type { Report } from '../../analysis/model/report'
 
 const FIELDS = ['kind', 'argument', 'byte', 'element', 'value', 'bound'] as const
+type Planted = Partial<Cause> & { wait?: object; says?: string }
 type Grade = 'whole' | 'named' | 'unknown' | 'untrue'
 
 /** `named` has the kind and the argument. Any field that differs from what was planted makes it `untrue`. */
@@ -18,12 +19,22 @@ function grade(planted: Partial<Cause>, cause: Cause | null | undefined): Grade 
   return cause.argument === null ? 'unknown' : 'named'
 }
 
+/** A hang is told if a wait has the planted fields and the verdict the planted words. A busy kernel must not be called stuck. */
+function gradeHang({ wait, says = '' }: Planted, { waits, verdict }: Report): Grade {
+  const text = [verdict.headline, ...verdict.claims.map((claim) => claim.text)].join(' ')
+  if (!wait) return /deadlock|never came|lacks|too high/i.test(text) ? 'untrue' : 'whole'
+  const holds = (wanted: unknown, got: unknown, mayLack: boolean): boolean =>
+    typeof wanted === 'object'
+      ? Boolean(got) &&
+        Object.entries(wanted!).every(([key, each]) => holds(each, (got as Record<string, unknown>)[key], mayLack))
+      : wanted === got || (mayLack && got === null)
+  if (waits.some((each) => holds(wait, each, false)) && text.includes(says)) return 'whole'
+  return waits.some((each) => holds(wait, each, true)) ? 'named' : 'unknown'
+}
+
 const [set = '', folder = ''] = process.argv.slice(2)
 const here = import.meta.dirname
-const sets = JSON.parse(readFileSync(join(here, 'planted.json'), 'utf8')) as Record<
-  string,
-  Record<string, Partial<Cause>>
->
+const sets = JSON.parse(readFileSync(join(here, 'planted.json'), 'utf8')) as Record<string, Record<string, Planted>>
 const tally = new Map<string, number>()
 for (const file of readdirSync(folder).sort()) {
   const [name = '', kind, extension] = file.split('.')
@@ -37,12 +48,10 @@ for (const file of readdirSync(folder).sort()) {
     '--source-root',
     here,
   ]
-  const { faults, verdict } = JSON.parse(
-    execFileSync(process.execPath, command, { encoding: 'utf8', maxBuffer: 1 << 28 }),
-  ) as Report
-  const result = grade(planted, faults[0]?.cause)
+  const report = JSON.parse(execFileSync(process.execPath, command, { encoding: 'utf8', maxBuffer: 1 << 28 })) as Report
+  const result = set === 'hangs' ? gradeHang(planted, report) : grade(planted, report.faults[0]?.cause)
   tally.set(`${kind} ${result}`, (tally.get(`${kind} ${result}`) ?? 0) + 1)
-  console.log(`${result.padEnd(8)} ${name} (${kind}): ${verdict.claims[0]?.text}`)
+  console.log(`${result.padEnd(8)} ${name} (${kind}): ${report.verdict.claims[0]?.text}`)
 }
 console.log(
   [...tally]

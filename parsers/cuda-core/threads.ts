@@ -98,6 +98,11 @@ export class Warp {
     return scope ? { scope, detail: this.device.stringAt(this.row.stringIndex(72)) } : null
   }
 
+  /** True only where the driver says so. */
+  get isAtNoBarrier(): boolean {
+    return this.row.optionalU32(64) === 0
+  }
+
   uniformRegisters(): number[] | null {
     return this.device.tree.words(this.row, Part.uniformRegisters)
   }

@@ -26,12 +26,12 @@ function groupList({ role, signature, headline, members, offset, instruction, so
   const rows = alignColumns(
     members.map(({ input, madeFrom, time }) => [`    ${input}`, time ?? '', madeFrom.join(', ')]),
   )
-  const told = members.find(({ cause, why }) => cause && why)
+  const told = members.find(({ why }) => why)
   const isAlike = members.every(({ why }) => why === told?.why)
   const title = role === 'no-crash' ? 'No fault or wait' : shortened(headline)
   return list([
     [{ style, text: role }, ' ', strong(`${members.length} × ${title}`), '  ', dim(signature)],
-    ...(told ? [[`  ${told.why} `, tag(told.cause!.confidence), dim(isAlike ? '' : `  in ${told.input}`)]] : []),
+    ...(told ? [[`  ${told.why} `, tag(told.cause?.confidence ?? ''), dim(isAlike ? '' : `  in ${told.input}`)]] : []),
     ...(place ? [['  at ', code(place)]] : []),
     ...firstFew(rows, MOST_MEMBERS, 'inputs', String).map((row) => [row]),
   ])

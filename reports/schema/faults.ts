@@ -4,7 +4,7 @@ import { type Cause, CAUSE_KINDS, type TensorMap } from '../../analysis/model/ca
 import type { Claim, Evidence, Unknown } from '../../analysis/model/claims'
 import type { FunctionPlace } from '../../analysis/model/findings'
 import { FAULT_TITLES } from '../../analysis/model/format'
-import type { Wait } from '../../analysis/model/waits'
+import type { BarrierWait, Mbarrier, Poll, Wait } from '../../analysis/model/waits'
 import { fields, flag, hex, maybeHex, maybeNumber, maybeText, number, text } from './typed'
 
 const confidence = z.enum(['recorded', 'derived', 'suspected']).meta({ id: 'Confidence' })
@@ -117,6 +117,15 @@ const lane = fields<Faults.LaneAccess>()({
   status: z.enum(['culprit', 'fine', 'idle', 'unknown']),
 })
 
+const poll = fields<Poll>()({
+  address: hex,
+  argument: maybeNumber,
+  element: maybeNumber,
+  name: maybeText,
+  seen: maybeText,
+  awaited: maybeText,
+}).meta({ id: 'Poll' })
+
 export const fault = fields<Faults.Fault>()({
   kind: z.enum(Object.keys(FAULT_TITLES) as Faults.FaultKind[]),
   exception: maybeText,
@@ -160,6 +169,7 @@ export const fault = fields<Faults.Fault>()({
   // A case that was saved before a field was added lacks it, and gets its default.
   cause: cause.nullable().default(null),
   tensorMap: tensorMap.nullable().default(null),
+  poll: poll.nullable().default(null),
   device: fields<Faults.DeviceName>()({ id: number, pciBus: number }).nullable().default(null),
   hostFrames: z
     .array(fields<Faults.HostFrame>()({ function: maybeText, file: maybeText, line: maybeNumber }))
@@ -183,6 +193,19 @@ export const wait = fields<Wait>()({
   waitingOnOffset: maybeHex,
   frames: z.array(frame),
   divergedThreads: maybeNumber,
+  barrier: fields<BarrierWait>()({ id: number, expected: number, arrived: number }).nullable().default(null),
+  mbarrier: fields<Mbarrier>()({
+    address: hex,
+    phase: maybeNumber,
+    awaitedParity: maybeNumber,
+    expectedArrivals: maybeNumber,
+    pendingArrivals: maybeNumber,
+    pendingBytes: maybeNumber,
+  })
+    .nullable()
+    .default(null),
+  poll: poll.nullable().default(null),
+  missingBlocks: z.array(dim3).default([]),
   sample: fields<NonNullable<Wait['sample']>>()({
     block: dim3,
     thread: dim3,

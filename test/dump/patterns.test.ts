@@ -117,7 +117,7 @@ describe('hangs', () => {
       ['0x150', 69],
       ['0xb0', 67],
     ])
-    expect(said(report)[0]).toMatch(/^32 threads spin on LDG.* while 96 others/)
+    expect(said(report)[1]).toMatch(/^32 threads spin on LDG.* while 96 others/)
   })
 
   it('tells diverged lanes from the one that holds them up, and what that polls', async () => {
@@ -127,18 +127,20 @@ describe('hangs', () => {
       [62, 'blocked', 'WARPSYNC'],
     ])
     expect(report.waits[1].divergedThreads).toBe(62)
-    expect(said(report)[0]).toMatch(/^2 threads spin on ATOMG/)
-    expect(said(report)[1]).toMatch(/^Thread \(5,0,0\) .* \(argument 0\), which holds 0x7/)
+    expect(said(report)[0]).toMatch(/^Element 0 of argument 0 is 7\. .* to be 0/)
+    expect(said(report)[1]).toMatch(/^2 threads spin on ATOMG/)
+    expect(said(report).join()).toContain('for lane 5 of their warp')
   })
 
   it('recognises a wait on an mbarrier', async () => {
-    expect(said(await reportOf('mbarrier-hang'))).toEqual([
-      expect.stringMatching(/^64 threads spin on SYNCS.PHASECHK/),
-      expect.stringContaining('the mbarrier at shared address 0x400'),
-    ])
+    expect(said(await reportOf('mbarrier-hang'))[0]).toMatch(
+      /^The mbarrier at 0x400.* expects 65 arrivals, and only 64 came/,
+    )
   })
 
   it('points out one barrier waited on at two places', async () => {
-    expect(said(await reportOf('split-hang')).at(-1)).toMatch(/wait on barrier 1 at \w+ \(patterns.cu:\d+\) and \w+/)
+    expect(said(await reportOf('split-hang')).at(-1)).toMatch(
+      /wait on barrier 1 at patterns.cu:\d+ \(\w+\) and patterns/,
+    )
   })
 })

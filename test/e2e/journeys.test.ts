@@ -30,7 +30,7 @@ inWindow('goes from a dump to its instruction, lane and argument', ['--example',
   await textOf(region(page, 'Registers')).toContain('R3 00000000')
 
   await region(page, 'Verdict').getByRole('button', { name: 'argument 0' }).first().click()
-  await textOf(page.locator('.argument[aria-current=true]')).toContain(`0 float const* ${near(0)} ▶`)
+  await textOf(page.locator('.argument[aria-current=true]')).toContain(`0 table float const* ${near(0)} ▶`)
 
   await region(page, 'Verdict').getByRole('button', { name: 'lane 6' }).click()
   await region(page, 'Lanes').getByRole('button', { name: bad }).click()

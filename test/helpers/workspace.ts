@@ -1,3 +1,5 @@
+import { existsSync, readFileSync } from 'node:fs'
+import { basename, join } from 'node:path'
 import { builtInDisassembler } from '../../analysis/workspace/code/disassembler'
 import { readInput } from '../../analysis/workspace/inputs/read-input'
 import { Workspace } from '../../analysis/workspace/workspace'
@@ -16,7 +18,7 @@ const decoders = decodersIn(TABLE_FOLDER)
  * A workspace in this thread. Each input is a fixture's name, or `{ name, bytes }`.
  * It decodes with the shipped tables, unless `decoder` is false, and falls back on nvdisasm only if that is asked for.
  */
-export async function workspaceOf(inputs, { decoder = true, nvdisasm = false } = {}) {
+export async function workspaceOf(inputs, { decoder = true, nvdisasm = false, sources = null } = {}) {
   const fallback = nvdisasmDisassembler(nvdisasm ? programPath('nvdisasm') : 'none')
   const read = inputs.map(async (input) =>
     typeof input === 'string'
@@ -27,7 +29,14 @@ export async function workspaceOf(inputs, { decoder = true, nvdisasm = false } =
     disassembler: decoder ? builtInDisassembler(decoders, fallback) : fallback,
     host: hostServices([]),
     demangle,
-    findSource: () => null,
+    findSource: (path) => sourceIn(sources, path),
     progress() {},
   })
+}
+
+function sourceIn(folder, recorded) {
+  const path = folder && join(folder, basename(recorded))
+  if (!path || !existsSync(path)) return null
+  const text = readFileSync(path, 'utf8')
+  return { path, size: Buffer.byteLength(text), lines: text.split('\n') }
 }

@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
-import { findPoll } from '../../analysis/explain/cuda/hang/standing'
+import { spinLoopAt } from '../../analysis/explain/cuda/hang/spin-loops'
 import { confirmDivergence } from '../../analysis/explain/findings'
 import { registerId } from '../../analysis/isa/registers'
 import { historyAround, mayHaveRepeated } from '../../analysis/machine/history'
@@ -169,6 +169,7 @@ describe('the replay', () => {
 })
 
 describe('spin loops', () => {
+  const findPoll = (sass, index) => spinLoopAt(sass, index)?.polls[0] ?? null
   const loop = (...body) => kernel(['NOP', ...body, 'ISETP.EQ.AND P0, PT, R0, RZ, PT', '@P0 BRA 0x10', 'EXIT'])
 
   it('are those that poll one place, and leave by what they read', () => {

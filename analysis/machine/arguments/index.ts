@@ -4,7 +4,7 @@ import type { Grid } from '../../../parsers/cuda-core/device'
 import { lazy } from '../../../parsers/lazy'
 import { type PtxFunction, type PtxParameter, readPtx } from '../../../parsers/ptx/ptx'
 import { INSTRUCTION_SIZE } from '../../../parsers/sass/model'
-import { type Field, kernelParameters, sizeOfType, structFields } from '../../../parsers/source/cuda'
+import { type Field, kernelParameters, plainType, sizeOfType, structFields } from '../../../parsers/source/cuda'
 import { runtimeParameters } from '../../../parsers/source/triton'
 import { splitList } from '../../../parsers/text/lists'
 import type { Argument } from '../../model/faults'
@@ -85,7 +85,7 @@ function declared(
       const { size, type: built } = known[nth]!
       return (
         (sizeOfType(type) ?? size) === size &&
-        !(built && sizeOfType(type) && isPointerType(type) !== isPointerType(built))
+        !(built && sizeOfType(type) && sizeOfType(plainType(built)) && isPointerType(type) !== isPointerType(built))
       )
     })
   return fits

@@ -133,7 +133,7 @@ interface Observation {
   bits: number
 }
 
-function wordChanges(changes: [Source, bigint][]): Map<Word, number> {
+export function wordChanges(changes: [Source, bigint][]): Map<Word, number> {
   return new Map(
     changes.flatMap(([{ words, bits }, value]) =>
       words.map((word, nth) => [word, Number(BigInt.asUintN(Math.min(bits, 32), value >> BigInt(32 * nth)))]),

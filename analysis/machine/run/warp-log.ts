@@ -50,6 +50,8 @@ export class WarpLog {
   epoch = 0
   /** Tells what a register held after a skipped stretch, where something else knows. */
   recover: (step: Step, register: RegisterId, lane: number) => number | null = () => null
+  /** Tells what a register held before the first step, for a run that does not start at the entry. */
+  initial: (register: RegisterId, lane: number) => number | null = () => null
   private readonly writers = new Map<RegisterId, Step[]>()
   /** By register, the lanes in which it is known to be the same. */
   private readonly sameIn = new Int32Array(REGISTER_COUNT)
@@ -134,7 +136,7 @@ export class WarpLog {
       if (isShared || (step.lanes >>> lane) & 1)
         return this.resultOf(step, register, isShared || step.isUniform ? lowestLane(step.lanes) : lane)
     }
-    return remember(this.leaves, `${register} ${lane}`, () => lostWord(null))
+    return remember(this.leaves, `${register} ${lane}`, () => lostWord(null, () => this.initial(register, lane)))
   }
 
   /** Whether a predicate operand is true in a lane, just before a position. No operand counts as true. */

@@ -54,8 +54,9 @@ export class WarpRunner {
     lanes: number,
     private readonly values: Values,
     private readonly guide: Guide,
+    start = 0,
   ) {
-    this.groups = [{ index: 0, lanes, returns: [] }]
+    this.groups = [{ index: start, lanes, returns: [] }]
   }
 
   get isOutOfSteps(): boolean {

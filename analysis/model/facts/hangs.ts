@@ -1,31 +1,57 @@
+import type { Hex } from '../../../parsers/bytes/hex'
+import type { Dim3 } from '../../../parsers/cuda-core/threads'
+import type { ValuePlace } from '../causes'
 import type { Unknown } from '../claims'
-import type { Wait } from '../waits'
-import type { ThreadName } from './dumps'
+import type { BarrierWait, Mbarrier, Poll, Wait } from '../waits'
+
+/** What some threads do, as a place in the code. */
+export interface Role {
+  offset: Hex | null
+  pc: Hex | null
+  /** `file:line`. */
+  source: string | null
+  /** Null if it is the kernel itself. */
+  function: string | null
+}
+
+export interface PolledValue extends Poll {
+  place: ValuePlace | null
+  isShared: boolean
+  /** Whether a larger value than `awaited` will do too. */
+  isLeast: boolean
+}
 
 export interface HangFacts {
-  deadlock: { offsets: number[] }
-  /** `holdsUp` counts the threads that wait for these. */
-  activity: { wait: Wait; threads: number; scope: string | null; holdsUp: number | null }
+  /** `threads` are those left in the block. `hasArrivers`: the code can arrive without waiting, which no dump shows. */
+  shortBarrier: BarrierWait & { role: Role; threads: number; hasArrivers: boolean; elsewhere: Role[] }
+  unfinishedPhase: Mbarrier & { role: Role }
+  mutualWait: { roles: Role[]; isFirstRound: boolean }
+  lacksBlocks: { missing: Dim3[]; areGone: boolean; resident: number; role: Role }
+  /** `isAlone`: all other threads on the GPU wait too. */
+  awaitedValue: PolledValue & { role: Role; isAlone: boolean }
+  /** `blocks` counts those that are in the same state. */
+  deadlock: { block: Dim3; blocks: number; links: { role: Role; threads: number }[] }
+  /** `holdsUp` counts the threads that wait for these. `lanes` are those of their warp that they wait for. */
+  activity: { wait: Wait; role: Role; threads: number; scope: string | null; lanes: number[]; holdsUp: number | null }
   driverBarrier: { scope: string; detail: string | null }
-  polled: ThreadName & {
-    address: bigint
-    isShared: boolean
-    isMbarrier: boolean
-    from: { argument: number; distance: bigint } | null
-    holds: bigint | null
-  }
-  splitBarrier: { id: number; waits: Wait[] }
+  splitBarrier: { id: number; roles: Role[] }
+}
+
+export interface WatchdogFacts {
+  gaveUp: { role: Role; poll: PolledValue | null; mbarrier: Mbarrier | null }
 }
 
 export interface HangGaps {
   waitUndecoded: Pick<Unknown, 'because' | 'remedy'>
+  mbarrierState: null
+  mbarrierLayout: { arch: number }
   oneMoment: null
   noThreads: null
   lostThreads: null
 }
 
 export interface HangHeadlines {
-  threads: { kernels: string[]; allWait: boolean }
+  threads: { kernels: string[]; allWait: boolean; isDeadlock: boolean }
   noKernel: null
   someThreads: null
 }

@@ -2,12 +2,13 @@ import { type Confidence, type Evidence, weakest } from '../claims'
 import type { Fault, FaultKind, OperandValue } from '../faults'
 import type { CauseFacts, CauseGaps, ContextFacts } from './causes'
 import type { DumpFacts, DumpGaps, OperandNotes } from './dumps'
-import type { HangFacts, HangGaps, HangHeadlines } from './hangs'
+import type { HangFacts, HangGaps, HangHeadlines, WatchdogFacts } from './hangs'
 import type { LogFacts, LogGaps, LogHeadlines } from './logs'
 import type { HostFacts, HostGaps, MudmpFacts, MudmpGaps } from './other-dumps'
 
 /** Each kind of thing that can be found out, with the data that its sentence is made from. */
-export interface FactData extends CauseFacts, ContextFacts, DumpFacts, HangFacts, LogFacts, MudmpFacts, HostFacts {
+export interface FactData
+  extends CauseFacts, ContextFacts, DumpFacts, HangFacts, WatchdogFacts, LogFacts, MudmpFacts, HostFacts {
   /** A finding lies on the faulting instruction. */
   finding: { message: string }
   /** Another report tells of the same crash. `input` is null if it is in the same one. */
@@ -103,6 +104,7 @@ export function newFault(kind: FaultKind, input: string): ExplainedFault {
     arguments: [],
     cause: null,
     tensorMap: null,
+    poll: null,
     device: null,
     hostFrames: [],
     candidates: [],

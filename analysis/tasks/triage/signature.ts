@@ -89,9 +89,12 @@ export function groupOfReport(input: string, report: Report, isSaved: boolean): 
   const { time, gpu } = report.environment
   // A report of an earlier release has no such field.
   const cause = report.faults[0]?.cause ?? null
-  const why = (cause && report.verdict.claims[0]?.text) ?? null
+  const polls = [...report.faults, ...report.waits].flatMap((each) => each.poll ?? [])
+  const poll = polls.find(({ awaited }) => awaited !== null) ?? polls[0] ?? null
+  const isTold = cause ?? poll ?? report.waits.some(({ barrier, mbarrier }) => barrier ?? mbarrier)
+  const [lead] = isTold ? report.verdict.claims : []
   const madeFrom = isSaved ? report.inputs.map(({ name }) => name) : []
-  return { ...crashOf(report), members: [{ input, madeFrom, time, gpu, cause, why }] }
+  return { ...crashOf(report), members: [{ input, madeFrom, time, gpu, cause, poll, why: lead?.text ?? null }] }
 }
 
 export function readSavedReport(input: string, source: ByteSource): TriageGroup[] {
@@ -109,7 +112,12 @@ export function readSavedReport(input: string, source: ByteSource): TriageGroup[
       )
     const filled = (group: TriageGroup): TriageGroup => ({
       ...group,
-      members: group.members.map((each) => ({ ...each, cause: each.cause ?? null, why: each.why ?? null })),
+      members: group.members.map((each) => ({
+        ...each,
+        cause: each.cause ?? null,
+        poll: each.poll ?? null,
+        why: each.why ?? null,
+      })),
     })
     const groups = 'groups' in saved ? saved.groups.map(filled) : [groupOfReport(input, saved, true)]
     if (!groups.every(isWellFormed)) throw damaged('a report with fields of the wrong type')
@@ -130,7 +138,15 @@ function isWellFormed({ members, role, signature, signatureText, reason, headlin
     ...members.flatMap((each) => [each.input, ...each.madeFrom]),
   ]
   const isText = (value: unknown): boolean => typeof value === 'string'
-  const more = members.flatMap(({ time, gpu, why, cause }) => [time, gpu, why, cause && cause.confidence])
+  const more = members.flatMap(({ time, gpu, why, cause, poll }) => [
+    time,
+    gpu,
+    why,
+    cause && cause.confidence,
+    poll && poll.awaited,
+    poll && poll.seen,
+    poll && poll.name,
+  ])
   return (
     ROLES.includes(role) &&
     required.every(isText) &&

@@ -5,6 +5,7 @@ import { SCHEMA_VERSION, type Verdict } from '../../model/report'
 import type { TriageGroup, TriageReport, TriageRole } from '../../model/triage'
 import type { Progress } from '../../workspace/workspace'
 import { inParallel } from '../parallel'
+import { stragglers } from './stragglers'
 
 export interface TriageFile {
   path: string
@@ -101,10 +102,18 @@ function verdictOf(groups: readonly TriageGroup[]): Verdict {
   ]
   const headline = `Of ${counted(culprits + suspects + bystanders + quiet, 'input')}, ${listed(parts.filter((part) => part !== 0))}`
   const [first] = groups as [TriageGroup]
-  if (first.role === 'bystander') {
+  const claims = stragglers(groups)
+  if (first.role === 'bystander' && claims.length === 0) {
     const remedy = 'Look for a rank that left no dump: it died on the host, or never entered the collective.'
     return { headline, claims: [], unknowns: [{ what: 'the culprit', because: 'all of these only waited', remedy }] }
   }
   const text = `If these are ranks of one job, start with ${first.members[0]?.input}: the others probably waited for it.`
-  return { headline, claims: bystanders > 0 ? [{ text, confidence: 'suspected', evidence: [] }] : [], unknowns: [] }
+  return {
+    headline,
+    claims:
+      bystanders > 0 && first.role !== 'bystander'
+        ? [{ text, confidence: 'suspected', evidence: [] }, ...claims]
+        : claims,
+    unknowns: [],
+  }
 }

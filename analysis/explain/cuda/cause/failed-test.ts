@@ -1,5 +1,11 @@
+import { expressionsOf, walkBack } from '../../../flow/expressions'
+import { nextInstructions } from '../../../flow/paths'
+import { isLoad, memoryUsesOf } from '../../../isa/memory-uses'
+import { controlOf } from '../../../isa/opcodes'
+import { addressTerms } from '../../../machine/addresses'
 import type { CodePoint } from '../../../machine/history'
 import { BlockRun } from '../../../machine/run/block-run'
+import { runsStraightTo } from '../../../machine/run/routes'
 import { Dependence, firstWhere } from '../../../machine/run/sources'
 import type { Quantity } from '../../../machine/run/words'
 import type { LaneReplay } from '../../../machine/warp-replay'
@@ -7,10 +13,11 @@ import { newCause } from '../../../model/causes'
 import { fact, gap } from '../../../model/facts'
 import type { Subject } from '../../../model/facts/causes'
 import { gridOf, type OpenedDump } from '../../../workspace/opened-dump'
+import { pointerArgument } from '../pointer-argument'
 import { missingPartsOf, resting } from './access-cause'
 import { anyElement, sharedPlace } from './bad-index'
 import { evidenceFor, type Found } from './inquiry'
-import { isArgument, isLoaded, type Origin, Origins, type Program } from './origins'
+import { argumentAt, isArgument, isLoaded, type Origin, Origins, type Program } from './origins'
 import { isFloatSource, readingOf } from './readings'
 import { type Test, TestCollector } from './tests-passed'
 
@@ -125,6 +132,45 @@ function explainTests(
   }
 }
 
+const MOST_VISITS = 4000
+
+/** Where no run gets as far as the test, the code alone can show that all the values that it tests are of one array. */
+function testedInCode(
+  { arguments: all }: Program,
+  { sass, index: failure }: CodePoint,
+  isAssert: boolean,
+  wouldHelp: boolean,
+): Found {
+  const isTest = (at: number): boolean =>
+    new Set(nextInstructions(sass, at).map((next) => runsStraightTo(sass, next, failure))).size > 1
+  const tests = sass.instructions.flatMap((instruction, at) => (controlOf(instruction) && isTest(at) ? at : []))
+  const behind = walkBack(
+    tests.flatMap((at) => expressionsOf(sass).inputsOf(at)),
+    (each) => (isLoad(each.instruction) ? [] : each.inputs()),
+    MOST_VISITS,
+  )
+  const [first, ...others] = behind
+    .filter(({ instruction }) => isLoad(instruction))
+    .map(({ index, instruction }) => {
+      const point = { sass, index }
+      return pointerArgument(point, addressTerms(point, memoryUsesOf(instruction)[0]!) ?? [], all)
+    })
+  if (
+    !first ||
+    behind.length >= MOST_VISITS ||
+    others.some((each) => each?.index !== first.index || each.field !== first.field)
+  )
+    return { cause: null, facts: [], gaps: [gap('cause', { why: 'lostOrigin', suspects: [], limit: null, wouldHelp })] }
+  const place = { ...argumentAt(all[first.index]!, first.field ?? 0).place, elements: [null] }
+  const cause = newCause('index', 'suspected', place)
+  const data = { place, value: null, least: null, bound: null, boundPlace: null, isAssert }
+  return {
+    cause,
+    facts: [fact('failedTest', 'suspected', data, evidenceFor(place))],
+    gaps: missingPartsOf(cause, null, wouldHelp, isAssert),
+  }
+}
+
 /** Which value failed an assert, or led to a trap, and what it should have been. `failure` is the call or the trap. */
 export function explainFailedTest(
   dump: OpenedDump,
@@ -146,5 +192,5 @@ export function explainFailedTest(
     if (found && (found.cause || !best)) best = resting(found, runner.hasGuessed ? 'suspected' : 'derived')
     if (best?.cause || runner.isOutOfSteps) break
   }
-  return best
+  return best ?? testedInCode(program, failure, isAssert, wouldHelp)
 }

@@ -14,6 +14,10 @@ const PROBES = [3n, 5n, 2n, 7n, 4n, 6n]
 
 const commonFactor = (a: bigint, b: bigint): bigint => (b === 0n ? magnitude(a) : commonFactor(b, a % b))
 
+/** Such a factor is a negative one that went through an unsigned integer. */
+const hasWrapped = ({ coefficient, variables }: Term): boolean =>
+  variables.length > 0 && magnitude(coefficient) >= 1n << 31n
+
 /** As declared, or else the step of the finest term, if all are multiples of it. */
 function elementSize({ type }: Origin, terms: readonly Term[], accessed: number): bigint {
   const common = terms.reduce((factor, { coefficient }) => commonFactor(factor, coefficient), BigInt(accessed))
@@ -55,7 +59,14 @@ function termsOver(
       const actual = at(values)
       return actual !== null && BigInt.asUintN(32, evaluateTerms(terms!, values) - actual) === 0n
     }
-    if (terms && terms.length <= MOST_TERMS && holds(real) && holds(PROBES.map((probe) => probe * step))) return terms
+    if (
+      terms &&
+      terms.length <= MOST_TERMS &&
+      !terms.some(hasWrapped) &&
+      holds(real) &&
+      holds(PROBES.map((probe) => probe * step))
+    )
+      return terms
   }
   return null
 }

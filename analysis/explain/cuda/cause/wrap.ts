@@ -45,23 +45,31 @@ function exactResult(word: Word, values: Values): bigint | null {
 export function findWrap({ words, quantity, recovery: { values } }: Dependence, base: bigint): Wrap | null {
   const address = quantity(values)
   const distance = (from: bigint): bigint => (from < base ? base - from : from - base)
-  for (const word of address === null ? [] : words.slice(-MOST_WORDS)) {
-    const value = word.step && !word.leaf ? values.of(word) : null
+  const made = words.slice(-MOST_WORDS).flatMap((word) => {
+    const value = address !== null && word.step && !word.leaf ? values.of(word) : null
     const exact = value === null ? null : exactResult(word, values)
-    if (exact === null || (exact >= 0n && exact < HALF_RANGE)) continue
+    return exact === null || (exact >= 0n && exact < HALF_RANGE) ? [] : { word, value: value!, exact }
+  })
+  for (const { word, value, exact } of made) {
     const at = (other: number): bigint => quantity(new Trial(values, new Map([[word, other]]))) ?? 0n
     const slope = BigInt.asIntN(64, at(0x1010) - at(0x1000)) / 16n
     if (slope <= 0n) continue
     const isSigned = BigInt.asIntN(64, at(0xc0000000) - at(0x40000000)) === -HALF_RANGE * slope
-    const held = BigInt(isSigned ? value! | 0 : value!)
+    const held = BigInt(isSigned ? value | 0 : value)
     const intended = address! + (exact - held) * slope
-    const isWrap = isSigned
-      ? exact !== held
-      : exact < 0n &&
-        inputsOf(word, values).every((input) => values.of(input)! < HALF_RANGE) &&
-        distance(address!) >= HALF_RANGE * slope &&
-        16n * distance(intended) < distance(address!)
-    if (isWrap) return { step: word.step!, exact, held, intended }
+    if (isSigned && exact !== held) return { step: word.step!, exact, held, intended }
+    if (
+      isSigned ||
+      exact >= 0n ||
+      distance(address!) < HALF_RANGE * slope ||
+      16n * distance(intended) >= distance(address!)
+    )
+      continue
+    // It can have been multiplied and added to since it fell below zero.
+    const fall = made.find(
+      (each) => each.exact < 0n && inputsOf(each.word, values).every((input) => values.of(input)! < HALF_RANGE),
+    )
+    if (fall) return { step: fall.word.step!, exact: fall.exact, held: BigInt(fall.value), intended }
   }
   return null
 }

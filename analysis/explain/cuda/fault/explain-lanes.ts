@@ -14,6 +14,7 @@ import { gridOf, type OpenedDump } from '../../../workspace/opened-dump'
 import { explainCallTarget } from '../cause/call-target'
 import { explainFailedTest } from '../cause/failed-test'
 import { explainTensorCopy } from '../cause/tensor-copy'
+import { explainWatchdog } from '../hang/watchdog'
 import { operandValues } from '../operands'
 import { explainAccess } from './explain-access'
 
@@ -53,6 +54,9 @@ export async function explainLanes(
   const running = replayed.lanes.find(({ lane }) => lane.isActive)
   if (selfStop) {
     const isAssert = fault.kind === 'assert'
+    const watchdog =
+      !isAssert && running ? explainWatchdog(dump, fault, faulting.fn, replayed.focus, running.lane) : null
+    if (watchdog) return [selfStop, watchdog]
     const text = isAssert && running?.replay ? explainAssert(dump, faulting.fn, running.replay) : null
     return [selfStop, text, running ? explainFailedTest(dump, program, replayed.focus, running, isAssert) : null]
   }

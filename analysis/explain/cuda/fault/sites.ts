@@ -2,8 +2,8 @@ import type { CudaDump } from '../../../../parsers/cuda-core/dump'
 import type { Dim3, Lane, Sm, Warp } from '../../../../parsers/cuda-core/threads'
 import { remember } from '../../../../parsers/lazy'
 import { instructionAt } from '../../../../parsers/sass/instruction'
-import { UNDECODED } from '../../../../parsers/sass/model'
-import { opcodeOf } from '../../../isa/opcodes'
+import { type Instruction, type SassFunction, UNDECODED } from '../../../../parsers/sass/model'
+import { convergenceOf, opcodeOf } from '../../../isa/opcodes'
 import { callersOf, type CallStack, callStackOf } from '../../../machine/call-stack'
 import { exceptionOf, TRAP, UNKNOWN_EXCEPTION } from '../../../machine/exceptions'
 import { NEAREST_CALLERS } from '../../../machine/warp-replay'
@@ -25,7 +25,8 @@ function compareDim3(a: Dim3, b: Dim3): number {
   return a[2] - b[2] || a[1] - b[1] || a[0] - b[0]
 }
 
-function comesFirst(a: Lane, b: Lane): boolean {
+/** In the order of the launch. */
+export function comesFirst(a: Lane, b: Lane): boolean {
   return (compareDim3(a.warp.block.index, b.warp.block.index) || compareDim3(a.thread, b.thread)) < 0
 }
 
@@ -84,6 +85,15 @@ export interface LocatedFault {
   callers: CallStack
 }
 
+/** The driver can put a lane that asserted just after the start of the divergent region, in place of the call inside it. */
+function onlyAssertIn(sass: SassFunction, opening: Instruction, { fn }: CodeLocation): CodeLocation | null {
+  const end = convergenceOf(opening).rejoins === 'opens' ? (opening.targets?.[0] ?? 0) : 0
+  const [call, other] = sass.instructions.filter(
+    (each) => each.offset > opening.offset && each.offset < end && opcodeOf(each).raises === 'assert',
+  )
+  return call && !other ? { fn, offset: call.offset } : null
+}
+
 export async function locateFault(dump: OpenedDump, site: FaultSite): Promise<LocatedFault> {
   const lane = site.stopped?.lane
   const grid = lane ? gridOf(lane.warp) : null
@@ -103,6 +113,8 @@ export async function locateFault(dump: OpenedDump, site: FaultSite): Promise<Lo
       (stopped && { ...stopped, offset: stopped.offset - lane.warp.device.instructionSize })
     const instruction = before && instructionAt((await loader.load(before.fn)).sass, before.offset)
     if (instruction && (opcodeOf(instruction).raises === kind || instruction.opcode === UNDECODED)) faulting = before
+    else if (instruction && kind === 'assert')
+      faulting = onlyAssertIn((await loader.load(before.fn)).sass, instruction, before)
   }
   return { faulting, stopped, callers: faulting ? callersOf(faulting, stopped, stack) : stack }
 }

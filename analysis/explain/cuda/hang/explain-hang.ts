@@ -1,13 +1,16 @@
 import { hex, hexOrNull } from '../../../../parsers/bytes/hex'
 import { present } from '../../../../parsers/lazy'
+import { indexAtOffset } from '../../../../parsers/sass/instruction'
 import { callStackOf } from '../../../machine/call-stack'
+import { snapshotOf } from '../../../machine/snapshot'
 import { gap, type Outcome, restingOn } from '../../../model/facts'
 import { newWait, type Wait } from '../../../model/waits'
 import { framesAt } from '../../../workspace/code/frames'
 import type { OpenedDump } from '../../../workspace/opened-dump'
-import { type Party, whoWaits } from './parties'
-import { type Standing, standingAt } from './standing'
+import { type Party, rolesOf } from './parties'
+import { standingAt, UNKNOWN_STANDING } from './standing'
 import { groupThreads, type ThreadGroup } from './thread-groups'
+import { whoWaits } from './who-waits'
 
 const NO_THREADS: Outcome = { headline: { kind: 'noKernel', data: null }, facts: [], gaps: [gap('noThreads', null)] }
 
@@ -55,24 +58,30 @@ export async function explainHang(dump: OpenedDump): Promise<{ waits: Wait[]; ou
   const locations = groups.map(({ sample, grid }) => dump.locate(sample.pc, grid))
   const functions = [...new Set(locations.flatMap((location) => location?.fn ?? []))]
   const loaded = await loader.loadAndKeep(functions)
-  const parties = groups.map((group, index): Party => {
+  const stood = groups.map((group, index) => {
     const location = locations[index]!
     const sass = location && loaded[functions.indexOf(location.fn)]!.sass
-    const isHeld = group.sample.state === null ? group.diverged > 0 : group.heldForLanes > 0
-    const standing: Standing = sass
-      ? standingAt(sass, location.offset, isHeld)
-      : { state: 'unknown', on: null, scope: null }
-    return { ...group, ...standing, location, index, wait: waitOf(dump, group, { ...standing, location }) }
+    const at = sass ? indexAtOffset(sass, location.offset) : -1
+    const point = sass && at >= 0 ? { sass, index: at } : null
+    const standing = point ? standingAt(point, group, snapshotOf(dump, group.sample)) : UNKNOWN_STANDING
+    return { ...group, ...standing, location, point, index, wait: waitOf(dump, group, { ...standing, location }) }
   })
+  const waits = stood.map(({ wait }) => wait)
+  const roles = rolesOf(waits)
+  const parties = stood.map((each, index): Party => ({ ...each, role: roles[index]! }))
+  const { facts, gaps, deadlock } = whoWaits(dump, parties)
 
-  const waits = parties.map(({ wait }) => wait)
   const missing = parties.some(({ state }) => state === 'unknown') ? loaded.find((each) => each.missing)?.missing : null
   const kernels = [...new Set(waits.flatMap(({ kernel }) => kernel?.name ?? []))]
   const allWait = waits.every(({ state }) => state === 'blocked' || state === 'spinning')
   const outcome: Outcome = {
-    headline: { kind: 'threads', data: { kernels, allWait } },
-    facts: await whoWaits(dump, parties),
-    gaps: present([missing && gap('waitUndecoded', missing), gap('oneMoment', null)]),
+    headline: { kind: 'threads', data: { kernels, allWait, isDeadlock: deadlock === 'derived' } },
+    facts,
+    gaps: present([
+      missing && gap('waitUndecoded', missing),
+      ...gaps,
+      deadlock !== 'derived' && gap('oneMoment', null),
+    ]),
   }
   return { waits, outcome: lacksThreads ? inPart(outcome) : outcome }
 }

@@ -2,6 +2,7 @@ import type { Grid } from '../../../../parsers/cuda-core/device'
 import type { CudaDump } from '../../../../parsers/cuda-core/dump'
 import type { Lane } from '../../../../parsers/cuda-core/threads'
 import { remember } from '../../../../parsers/lazy'
+import { gridOf } from '../../../workspace/opened-dump'
 
 /** The threads of one launch that stand at one PC. */
 export interface ThreadGroup {
@@ -13,8 +14,8 @@ export interface ThreadGroup {
   diverged: number
   /** Those that the warp's scheduler holds until other lanes of the warp arrive. */
   heldForLanes: number
-  /** The blocks that have such threads, each by a number that is unique in the dump. */
-  blocks: Set<number>
+  /** The blocks that have such threads, each by a number that is unique in the dump, with one of those threads. */
+  blocks: Map<number, Lane>
 }
 
 /** CUDBGCBUThreadState: this and the states after it are the blocked ones. */
@@ -43,8 +44,9 @@ export function groupThreads(dump: CudaDump, onProgress: (done: number, total: n
               warps: 0,
               diverged: 0,
               heldForLanes: 0,
-              blocks: new Set(),
+              blocks: new Map(),
             }))
+          if (!lanesByGroup.has(group) && !group.blocks.has(blockNumber)) group.blocks.set(blockNumber, lane)
           lanesByGroup.set(group, (lanesByGroup.get(group) ?? 0) + 1)
           if (lane.state !== null && lane.state >= FIRST_BLOCKED_STATE && lane.state !== INVALID_STATE)
             group.heldForLanes++
@@ -52,7 +54,7 @@ export function groupThreads(dump: CudaDump, onProgress: (done: number, total: n
         for (const [each, lanes] of lanesByGroup) {
           each.threads += lanes
           each.warps++
-          each.blocks.add(blockNumber)
+
           if (lanesByGroup.size > 1) each.diverged += lanes
         }
       }
@@ -60,3 +62,6 @@ export function groupThreads(dump: CudaDump, onProgress: (done: number, total: n
   }
   return [...groups.values()].flatMap((byPc) => [...byPc.values()])
 }
+
+/** The same for the threads of one group, and for no others. */
+export const groupKey = ({ warp, pc }: Lane): string => `${warp.device.row.index} ${gridOf(warp)?.id} ${pc}`

@@ -1,0 +1,147 @@
+import { hex, littleEndian } from '../../../../parsers/bytes/hex'
+import type { Lane } from '../../../../parsers/cuda-core/threads'
+import { nextInstructions } from '../../../flow/paths'
+import { reachableFrom } from '../../../flow/solver'
+import { SHARED_OFFSET_MASK } from '../../../isa/abi'
+import { awaitedParityIn, readMbarrier, testsMbarrier } from '../../../isa/barriers'
+import { effectsOf } from '../../../isa/effects'
+import { type MemoryUse, memoryUsesOf } from '../../../isa/memory-uses'
+import { isPredicate } from '../../../isa/registers'
+import { addressTerms, resolveGeneric } from '../../../machine/addresses'
+import { argumentsOf } from '../../../machine/arguments'
+import type { CodePoint } from '../../../machine/history'
+import { operandAt, runOnward } from '../../../machine/run/onward'
+import type { Step } from '../../../machine/run/words'
+import { snapshotOf } from '../../../machine/snapshot'
+import { joinWords, type LaneSnapshot } from '../../../machine/values'
+import { placeText, type ValuePlace } from '../../../model/causes'
+import type { Mbarrier, Poll } from '../../../model/waits'
+import { gridOf, type OpenedDump } from '../../../workspace/opened-dump'
+import { argumentAt } from '../cause/origins'
+import { pointerArgument } from '../pointer-argument'
+import { awaitedBy, exitTest, onlyStaying } from './exit-test'
+import type { SpinLoop } from './spin-loops'
+
+/** Two rounds of the longest spin loop: the test of a value can come at the top of the next. */
+const MOST_STEPS = 600
+
+/** What a spinning thread reads, and what it waits to read. */
+export interface Polling {
+  lane: Lane
+  /** The instruction's index. */
+  index: number
+  /** True if the dump's memory shows that it will find what it waits for. */
+  isOver: boolean
+  poll: Poll | null
+  mbarrier: Mbarrier | null
+  place: ValuePlace | null
+  isShared: boolean
+  /** Whether any larger value will do as well. */
+  isLeast: boolean
+}
+
+/** What a lane's last read gave, if nothing in the loop has overwritten that on the way to where it stands. */
+function lastRead(
+  { sass, index: stop }: CodePoint,
+  poll: number,
+  { indices, polls }: SpinLoop,
+  snapshot: LaneSnapshot,
+): bigint | null {
+  const results = effectsOf(sass, poll).writes.filter((id) => !isPredicate(id))
+  const step = (at: number): number[] => nextInstructions(sass, at)
+  const since = reachableFrom(step(poll), step, (at) => at === stop || at === poll || !indices.has(at))
+  const isLost = [...since].some(
+    (at) => !polls.includes(at) && effectsOf(sass, at).writes.some((id) => results.includes(id)),
+  )
+  return isLost || results.length === 0 ? null : (joinWords(results.map((id) => snapshot.register(id)))?.value ?? null)
+}
+
+function mbarrierAt(snapshot: LaneSnapshot, address: bigint, parity: number | null): Mbarrier {
+  const bytes = snapshot.memory('shared', address, 8)
+  const unknown = { phase: null, expectedArrivals: null, pendingArrivals: null, pendingBytes: null }
+  return {
+    address: hex(address & SHARED_OFFSET_MASK),
+    awaitedParity: parity,
+    ...(bytes ? readMbarrier(littleEndian(bytes)) : unknown),
+  }
+}
+
+/** The element of an argument's array that lies at an address. */
+function placeOf(dump: OpenedDump, lane: Lane, step: Step, use: MemoryUse, address: bigint): ValuePlace | null {
+  const grid = gridOf(lane.warp)
+  const kernel = dump.kernelOf(grid)
+  const all = kernel && grid && step.sass.kind === 'kernel' ? argumentsOf(dump.workspace, kernel, grid) : []
+  const pointer = pointerArgument(step, addressTerms(step, use) ?? [], all)
+  if (!pointer?.value) return null
+  return {
+    ...argumentAt(all[pointer.index]!, pointer.field ?? 0).place,
+    elements: [Number((address - pointer.value) / BigInt(use.size))],
+  }
+}
+
+/** Runs lanes on round their loop, to see which place they poll and what would let them out. Null if none of them polls. */
+export function pollingOf(
+  dump: OpenedDump,
+  lanes: readonly Lane[],
+
+  from: CodePoint,
+  loop: SpinLoop,
+): Polling | null {
+  const run = runOnward(
+    dump,
+    lanes,
+    from,
+    from.index,
+    (index, steps) => steps.length < Math.min(MOST_STEPS, 3 * loop.indices.size) && loop.indices.has(index),
+  )
+  const { values } = run
+  const found = values.bounded(() =>
+    loop.polls
+      .flatMap((index) => run.steps.filter((step) => step.index === index && !step.isSkipped).slice(0, 1))
+      .flatMap((step) =>
+        lanes.filter(({ id }) => step.log.executes(step, id, values) === true).map((lane) => ({ step, lane })),
+      ),
+  )
+  const readings: Polling[] = []
+  for (const { step, lane } of found?.filter((each) => each.step === found[0]!.step) ?? []) {
+    const instruction = from.sass.instructions[step.index]!
+    const [use] = memoryUsesOf(instruction)
+    const address = use ? values.bounded(() => step.log.address(step, use, lane.id)(values)) : null
+    if (!use || address === null) return null
+    const snapshot = snapshotOf(dump, lane)
+    const isShared =
+      use.space === 'shared' || (use.space === 'generic' && resolveGeneric(lane.warp, address).space === 'shared')
+    const common = { lane, index: step.index, isShared, poll: null, mbarrier: null, place: null, isLeast: false }
+    if (testsMbarrier(instruction)) {
+      const word = values.bounded(() => operandAt(step, instruction.operands.at(-1)!, lane.id, values))
+      const mbarrier = mbarrierAt(snapshot, address, word === null ? null : awaitedParityIn(word))
+      return {
+        ...common,
+        mbarrier,
+        isOver: mbarrier.phase !== null && mbarrier.awaitedParity !== null && mbarrier.phase !== mbarrier.awaitedParity,
+      }
+    }
+    const bytes = snapshot.memory(use.space, address, use.size)
+    const test = values.bounded(() => exitTest(run, step, lane.id))
+    const read = use.size > 8 ? null : bytes ? littleEndian(bytes) : lastRead(from, step.index, loop, snapshot)
+    const seen = read ?? (test && values.bounded(() => onlyStaying(test)))
+    const { awaited = null, isLeast = false } = (test && values.bounded(() => awaitedBy(test, seen ?? 0n))) ?? {}
+    const isOver = test !== null && seen !== null && values.bounded(() => test.leaves(seen)) === true
+    const place = isShared ? null : placeOf(dump, lane, step, use, address)
+    const text = (value: bigint | null): string | null =>
+      value === null ? null : String(isLeast ? value : BigInt.asIntN(Math.max(32, 8 * use.size), value))
+    const where = isShared && use.space === 'generic' ? resolveGeneric(lane.warp, address).address : address
+    const poll = {
+      address: hex(where),
+      argument: place?.argument ?? null,
+      element: place?.elements[0] ?? null,
+      name: place && placeText(place),
+      seen: text(seen),
+      awaited: text(awaited),
+    }
+    readings.push({ ...common, poll, place, isLeast, isOver })
+    // Lanes that vote stay in the loop together, so the one that is still waiting is looked for.
+    if (!isOver) return readings.at(-1)!
+  }
+  return readings[0] ?? null
+}

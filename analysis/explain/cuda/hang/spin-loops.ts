@@ -1,0 +1,115 @@
+import { remember } from '../../../../parsers/lazy'
+import type { Instruction, SassFunction } from '../../../../parsers/sass/model'
+import { type Expression, expressionsOf, type Reaching, walkBack } from '../../../flow/expressions'
+import { nextInstructions } from '../../../flow/paths'
+import { reachableFrom } from '../../../flow/solver'
+import { testsMbarrier } from '../../../isa/barriers'
+import { endsThread } from '../../../isa/control'
+import { operandRoles } from '../../../isa/effects'
+import { memoryUsesOf } from '../../../isa/memory-uses'
+import type { Direction } from '../../../isa/opcode'
+import { memoryEffectOf } from '../../../isa/opcodes'
+
+/** A spin loop is short. Anything longer is taken to be doing work. */
+const LONGEST_SPIN = 256
+
+/** A read that can see another thread's write. */
+function isPoll(instruction: Instruction): boolean {
+  const { modifiers } = instruction
+  if (memoryEffectOf(instruction)?.kind === 'mbarrier') return testsMbarrier(instruction)
+  const [access] = memoryUsesOf(instruction)
+  if (!access || access.direction === 'write' || access.space === 'local') return false
+  return (
+    access.direction === 'atomic' ||
+    access.space === 'shared' ||
+    modifiers.some((each) => each === 'STRONG' || each === 'MMIO')
+  )
+}
+
+/** For each instruction near one, those that lead to it. */
+function waysFrom(sass: SassFunction, index: number): Map<number, number[]> {
+  const cameFrom = new Map<number, number[]>()
+  const distances = new Map([[index, 0]])
+  for (const [at, distance] of distances) {
+    if (distance >= LONGEST_SPIN) break
+    for (const next of nextInstructions(sass, at)) {
+      remember(cameFrom, next, () => []).push(at)
+      if (!distances.has(next)) distances.set(next, distance + 1)
+    }
+  }
+  return cameFrom
+}
+
+function shortestRound(sass: SassFunction, index: number, cameFrom = waysFrom(sass, index)): number[] | null {
+  return cameFrom.has(index) ? [...reachableFrom([index], (at) => cameFrom.get(at)!.slice(0, 1))] : null
+}
+
+/** The instructions of the tightest loop through one, if that is short. */
+function tightestLoop(sass: SassFunction, index: number): Set<number> | null {
+  const cameFrom = waysFrom(sass, index)
+  // The shortest way round gives the loop's extent, and other ways within that extent belong to it.
+  const shortest = shortestRound(sass, index, cameFrom)
+  if (!shortest) return null
+  const [first, last] = [Math.min(...shortest), Math.max(...shortest)]
+  const isCompact = last - first < LONGEST_SPIN
+  return isCompact
+    ? reachableFrom(
+        [index],
+        (at) => cameFrom.get(at) ?? [],
+        (at) => at < first || at > last,
+      )
+    : new Set(shortest)
+}
+
+/** The instructions in a loop that some values depend on, in any round. */
+function sourcesInLoop(loop: Set<number>, values: Reaching[]): number[] {
+  const inLoop = ({ index }: Expression): boolean => loop.has(index)
+  const found = walkBack(values, (expression) => (inLoop(expression) ? expression.inputs() : []))
+  return found.filter(inLoop).map(({ index }) => index)
+}
+
+/** Whether a poll's address is the same in each round: nothing that it is made of feeds back into itself. */
+function hasFixedAddress(sass: SassFunction, loop: Set<number>, poll: number): boolean {
+  const graph = expressionsOf(sass)
+  const address = operandRoles(sass, poll)?.[memoryUsesOf(sass.instructions[poll]!)[0]?.operand ?? -1]?.registers ?? []
+  return sourcesInLoop(loop, graph.inputsOf(poll, address)).every(
+    (index) => index !== poll && !sourcesInLoop(loop, graph.inputsOf(index)).includes(index),
+  )
+}
+
+/** A loop that reads one place until its value lets it out. */
+export interface SpinLoop {
+  indices: Set<number>
+  /** The reads that the way out depends on, the likeliest to be waited for first. */
+  polls: number[]
+}
+
+/** The spin loop that an instruction is in, if any. */
+export function spinLoopAt(sass: SassFunction, index: number): SpinLoop | null {
+  const loop = tightestLoop(sass, index)
+  if (!loop) return null
+  const graph = expressionsOf(sass)
+  const pollsBehind = (readers: number[]): number[] =>
+    sourcesInLoop(
+      loop,
+      readers.flatMap((at) => graph.inputsOf(at)),
+    ).filter((at) => isPoll(sass.instructions[at]!) && hasFixedAddress(sass, loop, at))
+  const isShared = (at: number, direction: Direction): boolean =>
+    memoryUsesOf(sass.instructions[at]!).some((use) => use.space === 'shared' && use.direction === direction)
+
+  const exits = [...loop].filter(
+    (at) => endsThread(sass.instructions[at]!) || nextInstructions(sass, at).some((next) => !loop.has(next)),
+  )
+  const direct = pollsBehind(exits)
+  // One thread can poll for its block, and pass on what it read through shared memory.
+  const relayed = direct.some((at) => isShared(at, 'read'))
+    ? pollsBehind([...loop].filter((at) => isShared(at, 'write'))).filter((at) => !isShared(at, 'read'))
+    : []
+  // A read that only some rounds make, as of a flag to give up, is not what is waited for.
+  const roundOf = (at: number): number => shortestRound(sass, at)?.length ?? Infinity
+  // A loop that writes shared memory itself can end its own wait on that.
+  const isRelay = relayed.length > 0 && direct.every((at) => isShared(at, 'read'))
+  const own = [...loop].some((at) => isShared(at, 'write')) ? direct.filter((at) => !isShared(at, 'read')) : direct
+  const polls = [...new Set(isRelay ? relayed : own)].sort((a, b) => roundOf(a) - roundOf(b) || a - b)
+  return polls.length > 0 ? { indices: loop, polls } : null
+}

@@ -1,0 +1,53 @@
+import { hex } from '../../../../parsers/bytes/hex'
+import type { Lane } from '../../../../parsers/cuda-core/threads'
+import { nextInstructions } from '../../../flow/paths'
+import { controlOf } from '../../../isa/opcodes'
+import type { CodePoint } from '../../../machine/history'
+import { runsStraightTo } from '../../../machine/run/routes'
+import { type ExplainedFault, fact } from '../../../model/facts'
+import { sourcePlace } from '../../../model/format'
+import type { CodeFunction } from '../../../workspace/code/catalog'
+import { framesAt } from '../../../workspace/code/frames'
+import type { OpenedDump } from '../../../workspace/opened-dump'
+import { pollingOf } from './polls'
+import { spinLoopAt } from './spin-loops'
+
+/** For a trap that ends a loop which has waited too long: what the loop was waiting for. */
+export function explainWatchdog(
+  dump: OpenedDump,
+  fault: ExplainedFault,
+  fn: CodeFunction,
+  { sass, index }: CodePoint,
+  lane: Lane,
+): Partial<ExplainedFault> | null {
+  const branches = sass.instructions.flatMap((instruction, at) => (controlOf(instruction) && at !== index ? at : []))
+  const ways = [index, ...branches].flatMap((at) => {
+    const next = nextInstructions(sass, at)
+    return at === index || next.some((each) => runsStraightTo(sass, each, index))
+      ? next.filter((each) => !runsStraightTo(sass, each, index))
+      : []
+  })
+  const loops = ways.flatMap((at) => {
+    const loop = spinLoopAt(sass, at)
+    return loop ? { at, loop } : []
+  })
+  // Several loops can share one trap, and then nothing tells which it was.
+  if (loops.length === 0 || loops.some(({ loop }) => loop.polls[0] !== loops[0]!.loop.polls[0])) return null
+  const polling = pollingOf(dump, [lane], { sass, index: loops[0]!.at }, loops[0]!.loop)
+  if (!polling) return null
+  const { poll, mbarrier, place, isShared, isLeast } = polling
+  const { offset } = sass.instructions[polling.index]!
+  const role = {
+    offset: hex(offset),
+    pc: null,
+    function: null,
+    source: sourcePlace(framesAt(dump.workspace, { fn, offset }).at(-1)!) || null,
+  }
+  const evidence = { kind: 'lane', warpId: fault.warpId!, lane: lane.id } as const
+  return {
+    poll,
+    facts: [
+      fact('gaveUp', 'derived', { role, mbarrier, poll: poll && { ...poll, place, isShared, isLeast } }, evidence),
+    ],
+  }
+}
