@@ -10,7 +10,7 @@ import { memorySource } from '../parsers/bytes/byte-source'
 import { InputError } from '../parsers/errors'
 import { hostServices } from '../src-main/host-code/host-services'
 import { nvdisasmDisassembler } from '../src-main/nvdisasm/nvdisasm'
-import { FILLERS, OPENINGS } from '../test/inputs/hostile-lines'
+import { FILLERS, OPENINGS } from '../test/helpers/hostile-lines'
 
 const folder = mkdtempSync(join(tmpdir(), 'faultline-bench-'))
 const HOSTILE_LINE_LENGTH = 60_000

@@ -1,4 +1,4 @@
-// The package's exports. Each is a promise that later releases keep, so test/library pins the list.
+// The package's exports. Each is a promise that later releases keep, so test/src-main/library.test.ts pins the list.
 
 export { type ByteSource, memorySource } from '../../parsers/bytes/byte-source'
 export { InputError, type InputErrorCode } from '../../parsers/errors'

@@ -9,7 +9,7 @@ import { combined, newFault } from '../../analysis/model/facts'
 import { inWords, wordFault } from '../../analysis/wording'
 import { memorySource } from '../../parsers/bytes/byte-source'
 import { MemoryMap } from '../../parsers/cuda-core/memory'
-import { assemble } from '../registers/assemble'
+import { assemble } from './assemble'
 
 // A crash from a few lines of SASS. One warp is run as a GPU would run it, and what it leaves is dressed as a dump.
 

@@ -1,0 +1,78 @@
+import { readFileSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { describe, expect, it } from 'vitest'
+import { inspect } from '../../../../analysis/tasks/inspect/inspect'
+import { fixturePath } from '../../../helpers/fixtures'
+import { temporaryFolder } from '../../../helpers/cli'
+import { workspaceOf } from '../../../helpers/workspace'
+
+const reportOf = async (dump, sources = fixturePath('src/programs')) =>
+  inspect(await workspaceOf([`${dump}.nvcudmp.xz`], { sources }))
+const said = ({ verdict }) => [verdict.headline, ...verdict.claims.map(({ text }) => text)].join('\n')
+
+describe('a hang in a whole program', () => {
+  it('is a deadlock where the holder of a lock waits for the lane that spins on it', async () => {
+    const text = said(await reportOf('programs/hang_warp_lock'))
+    expect(text).toMatch(/^Deadlock[^]*locks\[329\] is 1\. Thread \(77,0,0\).*Thread \(73,0,0\) holds that lock/)
+    expect(text).not.toContain('for the host')
+  })
+
+  it('is a deadlock where some lanes wait in a shuffle for others at a barrier', async () => {
+    const report = await reportOf('programs/hang_divergent_barrier')
+    expect(report.verdict.headline).toMatch(/^Deadlock/)
+    expect(report.waits.map(({ state }) => state)).toEqual(['blocked', 'blocked', 'blocked'])
+  })
+
+  it('is an endless loop where a NaN never passes its test', async () => {
+    const report = await reportOf('programs/hang_nan_newton')
+    expect(said(report)).toMatch(
+      /^An endless loop[^]*eccentricity\[77777\] is NaN\. Thread \(209,0,0\) of block \(303,0,0\)/,
+    )
+    expect(report.waits).toMatchObject([
+      { threads: 31, state: 'blocked' },
+      { threads: 1, state: 'running' },
+    ])
+  })
+})
+
+const PLANTED = fixturePath('../../bench/causes')
+
+it('names the float that was infinite before it became an index', async () => {
+  expect(said(await reportOf('programs/infinite_lookup', PLANTED))).toMatch(
+    /depths\[4711\] is Infinity, which became the largest integer/,
+  )
+})
+
+describe("a value's name", () => {
+  it("has the component of one of CUDA's vectors", async () => {
+    expect((await reportOf('programs/flow', PLANTED)).faults[0].cause.name).toBe('flow[9000].y')
+  })
+
+  it('has the member of a struct', async () => {
+    expect((await reportOf('programs/struct_of_pointers')).faults[0].cause).toMatchObject({
+      name: 'species[2].charge',
+      element: 10,
+    })
+    expect((await reportOf('planted/tree.full', fixturePath('../../bench/causes'))).faults[0].cause.name).toBe(
+      'nodes[6].right',
+    )
+  })
+
+  it('is not taken from a version of the source whose parameters the code belies', async () => {
+    const folder = temporaryFolder()
+    const source = readFileSync(fixturePath('src/programs/hang_warp_lock.cu'), 'utf8')
+    writeFileSync(join(folder, 'hang_warp_lock.cu'), source.replace('int* locks, int* sizes', 'int* sizes, int* locks'))
+    expect(said(await reportOf('programs/hang_warp_lock', folder))).toContain('Element 329 of argument 1 is 1')
+  })
+
+  it.each([
+    ["another block's shared memory", 'peer-shared', 37],
+    ['a copy that is partly filled with zeros', 'partial-copy', 5],
+  ])('is followed through %s', async (_, dump, element) => {
+    expect((await reportOf(`synthetic/${dump}`)).faults[0].cause).toMatchObject({
+      argument: 0,
+      element,
+      value: '268435456',
+    })
+  })
+})

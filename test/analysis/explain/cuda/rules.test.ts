@@ -1,0 +1,198 @@
+import { describe, expect, it } from 'vitest'
+import { withFindings } from '../../../../analysis/explain/findings'
+import { newCause } from '../../../../analysis/model/causes'
+import { newFault } from '../../../../analysis/model/facts'
+import { crashOf, hangOf } from '../../../helpers/simulated-dump'
+
+const ints = (valueOf = () => 1) => Int32Array.from({ length: 32 }, (_, nth) => valueOf(nth))
+const withOne = (value, others = 1) => ints((nth) => (nth === 5 ? value : others))
+const said = ({ claims }) => claims.map(({ text }) => text).join('\n')
+
+/** Loads `ids[threadIdx.x]` into R2, lets some code make an index of it in R3, and reads `table` there. */
+const gather = (index) => `
+  S2R R0, SR_TID.X; MOV R1, 0x4; IMAD.WIDE R4, R0, R1, $ids; LDG.E R2, desc[UR4][R4.64]
+  ${index}; IMAD.WIDE R6, R3, R1, $table; LDG.E R8, desc[UR4][R6.64]; EXIT`
+const COPY = 'MOV R3, R2'
+const SCALED = 'IMAD R3, R2, $stride, RZ'
+
+describe('a bad index', () => {
+  it('is preferred to its stride, unless one step of it already goes astray', async () => {
+    const causeWith = async (ids, stride) => (await crashOf(gather(SCALED), { ids, table: ints(), stride })).fault.cause
+    expect(await causeWith(withOne(9_000_000), 64)).toMatchObject({
+      name: 'ids[5]',
+      value: '9000000',
+      confidence: 'derived',
+    })
+    expect(await causeWith(withOne(3, 0), 9_000_000)).toMatchObject({ name: 'stride', confidence: 'derived' })
+  })
+
+  it('is only suspected beside a larger factor that would mend the address too', async () => {
+    const { fault } = await crashOf(gather(SCALED), { ids: withOne(700), table: ints(), stride: 4096 })
+    expect(fault.cause).toMatchObject({ name: 'ids[5]', confidence: 'suspected' })
+  })
+
+  it('is only suspected where a sound value in its place would leave the fault', async () => {
+    const { fault } = await crashOf(gather('IADD3 R3, R2, $first, RZ'), {
+      ids: ints(() => 9_000_000),
+      table: ints(),
+      first: 1_000_000,
+    })
+    expect(fault.cause).toMatchObject({ kind: 'index', confidence: 'suspected' })
+  })
+
+  it('is never surer than its lane', async () => {
+    const light = async (table) =>
+      (await crashOf(gather(COPY), { ids: withOne(2 ** 30), table }, { isFull: false })).fault
+    // Lanes that loaded something other than zeros cannot have faulted, which leaves one.
+    expect(await light(ints())).toMatchObject({
+      lane: 5,
+      access: { confidence: 'derived' },
+      cause: { confidence: 'derived' },
+    })
+    expect(await light(ints(() => 0))).toMatchObject({
+      lane: 5,
+      access: { confidence: 'suspected' },
+      cause: { confidence: 'suspected' },
+    })
+  })
+
+  it('is not made up of two floats that lie side by side', async () => {
+    const ids = Float32Array.from({ length: 32 }, (_, nth) => (nth === 0 ? 9_000_000 : 1))
+    const code = `MOV R1, 0x4; IMAD.WIDE R4, RZ, R1, $ids; LDG.E R2, desc[UR4][R4.64]; LDG.E R9, desc[UR4][R4.64+0x4]
+      F2I.TRUNC.NTZ R3, R2; F2I.TRUNC.NTZ R10, R9; IADD3 R3, R3, R10, RZ
+      IMAD.WIDE R6, R3, R1, $table; LDG.E R8, desc[UR4][R6.64]; EXIT`
+    const { cause } = (await crashOf(code, { ids, table: ints() })).fault
+    expect([cause.name, Number(cause.value)]).toEqual(['ids[0]', 9_000_000])
+  })
+
+  it('is called a likely mark for padding if it is the largest integer', async () => {
+    expect(said((await crashOf(gather(COPY), { ids: withOne(0x7fffffff), table: ints() })).fault)).toMatch(
+      /largest 32-bit integer.*padding/,
+    )
+  })
+
+  it.each([
+    [true, { value: 'Infinity', confidence: 'derived' }],
+    [false, { value: null, confidence: 'suspected' }],
+  ])('is traced to the float that no integer can hold, with its register kept: %s', async (isKept, expected) => {
+    const ids = Float32Array.from({ length: 32 }, (_, nth) => (nth === 5 ? Infinity : nth))
+    const code = gather(`F2I.FLOOR.NTZ R3, R2; IADD3 R3, R3, 0x1, RZ; ${isKept ? 'NOP' : 'MOV R2, RZ'}`)
+    const { fault } = await crashOf(code, { ids, table: ints() }, { isFull: isKept })
+    expect(fault.cause).toMatchObject({ kind: 'index', name: 'ids[5]', ...expected })
+    expect(said(fault)).toMatch(/became the largest integer/)
+    expect(said(fault)).not.toMatch(/wrapped|unsigned/)
+  })
+})
+
+describe('a coordinate that runs past its buffer', () => {
+  /** Each block reads 32 rows of `table`, whose mapping holds 128. */
+  const rows = (before, after = 'NOP') => `
+    S2R R0, SR_TID.X; S2R R2, SR_CTAID.X; LEA R2, R2, R0, 0x5; ${before}
+    IMAD R3, R2, $stride, RZ; MOV R1, 0x4; IMAD.WIDE R6, R3, R1, $table; LDG.E R8, desc[UR4][R6.64]; ${after}; EXIT`
+  const TEST = 'ISETP.GE.AND P0, PT, R2, $count, PT; @P0 EXIT'
+  const given = { table: ints(), stride: 4096 }
+
+  it('is the last block, where nothing tests it', async () => {
+    const { fault } = await crashOf(rows('NOP'), given, { block: 4 })
+    expect(fault.cause).toMatchObject({
+      kind: 'extent',
+      name: 'blockIdx.x',
+      value: '4',
+      bound: null,
+      confidence: 'derived',
+    })
+  })
+
+  it('is not blamed where the block before it would fault too', async () => {
+    expect((await crashOf(rows('NOP'), given, { block: 9 })).fault.cause).toBeNull()
+  })
+
+  it('has passed a bound that the kernel tests only later', async () => {
+    const { fault } = await crashOf(rows('NOP', TEST), { ...given, count: 120 }, { block: 4, blocks: 9 })
+    expect(fault.cause).toMatchObject({ kind: 'extent', bound: '120' })
+    expect(said(fault)).toMatch(/is 128, which is not below count = 120.*mask is missing/)
+  })
+
+  it('is no cause where a test let it pass, and that limit is named', async () => {
+    const { fault } = await crashOf(rows(TEST), { ...given, count: 500 }, { block: 4 })
+    expect(fault.cause).toBeNull()
+    expect(said(fault)).toMatch(/its limit, from count = 500/)
+  })
+})
+
+describe('a wrap of 32 bits', () => {
+  it('is the cause where the offset was meant to be that large', async () => {
+    const { fault } = await crashOf(
+      gather('IMAD R3, R0, $stride, RZ; IMAD R3, R3, $stride, RZ'),
+      { ids: ints(), table: ints(), stride: 50_000 },
+      { isFull: false, warps: 64 },
+    )
+    expect(fault.cause).toMatchObject({ kind: 'overflow' })
+  })
+
+  it('is not seen in the lower half of a 64-bit sum', async () => {
+    const indexedWith = async (lower, upper) =>
+      (
+        await crashOf(
+          `S2R R0, SR_TID.X; MOV R1, 0x4; ${lower}; ${upper}; IMAD.WIDE R6, RZ, R1, $table; LEA R12, P1, R10, R6, 0x2
+          LEA.HI.X R13, R10, R7, R11, 0x2, P1; LDG.E R8, desc[UR4][R12.64]; EXIT`,
+          { table: ints() },
+        )
+      ).fault.cause?.kind
+    expect(await indexedWith('IADD3 R10, R0, -0x40, RZ', 'MOV R11, RZ')).toBe('overflow')
+    expect(await indexedWith('IADD3 R10, P0, R0, -0x40, RZ', 'IADD3.X R11, RZ, RZ, RZ, P0, !PT')).not.toBe('overflow')
+  })
+})
+
+describe('a finding on the faulting instruction', () => {
+  const faultAt = (instruction, cause = null) => ({
+    ...newFault('illegal-address', 'dump'),
+    functionId: '0.0',
+    offset: '0x40',
+    instruction,
+    cause,
+  })
+  const finding = (register) => [
+    {
+      rule: 'undefined-register',
+      severity: 'error',
+      functionId: '0.0',
+      offsets: ['0x40'],
+      registers: [register],
+      message: '',
+    },
+  ]
+  const STORE = 'STG.E desc[UR4][R2.64], R7'
+
+  it('is the cause only if it explains the fault', () => {
+    expect(withFindings(faultAt(STORE), finding('R3')).cause).toMatchObject({ kind: 'miscompile' })
+    expect(withFindings(faultAt(STORE), finding('R7')).cause).toBeNull()
+  })
+
+  it('gives way to a cause that running the code has confirmed', () => {
+    const kindWith = (confidence) =>
+      withFindings(faultAt(STORE, newCause('index', confidence, null)), finding('R3')).cause.kind
+    expect([kindWith('derived'), kindWith('suspected')]).toEqual(['index', 'miscompile'])
+  })
+})
+
+describe('a loop that is still running', () => {
+  const loop = (advance, relation = 'LT') =>
+    `MOV R2, RZ; top:; ${advance}; ISETP.${relation}.AND P0, PT, R2, $count, PT; @P0 BRA >top; EXIT`
+  const told = async (code, count) => (await hangOf(code, { count }, 31)).map(({ text }) => text).join('\n')
+
+  it('has its rounds counted', async () => {
+    // Ten rounds of three instructions have been made.
+    expect(await told(loop('IADD3 R2, R2, 0x4, RZ'), 4_000_000)).toMatch(/at most 999,98\d rounds left/)
+    expect(await told(loop('IADD3 R2, R2, 0x1, RZ', 'NE'), -1)).toMatch(/at most 4,294,967,28\d rounds left/)
+  })
+
+  it('can never end if a round changes nothing', async () => {
+    expect(await told(loop('IMAD R2, R2, 0x2, RZ'), 100)).toMatch(/can never leave the loop/)
+  })
+
+  it('is not called endless where memory decides', async () => {
+    const code = `MOV R4, $flag; MOV R5, $flag+4; top:; LDG.E R2, desc[UR4][R4.64]; ISETP.EQ.AND P0, PT, R2, 0x1, PT; @P0 BRA >top; EXIT`
+    expect((await hangOf(code, { flag: ints() }, 30)).map(({ text }) => text).join()).not.toMatch(/never|rounds left/)
+  })
+})
