@@ -1,4 +1,4 @@
-// Learns the decoder's tables from what nvdisasm prints. docs/decoder.md explains the method.
+// Learns the decoder's tables from what nvdisasm prints. docs/decoder-tables.md explains the method.
 import { createHash } from 'node:crypto'
 import { createReadStream, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { basename, join } from 'node:path'

@@ -1,4 +1,4 @@
-// Coverage-guided fuzzing of every input format, through the whole engine. docs/limits.md has the method.
+// Coverage-guided fuzzing of every input format, through the whole engine. docs/fuzzing.md has the method.
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'

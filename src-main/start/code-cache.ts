@@ -6,10 +6,13 @@ import { readBytecode, saveBytecode } from './bytecode-file'
 
 type ModuleBody = (exports: object, require: unknown, module: object, filename: string, dirname: string) => void
 
-/** Each takes some milliseconds to load, in every thread, and a short run needs none. */
+/** Each of these modules takes some milliseconds to load, in every thread, and a short run needs none. */
 const LOADED_ON_USE = new Set(['node:crypto', 'node:child_process', 'node:fs/promises'])
 
-/** Runs a built program with the bytecode that V8 made for it during the build, which shortens every start. */
+/**
+ * Runs a built program with the bytecode that V8 made for it during the build, which shortens every start. The bytecode
+ * is valid only on the Node that built it. Any option given to V8 makes Node refuse it too, which costs about 150 ms.
+ */
 export function runWithCodeCache(program: string, label: string): void {
   const requireOther = createRequire(program)
   const modules = new Map<string, { exports: object }>()
@@ -22,7 +25,7 @@ export function runWithCodeCache(program: string, label: string): void {
     const cacheFile = `${file}.${label}.bytecode`
     const code = readFileSync(file)
     const source = `(function (exports, require, module, __filename, __dirname) {${code.toString()}\n})`
-    // The name goes into the bytecode, which must not tell where it was built. A mere slice would bring the whole path.
+    // The name goes into the bytecode, which must not tell where it was built. A sliced string would keep the whole path.
     const filename = Buffer.from(basename(file)).toString()
     const script = new Script(source, { filename, cachedData: readBytecode(cacheFile, code) })
     // By the end, the functions that were called have been compiled too.
