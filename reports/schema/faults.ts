@@ -48,7 +48,7 @@ const frame = fields<Faults.Frame>()({
   file: maybeText,
   line: maybeNumber,
   text: maybeText,
-  inlined: flag,
+  inlined: flag.describe('Whether this frame was inlined into the next'),
   functionId: maybeText,
   offset: maybeHex,
 }).meta({ id: 'Frame' })
@@ -72,7 +72,7 @@ const hostFrame = fields<Faults.HostFrame>()({
   file: maybeText,
   line: maybeNumber,
   text: maybeText.optional(),
-  isOwn: flag.optional(),
+  isOwn: flag.optional().describe("In a record, whether this is the user's code and not a library's"),
 }).meta({ id: 'HostFrame' })
 
 const buffer = fields<Faults.KernelBuffer>()({
@@ -82,7 +82,7 @@ const buffer = fields<Faults.KernelBuffer>()({
   size: number,
   tensor: maybeText,
   allocatedAt: z.array(hostFrame),
-  freedAt: z.array(hostFrame),
+  freedAt: z.array(hostFrame).describe('Empty unless the buffer was freed too early'),
 }).meta({ id: 'KernelBuffer' })
 
 const cause = fields<Cause>()({
@@ -107,11 +107,11 @@ const tensorMap = fields<TensorMap>()({
   elementType: maybeText,
   base: hex,
   dims: z.array(number),
-  strides: z.array(number),
+  strides: z.array(number).describe('In bytes'),
   box: z.array(number).nullable(),
   coordinates: z.array(number).nullable(),
-  touched: z.tuple([hex, hex]).nullable(),
-}).meta({ id: 'TensorMap' })
+  touched: z.tuple([hex, hex]).nullable().describe('The first and the last byte that the copy touches'),
+}).meta({ id: 'TensorMap', description: 'A TMA descriptor and where it lies. Its lists are innermost first.' })
 
 const operand = fields<Faults.OperandValue>()({
   name: text,
@@ -123,7 +123,10 @@ const operand = fields<Faults.OperandValue>()({
 const access = fields<Faults.Access>()({
   address: maybeHex,
   size: maybeNumber,
-  space: z.enum(['global', 'shared', 'local', 'constant', 'generic', 'tensor']).nullable(),
+  space: z
+    .enum(['global', 'shared', 'local', 'constant', 'generic', 'tensor'])
+    .nullable()
+    .describe('generic is an address whose space could not be resolved'),
   direction: z.enum(['read', 'write', 'atomic']).nullable(),
   argument: maybeNumber,
   confidence: confidence.nullable(),
@@ -133,7 +136,7 @@ const lane = fields<Faults.LaneAccess>()({
   lane: number,
   thread: dim3,
   address: maybeHex,
-  addressHigh: maybeHex,
+  addressHigh: maybeHex.describe('The upper 32 bits, where only they survive'),
   status: z.enum(['culprit', 'fine', 'idle', 'unknown']),
 })
 
@@ -147,23 +150,27 @@ const poll = fields<Poll>()({
 }).meta({ id: 'Poll' })
 
 export const fault = fields<Faults.Fault>()({
-  kind: z.enum(Object.keys(FAULT_TITLES) as Faults.FaultKind[]),
+  kind: z
+    .enum(Object.keys(FAULT_TITLES) as Faults.FaultKind[])
+    .describe('out-of-range-address is in shared or local memory'),
   exception: maybeText,
   input: text,
-  source: z.enum([
-    'dump',
-    'mudmp',
-    'host-core',
-    'sanitizer',
-    'cuda-gdb',
-    'driver',
-    'assert',
-    'printf',
-    'xid',
-    'mtgpu',
-    'runtime',
-    'user',
-  ]),
+  source: z
+    .enum([
+      'dump',
+      'mudmp',
+      'host-core',
+      'sanitizer',
+      'cuda-gdb',
+      'driver',
+      'assert',
+      'printf',
+      'xid',
+      'mtgpu',
+      'runtime',
+      'user',
+    ])
+    .describe('printf is a line that the kernel printed, and user a place that --pc named'),
   count: number,
   kernel: kernel.nullable(),
   launch: launch.nullable(),
@@ -181,7 +188,7 @@ export const fault = fields<Faults.Fault>()({
   thread: dim3.nullable(),
   warpId: maybeText,
   lane: maybeNumber,
-  divergedLanes: maybeNumber,
+  divergedLanes: maybeNumber.describe('How many lanes of the warp were not running with the rest'),
   access: access.nullable(),
   lanes: z.array(lane),
   operands: z.array(operand),
@@ -195,7 +202,11 @@ export const fault = fields<Faults.Fault>()({
   poll: poll.nullable().default(null),
   device: fields<Faults.DeviceName>()({ id: number, pciBus: number }).nullable().default(null),
   hostFrames: z.array(hostFrame).default([]),
-  launchedFrom: fields<Faults.LaunchSite>()({ frame: hostFrame, isBackward: flag, confidence })
+  launchedFrom: fields<Faults.LaunchSite>()({
+    frame: hostFrame,
+    isBackward: flag.describe('If true, frame and hostFrames are of the forward call'),
+    confidence,
+  })
     .nullable()
     .default(null),
   buffers: z.array(buffer).default([]),
@@ -222,7 +233,7 @@ export const wait = fields<Wait>()({
   waitingOn: maybeText,
   waitingOnOffset: maybeHex,
   frames: z.array(frame),
-  divergedThreads: maybeNumber,
+  divergedThreads: maybeNumber.describe('How many of the threads are in a warp that is split'),
   barrier: fields<BarrierWait>()({ id: number, expected: number, arrived: number }).nullable().default(null),
   mbarrier: fields<Mbarrier>()({
     address: hex,

@@ -24,7 +24,7 @@ const witness = fields<Findings.Witness>()({
   arguments: z.array(text),
   thread: dim3,
   blockIndex: dim3,
-  reads: z.array(z.looseObject({ name: text, value: hex })),
+  reads: z.array(z.looseObject({ name: text, value: hex })).describe('Memory that the thread read'),
   ptxLine: maybeNumber,
   source: z.looseObject({ file: maybeText, line: number }).nullable(),
   kind: z.enum(['value', 'address', 'trap']),
@@ -59,20 +59,25 @@ const policy = fields<Findings.PolicyUse>()({
   instruction: text,
   policy: maybeText,
   status: z.enum(['paired', 'broken', 'unknown']),
-  fraction: maybeNumber,
-  secondary: maybeText,
-  isRange: flag.nullable(),
-  value: maybeHex,
+  fraction: maybeNumber.describe(
+    'The share of accesses that get the policy. ptxas rounds up to sixteenths, so 0.3 shows as 0.3125.',
+  ),
+  secondary: maybeText.describe('evict_first, if the other accesses get that'),
+  isRange: flag.nullable().describe('Whether the policy is from createpolicy.range'),
+  value: maybeHex.describe('The 64-bit descriptor, if it is a constant'),
   origin: z.enum(['constant', 'parameter', 'computed']).nullable(),
-  argument: maybeNumber,
-  builtAt: z.array(hex),
+  argument: maybeNumber.describe('The index of the parameter that is the policy. A listing does not record it.'),
+  builtAt: z.array(hex).describe('The instructions that give the descriptor its value'),
   ptx: fields<Findings.PolicyInPtx>()({
     module: text,
-    createdAt: z.array(number),
-    usedAt: z.array(number),
+    createdAt: z.array(number).describe('The PTX lines that may create the policy'),
+    usedAt: z.array(number).describe('The PTX lines that may be this access'),
     source: z.looseObject({ file: maybeText, line: number }).nullable(),
   }).nullable(),
-}).meta({ id: 'PolicyUse' })
+}).meta({
+  id: 'PolicyUse',
+  description: 'An access with a cache policy. A broken one describes the policy that was meant.',
+})
 
 const diffLine = fields<DiffLine>()({ offset: hex, text }).meta({ id: 'DiffLine' })
 const diffSide = fields<DiffSide>()({
@@ -121,22 +126,24 @@ export const reportSchema = fields<Report & { scope?: AuditScope }>()({
   waits: z.array(wait),
   mudmp: z.array(mudmpRecord).optional(),
   hostCrashes: z.array(hostCrash).optional(),
-  hostSignal: text.optional(),
+  hostSignal: text.optional().describe('With no fault, the signal that a log says the host process got'),
   findings: z.array(finding),
   policies: z.array(policy),
   coverage: fields<Findings.Coverage>()({
     functions: number,
     instructions: number,
     unknownInstructions: number,
-    unanalysedFunctions: number.default(0),
+    unanalysedFunctions: number
+      .default(0)
+      .describe('Fragments, code before sm_70, and code that is mostly not decoded'),
   }),
   checks: z.array(fields<Findings.CheckRun>()({ rule: text, blindSpots: z.array(text) })),
   scope: fields<AuditScope>()({
-    modules: number,
-    identicalFunctions: number,
-    uncheckedFunctions: number,
-    otherEntries: number,
-    unrelatedFiles: number,
+    modules: number.describe('Cubins and listings with selected functions'),
+    identicalFunctions: number.describe('Functions with the code of an earlier one; coverage includes them'),
+    uncheckedFunctions: number.describe('Functions that could not be disassembled; warnings says why'),
+    otherEntries: number.describe('Fatbin entries that are neither cubin nor PTX, such as LTO IR'),
+    unrelatedFiles: number.describe('Files without GPU code'),
   }).optional(),
   notes: z.array(placedNote).optional(),
   diffs: z.array(functionDiff).optional(),

@@ -22,7 +22,7 @@ export const captureCommand: Command = {
   usage: '-- COMMAND…',
   summary: 'Run a program with GPU dumps switched on, then inspect what it left',
   options: {
-    full: { help: 'Dump GPU memory too, which takes as much disk as the program has allocated' },
+    full: { help: 'Dump GPU memory even if over 1 GiB is in use, which takes as much disk' },
     blocking: { help: 'Make each launch wait for its kernel, so that the Python stack names the launch' },
     'no-record': { help: 'Do not load the recorder, which ties a fault to the lines of the program' },
     'hang-after': {

@@ -12,7 +12,7 @@ export const diffCommand: Command = {
     bad: { value: 'TEXT', help: 'The bad function, likewise' },
     ...EXPORT_OPTIONS,
     format: { value: 'FORMAT', help: "text, json, markdown or html; by default text, or what -o's name ends in" },
-    include: { value: 'WHAT', multiple: true, help: '"names" keeps home folders, user and host names' },
+    include: { value: 'WHAT', multiple: true, help: '"names" keeps folders and host names' },
     ...NVDISASM_OPTION,
   },
   async run(invocation) {
