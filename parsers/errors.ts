@@ -19,7 +19,7 @@ export class InputError extends Error {
 
 const MOST_LOSSES_LISTED = 8
 
-/** What could not be read of an input whose parts fail one by one. */
+/** Collects the parts of an input that could not be read, so that the other parts stay usable. */
 export class Losses {
   private readonly messages = new Set<string>()
 

@@ -19,7 +19,7 @@ export interface Connection<Api> {
   onProgress: (listener: (progress: Progress) => void) => () => void
   /** Rejects every pending call with the code `cancelled`. The inputs stay open. */
   cancel: () => void
-  /** For a transport that has closed: rejects every pending and later call with the code `disconnected`. */
+  /** Call this when the transport has closed. It rejects every pending and later call with the code `disconnected`. */
   disconnect(message: string): void
 }
 
@@ -56,7 +56,7 @@ export function connect<Api>(transport: Transport): Connection<Api> {
     if (frame[0] === Channel.progress) for (const listener of progressListeners) listener(frameValue(frame) as Progress)
   })
   return {
-    // Without `then`, it is not mistaken for a promise.
+    // The proxy has no `then`, so that it is not mistaken for a promise.
     engine: new Proxy(
       {},
       { get: (_, name: string) => (name === 'then' ? undefined : (...args: unknown[]) => call(name, args)) },

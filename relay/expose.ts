@@ -2,7 +2,9 @@ import { expose } from 'comlink'
 import { decodeValue, encodeValue } from './codec'
 import { endpointOver, type Failure, type Reply, type Transport } from './frames'
 
-/** Comlink follows any property path that it is sent. From such an object, none leads anywhere. */
+/**
+ * Comlink follows any property path that it is sent, so this makes an object from which no path leads to a prototype.
+ */
 function deadEnd<T extends object>(target: T, members: object = {}): T {
   for (const key of Reflect.ownKeys(target)) Reflect.deleteProperty(target, key)
   return Object.freeze(Object.assign(Object.setPrototypeOf(target, null) as T, members))

@@ -23,7 +23,10 @@ export type Channel = (typeof Channel)[keyof typeof Channel]
 export interface Stop {
   code: 'cancelled' | 'engine-died' | 'disconnected'
   message: string
-  /** How many calls the host had received by then. Later ones go to the next worker. Null if there will be none. */
+  /**
+   * How many calls the host had received when the worker stopped. Later calls go to the next worker. Null if there will
+   * be no next worker.
+   */
   calls: number | null
 }
 

@@ -26,12 +26,12 @@ const MOST_EXHIBITS = 24
 /** A function that a report is about. */
 export interface Exhibit extends FunctionPlace {
   codeHash: string
-  /** Null in a dump, whose cubins the loader has changed, and for a listing. */
+  /** Null for a listing, and for a dump's cubin, which the loader has changed. */
   cubinHash: string | null
   ptxas: string | null
-  /** The input that holds its machine code, if NVIDIA's tools can read that as a binary. */
+  /** The input that holds the machine code, if NVIDIA's tools can read that input as a binary. */
   binary: string | null
-  /** Without the padding at its end. Empty if there is no instruction text. */
+  /** The instructions, without the padding at the end. Empty if there is no instruction text. */
   lines: DiffLine[]
   ptx: string | null
 }
@@ -42,7 +42,7 @@ export interface Dossier {
   exhibits: Exhibit[]
   /** The names of the functions near the report's, if those are to be hidden. */
   neighbours?: string[]
-  /** Faultline's. */
+  /** The version of Faultline. */
   version: string
   include: Inclusions
 }
@@ -61,7 +61,10 @@ export function functionsOf({ catalog }: Workspace, report: Report, most: number
     )
 }
 
-/** A note or a log can name what the report does not: the other functions of a module, and those that were inlined. */
+/**
+ * Lists further function names to hide. A note or a log can name functions that the report does not: others of the same
+ * module, and inlined ones.
+ */
 export function neighboursOf(workspace: Workspace, report: Report, { hidesKernels }: Inclusions): string[] {
   const functions = hidesKernels ? functionsOf(workspace, report, MOST_EXHIBITS) : []
   const inModules = [...new Set(functions.map(({ module }) => module))].flatMap((module) => module.functions())
@@ -97,7 +100,7 @@ export async function exhibitsOf(workspace: Workspace, report: Report, sha256: S
   return Promise.all(exhibits)
 }
 
-/** The dossier as it may be shared, and the redactor that made it so, for the check of what is written from it. */
+/** Gives the redacted dossier, and the redactor that must then check whatever is written from it. */
 export function redactDossier(dossier: Dossier, identity: Identity): [Dossier, Redactor] {
   const { include } = dossier
   const report = withhold(dossier.report, include)

@@ -9,7 +9,7 @@ export interface NewSection extends Pick<Section, 'nameOffset' | 'type' | 'addre
   bytes: Uint8Array
   flags?: number
   alignment?: number
-  /** For a section that takes room only in memory. */
+  /** The size of a section that takes room in memory but not in the file. */
   size?: number
 }
 
@@ -17,7 +17,9 @@ export interface NewSegment {
   type: number
   flags: number
   alignment: number
-  /** By their places in the list of sections. Null for the segment that is the table of segments itself. */
+  /**
+   * The segment's sections, by their indices in the list. Null for the segment that is the table of segments itself.
+   */
   sections: number[] | null
 }
 
@@ -82,7 +84,7 @@ export function writeElf(
   return file
 }
 
-/** A table of strings that is filled as they are asked for. */
+/** A string table that grows as strings are asked for. */
 export class StringTable {
   private readonly offsets = new Map<string, number>([['', 0]])
   private size = 1

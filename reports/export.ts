@@ -43,7 +43,9 @@ function summaryOf(result: Result, isBrief = false): Passage[] {
   return 'scope' in result ? auditSummary(result) : inspectionSummary(result, isBrief)
 }
 
-/** As it is, with nothing redacted. `page` gives what Markdown and HTML show, where that is more than the summary. */
+/**
+ * Renders a result with nothing redacted. `page` gives what Markdown and HTML show, if that is more than the summary.
+ */
 export function render(
   result: Result,
   format: Exclude<Format, 'sarif'>,
@@ -75,7 +77,7 @@ export function renderExport(dossier: Dossier, format: Format, identity: Identit
   )
 }
 
-/** For a result that is no report of a crash or an audit. */
+/** Exports a result that is not the report of a crash or an audit, such as a triage or a diff. */
 export function renderOtherExport(
   result: Result,
   format: Exclude<Format, 'sarif'>,

@@ -15,7 +15,7 @@ export interface Inclusions {
   memory: boolean
   /** Lines of source files, and PTX. */
   source: boolean
-  /** These go the other way: they are left in unless the user hides them. */
+  /** The fields from here on work the other way round: these things go in unless the user hides them. */
   hidesKernels?: boolean
   hiddenWords?: string[]
   /** With `hidesKernels`: the functions that an earlier save of the same case hid, which the inputs may no longer name. */
@@ -24,14 +24,14 @@ export interface Inclusions {
   keepsRelativePaths?: boolean
 }
 
-/** Of the machine that makes the export. */
+/** The names that identify the machine and the user who make the export. */
 export interface Identity {
   home: string
   user: string
   host: string
 }
 
-/** Private names that what is shared may hold, though its report does not. */
+/** Private names that the shared files may hold although their report does not. */
 export interface OtherNames {
   paths?: readonly string[]
   functions?: readonly string[]
@@ -46,9 +46,9 @@ const LEFT_OUT = 'left out'
 /** Where an instruction names a symbol: `` `(name) ``, `32@lo(name)` and `<name+16>`. */
 const SYMBOL_IN_INSTRUCTION = /(?<=[(<]).*(?=[)>])/
 
-/** All text that is shared passes through one of these, and each finished file through its `check`. */
+/** All shared text passes through a redactor, and each finished file through its `check`. */
 export class Redactor {
-  /** The names of the functions that it knows of, for a later save to hide again. */
+  /** The names of all the functions that the redactor knows, for a later save to hide again. */
   readonly functions: string[]
   private readonly secrets: Secrets[]
   private readonly folders: Folders | null
@@ -56,7 +56,7 @@ export class Redactor {
   private readonly symbols = new Map<string, string>()
   private readonly takenSymbols = new Set<string>()
 
-  /** It learns the private names from `subject`, which is plain data with the fields that `privacy/fields.ts` lists. */
+  /** Learns the private names from `subject`, which is plain data with the fields that `privacy/fields.ts` lists. */
   constructor(
     private readonly include: Inclusions,
     { home, host, user }: Identity,
@@ -94,7 +94,7 @@ export class Redactor {
     return rest.reduce((name, each) => each.remove(name), this.folders?.nameOf(path) ?? path)
   }
 
-  /** For a name in a cubin or in PTX. Names that differ stay different. */
+  /** Redacts a name in a cubin or in PTX. Names that differ stay different. */
   symbol(name: string): string {
     return remember(this.symbols, name, () => {
       const wanted = this.functionName(name)
@@ -130,7 +130,7 @@ export class Redactor {
   /** Writes data that has been redacted, and checks the result. */
   written<T>(name: string, data: T, write: (data: T) => string): string {
     const contents = write(data)
-    // What is still there when no text of the data has it comes from the format.
+    // The data is written again with its secrets crossed out. Whatever still appears then comes from the format itself.
     const crossedOut = (text: string, kind: FieldKind): string => {
       const cross = (part: string): string => this.secrets.reduce((rest, { known }) => rest.replace(known, '?'), part)
       if (kind === 'instruction') return text.replace(SYMBOL_IN_INSTRUCTION, cross)

@@ -34,7 +34,7 @@ function expand(form: string): string[] {
     )
 }
 
-/** On one line, so that the line of an error names the kernel. */
+/** Each kernel is written on one line, so that the line number of an error identifies it. */
 function kernel(statement: string, id: number): string {
   const [before, after]: [string[], string[]] = [[], []]
   let count = 0

@@ -19,7 +19,10 @@ export const recorderSources = (): string[] => recorderFiles().filter((path) => 
 export const LANGUAGE_FLAGS = ['-std=gnu11', '-D_GNU_SOURCE=1', '-include', 'recorder/glibc.h']
 export const WARNING_FLAGS = ['-Wall', '-Wextra', '-Wno-unused-parameter']
 
-/** Everything but the sources and the output. Before glibc 2.34, the two libraries hold functions that it calls. */
+/**
+ * All of the compiler's arguments but the sources and the output. Before glibc 2.34, the two libraries hold functions
+ * that the recorder calls.
+ */
 export const LIBRARY_FLAGS = [
   ...LANGUAGE_FLAGS,
   ...'-shared -fPIC -fvisibility=hidden -ftls-model=initial-exec -Wl,--no-as-needed'.split(' '),
@@ -36,7 +39,7 @@ export function buildRecorder(folder: string): void {
   const args = ['-O2', '-fno-plt', '-Wl,--strip-debug', ...LIBRARY_FLAGS, ...recorderSources()]
   const hash = createHash('sha256').update(JSON.stringify([COMPILER, args]))
   for (const path of recorderFiles()) hash.update(readFileSync(path))
-  // Compiling it takes as long as all the rest of the build.
+  // The result is cached, since compiling the recorder takes as long as all the rest of the build.
   const cached = join(CACHE, `recorder-${hash.digest('hex').slice(0, 16)}.so`)
   if (!existsSync(cached)) {
     mkdirSync(CACHE, { recursive: true })

@@ -45,7 +45,7 @@ async function walkJourney(page: Page): Promise<void> {
   await page.getByText('Copied.').waitFor()
 }
 
-/** The other place is a server of this script's own, which counts its visitors. */
+/** The page is made to try a server that this script runs, which counts its visitors. */
 async function tryToLeave(page: Page): Promise<void> {
   let visits = 0
   const server = createServer((_request, response) => response.end(String(++visits))).listen(0, '127.0.0.1')

@@ -7,7 +7,7 @@ import type { Launch } from '../src-main/server/launch'
 import { connect } from '../relay/connect'
 import type { EngineApi } from '../src-main/engine/api'
 
-/** In the example `gather`. */
+/** The faulting instruction of the example `gather`. */
 export const FAULT = 'LDG.E R6, desc[UR4][R6.64]'
 
 /** Does what the page does: fetches its script, and has the engine explain what it was started with. */

@@ -10,7 +10,7 @@ const LEAST_AGREEMENT = 0.9999
 
 interface BlindSpot {
   description: string
-  /** Whether nvdisasm's word on this register of this instruction is set aside. The other registers still count. */
+  /** Whether nvdisasm's mark on this register of this instruction is ignored. The other registers still count. */
   covers(instruction: Instruction, difference: Difference, arch: number): boolean
 }
 

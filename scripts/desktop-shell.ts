@@ -8,7 +8,7 @@ import { setTimeout as delay } from 'node:timers/promises'
 import type { Locator, Page } from 'playwright-core'
 
 const FIXTURES = new URL('../test/fixtures/', import.meta.url)
-/** For a window of the system's to take the keyboard, which nothing announces. */
+/** A system dialog gets this long to take the keyboard, since nothing announces that it has. */
 const SETTLE_MS = 1500
 
 const inputs = (page: Page): Locator => page.getByRole('region', { name: 'Inputs', exact: true })
@@ -49,7 +49,7 @@ export async function dropAndReload(page: Page): Promise<void> {
 const xdotool = (...words: string[]): string =>
   execFileSync('xdotool', words, { encoding: 'utf8', timeout: 30_000 }).trim()
 
-/** There may be no window manager to give it the keyboard. */
+/** Gives a window the keyboard, since there may be no window manager to do so. */
 async function focusWindow(title: string): Promise<string> {
   const [id] = xdotool('search', '--sync', '--onlyvisible', '--name', title).split('\n')
   await delay(SETTLE_MS)
@@ -70,7 +70,7 @@ async function untilWritten(path: string): Promise<void> {
   assert.ok(existsSync(path), `${path} was not written`)
 }
 
-/** With xdotool, under X. */
+/** Drives the menu and the dialogs with xdotool, so it needs X. */
 export async function tryMenuAndDialogs(page: Page): Promise<void> {
   const folder = folderWith('dumps/misaligned.nvcudmp.xz', 'chosen.nvcudmp.xz')
   const window = await focusWindow('Faultline$')
@@ -85,7 +85,7 @@ export async function tryMenuAndDialogs(page: Page): Promise<void> {
   await answerDialog('^Open files', join(folder, 'chosen.nvcudmp.xz'))
   await page.getByRole('heading', { name: /^Misaligned address/ }).waitFor()
 
-  // Neither is told a folder, so both must start in the one that the file came from.
+  // Neither dialog is told a folder, so both must start in the one that the file came from.
   await page.getByRole('tab', { name: 'Report' }).click()
   await page.getByRole('button', { name: 'Save…' }).click()
   await answerDialog('^Save the export', null)

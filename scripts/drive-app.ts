@@ -11,11 +11,11 @@ const ROOT = fileURLToPath(new URL('..', import.meta.url))
 
 export interface Served {
   url: string
-  /** All that it has written to standard error. */
+  /** All that the server has written to standard error. */
   stderr: () => string
-  /** Interrupts it, and returns its exit status. */
+  /** Interrupts the server, and returns its exit status. */
   stop: () => Promise<number | null>
-  /** Gives it no chance to finish what it is doing. */
+  /** Kills the server, with no chance to finish what it is doing. */
   kill: () => Promise<unknown>
 }
 

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs'
 
 const read = (path: string): string => readFileSync(new URL(`../${path}`, import.meta.url), 'utf8')
 
-/** Every launcher runs this before Node, to note what capture is to give to the program. */
+/** Every launcher runs this script before Node, to note what capture must pass on to the program. */
 const NOTE = read('src-main/capture/inherited/note.sh')
 
 /**
@@ -14,7 +14,10 @@ export function commandHeader(platform: NodeJS.Platform): string {
   return `#!/bin/sh\n':' //; : '\n/* '\n${NOTE}exec node -- "$0" "$@"\n*/\n`
 }
 
-/** For the wheel and the archive. `home` is where the rest lies, from the folder above the launcher's own. */
+/**
+ * The launcher of the wheel and the archive. `home` is the path of their other files, from the folder above the
+ * launcher's own.
+ */
 export function bundledLauncher(home: string): string {
   return read('packaging/faultline.sh')
     .replace('@HOME@', home)

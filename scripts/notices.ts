@@ -7,7 +7,7 @@ const read = (path: string): string => readFileSync(path, 'utf8')
 const installed = (file: string): string => read(`node_modules/${file}`)
 const openingComment = (file: string): string => /\/\*![^]*?\*\//.exec(installed(file))![0]
 
-/** By a pattern for the bundled module or the shipped file that needs them, the notices by name. */
+/** Maps a pattern for a bundled module or a shipped file to the notices that it needs, by name. */
 const NOTICES: [RegExp, () => Record<string, string>][] = [
   [
     /capstone\.wasm$/,
@@ -21,7 +21,7 @@ const NOTICES: [RegExp, () => Record<string, string>][] = [
     }),
   ],
   [/xz-decompress\.js$/, () => ({ 'xz-decompress': openingComment('xz-decompress/dist/package/xz-decompress.js') })],
-  // It is MIT-licensed by the author of xxhashjs, and has no licence file of its own.
+  // This package is MIT-licensed by the author of xxhashjs, and has no licence file of its own.
   [
     /cuint\/lib\/uint64\.js$/,
     () => ({ cuint: `Copyright (C) 2013, Pierre Curto\n\n${installed('xxhashjs/LICENSE')}` }),
@@ -36,7 +36,7 @@ const NOTICES: [RegExp, () => Record<string, string>][] = [
   ],
 ]
 
-/** Vite gathers each package's own licence. Compiled code and fonts are someone else's work besides. */
+/** Vite gathers each package's own licence, but compiled code and fonts hold other people's work too. */
 const FOREIGN_FILE = /\.(?:wasm|node|ttf|otf|woff2?)$/
 /** A package's copy of another's code opens with that one's licence. */
 const BANNER = /^\/\*! @license (\S+)/

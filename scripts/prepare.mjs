@@ -31,5 +31,5 @@ node(process.env.npm_execpath, 'run', '--silent', '--global=false', '--location=
 
 rmSync('out/types', { recursive: true, force: true })
 node('node_modules/typescript/bin/tsc', '-p', 'tsconfig.library.json')
-// They describe a CommonJS bundle, and their imports have no extensions, which only CommonJS allows.
+// The types describe a CommonJS bundle, and their imports have no extensions, which only CommonJS allows.
 writeFileSync('out/types/package.json', '{ "type": "commonjs" }\n')

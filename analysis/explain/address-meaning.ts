@@ -11,13 +11,13 @@ export interface Extent {
   end: bigint
 }
 
-/** What a bad global address can be set against. Each part is optional. */
+/** What is known about the memory around a bad global address. Each part is optional. */
 export interface Surroundings {
   /** The pointer that the address was made from. */
   base?: BaseName & { value: bigint }
   /** The memory that is known to be valid. */
   valid?: readonly Extent[]
-  /** What to call one of those, such as "mapping" or "allocation". */
+  /** What to call one of the `valid` extents, such as "mapping" or "allocation". */
   noun?: string
 }
 
@@ -25,7 +25,7 @@ function contains({ start, end }: Extent, address: bigint): boolean {
   return address >= start && address < end
 }
 
-/** The patterns that mixing 32-bit and 64-bit arithmetic leaves. */
+/** Recognises the addresses that come from mixing 32-bit and 64-bit arithmetic. */
 function widthFact(address: bigint, { base, valid = [], noun = 'mapping' }: Surroundings): Fact | null {
   const home = base ? valid.filter((extent) => contains(extent, base.value)) : valid
   if (address < WORD_RANGE && !base) {
@@ -34,7 +34,7 @@ function widthFact(address: bigint, { base, valid = [], noun = 'mapping' }: Surr
       .find((each) => home.some((extent) => contains(extent, each)))
     return whole ? fact('cutPointer', 'suspected', { whole }) : null
   }
-  // Without the base's extent, only a small remainder is a telling one.
+  // If the base's buffer is unknown, only an address that would have landed close to the base counts.
   const extents = home.length > 0 ? home : base?.value ? [{ start: base.value, end: base.value + NULL_PAGE_END }] : []
   for (const extent of extents) {
     const remainder = BigInt.asUintN(32, address - extent.start)

@@ -17,7 +17,7 @@ export function helperFacts({ kind, frames, thread, source }: ExplainedFault): F
 
   const operation = maskedOperationIn(frames[0]?.function ?? null)
   if (!operation || kind !== 'illegal-instruction') return []
-  // Only the sanitizer names the very thread, and without the block's shape only one in its first row has a known lane.
+  // Only the sanitizer names the exact thread. Without the block's shape, its lane is known only if its y and z are 0.
   const lane = source === 'sanitizer' && thread?.[1] === 0 && thread[2] === 0 ? thread[0] % WARP_SIZE : null
   return [fact('maskLacksLane', 'suspected', { operation, caller: callerIn(frames), lane })]
 }

@@ -13,12 +13,12 @@ export interface Explanation {
   faults: ExplainedFault[]
   waits: Wait[]
   environment: Partial<Environment>
-  /** It counts only if no input has a fault. Its `wait` evidence counts within this explanation's `waits`. */
+  /** The outcome counts only if no input has a fault. Its `wait` evidence indexes this explanation's `waits`. */
   outcome: Outcome | null
   warnings: string[]
-  /** What it adds to the first fault, whichever input that is from. */
+  /** What this input adds to the first fault, whichever input that fault is from. */
   context?: Partial<ExplainedFault>
-  /** These are added to the first fault too, from every input. */
+  /** These facts are added to the first fault too. Unlike `context`, they are taken from every input. */
   besideFault?: Fact[]
   mudmp?: MudmpRecord[]
   hostCrash?: HostCrash
@@ -31,7 +31,7 @@ export interface InspectOptions {
   pc?: string
   /** Such as `sm_90`: the architecture that ran. */
   arch?: string
-  /** Among a fault's `candidates`. */
+  /** The functions that the user chose from a fault's `candidates`. */
   choose?: FunctionId[]
 }
 

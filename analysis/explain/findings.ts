@@ -9,7 +9,7 @@ import type { Wait } from '../model/waits'
 export function withFindings(fault: ExplainedFault, findings: readonly Finding[]): ExplainedFault {
   const facts = findingsOnFault(fault, findings)
   const [first] = facts
-  // A witness is a run too, and shows that the PTX makes nothing bad of the values that another cause would blame.
+  // A witness comes from running the code too. It shows that the PTX handles the values that another cause would blame.
   const isWitnessed = findings.some(({ witness, functionId }) => witness && functionId === fault.functionId)
   if (
     !first ||
@@ -29,7 +29,8 @@ function explains({ rule, registers }: Finding, { kind, instruction }: Explained
   if (rule === 'misaligned-stack') return kind === 'misaligned-address' || kind === 'other'
   if (!ADDRESS_FAULTS.includes(kind) || ['cache-policy', 'wrong-value'].includes(rule) || !instruction) return true
   if (rule === 'unconverged-warp') return false
-  // Garbage that is only stored is no bad address. A pair of registers is spelled by its lower one.
+  // An unset register explains a bad address only if it is part of that address. A pair is spelled by its lower
+  // register.
   const inBrackets: string[] =
     instruction
       .match(/\[[^\]]*\]/g)

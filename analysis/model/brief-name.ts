@@ -10,12 +10,12 @@ const COMMON =
   /^(?:at|native|c10|std|cute|cutlass|thrust|cub|detail|anonymous|namespace|array|tuple|const|unsigned|signed|void|true|false|bool|char|short|int|long|float|double|lambda|operator|TensorIterator\w*|OffsetCalculator|gpu_kernel\w*|launch_\w+|C|Layout|Half|BFloat16)$/
 
 const RETURN_TYPE = /^(?:[\w:]+[*&]* )+/
-/** The second is nvcc's, round static functions. */
+/** The second alternative is the scope that nvcc puts around static functions. */
 const UNNAMED_SCOPE = /\(anonymous namespace\)::|\b_INTERNAL_\w*::/g
 
 /** A C++ name cut down to what tells it from its siblings: `elementwise_kernel<…CUDAFunctor_add…>`. */
 export function briefName(whole: string): string {
-  // Numba spells its version and its options into such tags.
+  // Numba puts its version and its options into ABI tags, which are dropped.
   const name = whole.replace(/\[abi:\w*\]/g, '')
   if (name.length <= LONGEST_WHOLE) return name
   const plain = name.replace(RETURN_TYPE, '').replace(UNNAMED_SCOPE, '')

@@ -7,12 +7,15 @@ export type Failure = (typeof FAILURES)[number]
 
 /** One PTX text, built by one ptxas at one level. */
 export interface Build {
-  /** Its version, such as `13.0.88`. */
+  /** The version of ptxas, such as `13.0.88`. */
   ptxas: string
   /** 3 for `-O3`. */
   level: number
   findings: Finding[]
-  /** Why it was not built or not checked. Its `findings` then say nothing. If it was not built, it starts with its `Failure`. */
+  /**
+   * Why the PTX was not built, or the build not checked. `findings` then mean nothing. If it was not built, this starts
+   * with the `Failure`.
+   */
   error: string | null
 }
 

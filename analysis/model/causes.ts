@@ -19,15 +19,17 @@ export const CAUSE_KINDS = [
 export interface Cause {
   kind: (typeof CAUSE_KINDS)[number]
   confidence: Confidence
-  /** As source would spell it: `block_tables[89]`, `p.in_stride`. An argument with no known name is `arg4`. */
+  /**
+   * The value as source would spell it: `block_tables[89]`, `p.in_stride`. An argument with no known name is `arg4`.
+   */
   name: string | null
   /** Hex for a pointer, otherwise decimal. */
   value: string | null
-  /** What an assert compared it with. */
+  /** The bound that an assert compared the value with. */
   bound: string | null
   /** The argument that is the value, or that points to the array holding it. */
   argument: number | null
-  /** Where in that argument, if it is a struct. */
+  /** The byte offset in that argument, if the argument is a struct. */
   byte: number | null
   /** The value's index in that array, counted in its own width. */
   element: number | null
@@ -39,9 +41,9 @@ export interface Cause {
   frames: HostFrame[]
 }
 
-/** What a TMA copy went by. Lists are innermost first. */
+/** The descriptor of a TMA copy. Its lists are innermost first. */
 export interface TensorMap {
-  /** Of the map itself. */
+  /** The address of the descriptor itself. */
   address: Hex | null
   /** Where the map lies among the arguments, if it does. */
   argument: number | null
@@ -62,13 +64,13 @@ export interface TensorMap {
 /** Where a value of the program lies: a root, and the elements that lead on from it. */
 export interface ValuePlace {
   argument: number | null
-  /** Where in that argument, if it is a struct. */
+  /** The byte offset in that argument, if the argument is a struct. */
   byte: number | null
-  /** Of the root: an argument, a field, a variable of the module, or such as `blockIdx.x`. */
+  /** The name of the root: an argument, a field, a variable of the module, or a built-in such as `blockIdx.x`. */
   name: string | null
-  /** One for each load on the way. Null where it is not known. */
+  /** The index of each load on the way from the root, or null for one that is unknown. */
   elements: (number | null)[]
-  /** For each of those that is a member of a struct, how source spells that step: `[2].charge`, `->next`. */
+  /** For each load of a struct's member, how the source spells that step: `[2].charge`, `->next`. */
   members?: (string | null)[]
 }
 
@@ -117,7 +119,7 @@ export function fieldsToShow(
     .filter(({ isCause }, nth) => isCause || nth < most)
 }
 
-/** A formula in pieces that join to it again. Every second one, from the first, is a name or a number. */
+/** Splits a formula into terms and operators, which alternate. The even pieces are names or numbers. */
 export const formulaPieces = (formula: string): string[] => formula.split(/( [-+×] \(?(?:- )?|\)$)/)
 
 /** The values of the program that a cause speaks of: the one to fix first, then the rest of its address. */

@@ -6,7 +6,7 @@ export type Confidence = 'recorded' | 'derived' | 'suspected'
 /** Names a function among the inputs of one run. It is opaque, and means nothing in another run. */
 export type FunctionId = string
 
-/** Names a warp among the inputs of one run, likewise. */
+/** Names a warp among the inputs of one run. It is opaque too. */
 export type WarpId = string
 
 export type Evidence =
@@ -25,7 +25,7 @@ export interface Claim {
   text: string
   confidence: Confidence
   evidence: Evidence[]
-  /** True where the cause is known, and this is only evidence for it or background. */
+  /** True if the cause is known, and this claim is only evidence for it or background. */
   isDetail?: boolean
 }
 
@@ -33,9 +33,9 @@ export interface Claim {
 export interface Unknown {
   what: string
   because: string
-  /** How to capture it next time, as a sentence. */
+  /** A sentence on how to capture the missing information next time. */
   remedy: string | null
-  /** True where the cause is known, and does not depend on this. */
+  /** True if the cause is known, and does not depend on this unknown. */
   isDetail?: boolean
 }
 
@@ -71,7 +71,7 @@ export function idsIn(value: unknown): { functions: FunctionId[]; warps: WarpId[
   return { functions: [...functions], warps: [...warps] }
 }
 
-/** Both kinds of id start with a number: that of the module, or of the input. */
+/** Changes the number that an id starts with: the module's for a function, and the input's for a warp. */
 export function withFirstNumber(id: string, change: (first: number) => number): string {
   return id.replace(/^\d+/, (first) => String(change(Number(first))))
 }

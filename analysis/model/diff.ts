@@ -4,9 +4,9 @@ import type { Finding, FunctionPlace } from './findings'
 export interface DiffSide extends FunctionPlace {
   ptxas: string | null
   codeHash: string
-  /** Without the padding at its end. */
+  /** How many instructions the function has, without the padding at its end. */
   instructions: number
-  /** Those that the other side does not have. */
+  /** The findings that the other side does not have. */
   ownFindings: Finding[]
 }
 
@@ -33,7 +33,7 @@ export interface FunctionDiff {
   good: DiffSide
   bad: DiffSide
   headline: string
-  /** Every instruction of both, in order. */
+  /** Every instruction of both functions, in order. */
   rows: DiffRow[]
 }
 

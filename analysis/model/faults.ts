@@ -37,7 +37,7 @@ export interface Frame {
   line: number | null
   /** The line's text, if the file was found. */
   text: string | null
-  /** True if it was inlined into the next frame, and so shares its instruction. */
+  /** True if this frame was inlined into the next, and so shares its instruction. */
   inlined: boolean
   functionId: FunctionId | null
   offset: Hex | null
@@ -45,9 +45,9 @@ export interface Frame {
 
 export interface ExcerptLine {
   offset: Hex
-  /** Null if it could not be decoded. */
+  /** Null if the instruction could not be decoded. */
   text: string | null
-  /** As they lie in memory; null if the input has no machine code. */
+  /** The instruction's bytes as they lie in memory. Null if the input has no machine code. */
   bytes: string | null
 }
 
@@ -60,7 +60,7 @@ export interface Access {
   direction: 'read' | 'write' | 'atomic' | null
   /** The index of the argument that the address was made from. */
   argument: number | null
-  /** Of the address. */
+  /** How sure the address is. */
   confidence: Confidence | null
 }
 
@@ -75,18 +75,18 @@ export interface ArgumentField {
 
 export interface Argument {
   index: number
-  /** From the source. */
+  /** The parameter's name in the source. */
   name: string | null
   type: string | null
   /** In bytes. */
   size: number | null
-  /** In constant bank 0. */
+  /** The argument's offset in constant bank 0. */
   offset: Hex | null
-  /** Its bits as one little-endian number. */
+  /** The argument's bits as one little-endian number. */
   value: Hex | null
-  /** The value as its type reads. */
+  /** The value, printed according to its type. */
   text: string | null
-  /** Empty unless it is a struct. */
+  /** Empty unless the argument is a struct. */
   fields: ArgumentField[]
   confidence: Confidence | null
 }
@@ -98,7 +98,7 @@ export interface OperandValue {
   value: Hex | null
   /** Null if the value is unknown. */
   confidence: Confidence | null
-  /** How it was recovered, or why it could not be. */
+  /** How the value was recovered, or why it could not be. */
   note: string | null
 }
 
@@ -117,7 +117,7 @@ export interface LaneAccess {
 export interface SliceStep {
   offset: Hex
   text: string
-  /** What it produced for the culprit. */
+  /** The values that the instruction produced in the culprit's lane. */
   results: OperandValue[]
 }
 
@@ -149,7 +149,7 @@ export interface Candidate extends FunctionPlace {
 }
 
 export interface DeviceName {
-  /** As the process numbers it. */
+  /** The device's number within the process. */
   id: number
   pciBus: number
 }
@@ -165,7 +165,7 @@ export interface HostFrame extends Pick<Frame, 'function' | 'file' | 'line'> {
 /** The user's own line that launched a kernel. Where several launches fit the fault, it is only `suspected`. */
 export interface LaunchSite {
   frame: HostFrame
-  /** True if autograd launched it, for the backward pass of that line. */
+  /** True if autograd launched the kernel, for the backward pass of that line. */
   isBackward: boolean
   confidence: Confidence
 }
@@ -192,30 +192,30 @@ export interface HostStep {
   frames: HostFrame[]
 }
 
-/** What one of a kernel's pointers leads into, as a record has it. Its lists are stacks, innermost first. */
+/** The buffer that one of a kernel's pointers points into, from a record. Its lists are stacks, innermost first. */
 export interface KernelBuffer {
   argument: number
   /** Where the pointer lies in that argument, if it is a struct. */
   byte: number | null
   /** The address at which the buffer starts. The kernel's pointer may point further into it. */
   address: Hex
-  /** In bytes. For a tensor whose shape is not known, it is that of its block, which PyTorch rounds up. */
+  /** The size in bytes. For a tensor whose shape is unknown, this is the size of its block, which PyTorch rounds up. */
   size: number
-  /** Such as `int64[4, 64]`: the tensor that it was made as. A view may give it another shape or type. */
+  /** The tensor's type and shape when it was made, such as `int64[4, 64]`. A view may differ in both. */
   tensor: string | null
   allocatedAt: HostFrame[]
-  /** Empty unless it was freed too early for this launch. */
+  /** Empty unless the buffer was freed too early for this launch. */
   freedAt: HostFrame[]
 }
 
-/** One distinct site. */
+/** A fault at one distinct place in the code. */
 export interface Fault {
   kind: FaultKind
-  /** What to call it, where the name of its kind would mislead. */
+  /** What to call the fault, if the name of its kind would mislead. */
   title: string | null
   /** How sure it is that the GPU, its firmware or its links failed, and not the kernel. Null if nothing speaks for that. */
   machine: Confidence | null
-  /** The input's own name for it. */
+  /** The input's own name for the fault. */
   exception: string | null
   input: string
   source: FaultSource
@@ -234,7 +234,7 @@ export interface Fault {
   currentOffset: Hex | null
   instruction: string | null
   bytes: string | null
-  /** Of the faulting instruction or, if that is unknown, of where the warp stood. Innermost first. */
+  /** The frames of the faulting instruction or, if that is unknown, of where the warp stood. Innermost first. */
   frames: Frame[]
   /** The instructions around that same place. */
   excerpt: ExcerptLine[]
@@ -252,15 +252,18 @@ export interface Fault {
   arguments: Argument[]
   cause: Cause | null
   tensorMap: TensorMap | null
-  /** For a trap out of a loop that waited. */
+  /** Set if the fault is a trap out of a loop that was waiting. */
   poll: Poll | null
   device: DeviceName | null
-  /** Innermost first. With a record, the stack of the launch itself. From a log, of where the error was met. */
+  /**
+   * The host's stack, innermost first. A record gives that of the launch, and a log that of where the error was
+   * noticed.
+   */
   hostFrames: HostFrame[]
-  /** These three need a record. */
+  /** This field and the next two need a record. */
   launchedFrom: LaunchSite | null
   buffers: KernelBuffer[]
-  /** In the order in which they happened. */
+  /** The steps are in the order in which they happened. */
   hostSteps: HostStep[]
   /** Empty unless several functions fit, and none has been chosen. */
   candidates: Candidate[]

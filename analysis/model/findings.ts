@@ -18,7 +18,7 @@ export interface FunctionPlace {
   module: string
 }
 
-/** One per rule and cause, not per instruction. */
+/** There is one finding for each rule and cause, however many instructions it touches. */
 export interface Finding extends FunctionPlace {
   rule: string
   severity: Severity
@@ -42,12 +42,12 @@ export interface Witness {
   cluster: Dim3 | null
   /** In hex. A struct is given only by its size, since in a dump it can hold the user's data. */
   arguments: string[]
-  /** The thread that shows it, and its block. */
+  /** The thread that shows the difference, and its block. */
   thread: Dim3
   blockIndex: Dim3
   /** The first few words of memory that the result is computed from. */
   reads: { name: string; value: Hex }[]
-  /** Where the two part or, failing that, where it shows. */
+  /** The PTX line where the two runs part or, if that is unknown, where the difference shows. */
   ptxLine: number | null
   source: { file: string | null; line: number } | null
   /** What `expected` and `got` are: the word that ends up in memory, or the address of an access. Both are null for a trap. */
@@ -59,11 +59,11 @@ export interface Witness {
 /** What came of running a kernel's PTX beside its SASS. `same` is no proof. */
 export interface Verified extends FunctionPlace {
   outcome: 'same' | 'differs' | 'unchecked'
-  /** Why it is unchecked, or what `same` leaves out. */
+  /** Why the kernel is unchecked, or what `same` leaves out. */
   reason: string | null
   /** How many SASS instructions the kernel has, not counting the padding at its end. */
   instructions: number
-  /** How many of them ran in a launch on which both sides agreed, and how many such launches there were. */
+  /** How many of those instructions ran in a launch on which both sides agreed. `launches` counts such launches. */
   covered: number
   launches: number
 }
@@ -87,16 +87,16 @@ export interface PolicyUse extends FunctionPlace {
   status: 'paired' | 'broken' | 'unknown'
   /** The share of accesses that get `policy`, in sixteenths. */
   fraction: number | null
-  /** What the others get, unless it is `evict_unchanged`. */
+  /** The policy of the other accesses, unless it is `evict_unchanged`. */
   secondary: string | null
-  /** True if an address range, not a fraction, decides. */
+  /** True if an address range, and not a fraction, decides which accesses get the policy. */
   isRange: boolean | null
   /** The 64-bit descriptor. */
   value: Hex | null
   origin: 'constant' | 'parameter' | 'computed' | null
-  /** The index of the kernel argument that it comes from. */
+  /** The index of the kernel argument that the descriptor comes from. */
   argument: number | null
-  /** The instructions that give it its value. */
+  /** The instructions that give the descriptor its value. */
   builtAt: Hex[]
   ptx: PolicyInPtx | null
 }
@@ -105,7 +105,7 @@ export interface Coverage {
   functions: number
   instructions: number
   unknownInstructions: number
-  /** Among `functions`: fragments, code before sm_70, and code that is mostly not decoded. */
+  /** How many of `functions` are fragments, code before sm_70, or code that is mostly not decoded. */
   unanalysedFunctions: number
 }
 

@@ -85,7 +85,7 @@ export function policyText(use: PolicyUse): string {
   return `${policy}${share}${secondary ? `, else ${secondary}` : ''}`
 }
 
-/** To three figures: `45.8 GiB`. */
+/** A size to three significant figures, such as `45.8 GiB`. */
 export function roughSize(bytes: bigint): string {
   const power = Math.min(5, Math.floor(Math.log2(Math.max(1, Number(bytes))) / 10))
   const amount = Number((Number(bytes) / 1024 ** power).toPrecision(3))

@@ -9,17 +9,17 @@ const INSTALLED =
 const JULIA = /[/\\](?:\.julia[/\\]packages|julia[/\\](?:base|stdlib))[/\\]|^\.[/\\].*\.jl$/
 /** What Inductor, FX and nvcc write, and what packages fetch into a cache. */
 const GENERATED = /\/\.cache\/|torchinductor|inductor_cache|torch_compile_cache|^<eval_with_key>|\/tmpxft_/
-/** The packages that only pass a call on to the GPU. Their lines say less than that of the model which calls them. */
+/** These packages only pass a call on to the GPU, so their lines say less than those of the model that calls them. */
 const DISPATCHERS =
   /-packages[/\\](?:torch|triton|numba|numba_cuda|cupy|cuda|jax|jaxlib)[/\\]|[/\\]lib[/\\]python[\d.]+[/\\](?!site-|dist-)|^</
 
 export const isLibraryPath = (path: string): boolean => [INSTALLED, JULIA, GENERATED].some((each) => each.test(path))
 
-/** Where the program asked for something. */
+/** The place in the host program that asked for a launch, a copy or an allocation. */
 export interface HostSite {
   /** Innermost first. */
   frames: HostFrame[]
-  /** True if it was autograd that asked, for the backward pass of the call that `frames` has. */
+  /** True if autograd made the request, in the backward pass of the call in `frames`. */
   isBackward: boolean
   /** True if the user's line was found by a search of the source, for want of debug info. */
   isGuessed?: boolean
@@ -33,8 +33,8 @@ export function libraryFrame(frames: readonly HostFrame[]): HostFrame | null {
 }
 
 /**
- * The frames to name for a stack: the user's innermost line and, since that is often in a helper, the line that led to
- * it. A program that is all in packages gets the line of one.
+ * The frames to name for a stack: the user's innermost line and, since that is often in a helper, the line that called
+ * it. If the whole program is in packages, a package's line is named.
  */
 export function namedFrames(frames: readonly HostFrame[]): HostFrame[] {
   const [own, ...callers] = frames.filter(({ isOwn }) => isOwn)
@@ -43,7 +43,9 @@ export function namedFrames(frames: readonly HostFrame[]): HostFrame[] {
   return first ? (caller ? [first, caller] : [first]) : []
 }
 
-/** What a report keeps of a stack that is not the launch's own: the frames that it may name, innermost first. */
+/**
+ * The frames that a report keeps of any stack but the launch's own, innermost first. They are those that it may name.
+ */
 export function keptFrames(frames: readonly HostFrame[]): HostFrame[] {
   const kept = [libraryFrame(frames), ...namedFrames(frames)]
   return frames.filter((frame) => kept.includes(frame))

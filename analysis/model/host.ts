@@ -13,7 +13,7 @@ export interface HostMapping {
   permissions: string | null
   /** Null for anonymous memory, where JIT code lives. */
   file: string | null
-  /** Of the PC, in that file. */
+  /** The PC's offset in that file. */
   fileOffset: Hex | null
 }
 
@@ -27,13 +27,13 @@ export interface HostCrash {
   threads: number
   signal: { number: number; name: string; /** Such as `FPE_INTDIV`. */ code: string | null; address: Hex | null }
   pc: Hex
-  /** That holds the PC. */
+  /** The mapping that holds the PC. */
   mapping: HostMapping | null
   /** The file that symbols and lines came from. */
   binary: string | null
-  /** Demangled, with the PC's distance from its start. */
+  /** The demangled symbol, with the PC's distance from its start. */
   symbol: { name: string; offset: Hex } | null
   registers: { name: string; value: Hex }[]
-  /** Around the PC. */
+  /** The instructions around the PC. */
   instructions: HostInstruction[]
 }

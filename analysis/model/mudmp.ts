@@ -7,22 +7,22 @@ export type { Stream, StreamCommand, StreamWait } from '../../parsers/mudmp/stre
 /** A pointer among the arguments that an address lies at or shortly after. */
 export interface PointerMatch {
   argument: number
-  /** In bytes, if the pointer is inside a struct. */
+  /** The pointer's offset in bytes, if it is inside a struct. */
   fieldOffset: number | null
   pointer: Hex
-  /** In bytes. */
+  /** How many bytes the address lies after the pointer. */
   distance: number
 }
 
 export interface MmuFault {
   line: number
   core: number
-  /** It seems to be rounded down to 16 bytes. */
+  /** The MMU seems to round the address down to 16 bytes. */
   address: Hex
   direction: 'read' | 'write'
   /** The level of the page table that had no entry. */
   level: string | null
-  /** The nearest; several if they are equally near. */
+  /** The nearest pointer, or several if they are equally near. */
   matches: PointerMatch[]
 }
 
@@ -33,14 +33,14 @@ export interface WaveGroup {
   /** The slot's PC less the kernel's base. Null where the dump gives only slots. */
   offset: Hex | null
   pc: Hex | null
-  /** It does not hold for every wave of the group. */
+  /** The dump gives one status for a group, which does not hold for every wave in it. */
   status: string | null
   waves: number
   /** Unrecognised lines of the group, as they are: instruction text, if the vendor's disassembler was installed. */
   otherLines: string[]
 }
 
-/** One record of a Moore Threads dump. A fragment that lacks the header has null for all that it gives. */
+/** One record of a Moore Threads dump. In a fragment that lacks the header, the header's fields are null. */
 export interface MudmpRecord {
   input: string
   line: number
@@ -56,7 +56,7 @@ export interface MudmpRecord {
   /** Such as `Dispatch` or `Barrier`. */
   command: string | null
   gpu: string | null
-  /** Of the command that failed, which need not be the kernel that is stuck. */
+  /** The kernel of the command that failed, which need not be the kernel that is stuck. */
   kernel: KernelName | null
   launch: Launch | null
   arguments: Argument[]
@@ -65,6 +65,6 @@ export interface MudmpRecord {
   streams: Stream[]
   /** The lines that were not recognised, as they are. */
   otherLines: { line: number; text: string }[]
-  /** How many more of them there are. */
+  /** How many more unrecognised lines there are. */
   omittedLines: number
 }

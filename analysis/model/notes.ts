@@ -3,11 +3,11 @@ import type { FunctionId } from './claims'
 import type { Finding } from './findings'
 import { listingOffset } from './format'
 
-/** A function, by what stays the same between runs and files. */
+/** Identifies a function in a way that stays the same between runs and files. */
 export interface CodeIdentity {
   /** SHA-256 of its machine code, less the addresses that the loader fills in. */
   codeHash: string
-  /** Mangled. It is for readers: only the hash is matched. */
+  /** The mangled name is only for people to read. A note is matched by the hash alone. */
   function: string | null
 }
 
@@ -17,7 +17,7 @@ export type CodeAnchor = CodeIdentity &
     /** `last` is the offset of its last instruction. */
     | { kind: 'range'; offset: Hex; last: Hex }
     | { kind: 'register'; offset: Hex; register: string }
-    /** `offset` is the finding's first. */
+    /** `offset` is the first of the finding's offsets. */
     | { kind: 'finding'; offset: Hex; rule: string; registers: string[] }
     /** Puts the comparison of `good` with this function into the report. */
     | { kind: 'diff'; good: CodeIdentity }
@@ -26,8 +26,9 @@ export type CodeAnchor = CodeIdentity &
 export type Anchor = { kind: 'title' | 'summary' } | CodeAnchor
 
 /**
- * Only the window that made an id ever changes the note with that id. Any other goes on under a new id, and says
- * which edit it went on from. So of two changes to one note neither replaces the other, and both are kept.
+ * Only the window that made an id ever changes the note with that id. Any other window continues under a new id, and
+ * says which edit it started from. So when two windows change one note, neither version replaces the other, and both
+ * are kept.
  */
 export interface Note {
   id: string
@@ -37,9 +38,9 @@ export interface Note {
   replaces: Record<string, number>
   anchor: Anchor
   text: string
-  /** Of a finding. The text of a dismissal is its reason. */
+  /** The user's verdict on a finding. For a dismissal, `text` is the reason. */
   status: 'confirmed' | 'dismissed' | null
-  /** It is kept to hide what it replaces. */
+  /** A deleted note is kept, so that the notes that it replaces stay hidden. */
   isDeleted: boolean
   /** ISO 8601. */
   time: string
@@ -48,7 +49,7 @@ export interface Note {
 /** A note, with where its anchor is among the open inputs. */
 export interface PlacedNote extends Note {
   functionId: FunctionId | null
-  /** For a diff. */
+  /** For a diff, the function on the good side. */
   goodFunctionId: FunctionId | null
 }
 
@@ -96,7 +97,7 @@ export function hasContent(note: Note): boolean {
   return !note.isDeleted && (note.text.trim() !== '' || statusOf(note) !== null || note.anchor.kind === 'diff')
 }
 
-/** By id, the edit of each note that says something. A case is up to date if it has the same. */
+/** The current edit of each note that has content, by id. A case is up to date if it has the same edits. */
 export const editsOf = (notes: readonly Note[]): Record<string, number> =>
   Object.fromEntries(notes.filter(hasContent).map(({ id, edit }) => [id, edit]))
 

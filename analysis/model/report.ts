@@ -16,9 +16,9 @@ export interface InputSummary {
   name: string
   formats: string[]
   size: number
-  /** Only for a dump that lacks some or all of its section table: what happened to it. */
+  /** What happened to a dump that lacks some or all of its section table. */
   incomplete?: string
-  /** Only for the first input from an archive: its files that could not be read, by name and cause. */
+  /** The first input from an archive lists here the archive's files that could not be read, by name and cause. */
   unread?: string[]
 }
 
@@ -29,14 +29,13 @@ export interface Environment {
   driver: string | null
   /** The CUDA version that the driver supports. */
   cuda: string | null
-  /** That built the code at the fault. */
+  /** The version of ptxas that built the code at the fault. */
   ptxas: string | null
-  /** Of the crash: ISO 8601, or as the input spells it. */
+  /** The time of the crash, in ISO 8601 or as the input spells it. */
   time: string | null
 }
 
 export interface Verdict {
-  /** One line. */
   headline: string
   /** What follows the headline. With a fault, these are the first fault's claims. */
   claims: Claim[]
@@ -56,11 +55,11 @@ export interface Report extends Audit {
   mudmp?: MudmpRecord[]
   /** One for each core of a host process, if any were opened. */
   hostCrashes?: HostCrash[]
-  /** Such as `SIGSEGV`: what a log says that the host process died of, if no input has a fault. */
+  /** The signal that a log says the host process died of, such as `SIGSEGV`. It is set only if no input has a fault. */
   hostSignal?: string
-  /** The user's, if there are any. */
+  /** The user's notes, if there are any. */
   notes?: PlacedNote[]
-  /** Those that the user put into the report, if any. */
+  /** The diffs that the user put into the report, if any. */
   diffs?: FunctionDiff[]
   /** The PTX as other compilers build it, if that was asked for. */
   compilers?: BuildReport

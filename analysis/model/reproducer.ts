@@ -4,7 +4,7 @@ import type { Dim3 } from '../../parsers/cuda-core/threads'
 /** An address, or a place in a variable of the module. */
 export type MemoryPlace = { address: Hex } | { variable: string; offset: number }
 
-/** Bytes, in hex, to put there, `times` over. */
+/** Bytes, in hex, to put at a place. `times` says how often they are repeated. */
 export type PlacedValue = MemoryPlace & { bytes: string; times?: number }
 
 export type MemorySpan = [address: Hex, size: number]
@@ -17,27 +17,33 @@ export interface LaunchPlan {
   grid: Dim3
   block: Dim3
   cluster: Dim3 | null
-  /** True if the kernel was built to be launched with a count of clusters, as `__block_size__` has it. */
+  /** True if the kernel was built with `__block_size__`, so that its launch counts clusters. */
   countsClusters: boolean
   cooperative: boolean
   /** Dynamic shared memory. */
   sharedBytes: number
-  /** Set where `sharedBytes` is not recorded. The launch then gets the most that lets an SM hold as many blocks as it did. */
+  /**
+   * Set if `sharedBytes` is not recorded. The launch then gets the most shared memory with which an SM holds this many
+   * blocks.
+   */
   blocksPerSm: number | null
-  /** For each thread, and for `malloc`. Null leaves the driver's limit. */
+  /** The limits of each thread's stack and of the heap for `malloc`. Null leaves the driver's limit. */
   stackBytes: number | null
   heapBytes: number | null
-  /** In hex, with where each parameter starts. */
+  /** The bytes of all parameters in hex, and the offset at which each starts. */
   parameters: string
   offsets: number[]
-  /** Mapped, and filled with zeros. */
+  /** The script maps these regions, and fills them with zeros. */
   regions: MemorySpan[]
   /** Where the pieces of memory.bin go, in order. */
   data: MemorySpan[]
   values: PlacedValue[]
-  /** What to add, or to take instead, for a run that lacks the bad value. */
+  /** The changes to this plan for a run without the bad value. */
   withoutCause: Pick<LaunchPlan, 'regions' | 'values' | 'parameters' | 'sharedBytes'> | null
-  /** For a wrong value: the bytes to read back, what the PTX puts there, and what the SASS does. Both are null where they were made up. */
+  /**
+   * For a wrong value: the bytes to read back, what the PTX puts there, and what the SASS puts there. Both values are
+   * null if they depend on a made-up function.
+   */
   result?: (MemoryPlace & { size: number; expected: Hex | null; predicted: Hex | null }) | null
 }
 

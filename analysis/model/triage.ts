@@ -14,15 +14,15 @@ export type TriageRole = 'culprit' | 'suspect' | 'bystander' | 'no-crash'
 export interface TriageMember {
   /** The file, as it was given or found. */
   input: string
-  /** If that is a JSON report, the inputs that it was made from. */
+  /** If that file is a JSON report, the inputs that the report was made from. */
   madeFrom: string[]
   time: string | null
   gpu: string | null
-  /** Of its first fault. Members of one group can have different values. */
+  /** The cause of this input's first fault. Members of one group can have different values. */
   cause: Cause | null
   /** For a hang, what its threads wait to read. */
   poll: Poll | null
-  /** Either of those in a sentence. */
+  /** The cause or the poll, in a sentence. */
   why: string | null
 }
 
@@ -33,7 +33,7 @@ export interface TriageGroup {
   /** The kind, the kernel and the offset: nothing that changes between runs or with the load address. */
   signatureText: string
   role: TriageRole
-  /** Why it has that role. */
+  /** Why the group has that role. */
   reason: string
   headline: string
   /** As in a fault: how sure it is that the machine failed, and not the kernel. */

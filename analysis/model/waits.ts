@@ -9,11 +9,11 @@ export type WaitState = 'blocked' | 'spinning' | 'running' | 'unknown'
 export interface BarrierWait {
   id: number
   expected: number
-  /** Those that wait there. An arrival that does not wait is in no dump. */
+  /** The threads that wait at the barrier. No dump shows a thread that arrived without waiting. */
   arrived: number
 }
 
-/** All but the address and the parity need shared memory. */
+/** An mbarrier's state. Every field but the address and the parity needs shared memory in the dump. */
 export interface Mbarrier {
   address: Hex
   phase: number | null
@@ -21,14 +21,14 @@ export interface Mbarrier {
   awaitedParity: number | null
   expectedArrivals: number | null
   pendingArrivals: number | null
-  /** Negative if more have come than were expected. */
+  /** Negative if more bytes have come than were expected. */
   pendingBytes: number | null
 }
 
 /** A place that is read until it holds a value. */
 export interface Poll {
   address: Hex
-  /** The argument that points to its array, and its index there. */
+  /** The argument that points to the polled array, and the index in that array. */
   argument: number | null
   element: number | null
   /** Such as `flags[5]`. */
@@ -38,7 +38,7 @@ export interface Poll {
   awaited: string | null
 }
 
-/** What a wait is on where a stream waits, and no thread. */
+/** The value of `waitingOn` where a stream waits, and not a thread. */
 export const STREAM_WAIT = 'cuStreamWaitValue'
 
 /** The threads that stand at one PC. */
@@ -52,14 +52,14 @@ export interface Wait {
   warps: number | null
   blocks: number | null
   state: WaitState
-  /** The instruction that holds them or that they poll with, or the input's own word for it. */
+  /** The instruction that the threads wait or poll with, or the input's own word for it. */
   waitingOn: string | null
   waitingOnOffset: Hex | null
-  /** Of `waitingOnOffset` if there is one, or else of `offset`. */
+  /** The frames of `waitingOnOffset` if there is one, or else of `offset`. */
   frames: Frame[]
   /** How many of the threads are in a warp that has lanes at another PC too. */
   divergedThreads: number | null
-  /** These are as one of the blocks has them. */
+  /** `barrier`, `mbarrier` and `poll` describe one of the waiting blocks. */
   barrier: BarrierWait | null
   mbarrier: Mbarrier | null
   poll: Poll | null

@@ -11,16 +11,19 @@ import { functionsOf } from './audit/audit-worker'
 
 export interface Extractable {
   kind: 'cubin' | 'ptx'
-  /** Among those of its kind. A cubin's is its module's id. */
+  /** The part's index among those of its kind. For a cubin, this is its module's id. */
   index: number
-  /** The name of the input that holds it. */
+  /** The name of the input that holds the part. */
   input: string
-  /** Where it is in the input; null if it is the input. */
+  /** Where the part is in the input, or null if it is the whole input. */
   label: string | null
   arch: number | null
 }
 
-/** Hands out what is inside the open inputs. The caller writes the files, so a page cannot. */
+/**
+ * Hands out what is inside the open inputs. The caller writes the files, so that a web page cannot use this to write
+ * any.
+ */
 export interface ExtractWorker {
   extractables(): Promise<Extractable[]>
   /** `ptx` is what a build with line info embeds. */
@@ -59,7 +62,7 @@ export function extractWorker(open: () => Promise<Workspace>): ExtractWorker {
     async extractListing(ids) {
       const workspace = await open()
       const loaded = await workspace.loader.loadMany([...functionsOf(workspace, ids)])
-      // A few unknown words are listed as such, beside their bytes.
+      // A function with only a few unknown words is still listed, with those words beside their bytes.
       const missing = loaded.find((each) => each.missing && (each.textFrom === null || !each.sass.complete))?.missing
       if (missing) throw new InputError('unsupported', `no listing was written: ${missing.message}`)
       return loaded.map(({ sass }) => listingText(sass)).join('')
@@ -78,7 +81,7 @@ function indirectTargets(instruction: Instruction): readonly number[] {
   return codeAddressOperand(instruction) ? [] : (instruction.targets ?? [])
 }
 
-/** A function as cuobjdump lays it out, with nvdisasm's notes of what the text alone would lose. */
+/** Lists a function as cuobjdump does, with nvdisasm's annotations for what that text alone would lose. */
 export function listingText(fn: SassFunction): string {
   const name = asWord(fn.name ?? '')
   const words = viewOf(fn.code ?? new Uint8Array())

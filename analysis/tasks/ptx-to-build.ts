@@ -10,7 +10,7 @@ import type { Workspace } from '../workspace/workspace'
 export interface PtxToBuild {
   label: string
   text: string
-  /** What to build it for. */
+  /** The architecture to build the PTX for. */
   target: string
 }
 

@@ -33,7 +33,7 @@ export function placeWords(place: ValuePlace): string {
     : `the field at byte ${byte} of ${name?.split('.')[0] ?? `argument ${argument}`}`
 }
 
-/** For the start of a sentence. */
+/** Names a place at the start of a sentence. */
 export function leadWords(place: ValuePlace | null, otherwise: string): string {
   const words = place ? placeWords(place) : otherwise
   return place && words === placeText(place) ? words : capitalised(words)

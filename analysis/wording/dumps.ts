@@ -10,7 +10,7 @@ export const CAPTURE_IN_FULL = 'Capture a dump with memory: faultline capture --
 const underSanitizer = (what: string): string => `If it happens again under compute-sanitizer, that names ${what}.`
 const VERBS = { read: 'read', write: 'wrote', atomic: 'made an atomic access to' }
 
-/** Each completes "That address …". */
+/** Each phrase completes the sentence "That address …". */
 const BLAMES: Phrasebook<BlameData> = {
   unmappable: () => 'is one at which nothing can be mapped',
   notDumped: () => 'is outside all the memory that the dump holds',

@@ -12,7 +12,7 @@ const BARRIER_TITLES: [RegExp, string][] = [
   [/invalid arg/i, 'Invalid mask for a warp barrier'],
 ]
 
-/** For a report that is no GPU exception, or that the general title of its kind would hide. */
+/** Gives a title to a report that is no GPU exception, or whose meaning the general title of its kind would hide. */
 export function titleOf(facts: readonly Fact[], kind: FaultKind): string | null {
   if (facts.some((each) => each.kind === 'guardrail')) return 'Failed tcgen05 guardrail'
   const logged = facts.find((each) => each.kind === 'logged')

@@ -13,7 +13,7 @@ function roleText({ offset, pc, source, function: name }: Role): string {
   return `${source ? `${source} (${at})` : at}${name ? ` in ${briefName(name)}` : ''}`
 }
 
-/** `0 to 2 and 7`. */
+/** Lists lanes as runs, such as `0 to 2 and 7`. */
 function laneRuns(lanes: readonly number[]): string {
   const starts = lanes.filter((lane) => !lanes.includes(lane - 1))
   const ends = lanes.filter((lane) => !lanes.includes(lane + 1))

@@ -52,7 +52,7 @@ const UNKNOWNS: Phrasebook<GapData, Unknown> = {
     ),
 }
 
-/** These stay beside the group of threads that they are about. */
+/** A fact of the first kind is told right beside the fact of the second kind that is about the same threads. */
 const TOLD_WITH: Partial<Record<string, string>> = { driverBarrier: 'activity' }
 
 function inOrder<Item extends { kind: string }>(book: object, items: readonly Item[]): Item[] {

@@ -81,7 +81,7 @@ function sentences({ event, kind, offset }: LogFacts['logged']): string[] {
   }
 }
 
-/** For a report that names no place in the code. */
+/** Says why a report names no place in the code, and how to get one. */
 function unknownPlace({ reporter, currentPc, details, what, hostFrames, printed }: LogEvent): Unknown {
   const remedy = reporter === 'mtgpu' || details[0] === 'MUSA' ? FIND_THE_MUDMP : CAPTURE_A_DUMP
   if (hostFrames.length > 0) return cannotTell('the instruction', "the error names only the host's line", remedy)
@@ -168,7 +168,7 @@ const DIAGNOSES: [RegExp, string][] = [
 ]
 const MOST_REGISTERS_SHOWN = 16
 
-/** By the end of the name of the function that traps. */
+/** The keys are the endings of the names of the functions that trap. */
 const GUARDRAILS: Record<string, string> = {
   access_out_of_physical_bounds: 'an access lies outside tensor memory',
   allocation_granularity_invalid: 'the count of columns is not a power of two from 32 to 512',
@@ -233,7 +233,7 @@ export const CONTEXT_SENTENCES = {
   },
   shownRegisters({ thread, registers }) {
     const all = Object.entries(registers).map(([name, value]) => `${name} = ${hex(value)}`)
-    // All of a thread's registers say little, and those that the instruction read are its operands.
+    // A long list of registers says little, and those that the instruction read are shown as its operands anyway.
     if (all.length > MOST_REGISTERS_SHOWN) return []
     return `At the stop${thread ? `, in thread ${dim3Text(thread)}` : ''}: ${listed(all)}.`
   },

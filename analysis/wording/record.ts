@@ -31,13 +31,13 @@ function siteWords({ frames, isBackward, isGuessed }: HostSite): string {
   return isBackward ? `the backward pass of ${place}` : place
 }
 
-/** With the preposition that fits a line, a function or a backward pass. */
+/** Names a site with the preposition that fits a line, a function or a backward pass. */
 function at(site: HostSite): string {
   const [first] = namedFrames(site.frames)
   return `${site.isBackward || first?.file === null ? 'in' : 'at'} ${siteWords(site)}`
 }
 
-/** For a headline. */
+/** Names the launch's line in a headline. */
 export const launchWords = ({ frame, isBackward, confidence }: LaunchSite): string =>
   `${confidence === 'suspected' ? 'probably ' : ''}${isBackward ? 'in the backward pass of' : 'launched from'} ${frameText(frame)}`
 
@@ -51,7 +51,7 @@ const sizeWords = (bytes: bigint): string => (bytes < LARGEST_EXACT ? counted(Nu
 const valueWords = (value: string): string => (/^-?\d+$/.test(value) ? grouped(value) : value)
 const nameWords = ({ place }: NamedBuffer): string => (place ? placeWords(place) : 'a buffer')
 
-/** For the start of a sentence. */
+/** Names a buffer at the start of a sentence. */
 const bufferLead = (buffer: NamedBuffer): string =>
   `${leadWords(buffer.place, 'a buffer')}, ${buffer.tensor ? `${buffer.tensor}, ` : ''}made ${at(buffer.made)},`
 

@@ -11,7 +11,7 @@ const SYMBOL_INDEX = /^(?:\/|\/SYM64\/|__\.SYMDEF.*)$/
 const utf8 = new TextDecoder()
 
 export interface ArchiveMember {
-  /** Not unique, and not to be trusted as a path. */
+  /** Several members can have one name, and a name is not safe to use as a path. */
   name: string
   contents: ByteSource
 }

@@ -1,24 +1,27 @@
 import { type ByteSource, readHead } from '../bytes/byte-source'
 import { InputError } from '../errors'
 
-/** Enough to tell any format here. */
+/** This many bytes are enough to recognise any format in this file. */
 export const HEAD_SIZE = 4096
 
 const headText = (source: ByteSource): string => String.fromCharCode(...readHead(source, HEAD_SIZE))
 
-/** With members, or with none. A wheel is one. */
+/** Recognises a zip, even an empty one. A wheel is a zip too. */
 export const isZip = (source: ByteSource): boolean =>
   ['PK\x03\x04', 'PK\x05\x06'].includes(headText(source).slice(0, 4))
 
 export const isTar = (source: ByteSource): boolean => ['ustar\0', 'ustar '].includes(headText(source).slice(257, 263))
 
-/** It has the layout of a static library, with tarballs as its members. */
+/** A Debian package has the layout of a static library, with tarballs as its members. */
 export const isDebianPackage = (source: ByteSource): boolean => headText(source).startsWith('!<arch>\ndebian-binary')
 
 const UNPACK_IT = 'unpack it, and give the result'
 
 /* oxlint-disable no-control-regex */
-/** Files that may well hold a dump or GPU code, and so must not pass for unrelated ones. */
+/**
+ * Faultline cannot read these formats. They may well hold a dump or GPU code, so they must not pass for unrelated
+ * files.
+ */
 const UNREAD: [start: RegExp, what: string, wayOut: string][] = [
   [/^BZh[1-9]1AY&SY/, 'compressed with bzip2', UNPACK_IT],
   [/^(?:\x04\x22\x4d\x18|\x02\x21\x4c\x18)/, 'compressed with lz4', UNPACK_IT],

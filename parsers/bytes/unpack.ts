@@ -3,7 +3,7 @@ import { requireWithin } from '../limits'
 import { Cursor } from './cursor'
 import { unpackZstd } from './zstd-frames'
 
-/** The most that a byte can become in each format. */
+/** The most bytes that one packed byte can unpack to, in each format. */
 const BEST_RATIO = { lz4: 255, zstd: 2 ** 15 }
 
 export type Compression = keyof typeof BEST_RATIO

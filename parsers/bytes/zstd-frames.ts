@@ -24,7 +24,7 @@ export function isZstd(source: ByteSource): boolean {
   return magic === FRAME_MAGIC || isSkippable(magic)
 }
 
-/** The lower half of the XXH64. */
+/** A frame's checksum is the lower half of the XXH64 of its contents. */
 const checksumOf = (contents: Uint8Array): number =>
   Number.parseInt(xxhash.h64(contents.slice().buffer, 0).toString(16).slice(-8), 16)
 
@@ -73,7 +73,7 @@ function unpackFrame({ bytes, contentSize, windowSize }: Frame, room: Uint8Array
   const reach = Math.min(windowSize, contentSize ?? Infinity)
   requireWithin('zstdEntryWindowBytes', reach, 'unpack it with cuobjdump -xelf or objcopy --decompress-debug-sections')
   try {
-    // Given a buffer, fzstd allocates nothing by the frame's word.
+    // Given a buffer, fzstd does not allocate the size that the frame claims, which could be huge.
     if (contentSize !== null) return decompress(bytes, room.subarray(0, contentSize))
     let end = 0
     new Decompress((block) => {
@@ -86,7 +86,7 @@ function unpackFrame({ bytes, contentSize, windowSize }: Frame, room: Uint8Array
   }
 }
 
-/** Linkers that compress in parallel write several frames. */
+/** Unpacks every frame, since linkers that compress in parallel write several. */
 export function unpackZstd(packed: Uint8Array, size: number): Uint8Array {
   const output = new Uint8Array(size)
   let end = 0

@@ -23,7 +23,7 @@ export interface Context {
 
 export interface ConstantBank {
   id: number
-  /** In global memory. */
+  /** Where the bank lies in global memory. */
   address: bigint
   size: number
 }
@@ -52,7 +52,7 @@ export class Device {
   /** 90 for sm_90. */
   readonly arch: number
   readonly warpsPerSm: number
-  /** In bytes: 8 before Volta. */
+  /** The size of an instruction in bytes, which is 8 before Volta. */
   readonly instructionSize: number
 
   constructor(

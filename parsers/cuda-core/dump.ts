@@ -11,7 +11,7 @@ import { Part } from './parts'
 import { SectionTree } from './section-tree'
 import type { Warp } from './threads'
 
-/** Of CUDBGCoredumpGenerationFlags. */
+/** This is one of the bits of CUDBGCoredumpGenerationFlags. */
 const SKIP_GLOBAL_MEMORY = 2
 
 export interface DumpMetadata {
@@ -90,10 +90,10 @@ export class CudaDump {
     return new MemoryMap(ranges, !isSkipped && !ranges.includes(null) && this.tree.zeroedHeaders === 0)
   })
 
-  /** What the string indices in its rows count into. */
+  /** The string table that the rows' string indices point into. */
   readonly strings = lazy((): ByteSource | null => {
     const { sections, losses } = this.tree
-    // The names come at the end of the section table, and their loss is part of its own.
+    // The section names come last, so a damaged section table loses them too. That is not reported as a second loss.
     if (sections.intendedEnd !== null || sections.at(sections.count - 1).type === 0) return null
     const read = (): ByteSource | null => {
       const table = this.tree.rootsOfType(SHT_STRTAB).find((section) => sections.nameOf(section) === '.strtab')

@@ -16,7 +16,7 @@ export class MemoryMap {
 
   constructor(
     ranges: readonly (MemoryRange | null)[],
-    /** If so, an address outside the ranges is not merely one that was left out or lost. */
+    /** True if no memory was left out or lost, so that an address outside the ranges was really unmapped. */
     readonly isWhole = true,
   ) {
     this.ranges = ranges

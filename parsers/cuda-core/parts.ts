@@ -29,9 +29,9 @@ export const Part = {
 export type Part = (typeof Part)[keyof typeof Part]
 
 interface TableLayout {
-  /** What the first driver that had the table wrote, as far as it is read. */
+  /** The row size of the first driver that had this table, counting only the fields that Faultline reads. */
   shortestRow: number
-  /** Several times what any GPU or program has. */
+  /** A table with more rows is damaged. The bound is several times what any GPU or program has. */
   mostRows: number
 }
 
@@ -49,7 +49,7 @@ export const TABLES: Partial<Record<Part, TableLayout>> = {
   [Part.metadata]: { shortestRow: 32, mostRows: 1 },
 }
 
-/** Where one of these is lost, so may be the thread that faulted. */
+/** If one of these tables is lost, the thread that faulted may be lost with it. */
 export const THREAD_TABLES: readonly Part[] = [Part.sms, Part.blocks, Part.warps, Part.lanes]
 
 /** Such as `the shared memory in section 162`. */

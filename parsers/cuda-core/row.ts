@@ -1,15 +1,17 @@
 import { sizeAt } from '../bytes/cursor'
 
-/** A row of a table. Rows have grown with each driver, so ask with `has` for any field that the first lacked. */
+/**
+ * A row of a table. Rows have grown with each driver, so check with `has` before reading a field that was added later.
+ */
 export class Row {
   constructor(
     private readonly view: DataView,
     private readonly start: number,
     private readonly size: number,
-    /** With `index`, how other sections name this row as their parent. */
+    /** Other sections name this row as their parent by `table` and `index`. */
     readonly table: number,
     readonly index: number,
-    /** Some of its bytes are lost, so it serves only to find its children. */
+    /** True if some of the row's bytes are lost. It then serves only to find its children. */
     readonly isZeroed = false,
   ) {}
 

@@ -12,13 +12,16 @@ const SEARCHED_BYTES = 8 * 2 ** 30
 const MOST_CANDIDATES = 1 << 16
 /** Between a device's last module and its SMs lie only the launches and their parameters. */
 const SM_TABLE_REACH = 1 << 20
-/** Of the drivers whose rows hold an exception: 555, 565 and 580. */
+/** The sizes of an SM's row in drivers 555, 565 and 580. Earlier drivers keep no exception there. */
 const SM_ROW_SIZES = [24, 40, 48]
 const FEWEST_SMS = 8
-/** These state a size that the file does not hold: besides the usual two, NVIDIA's global, local and shared memory. */
+/**
+ * Sections of these types have a size but no bytes in the file. The last four are NVIDIA's, for global, local and
+ * shared memory.
+ */
 const WITHOUT_CONTENTS = [0, SHT_NOBITS, 0x70000007, 0x70000009, 0x7000000a, 0x70000015]
 
-/** What an SM's row says, which is all that is left of the threads. */
+/** An exception from an SM's row, which is all that a cut-off dump has left of its threads. */
 export interface SalvagedException {
   sm: number
   /** A CUDBGException_t. */
@@ -37,7 +40,7 @@ interface FoundCubin {
   isLoaded: boolean
 }
 
-/** Finds what can be told by its own shape in a dump whose section table is lost. */
+/** Finds the parts that can be recognised by their own bytes, in a dump whose section table is lost. */
 export function salvageDump(source: ByteSource): Salvage {
   const found = findCubins(source)
   // A full dump has each module as built, and then as loaded.

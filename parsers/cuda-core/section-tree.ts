@@ -8,10 +8,10 @@ import { Row } from './row'
 import { type Extent, ZeroedSectors } from './zeroed'
 import { zeroedInModule } from './zeroed-module'
 
-/** Both leave room for drivers and GPUs to come. */
+/** These two bounds leave room for future drivers and GPUs. */
 const LONGEST_ROW = 1024
 const MOST_WORDS = 4096
-/** The children of these rows are of use without them. */
+/** A zeroed row of these tables is kept, because its children are still useful. */
 const KEPT_IF_ZEROED: readonly Part[] = [Part.sms, Part.modules]
 const ZEROED = 'the dump is damaged there, with zeros in place of its bytes'
 
@@ -23,7 +23,7 @@ export class SectionTree {
   lacksThreads: boolean
   /** How many sections have zeros in place of their headers, and so cannot be found. */
   readonly zeroedHeaders: number
-  /** Whether it has been found to be damaged, and not merely cut off. */
+  /** Whether the dump has been found to be damaged, and not merely cut off. */
   isDamaged: boolean
   private readonly zeroed: ZeroedSectors
   private readonly types: Uint32Array
@@ -98,7 +98,7 @@ export class SectionTree {
     })
   }
 
-  /** None where the table is lost. */
+  /** Gives no rows if the table is lost. */
   childRows(parent: Row, part: Part): Row[] {
     return this.read(this.child(parent, part), part, (section) => this.rows(section, part)) ?? []
   }
@@ -107,13 +107,13 @@ export class SectionTree {
     return this.read(this.roots(part)[0] ?? null, part, (section) => this.rows(section, part)) ?? []
   }
 
-  /** For a table of threads that its parent row says must be there. */
+  /** Records the loss of a table of threads that its parent row says must be there. */
   noteMissingThreads(what: string): void {
     this.lacksThreads = true
     if (this.hasWholeTable) this.losses.add(what, 'no section holds them')
   }
 
-  /** For tables that can be read, and contradict each other. */
+  /** Records that two tables can both be read, but contradict each other. */
   noteContradiction(what: string, how: string): void {
     this.isDamaged = this.lacksThreads = true
     this.losses.add(what, `the dump is damaged there: ${how}`)
@@ -128,7 +128,10 @@ export class SectionTree {
     return image
   }
 
-  /** Only at the ends of memory or a cubin are there neighbours to show that zeros are damage. */
+  /**
+   * Gives a section's contents, and throws if its first or last byte was zeroed. Zeros can be told from data only at
+   * those ends, where they run on into a neighbouring section.
+   */
   private withSoundEnds(section: Section): ByteSource {
     const contents = this.sections.contents(section)
     if (contents.size > 0 && section.type !== SHT_LOUSER + Part.globalMemory)

@@ -9,12 +9,12 @@ export type Dim3 = [x: number, y: number, z: number]
 // Field offsets in this file are those of the structs in NVIDIA's cudacoredump.h.
 // Children are read anew on each call and not kept: a full GPU has 270,000 lanes.
 
-/** By CUDBGBarrierScope. */
+/** The index is a CUDBGBarrierScope. */
 const BARRIER_SCOPES = [null, 'warp', 'warp group', 'block', 'cluster', 'kernel']
 
 export class Sm {
   readonly id: number
-  /** Kept here even if the warp that raised it has exited. 0 for none, and before driver 555. */
+  /** The SM keeps the exception even if the warp that raised it has exited. It is 0 for none, and before driver 555. */
   readonly exception: number
   readonly errorPc: bigint | null
   /** For a cluster exception, the block that was being accessed. */
@@ -45,7 +45,7 @@ export class Block {
   readonly gridId: bigint
   readonly index: Dim3
   readonly clusterIndex: Dim3 | null
-  /** From driver 565 on. It can differ from the launch's, where that names a preferred size. */
+  /** Drivers record the cluster's size from 565 on. It can differ from the launch's, if that names a preferred size. */
   readonly clusterSize: Dim3 | null
 
   constructor(
@@ -73,13 +73,13 @@ export class Block {
 
 export class Warp {
   readonly device: Device
-  /** Its slot in the SM. */
+  /** The warp's slot in its SM. */
   readonly id: number
   readonly errorPc: bigint | null
   readonly validLanes: number
   /** The lanes that were running together; the other valid ones have diverged. */
   readonly activeLanes: number
-  /** Stopped by a breakpoint instruction, which is what a trap is. */
+  /** True if a breakpoint instruction stopped the warp. A trap is such an instruction. */
   readonly hitBreakpoint: boolean
   readonly sharedMemorySize: number | null
 
@@ -96,7 +96,7 @@ export class Warp {
     this.sharedMemorySize = row.optionalU32(40)
   }
 
-  /** The barrier that it waits at, from driver 590 on. */
+  /** The barrier that the warp waits at. Drivers record it from 590 on. */
   barrier(): { scope: string; detail: string | null } | null {
     const scope = BARRIER_SCOPES[this.row.optionalU32(64) ?? 0]
     return scope ? { scope, detail: this.device.stringAt(this.row.stringIndex(72)) } : null
@@ -138,15 +138,15 @@ export class Warp {
 }
 
 export class Lane {
-  /** Where it stood when the dump was taken, which is not where it faulted. */
+  /** Where the lane stood when the dump was taken, which is not where it faulted. */
   readonly pc: bigint
   readonly id: number
   readonly thread: Dim3
-  /** Set on every lane of a faulting warp, guilty or not. */
+  /** The driver sets this on every lane of a faulting warp, guilty or not. */
   readonly exception: number
-  /** How many return addresses it has, whether or not the dump still holds them. */
+  /** How many return addresses the lane has, whether or not the dump still holds them. */
   readonly callDepth: number
-  /** How many of its innermost frames are in the driver's code, such as `__assertfail`. */
+  /** How many of the lane's innermost frames are in the driver's code, such as `__assertfail`. */
   readonly driverFrames: number
 
   constructor(

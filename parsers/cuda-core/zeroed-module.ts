@@ -6,11 +6,11 @@ import { type Section, SHF_EXECINSTR, SHT_NOBITS, SHT_SYMTAB } from '../elf/sect
 import { lastAtOrBefore } from '../sorted'
 import type { Extent } from './zeroed'
 
-/** A code section's `info` has its symbol's number below its count of registers. */
+/** The low 24 bits of a code section's `info` are its symbol's number. The bits above count its registers. */
 const SYMBOL_IN_INFO = 0xffffff
 const BLOCK_SIZE = 512
 const CHUNK_SIZE = 1 << 20
-/** More zeros than any sound table has at its start or its end. */
+/** No sound table has this many zeros at its start or its end. */
 const LEAST_OVERLAP = 128
 const TABLE = /^\.(?:symtab|strtab|shstrtab|rela?\.text|nv\.info)/
 const LINE_INFO = /^\.(?:debug_(?:line|str)|nv_debug_line)/
@@ -49,7 +49,10 @@ function hasOnlyBlanks(elf: ElfFile, table: Section, runs: readonly Extent[]): b
   return referred.every((index) => index === 0 || Boolean(symbols[index]?.name))
 }
 
-/** The gravest kind of section that has zeros where a cubin never does. Its constants and variables often are zero. */
+/**
+ * Names the most important kind of section that has zeros where a cubin never does. Constants and variables are not
+ * checked, since they often are zero.
+ */
 export function zeroedInModule(image: ByteSource): 'tables' | 'code' | 'line info' | null {
   const runs = zeroRuns(image)
   if (runs.length === 0) return null
@@ -64,7 +67,7 @@ export function zeroedInModule(image: ByteSource): 'tables' | 'code' | 'line inf
     .filter(({ type, flags, offset, size }) => type !== SHT_NOBITS && !isData(flags) && isHit(offset, size))
     .filter((section) => section.type !== SHT_SYMTAB || !hasOnlyBlanks(elf, section, runs))
   const names = hit.map((section) => elf.nameOf(section))
-  // With its names zeroed, a section is nameless.
+  // A section has no name if the table of names was zeroed.
   if (names.some((name) => name === '' || TABLE.test(name))) return 'tables'
   if (hit.some(({ flags }) => flags & SHF_EXECINSTR)) return 'code'
   return names.some((name) => LINE_INFO.test(name)) ? 'line info' : null

@@ -7,16 +7,16 @@ import { Part, SHT_LOUSER } from './parts'
 // Memory is often zero too, so a run of zeros counts as damage only if it covers a field that never is.
 
 const SECTOR_SIZE = 512
-/** How far a run is followed each way. It is a page, the usual unit of loss. */
+/** A run of zeros is followed this far each way. That is one page, the usual unit of loss. */
 const REACH = 4096
-/** More than begin within that, counting the empty ones. */
+/** Fewer sections than this begin within `REACH` of any place, even counting the empty ones. */
 const MOST_NEIGHBOURS = 1024
 
 interface Witness {
-  /** Within a row or, where the part is no table, within the part. */
+  /** The offset of a field that is never zero, within a row or, if the part is no table, within the part. */
   at: number
   length: number
-  /** The first row in which it cannot be zero. Null where the part is no table. */
+  /** The first row in which the field cannot be zero. Null if the part is no table. */
   firstRow: number | null
 }
 

@@ -20,7 +20,7 @@ export const STT_FUNC = 2
 
 export const SYMBOL_SIZE = 24
 const IF_TOO_LARGE = 'it is probably damaged, so copy it again'
-/** Names can share their ends, so together they may be longer than their table, but never by this much. */
+/** Names can share their endings, so together they may be longer than their table, but never this many times longer. */
 const MOST_NAME_SHARING = 64
 const LONGEST_DECODED_TABLE = 1 << 24
 
@@ -149,7 +149,10 @@ function readWhole(contents: ByteSource): Uint8Array {
   return readAll(contents)
 }
 
-/** Refuses a table that has lost its separators, where every name would be as long as the table. */
+/**
+ * Gives a reader of names. It refuses a table that has lost its separators, where every name would be as long as the
+ * table.
+ */
 function nameReader(table: Uint8Array): (offset: number) => string {
   let allowance = MOST_NAME_SHARING * table.length + 2 ** 20
   // Decoding each name on its own is slow. In ASCII, which nearly all tables are, offsets count characters too.

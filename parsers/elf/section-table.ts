@@ -11,7 +11,7 @@ export const SHT_REL = 9
 export const SHT_SYMTAB_SHNDX = 18
 export const SHF_EXECINSTR = 4
 export const SHF_COMPRESSED = 0x800
-/** From here on, a symbol's section number has a special meaning, such as "absolute". */
+/** From this number on, a symbol's section number has a special meaning, such as "absolute". */
 export const SHN_LORESERVE = 0xff00
 export const SHN_XINDEX = 0xffff
 
@@ -33,7 +33,7 @@ export interface Section {
 
 /** Section headers, read on demand: a dump can have a million, too many to keep as objects. */
 export class SectionTable {
-  /** Of the headers that the file holds whole. */
+  /** How many headers the file holds whole. */
   readonly count: number
   /** Where the file would end if the table were whole, or null if it is. */
   readonly intendedEnd: number | null = null

@@ -26,9 +26,9 @@ export interface FatbinEntry {
   arch: number
   /** Such as `sm_90a`. */
   target: string
-  /** Once unpacked. */
+  /** The entry's size in bytes, once it is unpacked. */
   size: number
-  /** Unpacks it anew on each call. */
+  /** Unpacks the entry anew on each call. */
   open(): ByteSource
 }
 
@@ -37,7 +37,7 @@ export type Fatbin = FatbinEntry[]
 
 export interface FoundFatbins {
   fatbins: Fatbin[]
-  /** Why others could not be read. */
+  /** Why any further fatbins could not be read. */
   damage: InputError[]
 }
 

@@ -23,7 +23,7 @@ export function readHostBinary(source: ByteSource): FoundFatbins {
     .filter(({ type, flags }) => type === SHT_PROGBITS && flags & SHF_ALLOC && !(flags & SHF_EXECINSTR))
     .map((section) => {
       const { fatbins, damage } = findFatbins(elf.contents(section))
-      // Elsewhere, what starts like a fatbin need not be one.
+      // Outside the fatbin sections, bytes that start like a fatbin need not be one, so a failure there is no damage.
       return { fatbins, damage: FATBIN_SECTIONS.includes(elf.nameOf(section)) ? damage : [] }
     })
   return { fatbins: found.flatMap(({ fatbins }) => fatbins), damage: found.flatMap(({ damage }) => damage) }

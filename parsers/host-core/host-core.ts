@@ -7,7 +7,7 @@ import { PT_LOAD, PT_NOTE, readNotes, readSegments, type Segment } from './segme
 export type HostArchitecture = 'x86-64' | 'aarch64'
 
 const ARCHITECTURES: Record<number, HostArchitecture> = { 62: 'x86-64', 183: 'aarch64' }
-/** In the order of the kernel's `user_regs_struct`. */
+/** The registers are in the order of the kernel's `user_regs_struct`. */
 const REGISTERS: Record<HostArchitecture, string[]> = {
   'x86-64':
     'r15 r14 r13 r12 rbp rbx r11 r10 r9 r8 rax rcx rdx rsi rdi orig_rax rip cs eflags rsp ss fs_base gs_base'.split(
@@ -24,7 +24,7 @@ const AT_ENTRY = 9n
 
 export interface HostThread {
   id: number
-  /** 0 if it took none. */
+  /** The signal that the thread took, or 0 if it took none. */
   signal: number
   registers: Map<string, bigint>
   pc: bigint
@@ -49,7 +49,7 @@ export function isHostCore(source: ByteSource): boolean {
 export class HostCore {
   readonly architecture: HostArchitecture
   readonly segments: Segment[]
-  /** The one that took the signal comes first. */
+  /** The thread that took the signal comes first. */
   readonly threads: HostThread[] = []
   readonly files: MappedFile[] = []
   readonly isCutOff: boolean
@@ -88,7 +88,7 @@ export class HostCore {
     return this.files.find(({ start, end }) => address >= start && address < end)
   }
 
-  /** As many of the bytes as one segment holds. Cores usually leave out what is mapped from files. */
+  /** Reads as many of the bytes as one segment holds. Cores usually leave out memory that is mapped from files. */
   read(address: bigint, length: number): Uint8Array {
     const segment = this.segmentAt(address)
     if (!segment) return new Uint8Array()

@@ -13,13 +13,13 @@ import { PT_LOAD, PT_NOTE, readSegments, type Segment } from './segments'
 
 const SHT_DYNSYM = 11
 const LONGEST_NOTE = 4096
-/** In its note, after the note's head and the name `GNU`. */
+/** The build ID starts at this offset in its note, after the note's head and the name `GNU`. */
 const BUILD_ID_START = 16
 
 /** A program or library, by the addresses that it was linked at. */
 export class HostImage {
   readonly entry: bigint
-  /** Of the file's first byte. */
+  /** The address of the file's first byte. */
   readonly start: bigint
   private readonly elf: ElfFile
   private readonly segments: Segment[]
@@ -32,7 +32,7 @@ export class HostImage {
     this.start = first ? first.address - BigInt(first.offset) : 0n
   }
 
-  /** What tells one build from another and survives `strip`: its notes, with the build ID, and its layout. */
+  /** The bytes that tell one build from another and survive `strip`: the notes, with the build ID, and the layout. */
   fingerprint(): { address: bigint; bytes: Uint8Array }[] {
     const { offset, count, entrySize } = this.elf.header.programTable
     const notes = this.segments.filter(({ type, fileSize }) => type === PT_NOTE && fileSize <= LONGEST_NOTE)
@@ -53,7 +53,7 @@ export class HostImage {
     return segment ? segment.offset + Number(address - segment.address) : null
   }
 
-  /** Only what a process cannot have changed. */
+  /** Reads only from segments that are not writable, since the process may have changed the others. */
   readConstant(address: bigint, length: number): Uint8Array {
     const segment = this.segmentAt(address)
     if (!segment || segment.permissions.includes('w')) return new Uint8Array()
@@ -82,8 +82,8 @@ export class HostImage {
   }
 
   /**
-   * Gives the frames of an address: what was inlined there, innermost first, and then the function that holds it. All
-   * that it needs is read now, so that it outlives the file's being open.
+   * Makes a function that gives the frames of an address: what was inlined there, innermost first, and then the
+   * function that holds it. Everything is read now, so that the function still works after the file is closed.
    */
   symbolizer(inflate: Inflate): (address: bigint) => SourceFrame[] {
     this.functions()

@@ -16,7 +16,10 @@ function withoutTemplateArguments(signature: string): string {
   })
 }
 
-/** A kernel returns nothing, is no member, operator or lambda, and takes no reference. A bare name shows none of that. */
+/**
+ * A kernel returns nothing, takes no reference, and is no member, operator or lambda. A bare name rules none of that
+ * out.
+ */
 function mayBeKernel(signature: string): boolean {
   const bare = signature.replace(/ \[with .*/, '').replace(/\(anonymous namespace\)|<unnamed>/g, '_')
   const plain = withoutTemplateArguments(bare)
@@ -24,7 +27,7 @@ function mayBeKernel(signature: string): boolean {
   return !/[(<]/.test(plain) || /^(?:(?:static )?void [\w:]+(?:<>)?\([^&()]*\)|[\w:]+<>)$/.test(plain)
 }
 
-/** A failed `assert` in device code. It names the function that holds it, which a kernel may have called. */
+/** Reads the message of a failed `assert` in device code. The function that it names need not be the kernel. */
 export function readAssertion(line: TextLine, sink: LogSink): boolean {
   const found = line.text.includes(': block: ') ? ASSERTION.exec(line.text) : null
   if (!found) return false

@@ -26,9 +26,11 @@ export class CudaGdbReader implements DialectReader {
   private stop = new GdbStop()
   /** Whether frames are the GPU's. A host backtrace looks much the same. */
   private isOnDevice = false
-  /** Frames that wait for a later one to show whose they are. */
+  /** These frames wait for a later line to show whether they are the GPU's or the host's. */
   private unclaimed: TextLine[] = []
-  /** A live session names the signal before the focus, so a trap is known to be the GPU's only then. */
+  /**
+   * A live session names the signal before the focus, so a trap waits here until the focus shows that it is the GPU's.
+   */
   private pendingTrap: TextLine | null = null
   private command = ''
   /** The line after a change of focus says where the new thread stands. */
@@ -117,7 +119,7 @@ export class CudaGdbReader implements DialectReader {
     if (this.pendingTrap && line.number <= this.pendingTrap.number + 3) this.raise('Trap', this.pendingTrap)
     this.pendingTrap = null
     this.stop.turnTo(focus)
-    // Where every line is numbered, the next one's number is not that of a source line.
+    // If every line of the text is numbered, the number on the next line is not that of a source line.
     this.isAfterFocus = line.label === undefined
   }
 
@@ -157,7 +159,8 @@ export class CudaGdbReader implements DialectReader {
       if (marked[1]!.includes('*')) this.notePc('errorpc', marked[2]!, marked[3], line)
       if (marked[1]!.includes('=')) this.notePc('pc', marked[2]!, marked[3], line)
     } else if (register) {
-      // Only cuda-gdb has an error PC, and its register follows the PC.
+      // Plain gdb prints `pc` too. The line is held back until an `errorpc` register, which only cuda-gdb has, follows
+      // it.
       if (register[1] === 'pc' && !this.isOnDevice) return this.holdBack(line)
       this.claimHeldBack()
       this.notePc(register[1]!, register[2]!, register[3], line)

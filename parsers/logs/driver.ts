@@ -2,7 +2,7 @@ import type { TextLine } from '../text/clean'
 import { type DialectReader, logFrame, type LogSink, newEvent } from './log'
 import { type Gathered, type ReportLine, ReportLines } from './report-lines'
 
-/** As on standard error, and as in the file that CUDA_LOG_FILE names. */
+/** The driver starts its lines in one way on standard error, and in another in the file that CUDA_LOG_FILE names. */
 const MARGIN = /^(?:coredump|Progress report): /
 const EXCEPTION = /^Detected an exception of type (\w+)/
 const DEVICE = /^- Device: (\d+)/
@@ -23,7 +23,7 @@ export class DriverReader implements DialectReader {
   addLine(line: TextLine): boolean {
     const margin = MARGIN.exec(line.text)?.[0]
     if (!margin) {
-      // In the log file, an error lacks the words that the progress has.
+      // In the log file, an error has no margin, so it is recognised by the dump's path.
       if (this.unfinished.some(({ path }) => line.text.includes(path)) && FAILURE.test(line.text))
         this.settle(line, line.text)
       return false
@@ -35,7 +35,7 @@ export class DriverReader implements DialectReader {
     if (path && this.unfinished.length < MOST_UNFINISHED) this.unfinished.push({ path, line })
     else if (text.startsWith('All done')) this.settle(line, null)
     else if (role === null && FAILURE.test(text)) this.settle(line, text.replace(/^ERROR: /i, ''))
-    // Other programs report their progress in the same words.
+    // Other programs print "Progress report:" too, so such a line is claimed only if it is understood.
     return role !== null || margin.startsWith('coredump')
   }
 

@@ -23,7 +23,7 @@ function closingBracket(text: string, start: number, open: string, close: string
   return -1
 }
 
-/** Parts `f(int) [clone kernel(int)]`, or `[clone kernel(int)] f(int)`, into the function and its kernel. */
+/** Splits `f(int) [clone kernel(int)]`, or `[clone kernel(int)] f(int)`, into the function and its kernel. */
 export function splitClone(text: string): { function: string | null; cloneOf: string | null } {
   const start = text.indexOf('[clone ')
   const end = start < 0 ? -1 : closingBracket(text, start, '[', ']')

@@ -8,15 +8,15 @@ export interface GdbFrame {
   /** Null for the unnumbered frame that is printed at a stop. */
   index: number | null
   frame: LogFrame
-  /** What was inlined into it at that place, innermost first, where cuda-gdb says so on the same line. */
+  /** The functions inlined into this frame, innermost first, if cuda-gdb lists them on the same line. */
   inlined: LogFrame[]
   launch: LogLaunch | null
   isInHostLibrary: boolean
 }
 
 /**
- * `#1  0x7f… in name<<<(1,1,1),(32,1,1)>>> (arguments) at file:7`, where nearly every part can be missing. One with no
- * number, PC or launch is a frame only where one is expected.
+ * Reads `#1  0x7f… in name<<<(1,1,1),(32,1,1)>>> (arguments) at file:7`, where nearly every part can be missing. A line
+ * with no number, PC or launch counts as a frame only if `isExpected`.
  */
 export function readGdbFrame(text: string, isExpected = false): GdbFrame | null {
   const [start = '', index, pc] = FRAME_START.exec(text) ?? []
@@ -53,7 +53,7 @@ export function readErrorPlace(text: string): LogFrame[] {
   return [...levels.slice(0, -1), { ...levels.at(-1)!, ...holder }]
 }
 
-/** `a.cuh:44 in inner inlined from a.cu:47`. */
+/** Reads a chain of inlined calls, such as `a.cuh:44 in inner inlined from a.cu:47`. */
 function readLevels(text: string): LogFrame[] {
   return text.split(' inlined from ').map((level, index, levels) => {
     const [, file = null, line, name = null] = /^(\S+):(\d{1,9})(?: in (.+))?/.exec(level) ?? []
@@ -61,7 +61,10 @@ function readLevels(text: string): LogFrame[] {
   })
 }
 
-/** All that is printed of a new focus: `0x7f… 31  return done;`, with no PC at the start of a line, and no function. */
+/**
+ * Reads the line that follows a change of focus, such as `0x7f… 31  return done;`. It names no function, and has no PC
+ * if the thread stands at the start of a source line.
+ */
 export function readSourceLine(text: string): LogFrame | null {
   const [, pc, line, rest] = /^(?:warning: )?(?:(0x[\da-f]{6,16})\s+)?(\d{1,9})\s+(\S.*)$/.exec(text) ?? []
   if (!line) return null
@@ -77,7 +80,7 @@ const INLINED_FROM = / inlined from (.+?) at line (\d{1,9}) of (.+?)(?=\.?$| inl
 export interface LineInfo {
   start: bigint
   end: bigint
-  /** Of `start`, as it stands between `<` and `>`. */
+  /** The symbol at `start`, as gdb prints it between `<` and `>`. */
   symbol: string | undefined
   /** Innermost first. */
   frames: LogFrame[]

@@ -1,7 +1,7 @@
 import type { LogRegisters } from './log'
 
 const NAME = String.raw`U?[RP]\d{1,3}`
-/** A row of `info registers`. People also set several side by side. */
+/** Matches a row of `info registers`, or several rows that someone has set side by side. */
 const ROW = new RegExp(String.raw`^(?:\$?${NAME}\s+0x[\da-f]{1,8}(?:\s+-?\d{1,10})?(?:,?\s+|$))+$`)
 const IN_ROW = new RegExp(String.raw`(${NAME})\s+(0x[\da-f]+)`, 'g')
 const PRINT = new RegExp(String.raw`\) ?p(?:rint)? ?(?:\/[xdu])? +\$(${NAME})$`)

@@ -27,10 +27,10 @@ export interface Focus {
 interface Visit {
   /** Null where the text does not say which thread it is. */
   focus: Focus | null
-  /** Where its place was first shown, or null while it has none. */
+  /** The line of the text that first showed the thread's place, or null until one has. */
   line: number | null
   pc: bigint | null
-  /** One for each of gdb's numbered frames, which can have others inlined. */
+  /** One list for each of gdb's numbered frames, with the functions that are inlined there. */
   levels: LogFrame[][]
   registers: LogRegisters
   /** After `up`, the PC and the registers are a caller's. */
@@ -56,18 +56,18 @@ export function newStop(pc: bigint | null, line: number, frames: LogFrame[]): Lo
 
 /** All that a transcript shows between one stop of the program and the next. */
 export class GdbStop {
-  /** Its `what` is empty while only an error PC has been seen. */
+  /** The fault of this stop. Its `what` is empty while only an error PC has been seen. */
   event: LogEvent | null = null
   hasSignal = false
-  /** Whether the focus has been set, as it is once when a dump is opened. */
+  /** Whether the focus has been set yet. cuda-gdb sets it once when it opens a dump. */
   hasFirstFocus = false
   errorPc: bigint | null = null
   kernel: { name: string; launch: LogLaunch } | null = null
   /** By name, the line of each kernel that `info cuda kernels` lists. */
   readonly running = new Map<string, number>()
-  /** The one in hand. */
+  /** The visit that is being read. */
   visit = newVisit(null)
-  /** The first is that of the thread that the program stopped in. */
+  /** The first visit is that of the thread that the program stopped in. */
   private readonly visits = [this.visit]
   private previous = this.visit
   private readonly symbols = new Map<bigint, SymbolOffset>()
@@ -88,7 +88,9 @@ export class GdbStop {
     return this.visit !== this.visits[0]
   }
 
-  /** A command that changes the focus comes first, with null, and cuda-gdb then names the thread. */
+  /**
+   * Records a change of focus. It is called with null for the user's command, and again when cuda-gdb names the thread.
+   */
   turnTo(focus: Focus | null): void {
     const known = this.visits.find((each) => isSameThread(each.focus, focus))
     const { visit } = this
@@ -102,7 +104,7 @@ export class GdbStop {
     else this.startVisit(focus)
   }
 
-  /** After a change of focus that failed. */
+  /** Undoes a change of focus that cuda-gdb refused. */
   turnBack(): void {
     this.visit = this.previous
   }
@@ -118,7 +120,7 @@ export class GdbStop {
 
   addPc(pc: bigint | null, line: number): void {
     if (this.visit.isInCaller) return
-    // In scraps, another PC is all that shows another thread.
+    // In a partial transcript, a different PC is the only sign of a different thread.
     if (pc !== null && this.visit.pc !== null && pc !== this.visit.pc) {
       const known = this.visits.find((each) => each.pc === pc && each.focus === null)
       if (known) this.visit = known
@@ -140,7 +142,7 @@ export class GdbStop {
     return this.lineInfos.find(({ start, end }) => pc !== null && pc >= start && pc < end)
   }
 
-  /** The frames of a PC, with the inlined calls that `info line` shows there and they lack. */
+  /** Adds to the frames of a PC the inlined calls that `info line` showed there. */
   private withLineInfo(pc: bigint | null, frames: LogFrame[]): LogFrame[] {
     const told = this.lineInfoAt(pc)?.frames ?? []
     const holder = frames.findIndex(({ inlined }) => !inlined)
@@ -165,7 +167,7 @@ export class GdbStop {
     if (!this.visit.isInCaller) Object.assign(this.visit.registers, registers)
   }
 
-  /** It names no function, but one line number is taken to be one place. */
+  /** A source line names no function, so it takes the frame of an earlier thread that stood on the same line. */
   addSourceLine(frame: LogFrame, line: number): void {
     const innermost = this.visits.flatMap(({ levels }) => levels[0]?.[0] ?? [])
     const alike = innermost.find((each) => each.line === frame.line && (frame.file ?? each.file) === each.file)
@@ -232,7 +234,9 @@ export class GdbStop {
     }
   }
 
-  /** Where the threads stand, from the fullest table and from those that were visited. After a fault, only the latter. */
+  /**
+   * Lists where the threads stand, from the fullest table and from the visits. After a fault, only the visits count.
+   */
   toStops(): LogStop[] {
     const stops = this.event ? [] : this.countedStops()
     const visited = new Set<LogStop>()
@@ -242,7 +246,7 @@ export class GdbStop {
       if (line === null || (this.event && (focus === null || (pc === first!.pc && pc !== null && !hasRegisters))))
         continue
       const frames = levels.flat()
-      // Threads at one PC are at one place, unless they came there by other calls.
+      // Threads at one PC are at one place, unless they came there through different calls.
       const isSamePlace = (stop: LogStop): boolean =>
         stop.pc === pc &&
         (!visited.has(stop) ||

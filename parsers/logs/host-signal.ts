@@ -11,7 +11,7 @@ const SIGNALS: [name: string, number: number, words: string][] = [
   ['SIGABRT', 6, 'Aborted'],
 ]
 
-/** As shells, Python, gdb, torchrun, MPI, Slurm and glog tell of one. */
+/** These match a signal as shells, Python, gdb, torchrun, MPI, Slurm and glog report it. */
 const PATTERNS = SIGNALS.map(([name, number, words]) => {
   const forms = [
     String.raw`(?:^|: line \d+: +\d+ |: task \d+: |^\[\d+\]\+? +(?:\d+ )?|^zsh: )${words} +\(core dumped\)`,

@@ -7,9 +7,9 @@ import { isProse } from './prose'
 const THROWN = new RegExp(
   String.raw`ERROR: an? ([\w. -]{1,60}?) was thrown during kernel execution(?: on thread (${DIM3})(?: in block (${DIM3}))?)?`,
 )
-/** What the host raises afterwards. At debug level 0 it is all there is. */
+/** The host raises this after a kernel's exception. At debug level 0, nothing else is printed. */
 const NOTICED = /\bKernelException: exception thrown during kernel execution/
-/** The `[1]` before it has been taken off, as any tag in brackets is. */
+/** Matches a stack frame. Its number, such as `[1]`, has already been removed with the line's other prefixes. */
 const FRAME = /^(.{1,400}?) at (\S.{0,400}):(\d{1,9})$/
 const ADVICE = /^(?:Stacktrace not available|Run Julia on debug level)/
 const MOST_FRAMES = 64

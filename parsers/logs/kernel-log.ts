@@ -50,14 +50,14 @@ export function readXid(line: TextLine, sink: LogSink): boolean {
   const event = newEvent('xid', `Xid ${xid}: ${named ?? guessed ?? general}`, line)
   event.device = device
   event.doubt = guessed && !named ? 'status-word' : null
-  // Where only an Xid 45 tells of a link's error, that may have been one of those that a bad peer access raises.
+  // If only an Xid 45 names a link's error, a bad access to a peer GPU may have raised it.
   event.blame = xidClass === 'kernel' ? null : xid !== own && xidClass === 'machine' ? 'machine-or-peer' : xidClass
   event.isSecondary = xid !== own || xid === 43 || xid === 154 || (xid === 13 && !named)
   if (xid !== own) event.details = ['named by an Xid 45 as its cause']
   else if (event.blame) event.details = /\bLink:? \d+/i.exec(message)?.slice(0, 1) ?? []
   if (Number(pid)) event.origins = [name && name !== '<unknown>' ? `${name} (pid ${pid})` : `pid ${pid}`]
 
-  // The address is taken only where its end shows, since a line can have been cut in it.
+  // The address is taken only if its end can be seen, since the line may have been cut in the middle of it.
   const [, high, low] = /faulted @ 0x([\da-f]{1,16})(?:_([\da-f]{8})\b|(?=[.,]))/i.exec(message) ?? []
   if (high) {
     const direction = /ACCESS_TYPE_\w{0,8}?(READ|WRITE|ATOMIC)/.exec(message)?.[1]?.toLowerCase() ?? null

@@ -16,16 +16,16 @@ const MOST_SITES = 256
 const MOST_STOPS = 1024
 const MOST_ORIGINS = 64
 const MOST_REMARKS_OF_A_KIND = 16
-/** Each reads a report of one line. */
+/** Each of these reads a report that takes one line. */
 const LINE_READERS = [readXid, readSxid, readMtgpu, readAssertion, readPrintedAssert, readPrintedTimeout]
 
-/** What makes two reports the same site. The thread, the address and the time do not. */
+/** Reports with the same key are of the same site. The thread, the address and the time are no part of the key. */
 function siteOf(event: LogEvent): string {
   const { reporter, what, kernel, frames, errorPc, errorSymbol, currentPc, device, access } = event
   const [frame] = frames
   const place = errorSymbol?.offset ?? frame?.offset ?? errorPc ?? currentPc
   const where = reporter === 'xid' ? [device, access?.direction, event.isSecondary] : []
-  // These stacks start in library code, which many sites share.
+  // A printed stack starts in library code that many sites share, so the whole stack goes into the key.
   const stack = reporter === 'printf' ? frames : [frame, reporter === 'sanitizer' ? event.hostFrames[0] : undefined]
   return [reporter, what, kernel, place, ...stack.flatMap((each) => [each?.file, each?.line]), ...where].join('\n')
 }
@@ -102,7 +102,7 @@ export class LogReader implements LogSink {
   }
 }
 
-/** Of one GPU's reports, only the most telling are kept. */
+/** Ranks a report by how much it tells. Of one GPU's reports, only those of the highest rank are kept. */
 function weightOf({ isSecondary, doubt, blame }: LogEvent): number {
   return !isSecondary ? 2 : (doubt ?? blame) ? 1 : 0
 }

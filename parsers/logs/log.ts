@@ -5,11 +5,11 @@ export type Reporter = 'sanitizer' | 'cuda-gdb' | 'driver' | 'assert' | 'printf'
 
 /** A place in device code, as far as a line names it. */
 export interface LogFrame {
-  /** As the tool spells it: mangled, demangled or shortened. */
+  /** The name as the tool spells it: mangled, demangled or shortened. */
   function: string | null
   /** The kernel that holds this copy of the function. */
   cloneOf: string | null
-  /** From the start of the code section. */
+  /** The offset from the start of the code section. */
   offset: number | null
   pc: bigint | null
   file: string | null
@@ -59,13 +59,16 @@ export interface LogEvent {
   origins: string[]
   /** The GPU, as the reporter names it. */
   device: string | null
-  /** True if it only accompanies or follows a fault, so that it matters only when nothing else was logged. */
+  /** True if the report only accompanies or follows a fault, so that it matters only when nothing else was logged. */
   isSecondary: boolean
-  /** Why it is no more than a guess: its lines were mixed with another's, or it was read from a register's bits or a bare number. */
+  /**
+   * Why the report is only a guess: its lines were mixed with another's, or it was read from a status word or a bare
+   * number.
+   */
   doubt: 'interleaved' | 'status-word' | 'number' | null
   /** Null for a program's own fault. */
   blame: Blame | null
-  /** For the reporter `printf`: what the kernel's own line tells of. */
+  /** For the reporter `printf`, the kind of failure that the kernel printed. */
   printed: 'assert' | 'timeout' | 'exception' | null
   kernel: string | null
   launch: LogLaunch | null
@@ -73,13 +76,13 @@ export interface LogEvent {
   errorSymbol: SymbolOffset | null
   currentPc: bigint | null
   currentSymbol: SymbolOffset | null
-  /** Of the faulting instruction or, if that is unknown, of where the warp stood. Innermost first. */
+  /** The frames of the faulting instruction or, if that is unknown, of where the warp stood. Innermost first. */
   frames: LogFrame[]
-  /** Of where the warp stood, if the faulting instruction is known and its own frames have no source line. */
+  /** The frames of where the warp stood, if the faulting instruction is known but has no source line. */
   stopFrames: LogFrame[]
   /** The host's call, where the report itself names it. Innermost first. */
   hostFrames: LogHostFrame[]
-  /** Of `thread`, as they were when the warp had stopped. */
+  /** The registers of `thread`, as they were when the warp had stopped. */
   registers: LogRegisters
   block: Dim3 | null
   thread: Dim3 | null
@@ -89,10 +92,12 @@ export interface LogEvent {
   details: string[]
 }
 
-/** Threads that a debugger shows at one PC, apart from any fault; or, with no place, a kernel that it lists as running. */
+/**
+ * Threads that a debugger shows at one PC, apart from any fault. With no PC, this is a kernel that it lists as running.
+ */
 export interface LogStop {
   line: number
-  /** Which of the runs or dumps that the text shows it is from. */
+  /** A text can show several runs or dumps. This says which of them the stop is from. */
   process: number
   kernel: string | null
   pc: bigint | null
@@ -101,13 +106,13 @@ export interface LogStop {
   threads: number | null
   warps: number | null
   sample: { block: Dim3; thread: Dim3 } | null
-  /** Of `sample`. */
+  /** The registers of the thread in `sample`. */
   registers: LogRegisters
-  /** True if the user turned to it from a thread that had faulted. */
+  /** True if the user turned to these threads from a thread that had faulted. */
   isBesideFault: boolean
 }
 
-/** Something that is no fault, and still answers a question. */
+/** A line that reports no fault but still helps, such as where a dump was written. */
 export interface LogRemark {
   kind:
     | 'api-error'
@@ -150,7 +155,7 @@ export interface Log {
   events: LogEvent[]
   stops: LogStop[]
   remarks: LogRemark[]
-  /** Reports at further sites, beyond those that are kept. */
+  /** How many reports at further sites were not kept. */
   omitted: number
 }
 

@@ -14,14 +14,14 @@ const ASSERTS = [
 const DEVICE_SOURCE = /\.cuh?$/
 const SAYS_DEVICE = /^[^:]{0,40}(?:device|kernel) assert/i
 
-/** The word as news, and not as the name of a setting. */
+/** Matches "timeout" where it reports one, and not where it names a setting. */
 const TIMED_OUT = /(?<![\w-])(?:time-?out|timed out)(?![\w-]| ?= ?\d| ?: ?\d| (?:is|set|of|to)\b)/i
-/** Libraries whose kernels wait for other GPUs, and give up so. */
+/** The kernels of these libraries wait for other GPUs, and print a timeout when they give up. */
 const WAITING_LIBRARY = /^(?:Warning: |\[)?(?:Deep(?:EP|GEMM)|Hybrid-?EP)\b/i
 const GPU_COORDINATE =
   /\b(?:block(?:Idx)?|thread(?:Idx)?|warp|lane|cta|sm|tid|bid)(?:\.[xyz]|_?id(?:x)?)?(?: ?[=:] ?| )[([]?\d/gi
 const SYNCHRONISES = /barrier|sync|\bwait|\bspin|\bpoll|\bflag/i
-/** TensorRT-LLM's exchange of experts' tokens, and PyTorch's symmetric memory. */
+/** Matches the timeouts of TensorRT-LLM's exchange of experts' tokens, and of PyTorch's symmetric memory. */
 const WAITED_FOR_RANK =
   /\b[Rr]ank \d+ (?:timed out waiting for completion flag|failed to (?:send|receive) signal (?:to|from) rank \d+ on channel)/
 const SOURCE_CODE = /printf|%[-\d.l]{0,4}[dsux]|^(?:#|\/\/|\/?\*)/
@@ -64,7 +64,7 @@ export function readPrintedTimeout(line: TextLine, sink: LogSink): boolean {
     (namesThread && SYNCHRONISES.test(text)) ||
     (coordinates > 0 && /mbarrier/i.test(text))
   if (!isFromKernel) return false
-  // The numbers differ from thread to thread, and the rest tells the place.
+  // The numbers differ from thread to thread, so only the rest of the message identifies the place.
   const what = text
     .replace(/(?<=time-?out[^,:]{0,60}|timed out[^,:]{0,60})[,:] .*/i, '')
     .replace(/-?\b(?:0x[\da-f]+|\d+)\b/gi, 'N')

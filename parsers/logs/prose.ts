@@ -5,7 +5,7 @@ const PROSE_GOES_ON =
   /^[`'"*)]{0,3},? (?:when|while|after|if|is|was|are|means|and|or|but|errors?|happens|occurs|appears|which|that|because|with|for|during|every|can|usually|often|as|so|then|in (?:the|my|a|our|some)|on (?:the|my|a|an|our|some))\b/
 const SOURCE_CODE = /^(?:#{1,6} |\[Bug\]|\/\/|\/?\*)|\b(?:case|return|except|raises?|match=|grep)\b[^:]{0,40}$|[=!]= ?$/
 
-/** Whether the name of an error, as found in a line, is only talked of there. */
+/** Whether a line only talks about an error, as a person would, and is not a program's report of it. */
 export function isProse(text: string, found: RegExpExecArray): boolean {
   // After "I get this:", an exception's name starts what the program printed.
   const before = text.slice(Math.max(0, found.index - 300), found.index).replace(/^.*: (?=[\w.]+Error: )/, '')

@@ -4,12 +4,12 @@ import type { DialectReader, LogSink, PythonFrame, PythonStack } from './log'
 const MOST_FRAMES = 200
 const FRAME = /^File "([^"]{1,1000})", line (\d{1,9}),? in (.{1,200})$/
 const THREAD = /^(Current thread|Thread|Stack) (?:0x[\da-f]+ )?(?:\[.*\] )?\(most recent call first\):$/
-/** Where a thread stands that has nothing to do. */
+/** A thread that stands in one of these files is only waiting for work. */
 const IDLE = /(?:^|[/\\])(?:threading|selectors|queue|connection|subprocess|thread)\.py$/
 
 /** The stacks that Python prints: those of its threads when the driver aborts it, and an exception's traceback. */
 export class PythonStackReader implements DialectReader {
-  /** By the rank or process that is printing it. */
+  /** The stacks that are still being printed, by the rank or process that prints each. */
   private readonly open = new Map<string | null, PythonStack>()
   private readonly aborted = new Set<string | null>()
 

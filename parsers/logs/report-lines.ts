@@ -4,16 +4,20 @@ import type { TextLine } from '../text/clean'
 /** One line of a report that has several. */
 export interface ReportLine {
   line: TextLine
-  /** Without the tool's margin. */
+  /** The line without the tool's margin. */
   text: string
-  /** `head` starts a report, and `end` ends one. A number is the place of a line that a report has only once. */
+  /**
+   * `head` starts a report, and `end` ends one. A number marks a line that a report has only once, and gives its order.
+   */
   role: 'head' | 'end' | 'more' | number
 }
 
 export interface Gathered {
   head: ReportLine
   details: ReportLine[]
-  /** Set where the lines of several reports were mixed: they are then dealt out in order, and `unassigned` are left over. */
+  /**
+   * Set if the lines of several reports were mixed. They are then dealt out in order, and `unassigned` are left over.
+   */
   tangle: { unassigned: ReportLine[] } | null
 }
 
@@ -27,13 +31,16 @@ interface Run {
   ends: number
 }
 
-/** Sorts lines into reports. Ranks write at once: those with prefixes are kept apart, and those without are noticed. */
+/** Sorts lines into reports. Ranks that write at once are kept apart by their prefixes, or else marked as tangled. */
 export class ReportLines {
   private readonly runs = new Map<string | null, Run>()
 
   constructor(
     private readonly onReport: (report: Gathered) => void,
-    /** True if a tool prints the end at once, so that two reports that are open together were written at one time. */
+    /**
+     * True if the tool prints a report's end without delay. Two reports that are open together were then written at
+     * once.
+     */
     private readonly endsAtOnce: boolean,
   ) {}
 
@@ -92,7 +99,7 @@ function isDisordered(lines: readonly ReportLine[]): boolean {
   return false
 }
 
-/** Two reports were open at once, and both ended. Where only one did, the other's end was left out of the paste. */
+/** Whether two reports were open at once and both ended. If only one ended, the paste merely lacks the other's end. */
 function overlaps(lines: readonly ReportLine[]): boolean {
   let [open, most] = [0, 0]
   for (const { role } of lines) {

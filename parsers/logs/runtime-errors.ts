@@ -4,9 +4,9 @@ import { CONVERSATION, isProse } from './prose'
 
 interface CrashError {
   code: number
-  /** The runtime's number before CUDA 10.1, where no other error has it now. */
+  /** The error's number before CUDA 10.1. It is given only if no other error has that number now. */
   oldCode?: number
-  /** The end of its constants' names, which some programs print with spaces. */
+  /** Matches the end of the error's constant, which some programs print with spaces. */
   constant: RegExp
   message: string
   blame?: LogEvent['blame']
@@ -62,31 +62,31 @@ const MAY_NAME_ERROR =
   /cuda|musa|curesult|\bcu\w{1,60}(?:\(\))? (?:returned|failed)|_STATUS_|cufft|illegal|misaligned|assert|launch|gpu|nccl|mccl|invalid program|address space|uncorrectable|tensor.?memory|stack error|external entity|unknown.?error|\b(?:7[012]\d|999)\b/i
 const NAMES_GPU = /cuda|musa|gpu|triton|nccl|mccl|cublas|cudnn|cutlass|optix|nvidia|nvml|\.cu[hf]?\b/i
 const NAMES_DRIVER_CALL = /\bcu[A-Z]/
-/** Other programs use these words too, so they count only this many lines after a word about GPUs. */
+/** Other programs use these words too, so they count only within this many lines after a word about GPUs. */
 const NEAR_LINES = 8
 const MOST_WRITERS = 1024
 const AMBIGUOUS = /^(?:misaligned address|invalid program counter|hardware stack error|error_?[a-z_]+)$/i
-/** A number that the line itself calls CUDA's, or the result of one of its calls. */
+/** Matches a number that the line itself calls CUDA's, or gives as the result of a CUDA call. */
 const CUDA_NUMBER =
   /(?:(?:[Cc]uda|CUDA|[Mm]usa|MUSA)[\w ]{0,24}?(?:[Ee]rror|ERROR|[Ff]ailure|[Ss]tatus)(?:_t)?|(?:CU|[Cc]uda ?|CUDA )[Rr]esult|\bcu(?:da)?[A-Z]\w{1,60}(?:\(\))? (?:returned|failed)(?: with)?(?: error| status)?)(?: [Cc]ode)?[ :=#([]{1,4}(\d{1,3})\b(?![.:/-]\d)/
-/** One that is only called an error's. That it is CUDA's rests on the words around it. */
+/** Matches a number that is only called an error. The words around it must show that it is CUDA's. */
 const BARE_NUMBER =
   /(?<!exit )\b(?:err(?:or)?(?:[ _]?(?:code|no|number))?|status|code)[ :=#([]{1,4}(7[012]\d|999)\b(?![.:/-]\d)/i
 const UNKNOWN_CODE = 999
 const UNKNOWN_ERROR = /\b(?:cuda_?error_?unknown|(?:cuda )?unknown (?:cuda )?error)\b/i
 /** Before CUDA 10.1 these were a launch failure, a timeout and the unknown error, so alone they say nothing. */
 const REUSED_CODES = [0, 4, 6, 30]
-/** The lines that NVHPC's runtime prints after an error, of the directive that it was at. */
+/** After an error, NVHPC's runtime prints these lines about the directive that it was running. */
 const DIRECTIVE_PART = /^(File|Function|Line): (\S.{0,400})$/
 const API_ERROR = /(?:CUDA|MUSA)(?: error|\]): (\w[\w -]{2,70}\b)|(?:CUDA|MUSA) (out of memory)\. Tried/
 /** What NVIDIA's libraries return, among other causes, once a kernel has crashed. */
 const LIBRARY_ERROR = /\bCU[A-Z]{3,8}_(?:STATUS_)?(?:EXECUTION_FAILED|EXEC_FAILED|INTERNAL_ERROR|MAPPING_ERROR)\w*/
 const COLLECTIVE_TIMEOUT = /Watchdog caught collective operation timeout: Work([NM]CCL)\([^)]{0,80}?OpType=(\w+)/
 
-/** The runtime's errors, in the wrapping of any framework. A sentence that only talks of one is not one. */
+/** Reads the runtime's errors in the wording of any framework. A sentence that only talks about an error is ignored. */
 export class RuntimeErrorReader {
   private lastAboutGpu = -Infinity
-  /** By the process that wrote it, its last error. */
+  /** The last error that each process wrote. */
   private readonly latest = new Map<string | null, LogEvent>()
 
   constructor(private readonly sink: LogSink) {}
@@ -143,7 +143,7 @@ function crashErrorIn(
   return found && error ? { error, found: fromItsNumber(found), isGuess: !own } : null
 }
 
-/** Words of any kind can lead up to "error 700", where they would make a sentence of a line with the error's name. */
+/** Narrows a match such as "error 700" to its number, so that the words before it are not judged as prose. */
 function fromItsNumber(found: RegExpExecArray): RegExpExecArray {
   const [whole, number = ''] = found
   return Object.assign(found, { 0: number, index: found.index + whole.length - number.length })

@@ -3,14 +3,14 @@ import { NO_ACCESS } from './fields'
 import { type DialectReader, type LogEvent, type LogSink, newEvent } from './log'
 import { MARGIN, readPlace } from './sanitizer'
 
-/** How such an event's `what` starts. The call's name follows. */
+/** The `what` of such an event starts with this, and goes on with the call's name. */
 export const UNINITIALISED_COPY = 'Uninitialized memory read by '
 
 const UNINITIALISED = /^Uninitialized access (?:at|to|between) (0x[\da-f]{1,16})\b.{0,40}? on access by (\w+)/
 const HOST_FRAME = /^Host Frame: ?(.+?)(?: \[0x[\da-f]+\](?: in \S+)?)?$/
 const MOST_FRAMES = 64
 
-/** What initcheck reports of a copy by the host from memory that nothing had written. It has no place in device code. */
+/** Reads initcheck's report that the host copied memory which nothing had written. It has no place in device code. */
 export class SanitizerCopyReader implements DialectReader {
   private readonly open = new Map<string | null, LogEvent>()
 

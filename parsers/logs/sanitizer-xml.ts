@@ -11,7 +11,7 @@ interface Element {
   children: Element[]
 }
 
-/** Both are many times what the sanitizer writes. */
+/** These two bounds are many times what the sanitizer writes. */
 const MOST_CHILDREN = 256
 const DEEPEST = 16
 
@@ -90,7 +90,10 @@ function recordLines(record: Element): string[] {
   ])
 }
 
-/** What `compute-sanitizer --xml` saved, as its text, with each report on the line where its record starts. */
+/**
+ * Turns the output of `compute-sanitizer --xml` into the sanitizer's text. Each report keeps the line number of its
+ * record.
+ */
 export function sanitizerXmlAsText(source: ByteSource): { text: string; damage: string[] } {
   requireWithin('xmlBytes', source.size, 'run the sanitizer with --print-limit')
   const output: string[] = []
@@ -104,7 +107,7 @@ export function sanitizerXmlAsText(source: ByteSource): { text: string; damage: 
     written += gap + lines.length + 1
   }
 
-  // As a fragment, it may be followed by another process's document, or by the rest of a bug report.
+  // The XML is parsed as a fragment, since another process's document, or the rest of a bug report, may follow it.
   const parser = new SaxesParser({ fragment: true })
   parser.on('error', () => {
     if (depth > 0) firstError ||= lineNumber

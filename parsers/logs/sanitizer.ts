@@ -12,7 +12,7 @@ import {
 import { type Gathered, type ReportLine, ReportLines } from './report-lines'
 
 export const XML_ROOT = 'ComputeSanitizerOutput'
-/** How the reader of that XML words a record with no place in device code, and a file with no records. */
+/** sanitizer-xml.ts writes these for a record with no place in device code, and for a file with no records. */
 export const UNPLACED_RECORD = 'Record: '
 export const NO_RECORDS = 'its XML has no records'
 
@@ -58,7 +58,7 @@ export class SanitizerReader implements DialectReader {
     if (role !== null) return true
 
     const headline = text.replace(SEVERITY, '')
-    // Markdown can swallow the margin; then only the sanitizer's own spelling will do.
+    // Markdown can swallow the margin. A line without it counts only if it has the sanitizer's exact spelling.
     if (!margin && !/^(?:Invalid|Uninitialized) _*\w+ (?:memory )?\w+ of size \d+(?: bytes)?$/.test(headline)) {
       if (FAULT_HEADLINE.test(headline) && headline.length <= 60)
         this.reports.add({ line, text: headline, role: 'head' })
@@ -84,7 +84,8 @@ export class SanitizerReader implements DialectReader {
     for (const { text } of details) addDetail(event, text)
     if (!complete(event)) return
     if (!tangle) return this.sink.addEvent(event)
-    // A thread has no confidence of its own to show that it is a guess, and without the callers a function is no kernel.
+    // Mixed lines give no thread, because a report cannot mark a thread as a guess. If callers were left unassigned,
+    // the function need not be the kernel.
     const hasCallers = tangle.unassigned.some(({ text }) => text.startsWith('Device Frame'))
     const kernel = hasCallers ? (event.frames[0]?.cloneOf ?? null) : event.kernel
     this.sink.addEvent({ ...event, kernel, thread: null, block: null, doubt: 'interleaved' })

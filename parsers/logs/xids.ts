@@ -72,8 +72,8 @@ export const XIDS = new Map(
 )
 
 /**
- * By the low 16 bits of a warp's error status register, as Linux's nouveau driver numbers them, in the words that NVIDIA's
- * driver has for them in other lines.
+ * The keys are the low 16 bits of a warp's error status register, as Linux's nouveau driver numbers them. The names are
+ * those that NVIDIA's driver prints elsewhere.
  */
 export const WARP_ERRORS: Record<number, string> = {
   0x1: 'Stack Error',

@@ -17,7 +17,7 @@ export interface PcGroup {
   kernel: string | null
   status: string | null
   waves: number
-  /** The `slotIndex` of its first wave. */
+  /** The `slotIndex` of the group's first wave. */
   firstWave: number | null
   otherLines: string[]
 }
@@ -27,7 +27,7 @@ export interface DumpRecord {
   time: string | null
   /** Null in a fragment. */
   header: RecordHeader | null
-  /** From the header or, in a fragment, from a group of waves. */
+  /** The process comes from the header or, in a fragment, from a group of waves. */
   process: { pid: number; device: number | null } | null
   exceptionType: string | null
   gpu: string | null
@@ -53,7 +53,7 @@ const GROUP = /^pc=(0x[\da-f]{1,12}), pid:(\d+) device (\d+) kernel name: ?(\S.*
 const WAVE = /\[(\d+), ?(\d+), ?(\d+)\]/g
 /** Lines that are understood, and tell nothing about the crash. */
 const ROUTINE = /^(?:(?:Schedule Info: )?ccbToken:0x|slot pc and status is shown|mu-wrn: The musaasm)/
-/** Lines that no other program writes. */
+/** No other program writes these lines, so they show a dump even without its header. */
 const STARTS_FRAGMENT =
   /^(?:Core\[\d+\]|pc=0x|ExceptionType: (?:IllegalAddress|ContextSwitch)|\W{0,24}(?:Stream#\d+ \(tl=|\[\w+ +@0x))/
 const MOST_RECORDS = 1000

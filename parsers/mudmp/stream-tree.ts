@@ -39,7 +39,7 @@ export class StreamTreeReader {
   private context: number | null = null
   private commands = 0
 
-  /** False if the line is not of the tree, or there is no room for it. */
+  /** False if the line is no part of the tree, or the tree has reached its size limit. */
   addLine(line: string, number: number): boolean {
     const text = line.replace(BRANCHES, '')
     const [, node, id] = /^(Device|Context|Stream)#(\d+)(?:$| \()/.exec(text) ?? []
@@ -63,7 +63,7 @@ export class StreamTreeReader {
       on: on!,
       wanted: Number(wanted),
       current: Number(current),
-      // The marks do not survive every editor.
+      // Some editors lose the check marks, and the values are then compared instead.
       isMet: mark ? mark === '✓' : Number(current) >= Number(wanted),
       signalledBy: stream === undefined ? null : Number(stream),
     }))

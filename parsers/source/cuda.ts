@@ -3,11 +3,11 @@ import { splitList } from '../text/lists'
 // Just enough of CUDA C++ to read a kernel's parameters and the plain structs among them. Anything else reads as null.
 
 export interface Declaration {
-  /** Null if it has none, or is of a shape that is not understood. */
+  /** Null if the declaration has no name, or has a shape that is not understood. */
   name: string | null
-  /** Without qualifiers, and with a `*` for each level of pointer. */
+  /** The type without qualifiers, and with a `*` for each level of pointer. */
   type: string
-  /** For an array. */
+  /** The number of elements, if this is an array. */
   length: number | null
 }
 
@@ -43,7 +43,7 @@ export const plainType = (type: string): string =>
 const codeOf = (lines: readonly string[]): string =>
   lines.join('\n').replace(NOT_CODE, (found) => found.replace(/[^\n]/g, ' '))
 
-/** The parameters of the kernel of that name whose definition holds a line. */
+/** Gives the parameters of the kernel called `name` whose definition contains `line`. */
 export function kernelParameters(lines: readonly string[], name: string, line: number): Declaration[] | null {
   if (!/^\w+$/.test(name)) return null
   const code = codeOf(lines)

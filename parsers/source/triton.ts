@@ -2,7 +2,9 @@ import { splitList } from '../text/lists'
 
 const NOT_CODE = /#[^\n]*|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'/g
 
-/** The parameters, less the `constexpr` ones, of the function of that name whose definition holds a line. */
+/**
+ * Gives the parameters, except the `constexpr` ones, of the function called `name` whose definition contains `line`.
+ */
 export function runtimeParameters(lines: readonly string[], name: string, line: number): string[] | null {
   // The first instruction can belong to a decorator's line.
   let last = line - 1

@@ -16,13 +16,13 @@ import {
 
 /** A line as its tool printed it, trimmed. */
 export interface TextLine extends Prefixed {
-  /** Of the line in the file where it starts. */
+  /** The number of the line in the file where this one starts. */
   number: number
 }
 
 type Row = TextLine & ScreenRow
 
-/** A line, as far as its rows have been joined. */
+/** A line that is being put together from the rows that it was broken into. */
 interface Held {
   first: Row
   last: Row
@@ -78,7 +78,7 @@ function* unwrap(rows: Generator<Row>): Generator<TextLine> {
   if (held) yield { ...held.first, text: held.text }
 }
 
-/** The line with the next row as its rest, or null if that is a line of its own. */
+/** Joins the next row to the line, or gives null if that row is a line of its own. */
 function joined({ first, last, text }: Held, next: Row, edge: Edge | null): string | null {
   if (text.length + next.text.length > LONGEST_LINE) return null
   if (next.origin !== null && next.origin !== first.origin) return null

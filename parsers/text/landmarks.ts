@@ -4,7 +4,7 @@ import { withoutTrailingPrefixes } from './prefixes'
 const LANDMARKS = [
   String.raw`(?<!=)={9}(?!=)`,
   String.raw`\(cuda-gdb\)`,
-  // But not where a sentence leads up to it.
+  // "CUDA Exception:" starts no line where it is quoted, or is part of someone's sentence.
   String.raw`(?<!(?:^| )[A-Za-z]{1,12} |[\x60"'])CUDA Exception: |CUDA Exception: (?=[\w -]{1,40} (?:The exc|Thread |\[|#0))`,
   String.raw`The exception was triggered at `,
   String.raw`[[(](?:Current focus set|Switching focus) to `,
@@ -33,12 +33,12 @@ const LANDMARKS = [
 ].join('|')
 
 const ANYWHERE = new RegExp(`(?:${LANDMARKS})|(?<=[\`'] failed\\. |, lane \\d\\d?\\] )\\S`, 'g')
-/** A quick test for the same, since few lines of a long log have any. */
+/** A quick first test for the landmarks, since few lines of a long log have any. */
 const MAY_HAVE_LANDMARK =
   /={9}|cuda-gdb|Exception|exception was|focus|signal |coredump|Progress report|, condition: |assembler| in |>:|\/\*|Function : |\.L_|\.text\.|\$_|\w\$\w|NVRM|MTGPU|pid:|-MMU|mu-wrn|status:|failed\. /
 /** A line just as cuobjdump prints it, which large listings have by the million. */
 const PLAIN_CODE = /^(\/\*[\da-f]{4,8}\*\/ {1,40}[@A-Z][^;:/=#]{1,200};)? {0,200}(\/\* 0x[\da-f]{16} \*\/)?$/
-/** Other ways to begin a line, which say nothing in the middle of one. */
+/** The tools also begin lines in these ways, which are too common to be trusted in the middle of a line. */
 const OPENINGS = String.raw`#\d+ |0x[\da-f]{6,16}(?: in | <|:?\s+[@A-Z])|"|\/\/|\[B[\d-]{6}:|[\w-]{2}:[\w-]:|Core\[|ccbToken|Schedule Info|Device Info|PCIe |slot pc|Device#|[│├└]|\[\d+, \d+, \d+\]|(?:@!?U?P\w +)?[A-Z][A-Z\d_.]+ +U?[RP]\d|\S+:\d+: .{0,2000}block: \[`
 const AT_START = new RegExp(`^\\s*(?:${LANDMARKS}|${OPENINGS})`)
 
@@ -46,7 +46,7 @@ export function startsWithLandmark(text: string): boolean {
   return AT_START.test(text)
 }
 
-/** Restores lines whose breaks were lost, and parts a tool's line from a prefix of an unknown kind. */
+/** Restores lines whose breaks were lost, and splits a tool's line from a prefix of an unknown kind. */
 export function splitAtLandmarks(text: string): string[] {
   if (!MAY_HAVE_LANDMARK.test(text)) return [text]
   const plain = PLAIN_CODE.exec(text)

@@ -1,6 +1,6 @@
 import { type ByteSource, readHead } from '../bytes/byte-source'
 
-/** Small, because a substring that a reader keeps can keep its whole chunk alive. */
+/** Chunks are small, because a substring that a reader keeps can keep its whole chunk alive. */
 const CHUNK_SIZE = 1 << 17
 /** A longer line is passed on in pieces. The longest real lines, CUTLASS kernel names, are far shorter. */
 export const LONGEST_LINE = 1 << 16
@@ -8,7 +8,7 @@ const SAMPLE_SIZE = 4096
 
 export interface RawLine {
   text: string
-  /** From 1, as an editor counts. */
+  /** Lines are numbered from 1, as in an editor. */
   number: number
 }
 
@@ -61,7 +61,7 @@ function endsWithLineFeeds(source: ByteSource): boolean {
   return source.size > CHUNK_SIZE && source.read(source.size - CHUNK_SIZE, CHUNK_SIZE).includes(0x0a)
 }
 
-/** Progress bars make one endless line of carriage returns, so it is cut at one if it can be. */
+/** Finds where to cut an overlong line. Progress bars make one endless line, so a carriage return is preferred. */
 function pieceEnd(text: string): number {
   const lastReturn = text.lastIndexOf('\r', LONGEST_LINE - 1)
   return lastReturn > LONGEST_LINE / 2 ? lastReturn + 1 : LONGEST_LINE

@@ -1,7 +1,10 @@
 /** Stands for what was left out of a name or a list. */
 export const OMITTED = '...'
 
-/** The items between a bracket and its partner. If that is missing, the rest counts as left out. */
+/**
+ * Gives the items between a bracket and its partner. If the partner is missing, the rest of the list counts as left
+ * out.
+ */
 export function splitList(text: string, start: number): { items: string[]; end: number } {
   const items: string[] = []
   let itemStart = start + 1

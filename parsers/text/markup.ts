@@ -1,6 +1,6 @@
 /* oxlint-disable no-control-regex */
 
-/** Most lines have none of these, and skip the rest. */
+/** Most lines match none of this, and so skip the slower replacements. */
 const MAY_HAVE_MARKUP = /[^\t -~]|[&\\`]|^\s*[{"]|<\/?[a-z]|\[[\d;]*m|\*\*|textPayload: /
 
 const TERMINAL_CODE =
@@ -19,7 +19,7 @@ const CONTENT_KEY =
 const FENCE = /(?:`{3,}|~{3,})(?:[a-z+-]{1,12}(?=\s|$))?/g
 const QUOTED_AS_CODE = /^([\s>]*)`([^`]+)`\s*$/
 
-/** Undoes what terminals, web pages, Markdown and JSON loggers do to a line. That can reveal several. */
+/** Undoes what terminals, web pages, Markdown and JSON loggers do to a line. The result can be several lines. */
 export function withoutMarkup(line: string): string[] {
   if (!MAY_HAVE_MARKUP.test(line)) return [line]
   return (jsonStrings(line) ?? yamlPayload(line) ?? line)

@@ -40,10 +40,10 @@ const LONGEST_PREFIXES = 120
 export interface Prefixed {
   /** What follows the prefixes, with its own indentation. */
   text: string
-  /** The rank or worker that wrote it. */
+  /** The rank or worker that wrote the line. */
   origin: string | null
   time: string | null
-  /** A line number that stood before it, as from `cat -n`. gdb prints a line of source so too. */
+  /** A line number that stood before the text, as from `cat -n`. gdb prints a line of source in the same way. */
   label?: number
 }
 

@@ -1,7 +1,7 @@
 const GUARD = String.raw`@!?U?P[\dT]`
 /** An instruction of cuobjdump, nvdisasm or CuAssembler that has not reached its semicolon. */
 const UNFINISHED = /^\s*(?:\[[\w:-]{12,32}\]\s*)?\/\*[\da-f]{4,16}\*\/(?:\s+([@A-Z][^;/]*))?\s*$/
-/** One of cuda-gdb's, which has no semicolon, as far as its opcode at most. */
+/** Matches an instruction from cuda-gdb that was broken before its operands. cuda-gdb prints no semicolon. */
 const GDB_WITHOUT_OPERANDS = new RegExp(
   String.raw`^\s*(?:\*?[*=]> *){0,2}0x[\da-f]{6,16} <[^\s>]*>:(?:\s+(${GUARD}))?(?:\s+([A-Z][\w.]*))?\s*$`,
 )
@@ -10,7 +10,7 @@ const GUARD_ALONE = new RegExp(`^${GUARD}$`)
 const OPERAND_START = /^[-!~|]*(?:U?[RP](?:\d+|[ZT])\b|S?B\d+\b|[a-z]*\[|0x|`)/
 const OWN_LINE = /^\s*(?:$|\/[*/]|\[B[\d-]{6}:|[.$\w]+:|#)/
 
-/** What stood between two rows that are one instruction, or null if they are not. */
+/** If two rows are one instruction, gives the text to put between them. Otherwise gives null. */
 export function glueWithinInstruction(text: string, next: string): string | null {
   if (OWN_LINE.test(next)) return null
   const unfinished = UNFINISHED.exec(text)

@@ -5,17 +5,17 @@ import { startsWithLandmark } from './landmarks'
 /** A line of the text as it was given, after its prefixes. */
 export interface Row {
   text: string
-  /** On the screen, prefixes included. */
+  /** The row's width on the screen, prefixes included. */
   width: number
   isPrefixed: boolean
-  /** A line number that stood before it. */
+  /** A line number that stood before the text. */
   label?: number
 }
 
 /** The column at which the lines of a text were broken. */
 export interface Edge {
   width: number
-  /** A terminal cuts anywhere, and a mail program breaks only at a space, which it drops. */
+  /** True for a terminal, which cuts anywhere. A mail program breaks only at a space, which it drops. */
   isCut: boolean
   /** The width of the prefix that a logger gave each piece afterwards, or 0. */
   margin: number
@@ -40,17 +40,23 @@ export function isCutBefore(row: Row, next: Row, edge: Edge): boolean {
   return canContinue(next.text) && !/^(?:\s{3,}|\t)/.test(afterPrefixes(next)) && !isEnded
 }
 
-/** Whether the first word of `next` would not have fitted on the row. Rows of a table and lines of source never go on one. */
+/**
+ * Whether the first word of `next` would not have fitted on the row. Rows of a table and lines of source never continue
+ * a row.
+ */
 function isFilledBefore(row: Row, next: Row, edge: Edge): boolean {
   if (next.isPrefixed || next.label !== undefined || !canContinue(next.text)) return false
   const [word = ''] = next.text.split(' ', 1)
   return word !== '' && !/\S(?:\s{3}|\t)/.test(next.text) && row.width + 1 + word.length > edge.width
 }
 
-/** Judged from a text's first rows. Null if nothing shows that it was broken. */
+/** Finds the column at which a text was broken, from its first rows. Null if nothing shows that it was broken. */
 export function edgeOf(rows: readonly Row[]): Edge | null {
   const widest = (some: readonly Row[]): number => Math.max(0, ...some.map(({ width }) => width))
-  /** Empty unless one of them is in a line of the tools, since any text has a widest line. */
+  /**
+   * Gives the rows that were broken at an edge. Any text has a widest line, so the breaks count only if one of them is
+   * in a line that a tool printed.
+   */
   function breaksAt(edge: Edge): [Row, Row][] {
     const pairs = rows.slice(1).map((next, nth): [Row, Row] => [rows[nth]!, next])
     const breaks = pairs.filter(([row, next]) => (edge.isCut ? isCutBefore : isFilledBefore)(row, next, edge))
@@ -75,7 +81,10 @@ export function edgeOf(rows: readonly Row[]): Edge | null {
   return mail.width <= WIDEST_MAIL && isBroken ? mail : null
 }
 
-/** A program's line seldom starts with a plain word in lower case, or ends in a colon or a word of two letters. */
+/**
+ * Whether a tool's line seems to go on in the next row. A program's line seldom starts with a plain word in lower case,
+ * or ends in a colon or a word of two letters.
+ */
 const isInSentence = ({ text }: Row, next: Row): boolean =>
   isToolLine(text) &&
   (/^[a-z]+(?:[ ,]|\.?$)/.test(next.text) || /(?:\w:| [a-z]{2})$/.test(text) || isUnfinished(text.trim(), next.text))
@@ -83,7 +92,7 @@ const isInSentence = ({ text }: Row, next: Row): boolean =>
 /** Whether a line was broken at a space, by gdb, a mail program or a person, so that `next` is its rest. `last` is its last row. */
 export function isBrokenBefore(whole: string, last: Row, next: Row, edge: Edge | null): boolean {
   const line = whole.trim()
-  // gdb's frame has no mark of its own where it has neither a number nor a PC.
+  // A gdb frame with neither a number nor a PC can be recognised only by its indented second row.
   if (
     /(?:\)| at \S+:\d+)$/.test(line.slice(-400)) &&
     /^ {4}(?:at \S+:\d+(?: |$)|(?:in \S+ )?inlined from )/.test(afterPrefixes(next))
@@ -108,7 +117,7 @@ function isUnfinished(line: string, next: string): boolean {
   return startsWithLandmark(line) && hasOpenBracket(line)
 }
 
-/** A launch, an offset, arguments, a source line, or the function that is inlined there. */
+/** Matches what can follow in a gdb frame: a launch, an offset, arguments, a source line, or an inlined function. */
 const REST_OF_FRAME =
   /^(?:<<<|\+0x|\((?:\)|\w+=)|(?:(?:at|in|from) )?\(?[^\s:()]+\.\w+:\d+(?:\)| in .*)?$|(?:in \S+ )?inlined from )/
 
@@ -131,6 +140,6 @@ export function withoutCutNumber(line: string, last: Row, next: Row): string {
   if (!digits || !canContinue(next.text) || !(isToolLine(line) || /\.\w+:\d+$/.test(line.slice(-24)))) return line
   const [number] =
     /0x[\da-f_]+$/.exec(line.slice(-24)) ?? (/^\d+$/.test(digits) ? /\d+$/.exec(line.slice(-24)) : null) ?? []
-  // After a frame, gdb prints its line of source under the same number.
+  // After a frame, gdb prints its source line under the same number, so a repeated number was not cut.
   return !number || number === digits ? line : line.slice(0, -number.length) + UNKNOWN_NUMBER
 }

@@ -19,7 +19,7 @@ import type { Reduction } from './reduce-dump'
 
 const MOST_FUNCTIONS = 256
 const MOST_WARPS = 64
-/** In bytes, before compression. The first cubin is kept whatever its size. */
+/** The most bytes of code that a case holds, before compression. The first cubin is kept whatever its size. */
 const MOST_CODE_BYTES = 128 << 20
 /** Stands for a function or a warp that the case does not hold. */
 const LEFT_OUT = 'left-out'
@@ -28,24 +28,24 @@ export interface KeptCubin {
   module: CodeModule
   reach: Reach
   listing: { index: number; name: string; instructions: Instruction[] }[]
-  /** Unless the cubin embeds it. */
+  /** The cubin's PTX, unless the cubin embeds it. */
   ptx: PtxDeclaration[] | null
 }
 
 /** What goes into a case. */
 export interface CaseParts {
-  /** With the ids that the case's own contents have. */
+  /** The report, renumbered with the ids of the case's own contents. */
   report: Report
   cubins: KeptCubin[]
   listed: ListedFunction[]
   /** Further names that the case's code holds, beyond those in the report. */
   otherNames: OtherNames
   dump: { dump: OpenedDump; reduction: Reduction } | null
-  /** How many have their registers kept. */
+  /** How many warps have their registers kept. */
   warps: number
   /** The kinds of memory that the dump had, and that go in. */
   memory: string[]
-  /** Only where there is no dump, so that the logs are all there is to show. */
+  /** Logs are kept only if there is no dump, since they are then all there is to show. */
   logs: { name: string; text: string }[]
 }
 
@@ -63,7 +63,7 @@ async function keepCubins(workspace: Workspace, functions: CodeFunction[], inclu
     const listing = roots.flatMap((fn) => {
       const { sass, missing } = loaded[functions.indexOf(fn)]!
       const index = reach.functions.findIndex((each) => 'entry' in fn.origin && each === fn.origin.entry)
-      // Text with gaps would hide what the reader's disassembler can tell.
+      // A listing with undecoded words is not stored, because the reader's own disassembler may know those words.
       return missing === null ? { index, name: reach.functions[index]!.name, instructions: sass.instructions } : []
     })
     const ptx = include.source && origin.cubin.embeddedPtx() === null ? await ptxView(workspace, id) : null
@@ -72,7 +72,7 @@ async function keepCubins(workspace: Workspace, functions: CodeFunction[], inclu
   return kept
 }
 
-/** By the id that each function in the kept cubins has now, its id in the case. */
+/** Maps the id that each function of the kept cubins has now to its id in the case. */
 function idsInCase(cubins: readonly KeptCubin[]): Map<FunctionId, FunctionId> {
   return new Map(
     cubins.flatMap(({ module, reach }, nth) => {
@@ -94,7 +94,7 @@ function addressesOf({ faults }: Report): bigint[] {
   return values.flatMap((value) => (value?.startsWith('0x') ? [BigInt(value)] : []))
 }
 
-/** A fault or a wait says with null that it has no such link. */
+/** Replaces with null the links of faults and waits to functions and warps that the case does not hold. */
 function unlinked(report: Report): Report {
   const orNull = (id: string | null): string | null => (id === LEFT_OUT ? null : id)
   return {

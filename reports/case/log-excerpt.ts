@@ -8,10 +8,10 @@ import { type RawLine, readLines } from '../../parsers/text/lines'
 
 /** A report can have a long backtrace after its first line. */
 const [LINES_BEFORE, LINES_AFTER] = [20, 200]
-/** Lines that readers act on and leave to the others too: the sanitizer's, the driver's, and the heads of Python's stacks. */
+/** Readers use these lines without claiming them: the sanitizer's, the driver's, and the heads of Python's stacks. */
 const FRAMING =
   /^={5,12}(?!=)|^Progress report: |Fatal Python error: |\(most recent call (?:first|last)\):$|^\[(?:Switching to|Current) [Tt]hread /
-/** What a debugger's lines have that its reader does not need: a program's arguments, and commands other than these. */
+/** These parts of a debugger's lines are not needed: a program's arguments, and any command that the reader ignores. */
 const NOT_NEEDED = [
   /(?<=^\(cuda-gdb\) )(?!(?:cuda|thread|up|f|frame|bt|backtrace|where|info|disas\w*)\b|(?:p|print|x)(?:\/\w+)? \$).+/,
   /(?<=^Starting program: ).+/,
@@ -19,10 +19,10 @@ const NOT_NEEDED = [
 /** After a change of focus the debugger prints a line of source, of which only the number is read. */
 const SOURCE_TEXT = /(?<=^(?:0x[\da-f]+\s+)?\d+\s+)(?!in \S+$|\S+: No such file|\s).+/
 const FOCUS = /^\[.* focus /
-/** How much of the end of a row shows that it is part of a line which a terminal or a mail program wrapped. */
+/** A row counts as part of a wrapped line if this many characters at its end occur in that line. */
 const TELLING_END = 16
 
-/** The lines near a log's reports. A line that was read in pieces is whole again. */
+/** Gives the lines near a log's reports. A line that was read in pieces is joined again. */
 function linesNear(source: ByteSource, starts: readonly number[]): RawLine[] {
   const near = new Map<number, string>()
   for (const { text, number } of readLines(source)) {
@@ -42,7 +42,9 @@ export function logExcerpt(source: ByteSource, { events, stops, remarks, stacks 
   const rows = linesNear(source, starts)
   const reader = new LogReader()
   const isStart = new Set(starts)
-  /** By the number of its first row, each line's parts that were read, and the end of those that is not needed. */
+  /**
+   * For each line, by the number of its first row: the parts that a reader used, and their endings that are not needed.
+   */
   const read = new Map<number, { parts: string[]; spare: string[] }>()
   let previous = ''
   for (const line of cleanLines(rows)) {
@@ -67,7 +69,7 @@ export function logExcerpt(source: ByteSource, { events, stops, remarks, stacks 
   return excerpt
 }
 
-/** A row up to where `end` starts. The row may have only the start of that, if the line was wrapped. */
+/** Cuts a row off where `end` starts. If the line was wrapped, the row may hold only the start of `end`. */
 function withoutEnd(row: string, end: string): string {
   const trimmed = row.trimEnd()
   for (let length = Math.min(end.length, trimmed.length); length > 0; length--)

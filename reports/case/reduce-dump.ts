@@ -14,13 +14,13 @@ import { HEADER_SIZE, writeElf } from '../elf-writer'
 import { WIDEST_SCALAR } from '../privacy/withhold'
 import type { Redactor } from '../redaction'
 
-/** Where every thread stood. Their size depends on the GPU, and not on the program's memory. */
+/** These tables say where every thread stood. Their size depends on the GPU, and not on the program's memory. */
 const TABLES = ['metadata', 'devices', 'contexts', 'grids', 'constantBanks', 'sms', 'blocks', 'warps', 'lanes'] as const
 const WARP_STATE = [Part.uniformRegisters, Part.uniformPredicates, Part.convergenceBarriers]
 const LANE_STATE = [Part.registers, Part.predicates, Part.callStack]
 /** Global memory is kept this far to each side of an address of interest. */
 const REACH = 512n
-/** In bytes, for shared and local memory together. */
+/** The most bytes of shared and local memory, together, that a case keeps. */
 const MOST_MEMORY = 16 << 20
 
 const SECTION_NAMES = new TextEncoder().encode('\0.shstrtab\0.strtab\0')
@@ -31,9 +31,9 @@ type Piece = Pick<Section, 'index' | 'type' | 'address' | 'link' | 'info' | 'ent
 }
 
 export interface Reduction {
-  /** Those whose registers and call stacks are kept. */
+  /** The warps whose registers and call stacks are kept. */
   warps: Warp[]
-  /** Null to keep no memory; or else the global addresses around which some is kept, besides the warps' own. */
+  /** Global memory is kept around these addresses, along with the warps' own memory. Null keeps no memory at all. */
   memoryAround: bigint[] | null
 }
 
@@ -72,7 +72,10 @@ function globalWindows({ dump }: OpenedDump, addresses: bigint[]): Piece[] {
   )
 }
 
-/** How many bytes of a launch's arguments come before the first struct. Zeroing that would pass for its value. */
+/**
+ * Counts the bytes of a launch's arguments before the first struct. The rest is cut off, since zeros would pass for its
+ * value.
+ */
 function scalarArgumentBytes(dump: OpenedDump, warp: Warp): number {
   const grid = gridOf(warp)
   const origin = dump.kernelOf(grid)?.origin
@@ -140,7 +143,7 @@ function coreHeader(): Uint8Array {
 export function reduceDump(dump: OpenedDump, reduction: Reduction, redactor: Redactor, name: string): Uint8Array {
   const pieces = choosePieces(dump, reduction, redactor)
   const numbers = new Map(pieces.map(({ index }, nth) => [index, nth + 1]))
-  // A link to a section that is left out leads past the last one.
+  // A link to a section that is left out is made to point past the last section.
   const linked = (link: number): number => (link === 0 ? 0 : (numbers.get(link) ?? pieces.length + 1))
   const sections = pieces.map(({ nameOffset, type, address, link, info, entrySize, bytes }) => {
     return { nameOffset, type, address, link: linked(link), info, entrySize, bytes }

@@ -17,7 +17,9 @@ import { MANIFEST } from './recognise'
 import { reduceDump } from './reduce-dump'
 import { storeFunction, storeInstructions } from './stored-code'
 
-/** A library's cubin can have a hundred megabytes, and would take a minute to pack well. */
+/**
+ * Larger entries are compressed lightly. A library's cubin can have 100 MB, and would take a minute to compress well.
+ */
 const LARGEST_PACKED_HARD = 16 << 20
 const THREADS = 'threads.nvcudmp'
 
@@ -27,17 +29,17 @@ export interface CaseContents {
   subject: string
   include: Inclusions
   identity: Identity
-  /** Faultline's. */
+  /** The version of Faultline. */
   version: string
 }
 
 export function writeCase(
   { parts, notes, subject, include, identity, version }: CaseContents,
   sha256: Sha256,
-  /** Is told the names of the functions, and says what the case is to say of its hiding. */
+  /** Takes the names of the case's functions, and returns what the manifest should say about hiding. */
   recordHiding: (functions: string[]) => Hiding | null,
 ): Uint8Array {
-  // Both are made anew from the notes when the case is opened.
+  // The report's notes and diffs are made anew from notes.json when the case is opened.
   const { notes: _notes, diffs: _diffs, ...report } = withhold(parts.report, include)
   const listed = parts.listed.map(storeFunction)
   const redactor = new Redactor(include, identity, { ...report, notes, listed, logs: parts.logs }, parts.otherNames)

@@ -41,7 +41,7 @@ class CubinWriter {
   constructor(
     private readonly reach: Reach,
     private readonly redactor: Redactor,
-    /** True if its symbols are to keep the addresses that they were loaded at. */
+    /** True if the symbols are to keep the addresses that they were loaded at. */
     private readonly staysLoaded: boolean,
   ) {
     this.parts = new KeptParts(reach)
@@ -68,7 +68,8 @@ class CubinWriter {
     const { elf, kept } = this
     const stated = elf.header.sectionTable.namesIndex
     const namesIndex = stated === SHN_XINDEX ? elf.sections[0]!.link : stated
-    // A capsule's variables and constants are the same bytes of the file as the code's, which come first.
+    // A capsule's variables and constants share their bytes in the file with those of the code, which are written
+    // first.
     const written = new Map<string, Uint8Array>()
     const sections = kept.map((section): NewSection => {
       const isLoaded = Links.hasContents(section) && section.size > 0 && section.flags & Links.SHF_ALLOC
@@ -141,7 +142,9 @@ class CubinWriter {
     return bytes
   }
 
-  /** Of the relocations in the module's data, only those go in that lie in a used variable and lead to a kept symbol. */
+  /**
+   * Of the relocations in the module's data, keeps only those that lie in a used variable and lead to a kept symbol.
+   */
   private relocations(table: Section): Links.StoredRelocation[] {
     const { elf, reach } = this
     const all = Links.storedRelocations(elf, table)
@@ -168,7 +171,8 @@ class CubinWriter {
     this.parts.symbolsOf(table).forEach((symbol, index) => {
       const at = index * SYMBOL_SIZE
       const isKept = symbol.type === STT_SECTION ? this.numbers.has(symbol.section) : this.parts.hasSymbol(table, index)
-      // In a loaded cubin a variable's place follows from the sizes of all, so an unused one stays, without name or value.
+      // In a loaded cubin, a variable's place follows from the sizes of all the others. So an unused one stays, without
+      // its name or value.
       const holdsPlace = !isKept && this.staysLoaded && isMain && placed.has(index)
       if (!isKept && !holdsPlace) return
       bytes.set(stored.subarray(at, at + SYMBOL_SIZE), at)
@@ -198,7 +202,7 @@ class CubinWriter {
     return new Uint8Array(Int32Array.from(words).buffer)
   }
 
-  /** The module's attributes that have a payload are a symbol and a number, such as a function's count of registers. */
+  /** Each module attribute that has a payload holds a symbol and a number, such as a function's count of registers. */
   private resources(section: Section): Uint8Array {
     const kept = [...attributesIn(this.elf.bytes(section))].filter(
       ([, payload]) => payload.remaining !== 8 || this.parts.hasSymbol(section, payload.u32()),
@@ -207,7 +211,10 @@ class CubinWriter {
   }
 }
 
-/** What a finished cubin spells without the user: the names of sections and of the toolkit's symbols, code and PTX's keywords. */
+/**
+ * The text in a finished cubin that is not the user's: the names of sections and of the toolkit's symbols, machine code
+ * and PTX's keywords.
+ */
 function ownTextOf(bytes: Uint8Array): string {
   const cubin = new Cubin(memorySource(bytes))
   const { elf } = cubin
@@ -226,8 +233,8 @@ function ownTextOf(bytes: Uint8Array): string {
 }
 
 /**
- * A cubin with only the parts that were reached, checked for private strings under the name that it will have. One that
- * is to be `loadable` loses the addresses that a dump's driver gave it.
+ * Writes a cubin with only the parts that were reached, and checks it for private strings. `name` is for the error. The
+ * `loadable` form drops the addresses that the driver filled in.
  */
 export function cutCubin(reach: Reach, form: 'loadable' | 'as it is', redactor: Redactor, name: string): Uint8Array {
   const bytes = new CubinWriter(reach, redactor, form === 'as it is').write()

@@ -7,8 +7,8 @@ import { isFixedName, sharedName } from './symbol-names'
 
 const IDENTIFIER = /(?<![\w$%.])[A-Za-z_$][\w$]*/g
 /**
- * The language's own words: a directive or a modifier, a register, a number, the opcode that starts an instruction, and
- * the few bare keywords. The group is any other word, which is a name of the user's.
+ * Matches PTX's own words: a directive or a modifier, a register, a number, an opcode, and the few bare keywords. The
+ * group captures any other word, which is one of the user's names.
  */
 const TOKEN = new RegExp(
   [
@@ -26,7 +26,7 @@ export const FILE_IN_PTX = /(?<=").*(?=")/
  */
 const INLINED_AT = /(?<=\.loc\s[\d\s]{1,40}),\s*function_name[^\n]*/g
 
-/** The statements that some functions need: themselves, and all that they name, at any remove. */
+/** The statements that some functions need: their own, and all that they refer to, directly or not. */
 export function neededDeclarations(ptx: string, functions: Iterable<string>): PtxDeclaration[] {
   const all = readDeclarations(ptx)
   const byName = new Map(groupBy(all, ({ name }) => name).map((alike) => [alike[0]!.name, alike]))
@@ -53,7 +53,10 @@ function sharedText(declaration: PtxDeclaration, redactor: Redactor): string {
     .replace(TOKEN, (token, word?: string) => (word ? sharedName(word, redactor) : token))
 }
 
-/** PTX of those statements alone, without comments. Each line keeps its number, which line tables and findings refer to. */
+/**
+ * Writes PTX with only these statements, without comments. Each line keeps its number, which line tables and findings
+ * refer to.
+ */
 export function writePtx(declarations: readonly PtxDeclaration[], redactor: Redactor): string {
   let line = 1
   const pieces = declarations.map((declaration) => {
@@ -65,7 +68,7 @@ export function writePtx(declarations: readonly PtxDeclaration[], redactor: Reda
   return `${pieces.join('')}\n`
 }
 
-/** The part of some PTX that the language and the toolkit spell, and not the user. */
+/** The words in some PTX that belong to the language or the toolkit, and not to the user. */
 export function ownTextOfPtx(ptx: string): string {
   return ptx
     .replace(/(?<=\.file\s+\d+\s+)"[^"\n]*"/g, '')

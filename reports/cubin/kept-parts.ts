@@ -5,7 +5,7 @@ import { remember } from '../../parsers/lazy'
 import { isVariableSection, type Reach } from './reach'
 import { isFixedName } from './symbol-names'
 
-/** Sections of the whole module that the driver reads, besides those that it loads. No other kind goes in. */
+/** The driver reads these module-wide sections, besides those that it loads. No other module-wide section is kept. */
 const OF_THE_MODULE =
   /^(?:\.(?:sh)?strtab|\.note\.nv\.(?:tkinfo|cuinfo|cuver)|(?:\.nv\.merc)?\.nv\.info|\.nv\.(?:compat|callgraph|prototype|rel\.action|u[fd]t\.entry))$/
 /** A capsule has its own names for the sections of variables. */
@@ -36,7 +36,7 @@ export class KeptParts {
     return remember(this.tables, table.index, () => this.reach.cubin.elf.symbolsOf(table))
   }
 
-  /** `user` is the symbol table, or a section that links to it. */
+  /** Whether a symbol is kept. `user` is the symbol table, or a section that links to it. */
   hasSymbol(user: Section, index: number): boolean {
     const { elf } = this.reach.cubin
     const linked = isSymbolTable(user) ? user : elf.sections[user.link]
@@ -45,7 +45,7 @@ export class KeptParts {
     const home = symbol && elf.sections[symbol.section]
     if (!home) return false
     const isNamedThing = [STT_OBJECT, STT_CUDA_OBJECT, STT_FUNC].includes(symbol.type)
-    // The capsules' symbols are the same by name, and in another order.
+    // A capsule's symbol table has the same names in another order, so its symbols are matched by name.
     const isUsed = table.type === SHT_SYMTAB ? this.reach.symbols.has(index) : this.usedNames.has(symbol.name)
     if (home.index === 0) return !isNamedThing || isUsed || isFixedName(symbol.name)
     const name = elf.nameOf(home)

@@ -22,7 +22,7 @@ export interface NewLineTable {
 /** The header as ptxas writes it for DWARF 2, from the size of an instruction to the operands of each standard opcode. */
 const ENCODING = [1, 1, 0xfb, 14, 10, 0, 1, 1, 1, 1, 0, 0, 0, 1]
 const Opcode = { extended: 0, copy: 1, advancePc: 2, advanceLine: 3, setFile: 4 }
-/** The last is NVIDIA's. */
+/** DWARF's extended opcodes. `inlinedCall` is NVIDIA's addition. */
 const Extended = { endSequence: 1, setAddress: 2, inlinedCall: 0x90 }
 
 const encoded = (text: string): Uint8Array => new TextEncoder().encode(`${text}\0`)
@@ -92,7 +92,7 @@ export function writeLineTable(code: readonly CodeLines[], sizeOf: (file: string
   }
 
   const fileList = [...files.keys()].flatMap((file) => [encoded(file), [0, 0, ...leb(sizeOf(file))]])
-  // No folders, the files, and where the names start in their section.
+  // The header has an empty list of folders, then the files, then where the names start in their section.
   const header = joinBytes([ENCODING, [0], ...fileList, [0], names.size > 0 ? word(0) : []])
   const start = joinBytes([[2, 0], word(header.length), header])
   return {

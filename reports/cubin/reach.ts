@@ -27,18 +27,18 @@ const FUNCTIONS_AT_ONCE = 64
 
 export interface Variable extends ElfSymbol {
   index: number
-  /** In its section. In a loaded cubin it is worked out, and can be wrong. */
+  /** The variable's offset in its section. In a loaded cubin it has to be worked out, and can be wrong. */
   offset: number
   /** True if the driver has put an address in the place of that offset. */
   hasLostOffset: boolean
 }
 
-/** What some functions of a cubin need: what they call, and the variables and the PTX of all those. */
+/** What some functions of a cubin need: the functions that they call, and the variables and PTX of them all. */
 export interface Reach {
   cubin: Cubin
-  /** In the cubin's order. */
+  /** The functions, in the cubin's order. */
   functions: CubinFunction[]
-  /** All of the module's. */
+  /** All of the module's variables, used or not. */
   variables: Variable[]
   /** By the index of each symbol that has an address, its offset before it was loaded. */
   offsets: Map<number, number>
@@ -77,7 +77,7 @@ function addressSlots(instructions: readonly Instruction[]): number[] | null {
       if (operand.kind !== 'constant' || (operand.bank !== 4 && operand.bank !== null)) continue
       const [result] = operands
       const isIndexed = operand.registers.some(({ index }) => index >= 0)
-      // ptxas reads the bank through a register only for the address of a driver's function, and those all stay.
+      // ptxas indexes the bank by a register only to get the address of a driver's function, and all of those are kept.
       if (isIndexed && result?.kind === 'register' && calledThrough.has(result.index)) continue
       if (isIndexed || operand.symbolic || operand.bank === null) return null
       slots.push(operand.displacement - (operand.displacement % 8))
@@ -86,7 +86,7 @@ function addressSlots(instructions: readonly Instruction[]): number[] | null {
   return slots
 }
 
-/** The symbols that each part refers to, but for what only instructions and PTX can tell. */
+/** The symbols that each part of a cubin refers to, apart from references that only instructions and PTX show. */
 interface References {
   /** By the index of a code section. */
   ofCode: Map<number, number[]>
@@ -134,8 +134,8 @@ export const namesInPtx = ({ name, localFunctions }: CubinFunction): string[] =>
 ]
 
 /**
- * `roots` are functions of one cubin, and `pointedTo` names variables of it that they are given the address of. `image` is
- * that cubin, or another form of it: a dump can have it both as it was loaded and as it was built.
+ * Works out what `roots`, which are functions of one cubin, need. `pointedTo` names the variables whose addresses they
+ * are passed. `image` is that cubin in either of the forms that a dump can hold: as loaded, or as built.
  */
 export async function reachOf(
   { loader }: Workspace,
@@ -194,7 +194,7 @@ export async function reachOf(
     hasSpareData ||= !isTold && constants.length > 0
     follow(constants.filter(({ name }) => !isTold || declared.has(name)).map(({ index }) => index))
   }
-  // A value whose place is a guess may be another variable's.
+  // If a variable's place is only a guess, the bytes that are kept may be another variable's.
   hasSpareData ||= !isExact && variables.some((each) => symbols.has(each.index) && !isLiteral(each))
   const functions = image.functions().filter((fn) => kept.has(fn))
   return { cubin: image, functions, variables, offsets, symbols, ptx, hasSpareData }

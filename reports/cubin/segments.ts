@@ -9,7 +9,7 @@ const PF_W = 2
 /** Marks the sections of capsules, which are in no segment. */
 const SHF_CAPSULE = 0x10000000
 
-/** A cubin's segments, each with those of its sections that are kept. One that is left empty goes. */
+/** Gives a cubin's segments, each with only its kept sections. A segment that is left empty is dropped. */
 export function keptSegments({ header, source }: ElfFile, kept: readonly Section[]): NewSegment[] {
   const { offset: tableAt, entrySize, count } = header.programTable
   if (entrySize !== SEGMENT_SIZE || tableAt + count * entrySize > source.size) return []

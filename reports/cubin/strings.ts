@@ -3,7 +3,7 @@ import type { Redactor } from '../redaction'
 const CONVERSIONS = /%[-+ #\d.*]*[hl]*[a-zA-Z]/g
 const TEXT_RUN = /[^\p{Cc}\uFFFD]{6,}/gu
 
-/** Text in the room that other text had, cut short or filled up with zeros, so that nothing around it moves. */
+/** Fits text into `size` bytes, by cutting it short or padding it with zeros, so that nothing around it moves. */
 export function fitted(text: string, size: number): Uint8Array {
   const bytes = new Uint8Array(size)
   new TextEncoder().encodeInto(text, bytes)
@@ -34,7 +34,7 @@ export function sharedData(bytes: Uint8Array, redactor: Redactor): Uint8Array {
   return shared
 }
 
-/** A variable's initial value as it may be shared, in as many bytes. */
+/** Redacts a variable's initial value, and keeps its length. */
 export function sharedValue(bytes: Uint8Array, isLiteral: boolean, redactor: Redactor): Uint8Array {
   if (!isLiteral) return sharedData(bytes, redactor)
   const shared = new Uint8Array(bytes.length)

@@ -9,7 +9,7 @@ const OPTION = /^(?!-[IL].)--?[a-zA-Z][\w-]*$/
 /** Values that are a setting, and neither a path nor a name. */
 const SETTING = /^(?:\d+|(?:sm|compute)_\d+[af]?|true|false|c[agsv]|lu|w[bt]|min|mid|max|X86_64|AARCH64)$/
 
-/** Of a command line, the options that are plain switches or have a plain setting. */
+/** Keeps only the options of a command line that are plain switches or have a plain setting. */
 function plainOptions(line: string): string {
   const groups = line.trim().split(/\s+(?=-)/)
   const plain = groups.filter((group) => {
@@ -19,7 +19,7 @@ function plainOptions(line: string): string {
   return plain.length === groups.length ? line : plain.map((group) => `${group} `).join('')
 }
 
-/** `.note.nv.tkinfo`, which says what built a cubin, with the tools' versions and only their plain options. */
+/** Rewrites `.note.nv.tkinfo`, which says what built a cubin, with the tools' versions and only their plain options. */
 export function sharedToolNotes(stored: Uint8Array): Uint8Array {
   const view = viewOf(stored)
   const shared = new Uint8Array(stored.length)

@@ -5,7 +5,7 @@ import type { Maybe } from '../../parsers/lazy'
 import { code, dim, moreInJson, nameOf, paragraph, type Passage, shortened, type Span, strong, table } from './passages'
 
 const MOST_ARGUMENTS = 24
-/** Of a struct. The field that is to blame is shown besides. */
+/** At most this many of a struct's fields are shown, besides the one that is to blame. */
 const MOST_FIELDS = 12
 
 /** The address as an expression, and the thread whose values are in it. */

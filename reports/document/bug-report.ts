@@ -97,7 +97,7 @@ function codePassages({ report, exhibits }: Dossier): Passage[] {
   return codeBlock(annotatedExcerpt(report, id, lines))
 }
 
-/** Those that no other section shows: on code, and on findings and diffs that the report no longer has. */
+/** The notes that no other section shows: those on code, and on findings and diffs that the report no longer has. */
 function notePassages({ report, exhibits }: Dossier): Passage[] {
   const numbered = numberedNotes(report)
   const { notes = [], findings } = report
@@ -138,7 +138,7 @@ function comparisonPassages(report: Report): Passage[] {
   ])
 }
 
-/** Findings refer to PTX by its lines' numbers. Where another kernel is left out, a comment says how they go on. */
+/** Findings refer to PTX by line number. So where lines are left out, a comment gives the number of the next one. */
 function withGapsNamed(ptx: string): string {
   return ptx.trimEnd().replace(LONG_GAP, (gap, at: number) => {
     const next = ptx.slice(0, at + gap.length).split('\n').length

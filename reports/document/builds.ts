@@ -28,7 +28,7 @@ export function buildTable({ builds, target }: BuildReport): Passage[] {
   ]
 }
 
-/** It counts only the builds that were checked, and then says what became of the others. */
+/** The headline counts only the builds that were checked, and then says what became of the others. */
 function headlineOf({ builds, input }: BuildReport): Span[] {
   const count = (outcome: ReturnType<typeof outcomeOf>): number =>
     builds.filter((build) => outcomeOf(build) === outcome).length

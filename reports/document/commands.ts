@@ -9,7 +9,7 @@ import { code, codeBlock, type CodeLine, paragraph, type Passage } from './passa
 const MOST_FUNCTIONS = 3
 const UNPACKERS: Record<string, string> = { xz: 'xz -dk', gz: 'gzip -dk', zst: 'zstd -d' }
 
-/** One word for a POSIX shell, whatever an input put in it. */
+/** Quotes text as one word for a POSIX shell, whatever an input put in it. */
 export function shellWord(text: string): string {
   return /^[\w.,/+=:-]+$/.test(text) ? text : `'${plainText(text).replaceAll("'", `'\\''`)}'`
 }
@@ -89,7 +89,7 @@ function codeCommands({
   ]
 }
 
-/** How a reader who does not have Faultline can see the same. */
+/** Tells a reader who does not have Faultline how to see the same with NVIDIA's tools. */
 export function checkingPassages({ report, exhibits }: Dossier): Passage[] {
   const concerned = new Set([...report.faults, ...report.waits, ...report.findings].map(({ functionId }) => functionId))
   const functions = exhibits.filter(({ functionId }) => concerned.has(functionId)).slice(0, MOST_FUNCTIONS)

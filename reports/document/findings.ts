@@ -77,7 +77,7 @@ export function findingPassages(finding: Finding, notes: readonly PlacedNote[] =
   ]
 }
 
-/** The most severe and the annotated ones in full, and the rest as a table. */
+/** Shows the most severe findings and those with notes in full, and the rest as a table. */
 export function findingsPassages({ findings, notes = [] }: Report): Passage[] {
   const sorted = bySeverity(findings)
   const inFull = sorted.filter((finding, nth) => nth < MOST_IN_FULL || notesOnFinding(notes, finding).length > 0)

@@ -45,7 +45,7 @@ export function bufferTable(fault: Fault): Passage[] {
   const rows = fault.buffers.map((buffer) => {
     const { size, tensor, allocatedAt, freedAt } = buffer
     const [[inner, caller], [freed]] = [namedFrames(allocatedAt), namedFrames(freedAt)]
-    // A helper in another file makes every buffer, so its caller tells them apart.
+    // If the allocation is in a helper in another file, the caller's line is shown, since that tells the buffers apart.
     const made = caller && caller.file !== inner!.file ? caller : inner
     return [
       code(bufferName(buffer, fault)),

@@ -29,7 +29,7 @@ export type Passage =
   | ({ kind: 'list'; items: Line[] } & Brief)
   | ({ kind: 'table'; head: string[]; rows: Span[][] } & Brief)
   | { kind: 'code'; language: 'text' | 'sh' | 'diff'; lines: CodeLine[] }
-  /** Closed at first, and the first to be shortened. */
+  /** A fold is closed at first, and is the first thing to be shortened. */
   | { kind: 'fold'; title: string; passages: Passage[] }
 
 const LONGEST_NAME = 200
@@ -74,7 +74,7 @@ export const fold = (title: string, passages: Passage[]): Passage[] =>
 export const section = (title: string, passages: Passage[], level: 2 | 3 = 2): Passage[] =>
   passages.length > 0 ? [{ kind: 'heading', level, line: [title] }, ...passages] : []
 
-/** Says how many more there are of something than `most`, if there are more. */
+/** Says how many items beyond `most` were left out, if any were. */
 export const moreInJson = (count: number, most: number, noun: string): Passage[] =>
   count > most ? [paragraph(`--format json has ${counted(count - most, `more ${noun}`)}.`)] : []
 

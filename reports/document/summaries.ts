@@ -91,7 +91,10 @@ function briefAnswerWithRecord(fault: Fault): Passage[] {
   ]
 }
 
-/** An unrolled loop fails at several offsets, and one bad array in several elements. Such faults have one story, which is told once. */
+/**
+ * Gives a key that is equal for faults which need telling only once. An unrolled loop fails at several offsets, for
+ * example, and one bad array in several elements.
+ */
 function storyOf(fault: Fault): unknown {
   const { kind, kernel, launchedFrom, frames, cause, source } = fault
   const place = frames[0]?.line ? [frames[0].file, frames[0].line] : null

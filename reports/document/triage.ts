@@ -67,7 +67,7 @@ function groupSection({ role, headline, members, offset, instruction, source, re
   ]
 }
 
-/** For Markdown and HTML, as in the summary of a CI job. */
+/** The triage as a Markdown or HTML page, such as the summary of a CI job. */
 export function triageDocument({ verdict, groups, unusable }: TriageReport): Passage[] {
   return [
     { kind: 'heading', level: 1, line: [verdict.headline] },

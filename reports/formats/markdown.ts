@@ -5,14 +5,14 @@ import { plainText } from './plain-text'
 export const LONGEST_MARKDOWN = 65_536
 
 interface Limits {
-  /** Lines, rows or items in a block outside a fold, and inside one. */
+  /** The most lines, rows or items in a block that is outside a fold, and in one that is inside. */
   rows: number
   foldedRows: number
-  /** Characters in a span or a line. */
+  /** The most characters in a span or a line. */
   text: number
 }
 
-/** Tried in order until the report fits. */
+/** These limits are tried in order until the report fits. */
 const LIMITS: Limits[] = [
   { rows: Infinity, foldedRows: Infinity, text: Infinity },
   { rows: 400, foldedRows: 600, text: 8000 },
@@ -83,12 +83,12 @@ export function renderMarkdown(passages: readonly Passage[]): string {
     const text = `${[...parts, ...(limits === LIMITS[0] ? [] : [SHORTENED])].join('\n\n')}\n`
     if (text.length <= LONGEST_MARKDOWN) return text
   }
-  // Whole passages go from the end, so that no fence is left open.
+  // Whole passages are dropped from the end, so that no fence is left open.
   let room = LONGEST_MARKDOWN - SHORTENED.length - 1
   return `${[...parts.filter((part) => (room -= part.length + 2) >= 0), SHORTENED].join('\n\n')}\n`
 }
 
-/** GitHub makes mentions, references, links and emoji of these after it has undone backslashes, but not in code. */
+/** GitHub turns these into mentions, references, links and emoji even if they are escaped, but not inside code. */
 const ACTIVE_WORD = /@|#\d|:\/\/|\bwww\.|\bGH-\d|:[\w+-]+:/i
 const SIGNIFICANT = /[\\`*[\]<>|~&$#]|(?<![A-Za-z\d])_|_(?![A-Za-z\d])/g
 
@@ -127,7 +127,7 @@ function indentOf([first]: Line): string {
   return indent.replaceAll('\t', '    ').replaceAll(' ', '&nbsp;')
 }
 
-/** One line, which starts no list, heading or code block of its own. */
+/** Writes one line, escaped so that it starts no list, heading or code block. */
 function lineMarkdown(line: Line, isInTable = false): string {
   return line
     .map((span) => spanMarkdown(span, isInTable))

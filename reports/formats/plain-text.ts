@@ -10,7 +10,7 @@ export function plainText(text: string): string {
   return text.replace(UNPRINTABLE, (character) => (character === '\t' ? ' ' : escapeCodePoint(character)))
 }
 
-/** JSON allows these unescaped, but a terminal would act on them. */
+/** JSON allows these characters unescaped, but a terminal would act on them. */
 const LEFT_RAW_BY_JSON = /[\u007f-\u009f\u2028\u2029\u202a-\u202e\u2066-\u2069]/g
 
 export function renderJson(report: unknown): string {

@@ -56,7 +56,7 @@ function location(
   }
 }
 
-/** The one fingerprint that GitHub reads. It would make one from the text of a line, which a binary lacks. */
+/** GitHub reads only this fingerprint. Without it, GitHub would hash the text of a line, which a binary lacks. */
 const lineHash = (identity: string): object => ({ primaryLocationLineHash: `${shortHash(identity)}:1` })
 
 function findingResult(finding: Finding, { inputs, notes = [] }: Report): object {

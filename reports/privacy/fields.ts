@@ -9,7 +9,7 @@
  */
 export type FieldKind = 'vocabulary' | 'instruction' | 'path' | 'function' | 'prose' | 'source' | 'unlisted'
 
-/** A field goes by its name or, where that means several things, by its holder's name and its own. */
+/** A field is listed by its name or, if that name means several things, as `holder.name`. */
 const FIELDS = {
   vocabulary: `arch architecture bytes checks.blindSpots code codeHash confidence cubinHash currentFunctionId deed direction
     elementType encodings faults.source formats functionId goodFunctionId id kind machine mode notes.time origin outcome
@@ -27,7 +27,7 @@ const KINDS = new Map(
   Object.entries(FIELDS).flatMap(([kind, names]) => names.split(/\s+/).map((name) => [name, kind as FieldKind])),
 )
 
-/** An address or a scalar. Anything wider is a piece of memory, which only a listed field may hold. */
+/** Matches an address or a scalar. Anything wider is a piece of memory, which only a listed field may hold. */
 const NUMBER = /^-?0x[\da-f]{1,16}$/
 
 /** `holder` names the object that has the field, or the list that the object is in. */

@@ -12,7 +12,10 @@ export interface Folders extends Secrets {
   nameOf(path: string): string
 }
 
-/** A path's folder, and the start of that, which usually names the owner. A lone part such as `/tmp` names nobody. */
+/**
+ * Gives a folder and its first two parts, which usually name the owner. A folder of one part, such as `/tmp`, names
+ * nobody.
+ */
 function tellingFolders(folder: string): string[] {
   const start = /^(?:[A-Za-z]:)?(?:[/\\]+[^/\\]+){2}/.exec(folder)?.[0]
   const named = folder.split(SEPARATORS).filter((part) => /[^.]{2}/.test(part) && !/^[A-Za-z]:$/.test(part))
@@ -22,7 +25,7 @@ function tellingFolders(folder: string): string[] {
 /** JSON doubles a backslash, and programs on Windows spell one path with either separator. */
 const withAnySeparators = (folder: string): string => literal(folder).replace(/(?:\/|\\\\)+/g, String.raw`[/\\]{1,2}`)
 
-/** `paths` are of files. `keepsRelative` spares those that lead into the working folder. */
+/** `paths` are the paths of files. With `keepsRelative`, those that lead into the working folder stay. */
 export function folderSecrets(paths: readonly string[], home: string, keepsRelative: boolean): Folders {
   const isSpared = (path: string): boolean => keepsRelative && !LEADS_OUTSIDE.test(path)
   const namesakes = new Map<string, string[]>()
@@ -44,7 +47,8 @@ export function folderSecrets(paths: readonly string[], home: string, keepsRelat
   const folders = nested.filter((path) => !isSpared(path)).map((path) => path.slice(0, -baseName(path).length - 1))
   const known = new RegExp(anyOf([home, ...folders].flatMap(tellingFolders), withAnySeparators) + ENDS_NAME, 'gu')
   const wholePath = new RegExp(String.raw`(?<![\p{L}\p{N}_/\\])(${anyOf(nested)})(?![\p{L}\p{M}\p{N}_/\\])`, 'u')
-  // A known folder is found whatever characters it has. A root takes its place, so that the rest of the path is found too.
+  // A known folder is found whatever characters it has. It becomes `/PATH`, so that the rest still has the shape of a
+  // path.
   const withoutAny = (text: string): string => withoutPaths(text.replace(known, `/${STAND_IN.path}`))
   return {
     what: 'a folder',

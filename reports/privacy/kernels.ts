@@ -3,11 +3,13 @@ import { remember } from '../../parsers/lazy'
 import { anyOf, ANY_STAND_IN, type Secrets, STAND_IN } from './patterns'
 
 const IDENTIFIER = /(?<![\p{L}\p{N}_])[\p{L}_][\p{L}\p{M}\p{N}_]*/gu
-/** PTX names a function's parameters after it. */
+/**
+ * Matches a mangled name. PTX names a function's parameters after it, so a `_param_N` ending is no part of the match.
+ */
 const MANGLED = /(?<![A-Za-z\d])_Z[A-Z\d][\p{L}\p{M}\p{N}_]*?(?=_param_\d+\b|(?![\p{L}\p{M}\p{N}_]))/gu
 const OF_THE_LANGUAGE =
   /^(?:void|bool|true|false|const|volatile|(?:un)?signed|u?(?:char|short|int|long|float|double)\d*(?:_t)?|operator|lambda|anonymous|namespace|auto|decltype)$/
-/** No sentence has such a word by chance. */
+/** Matches a word that is too long or too odd to occur in a sentence by chance. */
 const DISTINCTIVE = /^(?=.{3}).*[^a-z]|.{8}/u
 
 const wordsOf = (name: string): string[] =>
@@ -17,7 +19,10 @@ const withoutParameters = (name: string): string => name.replace(/\([^()]*\)(?: 
 const ownWord = (name: string): string[] =>
   wordsOf(name.replaceAll('(anonymous namespace)', '').split(/[<(]/)[0]!).slice(-1)
 
-/** Of a mangled name, the function's own and its namespaces. The demangler passes over some, such as those in other alphabets. */
+/**
+ * Extracts the function's name and namespaces from a mangled name. The demangler refuses some names, such as those in
+ * other alphabets.
+ */
 function unmangled(name: string): string {
   const start = /^_Z[A-Z]*/.exec(name)?.[0]
   if (!start) return name
@@ -41,7 +46,7 @@ export interface KernelNames {
 }
 
 export interface Kernels extends Secrets {
-  /** For what is known to be the name of a function, even if it is as plain a word as `load`. */
+  /** Hides text that is known to be a function's name, even if it is as plain a word as `load`. */
   nameOf(name: string): string
 }
 
@@ -61,13 +66,13 @@ export function kernelSecrets({ earlier, reported, others }: KernelNames, texts:
   const spoken = demangled([...earlier, ...reported])
   const anywhere = [...spoken.flatMap(ownWord), ...[...words].filter((word) => DISTINCTIVE.test(word))]
   const known = new RegExp(String.raw`(?<![A-Za-z])${anyOf(anywhere)}(?![A-Za-z\d])`, 'gu')
-  // A plain word such as the namespace `at` goes only where it is part of a name.
+  // A plain word, such as the namespace `at`, is hidden only where it is part of a name.
   const compound = [...spoken, ...spoken.map(briefName), ...demangled(others)].filter((name) => /[:<(]/.test(name))
   const inName = new RegExp(String.raw`${anyOf(compound)}|${IDENTIFIER.source}(?=::|[<(])`, 'gu')
   const withoutWords = (name: string): string =>
     name.replace(IDENTIFIER, (word) => (words.has(word) ? standIn(word) : word))
 
-  /** A mangled name spells out its namespaces and its templates' arguments, so it goes whole. */
+  /** A mangled name spells out its namespaces and its templates' arguments, so it is replaced as a whole. */
   const owners = [...new Set(demangled([...earlier, ...reported, ...others]).flatMap(ownWord))]
   const symbols = new Map<string, string>()
   const copies = new Map<string, number>()

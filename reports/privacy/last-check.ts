@@ -2,7 +2,7 @@ import { InputError } from '../../parsers/errors'
 import { lazy } from '../../parsers/lazy'
 import { type Secrets, STAND_IN } from './patterns'
 
-/** In characters. Machine code and numbers spell out a shorter word by chance. */
+/** Binary data is searched only for strings of this many characters, since it spells shorter ones by chance. */
 export const SHORTEST_IN_BINARY = 6
 const LONGEST_QUOTED = 60
 const MARKDOWN_ESCAPE = /\\(?=[_*[\]<>#&|`~$!()+=-])/g

@@ -22,7 +22,7 @@ const MORE_WORDS = new RegExp(String.raw`(?: (?!-\S)${NAME_CHARACTER}+){1,4}(?=[
 const CAPITALISED_WORDS = /(?: \p{Lu}[\p{L}\p{M}\d_-]*){1,3}/uy
 
 const OPENING = String.raw`[=:,;([{'@]|[^\0-\x7f\p{L}\p{M}\p{N}]`
-/** How the text before a path's first separator ends, if the path has a root. The group is the root's own text. */
+/** Matches the text before a path's first separator, if the path has a root. The group captures the root. */
 const ROOT = new RegExp(
   String.raw`(?:^|${OPENING})(?:-(?:[A-Z]|i[a-z]+))?((?:[a-z][a-z\d+]+|[A-Za-z]):(?=[/\\]$)|~[^\s=:]*|\.\.?|\$\w+|\$\{\w+\}|%\w+%|)[/\\]$`,
   'u',
@@ -76,7 +76,10 @@ function readParts(text: string, from: number, hasRoot: boolean): Parts {
   }
 }
 
-/** The words of a last part after its first: up to a closing quote that is near, or else while they have capitals. */
+/**
+ * Gives the further words of a path's last part: up to a closing quote that is near, or else while they are
+ * capitalised.
+ */
 function restOfName(text: string, at: number): string {
   return matchAt(/(?: [^\s"'`]+){1,4}(?=["'`](?!\w))/uy, text, at) || matchAt(CAPITALISED_WORDS, text, at)
 }
@@ -95,7 +98,7 @@ function isRootedPath(text: string, start: number, root: string, { folders, last
   return root === '' ? opening !== '//' && /^\p{L}/u.test(last) && !/[<*>|"`]/.test(text[start - 1] ?? '') : last !== ''
 }
 
-/** Leaves of each path only its file's name, or else a stand-in. A web address stays. */
+/** Replaces each path with its file's name, or else with a stand-in. A web address stays. */
 export function withoutPaths(text: string): string {
   if (!/[/\\]/.test(text)) return text
   let [result, done] = ['', 0]

@@ -26,8 +26,8 @@ export function anyOf(texts: Iterable<string>, patternFor = literal): string {
 export interface Secrets {
   /** For a message, such as "a folder". */
   what: string
-  /** Finds those that are known by name. It has the `g` flag. */
+  /** Finds the secrets that are known by name. The pattern has the `g` flag. */
   known: RegExp
-  /** Takes them out, and with them whatever else has the shape of one. */
+  /** Removes those secrets, and whatever else has the shape of one. */
   remove(text: string): string
 }

@@ -3,7 +3,7 @@ import type { Report } from '../../analysis/model/report'
 import { SOURCE_HAS_CHANGED } from '../../analysis/workspace/code/frames'
 import type { Inclusions } from '../redaction'
 
-/** In bytes. A wider argument is a struct, which may hold anything. */
+/** An argument of more bytes than this is a struct, which may hold anything. */
 export const WIDEST_SCALAR = 8
 
 function withoutStructs<T extends { arguments: Argument[] }>(holder: T): T {
@@ -16,7 +16,9 @@ function withoutStructs<T extends { arguments: Argument[] }>(holder: T): T {
   }
 }
 
-/** Takes out the parts of a report that go whole: memory, and the warnings about source files that were read. */
+/**
+ * Removes the parts of a report that are left out whole: memory, and the warnings about source files that were read.
+ */
 export function withhold<T extends Report>(report: T, include: Inclusions): T {
   const kept = { ...report }
   if (!include.memory) {

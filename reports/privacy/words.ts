@@ -1,6 +1,6 @@
 import { anyOf, type Secrets, STAND_IN } from './patterns'
 
-/** A source line that is shorter, such as `return;`, is no secret and can occur anywhere. */
+/** A source line shorter than this, such as `return;`, is no secret and can occur anywhere. */
 const SHORTEST_TELLING_LINE = 24
 
 /** People give a list as they would write one, so "a, b" is two words. */
@@ -9,7 +9,7 @@ export function splitWords(given: readonly string[] = []): string[] {
   return [...new Set(words.filter(Boolean))]
 }
 
-/** The user's words go wherever they occur, in any case. */
+/** The user's words are removed wherever they occur, in upper or lower case. */
 export function wordSecrets(words: readonly string[]): Secrets {
   const known = new RegExp(anyOf(words), 'giu')
   const standIns = new RegExp(anyOf(Object.values(STAND_IN)), 'gu')
@@ -22,7 +22,10 @@ export function wordSecrets(words: readonly string[]): Secrets {
   return { what: 'a hidden word', known, remove }
 }
 
-/** A sentence may quote a frame's line. A line that the user has pasted into a note was chosen to go in. */
+/**
+ * Source lines are removed from sentences that quote them. A line that the user pasted into a note was meant to be
+ * shared, and stays.
+ */
 export function sourceSecrets(lines: readonly string[], notes: readonly string[]): Secrets {
   const telling = lines.filter(
     (line) => line.length >= SHORTEST_TELLING_LINE && !notes.some((note) => note.includes(line)),

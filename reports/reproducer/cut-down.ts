@@ -2,14 +2,17 @@ import { neededDeclarations } from '../cubin/cut-ptx'
 
 /** Matches a line that holds one PTX instruction, or several in braces, as inline assembly has them. */
 const INSTRUCTION = /^\s*(?:(?:@!?[\w$%]+\s+)?[a-z][^;]*;|\{.*;\s*\}|\.pragma.*)\s*$/
-/** The groups are the width of its type, its destination and its sources. */
+/** Matches an arithmetic instruction. The groups are the width of its type, its destination and its sources. */
 const ARITHMETIC = /^\s*[a-z][\w.]*\.[bsuf](16|32|64)\s+([%\w$]+)\s*,([^;[{]*);\s*$/
-/** The groups are its guard, what it writes and the rest. */
+/** Matches any instruction. The groups are its guard, what it writes and the rest. */
 const STATEMENT = /^[\s{]*(@\S+\s+)?[a-z]\S*\s*(\{[^}]*\}|[^,[]*)(.*)$/
 const LABEL = /^\s*([\w$]+):\s*$/
-/** The executor finishes each copy at once, so it cannot tell that a kernel without these has become a race. */
+/**
+ * Waits and barriers are never cut. The executor finishes each copy at once, so it could not tell that a kernel without
+ * them races.
+ */
 const ORDERING = /\b(?:bar|barrier|mbarrier|membar|fence)\b|\.(?:wait|commit)/
-/** Each takes a run of ptxas. */
+/** Each trial takes a run of ptxas. */
 const MOST_TRIALS = 300
 
 /** Only the kernel and what it names, without comments and debug information. */
@@ -22,7 +25,10 @@ function linesOf(ptx: string, kernel: string): string[] {
     .filter((line) => !/^\s*(?:\.loc\s.*)?$/.test(line))
 }
 
-/** A move from one of its sources in its place, after which whatever made the others can go. */
+/**
+ * Gives moves that could replace an instruction, one for each of its sources. Whatever computed the other sources can
+ * then be cut.
+ */
 function bypasses(line: string): string[] {
   const [, width, destination, sources = ''] = ARITHMETIC.exec(line) ?? []
   const all = sources.split(',').map((source) => source.trim())
@@ -43,7 +49,10 @@ function readFirst(lines: readonly string[]): Set<string> {
   return read
 }
 
-/** The least of a kernel's PTX that is found to still go wrong. Null if even the whole of it does not. */
+/**
+ * Cuts a kernel's PTX down to the fewest lines that are found to still go wrong. Null if even the whole kernel does
+ * not.
+ */
 export async function cutDown(
   ptx: string,
   kernel: string,
@@ -61,7 +70,7 @@ export async function cutDown(
   }
   const instructions = (): number[] =>
     lines.flatMap((line, at) => (INSTRUCTION.test(line) && !ORDERING.test(line) ? at : []))
-  /** From the end, since what is used goes only after its users. */
+  /** Works from the end, since a line can be removed only after the lines that use its result. */
   async function removeRuns(longest: number): Promise<void> {
     for (let length = longest; length >= 1; length >>= 1)
       for (let end = instructions().length; end > 0 && trials < MOST_TRIALS; end -= length) {

@@ -33,16 +33,19 @@ export interface ReproducerFiles {
   files: { name: string; bytes: Uint8Array }[]
   /** The pieces of the dump's memory that memory.bin is to hold, in order. */
   data: MemorySpan[]
-  /** The input that they are in. */
+  /** The index of the input that holds those pieces. */
   input: number
-  /** What went in, and what may keep it from failing, a sentence each. */
+  /** What went into the reproducer, and what may keep it from failing, in one sentence each. */
   contents: string[]
 }
 
 export const variablesIn = (values: readonly PlacedValue[]): string[] =>
   values.flatMap((value) => ('variable' in value ? value.variable : []))
 
-/** With the names that the cut cubin has. Its other text is numbers, which are checked for the text that they may spell. */
+/**
+ * Gives the plan the names that the cut cubin has. Its other strings are numbers, which are checked for any text that
+ * their bytes spell.
+ */
 function sharedPlan(plan: LaunchPlan, redactor: Redactor): LaunchPlan {
   return mapStrings(plan, (text, field) => {
     if (field === 'kernel' || field === 'variable') return sharedName(text, redactor)

@@ -3,7 +3,7 @@ import type { Anchor, CodeIdentity, Note, PlacedNote } from '../../analysis/mode
 import { fields, flag, hex, maybeText, text } from './typed'
 
 export const sha256 = z.string().regex(/^[0-9a-f]{64}$/)
-/** It names the note's file. */
+/** A note's id is also the name of its file. */
 const noteId = z.string().regex(/^[0-9a-f]{8,64}$/)
 const edit = z.int().min(0)
 const code = { codeHash: sha256, function: maybeText }

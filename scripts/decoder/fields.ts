@@ -51,7 +51,10 @@ function valueOf(number: string, arch: number): bigint {
   return BigInt(number.replace(/\D/g, ''))
 }
 
-/** Each bit adds twice what the one before it adds, wherever it lies in the word. A sign bit subtracts. */
+/**
+ * Recognises a binary number: each bit adds twice what the one before it adds, wherever it lies in the word. A sign bit
+ * subtracts.
+ */
 function linearField(base: bigint, number: string, style: FieldStyle, changes: Change[], arch: number): Field[] {
   const value = valueOf(number, arch)
   const size = (weight: bigint): bigint => (weight < 0n ? -weight : weight)

@@ -5,7 +5,9 @@ import type { Oracle } from './oracle'
 import { FIRST_OPERAND, isMeaningless, MNEMONIC, numbersIn, outlineOf, splitIntoParts } from './spelling'
 import { bit, positionsOf, range, REUSE, SCOREBOARDS, STALL, toBits, writeBits } from './words'
 
-/** What varies within a form: one bit, or the bits of a field, whose selector says which values stand apart. */
+/**
+ * Something that varies within a form: one bit, or a field, whose selector says which values are printed differently.
+ */
 export interface Variable {
   bits: Bits
   mask: bigint
@@ -19,7 +21,7 @@ export interface Draft {
 }
 
 export interface Layout {
-  /** A word of the form. Tables are filled in by changing only their own inputs in it. */
+  /** One word of the form. A part's table is filled in by changing only that part's inputs in this word. */
   base: bigint
   outline: string
   variables: Variable[]
@@ -93,7 +95,7 @@ export async function findLayout(oracle: Oracle, base: bigint, mayVary: bigint):
   const parts = texts.map((text, slot): Draft => {
     const fields = slot < FIRST_OPERAND ? [] : findFields(base, texts, slot, flips, oracle.arch)
     const own = fields.map(({ bits, style }) => variable(bits, style))
-    // This would be found anyway, at the cost of a round: an address leaves out what is zero.
+    // An address omits a part that is zero. Testing would find that out too, but would take another round.
     return { fields, inputs: new Set(text.includes('[') ? own.map(withZeroApart) : []) }
   })
   const inFields = [...variables.keys()].reduce((all, mask) => all | mask, 0n)
@@ -116,7 +118,7 @@ export async function findLayout(oracle: Oracle, base: bigint, mayVary: bigint):
   return { base, outline, variables: [...variables.values()], parts, checks, neighbours }
 }
 
-/** A word made from another form's carries that form's operands where it has none, and compilers put zeros. */
+/** Clears the unused operand bits of a word that was made from another form's. Compilers put zeros there. */
 export async function withoutLeftovers(oracle: Oracle, word: bigint): Promise<bigint> {
   const setBits = OPERAND_BITS.filter((position) => !MODIFIER_BITS.includes(position) && word & bit(position))
   const [texts, flips] = await flipEach(oracle, word, setBits)

@@ -71,7 +71,9 @@ async function mistakesOf(
   })
 }
 
-/** Walks from a word that was got wrong towards the base, and notes which variables make a difference. */
+/**
+ * Changes a word that was decoded wrongly, step by step, into the base, and notes which variables make a difference.
+ */
 async function explain(oracle: Oracle, layout: Layout, word: bigint): Promise<void> {
   const { base, parts, checks, outline } = layout
   const differing = layout.variables.filter(({ mask }) => (word ^ base) & mask)
@@ -119,7 +121,7 @@ function tellApart(variable: Variable, value: bigint, usual: bigint): void {
   const powers = range(0, width).map(bit)
   if (odd === undefined) selector.bySign ||= signsDiffer
   else {
-    // Where one power of two matters, each may in its own way.
+    // If one power of two is printed differently, each of the others may be too.
     const added = width > 4 && powers.includes(odd) ? powers : [odd]
     selector.special = [...new Set([...selector.special, ...added.map((each) => each.toString(16))])].sort()
   }

@@ -14,7 +14,7 @@ import { keyOfOpcode, OPERATION_MASK, toBits } from './words'
 const MOST_TRIES_PER_GROUP = 8
 const COMPLETING_ROUNDS = 2
 const MOST_STARTS_PER_GROUP = 3
-/** Entries of one part's table, besides those of compiled words. */
+/** The most entries in one part's table, besides those of compiled words. */
 const LARGEST_TABLE = 1024
 /** Where a memory instruction may name a descriptor that is not printed. */
 const DESCRIPTOR_FIELDS = [maskOf([[32, 6]]), maskOf([[64, 6]])]
@@ -174,7 +174,9 @@ function variedBits(seeds: Seed[]): bigint {
   return DESCRIPTOR_FIELDS.reduce((bits, field) => (bits & field ? bits | field : bits), varied)
 }
 
-/** The bits of a word that no compiler gave which, if they change nothing, a compiler may well set otherwise. */
+/**
+ * For a word that no compiler gave, the bits that a compiler may set differently even if they do not change the text.
+ */
 function doubtfulBits({ word, text }: Seed): bigint {
   return (text.includes('.64') ? DESCRIPTOR_FIELDS : []).reduce((bits, field) => bits | field, word & MODIFIER_MASK)
 }

@@ -7,7 +7,7 @@ import { INSTRUCTION_SIZE } from '../../parsers/sass/model'
 import { range, toCode } from './words'
 
 const NOP = 0x000fc000_00000000_00000000_00007918n
-/** Every architecture refuses it, and says where. */
+/** nvdisasm refuses this word on every architecture, and says where it is. */
 const MARKER = 0n
 const LARGEST_RUN = 150_000
 

@@ -4,7 +4,7 @@ import type { CompiledCode } from './cubins'
 import { keyOfOpcode, OPCODE, OPERATION_MASK, plainStall, range, wordAt, writeBits } from './words'
 
 const WORDS_PER_KIND = 8
-/** Besides, since some opcodes keep their modifiers elsewhere. */
+/** This many further words are taken for each opcode, since some opcodes keep their modifiers in other bits. */
 const WORDS_PER_OPCODE = 96
 
 /**
@@ -37,7 +37,7 @@ export function compiledSeeds(code: Iterable<CompiledCode>): bigint[] {
   return [...byKind, ...byOpcode.filter((word) => word !== undefined)]
 }
 
-/** Unguarded, with no scoreboard, and with zero or PT where predicates usually lie. */
+/** These words have no guard and no scoreboard, and have zero or PT where predicates usually lie. */
 const BLANKS = [0x000fe200_00000000_00000000_00007000n, 0x000fe200_038e0000_00000000_00007000n]
 
 /** A word's operation with each choice of registers, immediates and constants as its operands. */

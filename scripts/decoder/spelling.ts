@@ -11,7 +11,10 @@ const NUMBER = new RegExp(`${REGISTER_OR_HEX.source}|${FLOAT.source}`, 'g')
 export const MNEMONIC = 1
 export const FIRST_OPERAND = 2
 
-/** Splits a text into the guard, the mnemonic and the operands, which join to give it back. None if it is illegal. */
+/**
+ * Splits a text into the guard, the mnemonic and the operands, which join to give it back. An illegal word has no
+ * parts.
+ */
 export function splitIntoParts(text: string): string[] {
   const [, guard = '', mnemonic, rest = ''] = STATEMENT.exec(text) ?? []
   const operands = rest.match(OPERAND) ?? []

@@ -13,7 +13,7 @@ export interface Tabulated {
   witnesses: bigint[]
 }
 
-/** One value of each case that has any. */
+/** Gives one value for each of a selector's cases that is not empty. */
 function representatives(selector: Selector, base: bigint): bigint[] {
   const usual = readBits(base, selector.bits)
   const width = widthOf(selector.bits)

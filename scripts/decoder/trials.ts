@@ -38,7 +38,6 @@ export class Trials {
     this.free = layout.variables.reduce((all, { mask }) => all | mask, 0n)
   }
 
-  /** Random words. */
   quick(tables: Tabulated[]): bigint[] {
     return range(0, 32).flatMap(() => this.word(tables, 0n, 0n))
   }

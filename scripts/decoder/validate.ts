@@ -23,7 +23,7 @@ const BULK_COPY = /^(UTMA|UBLK)/
 
 const { archs, cache, inputs, count } = readOptions()
 
-/** Whole functions, each once. Those that use TMA are few, so they are drawn first. */
+/** Draws whole functions, each once. Those that use TMA are rare, so they are drawn first. */
 function heldOutWords(arch: number, decoder: Decoder): { words: bigint[]; cubins: number } {
   const words: bigint[] = []
   const [cubins, drawn] = [new Set<string>(), new Set<string>()]
@@ -43,7 +43,7 @@ function heldOutWords(arch: number, decoder: Decoder): { words: bigint[]; cubins
   }
   if (arch >= 90)
     draw(count / 5, count / 50, (code) => decoder.decode(code).some(({ opcode }) => BULK_COPY.test(opcode)))
-  // Large cubins repeat one template, so each gives only a little until none is left.
+  // Large cubins repeat one template, so each round takes only a little from each cubin.
   for (const perCubin of [count / 200, count / 20, count]) draw(count, perCubin, () => true)
   return { words, cubins: cubins.size }
 }
@@ -92,7 +92,10 @@ async function compare(label: string, oracle: Oracle, decoder: Decoder, words: b
   return tally.different === 0
 }
 
-/** For the tests, which have no nvdisasm: each word, and what nvdisasm prints when they stand in this order. */
+/**
+ * Saves a sample for the tests, which have no nvdisasm: each word, and what nvdisasm prints for the words in this
+ * order.
+ */
 function writeSample(arch: number, words: bigint[]): void {
   const statements = statementsOf(arch, words, cache)
   const lines = words.map((word, index) => `${word.toString(16).padStart(32, '0')} ${statements[index]}`)

@@ -14,7 +14,7 @@ interface Trial {
   engine: EngineApi
   report: Report
   random: Random
-  /** For a case to be saved in. */
+  /** A folder to save a case in. */
   folder: string
 }
 
@@ -67,7 +67,7 @@ async function audit({ engine, report }: Trial): Promise<void> {
   if (report.inputs.length === 2) render(await engine.diffInputs(EVERYTHING), 'text')
 }
 
-/** Only this parses all of a kernel's PTX, and runs it. */
+/** Only `verify` parses all of a kernel's PTX, and runs it. */
 async function verify({ engine, report, random }: Trial): Promise<void> {
   const modules = report.inputs.some(({ formats }) => formats.includes('PTX')) ? await engine.modules() : []
   for (const { id } of modules.slice(0, 1)) {

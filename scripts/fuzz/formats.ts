@@ -17,15 +17,15 @@ const FIXTURES = fileURLToPath(new URL('../../test/fixtures', import.meta.url))
 
 export interface Seed {
   bytes: Buffer
-  /** Paths of whole files to open beside it. */
+  /** The paths of unchanged files to open beside the seed. */
   beside: string[]
-  /** Filled in by the first run. */
+  /** The ranges that Faultline reads, which the first run fills in. */
   ranges: Range[]
 }
 
 export interface Format {
   seeds(): Promise<Seed[]>
-  /** It may change `bytes` in place. */
+  /** Mutates a seed, and may change `bytes` in place. */
   mutate(bytes: Buffer, seed: Seed, all: readonly Seed[], random: Random): Buffer
 }
 
@@ -64,7 +64,7 @@ const text = (seeds: Format['seeds']): Format => ({
     Buffer.from(mutateText(bytes.toString(), [bytes.toString(), random.pick(all).bytes.toString()], random)),
 })
 
-/** Changes an entry and mends its hash, or the reader would stop at that. */
+/** Changes an entry and updates its hash, or the reader would stop at the wrong hash. */
 function mutateCase(bytes: Buffer, random: Random): Buffer {
   let files: Record<string, Uint8Array>
   try {

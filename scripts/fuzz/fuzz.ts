@@ -10,7 +10,10 @@ import { buildWorker, Target } from './target'
 const USAGE = `npm run fuzz -- [--runs N] [--seconds N] [--seed N] [--keep DIR] [FORMAT…]
 Each format ends at the first of the two bounds. Formats: ${Object.keys(FORMATS).join(', ')}`
 
-/** Asking V8 for coverage costs more than a trial, so it is asked once a batch, and again for each only if there is news. */
+/**
+ * Asking V8 for coverage costs more than a trial. So it is asked once a batch, and for each input only if the batch
+ * reached new code.
+ */
 const BATCH = 20
 const MOST_CHANGES = 24
 
@@ -38,7 +41,7 @@ if (
   process.exit(2)
 }
 
-/** Says whether it found no fault. */
+/** Fuzzes one format, and returns true if it found no fault. */
 async function fuzz(name: string, format: Format, target: Target): Promise<boolean> {
   const random = new Random(BigInt(values.seed) * 2654435761n)
   const seeds = await format.seeds()

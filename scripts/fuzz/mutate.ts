@@ -59,7 +59,7 @@ const WORDS = [
 const MARKS = Array.from('()[]<>{},;:+-*/\\|`"@!$%.=# \t\r\0\x1b\xff')
 
 function placeIn(bytes: Buffer, ranges: readonly Range[], random: Random): number {
-  // The longer of two is taken, so that long tables get more changes than single headers, and not all of them.
+  // The longer of two random ranges is taken, so that long tables get more changes than single headers, but not all.
   const picks: Range[] =
     ranges.length > 0 && random.below(10) > 0 ? [random.pick(ranges), random.pick(ranges)] : [[0, bytes.length]]
   const [start, length] = picks.sort((a, b) => b[1] - a[1])[0]!

@@ -26,7 +26,10 @@ await inspector.post('Profiler.startPreciseCoverage', { callCount: false, detail
 const { trialsIn } = await import('./trial')
 const { FileSource } = await import('../../src-main/files/file-source')
 
-/** By start, the longest read. Every recogniser reads the header, which would otherwise get most of the changes. */
+/**
+ * The longest read at each offset. Repeats count once, or the header, which every recogniser reads, would get most of
+ * the changes.
+ */
 let reads: Map<number, number> | null = null
 // oxlint-disable-next-line typescript/unbound-method
 const { read } = FileSource.prototype

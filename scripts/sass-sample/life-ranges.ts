@@ -39,7 +39,7 @@ export function readLifeRanges(listing: readonly string[]): Map<string, Map<numb
   return functions
 }
 
-/** The first row names the files, and the others spell each register's number downwards. */
+/** The first row names the register files, and the other rows spell each register's number downwards. */
 function readColumns([titles = '', ...digits]: string[]): [number, RegisterId][] {
   return [...digits.at(-1)!.matchAll(/\d/g)].map(({ index: position }) => {
     const title = titles.slice(titles.lastIndexOf('|', position) + 1, titles.indexOf('|', position)).trim()

@@ -13,7 +13,7 @@ export interface SoleDefinition {
   registers: RegisterId[]
 }
 
-/** Of registers that are read, and that nothing else in the function writes. */
+/** Finds the definitions of registers that are read, and that nothing else in the function writes. */
 export function soleDefinitions(fn: SassFunction): SoleDefinition[] {
   const writers = new Map<RegisterId, number[]>()
   const read = new Set<RegisterId>()
@@ -27,7 +27,10 @@ export function soleDefinitions(fn: SassFunction): SoleDefinition[] {
   return [...byIndex].map(([index, registers]) => ({ index, registers }))
 }
 
-/** Registers are reused, so this is the larger set: a register's first write, where it alone reaches some read. */
+/**
+ * Finds each register's first write, where it alone reaches some read. Registers are reused, so there are more of these
+ * than sole definitions.
+ */
 export function firstDefinitions(fn: SassFunction): SoleDefinition[] {
   const flow = flowOf(fn)
   const seen = new Set<RegisterId>()

@@ -16,7 +16,7 @@ An input is a cubin, or a library from which about N instructions (default 15000
 nvdisasm and cuobjdump must be on PATH. Their output is kept in DIR.`
 
 const ARCHITECTURES = [75, 80, 90, 100, 120]
-/** Large cubins repeat one template, so many small ones show more. */
+/** Large cubins repeat one template, so many small ones make a better sample. */
 const LARGEST_CUBIN = 40_000
 
 export interface SampledCubin {

@@ -25,7 +25,7 @@ async function check(route: string, prefix: string, home: string): Promise<void>
       run('faultline', ['capture', '--dump-dir', scratch, '--', '/bin/cat', '/proc/self/maps'], env),
       /recorder\.so/,
     )
-  // As pipx puts it on the PATH.
+  // pipx puts the command on the PATH as a link, so a link is tried too.
   symlinkSync(join(prefix, 'bin/faultline'), join(scratch, route))
   run(join(scratch, route), ['reproduce', dump, '-o', join(scratch, 'repro')], { ...env, PATH: process.env.PATH })
   for (const notice of ['main/licences/node.txt', 'main/licences/llvm.txt', 'renderer/licences/dompurify.txt'])

@@ -33,7 +33,10 @@ export function caseBytes({ earlier, ...contents }: CaseToSave): Uint8Array {
   return writeCase({ ...contents, notes, include }, sha256, (functions) => recordHiding(include, functions, earlier))
 }
 
-/** What a save over a case must hide again. It throws if it cannot know that, and its inputs may have the words. */
+/**
+ * Lists what a save over a case must hide again. It throws if the hidden words are unknown here, since the inputs may
+ * contain them.
+ */
 function hidingsOver(path: string, hiding: Hiding | undefined, { earlier, include }: CaseToSave): Hiding[] {
   if (!hiding) return earlier
   const isOpen = earlier.some(({ id }) => id === hiding.id)

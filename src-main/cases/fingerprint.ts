@@ -4,7 +4,9 @@ import { FileSource } from '../files/file-source'
 const SAMPLES = 64
 const SAMPLE_SIZE = 1 << 16
 
-/** Knows an input again after it was moved or renamed, without reading all of it. Saved notes depend on this. */
+/**
+ * Identifies an input even after it was moved or renamed, without reading all of it. Saved notes depend on this value.
+ */
 export function fingerprint(path: string): string {
   const source = new FileSource(path)
   try {

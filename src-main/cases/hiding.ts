@@ -45,7 +45,10 @@ export function withEarlierHiding(include: Inclusions, earlier: readonly Hiding[
   }
 }
 
-/** Keeps what a save hides, and returns what the case is to say of that. `include` has the earlier words already. */
+/**
+ * Stores the words that a save hides, and returns what the manifest should say. `include` already has the earlier
+ * words.
+ */
 export function recordHiding(include: Inclusions, functions: string[], earlier: readonly Hiding[]): Hiding | null {
   const { hidesKernels: kernels = false, hiddenWords: words = [] } = include
   const count = Math.max(words.length, ...earlier.map((hiding) => hiding.words))
@@ -55,7 +58,7 @@ export function recordHiding(include: Inclusions, functions: string[], earlier: 
     mkdirSync(dirname(pathOf(id)), { recursive: true, mode: 0o700 })
     writeAtomically(pathOf(id), JSON.stringify({ words, functions: kernels ? functions : [] }), 0o600)
   } catch (error) {
-    // A job may have no folder to write to. Its case is then like one from another machine.
+    // A job may have no data folder to write to. Its case is then treated like one from another machine.
     if (!isSystemError(error)) throw error
   }
   return { id, kernels, words: count }

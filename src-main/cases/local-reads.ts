@@ -3,13 +3,13 @@ import { listed } from '../../analysis/model/format'
 import type { Workspace } from '../../analysis/workspace/workspace'
 import type { Inclusions } from '../../reports/redaction'
 
-/** What a report has from files that an input chose and the user did not, a sentence each. */
+/** Says, in one sentence each, what a report took from files that an input named and the user did not. */
 export function localReads(
   { inputs, services }: Workspace,
   report: Report,
   include: Pick<Inclusions, 'source'>,
 ): string[] {
-  // A case brings its own.
+  // A case carries its own source lines, and reads no local file.
   if (inputs.some(({ savedCase }) => savedCase)) return []
   const { faults, waits, hostCrashes = [] } = report
   const frames = [...faults, ...waits].flatMap((each) => each.frames).filter(({ text }) => text !== null)

@@ -18,7 +18,7 @@ export class NoteStore {
     return !existsSync(this.folder)
   }
 
-  /** A file that is no note is passed over, and left as it is. */
+  /** Reads the notes in one folder. A file that is no note is ignored, and left as it is. */
   async read(scope: string): Promise<Note[]> {
     const names = this.namesIn(scope).filter((name) => name.endsWith('.json'))
     if (names.length === 0) return []
@@ -44,14 +44,17 @@ export class NoteStore {
     this.put(join(scope, `${note.id}.json`), JSON.stringify(note))
   }
 
-  /** A log can fit many crashes, so what it was given by one dump goes back to that dump alone. */
+  /**
+   * Copies a title or a summary to another subject. A log can fit many crashes, so a note that it got from one dump is
+   * copied back only to that dump.
+   */
   async carry(note: Note, from: string, to: string): Promise<void> {
     if ((this.writtenOn(from, note.id) ?? to) !== to || this.editOnDisk(to, note.id) >= note.edit) return
     this.put(join(to, `${note.id}.subject`), from)
     await this.write(note, to)
   }
 
-  /** The input that was open when a note on code, or one that was carried, was written. Null if that is not recorded. */
+  /** Gives the input that was open when a note was written or copied. Null if that is not recorded. */
   writtenOn(scope: string, id: string): string | null {
     const path = join(this.folder, scope, `${id}.subject`)
     return existsSync(path) ? readFileSync(path, 'utf8') : null

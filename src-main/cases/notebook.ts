@@ -16,7 +16,7 @@ export class Notebook {
 
   constructor(
     private readonly workspace: Workspace,
-    /** Of each input. */
+    /** The path of each input. */
     private readonly paths: readonly string[],
     private readonly store: NoteStore,
   ) {}
@@ -33,7 +33,10 @@ export class Notebook {
     return input.savedCase?.subject ?? this.fingerprintOf(input)
   }
 
-  /** Deleted ones too. Notes made on the same code in other inputs are looked for in the given functions only. */
+  /**
+   * Reads the notes, deleted ones too. Notes that were made on the same code in other inputs are looked for only in the
+   * given functions.
+   */
   async read(functionIds: readonly FunctionId[]): Promise<PlacedNote[]> {
     const { inputs, catalog } = this.workspace
     const carried = inputs.flatMap(({ savedCase }) => savedCase?.notes ?? [])
@@ -55,7 +58,7 @@ export class Notebook {
     return placeNotes(mergeNotes([...own, ...carried]), functions)
   }
 
-  /** It is on the disk when this resolves. */
+  /** The note is on the disk when the promise resolves. */
   async save({ functionId, goodFunctionId, ...note }: PlacedNote, subject: string): Promise<void> {
     // The inputs may have changed since the note was typed. Its anchor still says where it belongs.
     const hashes = 'codeHash' in note.anchor ? [note.anchor.codeHash] : []
@@ -68,7 +71,7 @@ export class Notebook {
     await this.store.write(note, subject)
   }
 
-  /** Gives the title and the summary of another subject to this one. A case keeps to its own. */
+  /** Copies the title and the summary of another subject to this one. An open case keeps its own. */
   async continueFrom(earlier: string): Promise<void> {
     const subject = this.subject()
     if (earlier === subject || this.workspace.inputs.some(({ savedCase }) => savedCase)) return

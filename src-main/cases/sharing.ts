@@ -21,7 +21,7 @@ export interface Exported {
   text: string
   /** What went in and what was left out, a sentence each. */
   contents: string[]
-  /** Those of them that are about files that an input chose. */
+  /** Those of the `contents` that are about local files which an input named. */
   localReads: string[]
 }
 
@@ -63,10 +63,11 @@ async function contentsOf(
   include: Inclusions,
 ): Promise<CaseToSave> {
   const parts = await collectCaseParts(workspace, report, include)
-  // The report has only the notes that say something, and a case needs the deleted ones too.
+  // The report has only the notes with content, and a case needs the deleted ones too.
   const placed = [...(await notebook.read(idsIn(report).functions)), ...(report.notes ?? [])]
   const own = placed.map(({ functionId: _bad, goodFunctionId: _good, ...note }) => note)
-  // A note that an open case has goes in as it is there. The user's own copy has all that was left out of it.
+  // A note from an open case is saved in the case's version, because the user's own copy still has what was redacted
+  // from it.
   const notes = mergeNotes([...workspace.inputs.flatMap(({ savedCase }) => savedCase?.notes ?? []), ...own])
   const earlier = hidingsIn(workspace.inputs)
   return { parts, notes, subject: notebook.subject(), include, earlier, identity: identity(), version }

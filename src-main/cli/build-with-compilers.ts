@@ -16,7 +16,7 @@ import type { OptionSpec } from './command'
 import type { Engines } from './with-engine'
 
 const LEVELS = [0, 1, 2, 3]
-/** ptxas can warn of each line of a large kernel. */
+/** The buffer is large because ptxas can print a warning for each line of a large kernel. */
 const LIMITS = { timeout: 600_000, maxBuffer: 256 << 20 }
 /** A shell script that wraps ptxas exits with this plus the number of the signal that ended it. */
 const SIGNAL_STATUS = 128
@@ -26,7 +26,10 @@ export const PTXAS_OPTION: Record<string, OptionSpec> = {
   ptxas: { value: 'PATH', multiple: true, help: 'A ptxas to build the PTX with; "all" takes those on this machine' },
 }
 
-/** By version. A program that was named must run; one that was only found is passed over if it does not. */
+/**
+ * Maps each version of ptxas to its path. A ptxas that the user named must run, and one that was only found is skipped
+ * if it does not.
+ */
 export async function findCompilers(named: readonly string[]): Promise<Map<string, string>> {
   const compilers = new Map<string, string>()
   for (const path of named.flatMap((each) => (each === 'all' ? findPrograms('ptxas') : each))) {
@@ -52,7 +55,7 @@ function failureOf({ stderr = '', code, signal, killed }: ExecFileException): st
   return because('did not build', told ?? `it exited with status ${code}`)
 }
 
-/** Null if it was built, and otherwise why not. */
+/** Gives null if the PTX was built, and otherwise the reason why not. */
 export function assemble(
   program: string,
   target: string,
@@ -84,7 +87,7 @@ async function check(engine: EngineApi, cubin: InputFile, ptx: InputFile): Promi
     await engine.open({ files: [cubin] })
     const { findings, coverage } = await engine.report({ task: 'audit' })
     await engine.open({ files: [cubin, ptx] })
-    // PTX that has only functions has nothing to launch.
+    // PTX that has only device functions has nothing to launch.
     if ((await engine.listKernels('0', EVERYTHING)).kernels.length > 0)
       findings.push(...(await verifyOpen(engine, EVERYTHING, [ptx.path])).findings)
     const { unknownInstructions: unknown, unanalysedFunctions: unanalysed } = coverage
@@ -95,7 +98,7 @@ async function check(engine: EngineApi, cubin: InputFile, ptx: InputFile): Promi
           ? `${counted(unanalysed, 'function')} not analysed`
           : null
     return {
-      // Its ids are those of another engine.
+      // The function ids belong to another engine, so they are blanked.
       findings: findings.map((each) => ({ ...each, functionId: '' })),
       error: seriousFindings({ findings }).length > 0 ? null : gap,
     }

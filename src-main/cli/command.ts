@@ -1,5 +1,5 @@
 export interface OptionSpec {
-  /** What the help calls its value. A flag has none. */
+  /** What the help calls the option's value. A flag has none. */
   value?: string
   short?: string
   multiple?: boolean
@@ -16,7 +16,7 @@ export interface Invocation {
 }
 
 export interface Command {
-  /** What follows its name in the help. */
+  /** What follows the command's name in the help. */
   usage: string
   summary: string
   options: Record<string, OptionSpec>

@@ -10,7 +10,7 @@ import { type Invocation, UsageError } from './command'
 
 const WAY_OUT = 'give -o another name'
 const STANDARD_INPUT = 0
-/** The shell opened such a file, and has emptied it if that was wanted. */
+/** Matches the path of a descriptor. The shell opened that file, and has already emptied it if the user wanted that. */
 const DESCRIPTOR = /^\/(?:dev|proc\/self)\/fd\/\d+$/
 
 export interface Destination {
@@ -19,7 +19,10 @@ export interface Destination {
   write(text: string): void
 }
 
-/** `-` for standard output. A shell leaves the `~` of `--output=~/file` as it is. */
+/**
+ * Gives the path of `-o`, or `-` for standard output. A `~` is expanded here, since a shell leaves it alone in
+ * `--output=~/file`.
+ */
 export function outputPath(invocation: Invocation): string {
   const path = invocation.text('output') ?? '-'
   if (path === '') throw new UsageError('-o was given an empty name')
@@ -78,8 +81,9 @@ export function prepareDestination(invocation: Invocation, searchesFolders: bool
 }
 
 /**
- * The same for a case, which only the engine can write, or tell from that of another crash. `isNewCrash` says that the
- * crash is yet to happen, so that any case there is another's. The function that it returns has `save` write the case.
+ * Checks `-o` for a case, which only the engine can write or tell from another crash's. `isNewCrash` says that the
+ * crash is yet to happen, so that any case there is another's. The function that is returned calls `save` to write the
+ * case.
  */
 export function prepareCaseDestination(
   invocation: Invocation,
@@ -91,7 +95,8 @@ export function prepareCaseDestination(
   const stamp = stampOf(path)
   return (save) =>
     save(path).catch(async (error: Error & { code?: unknown }) => {
-      // A case that was refused for what it held from the start has not gone bad, and no long run came before.
+      // If the file is unchanged and was refused for what it holds, nothing went wrong during the work, so the case is
+      // not saved elsewhere.
       const wasRefused = error.code !== 'unreadable' && stamp !== null && stamp === stampOf(path)
       const saved = error.name === 'InputError' && !wasRefused ? await saveCaseElsewhere(path, save) : null
       throw saved ? savedInstead(error, `in ${saved}`) : error

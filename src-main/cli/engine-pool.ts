@@ -22,13 +22,13 @@ export function jobCount(invocation: Invocation): number {
 
 interface Member {
   engine: EngineApi
-  /** What it has open. */
+  /** The files that this engine has open. */
   files: InputFile[]
 }
 
 /** Engines that have the same files open. Each is started, and opens them, only when there is work for it. */
 export class EnginePool implements WorkerPool<EngineApi> {
-  /** The most recently used last. */
+  /** The most recently used engine comes last. */
   private readonly idle: Member[] = []
   private readonly waiting: ((member: Member) => void)[] = []
   private started = 0
@@ -39,7 +39,7 @@ export class EnginePool implements WorkerPool<EngineApi> {
     readonly size: number,
   ) {}
 
-  /** Only while no task runs. Files that cannot be used are left out, and accounted for in the result. */
+  /** Call this only while no task runs. Files that cannot be used are left out, and listed in the result. */
   open(files: InputFile[]): Promise<OpenedInputs> {
     return this.withMember(async (member) => {
       const { usable, ...opened } = await member.engine.openUsable({ files })

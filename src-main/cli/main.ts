@@ -50,7 +50,7 @@ function print(text: string): number {
 }
 
 function watchOutput(): void {
-  // A reader that has had enough, such as `head`, is no error.
+  // It is no error if a reader such as `head` closes the pipe early.
   process.stdout.on('error', (error: NodeJS.ErrnoException) => {
     if (error.code === 'EPIPE') return
     const status = reportFailure(

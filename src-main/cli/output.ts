@@ -42,7 +42,7 @@ export const CASE_OPTIONS: Record<string, OptionSpec> = {
 interface Plan {
   format: FormatName
   include: Inclusions
-  /** False for text and JSON as they are, which need no exporter. */
+  /** False for text and JSON that are not redacted, which need no exporter. */
   isExport: boolean
   casePath: string | null
 }
@@ -116,7 +116,10 @@ export function prepareReportOutput(
   }
 }
 
-/** The same for a result that is put together outside any one engine. */
+/**
+ * Checks the output options for a result that is put together outside any one engine, and returns the function that
+ * writes it.
+ */
 export function prepareOutput(invocation: Invocation, formats: FormatName[]): (result: Result) => Promise<void> {
   const { format: name, isExport, include } = planOutput(invocation, formats, false)
   const destination = prepareDestination(invocation, true)

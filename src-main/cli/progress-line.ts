@@ -2,7 +2,7 @@ import type { Progress } from '../../analysis/workspace/workspace'
 import { plainText } from '../../reports/formats/plain-text'
 
 const BAR_WIDTH = 24
-/** Work that is over by then needs no progress line. */
+/** Work that ends within this time shows no progress line. */
 const QUIET_MS = 300
 const ERASE_LINE = '\r\x1b[K'
 

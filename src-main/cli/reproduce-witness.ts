@@ -12,11 +12,13 @@ import type { Engines } from './with-engine'
 export interface Witnessed {
   engine: EngineApi
   id: FunctionId
-  /** What became of cutting it down, as a sentence. */
+  /** A sentence on how far the kernel could be cut down. */
   remark: string
 }
 
-/** The first kernel of the open inputs that differs, cut down if one of some compilers gets it wrong too. */
+/**
+ * Finds the first kernel that differs from its PTX, and cuts it down if one of the given compilers gets it wrong too.
+ */
 export async function findWitness(
   engines: Engines,
   paths: readonly string[],

@@ -49,7 +49,7 @@ async function conclude(
   const remains = folder.collect()
   const { summary, hasTellingErrors, isEventful } = accountOf(outcome, remains)
   const say = isEventful ? tell : tellIfRead
-  // Whoever interrupts a job knows why it ended.
+  // A job that the user interrupted needs no explanation of why it ended.
   if (isEventful || !outcome.wasKilled) {
     say(`${invocation.operands[0]} ${describeEnding(outcome)} and ${summary}`)
     const advice = remains.dumps.length === 0 && platformAdvice(process.platform, release())
@@ -70,7 +70,7 @@ async function conclude(
   const hasDump = remains.dumps.length + remains.emptyDumps.length > 0
   try {
     const hasFault = inputs.length > 0 && (await explain(invocation, inputs, finish))
-    // A dump that was asked for, and that shows no fault, is of no crash.
+    // A dump that was asked for, and that shows no fault, does not count as a crash.
     return hasDump && (hasFault || !outcome.wasAskedForDump) ? CRASHED : 0
   } catch (error) {
     reportFailure(error as Error)

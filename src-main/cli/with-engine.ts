@@ -58,9 +58,9 @@ export async function openRequest(
 
 export interface Engines {
   first: EngineApi
-  /** The first one's. */
+  /** The scratch folder of the first engine. */
   scratchFolder: string
-  /** Its own progress is not shown. */
+  /** Starts a further engine, whose progress is not shown. */
   startAnother(): EngineApi
   progress: (update: Progress) => void
 }
@@ -91,7 +91,7 @@ export async function withEngines<T>(invocation: Invocation, work: (engines: Eng
       process.stdin.destroy()
     }
   })
-  // A signal that has a listener already is one that capture was started to ignore, as under nohup.
+  // If a signal already has a listener, capture was started with it ignored, as under nohup.
   for (const signal of STOP_SIGNALS) if (process.listenerCount(signal) === 0) process.on(signal, interrupt)
   try {
     return await Promise.race([interrupted, work(engines)])
@@ -104,7 +104,10 @@ export async function withEngines<T>(invocation: Invocation, work: (engines: Eng
   }
 }
 
-/** `withEngines`, with the command's files open. If some in an archive are unread, it says so and fails the command. */
+/**
+ * Calls `withEngines` with the command's files open. If some files of an archive are unread, it says so and fails the
+ * command.
+ */
 export async function withInputs<T>(
   invocation: Invocation,
   work: (engine: EngineApi, inputs: InputSummary[], engines: Engines) => Promise<T>,

@@ -38,7 +38,10 @@ export function withPool<Report>(
   })
 }
 
-/** The named files stay together, and so do namesakes in a folder, such as `add.cubin` and `add.ptx`. */
+/**
+ * Splits the files into groups. The named files stay together, and so do those of one stem, such as `add.cubin` and
+ * `add.ptx`.
+ */
 function* inGroups(named: InputFile[], found: Iterable<string>): Generator<InputFile[]> {
   const stemOf = (path: string): string => path.replace(/\.\w+$/, '')
   let group = [...named]

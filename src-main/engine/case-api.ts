@@ -16,12 +16,12 @@ export interface OpenCase {
   file: { name: string; includes: Inclusions; edits: Record<string, number> } | null
 }
 
-/** Notes and diffs. What they need is loaded on first use, so that `inspect` starts fast. */
+/** The engine's calls for notes and diffs. Their code is loaded on first use, so that `inspect` starts fast. */
 export interface CaseApi {
   openCase(): Promise<OpenCase>
-  /** The notes on the open inputs, and any that other inputs left on these functions. Deleted ones too. */
+  /** Gives the notes on the open inputs, and those that other inputs left on these functions, deleted ones included. */
   notes(functionIds: FunctionId[]): Promise<PlacedNote[]>
-  /** It is on the disk when this resolves. */
+  /** The note is on the disk when the promise resolves. */
   saveNote(note: PlacedNote, subject: string): Promise<void>
   /** Carries the title and the summary over from an earlier subject, which the caller knows to be of the same crash. */
   continueNotes(earlier: string): Promise<void>
@@ -29,7 +29,7 @@ export interface CaseApi {
   diffInputs(request: DiffRequest): Promise<DiffReport>
   diffFunctions(good: FunctionId, bad: FunctionId): Promise<FunctionDiff>
   counterparts(functionId: FunctionId): Promise<Counterpart[]>
-  /** Of the inputs that hold these two functions. Null if that is one and the same. */
+  /** Compares the inputs that hold these two functions. Null if one input holds both. */
   compareInputs(good: FunctionId, bad: FunctionId): Promise<InputComparison | null>
 }
 

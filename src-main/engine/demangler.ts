@@ -6,7 +6,10 @@ import { fileURLToPath } from 'node:url'
 import { outlineName } from '../../parsers/cubin/outline-name'
 import { lazy, remember } from '../../parsers/lazy'
 
-/** The build puts it beside this code. Run from the sources, it is in its package. */
+/**
+ * The build puts the WebAssembly file beside this code. When Faultline runs from its sources, the file is in its npm
+ * package.
+ */
 function wasmFile(): string {
   const built = join(dirname(fileURLToPath(import.meta.url)), 'index_bg.wasm')
   return existsSync(built) ? built : createRequire(import.meta.url).resolve('gecko-profiler-demangle/index_bg.wasm')
@@ -19,14 +22,14 @@ const startWasm = lazy(() => {
   ;(exports.__wbindgen_start as () => void)()
 })
 
-/** A name can keep its module's whole string table alive. */
+/** The cache is bounded, because one name can keep its module's whole string table alive. */
 const MOST_REMEMBERED = 5000
 const known = new Map<string, string>()
 
 function demangleWhole(name: string): string | null {
   startWasm()
   const result = bindings.demangle_any(name)
-  // On failure it returns the name, less its first underscore.
+  // On failure the library returns the name, sometimes without its first underscore.
   return result === name || result === name.slice(1) ? null : result
 }
 

@@ -18,7 +18,7 @@ export interface FolderView {
   parent: string | null
   /** Folders first. */
   entries: FolderEntry[]
-  /** How many more it holds. */
+  /** How many more entries the folder holds. */
   omitted: number
   /** Set if a file was asked for; the rest then describes the folder that holds it. */
   file: string | null
@@ -35,8 +35,8 @@ function entryOf(folder: string, name: string): FolderEntry | null {
 }
 
 /**
- * For a browser, which cannot show a dialog of the engine's machine. A relative path starts at the folder that is
- * shown, and the empty one is the working folder.
+ * Lists a folder for a browser, which cannot show a file dialog of the engine's machine. A relative path starts at the
+ * folder that is shown, and the empty path is the working folder.
  */
 export function listFolder(given: string, shown = ''): FolderView {
   const asked = resolve(shown, given.replace(/^~(?=$|[/\\])/, homeFolder() ?? '~'))
@@ -56,7 +56,9 @@ export function listFolder(given: string, shown = ''): FolderView {
   }
 }
 
-/** Adds a piece to a file that the page sends, and returns its path. It lasts as long as the page's engine. */
+/**
+ * Appends a piece to a file that the page uploads, and returns its path. The file lasts as long as the page's engine.
+ */
 export function appendUpload(scratchFolder: string, key: string, bytes: Uint8Array): string {
   if (!/^\w{1,64}$/.test(key)) throw new InputError('unreadable', 'an upload is named by letters and digits only')
   const path = join(scratchFolder, 'uploads', key)

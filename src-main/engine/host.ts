@@ -6,9 +6,15 @@ import { Channel, encodeFrame, type Stop, type Transport } from '../../relay/fra
 import { describeScratchError } from '../files/system-error'
 import type { EngineSettings, WorkerSettings } from './settings'
 
-/** Time for a cancelled worker to kill the programs that it started. One in a long computation is then stopped by force. */
+/**
+ * A cancelled worker gets this long to kill the programs that it started. If it is still computing then, it is stopped
+ * by force.
+ */
 const GRACE_MS = 100
-/** From 2 GiB on, V8 lets a heap grow to four times what is in use, and not two. `--max-old-space-size` overrides it. */
+/**
+ * The heap stays below 2 GiB, from where V8 lets it grow to four times what is in use, and not two.
+ * `--max-old-space-size` overrides this.
+ */
 const HEAP_MB = 2000
 /** The packaged desktop app ignores NODE_OPTIONS. */
 const LARGER_HEAP = process.versions.electron
@@ -41,7 +47,7 @@ export class EngineHost implements Transport {
     }
   }
 
-  /** For a page that has gone. Its uploads, unpacked files and open inputs are there for the next. */
+  /** Lets go of a page that has gone. Its uploads, unpacked files and open inputs stay for the next page. */
   detach(): void {
     this.listeners.length = 0
     this.stop('cancelled', 'Cancelled')

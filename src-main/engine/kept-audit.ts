@@ -20,12 +20,12 @@ export async function keptAudit(session: Session, worker: AuditWorker): Promise<
   const path = join(session.settings.scratchFolder, `audit-${key}.json`)
   if (existsSync(path)) return JSON.parse(readFileSync(path, 'utf8')) as AuditReport
   const audit = await auditWorkspace(workspace, worker, EVERYTHING)
-  // A file that was replaced since it was opened has the new stamp and the old code.
+  // A file that was replaced since it was opened has a new stamp but the old code, so its audit is not stored.
   if (session.changedFiles().length > 0) return audit
   try {
     writeAtomically(path, JSON.stringify(audit), 0o600)
   } catch {
-    // With no room for it, it is worked out again.
+    // If there is no room to store the audit, it is computed again next time.
   }
   return audit
 }

@@ -30,7 +30,10 @@ export type ReportId = { task: 'inspect'; options: InspectOptions; checked?: Che
 /** The functions to check besides those that the crash involves. */
 export type Checked = FunctionId[] | 'all'
 
-/** A report with its notes. They are also looked for on `functionIds`, and `diff` adds a comparison by a part of a name. */
+/**
+ * Asks for a report with its notes. Notes are also looked for on `functionIds`, and `diff` adds a comparison with a
+ * function that has that text in its name.
+ */
 export interface ReportRequest {
   id: ReportId
   functionIds?: FunctionId[]
@@ -39,12 +42,12 @@ export interface ReportRequest {
 }
 
 export interface ReportApi {
-  /** Without notes. */
+  /** Gives the report without notes. */
   report(id: ReportId): Promise<Report>
   /** How many functions the check of all the code had to leave out. */
   uncheckedFunctions(): Promise<number>
   ptxToBuild(arch: number | null): Promise<PtxToBuild>
-  /** With nothing redacted. */
+  /** Renders the report with nothing redacted. */
   renderReport(request: ReportRequest, format: Exclude<Format, 'sarif'>): Promise<Exported>
   exportReport(request: ReportRequest, format: Format, include: Inclusions): Promise<Exported>
   describeCase(request: ReportRequest, include: Inclusions): Promise<string[]>

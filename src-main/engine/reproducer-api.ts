@@ -8,17 +8,20 @@ import type { ReproducerFiles } from '../../reports/reproducer/files'
 import { identity } from '../cases/machine'
 import type { Session } from './session'
 
-/** What the window can hand over as one download. */
+/** The most bytes that the window can hand over as one download. */
 const LARGEST_ZIPPED = 256 << 20
 
-/** Making a reproducer runs nothing. The caller writes the files, so a page cannot. */
+/** Making a reproducer runs nothing. The caller writes the files, so that a web page cannot use this to write any. */
 export interface ReproducerApi {
   reproducer(include: Inclusions): Promise<ReproducerFiles>
   /** Makes the reproducer of a kernel whose SASS `verify` finds to differ from its PTX. */
   witnessReproducer(id: FunctionId, include: Inclusions): Promise<ReproducerFiles>
   /** Such a kernel's PTX, what to build it for, and the version of the ptxas that built it. */
   sourceOfKernel(id: FunctionId): Promise<{ text: string; target: string; ptxas: string | null }>
-  /** Whether a kernel differs. Once one has, only that launch is tried, which makes cutting a kernel down quick. */
+  /**
+   * Whether a kernel differs from its PTX. After the first difference only that launch is tried, which makes cutting a
+   * kernel down quick.
+   */
   stillDiffers(id: FunctionId): Promise<boolean>
   /** A piece of the memory that a reproducer names. */
   dumpedMemory(input: number, piece: MemorySpan): Promise<Uint8Array>

@@ -24,7 +24,7 @@ export interface OpenRequest {
   earlierSourceRoots?: string[]
 }
 
-/** What is noted on disk. `stamps` has those of the files as they were when they were opened, by path. */
+/** The open request, as it is stored on disk. `stamps` has each file's stamp from when it was opened, by path. */
 interface Opened {
   request: OpenRequest
   stamps: Record<string, string | null>
@@ -63,7 +63,7 @@ export class Session {
     return this.files.map(({ source, input }) => ({ path: source.path, name: input.name }))
   }
 
-  /** It rejects once an input has been written over, since what is read from then on would not fit the rest. */
+  /** Rejects once an input has been overwritten, since what is read from then on would not fit the rest. */
   async workspace(): Promise<Workspace> {
     const workspace = await this.loaded()
     const overwritten = this.files.find(({ source }) => source.isOverwritten())
@@ -79,7 +79,7 @@ export class Session {
       .map(({ path, name }) => name ?? path)
   }
 
-  /** For a file that this session has written itself. */
+  /** Accepts a change to a file that this session has written itself. */
   acceptChange(path: string): void {
     const { request, stamps } = this.noted()
     if (path in stamps) this.note({ request, stamps: { ...stamps, [path]: stampOf(path) } })

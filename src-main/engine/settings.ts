@@ -1,4 +1,4 @@
-/** Fixed by whoever starts the engine. A page cannot change them, so it cannot choose a program to run. */
+/** Whoever starts the engine fixes these settings. A page cannot change them, so it cannot choose a program to run. */
 export interface EngineSettings {
   /** The result of `locateNvdisasm`. */
   nvdisasm: string | null

@@ -20,7 +20,7 @@ import type { InputFile, OpenRequest, Session } from './session'
 export interface TriageEngine {
   /** Groups files, and the files in folders and archives, in this worker alone. `open` takes a member's `input` as a path. */
   triage(request: OpenRequest): Promise<TriageReport>
-  /** One file's part in that, for a pool of workers. */
+  /** Triages one file, for a pool of workers. */
   triageFile(file: InputFile, withNvdisasm: boolean): Promise<TriageOutcome>
 }
 
@@ -51,7 +51,7 @@ export function triageEngine({ settings, progress }: Session): TriageEngine {
       const report = await explainCrash(
         new Workspace([input, ...records.map((each) => each.input)], { ...services, findSource: () => null }),
       )
-      // What is lost may have held the fault, so such a rank is not cleared.
+      // The lost part of a log may have held the fault, so its rank is not cleared.
       const isCutLog = input.log && input.damage?.length
       if (report.faults.length === 0 && (input.incomplete ?? input.dump?.tree.lacksThreads ?? isCutLog))
         return { reason: damageIn(input)[0]!, isUnrelated: false }
@@ -68,7 +68,7 @@ export function triageEngine({ settings, progress }: Session): TriageEngine {
     // The recorder's file is skipped here if it will be read along with another file, so that one crash is not counted
     // twice. That file is its dump or, when a whole folder is triaged, the program's saved stderr.
     if (dumpBeside(path) ?? (file.mayBeUnrelated && hasErrorsBeside(path))) return { members: [] }
-    // What is unpacked goes again at once, so that a thousand dumps need the disk space of one.
+    // Unpacked files are removed at once, so that a thousand dumps need the disk space of one.
     const scratchFolder = mkdtempSync(join(settings.scratchFolder, 'triage-'))
     let records: ReadFile[] = []
     try {

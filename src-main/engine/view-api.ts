@@ -23,7 +23,7 @@ import { isFolder } from '../files/walk-folder'
 import { appendUpload, type FolderView, listFolder } from './host-files'
 import type { Session } from './session'
 
-/** Each becomes a method of the engine that takes the arguments after the workspace. */
+/** Each of these functions becomes a method of the engine, which passes the workspace as the first argument. */
 const VIEWS = {
   modules: listModules,
   functions: listFunctions,
@@ -59,7 +59,10 @@ type Method<View> = View extends (workspace: Workspace, ...rest: infer Rest) => 
   : never
 type ViewMethods = { [Name in keyof typeof VIEWS]: Method<(typeof VIEWS)[Name]> }
 
-/** An open input. Ids count inputs and modules in order, so with these they can be carried over to another set of inputs. */
+/**
+ * Describes an open input. Ids count inputs and modules in order, so this is enough to translate an id to another set
+ * of inputs.
+ */
 export interface InputLayout {
   name: string
   fingerprint: string

@@ -11,14 +11,17 @@ import { hasSourceName } from './source-finder'
 // Code scanning places a result by its file's path from the root of the repository. Line info has the path on the machine
 // that built the code, and a log often has only the file's name.
 
-/** The working folder may be no checkout at all, and of any size. */
+/** The search is bounded, since the working folder may be no checkout at all, and of any size. */
 const MOST_ENTRIES = 200_000
 const NOT_THE_PROJECT = /^(?:\..*|node_modules|site-packages|dist-packages)$/
 const INPUT_FIELDS = new Set(['input', 'module'])
 
 const partsOf = (path: string): string[] => path.split(/[/\\]/).filter((part) => !['', '.', '..'].includes(part))
 
-/** The repository that a folder is in, or else the folder. One of dotfiles in the home folder is not the project's. */
+/**
+ * Gives the repository that a folder is in, or else the folder. A repository of dotfiles in the home folder does not
+ * count.
+ */
 function checkoutRoot(folder: string): string {
   const isHome = (path: string): boolean => Boolean(process.env.HOME ?? process.env.USERPROFILE) && path === homedir()
   for (let root = folder; dirname(root) !== root && !isHome(root); root = dirname(root))
@@ -39,7 +42,7 @@ function entriesIn(folder: string): Dirent[] {
   }
 }
 
-/** By their paths from the root, the shallowest first. */
+/** Lists the source files by their paths from the root, the shallowest first. */
 function sourcesUnder(root: string): string[] {
   const [folders, sources] = [[''], [] as string[]]
   let seen = 0
@@ -76,8 +79,8 @@ function sourcePlacer(root: string, findSource: Services['findSource']): (record
         const differsAt = parts.findIndex((part, nth) => part !== wanted[nth])
         return { path, depth: parts.length, shared: differsAt < 0 ? parts.length : differsAt }
       })
-      // A file that was found elsewhere is a library's, unless it is an installed copy of one here. For one that was not
-      // found, the name alone is too little where both paths go on with different folders.
+      // A file that was found outside the checkout is a library's, unless it is an installed copy of one here. For a
+      // file that was not found, an equal name is not enough if the folders above it differ.
       .filter(({ path, depth, shared }) =>
         found ? isSameFile(found, join(root, path)) : shared >= Math.min(2, depth, wanted.length),
       )

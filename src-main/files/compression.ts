@@ -15,12 +15,12 @@ export interface Compression {
   endedEarly(error: Error & { code?: unknown }): boolean
 }
 
-/** XZ Embedded's results. */
+/** These are result codes of XZ Embedded. */
 const [XZ_UNSUPPORTED_CHECK, XZ_MEMLIMIT_ERROR, XZ_OPTIONS_ERROR, XZ_BUF_ERROR] = [2, 4, 6, 8]
 
 const xzResult = ({ message }: Error): number => Number(/error code (\d+)$/.exec(message)?.[1])
 
-/** Fed by hand, since a piped stream that fails drops what it had unpacked before the damage. */
+/** The stream is fed by hand, since a piped stream that fails drops what it had unpacked before the damage. */
 export async function* unpackGzip(packed: Iterable<Uint8Array>, expectedSize = Infinity): Chunks {
   const ready: Uint8Array[] = []
   const chunkSize = Math.min(expectedSize + constants.Z_MIN_CHUNK, 1 << 20)
@@ -63,7 +63,8 @@ async function* unpackXz(packed: Iterable<Uint8Array>): Chunks {
     if (result !== XZ_OPTIONS_ERROR && result !== XZ_UNSUPPORTED_CHECK) throw error
     throw new InputError('unsupported', 'its xz data uses a filter or a check that is not read; unpack it with xz -d')
   } finally {
-    // Cancelled in mid-read, the library frees its memory twice. So it is starved of input, and left to fail.
+    // If it is cancelled during a read, the library frees its memory twice. So it is given no more input, and left to
+    // fail.
     isAbandoned = true
     while (!(await reader.read().catch(() => ({ done: true }))).done);
   }

@@ -3,9 +3,11 @@ import { type ByteSource, checkRange } from '../../parsers/bytes/byte-source'
 import { InputError } from '../../parsers/errors'
 import { describeSystemError } from './system-error'
 
-/** More than any one section that is read whole. */
+/** This is more than any one section that is read whole. */
 const LARGEST_READ = 2 ** 31 - 1
-/** Asking the system at every read would double the cost of the many small ones. */
+/**
+ * A file is checked for changes only this often. Checking at every read would double the cost of the many small reads.
+ */
 const UNCHECKED_MS = 20
 const EDGE_SIZE = 1024
 
@@ -16,7 +18,7 @@ export class FileSource implements ByteSource {
   private descriptor: number | null
   private readonly modified: number
   private checked = performance.now()
-  /** Its first and last bytes, which tell a log that has grown from a file that was written anew. */
+  /** The file's first and last bytes, which tell a log that has grown from a file that was written anew. */
   private readonly edges: Buffer
 
   constructor(readonly path: string) {
@@ -27,7 +29,9 @@ export class FileSource implements ByteSource {
     this.edges = stats.isFile() ? this.readEdges(this.descriptor) : Buffer.alloc(0)
   }
 
-  /** True if the bytes that it had when it was opened are no longer there. One that was renamed over keeps them. */
+  /**
+   * True if the bytes that the file had when it was opened are gone. A file that was replaced by a rename keeps them.
+   */
   isOverwritten(): boolean {
     if (this.descriptor === null) return false
     const { size, mtimeMs } = fstatSync(this.descriptor)

@@ -6,9 +6,12 @@ import { isSystemError } from './system-error'
 import { isAbandoned } from './write-atomically'
 
 const LOCK_POLL_MS = 25
-/** For a holder on another machine, of which it cannot be asked whether it still runs. */
+/** A lock from another machine expires after this long, since there is no way to ask whether its holder still runs. */
 const LONGEST_HOLD_MS = 60_000
-/** A holder names itself at once, unless it is killed first. */
+/**
+ * A holder writes its name into the lock at once, so a lock that stays unnamed for this long was left by a killed
+ * process.
+ */
 const LONGEST_UNNAMED_MS = 2000
 
 function isStale(lock: string): boolean {

@@ -34,7 +34,7 @@ export async function openInputFile(
     if (!stats.isFile() && !stats.isFIFO())
       throw new InputError('unreadable', 'it is a device or a socket; give a file')
     const copy = lazy(() => scratchPathFor(path, scratchFolder))
-    // From here on a path is text, so a name that is none gets a link.
+    // Later code takes paths as text, so a file whose name is not UTF-8 gets a link with a plain name.
     const isDirect = stats.isFile() && systemPath(path) === path
     if (!isDirect && !existsSync(copy())) {
       if (stats.isFIFO()) await spool(createReadStream(path), copy())
@@ -57,7 +57,7 @@ export async function openInputFile(
       throw error
     }
   } catch (error) {
-    // Node has replaced such bytes in its arguments before Faultline sees them.
+    // Node replaces bytes that are not UTF-8 in its arguments before Faultline sees them.
     const wayOut = path.includes('\ufffd')
       ? 'its name is probably not UTF-8, so rename it or give its folder'
       : 'check its path and permissions'

@@ -57,7 +57,7 @@ export async function* openMembers(
   if (!isFound) yield { name, archive: null, error }
 }
 
-/** The file that stands where a path has a folder. */
+/** Finds the file, such as an archive, that a path treats as a folder. */
 function fileOnTheWay(path: string): string | null {
   let known = path
   while (!existsSync(known) && dirname(known) !== known) known = dirname(known)

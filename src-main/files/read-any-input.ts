@@ -5,7 +5,10 @@ import { isCase } from '../../reports/case/recognise'
 import { sha256 } from '../cases/machine'
 import { isSanitizerXml, readSanitizerXml } from './sanitizer-xml'
 
-/** `readInput`, and cases and the sanitizer's XML too. Their readers bring libraries, so each is loaded only when needed. */
+/**
+ * Reads what `readInput` reads, and also cases and the sanitizer's XML. Those readers need libraries, so each is loaded
+ * only on use.
+ */
 export async function readAnyInput(
   name: string,
   source: ByteSource,

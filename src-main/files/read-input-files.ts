@@ -9,23 +9,23 @@ import { readAnyInput } from './read-any-input'
 
 export interface InputFile {
   path: string
-  /** What to call it, if not by its path. */
+  /** What to call the file, if not by its path. */
   name?: string
-  /** It was found in a folder or an archive, so it is no fault if it holds something else. */
+  /** True if the file was found in a folder or an archive, so that it is no error if it is no input. */
   mayBeUnrelated?: boolean
 }
 
 export interface ReadFile {
-  /** Open, since the input is read lazily. */
+  /** The file stays open, since the input is read lazily. */
   source: FileSource
   input: Input
-  /** A program with no GPU code is of use only beside a core. Without one, this is why it is refused. */
+  /** A program with no GPU code is useful only beside a host core. This is the error to give if there is no core. */
   withoutCore?: InputError
 }
 
 export type OnUnusable = (file: InputFile, error: InputError) => void
 
-/** What came of one file as it was given. An archive can give many of each. */
+/** What came of one file that was given. An archive can give many inputs, and many errors. */
 interface Outcome {
   file: InputFile
   isArchive: boolean

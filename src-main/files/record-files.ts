@@ -31,7 +31,7 @@ export function recordsFor(path: string): string[] {
   return beside.filter((each) => RECORD_ENDING.test(each) && !dumpBeside(each))
 }
 
-/** Some paths, and after them the records that belong with them and are not among them. */
+/** Gives the paths, followed by any records that belong with them and were not given. */
 export function withRecordsBeside(paths: readonly string[]): string[] {
   const given = new Set(paths.map((path) => resolve(path).replace(RECORD_ENDING, '.flrec')))
   const records = paths.flatMap(recordsFor)

@@ -1,7 +1,10 @@
 import { fstatSync, statSync } from 'node:fs'
 import { systemPath } from './byte-names'
 
-/** Differs once a path holds another file, or the same one with other contents. Null if it holds no file. */
+/**
+ * Gives a value that changes when a path holds another file, or the same file with other contents. Null if it holds no
+ * file.
+ */
 export function stampOf(path: string): string | null {
   try {
     const stats = statSync(path)
@@ -11,7 +14,7 @@ export function stampOf(path: string): string | null {
   }
 }
 
-/** The same for every name, link and open descriptor of one file. Null if there is none. */
+/** Gives a value that is the same for every name, link and open descriptor of one file. Null if there is no file. */
 export function identityOf(file: string | number): string | null {
   try {
     const options = { bigint: true } as const

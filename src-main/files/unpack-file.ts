@@ -20,8 +20,8 @@ function coreHeader(head: ByteSource): ElfHeader | null {
 }
 
 /**
- * `mayEndEarly` is asked, where the data ends too soon, whether what has been given is of use all the same.
- * After an error with the code `damaged` it is not: checksums come last, so any of it may be wrong.
+ * If the data ends too soon, `mayEndEarly` decides whether the chunks so far are still useful. After an error with the
+ * code `damaged` they are not: checksums come last, so any chunk may be wrong.
  */
 export async function* unpackedChunks(
   source: ByteSource,

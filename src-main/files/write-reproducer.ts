@@ -5,7 +5,10 @@ import { writeFolder } from './output/output-folder'
 
 const MEMORY = ['memory.bin']
 
-/** Of the open dump, or of a `witnessed` kernel that differs from its PTX. Returns the files' paths, and what went into them. */
+/**
+ * Writes the reproducer of the open dump, or of a `witnessed` kernel that differs from its PTX. Returns the files'
+ * paths, and what went into them.
+ */
 export function writeReproducer(
   engine: ReproducerApi,
   path: string,

@@ -14,7 +14,7 @@ interface Libzstd {
 export const ZSTD_ENDED_EARLY = 'ZSTD_ENDED_EARLY'
 const WINDOW_TOO_LARGE = -16
 const BUFFER_SIZE = 1 << 18
-/** A `ZSTD_inBuffer` or a `ZSTD_outBuffer` is three words: an address, a size and this. */
+/** A `ZSTD_inBuffer` or a `ZSTD_outBuffer` is three words: an address, a size and a position. */
 const POSITION = 2
 
 /** The package's own loop ignores the decoder's errors, a wrong checksum among them, so only its compiled code is taken. */
@@ -29,7 +29,7 @@ const compiledDecoder = lazy(async () => {
 
 /** Unpacks any number of frames, and checks each one's checksum at its end. */
 export async function* unpackZstdStream(packed: Iterable<Uint8Array>): Chunks {
-  // An instance for each stream needs nothing freed, even if the stream is damaged or abandoned.
+  // Each stream gets its own instance, so nothing needs freeing, even if the stream is damaged or abandoned.
   const imports = { env: { emscripten_notify_memory_growth() {} } }
   const zstd = new WebAssembly.Instance(await compiledDecoder(), imports).exports as unknown as Libzstd
   const context = zstd.ZSTD_createDCtx()

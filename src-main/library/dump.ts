@@ -10,7 +10,7 @@ export interface Dump {
   readonly devices: readonly DumpDevice[]
   /** Null before driver 565. */
   metadata(): { driver: string | null; cuda: string; time: Date } | null
-  /** Of all devices. */
+  /** The warps of all devices. */
   warps(): Iterable<DumpWarp>
   /** `read` gives as many of the bytes as were captured without a gap, which may be none. */
   globalMemory(): { read(address: bigint, length: number): Uint8Array }
@@ -34,7 +34,7 @@ export interface DumpWarp {
     readonly sm: { readonly id: number }
     sharedMemory(): ByteSource | null
   }
-  /** Its slot in the SM. */
+  /** The warp's slot in its SM. */
   readonly id: number
   readonly errorPc: bigint | null
   uniformRegisters(): number[] | null
@@ -44,7 +44,7 @@ export interface DumpWarp {
 export interface DumpLane {
   readonly id: number
   readonly thread: Dim3
-  /** Where it stood when the dump was taken, which is not where it faulted. */
+  /** Where the lane stood when the dump was taken, which is not where it faulted. */
   readonly pc: bigint
   /** NVIDIA's code, or 0. It is set on every lane of a faulting warp, guilty or not. */
   readonly exception: number

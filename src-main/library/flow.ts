@@ -14,11 +14,11 @@ export interface BasicBlock {
 
 /** Instructions go by their index in the function, and registers by name: `R6`, `UR4`, `P0`, `UP0`. */
 export interface FunctionFlow {
-  /** In the order of the code. The first is the entry. */
+  /** The blocks are in the order of the code, and the first is the entry. */
   blocks: BasicBlock[]
   /** False where code or branch targets are missing. Answers then cover only the paths that are known. */
   isComplete: boolean
-  /** An instruction that is not known may read and write more. */
+  /** An instruction that is not known may read and write more registers than are listed. */
   effects(index: number): { isKnown: boolean; reads: string[]; writes: string[] }
   /** The instructions whose result a register may hold just before this one, and whether it may be unwritten. */
   definitions(index: number, register: string): { indices: number[]; fromEntry: boolean }

@@ -27,14 +27,14 @@ const PIECE_SIZE = 1 << 20
 export type GivenInput = string | { name: string; source: ByteSource }
 
 export interface OpenOptions {
-  /** Its path, or `none` to forbid it. By default it is looked for as on the command line. */
+  /** The path of nvdisasm, or `none` to forbid it. By default it is looked for as on the command line. */
   nvdisasm?: string
   /** Each is a folder to look for sources in, or `FROM=TO` to replace a prefix of their paths. */
   sourceRoots?: string[]
   onProgress?: (update: Progress) => void
 }
 
-/** Which code to take. What is left out takes all. */
+/** Selects the code to take. An option that is left out takes everything. */
 export interface AuditOptions {
   /** 90 for sm_90. */
   archs?: number[]
@@ -43,7 +43,7 @@ export interface AuditOptions {
 }
 
 export interface CodeEntry {
-  /** What reports call its `functionId`. */
+  /** The id that reports call `functionId`. */
   id: string
   /** Demangled. Both names are null for a fragment that has none. */
   name: string | null

@@ -6,7 +6,7 @@ import { render } from '../../reports/export'
 
 export { renderJson } from '../../reports/formats/plain-text'
 
-/** As the command line prints it. Nothing is redacted. */
+/** Renders a report as the command line prints it. Nothing is redacted. */
 export function renderText(
   report: Report | AuditReport | TriageReport | DiffReport,
   { colour = false }: { colour?: boolean } = {},

@@ -12,7 +12,10 @@ const OPEN_A_LISTING = 'open a listing of the same build (cuobjdump -sass PROGRA
 const NOP = Uint8Array.of(0x18, 0x79, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0xc0, 0x0f, 0)
 const TIME_LIMIT_MS = 60_000
 const EXTRA_MS_PER_WORD = 2
-/** nvdisasm takes half a second to start, which bounds the search for illegal words that it does not point out. */
+/**
+ * nvdisasm takes half a second to start, so the search for illegal words that it does not point out ends after this
+ * many runs.
+ */
 const MOST_RUNS = 48
 
 interface Run {

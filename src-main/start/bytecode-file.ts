@@ -8,7 +8,7 @@ function stampOf(code: Buffer): Buffer {
   return Buffer.from(`${version} ${versions.v8} ${platform} ${arch} ${code.length}\n`)
 }
 
-/** Undefined unless this runtime made it from this code. */
+/** Gives the cached bytecode only if this runtime made it from this code. */
 export function readBytecode(file: string, code: Buffer): Buffer | undefined {
   let rest: Buffer
   try {

@@ -11,7 +11,9 @@ export const NOTHING = { names: false, memory: false, source: false }
 export const EVERYTHING = { names: true, memory: true, source: true }
 export const POLICY = ['dumps/policy.nvcudmp.xz', 'code/policy.sm_90.sass'].map(fixturePath)
 
-/** An engine in this thread, with no disassembler. Two with one `data` folder are two windows of one user. */
+/**
+ * An engine in this thread, with no disassembler. Two engines with one `data` folder act as two windows of one user.
+ */
 export async function engineOn(paths, { data = temporaryFolder() } = {}) {
   vi.stubEnv('FAULTLINE_DATA_DIR', data)
   const engine = createEngine(
@@ -56,7 +58,7 @@ export async function engineOn(paths, { data = temporaryFolder() } = {}) {
     annotated,
     add,
     save,
-    /** As a window goes on with a note that it did not make. */
+    /** Changes a note as a window does that did not make it: under a new id. */
     change: (note, changes) =>
       save({
         ...note,

@@ -5,7 +5,10 @@ import { memorySource } from '../../parsers/bytes/byte-source'
 
 export const fixturePath = (name) => fileURLToPath(new URL(`../fixtures/${name}`, import.meta.url))
 
-/** The source of most dumps is an example's. These name it, and its folder, as fixtures. */
+/**
+ * Most dumps were made from an example's source. These constants name that file and its folder, relative to the
+ * fixtures.
+ */
 export const FAULTS_FOLDER = '../../examples/gather'
 export const FAULTS_SOURCE = `${FAULTS_FOLDER}/faults.cu`
 

@@ -38,8 +38,8 @@ function ring(entries, capacity) {
 }
 
 /**
- * Each call is one thing that the program did. Its first argument is where: a line of `/job/train.py`, or a stack,
- * innermost first, of `'FILE:LINE'` and `{ module, buildId, address }`.
+ * Each call records one thing that the program did. Its first argument says where: a line of `/job/train.py`, or a
+ * stack, innermost first, of `'FILE:LINE'` and `{ module, buildId, address }`.
  */
 export class RecordWriter {
   sections = [[Buffer.alloc(8)], [], [], [], []]

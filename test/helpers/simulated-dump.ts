@@ -196,7 +196,7 @@ export async function crashOf(
   return { fault: wordFault(combined(known, ...parts)), truth }
 }
 
-/** What is said of a kernel that is stopped after some steps. */
+/** Explains a kernel that is stopped after some steps, as a hang. */
 export async function hangOf(code, given, steps) {
   const kernel = prepare(code, given, {})
   const { stop } = runUntil(kernel, (_, made) => made >= steps)

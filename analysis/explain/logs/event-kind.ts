@@ -1,7 +1,7 @@
 import type { LogEvent } from '../../../parsers/logs/log'
 import type { FaultKind } from '../../model/faults'
 
-/** By the words that the tools use, in lower case and with spaces. The first that fits counts. */
+/** Each pattern matches the tools' words, in lower case and with spaces. The first one that fits decides the kind. */
 const KINDS: [RegExp, FaultKind][] = [
   [/\brace\b|hazard/, 'race'],
   [

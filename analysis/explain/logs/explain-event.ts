@@ -106,14 +106,14 @@ export async function explainEvent(
   return { ...whole, facts: restingOn(confidence, whole.facts) }
 }
 
-/** These name their line of source themselves, or are of no instruction. */
+/** Whether a report names its source line itself, or is about no instruction at all. */
 const needsNoInstruction = ({ reporter, printed, frames, what }: LogEvent): boolean =>
   reporter === 'assert' ||
   printed === 'assert' ||
   (printed === 'exception' && frames.length > 0) ||
   what.startsWith(UNINITIALISED_COPY)
 
-/** Frame #0 is where the warp stood. It stands in for the fault's line only if its PC is not known to be another. */
+/** Frame #0 is where the warp stood. Its line stands in for the fault's, unless the two PCs are known to differ. */
 function withLineOfStop(
   workspace: Workspace,
   { stopFrames, errorPc, currentPc }: LogEvent,
@@ -149,14 +149,14 @@ function eventFacts(event: LogEvent, kind: FaultKind, offset: number | null): Fa
   ])
 }
 
-/** An error PC that lies between a function's start and a PC in that function is in it too. */
+/** An error PC that lies between a function's start and the stop in that function is in the same function. */
 function symbolFromStop({ errorPc, currentPc, currentSymbol }: LogEvent): SymbolOffset | null {
   if (errorPc === null || currentPc === null || !currentSymbol || errorPc > currentPc) return null
   const offset = currentSymbol.offset - Number(currentPc - errorPc)
   return offset < 0 ? null : { ...currentSymbol, offset }
 }
 
-/** The text's frames are those of the stop. The instruction before it can belong to another line, as line info tells. */
+/** A log's frames are those of the stop. Line info can show that the instruction before the stop is on another line. */
 function framesBeforeStop(workspace: Workspace, logged: Frame[], faulting: Join, stopped: Join): Frame[] {
   if (!faulting.location || !stopped.location) return logged
   const [atStop] = framesAt(workspace, stopped.location)

@@ -14,13 +14,13 @@ import { explainEvent, loggedFrames, loggedKernel, sectionOffset } from './expla
 import { hostStackIn } from './host-stack'
 import { joinPlace } from './join'
 
-/** By how much their reports tell. */
+/** The reporters whose reports tell the most come first. */
 const REPORTERS: Reporter[] = ['sanitizer', 'cuda-gdb', 'assert', 'driver', 'printf', 'xid', 'mtgpu', 'runtime']
 
 const MOST_STOPS = 256
 /** The remarks that still matter beside a fault. */
 const TOLD_WITH_FAULT: LogRemark['kind'][] = ['dump-written', 'dump-begun', 'dump-failed', 'innocent']
-/** These matter beside a fault from any input, since the kernel log is a file of its own. */
+/** These remarks matter beside a fault from any input, since the kernel log is a file of its own. */
 const TOLD_WITH_ANY_FAULT: LogRemark['kind'][] = ['recovery', 'unknown-xid']
 
 export async function explainLog(
@@ -42,7 +42,7 @@ export async function explainLog(
 
   const waits: Wait[] = []
   const shown = log.stops.filter(({ isBesideFault }) => isBesideFault || faults.length === 0).slice(0, MOST_STOPS)
-  // A dump holds every thread, of which a transcript shows a few.
+  // A dump holds every thread, so the few that a transcript shows add nothing to it.
   const stops = hasDump ? [] : shown
   for (const stop of stops) waits.push(await explainStop(workspace, name, stop, options))
   const registers = stops

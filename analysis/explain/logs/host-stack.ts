@@ -13,7 +13,7 @@ export function hostStackIn({ stacks, events }: Log, input: string): Partial<Exp
   const ofFault = stacks.filter(
     ({ origin }) => origin === null || events.length === 0 || events[0]!.origins.includes(origin),
   )
-  // Of a process's threads, Python prints the main one last.
+  // Python prints a process's main thread last.
   const aborts = ofFault.filter(
     ({ kind, origin }) => kind === 'abort' && origin === ofFault.find((each) => each.kind === 'abort')!.origin,
   )

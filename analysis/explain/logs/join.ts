@@ -20,7 +20,7 @@ export interface Join {
   /** Why the location may be wrong all the same. */
   doubt: OneOf<DoubtData> | null
   candidates: Candidate[]
-  /** Why there is no location. Null if there was nothing to look for, or nowhere to look. */
+  /** Why no location was found. Null if there was nothing to look for, or nowhere to look. */
   failure: OneOf<JoinFailureData> | null
 }
 
@@ -97,7 +97,7 @@ export async function unlessHarmless(
   join: Join,
   { kind, input, access }: ExplainedFault,
 ): Promise<Join> {
-  // Code in the same text as the fault is the debugger's own view of it.
+  // Code in the same text as the fault is what the debugger showed of it, so it cannot be from another build.
   if (!join.location || join.location.fn.module.input.name === input) return join
   const { fn, offset } = join.location
   const instruction = instructionAt((await workspace.loader.load(fn)).sass, offset)
@@ -116,14 +116,17 @@ function mayAccessMemory(instruction: Instruction | null): boolean {
   return instruction.operands.some(({ kind }) => kind === 'memory' || kind === 'handle' || kind === 'word')
 }
 
-/** A load where the log reports a write, or the reverse. Tools differ in what they call an atomic, so it fits either. */
+/**
+ * Whether the instruction loads where the log reports a write, or the reverse. Tools differ in what they call an
+ * atomic, so an atomic fits either.
+ */
 function goesOtherWay(instruction: Instruction, logged: Access['direction'] | undefined): boolean {
   const opposite = logged === 'read' ? 'write' : logged === 'write' ? 'read' : null
   const accesses = memoryUsesOf(instruction)
   return accesses.length > 0 && accesses.every(({ direction }) => direction === opposite)
 }
 
-/** A cubin knows more than a listing of it. */
+/** Ranks two copies of the same code. A cubin knows more than a listing of it. */
 function richness({ location: { fn } }: Examined): number {
   return 'cubin' in fn.origin ? 2 : Number(fn.origin.listed.complete)
 }

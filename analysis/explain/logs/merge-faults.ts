@@ -4,20 +4,23 @@ import type { FaultKind, Frame } from '../../model/faults'
 import { baseName } from '../../model/format'
 import { nameFit, parseName } from '../../workspace/code/names'
 
-/** The runtime has one error for what the hardware tells apart. */
+/** The runtime reports one error for several exceptions that the hardware tells apart. */
 const RUNTIME_KIND: Partial<Record<FaultKind, FaultKind>> = {
   'out-of-range-address': 'illegal-address',
   'stack-overflow': 'illegal-address',
 }
-/** What any fault can end as. Under the sanitizer all end as a launch failure. */
+/** These errors can follow any kind of fault. Under the sanitizer, every fault ends as a launch failure. */
 const AFTERMATH = /^(?:unspecified launch failure|Xid 43:)/
 
-/** One crash leaves several reports: a dump, the driver's lines, the framework's error. The first of each tells most. */
+/**
+ * Merges the reports of one crash, such as a dump, the driver's lines and the framework's error. The first report of
+ * each crash leads, since it tells the most.
+ */
 export function mergeFaults(faults: readonly ExplainedFault[]): ExplainedFault[] {
   const merged: { fault: ExplainedFault; reports: Set<string> }[] = []
   for (const fault of faults) {
     const report = `${fault.source} ${fault.input}`
-    // What one tool tells apart in one input is distinct.
+    // Two reports from one tool in one input are never merged, since that tool told them apart.
     const same = merged.find((each) => !each.reports.has(report) && isSameCrash(each.fault, fault))
     if (same) absorb(same.fault, fault)
     if (same) same.reports.add(report)
@@ -63,7 +66,10 @@ function knowsLineBetter({ frames: [asserted] }: ExplainedFault, { frames, sourc
   return source === 'cuda-gdb' && frames.every(({ line }) => line !== asserted.line)
 }
 
-/** A dump's frames are real calls, which lack only their lines. The asserting function is the innermost, or inlined into it. */
+/**
+ * Adds an assert's line to a dump's frames, which are real calls but may lack lines. The function that asserted is the
+ * innermost frame, or was inlined into it.
+ */
 function withAssertedLine({ source, frames }: ExplainedFault, told: Frame[]): Frame[] {
   const [[innermost, ...callers], asserted] = [frames, told[0]!]
   if (source !== 'dump' || !innermost) return told
@@ -77,7 +83,10 @@ function withAssertedLine({ source, frames }: ExplainedFault, told: Frame[]): Fr
     : [{ ...innermost, function: asserted.function, file, line, inlined: true }, ...frames]
 }
 
-/** An assert's text can be passed to the kernel, where a dump does not show it. The message from its line has it. */
+/**
+ * A dump does not show an assert's text if that was passed to the kernel, so the text is taken from the printed
+ * message.
+ */
 function takeAssertText(fault: ExplainedFault, { facts: [said], frames: [asserted] }: ExplainedFault): void {
   const own = fault.facts.find((each) => each.kind === 'assertion')
   if (own?.data.condition !== null || own.data.line !== asserted?.line || said?.kind !== 'logged') return

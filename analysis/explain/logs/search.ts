@@ -10,7 +10,7 @@ import type { Workspace } from '../../workspace/workspace'
 export interface PlaceClues {
   pc: bigint | null
   symbol: SymbolOffset | null
-  /** From the start of the section. */
+  /** The offset from the start of the code section. */
   offset: number | null
   /** Innermost first. */
   frames: readonly LogFrame[]
@@ -21,18 +21,18 @@ export interface PlaceClues {
 
 interface Found {
   locations: CodeLocation[]
-  /** Why they may be wrong all the same. */
+  /** Why the locations may be wrong all the same. */
   doubt?: OneOf<DoubtData>
 }
 
 /** Line tables are read to find an inlined function, which is too slow for a whole library. */
 const MOST_FUNCTIONS_SEARCHED_BY_LINE = 4096
 
-/** What each way to find a place gives, the surest way first. */
+/** Tries each way to find a place, the surest way first. */
 export function* search(workspace: Workspace, clues: PlaceClues): Generator<Found> {
   const { pc, symbol, frames, kernel } = clues
   const functions = allFunctions(workspace)
-  // The offset counts from the start of a section, and an inlined function has none: a caller's holds it.
+  // The offset counts from the start of a section. An inlined function has no section, so its callers are tried too.
   const given = [symbol?.name, ...frames.flatMap((frame) => [frame.cloneOf, frame.function]), kernel]
   const names = [...new Set(given.filter((name) => typeof name === 'string'))]
   if (pc !== null) {
@@ -44,7 +44,7 @@ export function* search(workspace: Workspace, clues: PlaceClues): Generator<Foun
       fn.module.input.log !== undefined ||
       names.some((name) => bestNamed(workspace, name, [fn], () => fn.name).length > 0)
     const locations = loaded.filter(isNamed).map((fn) => ({ fn, offset: Number(pc - fn.address!) }))
-    // A scrap of the transcript itself comes after the whole function, wherever that is.
+    // A whole function, from any input, is preferred to a few instructions in the transcript itself.
     const isWhole = ({ fn }: CodeLocation): boolean => !('listed' in fn.origin) || fn.origin.listed.complete
     yield { locations: locations.filter(isWhole) }
     yield* byName(
@@ -110,7 +110,7 @@ function holdsInnermost(workspace: Workspace, location: CodeLocation, clues: Pla
   return isUnnamed && lineAgreement(location, clues) === true
 }
 
-/** Null if either side has no line. */
+/** Whether the log's source line is that of the code at a location. Null if either has no line. */
 export function lineAgreement({ fn, offset }: CodeLocation, { frames }: PlaceClues): boolean | null {
   const { file = null, line = null } = frames[0] ?? {}
   const actual = fn.frames(offset).filter((frame) => frame.file !== null)

@@ -13,12 +13,12 @@ import type { CodeLocation } from '../../workspace/code/catalog'
 import type { Workspace } from '../../workspace/workspace'
 import { addressMeaning } from '../address-meaning'
 
-/** Of the tile in shared memory that a tensor copy reads or writes. */
+/** The tile in shared memory that a tensor copy reads or writes must be aligned to this many bytes. */
 const TILE_ALIGNMENT = 128
 const FURTHEST_STOP = 64
 /** An Xid gives a faulting address without its low 12 bits. */
 const PAGE_SIZE = 4096n
-/** No GPU gives a block more shared memory. */
+/** No GPU gives a block more shared memory than this. */
 const MOST_SHARED_BYTES = 256n << 10n
 
 /** The instructions from the fault to the stop, as far as the open code has them in a straight line. */
@@ -156,7 +156,10 @@ function withAddress(
   }
 }
 
-/** Without the instruction, a pair of registers that points into the page of an MMU fault still gives the byte. */
+/**
+ * Finds a pair of registers that points into the page of an MMU fault. That gives the exact address even without the
+ * instruction.
+ */
 export function registersInFaultedPage({ inputs }: Workspace, kind: FaultKind, registers: LogRegisters): Fact[] {
   const pairs = Object.entries(registers).flatMap(([low, value]) => {
     const [, file, index] = /^(U?R)(\d*[02468])$/.exec(low) ?? []

@@ -59,7 +59,7 @@ const lineOf = ({ input }: MudmpRecord, line: number): Evidence => ({ kind: 'lin
 function explainFailure(group: MudmpRecord[], withWaves: MudmpRecord | undefined): ExplainedFault {
   const [record, next] = group as [MudmpRecord, MudmpRecord?]
   const kind = kindOf(record)!
-  // The closest match, or else the first.
+  // The MMU fault that is closest to a pointer is chosen, or else the first.
   const distance = ({ matches }: MmuFault): number => matches[0]?.distance ?? Number.MAX_SAFE_INTEGER
   const [mmu] = [...record.mmuFaults].sort((a, b) => distance(a) - distance(b))
   const header: Partial<ExplainedFault> = {

@@ -54,9 +54,9 @@ function waveGroups(workspace: Workspace, { groups, liveSlots, line }: DumpRecor
   return [...byPc.values()]
 }
 
-/** The dump gives no sizes of buffers. Past this, a pointer below the address says nothing about it. */
+/** The dump gives no sizes of buffers. An address further than this beyond a pointer is not attributed to it. */
 const FURTHEST = 1n << 24n
-/** The MMU seems to report addresses rounded down to this. */
+/** The MMU seems to round addresses down to a multiple of this. */
 const GRANULE = 16n
 
 function describeArguments(dumped: readonly DumpedArgument[]): Argument[] {
@@ -85,7 +85,10 @@ interface Pointer {
   isReadOnly: boolean
 }
 
-/** A struct's types are not given, so any aligned pair of words that could be an address counts. Zeros are no sign. */
+/**
+ * A struct's types are not given, so any aligned pair of words that could be an address counts as a pointer, except
+ * zero.
+ */
 function pointersIn({ type, value, words }: DumpedArgument, argument: number): Pointer[] {
   if (value !== null)
     return isPointerType(type) ? [{ argument, fieldOffset: null, value, isReadOnly: /const ?\*[^*]*$/.test(type) }] : []

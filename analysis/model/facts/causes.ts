@@ -3,7 +3,7 @@ import type { TensorMap, ValuePlace } from '../causes'
 import type { Access, DeviceName, HostFrame } from '../faults'
 import type { OneOf } from './index'
 
-/** A value of the program. Either part can be unknown. */
+/** A value of the program, with its place. Either can be unknown. */
 export interface Subject {
   place: ValuePlace | null
   value: string | null
@@ -33,12 +33,16 @@ export interface CauseFacts {
   wrapped: Reach & { offset: number; instruction: string; exact: bigint; held: bigint; loaded: Subject | null }
   /** A float that no integer can hold became `held`. The subject is that float, or the value in memory that it was made from. */
   saturated: Subject & Reach & { offset: number; instruction: string; held: number }
-  /** `size` is the grid's along the coordinate. `position` is made from the coordinate, and has passed `bound`. */
+  /**
+   * `size` is the grid's size along the coordinate. `position` is computed from the coordinate, and has passed `bound`.
+   */
   pastExtent: Reach & { coordinate: Subject; size: number | null; position: bigint | null; bound: Subject | null }
   badProduct: Reach & { factors: Subject[] }
   overran: Reach & { limits: Subject[]; isPastMapping: boolean }
   misaligning: Subject & Reach & { size: number; isPointer: boolean }
-  /** `isPerElement`: the bytes given are as many as a limit of the index. */
+  /**
+   * `isPerElement` is true if the number of bytes given equals a limit of the index, as if elements had been counted.
+   */
   shortShared: { given: number; needed: number; isPerElement: boolean }
   overrunArray: Reach & { index: bigint; limits: Subject[] }
   badTensorMap: {
@@ -81,7 +85,7 @@ export interface ContextFacts {
   absentMemory: { arguments: ValuePlace[] }
 }
 
-/** Why the run of a warp lost what was wanted. `at` is an offset. */
+/** Why the run of a warp could not recover a value. `at` is an offset in the code. */
 export interface RunLimit {
   why: 'steps' | 'branch' | 'registers' | 'rounds'
   at: number

@@ -32,12 +32,12 @@ export interface DumpFacts {
   stoppedItself: ThreadName & { isAssert: boolean; others: number }
   culprit: ThreadName &
     Pick<Access, 'size' | 'space' | 'direction'> & {
-      /** The lowest and highest that the address can be. */
+      /** The lowest and the highest value that the address can have. */
       bounds: [bigint, bigint] | null
-      /** How many times it had passed the instruction before, or that only its last pass is known. */
+      /** How many times the lane had passed the instruction before, or `last` if only its last pass is known. */
       round: number | 'last'
       blame: OneOf<BlameData>
-      /** Of the warp's other lanes. */
+      /** How many of the warp's other lanes are in each state. */
       others: { guilty: number; fine: number; unknown: number }
     }
   fromBase: { base: BaseName; value: bigint; distance: bigint }
@@ -86,11 +86,16 @@ export interface DumpGaps {
 
 /** How an operand's value was recovered, or why it could not be. */
 export interface OperandNotes {
-  /** `at` is null where a stretch of code may have done it. */
+  /**
+   * `at` is the instruction that overwrote the register, or null if only a stretch of code is known to have done so.
+   */
   overwritten: { writes: { register: string; at: number | 'here' | null }[]; isKnown: boolean }
   notDumped: null
   noConstants: null
-  /** From a debugger's transcript. `isKept` if the code shows that nothing wrote it after the fault. */
+  /**
+   * The value is from a debugger's transcript. `isKept` is true if the code shows that nothing wrote it after the
+   * fault.
+   */
   atStop: { isKept: boolean }
   staleInLog: { at: number }
   lastPass: null

@@ -6,13 +6,13 @@ import type { BarrierWait, Mbarrier, Poll, Wait } from '../waits'
 import type { Subject } from './causes'
 import type { ThreadName } from './dumps'
 
-/** What some threads do, as a place in the code. */
+/** The role of some threads, which is told by their place in the code. */
 export interface Role {
   offset: Hex | null
   pc: Hex | null
   /** `file:line`. */
   source: string | null
-  /** Null if it is the kernel itself. */
+  /** The function that the threads are in, or null if it is the kernel itself. */
   function: string | null
 }
 
@@ -24,21 +24,26 @@ export interface PolledValue extends Poll {
 }
 
 export interface HangFacts {
-  /** `threads` are those left in the block. `hasArrivers`: the code can arrive without waiting, which no dump shows. */
+  /**
+   * `threads` counts those left in the block. `hasArrivers` is true if the code can arrive without waiting, which no
+   * dump shows.
+   */
   shortBarrier: BarrierWait & { role: Role; threads: number; hasArrivers: boolean; elsewhere: Role[] }
   unfinishedPhase: Mbarrier & { role: Role }
   mutualWait: { roles: Role[]; isFirstRound: boolean }
-  /** `role` spins on the lock, and `holder` waits at `held` for that thread. */
+  /** The thread `spinner` spins on the lock in `role`, while `holder` waits for it in `held`. */
   heldLock: PolledValue & { role: Role; held: Role; spinner: Dim3; holder: Dim3; block: Dim3; scope: string }
-  /** `wild` is a float that its tests rest on, and that is no finite number. */
+  /** `wild` is a NaN or an infinity that the loop's tests depend on. */
   endlessLoop: ThreadName & { role: Role; wild: (Subject & { register: string }) | null; hasTimeout: boolean }
   roundsLeft: ThreadName & { role: Role; rounds: number }
   lacksBlocks: { missing: Dim3[]; areGone: boolean; resident: number; role: Role }
-  /** `isAlone`: all other threads on the GPU wait too. */
+  /** `isAlone` is true if all other threads on the GPU wait too. */
   awaitedValue: PolledValue & { role: Role; isAlone: boolean }
-  /** `blocks` counts those that are in the same state. */
+  /** `blocks` counts the blocks that are in the same state. */
   deadlock: { block: Dim3; blocks: number; links: { role: Role; threads: number }[] }
-  /** `holdsUp` counts the threads that wait for these. `lanes` are those of their warp that they wait for. */
+  /**
+   * `holdsUp` counts the threads that wait for these ones. `lanes` are the lanes of their own warp that these wait for.
+   */
   activity: { wait: Wait; role: Role; threads: number; scope: string | null; lanes: number[]; holdsUp: number | null }
   driverBarrier: { scope: string; detail: string | null }
   splitBarrier: { id: number; roles: Role[] }

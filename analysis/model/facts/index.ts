@@ -23,7 +23,7 @@ export interface FactData
     RecordContextFacts {
   /** A finding lies on the faulting instruction. */
   finding: { message: string }
-  /** Another report tells of the same crash. `input` is null if it is in the same one. */
+  /** Another report tells of the same crash. `input` is null if that report is in the same input. */
   alsoReported: { input: string | null; fact: Fact }
 }
 
@@ -61,13 +61,13 @@ export function restingOn(confidence: Confidence, facts: readonly (Fact | null)[
   return facts.flatMap((each) => (each ? { ...each, confidence: weakest(confidence, each.confidence) } : []))
 }
 
-/** Their order means nothing: the wording step sorts them. */
+/** The order of facts and gaps means nothing, because the wording step sorts them. */
 export interface Told {
   facts: Fact[]
   gaps: Gap[]
 }
 
-/** What an input with no fault comes to. */
+/** The result of explaining an input that has no fault. */
 export interface Outcome extends Told {
   headline: OneOf<HeadlineData>
 }

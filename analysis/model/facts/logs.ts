@@ -9,7 +9,7 @@ export interface DoubtData {
   notInlined: { name: string }
 }
 
-/** Why it was not found. */
+/** Why a place that a text names was not found in the code. */
 export interface JoinFailureData {
   otherArch: { arch: string }
   several: { count: number }

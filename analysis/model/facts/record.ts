@@ -6,7 +6,7 @@ import type { HostSite } from '../host-frames'
 import type { ThreadName } from './dumps'
 import type { OneOf } from './index'
 
-/** A buffer, by the kernel's pointer to it if there is one. */
+/** A buffer, named by the kernel's pointer to it if there is one. */
 export interface NamedBuffer {
   place: ValuePlace | null
   size: bigint
@@ -41,7 +41,7 @@ export type ValueWait = Pick<ValueEvent, 'value' | 'condition'> & {
   buffer: NamedBuffer | null
 }
 
-/** These are causes, and outrank those that the dump alone shows. */
+/** These facts are causes, and outrank the causes that the dump alone shows. */
 export interface RecordCauseFacts {
   /** `captured` is set if a graph holds the pointer. */
   freedMemory: {
@@ -65,7 +65,7 @@ export interface RecordCauseFacts {
     /** The writer's own buffer. */
     overrun: NamedBuffer
     store: HostFrame | null
-    /** How far its stores were seen to go past the end, or before the start if negative. */
+    /** How many bytes past the end the writer was seen to store. A negative number is before the start. */
     excess: bigint
     isWhole: boolean
   }
@@ -74,7 +74,7 @@ export interface RecordCauseFacts {
 export interface RecordFacts {
   strayOnRerun: ThreadName & Pick<Access, 'direction'> & { place: ValuePlace }
   outsideBuffer: Pick<Access, 'direction'> & { buffer: NamedBuffer; distance: bigint }
-  /** `value` is null where the dump has told it. */
+  /** `value` is null if the dump has already given it. */
   hostValue: { value: string | null; buffer: NamedBuffer; writer: Deed }
   /** The thread passes its assert when it is run again on what the host had put in memory. */
   soundFromHost: null
@@ -89,7 +89,7 @@ export interface RecordFacts {
   freedEarly: { buffer: NamedBuffer; freed: HostSite }
 }
 
-/** These follow what the other inputs tell. */
+/** These facts are told after those from the other inputs. */
 export interface RecordContextFacts {
   inBackward: { node: string | null; forward: HostSite }
   inGraph: { captured: HostSite; replayed: HostSite; isEdited: boolean }

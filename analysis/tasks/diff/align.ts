@@ -4,7 +4,7 @@ import { lastAtOrBefore } from '../../../parsers/sorted'
 /** Beyond this many edits the search is too slow, and a stretch is left to the next kind of key. */
 const MOST_EDITS = 1500
 
-/** An index on each side. */
+/** The index of an instruction on the good side, and of its counterpart on the bad side. */
 export type Pair = [good: number, bad: number]
 
 /** A key for each instruction of each side. */
@@ -15,7 +15,7 @@ export interface Keys {
 
 type Matcher = (good: readonly number[], bad: readonly number[]) => Pair[]
 
-/** By key, the index of its one occurrence, or -1 if it has several. */
+/** Maps each key to the index of its one occurrence, or to -1 if it has several. */
 function soleIndices(keys: readonly number[]): Map<number, number> {
   const indices = new Map<number, number>()
   keys.forEach((key, index) => indices.set(key, indices.has(key) ? -1 : index))
@@ -78,7 +78,7 @@ function fillGaps(pairs: readonly Pair[], keys: Keys, match: Matcher, taken: [Se
   return filled.slice(0, -1)
 }
 
-/** Pairs what is still free and has equal keys, first with first, wherever it is. */
+/** Pairs the unpaired instructions that have equal keys, in order of occurrence, wherever they are. */
 function matchAnywhere(keys: Keys, paired: readonly Pair[]): Pair[] {
   const [good, bad] = [new Set(paired.map((pair) => pair[0])), new Set(paired.map((pair) => pair[1]))]
   const waiting = new Map<number, number[]>()
@@ -94,9 +94,9 @@ function matchAnywhere(keys: Keys, paired: readonly Pair[]): Pair[] {
   })
 }
 
-/** An alignment that is built up by keys, from the most exact to the least. Pairs that it has made stay. */
+/** An alignment that is built up with one kind of key after another, the most exact first. A pair, once made, stays. */
 export class Alignment {
-  /** In the same order on both sides. */
+  /** The pairs that are in the same order on both sides. */
   ordered: Pair[] = []
   moved: Pair[] = []
 
@@ -104,7 +104,7 @@ export class Alignment {
     return [...this.ordered, ...this.moved]
   }
 
-  /** Pairs only what lies between the same two ordered pairs. */
+  /** Pairs only instructions that lie between the same two ordered pairs. */
   extendInOrder(keys: Keys): void {
     const taken: [Set<number>, Set<number>] = [
       new Set(this.moved.map(([at]) => at)),
@@ -113,7 +113,7 @@ export class Alignment {
     this.ordered = fillGaps(fillGaps(this.ordered, keys, matchUnique, taken), keys, matchLongest, taken)
   }
 
-  /** Also pairs what has changed places. Returns whether it made any pair. */
+  /** Also pairs instructions that have changed places. Returns whether it made any pair. */
   extend(keys: Keys): boolean {
     const before = this.pairs.length
     this.extendInOrder(keys)

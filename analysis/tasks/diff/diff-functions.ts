@@ -31,7 +31,7 @@ function headlineOf(rows: readonly DiffRow[], isIdentical: boolean): string {
     : 'The same instructions; only register names, scheduling or bits that the text does not show differ'
 }
 
-/** Those with no finding of the same rule on a corresponding instruction. */
+/** The findings that the other side lacks: it has none of the same rule on a corresponding instruction. */
 function ownFindings(findings: Finding[], others: Finding[], counterparts: ReadonlyMap<string, string>): Finding[] {
   return findings.filter(
     ({ rule, offsets }) =>
@@ -86,7 +86,10 @@ const DEPTH = 8
 const MOST_ROUNDS = 6
 const MOST_REASONS = 2
 
-/** Keys that follow the pairs made so far to their readers, past an operand whose own writer has changed. */
+/**
+ * Makes keys from each instruction's writers that are already paired. Two readers can then match even if another of
+ * their operands has changed.
+ */
 function keysByPairedSources(good: Shape[], bad: Shape[], pairs: Pair[], numberOf: (text: string) => number): Keys {
   function keysOf(shapes: Shape[], side: 0 | 1): number[] {
     const pairOf = new Map(pairs.map((pair) => [pair[side], pair[1]]))
@@ -151,7 +154,7 @@ function comparer(good: Shape[], bad: Shape[], ordered: Pair[], moved: Pair[]): 
     })
     return `${[...new Set(writers)].sort().join()} ${source.mayBeUnwritten}`
   }
-  // A target stands for the first aligned instruction from there on.
+  // A branch target is compared by the first aligned instruction at or after it.
   const landing = (side: 0 | 1): ((index: number) => number) => {
     const indices = ordered.map((pair) => pair[side])
     return (index) => lastAtOrBefore(indices, index - 1, (each) => each)

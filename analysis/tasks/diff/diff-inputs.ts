@@ -16,7 +16,7 @@ import type { Workspace } from '../../workspace/workspace'
 import { diffFunctions } from './diff-functions'
 
 const MOST_COMPARED = 100
-/** So many modules are kept in memory to find a function's counterparts. Those with its other builds come first. */
+/** At most this many modules are searched for a function's counterparts. Modules with its other builds come first. */
 const MOST_MODULES_SEARCHED = 256
 const MOST_COUNTERPARTS = 200
 
@@ -55,7 +55,7 @@ function functionsOf(
   ).about(side.archive ?? side.name)
 }
 
-/** By name and architecture; failing that by name. */
+/** Pairs functions by name and architecture, and those left over by name alone. */
 export function pairByName<Fn extends Pick<CodeFunction, 'arch' | 'name'>>(
   good: Fn[],
   bad: Fn[],
@@ -73,7 +73,7 @@ export function pairByName<Fn extends Pick<CodeFunction, 'arch' | 'name'>>(
   return []
 }
 
-/** By name; failing that, a lone function with a lone function. */
+/** Pairs functions by name or, failing that, a lone function with a lone function. */
 function pairUp(good: CodeFunction[], bad: CodeFunction[]): FunctionPair[] {
   const pairs = pairByName(good, bad)
   if (pairs.length > 0) return pairs
@@ -145,7 +145,10 @@ export function counterpartsOf(workspace: Workspace, fn: CodeFunction, sha256: S
     .map(({ other }) => other)
 }
 
-/** A note that puts a diff into a report: of its first function, with the nearest one that has `part` in its name or its file's. */
+/**
+ * Makes the note that puts a diff into a report. It compares the report's first function with the nearest one that has
+ * `part` in its name or its file's name.
+ */
 export function diffNote(workspace: Workspace, report: Report, part: string, sha256: Sha256): PlacedNote {
   const [badId] = idsIn([report.faults, report.waits, report.findings]).functions
   if (!badId)

@@ -13,7 +13,7 @@ export interface ReadRegister {
   /** Each writer, and which of its results the register is. */
   writers: { index: number; result: number }[]
   mayBeUnwritten: boolean
-  /** True if it may come from a line that the listing lacks. */
+  /** True if the register may come from a line that the listing lacks. */
   isOutOfSight: boolean
 }
 
@@ -22,13 +22,13 @@ export interface Shape {
   instruction: Instruction
   text: string
   sources: ReadRegister[]
-  /** It always gives the same value, so any other of its text would do as well. */
+  /** True if the instruction always gives the same value, so that any other with the same text would do as well. */
   isConstant: boolean
-  /** Indices of the instructions that it names. */
+  /** The indices of the instructions that this one branches to or names. */
   targets: number[]
 }
 
-/** How far before a call the offset to return to is put into a register. */
+/** A call's return offset is put into a register at most this many instructions before the call. */
 const RETURN_ADDRESS_REACH = 16
 
 function isReturnAddress(move: Instruction, sass: SassFunction): boolean {
@@ -44,11 +44,12 @@ function shapeText(instruction: Instruction, sass: SassFunction, isKnown: boolea
   const hasAddress =
     symbol !== undefined || codeAddressOperand(instruction) !== null || isReturnAddress(instruction, sass)
   const placeless = hasAddress ? text.replace(/(\S*\(.*\)|-?0x[\da-f]+)$/i, `…${symbol ?? ''}`) : text
-  // Without the flow of values through it, a renamed register cannot be told from a wrong one.
+  // An unknown instruction keeps its register numbers, because without its data flow a renamed register cannot be told
+  // from a wrong one.
   return isKnown ? placeless.replace(/(?<![\w.])(U?[RP]|B)\d+\b/g, '$1') : placeless
 }
 
-/** In the order of the operands, and as often as they are named. */
+/** The registers that an instruction reads, in the order of its operands and as often as they are named. */
 function registersRead(sass: SassFunction, index: number, seesHidden: boolean): RegisterId[] {
   const { guard, operands } = sass.instructions[index]!
   const { reads } = effectsOf(sass, index)
@@ -59,7 +60,9 @@ function registersRead(sass: SassFunction, index: number, seesHidden: boolean): 
   return [...(guard ? registerRun(guard, 1) : []), ...named].filter((register) => reads.includes(register))
 }
 
-/** `seesHidden` takes in the descriptors that only the machine code names, which the other side may not have. */
+/**
+ * With `seesHidden`, descriptors that only the machine code names count as reads. The other side may lack machine code.
+ */
 export function shapesOf(sass: SassFunction, seesHidden: boolean): Shape[] {
   const flow = flowOf(sass)
   const end = sass.instructions.findLastIndex((instruction) => !isPadding(instruction)) + 1

@@ -90,7 +90,7 @@ export function crashOf(report: Report): Crash {
   })
 }
 
-/** It must come out the same with and without a disassembler, since reports are made on any machine. */
+/** The place must come out the same with and without a disassembler, since reports are made on any machine. */
 function placeOf(fault: Fault, { hostCrashes }: Report): string | null {
   const { kind, source, pc, offset, currentOffset, exception, frames } = fault
   if (source === 'host-core') {
@@ -116,7 +116,7 @@ export function shortHash(text: string): string {
 const LARGEST_REPORT = 1 << 28
 const ROLES: unknown[] = ['culprit', 'suspect', 'bystander', 'no-crash']
 
-/** A group of one. */
+/** Turns one input's report into a group with one member. */
 export function groupOfReport(input: string, report: Report, isSaved: boolean): TriageGroup {
   const { time, gpu } = report.environment
   // A report of an earlier release has no such field.

@@ -5,7 +5,7 @@ import { grouped, listed } from '../../model/format'
 import type { TriageGroup, TriageMember } from '../../model/triage'
 
 const MOST_NAMED = 4
-/** A job has no more ranks, so a larger number in a file's name is something else. */
+/** No job has more ranks than this, so a larger number in a file's name is no rank. */
 const MOST_RANKS = 1 << 17
 
 const suspected = (text: string): Claim => ({ text, confidence: 'suspected', evidence: [] })
@@ -31,7 +31,7 @@ function behind(members: readonly TriageMember[]): Claim[] {
   ]
 }
 
-/** Each peer has a flag of its own, and all wait for the same one. */
+/** Names a peer if each peer has a flag of its own, and all ranks wait for that peer's flag. */
 function awaitedPeer(members: readonly TriageMember[]): Claim[] {
   const [{ poll }] = members as [TriageMember]
   const isSame = members.length > 1 && poll?.element && members.every((each) => each.poll?.name === poll.name)
@@ -44,7 +44,7 @@ function awaitedPeer(members: readonly TriageMember[]): Claim[] {
     : []
 }
 
-/** Where files are named for their ranks: the numbers that are skipped. */
+/** If files are named for their ranks, names the ranks that left no file. */
 function absent(all: readonly TriageMember[]): Claim[] {
   const numbers = all.map(({ input }) => Number(/^.*rank[-_.]?(\d+)/i.exec(input)?.[1]))
   if (!numbers.every((number) => number < MOST_RANKS)) return []

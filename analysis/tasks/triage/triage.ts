@@ -11,7 +11,7 @@ import { stragglers } from './stragglers'
 export interface TriageFile {
   path: string
   name?: string
-  /** It was found in a folder or an archive, so it is no fault if it holds something else. */
+  /** True if the file was found in a folder or an archive, so that it is no error if it holds no crash. */
   mayBeUnrelated?: boolean
 }
 
@@ -110,7 +110,10 @@ function machineClaims(groups: readonly TriageGroup[]): Claim[] {
   return first === undefined ? [] : [{ text, confidence: 'derived', evidence: [] }]
 }
 
-/** Neither a dump nor a log says whether its process ran under MPS. */
+/**
+ * Warns that some crashes may be of innocent MPS clients. Neither a dump nor a log says whether its process ran under
+ * MPS.
+ */
 function innocentClients(groups: readonly TriageGroup[]): Unknown[] {
   const onGpu = groups.filter(
     ({ role, kind, kernel, machine, signatureText }) =>

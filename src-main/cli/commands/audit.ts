@@ -40,15 +40,15 @@ export const auditCommand: Command = {
     if (report.findings.some(({ severity }) => failing.includes(severity))) return 1
     if (unusable) throw new InputError('unreadable', unusable.message)
     const { coverage, scope, verdict } = report
-    // A listing can be a few pasted lines, which no check could cover. It is headed as not analysed, and is no failure.
+    // A listing can be a few pasted lines, which no check could cover. The headline says so, and the command does not
+    // fail.
     const hasListing = report.inputs.some(({ formats }) => formats.includes(LISTING_FORMAT))
     if (coverage.unanalysedFunctions === coverage.functions && !(hasListing && coverage.functions > 0))
       throw new InputError(
         'unsupported',
         `${invocation.operands[0]}: none of its code could be analysed; the checks need whole functions, for sm_70 or later`,
       )
-    // A fragment is no failure unless the user is strict.
-    // Code that could not even be decoded is.
+    // A fragment fails the audit only under a strict --fail-on. Code that could not even be decoded always does.
     const isPartial = scope.uncheckedFunctions > 0 || (failing.includes('warning') && coverage.unanalysedFunctions > 0)
     if (isPartial && failing.length > 0)
       throw new InputError(

@@ -32,7 +32,7 @@ export const compilersCommand: Command = {
       return buildWithCompilers({ ...ptx, target }, named.length > 0 ? [...named, ...more] : ['all'], engines)
     })
     await write(report)
-    // With no finding anywhere, the bug may be in just those builds that were not checked.
+    // If no build has a finding, the bug may be in just those builds that were not checked.
     const outcomes = report.builds.map(outcomeOf)
     const unchecked = outcomes.filter((outcome) => outcome !== 'no finding').length
     if (unchecked === 0 || outcomes.includes('finding')) return 0

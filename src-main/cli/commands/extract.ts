@@ -14,7 +14,7 @@ import { NVDISASM_OPTION, openRequest, withEngines } from '../with-engine'
 
 interface Job {
   folder: OutputFolder
-  /** Of the file that was given. */
+  /** The name of the file that was given. */
   name: string
   selection: Selection
   wantsListings: boolean
@@ -84,7 +84,10 @@ export const extractCommand: Command = {
   },
 }
 
-/** As `FILE.3.member.o.sm_90a`, or `FILE.3.libfoo.so.sm_90a` for a file in an archive. The number alone keeps names apart. */
+/**
+ * Names a part like `FILE.3.member.o.sm_90a`, or `FILE.3.libfoo.so.sm_90a` for a file in an archive. The number makes
+ * each name unique.
+ */
 function namePartsOf({ index, input, label, arch }: Extractable, given: string): string[] {
   const [, member, target] = /^(?:(.*), )?\w+ \d+(?: \((sm_\w+)\))?$/.exec(label ?? '') ?? [label, label]
   const inArchive = input === given ? null : basename(input)

@@ -61,8 +61,8 @@ export const triageCommand: Command = {
 }
 
 /**
- * Tells this command's earlier result from a triage that was put into the folder to be merged. Each crash of the former
- * is in the new result too, or was in a file that has since gone from these folders.
+ * Whether a triage in the folder is this command's own earlier result, and not one that was put there to be merged. It
+ * is if each of its crashes is in the new result too, or was in a file that has since gone.
  */
 function isCovered(earlier: readonly TriageGroup[], groups: readonly TriageGroup[], paths: readonly string[]): boolean {
   const wasHere = ({ input }: TriageMember): boolean =>

@@ -3,10 +3,13 @@ import type { Chunks } from '../chunks'
 
 /** A file or a link in an archive. Folders are left out. */
 export interface Entry {
-  /** As the archive has it. It is only ever shown, and never used as a path. */
+  /** The name as the archive has it. It is only ever shown, and never used as a path. */
   name: string
-  /** As stated. No more than that is ever given. */
+  /** The size that the archive states. No more bytes than that are ever given. */
   size: number
-  /** To be read before the next entry is asked for, if at all. It throws an `InputError` if it is damaged. Null for a link. */
+  /**
+   * Read the contents, if at all, before asking for the next entry. Reading throws an `InputError` if they are damaged.
+   * Null for a link.
+   */
   contents: Chunks | Iterable<Uint8Array> | InputError | null
 }

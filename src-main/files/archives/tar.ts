@@ -11,11 +11,11 @@ const cutOff = (what: string): InputError => new InputError('cut-off', `${what};
 const sparse = (): InputError =>
   new InputError('unsupported', 'it is stored as a sparse or special file; unpack it with tar')
 
-/** It throws where the tarball breaks off, after giving the entries before that place. */
+/** Gives a tarball's entries. If it breaks off, this throws after giving the entries before that place. */
 export async function* tarEntries(bytes: Chunks | Iterable<Uint8Array>): AsyncGenerator<Entry> {
   const tar = extract()
   let size = 0
-  /** Of the stream under the tarball. What came before it is still taken. */
+  /** The error of the stream under the tarball, if any. The entries before the error are still given. */
   let failure: unknown = null
   /** Set once the entries are at their end, or the caller wants no more of them. */
   let isDone = false
@@ -24,7 +24,7 @@ export async function* tarEntries(bytes: Chunks | Iterable<Uint8Array>): AsyncGe
     try {
       for await (const chunk of bytes) {
         if (isDone) return
-        // Past a broken header the bytes are still read, since a checksum at their end speaks for the earlier files too.
+        // The bytes after a broken header are still read, since the checksum at their end covers the earlier files too.
         if (tar.destroyed) continue
         size += chunk.length
         if (!tar.write(chunk))
@@ -63,7 +63,7 @@ export async function* tarEntries(bytes: Chunks | Iterable<Uint8Array>): AsyncGe
     await fed
   }
   if (failure instanceof InputError) throw failure
-  // A block of zeros marks the end, so one that stops between two files is known to be cut too.
+  // A block of zeros marks the end, so even a tarball that stops between two files is known to be cut off.
   if (failure || !isWhole || size < end + BLOCK_SIZE) throw cutOff('it is cut off or damaged, so files may be missing')
 }
 

@@ -29,11 +29,11 @@ type Outcome = { path: string } | { refusal: Refusal }
 export interface Unpacked {
   /** `isOlder` is set where a later member was stored under the same name. */
   members: ({ name: string; isOlder: boolean } & Outcome)[]
-  /** Why the members after these are unread. */
+  /** Why any members after these were not read. */
   rest: Refusal | null
 }
 
-/** What an archive and those inside it have taken so far. */
+/** How many files and bytes an archive, and those inside it, have used of their limits. */
 export interface Spent {
   members: number
   bytes: number
@@ -51,7 +51,10 @@ const IF_TOO_LARGE = 'unpack it yourself, and give the folder'
 /** Source code and a package's description quote the words of errors, and would pass for logs. */
 const NO_INPUT =
   /\.(?:py[icx]?|c|cc|cpp|cxx|cuh?|h|hh|hpp|hxx|inl|inc|rs|go|java|[cm]?js|ts|cmake|sh)$|\.(?:dist|egg)-info\/|(?:^|\/)(?:PKG-INFO$|__MACOSX\/|\._[^/]*$)/
-/** Writing a file out costs far more than counting it, so a tarball that has this many is counted before it goes on. */
+/**
+ * Writing a file costs far more than counting it. So after this many members, the rest are counted before any more are
+ * written.
+ */
 const MANY_MEMBERS = 2 ** 11
 const UNRELATED: Refusal = { code: 'unrecognised', message: 'it is neither GPU code nor a dump nor a log' }
 
@@ -79,7 +82,7 @@ async function memberCount(source: ByteSource): Promise<number> {
     for await (const { size } of entriesOf(source, () => {}))
       if (++count > LIMITS.archiveMembers.most || (bytes += size) > LIMITS.archiveBytes.most) break
   } catch {
-    // The files before the damage are still of use, and unpacking them will meet it again.
+    // The files before the damage are still useful, and unpacking them will report the damage.
   }
   return count
 }

@@ -29,7 +29,7 @@ class SourceReader extends yauzl.RandomAccessReader {
 const openZip = (source: ByteSource): Promise<yauzl.ZipFile> =>
   yauzl.fromRandomAccessReaderPromise(new SourceReader(source), source.size, { decodeStrings: false, autoClose: false })
 
-/** As the end of the zip states it, with its folders. */
+/** The number of entries, folders included, as the end of the zip states it. */
 export const zipEntryCount = async (source: ByteSource): Promise<number> => (await openZip(source)).entryCount
 
 export async function* zipEntries(source: ByteSource, report: (done: number) => void): AsyncGenerator<Entry> {

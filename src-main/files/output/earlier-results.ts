@@ -15,7 +15,7 @@ const OWN_LINE =
 const DIFF_HEADLINE = /^(?:# )?The machine code /
 const SURVEY_HEADLINE =
   /^(?:# )?(?:Of [\d,]+ inputs?, |Not analysed: |The SASS differs from its PTX in |No difference found in |Nothing could be compared|(?:No findings|[\d,]+ (?:error|warning|note).*) in [\d,]+ (?:of [\d,]+ )?function)/
-/** `inspect` prints the same object as `audit`, but for the scope. */
+/** `inspect` prints the same object as `audit` and `verify`, so their JSON is recognised by `scope` and `verified`. */
 const SURVEY_JSON = /^\{\n.*\n {2}"verdict": |\n {2}"scope": \{|\n {2}"verified": \[/
 
 const decoded = (bytes: Uint8Array): string => new TextDecoder().decode(bytes)

@@ -20,7 +20,10 @@ export type Writing = { inputs?: readonly (string | number)[] } & (
   | { kind: 'known'; hashes: readonly string[] }
 )
 
-/** No report that is not known by its start is larger, and reading more to see whether it is a log would be slow. */
+/**
+ * A larger text is never replaced unless its start shows it to be a report. Reading it all, to see whether it is a log,
+ * would be slow.
+ */
 const LARGEST_PLAIN_TEXT = 16 << 20
 const DUMP_NAME = /\.(?:nvcudmp|mudmp)(?:\.\w+)?$/i
 
@@ -62,7 +65,7 @@ export function reasonToKeep(path: string, writing: Writing): string | null {
 }
 
 function reasonToKeepText(path: string, source: ByteSource): string | null {
-  // Any file that an input's line info can lead to has such a name.
+  // The source finder reads only files with such names, so this covers every source that an input can name.
   if (hasSourceName(path)) return 'it is source code, and would be lost'
   const isReadable = (): boolean =>
     unlessDamaged(

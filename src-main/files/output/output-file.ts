@@ -5,7 +5,7 @@ import { describeSystemError } from '../system-error'
 import { requireWritable, writeAtomically } from '../write-atomically'
 import { reasonToKeep, type Writing } from './may-replace'
 
-/** Words whatever stops `work` as an error about `path`, which ends in `wayOut`. */
+/** Runs `work`, and turns any failure into an error that names `path` and ends in `wayOut`. */
 export function writingTo<T>(path: string, wayOut: string, work: () => T): T {
   try {
     return work()
@@ -34,7 +34,7 @@ export function checkOutputFile(given: string, writing: Writing, wayOut: string)
     if (stats) {
       const reason = reasonToKeep(path, writing)
       if (reason) throw refusal(reason)
-      // Renaming over a file would pay no heed to its being read-only.
+      // A rename would replace even a read-only file, so the permission is checked first.
       accessSync(path, constants.W_OK)
     }
     requireWritable(path)

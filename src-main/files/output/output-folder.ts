@@ -28,7 +28,7 @@ import { writingTo } from './output-file'
 /** Has a line for each file that Faultline wrote into the folder, as `sha256sum` prints it. */
 export const RECORD = '.faultline-written'
 const STAGE_PREFIX = '.faultline-saving-'
-/** A stage that has gained no file for this long was left by a process that was killed. */
+/** A staging folder that has gained no file for this long was left by a process that was killed. */
 const ABANDONED_MS = 24 * 3600_000
 const LONGEST_PART = 80
 const WAY_OUT = 'give another folder'
@@ -79,7 +79,7 @@ export async function writeFolder<T>(path: string, fill: (folder: OutputFolder) 
   }
 }
 
-/** Removes the stage, those that killed processes left, and the folders that were made for nothing. */
+/** Removes the staging folder, any that killed processes left, and the folders that were made but not filled. */
 function tidyUp(path: string, stage: string | undefined, firstMade: string | undefined): void {
   try {
     if (stage) rmSync(stage, { recursive: true, force: true })
@@ -134,7 +134,7 @@ export class OutputFolder {
     return path
   }
 
-  /** Only under the lock, since runs for other inputs may be adding to the same folder and its record. */
+  /** Call this only under the lock, since runs for other inputs may be adding to the same folder and its record. */
   commit(): void {
     if (this.staged.size === 0) return
     const earlier = (this.recorded = this.readRecord())

@@ -3,7 +3,8 @@ import { tmpdir } from 'node:os'
 import { basename, dirname, join } from 'node:path'
 import { writeAtomically } from '../write-atomically'
 
-// For a result whose destination has gone bad while the work was done. Each returns where it is now, or null.
+// Saves a result elsewhere if its destination became unusable during the work. Each function returns the new path, or
+// null.
 
 /**
  * Paths in new folders: beside the destination, in the working folder, and among the temporary files. Asking for the
