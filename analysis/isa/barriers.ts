@@ -1,3 +1,4 @@
+import { present } from '../../parsers/lazy'
 import type { Instruction, SassFunction } from '../../parsers/sass/model'
 import { controlBits } from './encoding'
 import { memoryUsesOf } from './memory-uses'
@@ -30,6 +31,14 @@ export const onlyArrives = (instruction: Instruction): boolean =>
 
 export const testsMbarrier = (instruction: Instruction): boolean =>
   memoryEffectOf(instruction)?.kind === 'mbarrier' && instruction.modifiers.includes('PHASECHK')
+
+/** What an instruction does to the mbarrier that it addresses. In a modifier such as `A1TR`, `T` leads the bytes. */
+export function mbarrierDeedsOf(instruction: Instruction): ('sets' | 'arrives' | 'expectsBytes')[] {
+  const modifiers = memoryEffectOf(instruction)?.kind === 'mbarrier' ? instruction.modifiers : []
+  if (!modifiers.includes('ARRIVE')) return modifiers.includes('EXCH') ? ['sets'] : []
+  const [, arrivals, bytes = 'R'] = /\bA([01R])T([01RX])\b/.exec(modifiers.join()) ?? []
+  return present([arrivals !== '0' && 'arrives', bytes === 'R' && 'expectsBytes'] as const)
+}
 
 /** An arrival, or a copy that counts its bytes there. */
 export function signalsMbarrier(instruction: Instruction): boolean {

@@ -73,10 +73,15 @@ export const HANG_SENTENCES: Phrasebook<HangFacts> = {
   unfinishedPhase: ({ role, ...mbarrier }) =>
     `The mbarrier at ${mbarrier.address}, awaited at ${roleText(role)}, ${phaseFault(mbarrier)}.`,
   mutualWait: ({ roles, isFirstRound }) =>
-    `The threads at ${listed(roles.map(roleText))} ${roles.length > 1 ? 'each ' : ''}wait on an mbarrier at which nobody has arrived. ` +
+    `The threads at ${listed(roles.map(roleText))} ${roles.length > 1 ? 'each ' : ''}wait on an mbarrier at which nobody has arrived in this phase. ` +
     (isFirstRound && roles.length > 1
       ? "It is their first round, and all wait for parity 0: a producer's first wait for an empty slot needs parity 1."
       : 'An arrival is missing, or a wait has the wrong parity or is one round too many.'),
+  mbarrierSet: ({ what, role }) =>
+    `${what === 'count' ? 'Its count is set' : 'Those bytes are announced'} at ${roleText(role)}.`,
+  arriverLeft: ({ thread, arrival, exit }) =>
+    `Run again, thread ${dim3Text(thread)} makes the last arrival there, at ${roleText(arrival)}. It leaves its loop at ${roleText(exit)} and exits, ` +
+    'while they wait for one more. Compare the bounds of the two loops.',
   heldLock: ({ role, held, spinner, holder, block, scope, ...poll }) =>
     `${pollParts(poll)[0]}${threadText({ thread: spinner, block })} spins ${pollParts(poll)[1]} at ${roleText(role)}. ` +
     `Thread ${dim3Text(holder)} holds that lock, and before it frees it, waits at ${roleText(held)} for the rest of its ${scope}, the spinning thread among them. ` +

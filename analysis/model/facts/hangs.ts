@@ -31,6 +31,9 @@ export interface HangFacts {
   shortBarrier: BarrierWait & { role: Role; threads: number; hasArrivers: boolean; elsewhere: Role[] }
   unfinishedPhase: Mbarrier & { role: Role }
   mutualWait: { roles: Role[]; isFirstRound: boolean }
+  mbarrierSet: { what: 'count' | 'bytes'; role: Role }
+  /** The last thread to arrive at the awaited mbarrier leaves the loop of its arrivals at `exit`. */
+  arriverLeft: { thread: Dim3; arrival: Role; exit: Role }
   /** The thread `spinner` spins on the lock in `role`, while `holder` waits for it in `held`. */
   heldLock: PolledValue & { role: Role; held: Role; spinner: Dim3; holder: Dim3; block: Dim3; scope: string }
   /** `wild` is a NaN or an infinity that the loop's tests depend on. */

@@ -9,6 +9,7 @@ import { comesFirst } from '../fault/sites'
 import { type BlockWaits, blockWaits, pollingFor } from './block-waits'
 import { deadlockFacts, faultsOf, missingBlocks, splitBarriers, stuckness } from './diagnosis'
 import { heldLock } from './lock-holder'
+import { mbarrierHistory } from './mbarrier-history'
 import { activities, type Party } from './parties'
 import type { Polling } from './polls'
 import { groupKey } from './thread-groups'
@@ -87,7 +88,9 @@ export function whoWaits(dump: OpenedDump, parties: readonly Party[]): Diagnosis
         ),
       ).length
     : 0
-  const facts = first ? deadlockFacts(first.waits, first.confidence, alike) : []
+  const facts = first
+    ? [...deadlockFacts(first.waits, first.confidence, alike), ...mbarrierHistory(dump, first.waits)]
+    : []
   const [lock] = first ? [] : [...blocks.values()].flatMap((waits) => heldLock(dump, waits) ?? [])
   // While other threads run, one of them may be the holder that the code was not meant to have.
   const isLocked = lock && (waiting.length === parties.length ? 'derived' : 'suspected')

@@ -17,6 +17,19 @@ describe('a hang in a whole program', () => {
     expect(text).not.toContain('for the host')
   })
 
+  it('on an mbarrier names the loop that its last arriver left', async () => {
+    expect(said(await reportOf('programs/hang_mbarrier_tail'))).toMatch(
+      /thread \(128,0,0\) makes the last arrival there, at \w+\.cu:29 .* leaves its loop at \w+\.cu:26 /,
+    )
+  })
+
+  it.each([
+    ['planted/lane_arrivals.shared', 'Its count is set at hangs.cu:110'],
+    ['planted/short_copy.shared', 'Those bytes are announced at hangs.cu:100'],
+  ])('on an mbarrier names the line that set what it expects: %s', async (dump, sentence) => {
+    expect(said(await reportOf(dump))).toContain(sentence)
+  })
+
   it('is a deadlock where some lanes wait in a shuffle for others at a barrier', async () => {
     const report = await reportOf('programs/hang_divergent_barrier')
     expect(report.verdict.headline).toMatch(/^Deadlock/)

@@ -1,0 +1,99 @@
+import { hex } from '../../../../parsers/bytes/hex'
+import { present } from '../../../../parsers/lazy'
+import type { SassFunction } from '../../../../parsers/sass/model'
+import { nextInstructions, predecessorsFrom } from '../../../flow/paths'
+import { reachableFrom } from '../../../flow/solver'
+import { WARP_SIZE } from '../../../isa/abi'
+import { mbarrierDeedsOf } from '../../../isa/barriers'
+import { canStart, MOST_STEPS, settingOf } from '../../../machine/dump/guided-run'
+import { Run } from '../../../machine/executor/run'
+import type { Observer, Scheduler } from '../../../machine/executor/scheduler'
+import { hasLane, lanesIn } from '../../../machine/executor/vector'
+import { pointIn } from '../../../machine/launch'
+import { type Fact, fact } from '../../../model/facts'
+import type { Role } from '../../../model/facts/hangs'
+import { sourcePlace } from '../../../model/format'
+import { isLibraryPath } from '../../../model/host-frames'
+import type { OpenedDump } from '../../../workspace/opened-dump'
+import type { BlockWaits } from './block-waits'
+import { spinLoopAt } from './spin-loops'
+
+/** A warp that polls uses up its whole turn. A run in which nothing arrives for so many steps has come to the hang. */
+const [TURN, QUIET_STEPS] = [64, 8000]
+
+/** The last arrival at an mbarrier. `trail` has the instructions that its thread ran afterwards, the latest last. */
+interface Arrival {
+  scheduler: Scheduler
+  lane: number
+  index: number
+  trail: number[]
+}
+
+/** The last branch of a trail from which the thread could still have come back to its arrival. */
+function loopExit(sass: SassFunction, { index, trail }: Arrival): number | undefined {
+  const predecessors = predecessorsFrom(0, (at) => nextInstructions(sass, at))
+  const leadsBack = reachableFrom([index], (at) => predecessors.get(at) ?? [])
+  return trail.findLast((at) => leadsBack.has(at))
+}
+
+/**
+ * Runs a stuck block again, to find the lines behind the mbarrier that it waits on: the one that set its count, the one
+ * that announced its bytes, or the one at which the last thread to arrive there left its loop.
+ */
+export function mbarrierHistory(dump: OpenedDump, { waiters }: BlockWaits): Fact[] {
+  const waiting = waiters.filter(({ polling }) => polling?.mbarrier?.expectedArrivals)
+  const hasBegun = ({ polling }: (typeof waiters)[number]): boolean =>
+    polling!.mbarrier!.pendingArrivals !== polling!.mbarrier!.expectedArrivals || polling!.mbarrier!.pendingBytes !== 0
+  const waiter = waiting.find(hasBegun) ?? waiting[0]
+  if (!waiter || !canStart(waiter.lanes[0]!.warp, waiter.party.point!.sass)) return []
+  const [{ sass }, mbarrier] = [waiter.party.point!, waiter.polling!.mbarrier!]
+  const { launch, space, block } = settingOf(dump, waiter.lanes[0]!.warp, sass)
+  const seen: { sets?: number; expectsBytes?: number; arrival?: Arrival } = {}
+  let signals = 0
+  const observer: Observer = {
+    executed(step, scheduler) {
+      const { arrival } = seen
+      if (arrival?.scheduler === scheduler && hasLane(step.lanes, arrival.lane)) arrival.trail.push(step.index)
+      const [deeds, access] = [mbarrierDeedsOf(sass.instructions[step.index]!), step.action?.accesses[0]]
+      if (deeds.length === 0 || !access) return
+      signals++
+      const lane = lanesIn(step.executing).find((each) => step.addressOf(access, each) === BigInt(mbarrier.address))
+      for (const deed of lane === undefined || scheduler.warp.block.index.join() !== block.join() ? [] : deeds)
+        if (deed === 'arrives') seen.arrival = { scheduler, lane: lane!, index: step.index, trail: [] }
+        else seen[deed] = step.index
+    },
+    // A wait's test of the clock is unknown, and is taken not to have ended the wait.
+    undecided(scheduler, { index }, lanes) {
+      const loop = spinLoopAt(sass, index)?.indices
+      const [onward, other] = nextInstructions(sass, index).filter((next) => loop?.has(next))
+      if (onward === undefined || other !== undefined) return 0
+      scheduler.send(onward, lanes)
+      return lanes
+    },
+  }
+  const run = new Run(launch, space, { observer, hasCompany: true, turn: TURN })
+  const schedulers = run.startBlock([...block])
+  let before = -1
+  for (; before < signals && run.steps < 2 * MOST_STEPS; run.finish(QUIET_STEPS)) before = signals
+
+  function roleAt(index: number): Role {
+    const { offset } = sass.instructions[index]!
+    const frames = waiter!.party.location!.fn.frames(offset)
+    const own = frames.findLast(({ file }) => file !== null && !isLibraryPath(file))
+    return { offset: hex(offset), pc: hex(offset), source: own ? sourcePlace(own) : null, function: null }
+  }
+  const { sets, expectsBytes, arrival } = seen
+  const isWhole = before === signals && schedulers.every(({ lostAt }) => lostAt === null)
+  const hasLeft = isWhole && arrival && !hasLane(arrival.scheduler.warp.live, arrival.lane)
+  const exit = hasLeft && !hasBegun(waiter) ? loopExit(sass, arrival) : undefined
+  const [what, index] = mbarrier.pendingBytes ? (['bytes', expectsBytes] as const) : (['count', sets] as const)
+  return present([
+    hasBegun(waiter) && index !== undefined && fact('mbarrierSet', 'suspected', { what, role: roleAt(index) }),
+    exit !== undefined &&
+      fact('arriverLeft', 'suspected', {
+        thread: pointIn(launch.block, arrival!.scheduler.warp.number * WARP_SIZE + arrival!.lane),
+        arrival: roleAt(arrival!.index),
+        exit: roleAt(exit),
+      }),
+  ])
+}
