@@ -5,15 +5,16 @@ import type { ProcessRecord } from '../../parsers/record/record'
 import { abiOf } from '../isa/abi'
 import { argumentsOf } from '../machine/dump/arguments'
 import type { Argument } from '../model/faults'
-import type { HostSite } from '../model/host-frames'
+import { type HostSite, isLibraryPath } from '../model/host-frames'
 import type { CodeFunction } from '../workspace/code/catalog'
 import { allFunctions } from '../workspace/code/names'
 import type { Input } from '../workspace/inputs/input'
 import type { Workspace } from '../workspace/workspace'
 import { Buffers } from './buffers'
+import { NativeFrames } from './native-frames'
 import { Followers, unfinishedEvents } from './ordering'
 import { RecordedCode } from './recorded-code'
-import { siteInSource } from './site-in-source'
+import { siteInSource } from './guessed-lines/only-call'
 import { Stacks } from './stacks'
 import { type LaunchStep, type Step, Timeline } from './timeline'
 
@@ -31,7 +32,7 @@ export class History {
   ) {
     this.timeline = new Timeline(record)
     this.buffers = new Buffers(record)
-    this.stacks = new Stacks(workspace, record)
+    this.stacks = new Stacks(workspace, record, new NativeFrames(workspace, () => this.ownFiles()))
     this.code = new RecordedCode(workspace, input, record)
   }
 
@@ -95,13 +96,12 @@ export class History {
     return argumentsOf(this.workspace, fn, { parameters: memorySource(launch.parameters), parametersOffset })
   }
 
-  /**
-   * Lists the source files that define the kernels of the open inputs. A kernel that was built without line info adds
-   * none.
-   */
-  readonly kernelFiles = lazy(() => [
-    ...new Set([...this.kernelsByName().values()].flat().flatMap((fn) => fn.frames(0).at(-1)?.file ?? [])),
-  ])
+  /** Lists the user's source files that the line info of the open inputs' kernels names. */
+  readonly ownFiles = lazy(() => {
+    const kernels = [...this.kernelsByName().values()].flat()
+    const cubins = new Set(kernels.flatMap(({ origin }) => ('cubin' in origin ? origin.cubin : [])))
+    return [...new Set([...cubins].flatMap((cubin) => cubin.sourceFiles()))].filter((path) => !isLibraryPath(path))
+  })
 
   /** Where the program asked for a step. For a graph's, that is where it was captured. */
   siteOf({ event }: Step): HostSite {

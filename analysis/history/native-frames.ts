@@ -1,7 +1,10 @@
 import { remember } from '../../parsers/lazy'
 import type { RecordedModule } from '../../parsers/record/definitions'
 import type { SourceFrame } from '../../parsers/sass/model'
+import type { Decode } from '../workspace/host-services'
 import type { Workspace } from '../workspace/workspace'
+import { callInFunction } from './guessed-lines/call-in-function'
+import { type CheckedLine, checkedLine } from './guessed-lines/error-check'
 import { readModule } from './modules'
 
 type Symbolizer = (address: bigint) => SourceFrame[]
@@ -9,8 +12,32 @@ type Symbolizer = (address: bigint) => SourceFrame[]
 /** Turns the return addresses of a record into functions and lines, by the programs and libraries that it names. */
 export class NativeFrames {
   private readonly symbolizers = new Map<string, Symbolizer | null>()
+  private readonly guesses = new Map<string, CheckedLine | null>()
+  private decode: Decode | null = null
 
-  constructor(private readonly workspace: Workspace) {}
+  constructor(
+    private readonly workspace: Workspace,
+    private readonly ownFiles: () => string[],
+  ) {}
+
+  async loadDisassembler(): Promise<void> {
+    this.decode = await this.workspace.services.host.decoder('x86-64')
+  }
+
+  /** The likely line of a call in code that has no debug info. Null until the disassembler is loaded. */
+  guess(module: RecordedModule, returnAddress: bigint): CheckedLine | null {
+    const { workspace, decode } = this
+    if (!decode) return null
+    return remember(this.guesses, `${module.buildId} ${module.path} ${returnAddress}`, () =>
+      readModule(workspace, module, (image) => {
+        const checked = checkedLine(image, decode, returnAddress)
+        if (!checked) return callInFunction(workspace, image, decode, returnAddress, this.ownFiles())
+        // `__FILE__` is relative to where the compiler ran, and line info has the whole path.
+        const tail = `/${checked.file.replace(/^(?:\.\.?\/)+/, '')}`
+        return { ...checked, file: this.ownFiles().find((path) => path.endsWith(tail)) ?? checked.file }
+      }),
+    )
+  }
 
   /** Innermost first, with demangled names. Null if no file of that very build is found. */
   at(module: RecordedModule, returnAddress: bigint): SourceFrame[] | null {

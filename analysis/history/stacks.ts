@@ -4,10 +4,10 @@ import type { CallSite } from '../../parsers/record/events'
 import type { ProcessRecord } from '../../parsers/record/record'
 import type { HostFrame } from '../model/faults'
 import { baseName } from '../model/format'
-import { type HostSite, isLibraryPath } from '../model/host-frames'
+import { type HostSite, isLibraryPath, namedFrames } from '../model/host-frames'
 import { sourceStatement } from '../workspace/code/frames'
 import type { Workspace } from '../workspace/workspace'
-import { NativeFrames } from './native-frames'
+import type { NativeFrames } from './native-frames'
 
 /** Libraries of the system, the toolkit and Python's packages. Their symbols would cost much, and tell little. */
 const INSTALLED_MODULE =
@@ -28,22 +28,28 @@ function withoutTemporaries(frames: HostFrame[]): HostFrame[] {
 /** Spells out the stacks of a record, and tells the user's own frames from the rest. */
 export class Stacks {
   private readonly spelled = new Map<number, HostFrame[]>()
-  private readonly native: NativeFrames
+  /** The frames whose lines come from no debug info. */
+  private readonly guessed = new WeakSet<HostFrame>()
   /** The user's programs and libraries whose frames have no lines, and why. */
   readonly withoutLines = new Map<string, 'notFound' | 'noDebugInfo'>()
 
   constructor(
     private readonly workspace: Workspace,
     private readonly record: ProcessRecord,
-  ) {
-    this.native = new NativeFrames(workspace)
+    private readonly native: NativeFrames,
+  ) {}
+
+  /** Call this before a stack is asked for. A Python program has its lines in the record, and needs no disassembler. */
+  async prepare(): Promise<void> {
+    if (!this.record.hasPython) await this.native.loadDisassembler()
   }
 
   /** A call in a backward pass has no Python stack, and so stands for the call in the forward pass that it undoes. */
   siteOf({ stack, backward }: CallSite): HostSite {
     const frames = this.frames(stack)
     const node = frames.some(({ isOwn }) => isOwn) ? null : this.record.definitions.backward(backward)
-    return node ? { frames: this.frames(node.forwardStack), isBackward: true } : { frames, isBackward: false }
+    if (node) return { frames: this.frames(node.forwardStack), isBackward: true }
+    return { frames, isBackward: false, isGuessed: namedFrames(frames).some((each) => this.guessed.has(each)) }
   }
 
   /** Innermost first. */
@@ -66,7 +72,11 @@ export class Stacks {
       const isOwn = frames !== null && each.function !== null && !LINKED_FUNCTION.test(each.function)
       if (each.file !== null) return this.withText(each, isOwn)
       if (isOwn) this.withoutLines.set(name, 'noDebugInfo')
-      return { ...place, function: each.function ?? place.function, isOwn }
+      const line = isOwn && this.native.guess(module, address)
+      if (!line) return { ...place, function: each.function ?? place.function, isOwn }
+      const guessed = this.withText({ ...each, ...line })
+      this.guessed.add(guessed)
+      return guessed
     })
   }
 

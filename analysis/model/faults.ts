@@ -172,6 +172,7 @@ export interface LaunchSite {
 
 export const HOST_DEEDS = [
   'allocated',
+  'set',
   'written',
   'stored',
   'freed',

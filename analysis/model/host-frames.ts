@@ -21,7 +21,7 @@ export interface HostSite {
   frames: HostFrame[]
   /** True if autograd made the request, in the backward pass of the call in `frames`. */
   isBackward: boolean
-  /** True if the user's line was found by a search of the source, for want of debug info. */
+  /** True if the user's line was worked out from the source or the machine code, for want of debug info. */
   isGuessed?: boolean
 }
 
@@ -63,6 +63,7 @@ export const frameText = (frame: HostFrame): string =>
 
 export const DEED_LABELS: Record<HostStep['deed'], string> = {
   allocated: 'made',
+  set: 'set',
   written: 'written',
   stored: '  its store',
   freed: 'freed',

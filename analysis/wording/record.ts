@@ -1,4 +1,5 @@
 import { hex } from '../../parsers/bytes/hex'
+import { present } from '../../parsers/lazy'
 import { briefName } from '../model/brief-name'
 import type { Unknown } from '../model/claims'
 import type {
@@ -25,9 +26,8 @@ const LARGEST_EXACT = 1n << 20n
 /** `train.py:19`, or `util.py:4 (from train.py:19)`. */
 function siteWords({ frames, isBackward, isGuessed }: HostSite): string {
   const [first, caller] = namedFrames(frames).map(frameText)
-  const place = first
-    ? first + (isGuessed ? ' (probably)' : '') + (caller ? ` (from ${caller})` : '')
-    : 'a line that is not known'
+  const remarks = present([isGuessed && 'probably', caller && `from ${caller}`]).join(', ')
+  const place = first ? first + (remarks && ` (${remarks})`) : 'a line that is not known'
   return isBackward ? `the backward pass of ${place}` : place
 }
 
@@ -123,6 +123,8 @@ function waitWords({ stream, site, buffer, value, condition }: ValueWait): strin
 }
 
 export const RECORD_SENTENCES: Phrasebook<RecordFacts, string | string[]> = {
+  setAt: ({ what, name, frames }) =>
+    `${{ grid: 'The grid', argument: 'That argument', member: `A member named ${name}` }[what]} is set at ${listed(frames.map(frameText))}.`,
   hostValue: ({ value, buffer, writer }) =>
     `${bufferLead(buffer)} got ${value === null ? 'that value' : `the value, ${valueWords(value)},`} by ${deedWords(writer)}.`,
   changedValue: ({ value, buffer, writer }) =>
@@ -201,8 +203,8 @@ export const RECORD_UNKNOWNS: Phrasebook<RecordGaps, Unknown> = {
     why === 'notFound'
       ? cannotTell(`the lines in ${module}`, 'that very build of it was not found', 'Put it beside the record.')
       : cannotTell(
-          `the lines in ${module}`,
-          'its host code has no debug info',
+          `some lines in ${module}`,
+          'its host code has no debug info, so any that are named were worked out from its error checks and its source',
           'Build it with -g, which does not slow it.',
         ),
   earlierWriter: ({ buffer }) =>

@@ -29,10 +29,12 @@ export interface FoundBinary {
   isChosenByCore?: boolean
 }
 
-/** What the cores of host processes need from the machine. */
+/** Decodes instructions, up to the first bytes that are none. */
+export type Decode = (bytes: Uint8Array, address: bigint) => DecodedInstruction[]
+
+/** What the cores and records of host processes need from the machine. */
 export interface HostServices {
-  /** Stops at the first bytes that are no instruction. */
-  decode(architecture: HostArchitecture, bytes: Uint8Array, address: bigint): Promise<DecodedInstruction[]>
+  decoder(architecture: HostArchitecture): Promise<Decode>
   /** The files that a recorded path may mean. Each is open only until the iteration ends. */
   binariesAt(path: string): Iterable<FoundBinary>
   inflate: Inflate

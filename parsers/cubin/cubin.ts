@@ -133,6 +133,10 @@ export class Cubin {
     return this.elf.find('.debug_line') !== undefined
   }
 
+  sourceFiles(): string[] {
+    return [...(this.sourceLines()?.fileSizes.keys() ?? [])]
+  }
+
   /** The size that a source file had when it was compiled, if the line table says. */
   sourceSize(path: string): number | null {
     return this.sourceLines()?.fileSizes.get(path) || null

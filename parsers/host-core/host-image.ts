@@ -72,9 +72,9 @@ export class HostImage {
     return [...this.elf.symbols(), ...exported].filter(({ type, section }) => type === STT_FUNC && section !== 0)
   })
 
-  functionAt(address: bigint): { name: string; start: bigint } | null {
+  functionAt(address: bigint): { name: string; start: bigint; size: number } | null {
     const symbol = this.functions().find(({ value, size }) => address >= value && address - value < size)
-    return symbol ? { name: symbol.name, start: symbol.value } : null
+    return symbol ? { name: symbol.name, start: symbol.value, size: Number(symbol.size) } : null
   }
 
   sourceAt(address: bigint, inflate: Inflate): SourceFrame | null {

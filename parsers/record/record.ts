@@ -37,6 +37,7 @@ export class ProcessRecord {
   readonly pid: number
   readonly gaps: ReadonlySet<RecordGap>
   readonly started: Date
+  readonly hasPython: boolean
   readonly host: string | null
   /** The path of the executable. */
   readonly program: string | null
@@ -57,7 +58,8 @@ export class ProcessRecord {
     const gaps = header.u32()
     this.gaps = new Set(GAPS.filter((_, bit) => gaps & (1 << bit)))
     this.started = new Date(Number(header.u64() / 1_000_000n))
-    header.skip(8)
+    header.skip(4)
+    this.hasPython = header.u32() !== 0
     const [host, program, directory] = [header.u32(), header.u32(), header.u32()]
     this.firstError = header.u32() || null
     header.skip(8)

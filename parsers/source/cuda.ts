@@ -40,7 +40,8 @@ export const plainType = (type: string): string =>
     .replace(/ ?\* ?/g, '*')
     .trim()
 
-const codeOf = (lines: readonly string[]): string =>
+/** The lines as one text, with blanks in place of comments and strings. */
+export const codeOf = (lines: readonly string[]): string =>
   lines.join('\n').replace(NOT_CODE, (found) => found.replace(/[^\n]/g, ' '))
 
 /** Gives the parameters of the kernel called `name` whose definition contains `line`. */

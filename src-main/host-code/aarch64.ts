@@ -1,18 +1,20 @@
 import loadCapstone from '@alexaltea/capstone-js'
-import type { DecodedInstruction, MemoryOperand } from '../../analysis/workspace/host-services'
+import type { Decode, DecodedInstruction, MemoryOperand } from '../../analysis/workspace/host-services'
 import { lazy } from '../../parsers/lazy'
 
 const WORD = 4
 const REGISTER_BYTES: Record<string, number> = { b: 1, h: 2, w: 4, s: 4, x: 8, d: 8, q: 16 }
 const ADDRESS = /\[(\w+)(?:, (?:#(-?\w+)|(\w+)(?:, (\w+)(?: #(\d))?)?))?\]/
 
-const decoder = lazy(async () => {
-  const capstone = await loadCapstone()
-  return new capstone.Capstone(capstone.ARCH_ARM64, capstone.MODE_ARM)
+type Capstone = InstanceType<Awaited<ReturnType<typeof loadCapstone>>['Capstone']>
+
+export const aarch64Decoder = lazy(async (): Promise<Decode> => {
+  const library = await loadCapstone()
+  const capstone = new library.Capstone(library.ARCH_ARM64, library.MODE_ARM)
+  return (bytes, address) => decodeWith(capstone, bytes, address)
 })
 
-export async function decodeAarch64(bytes: Uint8Array, address: bigint): Promise<DecodedInstruction[]> {
-  const capstone = await decoder()
+function decodeWith(capstone: Capstone, bytes: Uint8Array, address: bigint): DecodedInstruction[] {
   let instructions: ReturnType<typeof capstone.disasm>
   try {
     instructions = bytes.length < WORD ? [] : capstone.disasm(bytes, address)

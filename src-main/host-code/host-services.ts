@@ -15,11 +15,9 @@ function openRegularFile(path: string): FileSource | null {
 /** Binaries are looked for in the given folders, and then at the path that the core records. */
 export function hostServices(folders: readonly string[]): HostServices {
   return {
-    // The disassemblers are megabytes, so only a core loads one.
-    decode: async (architecture, bytes, address) =>
-      architecture === 'x86-64'
-        ? (await import('./x86')).decodeX86(bytes, address)
-        : (await import('./aarch64')).decodeAarch64(bytes, address),
+    // The disassemblers are megabytes, so one is loaded only when it is needed.
+    decoder: async (architecture) =>
+      architecture === 'x86-64' ? (await import('./x86')).decodeX86 : (await import('./aarch64')).aarch64Decoder(),
 
     inflate(packed, most) {
       try {

@@ -51,8 +51,8 @@ export class RecordWriter {
   captured = new Map()
   live = new Map()
 
-  constructor({ pid = 4242, gaps = 0, firstError = 0, eventBytes = 1 << 16 } = {}) {
-    Object.assign(this, { pid, gaps, firstError, eventBytes })
+  constructor({ pid = 4242, gaps = 0, firstError = 0, python = 312, eventBytes = 1 << 16 } = {}) {
+    Object.assign(this, { pid, gaps, firstError, python, eventBytes })
   }
 
   define(kind, ...parts) {
@@ -195,7 +195,7 @@ export class RecordWriter {
       Buffer.from('FLRECORD'),
       u32(1, this.pid, 1, this.gaps),
       u64(1_800_000_000_000_000_000n),
-      u32(13000, 312, ...names, this.firstError),
+      u32(13000, this.python, ...names, this.firstError),
       u64(0),
       ...sections.map(({ bytes, tail, head }) =>
         u64((offset += bytes.length) - bytes.length, bytes.length, tail, head),

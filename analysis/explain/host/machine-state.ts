@@ -43,16 +43,16 @@ export class MachineState {
   async instructions(host: HostServices, functionStart: bigint | null): Promise<DecodedInstruction[]> {
     const { architecture } = this.core
     const { pc } = this.thread
-    const decode = (start: bigint, length: number): Promise<DecodedInstruction[]> =>
-      host.decode(architecture, this.read(start, length), start)
-    const ahead = (await decode(pc, (AFTER + 1) * LONGEST_INSTRUCTION)).slice(0, AFTER + 1)
+    const decoder = await host.decoder(architecture)
+    const decode = (start: bigint, length: number): DecodedInstruction[] => decoder(this.read(start, length), start)
+    const ahead = decode(pc, (AFTER + 1) * LONGEST_INSTRUCTION).slice(0, AFTER + 1)
 
     const starts = functionStart !== null && pc - functionStart <= LONGEST_RUN_UP ? [functionStart] : []
     // x86 code falls into step after a few instructions, so the furthest start is the surest.
     for (let back = SHORT_RUN_UP; back > 0n; back -= architecture === 'aarch64' ? 4n : 1n) starts.push(pc - back)
     for (const start of starts) {
       if (start === pc) break
-      const before = await decode(start, Number(pc - start))
+      const before = decode(start, Number(pc - start))
       const last = before.at(-1)
       if (last && last.address + BigInt(last.length) === pc) return [...before.slice(-BEFORE), ...ahead]
     }

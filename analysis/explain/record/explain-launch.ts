@@ -12,6 +12,7 @@ import { explainBadAddress } from './bad-address'
 import { explainBadValue } from './bad-value'
 import { otherElementTypes } from './element-types'
 import { type FaultedLaunch, isStale } from './faulted-launch'
+import { setInSource } from './set-in-source'
 import { linesOf, Story, tensorText } from './story'
 
 /** `GatherBackward0`, or for a node that wraps an extension's function, that function. `type` is mangled. */
@@ -72,6 +73,7 @@ export async function explainLaunch(fault: ExplainedFault, match: Match): Promis
   const found = (await explainBadAddress(faulted)) ?? (await explainBadValue(faulted))
   const types = otherElementTypes(faulted)
   const cause = found?.cause ?? fault.cause
+  const set = setInSource(faulted, cause, found?.facts ?? [])
   const [frame] = namedFrames(site.frames)
   const buffers = pointers.map((pointer) => {
     const buffer = kernelBuffer(history, launch, pointer)
@@ -97,10 +99,10 @@ export async function explainLaunch(fault: ExplainedFault, match: Match): Promis
       cause: cause && {
         ...cause,
         ...(found?.cause && confidence === 'suspected' && { confidence }),
-        frames: distinctLines([...(found?.frames ?? []), ...types.frames, ...linesOf(site, replayed)]),
+        frames: distinctLines([...set.frames, ...(found?.frames ?? []), ...types.frames, ...linesOf(site, replayed)]),
       },
       facts: [
-        ...restingOn(confidence, [...(found?.facts ?? []), ...types.facts]),
+        ...restingOn(confidence, [...(found?.facts ?? []), ...set.facts, ...types.facts]),
         ...restingOn(isOneLine ? 'derived' : confidence, about),
       ],
       gaps: present([

@@ -109,6 +109,7 @@ export async function withRecords(workspace: Workspace, given: readonly Explaine
   const joined = new Set<number>()
 
   async function takeIn(history: History): Promise<boolean> {
+    await history.stacks.prepare()
     const { faults } = result
     const error = dumps.length === 0 && given.length === 0 ? recordedError(history) : null
     if (error) joined.add(faults.push((await explainLogged(history, error)) ?? error) - 1)

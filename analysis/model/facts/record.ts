@@ -85,6 +85,8 @@ export interface RecordFacts {
   lastWriter: { buffer: NamedBuffer; writer: Deed; isSeenToWrite: boolean }
   madeAt: { buffer: NamedBuffer }
   unorderedWriter: { writer: Deed; isEarlier: boolean }
+  /** The lines of the host's source that assign what the cause blames. `name` is how the source spells it. */
+  setAt: { what: 'grid' | 'argument' | 'member'; name: string; frames: HostFrame[] }
   computedFrom: { sites: HostSite[] }
   freedEarly: { buffer: NamedBuffer; freed: HostSite }
 }

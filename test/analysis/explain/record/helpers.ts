@@ -42,4 +42,10 @@ export async function explain(record, others = [ASSERT], options = {}) {
   }
 }
 
+/** The launch that a real dump is of, as a record would have it. */
+export async function launchIn(dump) {
+  const [{ kernel, launch, arguments: all }] = (await inspect(await workspaceOf([dump]))).faults
+  return { name: kernel.mangled, ...launch, parameters: all.map(({ size, value }) => [size, BigInt(value)]) }
+}
+
 export const linesOf = (frames) => frames.map(({ line }) => line)

@@ -1,8 +1,8 @@
-import type { RecordedEvent } from '../../parsers/record/events'
-import type { HostSite } from '../model/host-frames'
-import { sourceStatement } from '../workspace/code/frames'
-import { parseName } from '../workspace/code/names'
-import type { History } from './history'
+import type { RecordedEvent } from '../../../parsers/record/events'
+import type { HostSite } from '../../model/host-frames'
+import { sourceStatement } from '../../workspace/code/frames'
+import { parseName } from '../../workspace/code/names'
+import type { History } from '../history'
 
 const CALLS: Partial<Record<RecordedEvent['kind'], RegExp>> = {
   valueWrite: /\bcuStreamWriteValue\w*\s*\(/,
@@ -16,7 +16,7 @@ function callOf(history: History, event: RecordedEvent): RegExp | null {
 }
 
 /**
- * `-lineinfo` gives lines to a program's kernels and none to its host code. If the kernels' files make such a call in
+ * `-lineinfo` gives lines to a program's kernels and none to its host code. If the user's files make such a call in
  * just one place, that is likely the line.
  */
 export function siteInSource(history: History, event: RecordedEvent, recorded: HostSite): HostSite {
@@ -25,7 +25,7 @@ export function siteInSource(history: History, event: RecordedEvent, recorded: H
   const call = own?.file === null && callOf(history, event)
   if (!call) return recorded
   const [place, other] = history
-    .kernelFiles()
+    .ownFiles()
     .flatMap((file) =>
       (workspace.services.findSource(file)?.lines ?? []).flatMap((text, nth) =>
         call.test(text) ? { file, line: nth + 1 } : [],
