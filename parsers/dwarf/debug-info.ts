@@ -1,4 +1,5 @@
 import { Cursor, stringAt } from '../bytes/cursor'
+import { littleEndian } from '../bytes/hex'
 import type { ElfFile } from '../elf/elf-file'
 import type { Section } from '../elf/section-table'
 import { InputError } from '../errors'
@@ -6,6 +7,8 @@ import { readUnitExtent } from './unit'
 
 const COMPILE_UNIT = 1
 const FORM_IMPLICIT_CONST = 0x21
+/** The attributes of a unit's own entry that say where its part of each table starts. */
+const Base = { strings: 0x72, addresses: 0x73, rangeLists: 0x74 }
 
 /** An address, with where it is stored, since a relocation may apply there. */
 export interface StoredAddress {
@@ -20,6 +23,12 @@ export interface DebugEntry {
   position: number
   tag: number
   attributes: Map<number, AttributeValue>
+}
+
+/** Clang's DWARF 5 stores a string, an address or a list of ranges as its index in one of the unit's tables. */
+interface Indexed {
+  table: keyof typeof Base
+  index: number
 }
 
 interface Abbreviation {
@@ -52,7 +61,11 @@ function formReaders(
   version: number,
   readOffset: () => number,
   strings: Uint8Array,
-): Partial<Record<number, () => AttributeValue>> {
+): Partial<Record<number, () => AttributeValue | Indexed>> {
+  const indexed = (table: Indexed['table'], size?: number) => (): Indexed => ({
+    table,
+    index: size ? Number(littleEndian(cursor.bytes(size))) : cursor.uleb(),
+  })
   const skipped = (length: number): number => cursor.bytes(length).length
   return {
     0x01: () => ({ position: cursor.position, address: cursor.u64() }),
@@ -78,9 +91,21 @@ function formReaders(
     0x17: readOffset,
     0x18: () => skipped(cursor.uleb()),
     0x19: () => 1,
+    0x1a: indexed('strings'),
+    0x1b: indexed('addresses'),
     0x1e: () => skipped(16),
     0x1f: readOffset,
     0x20: () => skipped(8),
+    0x22: () => cursor.uleb(),
+    0x23: indexed('rangeLists'),
+    0x25: indexed('strings', 1),
+    0x26: indexed('strings', 2),
+    0x27: indexed('strings', 3),
+    0x28: indexed('strings', 4),
+    0x29: indexed('addresses', 1),
+    0x2a: indexed('addresses', 2),
+    0x2b: indexed('addresses', 3),
+    0x2c: indexed('addresses', 4),
   }
 }
 
@@ -89,6 +114,9 @@ export interface DebugSections {
   info: Uint8Array
   abbreviations: Uint8Array
   strings: Uint8Array
+  stringOffsets: Uint8Array
+  addresses: Uint8Array
+  rangeLists: Uint8Array
 }
 
 export function debugSections(
@@ -99,7 +127,25 @@ export function debugSections(
     info: bytesOf(elf.find('.debug_info')),
     abbreviations: bytesOf(elf.find('.debug_abbrev')),
     strings: bytesOf(elf.find('.debug_str')),
+    stringOffsets: bytesOf(elf.find('.debug_str_offsets')),
+    addresses: bytesOf(elf.find('.debug_addr')),
+    rangeLists: bytesOf(elf.find('.debug_rnglists')),
   }
+}
+
+/** An entry of a unit's table of addresses. `own` is the unit's own entry. */
+export function addressAt({ addresses }: DebugSections, own: DebugEntry, index: number): bigint {
+  const base = Number(own.attributes.get(Base.addresses) ?? 0)
+  return new Cursor(addresses, 'the DWARF addresses', base + 8 * index).u64()
+}
+
+/** Gives an index the value that another form would have held in place. The offsets are those of 32-bit DWARF. */
+function lookUp(sections: DebugSections, own: DebugEntry, { table, index }: Indexed): AttributeValue {
+  if (table === 'addresses') return { address: addressAt(sections, own, index), position: -1 }
+  const base = Number(own.attributes.get(Base[table]) ?? 0)
+  const offsets = table === 'strings' ? sections.stringOffsets : sections.rangeLists
+  const offset = new Cursor(offsets, 'the DWARF offsets', base + 4 * index).u32()
+  return table === 'strings' ? stringAt(sections.strings, offset) : base + offset
 }
 
 export interface DebugUnit {
@@ -130,6 +176,7 @@ function* readEntries(sections: DebugSections, unit: number): Generator<DebugEnt
   const abbreviations = readAbbreviations(sections.abbreviations, readOffset())
   cursor.skip(version === 5 ? 0 : 1)
   const readers = formReaders(cursor, unit, version, readOffset, sections.strings)
+  let own: DebugEntry | undefined
   while (cursor.position < end) {
     const { position } = cursor
     const code = cursor.uleb()
@@ -137,12 +184,16 @@ function* readEntries(sections: DebugSections, unit: number): Generator<DebugEnt
     const abbreviation = abbreviations.get(code)
     if (!abbreviation?.fields.every(({ form, constant }) => constant !== null || readers[form]))
       throw new InputError('damaged', 'its debug info has an entry of an unknown form')
-    yield {
-      position,
-      tag: abbreviation.tag,
-      attributes: new Map(
-        abbreviation.fields.map(({ attribute, form, constant }) => [attribute, constant ?? readers[form]!()]),
-      ),
+    const entry: DebugEntry = { position, tag: abbreviation.tag, attributes: new Map() }
+    own ??= entry
+    // The unit's own entry can use a table before it says where that starts.
+    const indices: [number, Indexed][] = []
+    for (const { attribute, form, constant } of abbreviation.fields) {
+      const value = constant ?? readers[form]!()
+      if (typeof value === 'object' && 'table' in value) indices.push([attribute, value])
+      else entry.attributes.set(attribute, value)
     }
+    for (const [attribute, index] of indices) entry.attributes.set(attribute, lookUp(sections, own, index))
+    yield entry
   }
 }

@@ -3,7 +3,7 @@ import type { ElfFile } from '../elf/elf-file'
 import type { Section } from '../elf/section-table'
 import { InputError } from '../errors'
 import { lazy } from '../lazy'
-import { type DebugEntry, type DebugSections, debugSections, type DebugUnit, readDebugUnits } from './debug-info'
+import { addressAt, type DebugEntry, type DebugSections, debugSections, type DebugUnit, readDebugUnits } from './debug-info'
 import { Attribute, type InlinedCall, nameIn, Tag } from './inlined-calls'
 import type { LineTable } from './line-table'
 
@@ -11,8 +11,8 @@ type Range = [start: bigint, end: bigint]
 type Call = Pick<InlinedCall, 'callee' | 'file' | 'line'> & { ranges: Range[] }
 
 const NEW_BASE = 2n ** 64n - 1n
-/** Of DWARF 5's entries in a list of ranges, those that need no table of addresses. */
-const Entry = { end: 0, offsetPair: 4, base: 5, startEnd: 6, startLength: 7 }
+/** The kinds of entry in a list of ranges of DWARF 5. */
+const Entry = { end: 0, baseIndex: 1, startEndIndices: 2, startIndexLength: 3, offsetPair: 4, base: 5, startEnd: 6, startLength: 7 }
 /** An inlined call names an abstract function, which may only point to its declaration. */
 const MOST_LINKS = 4
 
@@ -26,14 +26,16 @@ function readOldRanges(cursor: Cursor, base: bigint): Range[] {
   }
 }
 
-function readRangeList(cursor: Cursor, base: bigint): Range[] {
+function readRangeList(cursor: Cursor, base: bigint, addressOf: (index: number) => bigint): Range[] {
   const ranges: Range[] = []
   for (let kind = cursor.u8(); kind !== Entry.end; kind = cursor.u8()) {
     if (kind === Entry.base) base = cursor.u64()
     else if (kind === Entry.offsetPair) ranges.push([base + BigInt(cursor.uleb()), base + BigInt(cursor.uleb())])
     else if (kind === Entry.startEnd) ranges.push([cursor.u64(), cursor.u64()])
-    else if (kind === Entry.startLength) {
-      const start = cursor.u64()
+    else if (kind === Entry.baseIndex) base = addressOf(cursor.uleb())
+    else if (kind === Entry.startEndIndices) ranges.push([addressOf(cursor.uleb()), addressOf(cursor.uleb())])
+    else if (kind === Entry.startLength || kind === Entry.startIndexLength) {
+      const start = kind === Entry.startLength ? cursor.u64() : addressOf(cursor.uleb())
       ranges.push([start, start + BigInt(cursor.uleb())])
     } else throw new InputError('unsupported', 'its debug info has a range of an unknown kind')
   }
@@ -47,7 +49,6 @@ const holds = (ranges: readonly Range[], address: bigint): boolean =>
 export class HostInlinedCalls {
   private readonly sections: DebugSections
   private readonly oldRanges: Uint8Array
-  private readonly rangeLists: Uint8Array
 
   constructor(
     elf: ElfFile,
@@ -56,7 +57,6 @@ export class HostInlinedCalls {
   ) {
     this.sections = debugSections(elf, bytesOf)
     this.oldRanges = bytesOf(elf.find('.debug_ranges'))
-    this.rangeLists = bytesOf(elf.find('.debug_rnglists'))
   }
 
   /** Innermost first. */
@@ -77,8 +77,9 @@ export class HostInlinedCalls {
     if (typeof list === 'number') {
       const start = own.attributes.get(Attribute.lowPc)
       const base = typeof start === 'object' ? start.address : 0n
-      const cursor = new Cursor(version < 5 ? this.oldRanges : this.rangeLists, 'the DWARF ranges', list)
-      return (version < 5 ? readOldRanges : readRangeList)(cursor, base)
+      const cursor = new Cursor(version < 5 ? this.oldRanges : this.sections.rangeLists, 'the DWARF ranges', list)
+      if (version < 5) return readOldRanges(cursor, base)
+      return readRangeList(cursor, base, (index) => addressAt(this.sections, own, index))
     }
     if (typeof low !== 'object') return []
     if (typeof high === 'number') return [[low.address, low.address + BigInt(high)]]

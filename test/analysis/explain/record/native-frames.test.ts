@@ -21,11 +21,11 @@ int main(int count, char** words) {
 }
 `
 
-async function launchedBy(flags, { buildId = BUILD_ID, sources = null } = {}) {
+async function launchedBy(flags, { compiler = 'cc', buildId = BUILD_ID, sources = null } = {}) {
   const folder = temporaryFolder()
   const [source, module] = [join(folder, 'app.c'), join(folder, 'app')]
   writeFileSync(source, PROGRAM)
-  execFileSync(programPath('cc'), ['-O2', '-no-pie', `-Wl,--build-id=0x${BUILD_ID}`, ...flags, source, '-o', module])
+  execFileSync(programPath(compiler), ['-O2', '-no-pie', `-Wl,--build-id=0x${BUILD_ID}`, ...flags, source, '-o', module])
   const stack = [
     { module: '/usr/lib/libcudart.so.13', address: 0x1234 },
     { module, buildId, address: BigInt(execFileSync(module).toString()) },
@@ -35,9 +35,9 @@ async function launchedBy(flags, { buildId = BUILD_ID, sources = null } = {}) {
 }
 
 describe('a native stack', () => {
-  for (const flags of [['-gdwarf-4'], ['-gdwarf-5'], ['-g', '-gz']])
-    itWith('cc')(`has the lines of inlined calls, with ${flags.join(' ')}`, async () => {
-      const { fault } = await launchedBy(flags)
+  for (const [compiler, ...flags] of [['cc', '-gdwarf-4'], ['cc', '-gdwarf-5'], ['cc', '-g', '-gz'], ['clang', '-gdwarf-5'], ['clang', '-gdwarf-5', '-ffunction-sections']])
+    itWith(compiler)(`has the lines of inlined calls, from ${compiler} ${flags.join(' ')}`, async () => {
+      const { fault } = await launchedBy(flags, { compiler })
       expect(fault.hostFrames).toMatchObject([
         { function: 'libcudart.so.13+0x1234', isOwn: false },
         { function: 'helper', line: 4, text: 'if (count > 0) driver();', isOwn: true },
