@@ -3,7 +3,14 @@ import type { ElfFile } from '../elf/elf-file'
 import type { Section } from '../elf/section-table'
 import { InputError } from '../errors'
 import { lazy } from '../lazy'
-import { addressAt, type DebugEntry, type DebugSections, debugSections, type DebugUnit, readDebugUnits } from './debug-info'
+import {
+  addressAt,
+  type DebugEntry,
+  type DebugSections,
+  debugSections,
+  type DebugUnit,
+  readDebugUnits,
+} from './debug-info'
 import { Attribute, type InlinedCall, nameIn, Tag } from './inlined-calls'
 import type { LineTable } from './line-table'
 
@@ -12,7 +19,16 @@ type Call = Pick<InlinedCall, 'callee' | 'file' | 'line'> & { ranges: Range[] }
 
 const NEW_BASE = 2n ** 64n - 1n
 /** The kinds of entry in a list of ranges of DWARF 5. */
-const Entry = { end: 0, baseIndex: 1, startEndIndices: 2, startIndexLength: 3, offsetPair: 4, base: 5, startEnd: 6, startLength: 7 }
+const Entry = {
+  end: 0,
+  baseIndex: 1,
+  startEndIndices: 2,
+  startIndexLength: 3,
+  offsetPair: 4,
+  base: 5,
+  startEnd: 6,
+  startLength: 7,
+}
 /** An inlined call names an abstract function, which may only point to its declaration. */
 const MOST_LINKS = 4
 

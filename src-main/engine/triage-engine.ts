@@ -11,7 +11,7 @@ import { InputError } from '../../parsers/errors'
 import { type Opened, openMembers } from '../files/open-members'
 import { readAnyInput } from '../files/read-any-input'
 import { type ReadFile, readInputFiles } from '../files/read-input-files'
-import { dumpBeside, hasErrorsBeside, recordsFor } from '../files/record-files'
+import { dumpBeside, hasErrorsBeside, listingOf, recordsFor } from '../files/record-files'
 import { expandFolders } from '../files/walk-folder'
 import { servicesFor } from './services'
 import type { InputFile, OpenRequest, Session } from './session'
@@ -36,17 +36,27 @@ export function triageEngine({ settings, progress }: Session): TriageEngine {
   async function outcomeOf(
     opened: Opened,
     path: string,
-    records: ReadFile[],
+    scratchFolder: string,
     withNvdisasm: boolean,
   ): Promise<TriageOutcome> {
-    const { name } = opened
+    const { name, siblings } = opened
     if ('error' in opened) return refusal(name, opened.error)
     const { source } = opened
+    let records: ReadFile[] = []
     try {
+      const listing = siblings && listingOf(siblings)
+      if (listing && (dumpBeside(name, listing) ?? hasErrorsBeside(name, listing))) return { members: [] }
       if (isSavedReport(source)) return { groups: readSavedReport(name, source) }
       const input = await readAnyInput(name, source)
-      // An archive is read a file at a time, so a record there cannot be joined to its dump, and would count as a second crash.
-      if (input.record && opened.archive !== null) return { members: [] }
+      const files = listing
+        ? recordsFor(name, listing).map((each) => ({ name: each, path: siblings.get(each)! }))
+        : recordsFor(path).map((each) => ({ path: each }))
+      records = await readInputFiles(
+        files,
+        scratchFolder,
+        () => {},
+        () => {},
+      )
       const services = servicesFor({ ...settings, nvdisasm: withNvdisasm ? settings.nvdisasm : 'none' }, [path])
       const report = await explainCrash(
         new Workspace([input, ...records.map((each) => each.input)], { ...services, findSource: () => null }),
@@ -59,7 +69,7 @@ export function triageEngine({ settings, progress }: Session): TriageEngine {
     } catch (error) {
       return refusal(name, error)
     } finally {
-      source.close()
+      for (const each of [opened, ...records]) each.source.close()
     }
   }
 
@@ -70,18 +80,10 @@ export function triageEngine({ settings, progress }: Session): TriageEngine {
     if (dumpBeside(path) ?? (file.mayBeUnrelated && hasErrorsBeside(path))) return { members: [] }
     // Unpacked files are removed at once, so that a thousand dumps need the disk space of one.
     const scratchFolder = mkdtempSync(join(settings.scratchFolder, 'triage-'))
-    let records: ReadFile[] = []
     try {
-      const files = recordsFor(path).map((each) => ({ path: each }))
-      records = await readInputFiles(
-        files,
-        scratchFolder,
-        () => {},
-        () => {},
-      )
       const members: Examined[] = []
       for await (const opened of openMembers(file, scratchFolder, () => {})) {
-        const outcome = await outcomeOf(opened, path, records, withNvdisasm)
+        const outcome = await outcomeOf(opened, path, scratchFolder, withNvdisasm)
         if (opened.archive === null && members.length === 0) return outcome
         const member = { path: path + opened.name.slice(name.length), name: opened.name, mayBeUnrelated: true }
         members.push({ file: member, outcome })
@@ -90,7 +92,6 @@ export function triageEngine({ settings, progress }: Session): TriageEngine {
     } catch (error) {
       return refusal(name, error)
     } finally {
-      for (const { source } of records) source.close()
       rmSync(scratchFolder, { recursive: true, force: true })
     }
   }

@@ -16,9 +16,13 @@ import { describeScratchError } from './system-error'
  * A file, open or refused. `archive` names the archive, or the folder of one, that was asked for.
  * `isReplaced` is set if a later member of the archive has the same name, unless the path asked for the older one.
  */
-export type Opened = { name: string; archive: string | null; isReplaced?: boolean } & (
-  { source: FileSource } | { error: InputError }
-)
+export type Opened = {
+  name: string
+  archive: string | null
+  isReplaced?: boolean
+  /** For a member: by name, the unpacked files of the archive that holds it. */
+  siblings?: ReadonlyMap<string, string>
+} & ({ source: FileSource } | { error: InputError })
 
 interface Search {
   scratchFolder: string
@@ -76,12 +80,15 @@ async function* visit(path: string, name: string, archives: string[], search: Se
   if (!('members' in found)) return yield { name, archive, source: found }
 
   const { members, rest } = found
+  const siblings = new Map(
+    members.flatMap((each) => ('path' in each && !each.isOlder ? [[`${name}/${each.name}`, each.path]] : [])),
+  )
   for (const member of members) {
     const whole = `${name}/${member.name}`
     const isReplaced = member.isOlder && !(search.only !== null && isWithin(search.only, whole))
     if ('path' in member)
       for await (const opened of visit(member.path, whole, [...archives, name], search))
-        yield isReplaced ? { ...opened, isReplaced } : opened
+        yield { siblings, ...opened, ...(isReplaced && { isReplaced }) }
     else {
       const error = new InputError(member.refusal.code, member.refusal.message).about(whole)
       yield { name: whole, archive: archive ?? name, isReplaced, error }

@@ -1,5 +1,6 @@
 import { existsSync, readdirSync } from 'node:fs'
-import { basename, dirname, join, resolve } from 'node:path'
+import { basename, dirname, resolve } from 'node:path'
+import { present } from '../../parsers/lazy'
 
 const DUMP_ENDING = /\.nvcudmp(?:\.(?:xz|gz|zst))?$/
 export const RECORD_ENDING = /\.flrec(?:\.(?:xz|gz|zst))?$/
@@ -7,33 +8,53 @@ export const RECORD_ENDING = /\.flrec(?:\.(?:xz|gz|zst))?$/
 export const PRINTED_ERRORS = 'stderr.txt'
 const PACKINGS = ['', '.xz', '.gz', '.zst']
 
-function namesake(path: string, ending: RegExp, extension: string): string | null {
+/** Where files are looked for: on the disk, or among the members of an archive. */
+export interface Listing {
+  has(path: string): boolean
+  /** The paths of the files in the same folder. */
+  beside(path: string): string[]
+}
+
+const DISK: Listing = {
+  has: existsSync,
+  beside: (path) => readdirSync(dirname(path)).map((name) => sibling(path, name)),
+}
+
+export const listingOf = (paths: ReadonlyMap<string, unknown>): Listing => ({
+  has: (path) => paths.has(path),
+  beside: (path) => [...paths.keys()].filter((each) => dirname(each) === dirname(path)),
+})
+
+const sibling = (path: string, name: string): string => path.slice(0, -basename(path).length) + name
+
+function namesake(path: string, ending: RegExp, extension: string, files: Listing): string | null {
   const names = ending.test(path) ? PACKINGS.map((packing) => path.replace(ending, extension + packing)) : []
-  return names.find((name) => existsSync(name)) ?? null
+  return names.find((name) => files.has(name)) ?? null
 }
 
 /** `capture` gives a process's dump and its record one name, with different extensions. */
-const recordBeside = (dump: string): string | null => namesake(dump, DUMP_ENDING, '.flrec')
-export const dumpBeside = (record: string): string | null => namesake(record, RECORD_ENDING, '.nvcudmp')
+export const dumpBeside = (record: string, files = DISK): string | null =>
+  namesake(record, RECORD_ENDING, '.nvcudmp', files)
 
-export const hasErrorsBeside = (record: string): boolean =>
-  RECORD_ENDING.test(record) && existsSync(join(dirname(record), PRINTED_ERRORS))
+export const hasErrorsBeside = (record: string, files = DISK): boolean =>
+  RECORD_ENDING.test(record) && files.has(sibling(record, PRINTED_ERRORS))
 
 /**
  * Finds the recorder's files to open along with `path`. For a dump, that is the record beside it. For the stderr that
  * `capture` saved, it is every record in that folder that has no dump.
  */
-export function recordsFor(path: string): string[] {
-  if (basename(path) !== PRINTED_ERRORS || !existsSync(path)) return [recordBeside(path) ?? []].flat()
-  const beside = readdirSync(dirname(path))
+export function recordsFor(path: string, files = DISK): string[] {
+  if (basename(path) !== PRINTED_ERRORS || !files.has(path))
+    return present([namesake(path, DUMP_ENDING, '.flrec', files)])
+  return files
+    .beside(path)
+    .filter((each) => RECORD_ENDING.test(each) && !dumpBeside(each, files))
     .sort()
-    .map((name) => join(dirname(path), name))
-  return beside.filter((each) => RECORD_ENDING.test(each) && !dumpBeside(each))
 }
 
 /** Gives the paths, followed by any records that belong with them and were not given. */
 export function withRecordsBeside(paths: readonly string[]): string[] {
   const given = new Set(paths.map((path) => resolve(path).replace(RECORD_ENDING, '.flrec')))
-  const records = paths.flatMap(recordsFor)
+  const records = paths.flatMap((path) => recordsFor(path))
   return [...paths, ...records.filter((path) => !given.has(resolve(path).replace(RECORD_ENDING, '.flrec')))]
 }

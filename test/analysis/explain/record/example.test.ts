@@ -1,10 +1,12 @@
-import { copyFileSync, readFileSync, writeFileSync } from 'node:fs'
+import { execFileSync } from 'node:child_process'
+import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, it } from 'vitest'
 import { open } from '../../../../src-main/library'
 import { allTextOf } from '../../../helpers/engine'
 import { faultline, faultlineJson, ROOT, temporaryFolder } from '../../../helpers/cli'
 import { fixtureBytes, fixturePath } from '../../../helpers/fixtures'
+import { itWith, programPath } from '../../../helpers/programs'
 import { explain } from './helpers'
 
 // These records and the dump are real. Those among the fixtures have lost only the unused parts of their sections.
@@ -39,6 +41,19 @@ describe('a record beside its dump', () => {
     copyFileSync(fixturePath('records/overrun.stderr.txt'), join(folder, 'stderr.txt'))
     const { groups } = await faultlineJson(['triage', folder])
     expect(groups).toMatchObject([{ members: [{ cause: { kind: 'overrun' } }] }])
+  })
+
+  itWith('tar')('is joined by triage in an archive too, as is one whose dump was lost', async () => {
+    const folder = temporaryFolder()
+    for (const run of ['whole', 'lost']) mkdirSync(join(folder, run))
+    copyFileSync(DUMP, join(folder, 'whole/a.nvcudmp.xz'))
+    copyFileSync(RECORD, join(folder, 'whole/a.flrec.xz'))
+    copyFileSync(RECORD, join(folder, 'lost/gpu-vm-819.flrec.xz'))
+    copyFileSync(fixturePath('records/overrun.stderr.txt'), join(folder, 'lost/stderr.txt'))
+    execFileSync(programPath('tar'), ['-cf', 'runs.tar', 'whole', 'lost'], { cwd: folder })
+    const { groups } = await faultlineJson(['triage', join(folder, 'runs.tar')])
+    const kinds = groups.flatMap(({ members }) => members.map(({ cause }) => cause?.kind))
+    expect(kinds).toEqual(['overrun', 'overrun'])
   })
 
   it('that is damaged leaves the answer of the dump', async () => {

@@ -25,7 +25,15 @@ async function launchedBy(flags, { compiler = 'cc', buildId = BUILD_ID, sources 
   const folder = temporaryFolder()
   const [source, module] = [join(folder, 'app.c'), join(folder, 'app')]
   writeFileSync(source, PROGRAM)
-  execFileSync(programPath(compiler), ['-O2', '-no-pie', `-Wl,--build-id=0x${BUILD_ID}`, ...flags, source, '-o', module])
+  execFileSync(programPath(compiler), [
+    '-O2',
+    '-no-pie',
+    `-Wl,--build-id=0x${BUILD_ID}`,
+    ...flags,
+    source,
+    '-o',
+    module,
+  ])
   const stack = [
     { module: '/usr/lib/libcudart.so.13', address: 0x1234 },
     { module, buildId, address: BigInt(execFileSync(module).toString()) },
@@ -35,7 +43,13 @@ async function launchedBy(flags, { compiler = 'cc', buildId = BUILD_ID, sources 
 }
 
 describe('a native stack', () => {
-  for (const [compiler, ...flags] of [['cc', '-gdwarf-4'], ['cc', '-gdwarf-5'], ['cc', '-g', '-gz'], ['clang', '-gdwarf-5'], ['clang', '-gdwarf-5', '-ffunction-sections']])
+  for (const [compiler, ...flags] of [
+    ['cc', '-gdwarf-4'],
+    ['cc', '-gdwarf-5'],
+    ['cc', '-g', '-gz'],
+    ['clang', '-gdwarf-5'],
+    ['clang', '-gdwarf-5', '-ffunction-sections'],
+  ])
     itWith(compiler)(`has the lines of inlined calls, from ${compiler} ${flags.join(' ')}`, async () => {
       const { fault } = await launchedBy(flags, { compiler })
       expect(fault.hostFrames).toMatchObject([
