@@ -28,8 +28,8 @@ function repeated(fn: SassFunction, copies: number): SassFunction {
     fn.instructions.map((instruction): Instruction => {
       const offset = instruction.offset + copy * size
       if (instruction.opcode === 'EXIT' && copy < copies - 1)
-        return { ...instruction, offset, opcode: 'BRA', targets: [(copy + 1) * size] }
-      return { ...instruction, offset, targets: instruction.targets?.map((target) => target + copy * size) ?? null }
+        return parseInstruction(instruction.text.replace('EXIT', 'BRA'), offset)!.copy({ targets: [(copy + 1) * size] })
+      return instruction.copy({ offset, targets: instruction.targets?.map((target) => target + copy * size) ?? null })
     }),
   ).flat()
   return { ...fn, instructions, localFunctions: [], code: null }
@@ -48,7 +48,7 @@ function fromPattern(like: SassFunction, pattern: readonly string[], size: numbe
   const instructions = [...prologue, ...body, 'BAR.SYNC 0x0', 'EXIT'].map((line, index) => {
     const [statement, distance] = line.split(' >')
     const instruction = parseInstruction(statement!, index * INSTRUCTION_SIZE)!
-    return distance ? { ...instruction, targets: [(index + Number(distance)) * INSTRUCTION_SIZE] } : instruction
+    return distance ? instruction.copy({ targets: [(index + Number(distance)) * INSTRUCTION_SIZE] }) : instruction
   })
   return { ...like, instructions, localFunctions: [], code: null }
 }

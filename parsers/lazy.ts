@@ -15,6 +15,23 @@ export function remember<K, V>(
   return value
 }
 
+const MOST_TEXTS_CACHED = 50_000
+
+/** Remembers what `parse` gave for recent texts, so that equal texts share one result. */
+export function cachedByText<T>(parse: (text: string) => T): (text: string) => T {
+  const cache = new Map<string, T>()
+  return (text) => {
+    let result = cache.get(text)
+    if (result === undefined) {
+      if (cache.size >= MOST_TEXTS_CACHED) cache.clear()
+      // A substring keeps the whole text that it was cut from alive. Cutting from a joined string makes V8 copy it first.
+      const copy = ` ${text}`.slice(1)
+      cache.set(copy, (result = parse(copy)))
+    }
+    return result
+  }
+}
+
 /** The items that have each key, in the order in which the keys first occur. */
 export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => unknown): T[][] {
   const groups = new Map<unknown, T[]>()

@@ -1,5 +1,5 @@
 // Compares the instruction table with the registers that `nvdisasm -plr` marks, instruction by instruction.
-import { allEffectsOf, type Effects } from '../analysis/isa/effects'
+import { effectsOf, type Effects } from '../analysis/isa/effects'
 import { fileOf, isPredicate, type RegisterId, registerLabel } from '../analysis/isa/registers'
 import { remember } from '../parsers/lazy'
 import type { Instruction } from '../parsers/sass/model'
@@ -76,7 +76,7 @@ for (const { name, arch, listing, functions } of sampleFromCommandLine()) {
     fn.instructions.forEach((instruction, index) => {
       const marks = ranges.get(fn.name!)?.get(instruction.offset)
       if (!marks) return
-      const effects = allEffectsOf(fn)[index]!
+      const effects = effectsOf(fn, index)
       const found = differences(effects, marks)
       const spots = found.map((difference) => BLIND_SPOTS.find((spot) => spot.covers(instruction, difference, arch)))
       opcodes.add(instruction.opcode)

@@ -2,7 +2,7 @@ import { hex, type Hex } from '../../parsers/bytes/hex'
 import { INSTRUCTION_SIZE, type SassFunction, UNDECODED } from '../../parsers/sass/model'
 import { flowOf } from '../flow/flow'
 import { OLDEST_ARCHITECTURE } from '../isa/abi'
-import { allEffectsOf } from '../isa/effects'
+import { effectTableOf } from '../isa/effect-table'
 import type { Audit, Finding, FunctionPlace, PolicyUse } from '../model/findings'
 import { listed } from '../model/format'
 import type { PtxSource } from '../workspace/code/ptx-sources'
@@ -58,12 +58,11 @@ export function flowBlindSpots(fn: SassFunction): string[] {
   }
 
   const spots = new Set<string>()
-  allEffectsOf(fn).forEach(({ known }, index) => {
-    if (known) return
+  for (const index of effectTableOf(fn).unknown) {
     const { opcode } = fn.instructions[index]!
     const what = opcode === UNDECODED ? 'Some words could not be decoded' : `The instruction ${opcode} is unknown`
     spots.add(`${what}, so findings that depend on the effect are softened.`)
-  })
+  }
   for (const { reason } of flowOf(fn).cfg.gaps)
     spots.add(
       reason === 'unknown-targets'

@@ -1,6 +1,6 @@
 import { remember } from '../../parsers/lazy'
 import type { SassFunction } from '../../parsers/sass/model'
-import { allEffectsOf } from '../isa/effects'
+import { effectTableOf } from '../isa/effect-table'
 import type { Audit, Coverage } from '../model/findings'
 import { cachePolicy } from './cache-policy'
 import { canBeChecked, type Check, type CheckContext } from './check'
@@ -13,7 +13,7 @@ const CHECKS: readonly Check[] = [undefinedRegisters, cachePolicy, unconvergedWa
 /** Runs every check. The result is plain data, so it can cross between threads. */
 export function checkFunction(fn: SassFunction, context: CheckContext): Audit {
   const results = CHECKS.map((check) => ({ rules: check.rules, ...check.run(fn, context) }))
-  const unknownInstructions = allEffectsOf(fn).filter(({ known }) => !known).length
+  const unknownInstructions = effectTableOf(fn).unknown.length
   return {
     findings: results.flatMap(({ findings }) => findings),
     policies: results.flatMap(({ policies }) => policies ?? []),

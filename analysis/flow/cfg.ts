@@ -2,8 +2,9 @@ import { indexAtOffset } from '../../parsers/sass/instruction'
 import { INSTRUCTION_SIZE, type SassFunction } from '../../parsers/sass/model'
 import { OLDEST_ARCHITECTURE } from '../isa/abi'
 import { type Transfer, transferOf } from '../isa/control'
-import { allEffectsOf } from '../isa/effects'
+import { effectTableOf } from '../isa/effect-table'
 import { isPadding } from '../isa/idioms'
+import { controlOf } from '../isa/opcodes'
 import { RegisterSet } from '../isa/registers'
 import { reversePostorder } from './solver'
 
@@ -79,34 +80,44 @@ export function buildCfg(fn: SassFunction): ControlFlowGraph {
 
 function splitIntoBlocks(fn: SassFunction): { blocks: BasicBlock[]; blockOf: Int32Array } {
   const { instructions } = fn
-  const transfers = instructions.map((instruction, index) => transferOf(instruction, instructions[index + 1]))
-  const targetsOf = (index: number): number[] =>
-    transfers[index]
-      ? (instructions[index]!.targets ?? []).map((to) => indexAtOffset(fn, to)).filter((to) => to >= 0)
-      : []
-  // Older instructions are shorter, and their listings skip the scheduling words.
-  const isOld = fn.arch !== null && fn.arch < OLDEST_ARCHITECTURE
-  const runsOn = (index: number): boolean =>
-    index + 1 < instructions.length &&
-    (isOld || instructions[index + 1]!.offset - instructions[index]!.offset <= INSTRUCTION_SIZE)
-
-  const starts = new Uint8Array(instructions.length + 1)
-  transfers.forEach((transfer, index) => {
-    if (transfer || !runsOn(index)) starts[index + 1] = 1
-    if (transfer) for (const target of targetsOf(index)) starts[target] = 1
-  })
+  const { length } = instructions
+  const starts = new Uint8Array(length + 1)
+  const exits = new Map<number, { transfer: Transfer; targets: number[] }>()
+  for (const index of effectTableOf(fn).where((pattern) => controlOf(pattern) !== null)) {
+    const transfer = transferOf(instructions[index]!, instructions[index + 1])
+    if (!transfer) continue
+    const targets: number[] = []
+    for (const offset of instructions[index]!.targets ?? []) {
+      const target = indexAtOffset(fn, offset)
+      if (target < 0) continue
+      starts[target] = 1
+      targets.push(target)
+    }
+    starts[index + 1] = 1
+    exits.set(index, { transfer, targets })
+  }
   for (const { offset } of fn.localFunctions) starts[Math.max(indexAtOffset(fn, offset), 0)] = 1
 
-  const blockOf = new Int32Array(instructions.length)
-  for (let index = 1; index < instructions.length; index++) blockOf[index] = blockOf[index - 1]! + starts[index]!
+  // Older instructions are shorter, and their listings skip the scheduling words.
+  const longestStep = fn.arch !== null && fn.arch < OLDEST_ARCHITECTURE ? Infinity : INSTRUCTION_SIZE
+  const runsOn = (index: number): boolean =>
+    index + 1 < length && instructions[index + 1]!.offset - instructions[index]!.offset <= longestStep
+  const blockOf = new Int32Array(length)
+  const lasts: number[] = []
+  for (let index = 0; index < length; index++) {
+    blockOf[index] = lasts.length
+    if (starts[index + 1] || !runsOn(index)) lasts.push(index)
+  }
+
   const blocks: BasicBlock[] = []
-  for (let first = 0, last = 0; last < instructions.length; last++) {
-    if (!starts[last + 1]) continue
-    const id = blocks.length
-    const targets = [...new Set(targetsOf(last).map((target) => blockOf[target]!))]
+  for (let id = 0; id < lasts.length; id++) {
+    const first = id === 0 ? 0 : lasts[id - 1]! + 1
+    const last = lasts[id]!
+    const exit = exits.get(last)
+    const named = exit?.targets.map((target) => blockOf[target]!) ?? []
+    const targets = named.length > 1 ? [...new Set(named)] : named
     const next = runsOn(last) ? id + 1 : null
-    blocks.push({ id, first, last, transfer: transfers[last]!, targets, next, successors: [], predecessors: [] })
-    first = last + 1
+    blocks.push({ id, first, last, transfer: exit?.transfer ?? null, targets, next, successors: [], predecessors: [] })
   }
   return { blocks, blockOf }
 }
@@ -156,16 +167,16 @@ function findRoutines(fn: SassFunction, blocks: readonly BasicBlock[]): Map<numb
       routines.get(entry)!.calls.push(id)
     }
 
-  const effects = allEffectsOf(fn)
+  const { registers, firstRead, firstWrite, mayWrite } = effectTableOf(fn)
   const nested: [caller: Routine, callee: Routine][] = []
   for (const routine of routines.values()) {
     const { body } = routine
     for (const id of body) {
       const block = blocks[id]!
       for (let index = block.first; index <= block.last; index++) {
-        for (const register of effects[index]!.reads) routine.reads.add(register)
-        for (const register of effects[index]!.writes) routine.writes.add(register)
-        for (const register of effects[index]!.mayWrite) routine.writes.add(register)
+        routine.reads.addSome(registers, firstRead[index]!, firstWrite[index]!)
+        routine.writes.addSome(registers, firstWrite[index]!, firstRead[index + 1]!)
+        routine.writes.addEach(mayWrite[index]!)
       }
       if (block.transfer?.kind === 'return') routine.returns.push(id)
       if (block.transfer?.kind === 'call')

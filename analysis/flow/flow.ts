@@ -1,6 +1,6 @@
 import { lazy, remember } from '../../parsers/lazy'
 import type { SassFunction } from '../../parsers/sass/model'
-import { ALWAYS, guardOf, predicatesIn } from '../isa/conditions'
+import { ALWAYS, guardOf, predicateOf } from '../isa/conditions'
 import type { RegisterId } from '../isa/registers'
 import { buildCfg, type ControlFlowGraph } from './cfg'
 import { Liveness } from './liveness'
@@ -37,7 +37,7 @@ function buildFlow(fn: SassFunction): Flow {
     definitionsOf(index, register) {
       const guard = guardOf(fn.instructions[index]!)
       // Every lane reads the guard itself.
-      return definitions().before(index, register, predicatesIn(guard)[0] === register ? ALWAYS : guard)
+      return definitions().before(index, register, guard !== ALWAYS && predicateOf(guard) === register ? ALWAYS : guard)
     },
     definitionsInAllLanes: (index, register) => definitions().before(index, register, ALWAYS),
     usesOf: (index, register) => findUses(fn, cfg, values(), index, register),

@@ -1,23 +1,23 @@
 import type { SassFunction } from '../../parsers/sass/model'
 import { CALLER_MAY_READ } from '../isa/abi'
-import { ALWAYS, type Conditions, conditionsLostAt, guardOf, implies, opposite, predicatesIn } from '../isa/conditions'
-import { allEffectsOf, type Effects } from '../isa/effects'
-import { type RegisterId, RegisterSet } from '../isa/registers'
+import { ALWAYS, type Conditions, implies, opposite, predicateOf } from '../isa/conditions'
+import { type EffectTable, effectTableOf } from '../isa/effect-table'
+import { REGISTER_COUNT, type RegisterId, RegisterSet } from '../isa/registers'
 import type { BasicBlock, ControlFlowGraph } from './cfg'
 import { sweepUntilStable } from './solver'
 import type { ValueGraph } from './value-edges'
 
 /** Which registers hold a value that may yet be read. Within a block, guards are taken into account. */
 export class Liveness {
-  private readonly effects: readonly Effects[]
+  private readonly effects: EffectTable
   private readonly atEnd: RegisterSet[]
 
   constructor(
-    private readonly fn: SassFunction,
+    fn: SassFunction,
     private readonly cfg: ControlFlowGraph,
     graph: ValueGraph,
   ) {
-    this.effects = allEffectsOf(fn)
+    this.effects = effectTableOf(fn)
     const localReturns = new Set([...cfg.routines.values()].flatMap(({ entry, returns }) => (entry > 0 ? returns : [])))
     this.atEnd = cfg.blocks.map(
       ({ id, transfer }) =>
@@ -52,34 +52,60 @@ export class Liveness {
     downTo: number,
     onUnread?: (index: number, register: RegisterId) => void,
   ): RegisterSet {
+    const { registers, firstRead, firstWrite, guards, lost, mayRead } = this.effects
     const live = this.atEnd[block.id]!.copy()
-    /** For a register that is live only in some lanes, what holds in all of those. */
-    const liveOnlyIf = new Map<RegisterId, Conditions>()
-    const read = (register: RegisterId, guard: Conditions): void => {
-      if (guard === ALWAYS && liveOnlyIf.size === 0) return live.add(register)
-      const conditions = live.has(register) ? (liveOnlyIf.get(register) ?? ALWAYS) & guard : guard
-      live.add(register)
-      if (conditions === ALWAYS) liveOnlyIf.delete(register)
-      else liveOnlyIf.set(register, conditions)
-    }
-
     for (let index = block.last; index >= downTo; index--) {
-      const effects = this.effects[index]!
-      const guard = guardOf(this.fn.instructions[index]!)
-      const lost = liveOnlyIf.size > 0 ? conditionsLostAt(effects) : 0
-      if (lost !== 0) for (const [register, conditions] of liveOnlyIf) liveOnlyIf.set(register, conditions & ~lost)
-      for (const register of effects.writes) {
+      const guard = guards[index]!
+      if (lost[index] !== 0) onlyIf.forget(lost[index]!)
+      for (let at = firstWrite[index]!; at < firstRead[index + 1]!; at++) {
+        const register = registers[at]!
         if (!live.has(register)) onUnread?.(index, register)
-        else if (guard === ALWAYS && liveOnlyIf.size === 0) live.delete(register)
-        else if (implies(liveOnlyIf.get(register) ?? ALWAYS, guard)) {
+        else if (implies(onlyIf.of[register]!, guard)) {
           live.delete(register)
-          liveOnlyIf.delete(register)
-        } else liveOnlyIf.set(register, (liveOnlyIf.get(register) ?? ALWAYS) | opposite(guard))
+          onlyIf.of[register] = ALWAYS
+        } else onlyIf.set(register, onlyIf.of[register]! | opposite(guard))
       }
-      for (const register of effects.reads) read(register, guard)
-      for (const register of effects.mayRead) read(register, guard)
-      if (guard !== ALWAYS) read(predicatesIn(guard)[0]!, ALWAYS)
+      for (let at = firstRead[index]!; at < firstWrite[index]!; at++) noteRead(live, registers[at]!, guard)
+      const perhaps = mayRead[index]!
+      for (let at = 0; at < perhaps.length; at++) noteRead(live, perhaps[at]!, guard)
+      if (guard !== ALWAYS) noteRead(live, predicateOf(guard), ALWAYS)
     }
+    onlyIf.forget(-1)
     return live
   }
 }
+
+function noteRead(live: RegisterSet, register: RegisterId, guard: Conditions): void {
+  if (guard === ALWAYS) onlyIf.of[register] = ALWAYS
+  else onlyIf.set(register, live.has(register) ? onlyIf.of[register]! & guard : guard)
+  live.add(register)
+}
+
+/** For each register that is live only in some lanes, what holds in all of those lanes. */
+class LaneConditions {
+  readonly of = new Int32Array(REGISTER_COUNT)
+  /** The registers that may have conditions, which spares `forget` a pass over all of them. */
+  private readonly listed = new Uint16Array(REGISTER_COUNT)
+  private readonly isListed = new Uint8Array(REGISTER_COUNT)
+  private count = 0
+
+  set(register: RegisterId, conditions: Conditions): void {
+    this.of[register] = conditions
+    if (this.isListed[register]) return
+    this.isListed[register] = 1
+    this.listed[this.count++] = register
+  }
+
+  forget(conditions: Conditions): void {
+    let kept = 0
+    for (let at = 0; at < this.count; at++) {
+      const register = this.listed[at]!
+      if ((this.of[register]! &= ~conditions) === ALWAYS) this.isListed[register] = 0
+      else this.listed[kept++] = register
+    }
+    this.count = kept
+  }
+}
+
+/** Every scan uses this one, and leaves it empty. */
+const onlyIf = new LaneConditions()

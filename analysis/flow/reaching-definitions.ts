@@ -1,18 +1,9 @@
 import { remember } from '../../parsers/lazy'
 import type { SassFunction } from '../../parsers/sass/model'
 import { ascending, lastAtOrBefore } from '../../parsers/sorted'
-import {
-  ALWAYS,
-  type Conditions,
-  conditionsOn,
-  contradicts,
-  guardOf,
-  implies,
-  opposite,
-  predicatesIn,
-} from '../isa/conditions'
-import { allEffectsOf, type Effects } from '../isa/effects'
-import { REGISTER_COUNT, type RegisterId } from '../isa/registers'
+import { ALWAYS, type Conditions, conditionsOn, contradicts, implies, opposite, predicatesIn } from '../isa/conditions'
+import { type EffectTable, effectTableOf } from '../isa/effect-table'
+import type { RegisterId } from '../isa/registers'
 import type { ControlFlowGraph } from './cfg'
 import { sweepUntilStable } from './solver'
 import { carries, type ValueGraph } from './value-edges'
@@ -39,21 +30,15 @@ interface Step {
 const MOST_BLOCKS_RETRACED = 4
 
 export class ReachingDefinitions {
-  private readonly effects: readonly Effects[]
-  private readonly writers = Array.from({ length: REGISTER_COUNT }, (): number[] => [])
-  private readonly vagueWriters: number[] = []
+  private readonly effects: EffectTable
   private readonly versions = new Map<RegisterId, Versions>()
 
   constructor(
-    private readonly fn: SassFunction,
+    fn: SassFunction,
     private readonly cfg: ControlFlowGraph,
     private readonly graph: ValueGraph,
   ) {
-    this.effects = allEffectsOf(fn)
-    this.effects.forEach(({ writes, mayWrite }, index) => {
-      for (const register of writes) this.writers[register]!.push(index)
-      if (mayWrite.length > 0) this.vagueWriters.push(index)
-    })
+    this.effects = effectTableOf(fn)
   }
 
   /** Just before an instruction, in the lanes where `conditions` hold. */
@@ -70,14 +55,19 @@ export class ReachingDefinitions {
         found.fromEntry = true
         continue
       }
+      // Most searches end here, at a write that every lane makes, whatever is known of the predicates.
+      if (version >= 0 && this.effects.guards[version] === ALWAYS && this.effects.writes(version, register)) {
+        writers.add(version)
+        continue
+      }
       const earlier = searchedUnder.get(version)
       const known = (this.stillKnown(step) | this.guardTestedOnTheWay(step)) & (earlier ?? -1)
       if (known === earlier) continue
       searchedUnder.set(version, known)
 
       if (version >= 0) {
-        const guard = guardOf(this.fn.instructions[version]!)
-        const isCertain = this.effects[version]!.writes.includes(register)
+        const guard = this.effects.guards[version]!
+        const isCertain = this.effects.writes(version, register)
         if (!contradicts(known, guard)) writers.add(version)
         if (isCertain && implies(known, guard)) continue
         const skipped = isCertain ? known | opposite(guard) : known
@@ -113,7 +103,7 @@ export class ReachingDefinitions {
 
   /** A step skips the branches between a write and its reader, though one may tell whether the write's guard held. */
   private guardTestedOnTheWay({ version, index }: Step): Conditions {
-    const [predicate] = version >= 0 ? predicatesIn(guardOf(this.fn.instructions[version]!)) : []
+    const [predicate] = version >= 0 ? predicatesIn(this.effects.guards[version]!) : []
     if (predicate === undefined) return ALWAYS
     const { blocks, blockOf } = this.cfg
     const versions = this.versionsOf(predicate)
@@ -129,11 +119,11 @@ export class ReachingDefinitions {
   }
 
   private versionsOf(register: RegisterId): Versions {
-    return remember(this.versions, register, () => {
-      const vague = this.vagueWriters.filter((index) => this.effects[index]!.mayWrite.includes(register))
-      const writers = [...this.writers[register]!, ...vague].sort(ascending)
-      return new Versions(this.cfg, this.graph, register, writers)
-    })
+    return remember(
+      this.versions,
+      register,
+      () => new Versions(this.cfg, this.graph, register, this.effects.writersOf(register)),
+    )
   }
 }
 

@@ -1,17 +1,8 @@
 import { remember } from '../../parsers/lazy'
 import type { SassFunction } from '../../parsers/sass/model'
 import { ascending } from '../../parsers/sorted'
-import {
-  ALWAYS,
-  type Conditions,
-  conditionsLostAt,
-  conditionsOn,
-  contradicts,
-  guardOf,
-  implies,
-  opposite,
-} from '../isa/conditions'
-import { allEffectsOf, type Effects } from '../isa/effects'
+import { ALWAYS, type Conditions, conditionsOn, contradicts, implies, opposite } from '../isa/conditions'
+import { type EffectTable, effectTableOf } from '../isa/effect-table'
 import { isPredicate, type RegisterId, RegisterSet } from '../isa/registers'
 import type { BasicBlock, ControlFlowGraph } from './cfg'
 import { carries, type ValueGraph } from './value-edges'
@@ -28,14 +19,12 @@ interface BlockSummary {
 /** Most blocks leave a given register alone, and need not be gone through for it. */
 const summariesByGraph = new WeakMap<ValueGraph, BlockSummary[]>()
 
-function summarise(effects: readonly Effects[], { first, last }: BasicBlock): BlockSummary {
+function summarise({ registers, firstRead, mayRead, lost }: EffectTable, { first, last }: BasicBlock): BlockSummary {
   const summary = { touched: new RegisterSet(), lost: ALWAYS }
+  summary.touched.addSome(registers, firstRead[first]!, firstRead[last + 1]!)
   for (let index = first; index <= last; index++) {
-    const each = effects[index]!
-    for (const id of each.reads) summary.touched.add(id)
-    for (const id of each.mayRead) summary.touched.add(id)
-    for (const id of each.writes) summary.touched.add(id)
-    summary.lost |= conditionsLostAt(each)
+    summary.touched.addEach(mayRead[index]!)
+    summary.lost |= lost[index]!
   }
   return summary
 }
@@ -48,8 +37,8 @@ export function findUses(
   writer: number,
   register: RegisterId,
 ): number[] {
-  const guard =
-    writer === FROM_ENTRY ? ALWAYS : guardOf(fn.instructions[writer]!) & ~conditionsLostAt(allEffectsOf(fn)[writer]!)
+  const { guards, lost } = effectTableOf(fn)
+  const guard = writer === FROM_ENTRY ? ALWAYS : guards[writer]! & ~lost[writer]!
   return [...findUsesUnder(fn, cfg, graph, writer, register, guard).keys()].sort(ascending)
 }
 
@@ -62,7 +51,7 @@ export function findUsesUnder(
   register: RegisterId,
   initial: Conditions,
 ): Map<number, Conditions> {
-  const effects = allEffectsOf(fn)
+  const effects = effectTableOf(fn)
   const summaries = remember(summariesByGraph, graph, () => blocks.map((block) => summarise(effects, block)))
   const uses = new Map<number, Conditions>()
   const enteredUnder = new Map<number, Conditions>()
@@ -71,18 +60,21 @@ export function findUsesUnder(
   const scan = (from: number, to: number, conditions: Conditions): Conditions | null => {
     let known = conditions
     for (let index = from; index <= to; index++) {
-      const { reads, mayRead, writes } = effects[index]!
-      const guard = guardOf(fn.instructions[index]!)
+      const guard = effects.guards[index]!
+      const perhaps = effects.mayRead[index]!
       const isSkipped = contradicts(known, guard)
       const isOwnGuard = isPredicate(register) && (guard & conditionsOn(register)) !== 0
-      if (isOwnGuard || (!isSkipped && (reads.includes(register) || mayRead.includes(register))))
+      if (
+        isOwnGuard ||
+        (!isSkipped && (effects.reads(index, register) || (perhaps.length > 0 && perhaps.includes(register))))
+      )
         uses.set(index, known & (uses.get(index) ?? -1))
       if (isSkipped) continue
-      if (writes.includes(register)) {
+      if (effects.writes(index, register)) {
         if (implies(known, guard)) return null
         known |= opposite(guard)
       }
-      known &= ~conditionsLostAt(effects[index]!)
+      known &= ~effects.lost[index]!
     }
     return known
   }

@@ -1,25 +1,28 @@
-import type { Instruction, Operand } from '../../parsers/sass/model'
-import type { Effects } from './effects'
-import { isPredicate, type RegisterId, registerId, registerRun } from './registers'
+import { CONSTANT_REGISTER, type Instruction, type Operand } from '../../parsers/sass/model'
+import { FIRST_PREDICATE, isPredicateOperand, type RegisterId, registerId } from './registers'
 
 /** What is known of the predicates: for each, a bit that says it is true and a bit that says it is false. */
 export type Conditions = number
 
 export const ALWAYS: Conditions = 0
 
-const FIRST_PREDICATE = registerId('P', 0)
 const TRUE_BITS = 0x5555555
 
-/** That a predicate operand, with its `!`, is true. `ALWAYS` for anything else. */
-export function conditionOf(operand: Operand | null | undefined): Conditions {
-  if (operand?.kind !== 'register') return ALWAYS
-  const [id] = registerRun(operand, 1)
-  if (id === undefined || !isPredicate(id)) return ALWAYS
-  return 1 << ((id - FIRST_PREDICATE) * 2 + (operand.inverted ? 1 : 0))
+/** That a predicate operand, with its `!`, is true. `ALWAYS` for anything else. An operand of a pattern needs an `index`. */
+export function conditionOf(operand: Operand | null | undefined, index?: number): Conditions {
+  if (!isPredicateOperand(operand)) return ALWAYS
+  const own = index ?? operand.index
+  if (own === CONSTANT_REGISTER) return ALWAYS
+  return 1 << ((registerId(operand.file, own) - FIRST_PREDICATE) * 2 + (operand.inverted ? 1 : 0))
 }
 
 export function guardOf({ guard }: Instruction): Conditions {
-  return conditionOf(guard)
+  return guard === null ? ALWAYS : conditionOf(guard)
+}
+
+/** `@!PT`, which ptxas uses for padding. */
+export function neverExecutes({ guard }: Instruction): boolean {
+  return guard !== null && guard.index === CONSTANT_REGISTER && guard.inverted
 }
 
 /** Each condition turned into its opposite. */
@@ -46,10 +49,7 @@ export function predicatesIn(conditions: Conditions): RegisterId[] {
   return predicates
 }
 
-/** The conditions that no longer hold across an instruction, because it may rewrite their predicates. */
-export function conditionsLostAt({ writes, mayWrite }: Effects): Conditions {
-  if (mayWrite.length > 0) return -1
-  let lost = 0
-  for (const id of writes) if (isPredicate(id)) lost |= conditionsOn(id)
-  return lost
+/** The predicate that a guard tests. */
+export function predicateOf(guard: Conditions): RegisterId {
+  return FIRST_PREDICATE + ((31 - Math.clz32(guard)) >> 1)
 }

@@ -1,6 +1,5 @@
 import { CONSTANT_REGISTER, type Instruction, INSTRUCTION_SIZE } from '../../parsers/sass/model'
-import { ALWAYS, conditionOf, type Conditions, guardOf, opposite } from './conditions'
-import { neverExecutes } from './effects'
+import { ALWAYS, conditionOf, type Conditions, guardOf, neverExecutes, opposite } from './conditions'
 import type { ControlKind } from './opcode'
 import { controlOf, convergenceOf, opcodeOf } from './opcodes'
 import { isPredicateOperand } from './registers'
@@ -33,14 +32,16 @@ export function dependsOnOtherLanes(branch: Instruction): boolean {
 
 /** Null for an instruction that always goes on to the next, which a call to code outside this function does too. */
 export function transferOf(instruction: Instruction, next: Instruction | undefined): Transfer | null {
-  const { operands, targets } = instruction
+  const { pattern, targets } = instruction
   const kind = controlOf(instruction)
   if (!kind || neverExecutes(instruction)) return null
   if (kind === 'call' && targets === null) return null
 
-  const [first] = operands
-  if (isPredicateOperand(first) && first.index === CONSTANT_REGISTER && first.inverted) return null
-  const [guard, operand] = [guardOf(instruction), conditionOf(first)]
+  const first = pattern.operands[0]
+  const tested = isPredicateOperand(first) ? instruction.registerAt(0) : CONSTANT_REGISTER
+  if (isPredicateOperand(first) && tested === CONSTANT_REGISTER && first.inverted) return null
+  const guard = guardOf(instruction)
+  const operand = conditionOf(first, tested)
 
   const takenIf = dependsOnOtherLanes(instruction) ? ALWAYS : guard | operand
   const hasOneCondition = guard === ALWAYS || operand === ALWAYS

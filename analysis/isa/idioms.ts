@@ -1,4 +1,4 @@
-import { CONSTANT_REGISTER, type Instruction, type Operand } from '../../parsers/sass/model'
+import { CONSTANT_REGISTER, type Instruction, type Operand, type Pattern } from '../../parsers/sass/model'
 import { isBarrierResetTest } from '../../parsers/sass/prologue'
 import { WARP_SIZE } from './abi'
 import { countBits } from './values/words'
@@ -29,7 +29,7 @@ export function isZero(operand: Operand | undefined): boolean {
 
 export const isPadding = ({ opcode }: Instruction): boolean => opcode === 'NOP'
 
-export const readsSpecial = ({ operands }: Instruction): boolean => operands[1]?.kind === 'special'
+export const readsSpecial = ({ pattern }: Instruction): boolean => pattern.operands[1]?.kind === 'special'
 
 /** With no register among its sources, such an instruction always gives the same value. */
 export const loadsConstant = ({ text }: Instruction): boolean =>
@@ -41,7 +41,7 @@ export const movedNumber = ({ opcode, operands }: Instruction): number | null =>
 
 /** On sm_87 a kernel opens by testing a flag that the launch sets, to see whether to reset the convergence barriers. */
 export function opensWithBarrierReset([test, , reset]: readonly Instruction[]): boolean {
-  return test !== undefined && isBarrierResetTest(test.text) && reset?.opcode === 'BMOV'
+  return reset?.opcode === 'BMOV' && isBarrierResetTest(test!.text)
 }
 
 /** Whether it only moves a value, in any of the spellings that ptxas uses. */
@@ -58,6 +58,8 @@ export function parksPredicate({ opcode, operands }: Instruction): boolean {
   return (table === LUT_AND && countBits(~mask) === 1) || (table === LUT_OR && countBits(mask) === 1)
 }
 
+export const permutesBytes = ({ opcode }: Pattern): boolean => opcode === 'PRMT' || opcode === 'UPRMT'
+
 /** For each byte of a PRMT's result, which of the eight source bytes it takes. Null unless the selector is constant. */
 function permutedBytes({ modifiers, operands }: Instruction): number[] | null {
   const selector = wordOf(operands[2])
@@ -70,9 +72,9 @@ function permutedBytes({ modifiers, operands }: Instruction): number[] | null {
  * This says whether the operand at a position gives the result nothing but such bytes.
  */
 export function keepsOtherBytes(instruction: Instruction, at: number): boolean {
-  const { opcode, operands } = instruction
-  const bytes = /^U?PRMT$/.test(opcode) ? permutedBytes(instruction) : null
+  const bytes = permutesBytes(instruction) ? permutedBytes(instruction) : null
   if (!bytes) return false
+  const { operands } = instruction
   const first = at === 1 ? 0 : 4
   const taken = bytes.flatMap((byte, to) => (byte >= first && byte < first + 4 ? [byte - first === to] : []))
   return taken.length === 0 || (taken.length < 4 && taken.every(Boolean) && isSameRegister(operands[0], operands[at]))
@@ -81,16 +83,18 @@ export function keepsOtherBytes(instruction: Instruction, at: number): boolean {
 /** Whether it can set predicates from bits that were parked in a register. */
 export const unparksPredicate = ({ opcode }: Instruction): boolean => opcode === 'R2P' || opcode === 'LOP3'
 
+export const picksLane = ({ opcode, modifiers }: Pattern): boolean => opcode === 'SHFL' && modifiers.includes('IDX')
+
 /** For a shuffle from one lane to the whole warp, the operand that picks the lane. */
-export function broadcastLane({ opcode, modifiers, operands }: Instruction): Operand | undefined {
-  return opcode === 'SHFL' && modifiers.includes('IDX') && wordOf(operands[4]) === WARP_SIZE - 1
-    ? operands[3]
-    : undefined
+export function broadcastLane(shuffle: Instruction): Operand | undefined {
+  return picksLane(shuffle) && wordOf(shuffle.operands[4]) === WARP_SIZE - 1 ? shuffle.operands[3] : undefined
 }
 
 /** Whether the lowest five bits of its one register make no difference, as in `tid >> 5`, `tid & ~31` and `tid < 64`. */
-export function ignoresLaneBits({ opcode, modifiers, operands }: Instruction): boolean {
-  const [constant, second] = operands.map(wordOf).filter((word) => word !== null)
+export function ignoresLaneBits(instruction: Instruction): boolean {
+  const { opcode, modifiers } = instruction
+  if (opcode !== 'SHF' && opcode !== 'LOP3' && opcode !== 'ISETP') return false
+  const [constant, second] = instruction.operands.map(wordOf).filter((word) => word !== null)
   if (constant === undefined) return false
   switch (opcode) {
     case 'SHF':
@@ -100,8 +104,6 @@ export function ignoresLaneBits({ opcode, modifiers, operands }: Instruction): b
     case 'ISETP':
       if (modifiers.includes('LT') || modifiers.includes('GE')) return constant % WARP_SIZE === 0
       return (modifiers.includes('GT') || modifiers.includes('LE')) && (constant + 1) % WARP_SIZE === 0
-    default:
-      return false
   }
 }
 
@@ -117,7 +119,7 @@ export function onlyMoves(instruction: Instruction): boolean {
 /** Whether it gives some bits of a register a value, and takes the `kept` ones from anywhere. Widening a low part is no such case. */
 export function setsPartOfRegister(instruction: Instruction, kept: number): boolean {
   const widens = (kept & 1) === 1 && instruction.operands.some(isZero)
-  return (/^U?PRMT$/.test(instruction.opcode) && !widens) || parksPredicate(instruction)
+  return (permutesBytes(instruction) && !widens) || parksPredicate(instruction)
 }
 
 /** Short of registers, ptxas parks one in the warp's return address or in a convergence barrier. */

@@ -1,5 +1,5 @@
 import { remember } from '../../parsers/lazy'
-import type { Instruction } from '../../parsers/sass/model'
+import type { Instruction, Pattern } from '../../parsers/sass/model'
 import { WARP_SIZE } from './abi'
 import type { AddressSpace, Direction } from './spaces'
 import { memoryEffectOf } from './opcodes'
@@ -16,7 +16,7 @@ export interface MemoryUse {
   lanes: number
 }
 
-function sizeByModifiers({ modifiers }: Instruction): number {
+function sizeByModifiers({ modifiers }: Pattern): number {
   const sizes = modifiers.flatMap((modifier) => {
     const [, bits, count = 1] = /^(?:[US]|B?F)?(8|16|32|64|128|256)(?:x(\d))?$/.exec(modifier) ?? []
     return bits ? (Number(bits) / 8) * Number(count) : []
@@ -24,18 +24,19 @@ function sizeByModifiers({ modifiers }: Instruction): number {
   return sizes.length > 0 ? Math.max(...sizes) : 4
 }
 
-const uses = new WeakMap<Instruction, MemoryUse[]>()
+const uses = new WeakMap<Pattern, readonly MemoryUse[]>()
 
 /** Empty for an instruction that takes no address per lane, bulk and tensor copies among them. */
-export function memoryUsesOf(instruction: Instruction): MemoryUse[] {
-  const { perLane, size, lanes = WARP_SIZE } = memoryEffectOf(instruction) ?? {}
-  if (!perLane) return []
-  return remember(uses, instruction, () => {
-    const operands = instruction.operands.flatMap(({ kind }, index) => (kind === 'memory' ? index : []))
-    if (operands.length !== perLane.length) return []
-    const common = { size: size ?? sizeByModifiers(instruction), lanes }
-    return perLane.map(([space, direction], at) => ({ operand: operands[at]!, space, direction, ...common }))
-  })
+export function memoryUsesOf({ pattern }: Instruction): readonly MemoryUse[] {
+  return remember(uses, pattern, listUses)
+}
+
+function listUses(pattern: Pattern): MemoryUse[] {
+  const { perLane, size, lanes = WARP_SIZE } = memoryEffectOf(pattern) ?? {}
+  const operands = pattern.operands.flatMap(({ kind }, index) => (kind === 'memory' ? index : []))
+  if (operands.length !== perLane?.length) return []
+  const common = { size: size ?? sizeByModifiers(pattern), lanes }
+  return perLane.map(([space, direction], at) => ({ operand: operands[at]!, space, direction, ...common }))
 }
 
 export function isLoad(instruction: Instruction): boolean {

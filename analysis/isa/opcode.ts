@@ -1,4 +1,4 @@
-import type { Instruction, Operand } from '../../parsers/sass/model'
+import type { Instruction, Operand, Pattern } from '../../parsers/sass/model'
 import type { FaultKind } from '../model/faults'
 import type { Behaviour } from './behaviours/behaviour'
 import { NO_RESULT, type Signature } from './signature'
@@ -10,7 +10,7 @@ export interface Opcode {
   /** What it does, for the window. Modifiers refine this, and are not described. */
   readonly about: string
   /** Which operands it reads and writes. Null for a form that is not known. */
-  readonly signature: ByForm<Signature | null>
+  readonly signature: ByPattern<Signature | null>
   /** How its results follow from its operands. One that uses memory or passes control on has a behaviour instead. */
   readonly value?: Definition
   readonly behaviour?: Behaviour
@@ -28,8 +28,8 @@ export interface Opcode {
   readonly operation?: 'masks' | 'selects' | 'compares'
   /** True if each bit of the result depends on one bit of each source at most. */
   readonly isBitwise?: ByForm<boolean>
-  readonly memory?: ByForm<MemoryEffect>
-  readonly control?: ByForm<ControlKind | null>
+  readonly memory?: ByPattern<MemoryEffect>
+  readonly control?: ByPattern<ControlKind | null>
   /** For an exception with no error PC: the lane stands just after the instruction that raised it. */
   readonly raises?: FaultKind
   readonly convergence?: ByForm<Convergence>
@@ -43,10 +43,13 @@ export interface Opcode {
 export type Family = Readonly<Record<string, Opcode>>
 
 /** The same for every instruction with the opcode, or picked by its modifiers and operands. */
-export type ByForm<T> = T | ((instruction: Instruction) => T)
+export type ByForm<T, Given = Instruction> = T | ((instruction: Given) => T)
 
-export function forForm<T>(entry: ByForm<T>, instruction: Instruction): T {
-  return typeof entry === 'function' ? (entry as (instruction: Instruction) => T)(instruction) : entry
+/** The same, where the numbers in the operands make no difference. */
+export type ByPattern<T> = ByForm<T, Pattern>
+
+export function forForm<T, Given>(entry: ByForm<T, Given>, instruction: Given): T {
+  return typeof entry === 'function' ? (entry as (instruction: Given) => T)(instruction) : entry
 }
 
 /** `copied`: the result is this source, or one of several such. `added`: it is a term of a sum, unscaled. */

@@ -13,6 +13,8 @@ const FILES: Record<ValueFile, { first: RegisterId; size: number }> = {
   UP: { first: 519, size: 7 },
 }
 
+export const FIRST_PREDICATE: RegisterId = FILES.P.first
+
 /** Every id is below this. */
 export const REGISTER_COUNT = FILES.UP.first + FILES.UP.size
 
@@ -22,6 +24,11 @@ export function isValueFile(file: RegisterFile): file is ValueFile {
 
 export function registerId(file: ValueFile, index: number): RegisterId {
   return FILES[file].first + index
+}
+
+/** The first id of a file, and the id after its last. */
+export function fileRange(file: ValueFile): [start: RegisterId, end: RegisterId] {
+  return [FILES[file].first, FILES[file].first + FILES[file].size]
 }
 
 export function fileOf(id: RegisterId): ValueFile {
@@ -34,7 +41,7 @@ export function indexInFile(id: RegisterId): number {
 }
 
 export function isPredicate(id: RegisterId): boolean {
-  return id >= FILES.P.first
+  return id >= FIRST_PREDICATE
 }
 
 /** Such as `UR4`. */
@@ -63,8 +70,8 @@ const EMPTY = Array.from({ length: WORDS }, () => 0)
 export class RegisterSet {
   private readonly words: number[] = EMPTY.slice()
 
-  constructor(ids: readonly RegisterId[] = []) {
-    for (const id of ids) this.add(id)
+  constructor(ids?: readonly RegisterId[]) {
+    if (ids) this.addEach(ids)
   }
 
   has(id: RegisterId): boolean {
@@ -73,6 +80,20 @@ export class RegisterSet {
 
   add(id: RegisterId): void {
     this.words[id >> 5]! |= 1 << id
+  }
+
+  addEach(ids: readonly RegisterId[]): void {
+    for (let at = 0; at < ids.length; at++) this.add(ids[at]!)
+  }
+
+  deleteEach(ids: readonly RegisterId[]): void {
+    for (let at = 0; at < ids.length; at++) this.delete(ids[at]!)
+  }
+
+  /** Adds the ids from `first` up to `end` in a list. */
+  addSome(ids: Uint16Array, first: number, end: number): void {
+    const { words } = this
+    for (let at = first; at < end; at++) words[ids[at]! >> 5]! |= 1 << ids[at]!
   }
 
   delete(id: RegisterId): void {

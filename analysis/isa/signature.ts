@@ -1,7 +1,7 @@
-import type { Instruction } from '../../parsers/sass/model'
+import type { Pattern } from '../../parsers/sass/model'
 
 /** How many consecutive registers an operand covers. */
-export type Width = number | ((instruction: Instruction) => number)
+export type Width = number | ((pattern: Pattern) => number)
 
 /** What an opcode does with its operands. Whatever is not a result is read. */
 export interface Signature {
@@ -19,7 +19,9 @@ export interface Signature {
   /** By the name before the bracket, as in `gdesc[UR8]`. This overrides `sourceWidths`. */
   readonly handleWidths?: Readonly<Record<string, Width>>
   /** Registers of an operand that the hardware is given but need not use, by their position in the operand. */
-  readonly spare?: (instruction: Instruction, operandIndex: number) => readonly number[]
+  readonly spare?: (pattern: Pattern, operandIndex: number) => readonly number[]
+  /** True if a width depends on the value of an immediate, which a pattern leaves out. */
+  readonly hasMask?: boolean
   /** On sm_80 to sm_89, the first bit of the field that names a descriptor which listings do not print. */
   readonly hiddenDescriptorBit?: number
 }
@@ -36,7 +38,7 @@ export function pairWith(...names: string[]): Width {
 const DATA_TYPE = /^(?:(64|128)|[SUF](64)|(?:B?F(16|32)|E\dM\d)x(\d+))$/
 
 /** The size of the data that a memory instruction moves. */
-export function accessWidth({ modifiers }: Instruction): number {
+export function accessWidth({ modifiers }: Pattern): number {
   for (const modifier of modifiers) {
     const match = DATA_TYPE.exec(modifier)
     if (match) return Math.ceil((Number(match[1] ?? match[2] ?? match[3] ?? 8) * Number(match[4] ?? 1)) / 32)
@@ -45,7 +47,7 @@ export function accessWidth({ modifiers }: Instruction): number {
 }
 
 /** The number in the first modifier that fits a pattern. */
-export function numberInModifier({ modifiers }: Instruction, pattern: RegExp): number | null {
+export function numberInModifier({ modifiers }: Pattern, pattern: RegExp): number | null {
   for (const modifier of modifiers) {
     const match = pattern.exec(modifier)
     if (match) return Number(match[1])
@@ -54,7 +56,7 @@ export function numberInModifier({ modifiers }: Instruction, pattern: RegExp): n
 }
 
 /** In `F2F.F64.F32` and `I2I.S16.S32`, the result's type comes first. */
-export function conversion(type: RegExp): (instruction: Instruction) => Signature {
+export function conversion(type: RegExp): (pattern: Pattern) => Signature {
   return ({ modifiers }) => {
     const [to = 1, from = to] = modifiers.filter((each) => type.test(each)).map((each) => (each.endsWith('64') ? 2 : 1))
     return { results: 'r', resultWidths: [to], sourceWidths: [from] }

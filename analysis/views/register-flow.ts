@@ -2,7 +2,8 @@ import type { SassFunction } from '../../parsers/sass/model'
 import { ascending } from '../../parsers/sorted'
 import { expressionsOf, walkBack } from '../flow/expressions'
 import { flowOf } from '../flow/flow'
-import { allEffectsOf, effectsOf, operandRoles } from '../isa/effects'
+import { effectTableOf } from '../isa/effect-table'
+import { effectsOf, operandRoles } from '../isa/effects'
 import { type RegisterId, registerLabel, registerLabelled } from '../isa/registers'
 import type { Workspace } from '../workspace/workspace'
 import { type InstructionRef, loadInstruction } from './instruction'
@@ -65,8 +66,8 @@ export async function traceRegister(
     ...(isWritten ? { indices: [ref.index], fromEntry: false } : flow.definitionsOf(ref.index, id)),
   }))
   const readersOfUnwritten = (id: RegisterId): number[] =>
-    allEffectsOf(sass).flatMap(({ reads }, at) =>
-      reads.includes(id) && flow.definitionsOf(at, id).fromEntry ? at : [],
+    sass.instructions.flatMap((_, at) =>
+      effectTableOf(sass).reads(at, id) && flow.definitionsOf(at, id).fromEntry ? at : [],
     )
   const uses = reaching.flatMap(({ id, indices, fromEntry }) => [
     ...(indices.length > MOST_DEFINITIONS_FOLLOWED ? [] : indices.flatMap((writer) => flow.usesOf(writer, id))),

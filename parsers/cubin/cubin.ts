@@ -7,6 +7,7 @@ import { type Section, SHF_EXECINSTR } from '../elf/section-table'
 import { Losses } from '../errors'
 import { lazy } from '../lazy'
 import { requireWithin } from '../limits'
+import { indexAtOffset } from '../sass/instruction'
 import {
   INSTRUCTION_SIZE,
   type Instruction,
@@ -158,13 +159,7 @@ export class Cubin {
       kind: fn.kind,
       // Without either, a branch or a call may go elsewhere than it seems to, so nothing can be proved.
       complete: attributes !== null && listed !== null,
-      instructions: instructions.map((instruction) => {
-        const targets = attributes?.indirectTargets.get(instruction.offset)
-        if (targets) return { ...instruction, targets }
-        return instruction.opcode === 'CALL' && relocations.has(instruction.offset)
-          ? { ...instruction, targets: null }
-          : instruction
-      }),
+      instructions: withTargets(instructions, attributes?.indirectTargets ?? new Map(), relocations),
       localFunctions: fn.localFunctions,
       code: this.code(fn),
       parameters: (fn.kind === 'kernel' && attributes?.parameters) || null,
@@ -188,6 +183,21 @@ export class Cubin {
     }
     return this.losses.attempt(this.elf.nameOf(section), read, '')
   }
+}
+
+/** The cubin lists where each indirect branch can go. A call that the loader patches does not go where it seems to. */
+function withTargets(
+  given: readonly Instruction[],
+  indirectTargets: ReadonlyMap<number, number[]>,
+  relocations: ReadonlyMap<number, string>,
+): Instruction[] {
+  const instructions = given.slice()
+  for (const offset of [...relocations.keys(), ...indirectTargets.keys()]) {
+    const index = indexAtOffset({ instructions }, offset)
+    const [instruction, targets = null] = [instructions[index], indirectTargets.get(offset)]
+    if (instruction && (targets || instruction.opcode === 'CALL')) instructions[index] = instruction.copy({ targets })
+  }
+  return instructions
 }
 
 function checkCode(elf: ElfFile, section: Section): boolean {

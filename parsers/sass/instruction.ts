@@ -1,8 +1,19 @@
 import { hex } from '../bytes/hex'
-import { remember } from '../lazy'
+import { cachedByText } from '../lazy'
 import { lastAtOrBefore } from '../sorted'
-import { type Instruction, type Operand, type SassFunction, UNDECODED } from './model'
-import { parseOperand } from './operand'
+import {
+  Instruction,
+  INSTRUCTION_SIZE,
+  type Operand,
+  type OperandTable,
+  type Pattern,
+  type RegisterOperand,
+  type SassFunction,
+  type Spelling,
+  UNDECODED,
+} from './model'
+import { parseOperand, registersIn } from './operand'
+import { blankOf, patternOfMnemonic } from './pattern'
 
 const STATEMENT = /^(?:@(!?U?P[\dT])\s+)?([A-Z][A-Z\d_]*(?:\.\w+)*)(?:\s+(.*))?$/
 
@@ -11,27 +22,53 @@ const NAMES_CODE_ADDRESS = new Set(
   'BRA BSSY CALL RET LEPC ULEPC WARPSYNC SSY PBK PCNT PRET CAL PEXIT'.split(' '), // the last six are pre-Volta
 )
 
-const mnemonics = new Map<string, { opcode: string; modifiers: readonly string[] }>()
+/** One instruction that was read from text. It is the only row of its table, and equal lines of a listing share it. */
+class Statement implements OperandTable, Spelling {
+  readonly pattern: Pattern
+  private readonly registers: number[]
+
+  constructor(
+    readonly text: string,
+    readonly guard: RegisterOperand | null,
+    mnemonic: string,
+    readonly operands: readonly Operand[],
+  ) {
+    this.pattern = operands.reduce((start, operand) => start.followedBy(blankOf(operand)), patternOfMnemonic(mnemonic))
+    this.registers = operands.flatMap(registersIn).map(({ index }) => index)
+  }
+
+  registerAt(_row: number, slot: number): number {
+    return this.registers[slot]!
+  }
+
+  spell(): Spelling {
+    return this
+  }
+
+  placedAt(offset: number): Instruction {
+    return new Instruction(offset, this.guard, this.pattern, this, 0)
+  }
+}
+
+const NO_STATEMENT = new Statement(UNDECODED, null, UNDECODED, [])
+const statementOf = cachedByText(parseStatement)
 
 /** Parses one statement, such as `@P0 LDG.E R6, desc[UR4][R6.64]`. Null if the text has another shape. */
 export function parseInstruction(statement: string, offset: number): Instruction | null {
+  return statementOf(statement)?.placedAt(offset) ?? null
+}
+
+function parseStatement(statement: string): Statement | null {
   const match = STATEMENT.exec(statement)
   if (!match) return null
   const [, guard, mnemonic = '', rest = ''] = match
-  const { opcode, modifiers } = mnemonics.get(mnemonic) ?? learnMnemonic(mnemonic)
   const operands: Operand[] = []
   const spelled = splitOperands(rest, operands)
   const predicate = guard ? parseOperand(guard) : null
   if ((predicate && predicate.kind !== 'register') || operands.some(isGarbledRegister)) return null
-  return {
-    offset,
-    text: `${guard ? `@${guard} ` : ''}${mnemonic}${spelled && ` ${spelled}`}`,
-    guard: predicate,
-    opcode,
-    modifiers,
-    operands,
-    targets: null,
-  }
+  const text = `${guard ? `@${guard} ` : ''}${mnemonic}${spelled && ` ${spelled}`}`
+  // Most listings have the right spacing already, and a string that was joined from pieces takes several times the room.
+  return new Statement(text === statement ? statement : text, predicate, mnemonic, operands.slice())
 }
 
 /** Such as `R300` or `[R2.64+`. Read without it, the instruction would seem to use other registers than it does. */
@@ -40,15 +77,8 @@ function isGarbledRegister(operand: Operand): boolean {
   return operand.kind === 'word' && /(?:^|[[+!|~-])U?[RP]\d/.test(operand.text) && !operand.text.includes('???')
 }
 
-function learnMnemonic(text: string): Pick<Instruction, 'opcode' | 'modifiers'> {
-  // A substring can keep its whole listing alive, so the map gets a copy.
-  const copy = text.split('').join('')
-  const [opcode = '', ...modifiers] = copy.split('.')
-  return remember(mnemonics, copy, () => ({ opcode, modifiers }))
-}
-
 export function undecodedInstruction(offset: number): Instruction {
-  return { offset, text: UNDECODED, guard: null, opcode: UNDECODED, modifiers: [], operands: [], targets: null }
+  return NO_STATEMENT.placedAt(offset)
 }
 
 /** Splits at commas and spaces outside brackets, and returns the operands with nvdisasm's spacing. */
@@ -86,17 +116,20 @@ function splitOperands(text: string, operands: Operand[]): string {
   return spelled
 }
 
+export const mayNameCode = (opcode: string): boolean => NAMES_CODE_ADDRESS.has(opcode)
+
 /** The operand that is an address in the code, if the instruction has one. */
-export function codeAddressOperand({ opcode, modifiers, operands }: Instruction): Operand | null {
-  if (!NAMES_CODE_ADDRESS.has(opcode)) return null
+export function codeAddressOperand(instruction: Pattern): Operand | null {
+  const { opcode, modifiers } = instruction
+  if (!mayNameCode(opcode)) return null
   if (opcode === 'WARPSYNC' && !modifiers.includes('COLLECTIVE')) return null
-  const last = operands.at(-1)
+  const last = instruction.operands.at(-1)
   if (last?.kind === 'symbol') return last
   return last?.kind === 'integer' && !modifiers.includes('ABS') ? last : null
 }
 
 /** Whether that address is a place that control goes to. After RET it is only the base that the register is added to. */
-export function namesTarget({ opcode, operands }: Instruction): boolean {
+export function namesTarget({ opcode, operands }: Pattern): boolean {
   if (opcode === 'CALL') return !operands.some((operand) => operand.kind === 'register' && operand.file.endsWith('R'))
   return opcode !== 'RET'
 }
@@ -106,15 +139,22 @@ export function resolveNumericTarget(instruction: Instruction, base: bigint): vo
   const operand = codeAddressOperand(instruction)
   if (operand?.kind !== 'integer') return
   const offset = operand.value - base
-  if (base !== 0n) {
-    instruction.text = instruction.text.replace(/-?0x[\da-f]+$/i, hex(offset))
-    instruction.operands = [...instruction.operands.slice(0, -1), { kind: 'integer', value: offset }]
-  }
+  if (base !== 0n) instruction.respell(withCodeAddress(instruction, offset))
   if (namesTarget(instruction)) instruction.targets = [Number(offset)]
+}
+
+/** Replaces the number that an instruction ends in. */
+export function withCodeAddress({ text, operands }: Spelling, value: bigint): Spelling {
+  return {
+    text: text.replace(/-?0x[\da-f]+$/i, hex(value)),
+    operands: [...operands.slice(0, -1), { kind: 'integer', value }],
+  }
 }
 
 /** The index of the instruction that starts at an offset, or -1. */
 export function indexAtOffset({ instructions }: Pick<SassFunction, 'instructions'>, offset: number): number {
+  // Only a fragment, or code from before sm_70, needs the search.
+  if (instructions[offset / INSTRUCTION_SIZE]?.offset === offset) return offset / INSTRUCTION_SIZE
   const index = lastAtOrBefore(instructions, offset, (instruction) => instruction.offset)
   return instructions[index]?.offset === offset ? index : -1
 }

@@ -63,21 +63,83 @@ export type Operand =
   /** Keywords such as `PR`, `2D` and `gsb0`, and whatever else is not understood. */
   | { readonly kind: 'word'; readonly text: string }
 
-export interface Instruction {
-  /** From the start of the function's code section. */
-  offset: number
-  /** As nvdisasm spells it, without the semicolon. */
-  text: string
-  guard: RegisterOperand | null
+/**
+ * An instruction with its numbers left out, such as `LDG.E R_, desc[UR_][R_.64+_]`. A library has only a few thousand
+ * patterns, so whatever follows from a pattern is worked out once for all the instructions that share it.
+ */
+export interface Pattern {
   /** `UNDECODED` for bytes that no disassembler could read. */
-  opcode: string
-  modifiers: readonly string[]
-  operands: readonly Operand[]
+  readonly opcode: string
+  readonly modifiers: readonly string[]
+  /** In a pattern every register's index, immediate and displacement is 0. */
+  readonly operands: readonly Operand[]
+}
+
+export interface Spelling {
+  /** As nvdisasm spells it, without the semicolon. */
+  readonly text: string
+  readonly operands: readonly Operand[]
+}
+
+/** What the patterns of some instructions leave out, with a row for each instruction. */
+export interface OperandTable {
+  /** The index of one of the registers that a row names. Slots count them in the order of `registersIn`, operand by operand. */
+  registerAt(row: number, slot: number): number
+  spell(row: number): Spelling
+}
+
+/** A row of an `OperandTable`. Most instructions are never shown or run, so text and operands are made on first use. */
+export class Instruction implements Pattern, Spelling {
   /**
    * The offsets in this section that it names: one for BRA, BSSY or a local CALL, all for an indirect branch.
    * Null if it names none, or they are not known.
    */
-  targets: readonly number[] | null
+  targets: readonly number[] | null = null
+  private spelling: Spelling | null = null
+
+  constructor(
+    /** From the start of the function's code section. */
+    public offset: number,
+    readonly guard: RegisterOperand | null,
+    readonly pattern: Pattern,
+    private readonly table: OperandTable,
+    private readonly row: number,
+  ) {}
+
+  get opcode(): string {
+    return this.pattern.opcode
+  }
+
+  get modifiers(): readonly string[] {
+    return this.pattern.modifiers
+  }
+
+  get text(): string {
+    return (this.spelling ??= this.table.spell(this.row)).text
+  }
+
+  get operands(): readonly Operand[] {
+    return (this.spelling ??= this.table.spell(this.row)).operands
+  }
+
+  registerAt(slot: number): number {
+    return this.table.registerAt(this.row, slot)
+  }
+
+  /** The new spelling may differ from the old one only in a code address. */
+  respell(spelling: Spelling): void {
+    this.spelling = spelling
+  }
+
+  copy({
+    offset = this.offset,
+    targets = this.targets,
+  }: Partial<Pick<Instruction, 'offset' | 'targets'>>): Instruction {
+    const copy = new Instruction(offset, this.guard, this.pattern, this.table, this.row)
+    copy.targets = targets
+    copy.spelling = this.spelling
+    return copy
+  }
 }
 
 export const UNDECODED = '???'

@@ -1,3 +1,4 @@
+import { cachedByText } from '../lazy'
 import { type AddressTerms, CONSTANT_REGISTER, type Operand, type RegisterFile, type RegisterOperand } from './model'
 
 const REGISTER = /^(?:(UR|UP|SB|R|P|B)(\d{1,3})|(U?R)Z|(U?P)T)((?:\.\w+)*)$/
@@ -7,19 +8,23 @@ const BRACKETED = /^([a-z]*)\[([^[\]]*)\](?: ?\[([^[\]]*)\])?((?:\.\w+)*)$/
 const DECORATED = /^(-?)([~!]?)(?:\|(.+)\|((?:\.\w+)*)|(.+))$/
 const NO_SUFFIXES: readonly string[] = []
 
-const CACHE_LIMIT = 50_000
-const cache = new Map<string, Operand>()
-
 /** Never fails: what is not understood becomes a `word`. */
-export function parseOperand(text: string): Operand {
-  let operand = cache.get(text)
-  if (!operand) {
-    if (cache.size >= CACHE_LIMIT) cache.clear()
-    // A substring can keep its whole listing alive, so the cache gets a copy.
-    const copy = text.split('').join('')
-    cache.set(copy, (operand = parseUncached(copy)))
+export const parseOperand = cachedByText(parseUncached)
+
+/** The registers that an operand names: those between its brackets first, then its bank or its descriptor. */
+export function registersIn(operand: Operand): readonly RegisterOperand[] {
+  switch (operand.kind) {
+    case 'register':
+      return [operand]
+    case 'constant':
+      return typeof operand.bank === 'object' && operand.bank ? [...operand.registers, operand.bank] : operand.registers
+    case 'memory':
+      return operand.descriptor ? [...operand.registers, operand.descriptor] : operand.registers
+    case 'handle':
+      return operand.registers
+    default:
+      return []
   }
-  return operand
 }
 
 function parseUncached(text: string): Operand {

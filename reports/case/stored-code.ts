@@ -9,11 +9,12 @@ export function storeInstructions(instructions: readonly Instruction[]): StoredI
   return instructions.map(({ offset, text, targets }) => ({ offset, text, ...(targets && { targets: [...targets] }) }))
 }
 
-export function restoreInstructions(stored: readonly StoredInstruction[]): Instruction[] {
-  return stored.map(({ offset, text, targets = null }) => ({
-    ...(parseInstruction(text, offset) ?? undecodedInstruction(offset)),
-    targets,
-  }))
+export function restoreInstructions(
+  stored: readonly { offset: number; text: string; targets?: Instruction['targets'] }[],
+): Instruction[] {
+  return stored.map(({ offset, text, targets = null }) =>
+    (parseInstruction(text, offset) ?? undecodedInstruction(offset)).copy({ targets }),
+  )
 }
 
 export function storeFunction(listed: ListedFunction): StoredFunction {

@@ -1,5 +1,5 @@
-import { fieldText, readBits } from '../../parsers/sass/decoder/part'
 import type { Field, FieldStyle } from '../../parsers/sass/decoder/table'
+import { fieldText, readBits } from './parts'
 import { MNEMONIC, numbersIn, withoutNumbers } from './spelling'
 import { bit, range, toBits } from './words'
 

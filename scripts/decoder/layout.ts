@@ -1,7 +1,8 @@
-import { maskOf, widthOf } from '../../parsers/sass/decoder/part'
+import { widthOf } from '../../parsers/sass/decoder/fields'
 import type { Bits, Field, Selector } from '../../parsers/sass/decoder/table'
 import { findFields, type Flip } from './fields'
 import type { Oracle } from './oracle'
+import { maskOf } from './parts'
 import { FIRST_OPERAND, isMeaningless, MNEMONIC, numbersIn, outlineOf, splitIntoParts } from './spelling'
 import { bit, positionsOf, range, REUSE, SCOREBOARDS, STALL, toBits, writeBits } from './words'
 

@@ -1,5 +1,5 @@
-import { fieldText } from '../../parsers/sass/decoder/part'
 import type { Field } from '../../parsers/sass/decoder/table'
+import { fieldText } from './parts'
 
 const STATEMENT = /^(@\S+ )?(\S+)(.*)$/
 const OPERAND = /,? (?:\] \[|\{[^}]*\}|[^ ,])+/g

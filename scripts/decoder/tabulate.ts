@@ -1,7 +1,8 @@
-import { caseCount, caseOf, keyOf, maskOf, readBits, widthOf } from '../../parsers/sass/decoder/part'
+import { caseCount, widthOf } from '../../parsers/sass/decoder/fields'
 import type { Part, Selector } from '../../parsers/sass/decoder/table'
 import type { Draft, Layout } from './layout'
 import type { Oracle } from './oracle'
+import { caseOf, keyOf, maskOf, readBits } from './parts'
 import { isMeaningless, outlineOf, splitIntoParts, templateOf } from './spelling'
 import { bit, positionsOf, range, toBits, writeBits } from './words'
 

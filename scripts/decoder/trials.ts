@@ -1,6 +1,7 @@
-import { keyOf, maskOf, readBits, widthOf } from '../../parsers/sass/decoder/part'
+import { widthOf } from '../../parsers/sass/decoder/fields'
 import type { Random } from '../random'
 import type { Layout, Variable } from './layout'
+import { keyOf, maskOf, readBits } from './parts'
 import type { Tabulated } from './tabulate'
 import { bit, range, STALL, writeBits } from './words'
 

@@ -1,6 +1,6 @@
-import { maskOf } from '../../parsers/sass/decoder/part'
 import { type Bits, opcodeKey, withPlainStall } from '../../parsers/sass/decoder/table'
 import { INSTRUCTION_SIZE } from '../../parsers/sass/model'
+import { maskOf } from './parts'
 
 export const ALL_BITS = (1n << 128n) - 1n
 export const STALL: Bits = [[105, 5]]

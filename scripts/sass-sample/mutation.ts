@@ -1,7 +1,7 @@
 import { undefinedRegisters } from '../../analysis/checks/undefined-register'
 import { flowOf } from '../../analysis/flow/flow'
 import type { FunctionPlace } from '../../analysis/model/findings'
-import { allEffectsOf } from '../../analysis/isa/effects'
+import { effectsOf } from '../../analysis/isa/effects'
 import { type RegisterId, registerLabel } from '../../analysis/isa/registers'
 import { remember } from '../../parsers/lazy'
 import { parseInstruction } from '../../parsers/sass/instruction'
@@ -17,7 +17,8 @@ export interface SoleDefinition {
 export function soleDefinitions(fn: SassFunction): SoleDefinition[] {
   const writers = new Map<RegisterId, number[]>()
   const read = new Set<RegisterId>()
-  allEffectsOf(fn).forEach(({ reads, writes }, index) => {
+  fn.instructions.forEach((_, index) => {
+    const { reads, writes } = effectsOf(fn, index)
     for (const register of writes) remember(writers, register, () => []).push(index)
     for (const register of reads) if (!writes.includes(register)) read.add(register)
   })
@@ -34,13 +35,12 @@ export function soleDefinitions(fn: SassFunction): SoleDefinition[] {
 export function firstDefinitions(fn: SassFunction): SoleDefinition[] {
   const flow = flowOf(fn)
   const seen = new Set<RegisterId>()
-  return allEffectsOf(fn).flatMap(({ writes }, index) => {
-    const registers = writes.filter((register) => {
+  return fn.instructions.flatMap((_, index) => {
+    const registers = effectsOf(fn, index).writes.filter((register) => {
       if (seen.has(register)) return false
       seen.add(register)
       const isOnlyOneAt = (use: number): boolean =>
-        allEffectsOf(fn)[use]!.reads.includes(register) &&
-        flow.definitionsInAllLanes(use, register).indices.length === 1
+        effectsOf(fn, use).reads.includes(register) && flow.definitionsInAllLanes(use, register).indices.length === 1
       return (
         flow.definitionsInAllLanes(index, register).indices.length === 0 &&
         flow.usesOf(index, register).some(isOnlyOneAt)

@@ -42,7 +42,7 @@ function mutantOf(sass: SassFunction, random: Random): { mutant: SassFunction; c
   const made = parseInstruction(random.pick(changesOf(old, random)), old.offset)
   if (!made || (old.targets && made.operands.at(-1) !== old.operands.at(-1) && made.opcode !== 'NOP')) return null
   const instructions = sass.instructions.map((each) =>
-    each === old ? { ...made, targets: made.opcode === 'NOP' ? null : old.targets } : each,
+    each === old ? made.copy({ targets: made.opcode === 'NOP' ? null : old.targets }) : each,
   )
   return { mutant: { ...sass, instructions, code: null }, change: `${hex(old.offset)}: ${old.text} → ${made.text}` }
 }

@@ -1,7 +1,7 @@
 import { join } from 'node:path'
 import { InputError } from '../../parsers/errors'
-import type { Instruction } from '../../parsers/sass/model'
 import { decodersIn } from '../engine/decoders'
+import { type Instruction, plainInstruction } from './code'
 
 /** This module is bundled into the library's entry, which the build puts beside the tables. */
 export const TABLE_FOLDER = join(__dirname, 'tables')
@@ -12,5 +12,5 @@ const decoderFor = decodersIn(TABLE_FOLDER)
 export function decode(arch: number, code: Uint8Array): Instruction[] {
   const decoder = decoderFor(arch)
   if (!decoder) throw new InputError('unsupported', `the built-in decoder has no table for sm_${arch}`)
-  return decoder.decode(code)
+  return decoder.decode(code).map(plainInstruction)
 }

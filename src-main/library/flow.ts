@@ -1,7 +1,8 @@
 import { flowOf } from '../../analysis/flow/flow'
 import { effectsOf } from '../../analysis/isa/effects'
 import { type RegisterId, registerLabel, registerLabelled } from '../../analysis/isa/registers'
-import type { SassFunction } from '../../parsers/sass/model'
+import { restoreInstructions } from '../../reports/case/stored-code'
+import type { SassFunction } from './code'
 
 export interface BasicBlock {
   /** Instruction indices, both inclusive. */
@@ -32,8 +33,9 @@ function idOf(register: string): RegisterId {
   return id
 }
 
-/** Control flow and def-use chains. The function must not be changed afterwards. */
-export function analyseFlow(fn: SassFunction): FunctionFlow {
+/** Control flow and def-use chains. */
+export function analyseFlow(given: SassFunction): FunctionFlow {
+  const fn = { ...given, instructions: restoreInstructions(given.instructions) }
   const flow = flowOf(fn)
   function checked(index: number): number {
     if (!fn.instructions[index]) throw new RangeError(`the function has no instruction with the index ${index}`)

@@ -10,7 +10,6 @@ import { inspect } from '../../analysis/tasks/inspect/inspect'
 import type { Progress } from '../../analysis/workspace/workspace'
 import type { ByteSource } from '../../parsers/bytes/byte-source'
 import { InputError } from '../../parsers/errors'
-import type { SassFunction } from '../../parsers/sass/model'
 import type { ExportFormat } from '../../reports/export'
 import type { Inclusions } from '../../reports/redaction'
 import { createEngine, type EngineApi } from '../engine/api'
@@ -18,6 +17,7 @@ import { type InputFile, Session } from '../engine/session'
 import { spool } from '../files/spool'
 import { writeReproducer } from '../files/write-reproducer'
 import { locateNvdisasm } from '../nvdisasm/locate'
+import { plainFunction, type SassFunction } from './code'
 import { TABLE_FOLDER } from './decode'
 
 const NOTHING: Inclusions = { names: false, memory: false, source: false }
@@ -146,7 +146,8 @@ export async function open(given: readonly GivenInput[], options: OpenOptions = 
         for (const { id, name, arch } of module.readFunctions())
           yield { id, name: name && workspace.services.demangle(name), mangled: name, arch, module: module.label }
     },
-    disassemble: async (id) => (await workspace.loader.load(whileOpen(workspace).catalog.function(id))).sass,
+    disassemble: async (id) =>
+      plainFunction((await workspace.loader.load(whileOpen(workspace).catalog.function(id))).sass),
     reproduce: async (folder, include) => writeReproducer(whileOpen(engine), folder, { ...NOTHING, ...include }),
     async export(report, format, include) {
       const { exportReport } = await import('../cases/sharing')

@@ -7,9 +7,10 @@ import { NvidiaListingReader } from '../../parsers/listing/nvidia-listing'
 import type { Log } from '../../parsers/logs/log'
 import { LogReader } from '../../parsers/logs/log-reader'
 import { type DumpRecord, MudmpReader } from '../../parsers/mudmp/mudmp'
-import type { SassFunction, SourceFrame } from '../../parsers/sass/model'
+import type { SourceFrame } from '../../parsers/sass/model'
 import { cleanLines, type TextLine } from '../../parsers/text/clean'
 import { readLines } from '../../parsers/text/lines'
+import { plainFunction, type SassFunction } from './code'
 
 export type { FatbinEntry, Log }
 
@@ -65,7 +66,7 @@ export function readListing(text: ByteSource): SassFunction[] {
   const reader = new NvidiaListingReader()
   for (const line of linesOf(text)) reader.addLine(line.text)
   const functions = reader.finish()
-  return functions.length > 0 ? functions : refuse('a SASS listing')
+  return functions.length > 0 ? functions.map(plainFunction) : refuse('a SASS listing')
 }
 
 export function readLog(text: ByteSource): Log {

@@ -1,7 +1,9 @@
 import type { SassFunction } from '../../../parsers/sass/model'
 import { flowOf } from '../../flow/flow'
 import { abiOf } from '../../isa/abi'
-import { neverExecutes, operandRoles } from '../../isa/effects'
+import { neverExecutes } from '../../isa/conditions'
+import { effectTableOf } from '../../isa/effect-table'
+import { operandRoles } from '../../isa/effects'
 import { opcodeOf, OPCODES } from '../../isa/opcodes'
 import type { RegisterId } from '../../isa/registers'
 
@@ -21,12 +23,12 @@ export interface DescriptorRead {
 
 export function findDescriptorReads(fn: SassFunction): DescriptorRead[] {
   const accesses: DescriptorRead[] = []
-  fn.instructions.forEach((instruction, index) => {
-    if (!opcodeOf(instruction).ptx || neverExecutes(instruction)) return
+  for (const index of effectTableOf(fn).where((pattern) => opcodeOf(pattern).ptx !== undefined)) {
+    const instruction = fn.instructions[index]!
     const { cfg } = flowOf(fn)
-    if (cfg.complete && !cfg.reachable[cfg.blockOf[index]!]) return
+    if (neverExecutes(instruction) || (cfg.complete && !cfg.reachable[cfg.blockOf[index]!])) continue
     operandRoles(fn, index)?.forEach((role, position) => {
-      const operand = instruction.operands[position]!
+      const operand = instruction.pattern.operands[position]!
       const isHandle = operand.kind === 'handle' && operand.space === 'desc'
       const [first, second] = isHandle ? role.registers : role.descriptor
       if (first === undefined) return
@@ -35,7 +37,7 @@ export function findDescriptorReads(fn: SassFunction): DescriptorRead[] {
       const isHinted = isHandle || second === undefined || (isPrinted && abiOf(fn.arch)?.hidesDescriptors === true)
       accesses.push({ index, upper: second ?? first, lower: second === undefined ? null : first, isHinted })
     })
-  })
+  }
   return accesses
 }
 

@@ -1,6 +1,6 @@
 import { hex } from '../../../parsers/bytes/hex'
 import type { SassFunction } from '../../../parsers/sass/model'
-import { allEffectsOf } from '../../isa/effects'
+import { effectTableOf } from '../../isa/effect-table'
 import type { Finding, FunctionPlace, PolicyInPtx } from '../../model/findings'
 import { type Check, flowBlindSpots } from '../check'
 import { type DescriptorRead, findDescriptorReads, isMadeFrom } from './accesses'
@@ -96,7 +96,7 @@ function blindSpots(fn: SassFunction, uses: readonly JudgedUse[]): string[] {
     : ['In a fragment, a policy that is built outside it cannot be traced.']
   if (uses.some(({ use }) => use.origin === 'parameter' || use.origin === 'computed'))
     spots.push('The value of a policy that is passed in, or computed at run time, is not checked.')
-  if (allEffectsOf(fn).some(({ hidesDescriptor }) => hidesDescriptor))
+  if (effectTableOf(fn).hidesDescriptors)
     spots.push('Without encodings, a listing for sm_80 to sm_89 does not show which descriptor a plain access reads.')
   return spots
 }

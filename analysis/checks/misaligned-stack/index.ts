@@ -2,8 +2,9 @@ import { hex } from '../../../parsers/bytes/hex'
 import type { SassFunction } from '../../../parsers/sass/model'
 import { flowOf } from '../../flow/flow'
 import { STACK_POINTER } from '../../isa/abi'
-import { allEffectsOf } from '../../isa/effects'
+import { effectTableOf } from '../../isa/effect-table'
 import { memoryUsesOf } from '../../isa/memory-uses'
+import { memoryEffectOf } from '../../isa/opcodes'
 import { registerRun } from '../../isa/registers'
 import type { Finding } from '../../model/findings'
 import { canBeChecked, type Check, flowBlindSpots, instructionsInWords, offsetOf } from '../check'
@@ -20,8 +21,10 @@ interface StackAccess {
 /** The accesses to R1 plus a constant that is no multiple of their width. */
 function oddAccesses(fn: SassFunction): StackAccess[] {
   const { instructions } = fn
-  const effects = allEffectsOf(fn)
-  const candidates = [...instructions.keys()].filter((index) => effects[index]!.reads.includes(STACK_POINTER))
+  const effects = effectTableOf(fn)
+  const candidates = effects
+    .where((pattern) => memoryEffectOf(pattern)?.perLane?.[0]?.[0] === 'local')
+    .filter((index) => effects.reads(index, STACK_POINTER))
   return candidates.flatMap((index) => {
     const instruction = instructions[index]!
     const address = instruction.operands.find((operand) => operand.kind === 'memory')
@@ -29,7 +32,7 @@ function oddAccesses(fn: SassFunction): StackAccess[] {
     if (registerRun(address.registers[0]!, 1)[0] !== STACK_POINTER) return []
     const [use] = memoryUsesOf(instruction)
     const { displacement } = address
-    return use?.space === 'local' && displacement % use.size !== 0 ? { index, displacement, size: use.size } : []
+    return use && displacement % use.size !== 0 ? { index, displacement, size: use.size } : []
   })
 }
 

@@ -3,11 +3,19 @@ import type { Instruction, SassFunction } from '../../../parsers/sass/model'
 import { type BasicBlock, type ControlFlowGraph, stepsWithinRoutine } from '../../flow/cfg'
 import { flowOf } from '../../flow/flow'
 import { reversePostorder } from '../../flow/solver'
-import { allEffectsOf, type Effects, neverExecutes } from '../../isa/effects'
-import { convergenceOf } from '../../isa/opcodes'
+import { neverExecutes } from '../../isa/conditions'
+import { type EffectTable, effectTableOf } from '../../isa/effect-table'
+import { convergenceOf, opcodeOf } from '../../isa/opcodes'
 
-export function isSynchronous(instruction: Instruction): boolean {
+function isSynchronous(instruction: Instruction): boolean {
   return convergenceOf(instruction).needsWarp === true && !neverExecutes(instruction)
+}
+
+/** The instructions that need the whole warp, ascending. */
+export function findSynchronous(fn: SassFunction): number[] {
+  return effectTableOf(fn)
+    .where((pattern) => opcodeOf(pattern).convergence !== undefined)
+    .filter((index) => isSynchronous(fn.instructions[index]!))
 }
 
 /** Where the lanes that go one way at a branch can get before anything rejoins them with the others. */
@@ -20,17 +28,18 @@ export interface Arm {
 
 export class Arms {
   private readonly cfg: ControlFlowGraph
-  private readonly effects: readonly Effects[]
+  private readonly effects: EffectTable
   private readonly leadsToSynchronous: ReadonlySet<number>
   private readonly shared = new Map<number, Arm>()
 
-  constructor(private readonly fn: SassFunction) {
+  constructor(
+    private readonly fn: SassFunction,
+    synchronous: readonly number[],
+  ) {
     this.cfg = flowOf(fn).cfg
-    this.effects = allEffectsOf(fn)
+    this.effects = effectTableOf(fn)
     const { blocks, blockOf } = this.cfg
-    const holders = fn.instructions.flatMap((instruction, index) =>
-      isSynchronous(instruction) ? [blockOf[index]!] : [],
-    )
+    const holders = synchronous.map((index) => blockOf[index]!)
     this.leadsToSynchronous = new Set(reversePostorder(blocks.length, holders, (id) => blocks[id]!.predecessors))
   }
 
@@ -79,9 +88,9 @@ export class Arms {
     let barriers = opened
     for (let index = first; index <= last; index++) {
       const instruction = this.fn.instructions[index]!
-      const { operands } = instruction
+      const named = instruction.pattern.operands[0]
       const { rejoins } = convergenceOf(instruction)
-      const barrier = operands[0]?.kind === 'register' && operands[0].file === 'B' ? 1 << operands[0].index : 0
+      const barrier = named?.kind === 'register' && named.file === 'B' ? 1 << instruction.registerAt(0) : 0
       if (rejoins === 'opens') barriers |= barrier
       else if (rejoins === 'closes') {
         if (!(barriers & barrier)) return null
@@ -89,7 +98,7 @@ export class Arms {
       } else if (isSynchronous(instruction)) {
         arm.reaches.add(index)
         return null
-      } else if (rejoins === 'gathers' || this.effects[index]!.mayWrite.length > 0) return null
+      } else if (rejoins === 'gathers' || this.effects.mayWrite[index]!.length > 0) return null
     }
     return barriers
   }

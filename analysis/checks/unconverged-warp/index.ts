@@ -5,7 +5,7 @@ import { flowOf } from '../../flow/flow'
 import { movesWholeWarp } from '../../isa/control'
 import type { Finding, FunctionPlace } from '../../model/findings'
 import { canBeChecked, type Check, flowBlindSpots, instructionsInWords, offsetOf } from '../check'
-import { type Arm, Arms, isSynchronous, pathTo } from './arms'
+import { type Arm, Arms, findSynchronous, pathTo } from './arms'
 import { LaneVariance } from './variance'
 
 const RULE = 'unconverged-warp'
@@ -19,9 +19,10 @@ export const unconvergedWarp: Check = {
   rules: [RULE],
   run(fn, { place }) {
     const blindSpots = flowBlindSpots(fn)
-    if (!canBeChecked(fn) || !fn.instructions.some(isSynchronous)) return { findings: [], blindSpots }
+    const synchronous = canBeChecked(fn) ? findSynchronous(fn) : []
+    if (synchronous.length === 0) return { findings: [], blindSpots }
 
-    const arms = new Arms(fn)
+    const arms = new Arms(fn, synchronous)
     const { blocks, reachable } = flowOf(fn).cfg
     const branches = blocks.filter((block) => reachable[block.id] && canSplit(fn, block) && arms.mayMeet(block))
     if (branches.length === 0) return { findings: [], blindSpots }

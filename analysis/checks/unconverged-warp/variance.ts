@@ -1,27 +1,38 @@
 import { remember } from '../../../parsers/lazy'
-import type { Instruction, SassFunction } from '../../../parsers/sass/model'
+import type { Instruction, Pattern, SassFunction } from '../../../parsers/sass/model'
 import { type Flow, flowOf } from '../../flow/flow'
 import { solveForward } from '../../flow/solver'
 import type { ValueEdge } from '../../flow/value-edges'
-import { ALWAYS, guardOf } from '../../isa/conditions'
-import { allEffectsOf, type Effects } from '../../isa/effects'
+import { ALWAYS } from '../../isa/conditions'
+import { type EffectTable, effectTableOf } from '../../isa/effect-table'
+import { effectsOf } from '../../isa/effects'
 import {
   broadcastLane,
   ignoresLaneBits,
   isSameRegister,
   keepsOtherBytes,
   parksPredicate,
+  permutesBytes,
+  picksLane,
   readsSpecial,
   unparksPredicate,
 } from '../../isa/idioms'
-import { convergenceOf } from '../../isa/opcodes'
+import { convergenceOf, opcodeOf } from '../../isa/opcodes'
 import { isPredicate, isUniformFile, type RegisterId, registerRun, RegisterSet } from '../../isa/registers'
 
 const LANE_SPECIAL = /^SR_(TID(\.X)?|LANEID|(EQ|LT|LE|GT|GE)MASK)$/
 function isLaneSource(instruction: Instruction): boolean {
-  const source = instruction.operands[1]
+  const source = instruction.pattern.operands[1]
   return source?.kind === 'special' ? LANE_SPECIAL.test(source.name) : convergenceOf(instruction).result === 'per-lane'
 }
+
+/** Any other instruction's result varies just if one of the registers that it reads does. */
+function treatsLanesSpecially(pattern: Pattern): boolean {
+  const readsLane = pattern.operands[1]?.kind === 'special'
+  return readsLane || opcodeOf(pattern).convergence !== undefined || picksLane(pattern) || permutesBytes(pattern)
+}
+
+const [UNTESTED, KEEPS, DROPS] = [0, 1, 2]
 
 /**
  * Which values can be traced to something that differs between the lanes of a warp. What cannot be traced counts as
@@ -29,18 +40,27 @@ function isLaneSource(instruction: Instruction): boolean {
  */
 export class LaneVariance {
   private readonly flow: Flow
-  private readonly effects: readonly Effects[]
+  private readonly effects: EffectTable
   /** By instruction index, whether a register that it depends on varies. */
   private readonly readsVarying: Uint8Array
-  private readonly isSource: readonly boolean[]
+  private readonly isSource: Uint8Array
+  /** The registers that an instruction's result depends on, where those are not all that it reads. */
+  private readonly fewerInputs = new Map<number, readonly RegisterId[]>()
   private readonly inputsByRoutine = new Map<number, RegisterSet>()
-  private readonly dropsVariance = new Map<number, boolean>()
+  /** By instruction index, whether it `KEEPS` or `DROPS` the variance of its inputs. */
+  private readonly passing: Uint8Array
 
   constructor(private readonly fn: SassFunction) {
     this.flow = flowOf(fn)
-    this.effects = allEffectsOf(fn)
+    this.effects = effectTableOf(fn)
     this.readsVarying = new Uint8Array(fn.instructions.length)
-    this.isSource = fn.instructions.map(isLaneSource)
+    this.isSource = new Uint8Array(fn.instructions.length)
+    this.passing = new Uint8Array(fn.instructions.length)
+    for (const index of this.effects.where(treatsLanesSpecially)) {
+      const inputs = this.findFewerInputs(index)
+      if (inputs) this.fewerInputs.set(index, inputs)
+      if (isLaneSource(fn.instructions[index]!)) this.isSource[index] = 1
+    }
     solveForward(
       this.flow.cfg,
       this.flow.values(),
@@ -66,7 +86,7 @@ export class LaneVariance {
         for (let step = reader; step !== index; step = readBy.get(step)!) chain.push(step)
         return chain
       }
-      for (const register of this.inputsOf(reader)) {
+      for (const register of this.fewerInputs.get(reader) ?? effectsOf(this.fn, reader).reads) {
         const { indices } = this.flow.definitionsOf(reader, register)
         // Registers are used again, so a write that varies among others is most often on a path that cannot be taken.
         if (isUniformFile(register) || !indices.every((writer) => this.resultVaries(writer))) continue
@@ -77,12 +97,23 @@ export class LaneVariance {
   }
 
   private advance(index: number, varying: RegisterSet): void {
-    const { writes, mayWrite } = this.effects[index]!
-    if (this.inputsOf(index).some((register) => varying.has(register))) this.readsVarying[index] = 1
-    for (const register of mayWrite) varying.delete(register)
-    if (this.resultVaries(index)) {
-      for (const register of writes) if (!isUniformFile(register)) varying.add(register)
-    } else if (guardOf(this.fn.instructions[index]!) === ALWAYS) for (const register of writes) varying.delete(register)
+    const { registers, firstRead, firstWrite, guards, mayWrite } = this.effects
+    if (!this.readsVarying[index] && this.hasVaryingInput(index, varying)) this.readsVarying[index] = 1
+    varying.deleteEach(mayWrite[index]!)
+    for (let at = firstWrite[index]!; at < firstRead[index + 1]!; at++) {
+      const register = registers[at]!
+      if (this.resultVaries(index)) {
+        if (!isUniformFile(register)) varying.add(register)
+      } else if (guards[index] === ALWAYS) varying.delete(register)
+    }
+  }
+
+  private hasVaryingInput(index: number, varying: RegisterSet): boolean {
+    const { registers, firstRead, firstWrite } = this.effects
+    const inputs = this.fewerInputs.get(index)
+    if (inputs) return inputs.some((register) => varying.has(register))
+    for (let at = firstRead[index]!; at < firstWrite[index]!; at++) if (varying.has(registers[at]!)) return true
+    return false
   }
 
   /** A local function's results vary at the calls that give it something varying, and not at the others. */
@@ -103,38 +134,45 @@ export class LaneVariance {
 
   private resultVaries(index: number): boolean {
     if (this.isSource[index]) return true
-    return (
-      this.dependsOnLane(index) &&
-      !remember(this.dropsVariance, index, () => this.keepsOnlyWarpIndex(index) || this.restoresPredicate(index))
-    )
+    if (!this.dependsOnLane(index)) return false
+    if (this.passing[index] === UNTESTED)
+      this.passing[index] = this.keepsOnlyWarpIndex(index) || this.restoresPredicate(index) ? DROPS : KEEPS
+    return this.passing[index] === KEEPS
   }
 
-  private inputsOf(index: number): readonly RegisterId[] {
+  private findFewerInputs(index: number): readonly RegisterId[] | null {
     const instruction = this.fn.instructions[index]!
-    const { operands } = instruction
     if (convergenceOf(instruction).result === 'warp-wide') return []
     // A broadcast varies only if the choice of lane does.
     const lane = broadcastLane(instruction)
     if (lane) return lane.kind === 'register' ? registerRun(lane, 1) : []
-    const { reads, writes } = this.effects[index]!
     // The bytes above a narrow value are left over from whatever the register held before.
-    const keepsLeftovers = keepsOtherBytes(instruction, 3) && !isSameRegister(operands[0], operands[1])
-    return keepsLeftovers && isSameRegister(operands[0], operands[3]) ? reads.filter((id) => id !== writes[0]) : reads
+    if (!keepsOtherBytes(instruction, 3)) return null
+    const { operands } = instruction
+    if (isSameRegister(operands[0], operands[1]) || !isSameRegister(operands[0], operands[3])) return null
+    const { reads, writes } = effectsOf(this.fn, index)
+    return reads.filter((id) => id !== writes[0])
+  }
+
+  /** The one register that an instruction reads. Null if it reads more, or none. */
+  private soleRead(index: number): RegisterId | null {
+    const { registers, firstRead, firstWrite } = this.effects
+    return firstWrite[index] === firstRead[index]! + 1 ? registers[firstRead[index]!]! : null
   }
 
   /** Predicates that are parked in one register are not told apart, and one that varies must not spoil the rest. */
   private restoresPredicate(index: number): boolean {
-    const { reads, writes } = this.effects[index]!
-    if (!unparksPredicate(this.fn.instructions[index]!) || !writes.every(isPredicate) || reads.length !== 1)
-      return false
-    const { indices } = this.flow.definitionsOf(index, reads[0]!)
+    const register = this.soleRead(index)
+    if (register === null || !unparksPredicate(this.fn.instructions[index]!)) return false
+    if (!effectsOf(this.fn, index).writes.every(isPredicate)) return false
+    const { indices } = this.flow.definitionsOf(index, register)
     return indices.some((writer) => parksPredicate(this.fn.instructions[writer]!))
   }
 
   /** `tid >> 5`, `tid & ~31` and `tid < 64` are the same throughout a warp. */
   private keepsOnlyWarpIndex(index: number): boolean {
-    const [register, ...others] = this.effects[index]!.reads
-    if (register === undefined || others.length > 0 || !ignoresLaneBits(this.fn.instructions[index]!)) return false
+    const register = this.soleRead(index)
+    if (register === null || !ignoresLaneBits(this.fn.instructions[index]!)) return false
     const { indices } = this.flow.definitionsOf(index, register)
     return indices.every((writer) => readsSpecial(this.fn.instructions[writer]!))
   }

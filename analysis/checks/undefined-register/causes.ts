@@ -3,7 +3,7 @@ import type { SassFunction } from '../../../parsers/sass/model'
 import { lastAtOrBefore } from '../../../parsers/sorted'
 import { flowOf } from '../../flow/flow'
 import { STACK_POINTER } from '../../isa/abi'
-import { allEffectsOf } from '../../isa/effects'
+import { effectsOf } from '../../isa/effects'
 import { fileOf, REGISTER_COUNT, type RegisterId } from '../../isa/registers'
 import type { Read } from './unwritten'
 
@@ -33,7 +33,7 @@ export function findWastedWrites(fn: SassFunction): Write[] {
   const unread = flowOf(fn).liveness().unreadWrites()
   const counts = new Map<number, number>()
   for (const { index } of unread) counts.set(index, (counts.get(index) ?? 0) + 1)
-  return unread.filter(({ index }) => counts.get(index) === allEffectsOf(fn)[index]!.writes.length)
+  return unread.filter(({ index }) => counts.get(index) === effectsOf(fn, index).writes.length)
 }
 
 /** The nearest wasted writes that are still in their registers at the first read, as many as there are registers to replace. */

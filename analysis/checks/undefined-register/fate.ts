@@ -3,8 +3,8 @@ import type { SassFunction } from '../../../parsers/sass/model'
 import { flowOf } from '../../flow/flow'
 import { postDominance } from '../../flow/paths'
 import { findUsesUnder } from '../../flow/uses'
-import { ALWAYS, conditionsLostAt, guardOf } from '../../isa/conditions'
-import { allEffectsOf } from '../../isa/effects'
+import { ALWAYS, guardOf } from '../../isa/conditions'
+import { effectTableOf } from '../../isa/effect-table'
 import { isCopy } from '../../isa/idioms'
 import { fileOf } from '../../isa/registers'
 import { reloadsOf } from './spills'
@@ -37,7 +37,7 @@ function isPlainCopy(fn: SassFunction, { index, register }: Read): boolean {
 /** Returns a function that follows an unset value from where it is read. `isWhole` is false if code out of sight goes on with it. */
 export function fateFinder(fn: SassFunction, isWhole: boolean): (read: Read) => Outcome {
   const flow = flowOf(fn)
-  const effects = allEffectsOf(fn)
+  const { lost } = effectTableOf(fn)
   const { blockOf, routines } = flow.cfg
   const postDominates = lazy(() => postDominance(flow.cfg))
   let steps = 0
@@ -100,7 +100,7 @@ export function fateFinder(fn: SassFunction, isWhole: boolean): (read: Read) => 
         }
         steps++
         const needsProof = result.form === 'leftover' || (mayStandForNothing && !isComputed)
-        const known = result.known & ~conditionsLostAt(effects[index]!)
+        const known = result.known & ~lost[index]!
         for (const [use, there] of findUsesUnder(fn, flow.cfg, flow.values(), index, result.register, known)) {
           const next = { ...result, index: use, known: there }
           pending.push({ ...next, isSure: staysSure && (!needsProof || mustArrive(index, next, carriers)) })

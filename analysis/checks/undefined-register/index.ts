@@ -2,7 +2,7 @@ import { lazy } from '../../../parsers/lazy'
 import type { SassFunction } from '../../../parsers/sass/model'
 import { ascending } from '../../../parsers/sorted'
 import { flowOf } from '../../flow/flow'
-import { allEffectsOf } from '../../isa/effects'
+import { effectTableOf } from '../../isa/effect-table'
 import { registerLabel } from '../../isa/registers'
 import type { Finding } from '../../model/findings'
 import { canBeChecked, type Check, firstInWords, flowBlindSpots, instructionsInWords, offsetOf } from '../check'
@@ -38,12 +38,12 @@ export const undefinedRegisters: Check = {
 }
 
 function registerBlindSpots(fn: SassFunction, kernel: boolean): string[] {
-  const effects = allEffectsOf(fn)
+  const effects = effectTableOf(fn)
   const { blocks, reachable, complete } = flowOf(fn).cfg
-  const callsOut = effects.some(({ known, mayWrite }) => known && mayWrite.length > 0)
+  const callsOut = effects.vague.some((index) => effects.isKnown(index))
   const hasUncalledCode = complete && blocks.some(({ id, transfer }) => !reachable[id] && transfer?.kind === 'return')
   return [
-    effects.some(({ hidesDescriptor }) => hidesDescriptor) &&
+    effects.hidesDescriptors &&
       `On sm_${fn.arch} a global access reads a descriptor that only its encoding names, and the input has no encodings.`,
     !kernel && 'In a device function, the registers that a caller may set count as written.',
     callsOut && 'After a call to code outside the function, the registers that it may set count as written.',

@@ -4,7 +4,8 @@ import { flowOf } from '../../flow/flow'
 import { postDominance } from '../../flow/paths'
 import { FROM_ENTRY } from '../../flow/uses'
 import { ALWAYS, guardOf, predicatesIn } from '../../isa/conditions'
-import { allEffectsOf, operandRoles } from '../../isa/effects'
+import { effectTableOf } from '../../isa/effect-table'
+import { effectsOf, operandRoles } from '../../isa/effects'
 import { memoryUsesOf } from '../../isa/memory-uses'
 import { controlOf, memoryEffectOf, opcodeOf } from '../../isa/opcodes'
 import { isPredicate, type RegisterId } from '../../isa/registers'
@@ -29,7 +30,7 @@ const MOST_WRITERS = 2
  */
 export function findPartlyWrittenReads(fn: SassFunction, kernel: boolean): PartlyWrittenRead[] {
   const flow = flowOf(fn)
-  const effects = allEffectsOf(fn)
+  const effects = effectTableOf(fn)
   const given = setOnEntry(fn, kernel)
   const { blockOf } = flow.cfg
   const postDominates = lazy(() => postDominance(flow.cfg))
@@ -39,14 +40,14 @@ export function findPartlyWrittenReads(fn: SassFunction, kernel: boolean): Partl
   const isBoundToRead = ({ index, register }: Read, earlier: number, evenIfGuarded = false): boolean => {
     const guard = guardOf(fn.instructions[index]!)
     if (guard !== ALWAYS && predicatesIn(guard)[0] !== register && !evenIfGuarded) return false
-    return effects[index]!.reads.includes(register) && postDominates()(blockOf[index]!, blockOf[earlier]!)
+    return effects.reads(index, register) && postDominates()(blockOf[index]!, blockOf[earlier]!)
   }
 
   /** Code out of sight may, and a guarded write in a loop of one block is tried until every lane has had its turn. */
   const mayWriteAfterAll = (writer: number): boolean => {
     const { id, successors } = flow.cfg.blocks[blockOf[writer]!]!
     const isRetried = successors.includes(id) && guardOf(fn.instructions[writer]!) !== ALWAYS
-    return isRetried || effects[writer]!.mayWrite.length > 0
+    return isRetried || effects.mayWrite[writer]!.length > 0
   }
 
   /** Where the register is read, its guard has been heeded already. A guard that did not help is worth a note on a store. */
@@ -58,7 +59,7 @@ export function findPartlyWrittenReads(fn: SassFunction, kernel: boolean): Partl
     for (const [index, register] of reads) {
       if (takesEffect(fn, index, register)) return index
       if (mayDiscard(fn, index)) continue
-      for (const result of effects[index]!.writes) {
+      for (const result of effectsOf(fn, index).writes) {
         if (steps++ > MOST_STEPS) return null
         for (const use of flow.usesOf(index, result))
           if (!reads.has(use) && isBoundToRead({ index: use, register: result }, index)) reads.set(use, result)
@@ -94,7 +95,7 @@ function publishes(instruction: Instruction): boolean {
 
 function takesEffect(fn: SassFunction, index: number, register: RegisterId): boolean {
   const instruction = fn.instructions[index]!
-  const { operands } = instruction
+  const { operands } = instruction.pattern
   if (publishes(instruction) || controlOf(instruction)) return true
   return (operandRoles(fn, index) ?? []).some(
     ({ registers, descriptor }, at) =>
@@ -105,5 +106,5 @@ function takesEffect(fn: SassFunction, index: number, register: RegisterId): boo
 /** Whether it can drop or mask an operand, which is how compilers dispose of a value that they computed in vain. */
 function mayDiscard(fn: SassFunction, index: number): boolean {
   const { operation } = opcodeOf(fn.instructions[index]!)
-  return operation === 'compares' ? allEffectsOf(fn)[index]!.reads.some(isPredicate) : operation !== undefined
+  return operation === 'compares' ? effectsOf(fn, index).reads.some(isPredicate) : operation !== undefined
 }

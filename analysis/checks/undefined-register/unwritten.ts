@@ -4,7 +4,8 @@ import { flowOf } from '../../flow/flow'
 import { reversePostorder, solveForward } from '../../flow/solver'
 import { CALLER_MAY_SET, STACK_POINTER } from '../../isa/abi'
 import { endsThread } from '../../isa/control'
-import { allEffectsOf, type Effects } from '../../isa/effects'
+import { type EffectTable, effectTableOf } from '../../isa/effect-table'
+import { effectsOf } from '../../isa/effects'
 import { opensWithBarrierReset } from '../../isa/idioms'
 import { ALL_REGISTERS, REGISTER_COUNT, type RegisterId, registerRun, RegisterSet } from '../../isa/registers'
 import { undecodedMayJump, undecodedWord } from '../../isa/undecoded'
@@ -27,17 +28,12 @@ export interface UnwrittenRead extends Read {
 /** The reads that no known write reaches, on any path and under any guard. */
 export function findUnwrittenReads(fn: SassFunction, kernel: boolean): UnwrittenRead[] {
   const { blocks, reachable, complete } = flowOf(fn).cfg
-  const effects = allEffectsOf(fn)
-  const surelyWrites = (index: number): readonly RegisterId[] => {
-    const { known, writes, mayWrite } = effects[index]!
-    return known && mayWrite.length > 0 ? mayWrite : writes
-  }
-  const couldWrite = (index: number): readonly RegisterId[] =>
-    effects[index]!.known
-      ? surelyWrites(index)
-      : fn.instructions[index]!.opcode === UNDECODED
-        ? effects[index]!.mayWrite
-        : withinReachOf(fn.instructions[index]!)
+  const effects = effectTableOf(fn)
+  const surelyWrites: VagueWrites = (index) => (effects.isKnown(index) ? effects.mayWrite[index]! : [])
+  const couldWrite: VagueWrites = (index) =>
+    effects.isKnown(index) || fn.instructions[index]!.opcode === UNDECODED
+      ? effects.mayWrite[index]!
+      : withinReachOf(fn.instructions[index]!)
 
   const fateOf = fateFinder(fn, kernel && complete)
   const withFate = (read: Read): UnwrittenRead[] => {
@@ -49,10 +45,9 @@ export function findUnwrittenReads(fn: SassFunction, kernel: boolean): Unwritten
   if (reads.length === 0 && complete) return []
   const keyOf = ({ index, register }: Read): number => index * REGISTER_COUNT + register
   const beyondUnknown = new Set(unreached(fn, kernel, couldWrite).map(keyOf))
-  const writtenAnywhere = setOnEntry(fn, kernel)
-  effects.forEach((_, index) => couldWrite(index).forEach((register) => writtenAnywhere.add(register)))
-
-  const knownWrites = new Set(undecodedWords(fn).length > 0 ? effects.flatMap((_, index) => surelyWrites(index)) : [])
+  const writtenAnywhere = writtenBy(effects, couldWrite)
+  writtenAnywhere.addAll(setOnEntry(fn, kernel))
+  const knownWrites = undecodedWords(fn).length > 0 ? writtenBy(effects, surelyWrites) : new RegisterSet()
 
   const found = reads.map((read): UnwrittenRead => {
     if (!beyondUnknown.has(keyOf(read))) return { ...read, doubt: 'unknown-instruction' }
@@ -63,7 +58,7 @@ export function findUnwrittenReads(fn: SassFunction, kernel: boolean): Unwritten
   // The missing edges lead to the blocks that seem unreachable. There, only a register that is never written is sure.
   for (const { first, last } of complete ? [] : blocks.filter(({ id }) => !reachable[id]))
     for (let index = first; index <= last; index++)
-      for (const register of effects[index]!.reads)
+      for (const register of effectsOf(fn, index).reads)
         if (!writtenAnywhere.has(register)) found.push(...withFate({ index, register }))
   return found
 }
@@ -74,47 +69,53 @@ function isInLocalFunction(fn: SassFunction, index: number): boolean {
   return [...routines.keys()].some((entry) => entry > 0 && entry <= blockOf[index]!)
 }
 
-type WritesOf = (index: number) => readonly RegisterId[]
+/** The registers that count as written by an unknown instruction, or by a call to code outside the function. */
+type VagueWrites = (index: number) => readonly RegisterId[]
 
-function unreached(fn: SassFunction, kernel: boolean, writesOf: WritesOf): Read[] {
+function addWrites(written: RegisterSet, effects: EffectTable, index: number, vagueWrites: VagueWrites): void {
+  written.addSome(effects.registers, effects.firstWrite[index]!, effects.firstRead[index + 1]!)
+  if (effects.mayWrite[index]!.length > 0 || !effects.isKnown(index)) written.addEach(vagueWrites(index))
+}
+
+/** What the instructions from `first` to `last` write. */
+function writtenBy(effects: EffectTable, vagueWrites: VagueWrites, first = 0, last = effects.length - 1): RegisterSet {
+  const written = new RegisterSet()
+  for (let index = first; index <= last; index++) addWrites(written, effects, index, vagueWrites)
+  return written
+}
+
+function unreached(fn: SassFunction, kernel: boolean, vagueWrites: VagueWrites): Read[] {
   const flow = flowOf(fn)
   const { blocks, reachable } = flow.cfg
-  const effects = allEffectsOf(fn)
-  const summaries = blocks.map(({ first, last }) => summarise(effects, first, last, writesOf))
+  const effects = effectTableOf(fn)
+  const writtenIn = blocks.map(({ first, last }) => writtenBy(effects, vagueWrites, first, last))
   const atStart = solveForward(
     flow.cfg,
     flow.values(),
     setOnEntry(fn, kernel),
-    ({ id }, written) => void written.addAll(summaries[id]!.written),
+    ({ id }, written) => void written.addAll(writtenIn[id]!),
   )
-  return summaries.flatMap(({ exposed }, id) =>
-    reachable[id] ? exposed.filter(({ register }) => !atStart[id]!.has(register)) : [],
-  )
-}
-
-/** What a block writes, and its reads that come before any write of its own. */
-function summarise(
-  effects: readonly Effects[],
-  first: number,
-  last: number,
-  writesOf: WritesOf,
-): { written: RegisterSet; exposed: Read[] } {
-  const written = new RegisterSet()
-  const exposed: Read[] = []
-  for (let index = first; index <= last; index++) {
-    for (const register of effects[index]!.reads) if (!written.has(register)) exposed.push({ index, register })
-    for (const register of writesOf(index)) written.add(register)
+  const { registers, firstRead, firstWrite } = effects
+  const reads: Read[] = []
+  for (const { id, first, last } of blocks) {
+    const written = atStart[id]!
+    for (let index = first; index <= last && reachable[id]; index++) {
+      for (let at = firstRead[index]!; at < firstWrite[index]!; at++)
+        if (!written.has(registers[at]!)) reads.push({ index, register: registers[at]! })
+      addWrites(written, effects, index, vagueWrites)
+    }
   }
-  return { written, exposed }
+  return reads
 }
 
 /** Any of these could be a branch, a call or a return, which the graph then lacks. */
 export function undecodedWords(fn: SassFunction): number[] {
   const { reachable, blockOf } = flowOf(fn).cfg
-  return fn.instructions.flatMap((instruction, index) => {
-    if (instruction.opcode !== UNDECODED || !reachable[blockOf[index]!]) return []
+  return effectTableOf(fn).unknown.filter((index) => {
+    const instruction = fn.instructions[index]!
+    if (instruction.opcode !== UNDECODED || !reachable[blockOf[index]!]) return false
     const word = undecodedWord(fn, instruction)
-    return !word || undecodedMayJump(word) ? index : []
+    return !word || undecodedMayJump(word)
   })
 }
 
@@ -133,13 +134,15 @@ export function isKernel(fn: SassFunction): boolean {
   if (fn.kind !== 'unknown') return fn.kind === 'kernel'
   const { blocks } = flowOf(fn).cfg
   const ends = reversePostorder(blocks.length, [0], (id) => stepsWithinRoutine(blocks[id]!)).map((id) => blocks[id]!)
-  const effects = allEffectsOf(fn)
-  const first = effects.find(({ reads, writes }) => reads.includes(STACK_POINTER) || writes.includes(STACK_POINTER))
+  const effects = effectTableOf(fn)
+  const first = fn.instructions.findIndex(
+    (_, at) => effects.reads(at, STACK_POINTER) || effects.writes(at, STACK_POINTER),
+  )
   if (ends.some(({ transfer }) => transfer?.kind === 'return')) return false
-  return first ? !first.reads.includes(STACK_POINTER) : ends.some(({ last }) => endsThread(fn.instructions[last]!))
+  return first >= 0 ? !effects.reads(first, STACK_POINTER) : ends.some(({ last }) => endsThread(fn.instructions[last]!))
 }
 
 export function setOnEntry(fn: SassFunction, kernel: boolean): RegisterSet {
-  const setByLaunch = opensWithBarrierReset(fn.instructions) ? allEffectsOf(fn)[0]!.reads : []
+  const setByLaunch = opensWithBarrierReset(fn.instructions) ? effectsOf(fn, 0).reads : []
   return new RegisterSet(kernel ? setByLaunch : CALLER_MAY_SET)
 }

@@ -1,7 +1,7 @@
 import { hex } from '../../../parsers/bytes/hex'
 import { instructionAt } from '../../../parsers/sass/instruction'
 import { type Instruction, UNDECODED } from '../../../parsers/sass/model'
-import { neverExecutes } from '../../isa/effects'
+import { neverExecutes } from '../../isa/conditions'
 import { isPadding } from '../../isa/idioms'
 import { memoryUsesOf } from '../../isa/memory-uses'
 import { convergenceOf, memoryEffectOf } from '../../isa/opcodes'

@@ -1,4 +1,4 @@
-import type { Instruction } from '../../../parsers/sass/model'
+import type { Pattern } from '../../../parsers/sass/model'
 import {
   arrivingAfterCopies,
   copyingBulk,
@@ -26,10 +26,10 @@ const ON_MBARRIER: Opcode['demands'] = {
 }
 
 /** One for each dimension, or a column and four rows. */
-function coordinates(instruction: Instruction): { count: number; isPlain: boolean } {
-  if (instruction.modifiers.some((modifier) => modifier === 'GATHER4' || modifier === 'SCATTER4'))
+function coordinates(pattern: Pattern): { count: number; isPlain: boolean } {
+  if (pattern.modifiers.some((modifier) => modifier === 'GATHER4' || modifier === 'SCATTER4'))
     return { count: 5, isPlain: false }
-  return { count: numberInModifier(instruction, /^(\d)D$/) ?? 1, isPlain: true }
+  return { count: numberInModifier(pattern, /^(\d)D$/) ?? 1, isPlain: true }
 }
 
 /** The first operand is a block of uniform registers: `leading` addresses, then the coordinates. */

@@ -1,4 +1,4 @@
-import type { Instruction } from '../../../parsers/sass/model'
+import type { Instruction, Pattern } from '../../../parsers/sass/model'
 import { OLDEST_ARCHITECTURE } from '../abi'
 import { type ControlKind, type Convergence, type Family, forForm, type MemoryEffect, type Opcode } from '../opcode'
 import type { Signature } from '../signature'
@@ -29,16 +29,16 @@ export function opcodeOf({ opcode }: Pick<Instruction, 'opcode'>): Opcode {
 }
 
 /** Null if the table does not know the instruction. */
-export function signatureOf(instruction: Instruction, arch: number | null): Signature | null {
-  return arch !== null && arch < OLDEST_ARCHITECTURE ? null : forForm(opcodeOf(instruction).signature, instruction)
+export function signatureOf(pattern: Pattern, arch: number | null): Signature | null {
+  return arch !== null && arch < OLDEST_ARCHITECTURE ? null : forForm(opcodeOf(pattern).signature, pattern)
 }
 
-export function memoryEffectOf(instruction: Instruction): MemoryEffect | undefined {
-  return forForm(opcodeOf(instruction).memory, instruction)
+export function memoryEffectOf(pattern: Pattern): MemoryEffect | undefined {
+  return forForm(opcodeOf(pattern).memory, pattern)
 }
 
-export function controlOf(instruction: Instruction): ControlKind | null {
-  return forForm(opcodeOf(instruction).control, instruction) ?? null
+export function controlOf(pattern: Pattern): ControlKind | null {
+  return forForm(opcodeOf(pattern).control, pattern) ?? null
 }
 
 export function convergenceOf(instruction: Instruction): Convergence {

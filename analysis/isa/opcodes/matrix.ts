@@ -1,4 +1,4 @@
-import type { Instruction } from '../../../parsers/sass/model'
+import type { Pattern } from '../../../parsers/sass/model'
 import { multiplyingInGroup, multiplyingInWarp } from '../behaviours/matrix'
 import { BAD_OPERAND, type Family, type Opcode, plain } from '../opcode'
 import { NO_RESULT, numberInModifier, pairWith, type Signature } from '../signature'
@@ -9,15 +9,15 @@ const WARP_REGISTER_BITS = 32 * 32
 const WARP_SHAPE = /^(16|8)x?8x?(\d+)$/
 
 /** D, A, B and C hold an m×n, an m×k, a k×n and an m×n matrix, spread over the warp. n is always 8. */
-function warpMultiply(instruction: Instruction, inputBits: number, accumulatorBits: number): Signature | null {
-  const shape = instruction.modifiers.map((modifier) => WARP_SHAPE.exec(modifier)).find((match) => match !== null)
+function warpMultiply(pattern: Pattern, inputBits: number, accumulatorBits: number): Signature | null {
+  const shape = pattern.modifiers.map((modifier) => WARP_SHAPE.exec(modifier)).find((match) => match !== null)
   if (!shape) return null
   const [m, n, k] = [Number(shape[1]), 8, Number(shape[2])]
-  const density = instruction.modifiers.includes('SP') ? 0.5 : 1
+  const density = pattern.modifiers.includes('SP') ? 0.5 : 1
   const registers = (bits: number): number => Math.ceil(bits / WARP_REGISTER_BITS)
   const accumulator = registers(m * n * accumulatorBits)
   // Where there are both, the sparsity pattern and A's scale factors share one operand.
-  const metadata = density < 1 && instruction.modifiers.includes('SF') ? 2 : 1
+  const metadata = density < 1 && pattern.modifiers.includes('SF') ? 2 : 1
   return {
     results: 'r',
     resultWidths: [accumulator],
@@ -26,7 +26,7 @@ function warpMultiply(instruction: Instruction, inputBits: number, accumulatorBi
 }
 
 /** The accumulator's type is the first one named. */
-function accumulatorBits({ modifiers }: Instruction): number {
+function accumulatorBits({ modifiers }: Pattern): number {
   return modifiers.find((modifier) => modifier === 'F16' || modifier === 'F32') === 'F16' ? 16 : 32
 }
 
@@ -34,11 +34,11 @@ function accumulatorBits({ modifiers }: Instruction): number {
 const VOLTA_STEP: Signature = { results: 'r', resultWidths: [2], sourceWidths: [2, 2, 2] }
 
 /** Four warps share a 64×n accumulator. A is in four registers, or is described by the first half of `gdesc`. */
-function warpgroupMultiply(instruction: Instruction): Signature | null {
-  const n = numberInModifier(instruction, /^64x(\d+)x\d+$/)
+function warpgroupMultiply(pattern: Pattern): Signature | null {
+  const n = numberInModifier(pattern, /^64x(\d+)x\d+$/)
   if (n === null) return null
-  const accumulator = (n * accumulatorBits(instruction)) / 64
-  const aIsInRegisters = instruction.operands[1]?.kind === 'register'
+  const accumulator = (n * accumulatorBits(pattern)) / 64
+  const aIsInRegisters = pattern.operands[1]?.kind === 'register'
   return {
     results: 'r',
     resultWidths: [accumulator],
@@ -49,13 +49,13 @@ function warpgroupMultiply(instruction: Instruction): Signature | null {
 }
 
 /** `16dp256bit.x4` moves 16 rows of 256 bits, four times. With no shape it is 32 rows of 32 bits. */
-function tensorMemoryWidth(instruction: Instruction): number {
-  const bits = numberInModifier(instruction, /^16dp(\d+)bit/) ?? 32
-  return Math.ceil(bits / 64) * (numberInModifier(instruction, /^x(\d+)$/) ?? 1)
+function tensorMemoryWidth(pattern: Pattern): number {
+  const bits = numberInModifier(pattern, /^16dp(\d+)bit/) ?? 32
+  return Math.ceil(bits / 64) * (numberInModifier(pattern, /^x(\d+)$/) ?? 1)
 }
 
 /** The sixth operand is a pair of scale-factor addresses, a mask of columns, or a mask of lanes for each block. */
-function tensorCoreMultiply({ operands, modifiers }: Instruction): Signature {
+function tensorCoreMultiply({ operands, modifiers }: Pattern): Signature {
   const laneMask = modifiers.includes('2CTA') ? 8 : 4
   const sixth = operands[5]?.kind === 'handle' || modifiers.includes('WS') ? 2 : laneMask
   return { results: '', sourceWidths: [1, 1, 1, 1, 1, sixth], handleWidths: { gdesc: 2 } }
@@ -82,27 +82,27 @@ const onTensorMemory = (about: string, signature: Opcode['signature'], needsWarp
 })
 
 /** With `.STAT`, a minimum or maximum comes before the data. */
-const tensorMemoryLoad = ({ modifiers }: Instruction): Signature =>
+const tensorMemoryLoad = ({ modifiers }: Pattern): Signature =>
   modifiers.includes('STAT')
     ? { results: 'rr', resultWidths: [1, tensorMemoryWidth] }
     : { results: 'r', resultWidths: [tensorMemoryWidth] }
 
 export const MATRIX: Family = {
   HMMA: byWarp(
-    (instruction) =>
-      instruction.modifiers.includes('884')
+    (pattern) =>
+      pattern.modifiers.includes('884')
         ? VOLTA_STEP
-        : warpMultiply(instruction, instruction.modifiers.includes('TF32') ? 32 : 16, accumulatorBits(instruction)),
+        : warpMultiply(pattern, pattern.modifiers.includes('TF32') ? 32 : 16, accumulatorBits(pattern)),
     multiplyingInWarp,
   ),
   IMMA: byWarp(
     (each) => warpMultiply(each, each.modifiers.some((type) => /^[SU]4$/.test(type)) ? 4 : 8, 32),
     multiplyingInWarp,
   ),
-  BMMA: byWarp((instruction) => warpMultiply(instruction, 1, 32)),
-  DMMA: byWarp((instruction) => warpMultiply(instruction, 64, 64)),
-  QMMA: byWarp((instruction) => warpMultiply(instruction, 8, accumulatorBits(instruction)), multiplyingInWarp),
-  OMMA: byWarp((instruction) => warpMultiply(instruction, 4, 32)),
+  BMMA: byWarp((pattern) => warpMultiply(pattern, 1, 32)),
+  DMMA: byWarp((pattern) => warpMultiply(pattern, 64, 64)),
+  QMMA: byWarp((pattern) => warpMultiply(pattern, 8, accumulatorBits(pattern)), multiplyingInWarp),
+  OMMA: byWarp((pattern) => warpMultiply(pattern, 4, 32)),
   MOVM: {
     about: 'Transposes or repacks a matrix tile that is spread over the lanes.',
     signature: { results: 'r', resultWidths: [pairWith('U4TO8')] },

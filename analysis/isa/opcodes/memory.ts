@@ -1,4 +1,4 @@
-import type { Instruction } from '../../../parsers/sass/model'
+import type { Pattern } from '../../../parsers/sass/model'
 import { storingToPeer } from '../behaviours/asynchronous'
 import { copying, loading, movingMatrices, storing, testingSpace, updating } from '../behaviours/memory'
 import { BAD_OPERAND, type Family, type Opcode, plain } from '../opcode'
@@ -16,26 +16,25 @@ const GLOBAL_STORE: Signature = { ...STORE, global: true, hiddenDescriptorBit: 6
 const ATOMIC: Signature = { results: 'pr', resultWidths: [accessWidth], sourceWidths: [1, accessWidth, accessWidth] }
 
 /** A 256-bit access names two runs of up to four words, which a mask picks. */
-const lowHalf = (instruction: Instruction): number => countBits(wordMask(instruction) & 0x0f)
-const highHalf = (instruction: Instruction): number => countBits(wordMask(instruction) & 0xf0)
-const LOAD_256: Signature = { results: 'prr', resultWidths: [highHalf, lowHalf], global: true }
-const STORE_256: Signature = { results: '', sourceWidths: [1, lowHalf, highHalf], global: true }
+const lowHalf = (pattern: Pattern): number => countBits(wordMask(pattern) & 0x0f)
+const highHalf = (pattern: Pattern): number => countBits(wordMask(pattern) & 0xf0)
+const LOAD_256: Signature = { results: 'prr', resultWidths: [highHalf, lowHalf], global: true, hasMask: true }
+const STORE_256: Signature = { results: '', sourceWidths: [1, lowHalf, highHalf], global: true, hasMask: true }
 
-function wordMask({ operands }: Instruction): number {
+function wordMask({ operands }: Pattern): number {
   const mask = operands.find((operand) => operand.kind === 'integer')
   return mask ? Number(mask.value & 0xffn) : 0xff
 }
 
-const matrices = (instruction: Instruction): number => numberInModifier(instruction, /^([24])$/) ?? 1
+const matrices = (pattern: Pattern): number => numberInModifier(pattern, /^([24])$/) ?? 1
 
 /** A matrix takes one register, or two if it is 16×16. */
-const matrixWidth = (instruction: Instruction): number =>
-  matrices(instruction) * (instruction.modifiers.includes('MT1616') ? 2 : 1)
+const matrixWidth = (pattern: Pattern): number => matrices(pattern) * (pattern.modifiers.includes('MT1616') ? 2 : 1)
 
 /** Eight lanes for each matrix give the address of one 16-byte row each. */
 const byRows = (direction: Direction): Pick<Opcode, 'memory' | 'behaviour' | 'demands'> => ({
   behaviour: movingMatrices,
-  memory: (instruction) => ({ perLane: [['shared', direction]], size: 16, lanes: 8 * matrices(instruction) }),
+  memory: (pattern) => ({ perLane: [['shared', direction]], size: 16, lanes: 8 * matrices(pattern) }),
   demands: {
     kinds: BAD_OPERAND,
     text: 'moves matrices by rows. Each lane gives the shared address of one 16-byte row, aligned to 16 bytes, and the whole warp must execute it together.',
@@ -43,8 +42,8 @@ const byRows = (direction: Direction): Pick<Opcode, 'memory' | 'behaviour' | 'de
 })
 
 const isWide = (space: AddressSpace): boolean => space === 'global' || space === 'generic'
-const wideOr = (narrow: Signature, wide: Signature) => (instruction: Instruction) =>
-  instruction.modifiers.includes('256') ? wide : narrow
+const wideOr = (narrow: Signature, wide: Signature) => (pattern: Pattern) =>
+  pattern.modifiers.includes('256') ? wide : narrow
 
 const WHERE: Record<AddressSpace, string> = {
   global: 'global memory',

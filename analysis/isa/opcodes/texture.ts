@@ -1,4 +1,4 @@
-import type { Instruction } from '../../../parsers/sass/model'
+import type { Pattern } from '../../../parsers/sass/model'
 import type { Family } from '../opcode'
 import { accessWidth, type Signature } from '../signature'
 import { countBits } from '../values/words'
@@ -14,7 +14,7 @@ function geometryOf(words: readonly string[]): { dimensions: number; coordinates
 }
 
 /** A gather names its channel first, which can be `B` too. */
-function hasHandleInRegister({ opcode, modifiers }: Instruction): boolean {
+function hasHandleInRegister({ opcode, modifiers }: Pattern): boolean {
   return modifiers.filter((modifier) => modifier !== 'SCR').includes('B', opcode === 'TLD4' ? 1 : 0)
 }
 
@@ -22,8 +22,8 @@ function hasHandleInRegister({ opcode, modifiers }: Instruction): boolean {
  * The second result takes the first two channels, and the first result the rest.
  * The sources are two runs of registers, and from sm_90 a uniform handle.
  */
-function withResults(instruction: Instruction, runs: readonly number[]): Signature {
-  const { operands, modifiers, opcode } = instruction
+function withResults(pattern: Pattern, runs: readonly number[]): Signature {
+  const { operands, modifiers, opcode } = pattern
   const last = operands.at(-1)
   const channels = last?.kind === 'integer' ? countBits(Number(last.value & 0xfn)) : 4
   const registers = modifiers.includes('F16') ? Math.ceil(channels / 2) : channels
@@ -32,6 +32,7 @@ function withResults(instruction: Instruction, runs: readonly number[]): Signatu
   const handle = operands.findIndex((operand) => operand.kind === 'register' && operand.file === 'UR')
   return {
     results: 'prr',
+    hasMask: true,
     resultWidths: [registers - lower, lower],
     sourceWidths: sources.map((operand, at) => (operand === operands[handle] ? 2 : (runs[at] ?? 1))),
     // The second half of the handle is the sampler.
@@ -39,32 +40,32 @@ function withResults(instruction: Instruction, runs: readonly number[]): Signatu
   }
 }
 
-function sample(instruction: Instruction): Signature | null {
-  const { opcode, modifiers, operands } = instruction
+function sample(pattern: Pattern): Signature | null {
+  const { opcode, modifiers, operands } = pattern
   const geometry = geometryOf(operands.flatMap((operand) => (operand.kind === 'word' ? [operand.text] : [])))
   if (!geometry) return null
   const { dimensions, coordinates } = geometry
-  const handle = hasHandleInRegister(instruction) ? 1 : 0
+  const handle = hasHandleInRegister(pattern) ? 1 : 0
   const count = (...names: string[]): number => modifiers.filter((modifier) => names.includes(modifier)).length
   if (opcode === 'TXD') {
     // A layer and an offset share a register.
     const located = Math.max(coordinates, dimensions + count('AOFFI'))
-    return withResults(instruction, [handle + located, 2 * dimensions])
+    return withResults(pattern, [handle + located, 2 * dimensions])
   }
   const options = handle + count('LL', 'LB', 'AOFFI', 'DC', 'MS')
   // The scalar form deals up to four values evenly over the two runs.
   const total = coordinates + options
-  return withResults(instruction, count('SCR') ? [Math.ceil(total / 2), total >> 1] : [coordinates, options])
+  return withResults(pattern, count('SCR') ? [Math.ceil(total / 2), total >> 1] : [coordinates, options])
 }
 
-function surface(results: string): (instruction: Instruction) => Signature | null {
-  return (instruction) => {
-    const { modifiers } = instruction
+function surface(results: string): (pattern: Pattern) => Signature | null {
+  return (pattern) => {
+    const { modifiers } = pattern
     const geometry = geometryOf(modifiers)
     if (!geometry) return null
     const channels = modifiers.find((modifier) => /^(R|RG|RGB|RGBA)$/.test(modifier))?.length ?? 4
-    const data = modifiers[0] === 'P' ? channels : accessWidth(instruction)
-    const stored = instruction.opcode === 'SULD' ? [] : [data]
+    const data = modifiers[0] === 'P' ? channels : accessWidth(pattern)
+    const stored = pattern.opcode === 'SULD' ? [] : [data]
     return { results, resultWidths: [data], sourceWidths: [geometry.coordinates, ...stored] }
   }
 }
@@ -73,7 +74,7 @@ export const TEXTURE: Family = {
   'TEX TLD TLD4 TXD': { about: 'Reads from a texture.', signature: sample, memory: {} },
   TXQ: {
     about: "Reads a texture's size or format.",
-    signature: (instruction) => withResults(instruction, [hasHandleInRegister(instruction) ? 2 : 1]),
+    signature: (pattern) => withResults(pattern, [hasHandleInRegister(pattern) ? 2 : 1]),
   },
   SULD: { about: 'Loads from a surface.', signature: surface('pr'), memory: {} },
   'SUST SURED': { about: 'Stores to, or updates, a surface.', signature: surface(''), memory: { changes: ['global'] } },

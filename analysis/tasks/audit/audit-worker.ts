@@ -1,7 +1,8 @@
 import { unlessDamaged } from '../../../parsers/errors'
-import { UNDECODED } from '../../../parsers/sass/model'
+import { type SassFunction, UNDECODED } from '../../../parsers/sass/model'
 import { findWrittenHints } from '../../checks/cache-policy/ptx-pairing'
 import { checkFunction } from '../../checks/run-checks'
+import { effectTableOf } from '../../isa/effect-table'
 import type { FunctionId } from '../../model/claims'
 import type { Audit, FunctionPlace } from '../../model/findings'
 import type { CodeFunction } from '../../workspace/code/catalog'
@@ -90,18 +91,16 @@ export function auditWorker(open: () => Promise<Workspace>, digest: Digest): Aud
       const warnings = loaded.flatMap(({ warnings, textFrom }) => (textFrom === name ? [] : warnings))
       const audits = functions.map((fn) => {
         // What the analyses keep for a function goes with it. A listing's stays open, so they get a copy.
-        const { sass, textFrom } = loaded.shift()!
-        const isGarbled =
-          textFrom !== null &&
-          'cubin' in fn.origin &&
-          2 * sass.instructions.filter(({ opcode }) => opcode === UNDECODED).length > sass.instructions.length
+        const { sass: kept, textFrom } = loaded.shift()!
+        const sass = { ...kept }
+        const isGarbled = textFrom !== null && 'cubin' in fn.origin && isMostlyUndecoded(sass)
         if (isGarbled)
           missing.add(
             `most words of some sm_${fn.arch} code are no known instructions. The file may be damaged, or need a newer nvdisasm`,
           )
         return textFrom === null || isGarbled
           ? null
-          : checkFunction({ ...sass }, { place: workspace.placeOf(fn), ptx: ptxFor(workspace, fn) })
+          : checkFunction(sass, { place: workspace.placeOf(fn), ptx: ptxFor(workspace, fn) })
       })
       return { audits, missing: [...missing], warnings }
     },
@@ -111,6 +110,10 @@ export function auditWorker(open: () => Promise<Workspace>, digest: Digest): Aud
       return Array.from(functionsOf(workspace, ids), (fn) => workspace.placeOf(fn))
     },
   }
+}
+
+function isMostlyUndecoded(sass: SassFunction): boolean {
+  return 2 * effectTableOf(sass).where(({ opcode }) => opcode === UNDECODED).length > sass.instructions.length
 }
 
 /** Opens each module once for a run of its functions, and does not keep it. */

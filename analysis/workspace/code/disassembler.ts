@@ -46,15 +46,16 @@ export function builtInDisassembler(
         })
 
       const decoded = pieces.map((piece) => decoder.decode(piece))
-      const unknown = decoded.flatMap((instructions, piece) =>
-        instructions.filter(({ opcode }) => opcode === UNDECODED).map(({ offset }) => ({ piece, offset })),
-      )
+      const unknown: { piece: number; offset: number }[] = []
+      decoded.forEach((instructions, piece) => {
+        for (const { opcode, offset } of instructions) if (opcode === UNDECODED) unknown.push({ piece, offset })
+      })
       if (unknown.length === 0) return decoded
       try {
         const words = unknown.map(({ piece, offset }) => pieces[piece]!.subarray(offset, offset + INSTRUCTION_SIZE))
         const found = await fallback.disassemble(arch, words, signal)
         unknown.forEach(({ piece, offset }, index) => {
-          const instruction = { ...found[index]![0]!, offset }
+          const instruction = found[index]![0]!.copy({ offset })
           resolveNumericTarget(instruction, BigInt(-offset))
           decoded[piece]![offset / INSTRUCTION_SIZE] = instruction
         })

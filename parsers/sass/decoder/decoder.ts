@@ -1,156 +1,104 @@
-import { remember } from '../../lazy'
-import { codeAddressOperand, resolveNumericTarget, undecodedInstruction } from '../instruction'
-import { INSTRUCTION_SIZE, type Instruction, type Operand, type RegisterOperand } from '../model'
-import { parseOperand } from '../operand'
-import { partMask, partText } from './part'
-import { type Form, opcodeKey, type Part, type TableIndex, withPlainStall } from './table'
-import { type Cacheable, type Quad, toBigInt, toQuad, WordCache } from './word-cache'
-
-interface LoadedPart extends Cacheable {
-  part: Part
-  isOperand: boolean
-}
-
-interface LoadedForm extends Cacheable {
-  mask: Quad
-  match: Quad
-  guard: LoadedPart
-  mnemonic: LoadedPart
-  operands: LoadedPart[]
-  checks: LoadedPart[]
-}
-
-/** A part's text, and what it means. */
-interface Reading {
-  text: string
-  operand: Operand | null
-  opcode: string
-  modifiers: readonly string[]
-}
-
-/** A word's instruction as if it stood at offset 0, which is how tables spell a code address. */
-interface Statement extends Instruction {
-  namesCode: boolean
-}
-
-const NO_MODIFIERS: readonly string[] = []
-const NEWLINE = 10
-const UTF8 = new TextDecoder()
+import { codeAddressOperand, namesTarget, undecodedInstruction, withCodeAddress } from '../instruction'
+import { Instruction, INSTRUCTION_SIZE, type OperandTable, type Spelling } from '../model'
+import type { Word } from './bit-reader'
+import { FormTable, Reading } from './form-table'
+import { operandIn } from './part-reader'
+import { withPlainStall } from './table'
 
 /** Decodes one architecture's 128-bit words by a table that `scripts/decoder` learned. It is exact, or says nothing. */
 export class Decoder {
-  private readonly lineStarts = [0]
-  private readonly index: TableIndex
-  private readonly forms = new Map<number, LoadedForm[]>()
-  private readonly parts = new Map<number, LoadedPart>()
-  private formsLoaded = 0
-  private readonly readings = new WordCache(readPart)
-  private readonly statements = new WordCache((form: LoadedForm, word) => this.readStatement(form, word))
+  private readonly forms: FormTable
 
-  constructor(private readonly table: Uint8Array) {
-    for (let at = table.indexOf(NEWLINE); at >= 0; at = table.indexOf(NEWLINE, at + 1)) this.lineStarts.push(at + 1)
-    this.index = this.line(0) as TableIndex
+  constructor(table: Uint8Array) {
+    this.forms = new FormTable(table)
   }
 
-  /** Takes code that starts at offset 0. The words that the table does not account for come back as `UNDECODED`. */
+  /**
+   * Takes code that starts at offset 0, and must not change afterwards. The words that the table does not account for
+   * come back as `UNDECODED`.
+   */
   decode(code: Uint8Array): Instruction[] {
-    const view = new DataView(code.buffer, code.byteOffset, code.length)
-    const word: Quad = new Int32Array(4)
+    const table = new DecodedCode(this.forms, code)
     const instructions: Instruction[] = []
-    for (let offset = 0; offset + INSTRUCTION_SIZE <= code.length; offset += INSTRUCTION_SIZE) {
-      word[0] = view.getInt32(offset, true)
-      word[1] = view.getInt32(offset + 4, true)
-      word[2] = view.getInt32(offset + 8, true)
-      word[3] = withPlainStall(view.getInt32(offset + 12, true))
-      const statement = this.statementOf(word)
-      instructions.push(statement ? placed(statement, offset) : undecodedInstruction(offset))
-    }
+    for (let row = 0; row < table.length; row++) instructions.push(table.decodeRow(row))
     return instructions
   }
-
-  private statementOf(word: Quad): Statement | null {
-    const key = opcodeKey(word[0]!, word[2]!)
-    for (const form of this.forms.get(key) ?? this.loadForms(key)) {
-      const statement = matches(word, form) ? this.statements.get(form, word) : null
-      if (statement) return statement
-    }
-    return null
-  }
-
-  private readStatement(form: LoadedForm, word: Quad): Statement | null {
-    const { readings } = this
-    for (const check of form.checks) if (!readings.get(check, word)) return null
-    const guarded = readings.get(form.guard, word)
-    const mnemonic = readings.get(form.mnemonic, word)
-    if (!guarded || !mnemonic) return null
-    // V8 copies the pieces into one string only when that is read.
-    let text = guarded.text + mnemonic.text
-    const operands: Operand[] = []
-    for (const part of form.operands) {
-      const reading = readings.get(part, word)
-      if (!reading?.operand) return null
-      text += reading.text
-      operands.push(reading.operand)
-    }
-    const { opcode, modifiers } = mnemonic
-    const guard = guarded.operand as RegisterOperand | null
-    const statement = { offset: 0, text, guard, opcode, modifiers, operands, targets: null, namesCode: false }
-    statement.namesCode = codeAddressOperand(statement) !== null
-    return statement
-  }
-
-  private loadForms(key: number): LoadedForm[] {
-    const line = this.index.opcodes[key]
-    const forms = line === undefined ? [] : (this.line(line) as Form<number>[]).map((form) => this.loadForm(form))
-    this.forms.set(key, forms)
-    return forms
-  }
-
-  private loadForm(form: Form<number>): LoadedForm {
-    const parts = form.parts.map((line, slot) => this.loadPart(line, slot !== 1))
-    const checks = form.checks.map((line) => this.loadPart(line, false))
-    const depends: Quad = new Int32Array(4)
-    for (const part of [...parts, ...checks]) part.depends.forEach((bits, index) => (depends[index]! |= bits))
-    return {
-      id: ++this.formsLoaded,
-      depends,
-      mask: toQuad(BigInt(`0x${form.mask}`)),
-      match: toQuad(BigInt(`0x${form.match}`)),
-      guard: parts[0]!,
-      mnemonic: parts[1]!,
-      operands: parts.slice(2),
-      checks,
-    }
-  }
-
-  private loadPart(line: number, isOperand: boolean): LoadedPart {
-    return remember(this.parts, line, () => {
-      const part = this.line(line) as Part
-      return { id: line, depends: toQuad(partMask(part)), part, isOperand }
-    })
-  }
-
-  private line(line: number): unknown {
-    return JSON.parse(UTF8.decode(this.table.subarray(this.lineStarts[line], this.lineStarts[line + 1])))
-  }
 }
 
-function readPart({ part, isOperand }: LoadedPart, word: Quad): Reading | null {
-  const text = partText(toBigInt(word), part)
-  if (text === null) return null
-  if (isOperand && text !== '')
-    return { text, operand: parseOperand(text.replace(/^[@,]/, '').trim()), opcode: '', modifiers: NO_MODIFIERS }
-  const [opcode = '', ...modifiers] = text.split('.')
-  return { text, operand: null, opcode, modifiers }
-}
+// Decoding is synchronous, so all code can share the word at hand and what was read from it.
+const word: Word = new Int32Array(4)
+const reading = new Reading()
 
-function placed({ text, guard, opcode, modifiers, operands, namesCode }: Statement, offset: number): Instruction {
-  const instruction: Instruction = { offset, text, guard, opcode, modifiers, operands, targets: null }
-  if (namesCode) resolveNumericTarget(instruction, BigInt(-offset))
-  return instruction
-}
+/** The registers that each word of some code names. Everything else is read from the word again when it is asked for. */
+class DecodedCode implements OperandTable {
+  readonly length: number
+  private readonly view: DataView
+  /** By row, where its registers start. */
+  private readonly starts: Int32Array
+  private registers: Int16Array
+  private registerCount = 0
 
-function matches(word: Quad, { mask, match }: LoadedForm): boolean {
-  for (let index = 0; index < 4; index++) if ((word[index]! & mask[index]!) !== match[index]) return false
-  return true
+  constructor(
+    private readonly forms: FormTable,
+    code: Uint8Array,
+  ) {
+    this.length = Math.floor(code.length / INSTRUCTION_SIZE)
+    this.view = new DataView(code.buffer, code.byteOffset, code.length)
+    this.starts = new Int32Array(this.length)
+    this.registers = new Int16Array(4 * this.length)
+  }
+
+  decodeRow(row: number): Instruction {
+    const offset = row * INSTRUCTION_SIZE
+    if (!this.readWord(row)) return undecodedInstruction(offset)
+    const { guard, mnemonic, operands, operandCount } = reading
+    let pattern = mnemonic!.pattern
+    this.starts[row] = this.registerCount
+    for (let nth = 0; nth < operandCount; nth++) {
+      const { blank, registers } = operands[nth]!
+      pattern = pattern.followedBy(blank)
+      if (this.registerCount + registers.length > this.registers.length) this.makeRoom()
+      for (let slot = 0; slot < registers.length; slot++)
+        this.registers[this.registerCount++] = registers[slot]!.read(word)
+    }
+    const instruction = new Instruction(offset, guard!.operand, pattern, this, row)
+    if (mnemonic!.mayNameCode && codeAddressOperand(pattern) && namesTarget(pattern)) {
+      const distance = operandIn(operands[operandCount - 1]!.text(word))
+      if (distance.kind === 'integer') instruction.targets = [Number(distance.value + BigInt(offset))]
+    }
+    return instruction
+  }
+
+  registerAt(row: number, slot: number): number {
+    return this.registers[this.starts[row]! + slot]!
+  }
+
+  spell(row: number): Spelling {
+    this.readWord(row)
+    const texts = reading.operands.slice(0, reading.operandCount).map((template) => template.text(word))
+    const { pattern, text } = reading.mnemonic!
+    const spelling = { text: reading.guard!.text + text + texts.join(''), operands: texts.map(operandIn) }
+    // Tables spell a code address as if the word stood at offset 0.
+    const { opcode, modifiers } = pattern
+    const distance = codeAddressOperand({ opcode, modifiers, operands: spelling.operands })
+    if (distance?.kind !== 'integer') return spelling
+    return withCodeAddress(spelling, distance.value + BigInt(row * INSTRUCTION_SIZE))
+  }
+
+  /** Fills in `word` and `reading`. False if the word is unknown. */
+  private readWord(row: number): boolean {
+    const { view } = this
+    const offset = row * INSTRUCTION_SIZE
+    word[0] = view.getInt32(offset, true)
+    word[1] = view.getInt32(offset + 4, true)
+    word[2] = view.getInt32(offset + 8, true)
+    word[3] = withPlainStall(view.getInt32(offset + 12, true))
+    return this.forms.read(word, reading)
+  }
+
+  private makeRoom(): void {
+    const larger = new Int16Array(2 * this.registers.length)
+    larger.set(this.registers)
+    this.registers = larger
+  }
 }

@@ -1,5 +1,6 @@
 import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
+import { effectTableOf } from '../../../analysis/isa/effect-table'
 import { effectsOf, operandRoles } from '../../../analysis/isa/effects'
 import { ALL_REGISTERS, REGISTER_COUNT, registerLabel } from '../../../analysis/isa/registers'
 import { readLifeRanges } from '../../../scripts/sass-sample/life-ranges'
@@ -89,8 +90,8 @@ describe('what an instruction writes and reads', () => {
   it("takes sm_80's unprinted descriptor from the machine code, or says that it cannot", () => {
     const code = Buffer.from('807904040400000000190c00001e3200', 'hex')
     expect(runs(effectsOf(assemble('LD.E R4, [R4.64]', { arch: 80, code }), 0).reads)).toBe('R4-5 UR4-5')
-    const bare = effectsOf(assemble('LD.E R4, [R4.64]', { arch: 80 }), 0)
-    expect([runs(bare.reads), bare.hidesDescriptor]).toEqual(['R4-5', true])
+    const bare = assemble('LD.E R4, [R4.64]', { arch: 80 })
+    expect([runs(effectsOf(bare, 0).reads), effectTableOf(bare).hidesDescriptors]).toEqual(['R4-5', true])
   })
 
   it.each([

@@ -3,8 +3,9 @@ import { join } from 'node:path'
 import { brotliDecompressSync } from 'node:zlib'
 import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
-import { allEffectsOf } from '../../../analysis/isa/effects'
-import { controlOf } from '../../../analysis/isa/opcodes'
+import { effectsOf } from '../../../analysis/isa/effects'
+import { controlOf, memoryEffectOf } from '../../../analysis/isa/opcodes'
+import { layOutRegisters } from '../../../analysis/isa/register-layout'
 import { undecodedMayJump, undecodedMayWrite } from '../../../analysis/isa/undecoded'
 import { builtInDisassembler } from '../../../analysis/workspace/code/disassembler'
 import { readInput } from '../../../analysis/workspace/inputs/read-input'
@@ -12,8 +13,10 @@ import { Cubin } from '../../../parsers/cubin/cubin'
 import { floatText } from '../../../parsers/sass/decoder/floats'
 import { parseInstruction, resolveNumericTarget } from '../../../parsers/sass/instruction'
 import { UNDECODED } from '../../../parsers/sass/model'
+import { registersIn } from '../../../parsers/sass/operand'
 import { toCode } from '../../../scripts/decoder/words'
 import { decodersIn } from '../../../src-main/engine/decoders'
+import { plainInstruction } from '../../../src-main/library/code'
 import { nvdisasmDisassembler } from '../../../src-main/nvdisasm/nvdisasm'
 import { faultline, faultlineJson, ROOT, temporaryFolder } from '../../helpers/cli'
 import { fixtureBytes, fixturePath, fixtureSource } from '../../helpers/fixtures'
@@ -29,32 +32,56 @@ const BRANCH_TO_ITSELF = 0x000fc000_0383ffff_fffffffc_00fc7947n
 const ODD_NOP = NOP | (1n << 70n)
 const textsOf = (instructions) => instructions.map(({ text }) => text)
 
+/** Random words, with what nvdisasm printed for each. */
+function sampleOf(arch) {
+  const lines = brotliDecompressSync(readFileSync(fixturePath(`decoder/sm_${arch}.txt.br`)))
+    .toString()
+    .split('\n')
+  const code = toCode(lines.map((line) => BigInt(`0x${line.slice(0, 32)}`)))
+  return { code, statements: lines.map((line) => line.slice(33)) }
+}
+
 describe('the decoder', () => {
   it.each(ARCHS)('agrees with what nvdisasm printed for random sm_%i words', (arch) => {
-    const lines = brotliDecompressSync(readFileSync(fixturePath(`decoder/sm_${arch}.txt.br`)))
-      .toString()
-      .split('\n')
-    const expected = lines.map((line, index) => {
-      const instruction = parseInstruction(line.slice(33), index * 16)
+    const { code, statements } = sampleOf(arch)
+    const expected = statements.map((statement, index) => {
+      const instruction = parseInstruction(statement, index * 16)
       resolveNumericTarget(instruction, 0n)
-      return instruction
+      return plainInstruction(instruction)
     })
     expect(new Set(expected.map(({ opcode }) => opcode)).size).toBeGreaterThan(80)
-    expect(decoderFor(arch).decode(toCode(lines.map((line) => BigInt(`0x${line.slice(0, 32)}`))))).toEqual(expected)
+    expect(decoderFor(arch).decode(code).map(plainInstruction)).toEqual(expected)
+  })
+
+  it.each(ARCHS)('gives each sm_%i word the pattern and the registers that its text has', (arch) => {
+    const { code, statements } = sampleOf(arch)
+    const wrong = decoderFor(arch)
+      .decode(code)
+      .filter((decoded, index) => {
+        const { pattern, operands } = parseInstruction(statements[index], 0)
+        const registers = operands.flatMap(registersIn)
+        return decoded.pattern !== pattern || registers.some(({ index }, slot) => decoded.registerAt(slot) !== index)
+      })
+    expect(textsOf(wrong)).toEqual([])
+  })
+
+  it.each(ARCHS)('leaves out of an sm_%i pattern no number that its opcode needs, but for a declared mask', (arch) => {
+    const factsOf = (each) => JSON.stringify([layOutRegisters(each, arch), controlOf(each), memoryEffectOf(each)])
+    const wrong = decoderFor(arch)
+      .decode(sampleOf(arch).code)
+      .filter((each) => !layOutRegisters(each.pattern, arch)?.hasMask && factsOf(each) !== factsOf(each.pattern))
+    expect(textsOf(wrong)).toEqual([])
   })
 
   it.each(ARCHS)('would bound the effects of each sm_%i word rightly, if it were unknown', (arch) => {
-    const lines = brotliDecompressSync(readFileSync(fixturePath(`decoder/sm_${arch}.txt.br`)))
-      .toString()
-      .split('\n')
-    const code = toCode(lines.map((line) => BigInt(`0x${line.slice(0, 32)}`)))
+    const { code } = sampleOf(arch)
     const instructions = decoderFor(arch).decode(code)
-    const effects = allEffectsOf({ arch, code, instructions })
+    const fn = { arch, code, instructions }
     const beyond = instructions.filter((instruction, index) => {
       const word = code.subarray(16 * index)
       const mayWrite = undecodedMayWrite(word)
       return (
-        effects[index].writes.some((id) => !mayWrite.includes(id)) ||
+        effectsOf(fn, index).writes.some((id) => !mayWrite.includes(id)) ||
         (controlOf(instruction) && !undecodedMayJump(word))
       )
     })

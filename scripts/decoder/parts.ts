@@ -1,15 +1,9 @@
-import { hex } from '../../bytes/hex'
-import { floatText } from './floats'
-import type { Bits, Field, Part, Selector } from './table'
+// How the generator reads a part, which it is still changing. The decoder's `PartReader` reads a finished one.
+import { caseCount, valueText, widthOf } from '../../parsers/sass/decoder/fields'
+import type { Bits, Field, Part, Selector } from '../../parsers/sass/decoder/table'
 
 const NUMBERS = Array.from({ length: 129 }, (_, number) => BigInt(number))
 const ONES = NUMBERS.map((length) => (1n << length) - 1n)
-
-export function widthOf(bits: Bits): number {
-  let width = 0
-  for (const run of bits) width += run[1]
-  return width
-}
 
 export function maskOf(bits: Bits): bigint {
   let mask = 0n
@@ -26,29 +20,8 @@ export function readBits(word: bigint, bits: Bits): bigint {
   return value
 }
 
-export function fieldText(word: bigint, { bits, style, signed, scale, bias }: Field): string {
-  const raw = readBits(word, bits)
-  const value = (signed ? BigInt.asIntN(widthOf(bits), raw) : raw) * BigInt(scale) + BigInt(bias)
-  switch (style) {
-    case 'hex':
-      return hex(value)
-    case 'R':
-      return value === 255n ? 'RZ' : `R${value}`
-    case 'UR':
-      return value === (widthOf(bits) > 6 ? 255n : 63n) ? 'URZ' : `UR${value}`
-    case 'P':
-    case 'UP':
-      return value === 7n ? `${style}T` : `${style}${value}`
-    case 'B':
-    case 'SB':
-      return `${style}${value}`
-    default:
-      return floatText(Number(raw), style)
-  }
-}
-
-export function caseCount({ special, bySign }: Selector): number {
-  return special.length + (bySign ? 2 : 1)
+export function fieldText(word: bigint, field: Field): string {
+  return valueText(readBits(word, field.bits), field)
 }
 
 export function caseOf(value: bigint, { bits, special, bySign }: Selector): number {
@@ -69,9 +42,4 @@ export function partText(word: bigint, part: Part): string | null {
   if (template === undefined) return null
   if (part.fields.length === 0) return template
   return template.replace(/\$(\d)/g, (_, index: string) => fieldText(word, part.fields[Number(index)]!))
-}
-
-/** All the bits that a part's text depends on. */
-export function partMask({ bits, selectors, fields }: Part): bigint {
-  return [...selectors, ...fields].reduce((mask, each) => mask | maskOf(each.bits), maskOf(bits))
 }

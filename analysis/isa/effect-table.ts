@@ -1,0 +1,226 @@
+import { remember } from '../../parsers/lazy'
+import { CONSTANT_REGISTER, type Instruction, type Pattern, type SassFunction } from '../../parsers/sass/model'
+import { ascending } from '../../parsers/sorted'
+import { CALL_MAY_READ, CALL_MAY_WRITE } from './abi'
+import { ALWAYS, conditionsOn, guardOf, neverExecutes, predicateOf } from './conditions'
+import { controlOf } from './opcodes'
+import { layOutRegisters, type RegisterLayout, type RegisterRun } from './register-layout'
+import { ALL_REGISTERS, isPredicate, REGISTER_COUNT, type RegisterId } from './registers'
+import { undecodedMayWrite, undecodedWord } from './undecoded'
+
+const NONE: readonly RegisterId[] = []
+const URZ_FIELD = 63
+
+const tables = new WeakMap<SassFunction, EffectTable>()
+const layoutsByArch = new Map<number | null, WeakMap<Pattern, RegisterLayout | null>>()
+
+export function effectTableOf(fn: SassFunction): EffectTable {
+  return remember(tables, fn, () => new EffectTable(fn))
+}
+
+/**
+ * What each instruction of a function does to registers, in a lane where its guard holds. Every column goes by the
+ * instruction's index. The flow graph, the checks and the executor all read this table, and it needs no operand's text.
+ */
+export class EffectTable {
+  readonly length: number
+  /** The `Conditions` under which each instruction runs. */
+  readonly guards: Int32Array
+  /** The `Conditions` that no longer hold after each instruction, because it may rewrite their predicates. */
+  readonly lost: Int32Array
+  /**
+   * For one instruction after another, the registers that it reads, its guard first, and then those that it writes.
+   * Its reads go from `firstRead[index]` to `firstWrite[index]`, and its writes from there to `firstRead[index + 1]`.
+   */
+  registers: Uint16Array
+  readonly firstRead: Int32Array
+  readonly firstWrite: Int32Array
+  /** The arguments of a call, and parts of an operand that the hardware does not need. */
+  readonly mayRead: (readonly RegisterId[])[]
+  /** What an unknown instruction, or code outside this function, may write. */
+  readonly mayWrite: (readonly RegisterId[])[]
+  /** The instructions that the table of opcodes lacks. Each reads its guard for sure, and may read anything. */
+  readonly unknown: number[] = []
+  /** The instructions whose `mayWrite` is not empty. */
+  readonly vague: number[] = []
+  /** True if an instruction reads a descriptor that only the machine code names, and the input lacks that. */
+  hidesDescriptors = false
+
+  /** The distinct patterns in the function, with the layout of each. */
+  private readonly patterns: Pattern[] = []
+  private readonly layouts: (RegisterLayout | null)[] = []
+  private readonly patternIds: Int32Array
+  private used = 0
+  private writers: (number[] | undefined)[] | null = null
+
+  constructor(private readonly fn: SassFunction) {
+    const length = (this.length = fn.instructions.length)
+    this.guards = new Int32Array(length)
+    this.lost = new Int32Array(length)
+    this.registers = new Uint16Array(4 * length)
+    this.firstRead = new Int32Array(length + 1)
+    this.firstWrite = new Int32Array(length)
+    this.mayRead = filled(length, NONE)
+    this.mayWrite = filled(length, NONE)
+    this.patternIds = new Int32Array(length)
+    this.numberPatterns()
+    for (let index = 0; index < length; index++) this.addInstruction(index)
+    for (const index of this.where((pattern) => controlOf(pattern) === 'call')) this.addCall(index)
+  }
+
+  isKnown(index: number): boolean {
+    return this.layouts[this.patternIds[index]!] !== null
+  }
+
+  reads(index: number, register: RegisterId): boolean {
+    return this.holds(this.firstRead[index]!, this.firstWrite[index]!, register)
+  }
+
+  writes(index: number, register: RegisterId): boolean {
+    return this.holds(this.firstWrite[index]!, this.firstRead[index + 1]!, register)
+  }
+
+  /** The instructions that write a register or may write it, ascending. */
+  writersOf(register: RegisterId): readonly number[] {
+    const sure = (this.writers ??= this.listWriters())[register] ?? []
+    const vague = this.vague.filter((index) => this.mayWrite[index]!.includes(register))
+    return vague.length === 0 ? sure : [...sure, ...vague].sort(ascending)
+  }
+
+  /** The instructions whose patterns pass a test, ascending. Each pattern is tested once. */
+  where(test: (pattern: Pattern) => boolean): number[] {
+    const { patternIds } = this
+    const passes = this.patterns.map(test)
+    const indices: number[] = []
+    if (!passes.includes(true)) return indices
+    for (let index = 0; index < patternIds.length; index++) if (passes[patternIds[index]!]) indices.push(index)
+    return indices
+  }
+
+  /** Null for an unknown instruction. */
+  layoutOf(index: number): RegisterLayout | null {
+    const layout = this.layouts[this.patternIds[index]!] as RegisterLayout | null
+    return layout?.hasMask ? layOutRegisters(this.fn.instructions[index]!, this.fn.arch) : layout
+  }
+
+  /** The id of a run's first register in an instruction, or -1 if the run has no registers there, as with RZ. */
+  startOf(instruction: Instruction, run: RegisterRun): RegisterId {
+    const index =
+      run.source === 'slot'
+        ? instruction.registerAt(run.at)
+        : run.source === 'fixed'
+          ? run.at
+          : this.hiddenDescriptor(instruction, run.at)
+    return index === CONSTANT_REGISTER ? -1 : run.fileStart + index
+  }
+
+  private hiddenDescriptor({ offset }: Instruction, bit: number): number {
+    const field = (this.fn.code?.[offset + bit / 8] ?? URZ_FIELD) & 0x3f
+    return field === URZ_FIELD ? CONSTANT_REGISTER : field
+  }
+
+  private listWriters(): (number[] | undefined)[] {
+    const { registers, firstRead, firstWrite, length } = this
+    const writers = filled<number[] | undefined>(REGISTER_COUNT, undefined)
+    for (let index = 0; index < length; index++)
+      for (let at = firstWrite[index]!; at < firstRead[index + 1]!; at++) (writers[registers[at]!] ??= []).push(index)
+    return writers
+  }
+
+  private numberPatterns(): void {
+    const { instructions, arch } = this.fn
+    const known = remember(layoutsByArch, arch, () => new WeakMap())
+    const ids = new Map<Pattern, number>()
+    for (let index = 0; index < instructions.length; index++) {
+      const { pattern } = instructions[index]!
+      let id = ids.get(pattern)
+      if (id === undefined) {
+        ids.set(pattern, (id = this.patterns.push(pattern) - 1))
+        this.layouts.push(remember(known, pattern, () => layOutRegisters(pattern, arch)))
+      }
+      this.patternIds[index] = id
+    }
+  }
+
+  private addInstruction(index: number): void {
+    const instruction = this.fn.instructions[index]!
+    const layout = this.layoutOf(index)
+    const guard = (this.guards[index] = guardOf(instruction))
+    const executes = !neverExecutes(instruction)
+    if (guard !== ALWAYS) this.append(this.used, predicateOf(guard))
+    if (layout && executes) this.addReads(index, instruction, layout.runs)
+    this.firstWrite[index] = this.used
+    if (layout && executes) this.addWrites(index, instruction, layout.runs)
+    this.firstRead[index + 1] = this.used
+
+    if (layout) return
+    this.unknown.push(index)
+    if (!executes) return
+    const word = undecodedWord(this.fn, instruction)
+    this.addVague(index, ALL_REGISTERS, word ? undecodedMayWrite(word) : ALL_REGISTERS)
+  }
+
+  private addReads(index: number, instruction: Instruction, runs: readonly RegisterRun[]): void {
+    const first = this.firstRead[index]!
+    for (let nth = 0; nth < runs.length; nth++) {
+      const run = runs[nth]!
+      if (run.use === 'write') continue
+      if (run.source === 'encoding' && this.fn.code?.[instruction.offset + run.at / 8] === undefined)
+        this.hidesDescriptors = true
+      const start = this.startOf(instruction, run)
+      if (start < 0) continue
+      for (let id = start; id < start + run.width && id < run.fileEnd; id++)
+        if (run.spare !== 0 && (run.spare >> (id - start)) & 1) this.mayRead[index] = [...this.mayRead[index]!, id]
+        else this.append(first, id)
+    }
+  }
+
+  private addWrites(index: number, instruction: Instruction, runs: readonly RegisterRun[]): void {
+    const first = this.firstWrite[index]!
+    for (let nth = 0; nth < runs.length; nth++) {
+      const run = runs[nth]!
+      const start = run.use === 'write' ? this.startOf(instruction, run) : -1
+      if (start < 0) continue
+      for (let id = start; id < start + run.width && id < run.fileEnd; id++) {
+        this.append(first, id)
+        if (isPredicate(id)) this.lost[index]! |= conditionsOn(id)
+      }
+    }
+  }
+
+  /** A call with no target in this function leads to code that is out of sight. */
+  private addCall(index: number): void {
+    const call = this.fn.instructions[index]!
+    if (call.targets === null && this.isKnown(index) && !neverExecutes(call))
+      this.addVague(index, CALL_MAY_READ, CALL_MAY_WRITE)
+  }
+
+  private addVague(index: number, mayRead: readonly RegisterId[], mayWrite: readonly RegisterId[]): void {
+    this.mayRead[index] = mayRead
+    this.mayWrite[index] = mayWrite
+    this.lost[index] = -1
+    this.vague.push(index)
+  }
+
+  /** Adds a register to the list that starts at `first`, unless that has it. */
+  private append(first: number, register: RegisterId): void {
+    if (this.holds(first, this.used, register)) return
+    if (this.used === this.registers.length) {
+      const larger = new Uint16Array(2 * this.used)
+      larger.set(this.registers)
+      this.registers = larger
+    }
+    this.registers[this.used++] = register
+  }
+
+  private holds(first: number, end: number, register: RegisterId): boolean {
+    const { registers } = this
+    for (let at = first; at < end; at++) if (registers[at] === register) return true
+    return false
+  }
+}
+
+function filled<T>(length: number, value: T): T[] {
+  // oxlint-disable-next-line unicorn/no-new-array -- `Array.from` takes many times as long
+  return new Array<T>(length).fill(value)
+}

@@ -1,0 +1,124 @@
+import { CONSTANT_REGISTER, type Operand } from '../model'
+import { parseOperand, registersIn } from '../operand'
+import { blankOf } from '../pattern'
+import { BitReader, type Word } from './bit-reader'
+import { caseCount, constantValue, sampleText, valueText, widthOf } from './fields'
+import type { Field, Part, Selector } from './table'
+
+/** Finds what a word has in one part. `prepare` is called once for each of the part's texts that a word picks. */
+export class PartReader<Entry> {
+  private readonly bits: BitReader
+  private readonly selectors: SelectorReader[] = []
+  /** By key. Null for a combination that the table does not know. */
+  private readonly entries = new Map<number, Entry | null>()
+
+  constructor(
+    private readonly part: Part,
+    private readonly prepare: (text: string, fields: readonly Field[]) => Entry | null,
+  ) {
+    this.bits = new BitReader(part.bits)
+    for (const selector of part.selectors) this.selectors.push(new SelectorReader(selector))
+  }
+
+  entryFor(word: Word): Entry | null {
+    const { selectors } = this
+    let key = this.bits.read(word)
+    for (let nth = 0; nth < selectors.length; nth++) key = key * selectors[nth]!.count + selectors[nth]!.caseOf(word)
+    const entry = this.entries.get(key)
+    return entry === undefined ? this.load(key) : entry
+  }
+
+  private load(key: number): Entry | null {
+    const text = this.part.texts[key]
+    const entry = text === undefined ? null : this.prepare(text, this.part.fields)
+    this.entries.set(key, entry)
+    return entry
+  }
+}
+
+class SelectorReader {
+  readonly count: number
+  private readonly bits: BitReader
+  private readonly special: number[]
+  /** The values from this one up make the last case, where the sign matters. */
+  private readonly firstNegative: number
+
+  constructor(selector: Selector) {
+    this.count = caseCount(selector)
+    this.bits = new BitReader(selector.bits)
+    this.special = selector.special.map((value) => parseInt(value, 16))
+    this.firstNegative = selector.bySign ? 2 ** (widthOf(selector.bits) - 1) : Infinity
+  }
+
+  caseOf(word: Word): number {
+    const { special } = this
+    const value = this.bits.read(word)
+    for (let nth = 0; nth < special.length; nth++) if (special[nth] === value) return nth
+    return special.length + (value >= this.firstNegative ? 1 : 0)
+  }
+}
+
+/** Reads the index of a register from a field. One that the text spells out has a field of no bits, with the index as its bias. */
+class RegisterReader {
+  private readonly bits: BitReader
+  private readonly scale: number
+  private readonly bias: number
+  private readonly constant: number
+
+  constructor(field: Field) {
+    this.bits = new BitReader(field.bits)
+    this.scale = field.scale
+    this.bias = field.bias
+    this.constant = constantValue(field) ?? CONSTANT_REGISTER
+  }
+
+  read(word: Word): number {
+    const index = this.bits.read(word) * this.scale + this.bias
+    return index === this.constant ? CONSTANT_REGISTER : index
+  }
+}
+
+/** One text of a guard or an operand, such as `, desc[$0][$1.64+$2]`, whose fields a word fills in. */
+export class OperandTemplate {
+  /** The operand as patterns have it. */
+  readonly blank: Operand
+  /** In the order of `registersIn`. */
+  readonly registers: RegisterReader[] = []
+  /** Literal text and the numbers of fields, in turn. */
+  private readonly pieces: string[]
+  private readonly fieldBits: BitReader[]
+
+  constructor(
+    template: string,
+    private readonly fields: readonly Field[],
+  ) {
+    this.pieces = template.split(/\$(\d)/)
+    this.fieldBits = fields.map(({ bits }) => new BitReader(bits))
+    // Two samples differ in just the registers that come from fields, and the second gives each field's number.
+    const zeroed = operandIn(this.filledIn((nth) => sampleText(fields[nth]!, 0)))
+    const numbered = registersIn(operandIn(this.filledIn((nth) => sampleText(fields[nth]!, nth + 1))))
+    this.blank = blankOf(zeroed)
+    registersIn(zeroed).forEach(({ index }, slot) => {
+      const spelledOut: Field = { bits: [], style: 'hex', signed: false, scale: 1, bias: index }
+      const mark = numbered[slot]!.index
+      this.registers.push(new RegisterReader(mark === index ? spelledOut : fields[mark - 1]!))
+    })
+  }
+
+  /** With the comma or the space that sets it off. */
+  text(word: Word): string {
+    return this.filledIn((nth) => valueText(this.fieldBits[nth]!.readWide(word), this.fields[nth]!))
+  }
+
+  private filledIn(fieldText: (nth: number) => string): string {
+    const { pieces } = this
+    let text = pieces[0]!
+    for (let at = 1; at < pieces.length; at += 2) text += fieldText(Number(pieces[at])) + pieces[at + 1]!
+    return text
+  }
+}
+
+/** Takes the text of a part, which may start with a comma or an `@`. */
+export function operandIn(text: string): Operand {
+  return parseOperand(text.replace(/^[@,]/, '').trim())
+}
