@@ -1,5 +1,5 @@
 import { finished } from 'node:stream/promises'
-import { constants, createGunzip } from 'node:zlib'
+import { createGunzip } from 'node:zlib'
 import { type ByteSource, startsWith } from '../../parsers/bytes/byte-source'
 import { isZstd } from '../../parsers/bytes/zstd-frames'
 import { InputError } from '../../parsers/errors'
@@ -21,10 +21,9 @@ const [XZ_UNSUPPORTED_CHECK, XZ_MEMLIMIT_ERROR, XZ_OPTIONS_ERROR, XZ_BUF_ERROR] 
 const xzResult = ({ message }: Error): number => Number(/error code (\d+)$/.exec(message)?.[1])
 
 /** The stream is fed by hand, since a piped stream that fails drops what it had unpacked before the damage. */
-export async function* unpackGzip(packed: Iterable<Uint8Array>, expectedSize = Infinity): Chunks {
+async function* unpackGzip(packed: Iterable<Uint8Array>): Chunks {
   const ready: Uint8Array[] = []
-  const chunkSize = Math.min(expectedSize + constants.Z_MIN_CHUNK, 1 << 20)
-  const stream = createGunzip({ chunkSize }).on('data', (chunk: Buffer) => ready.push(chunk))
+  const stream = createGunzip({ chunkSize: 1 << 20 }).on('data', (chunk: Buffer) => ready.push(chunk))
   let failure: Error | undefined
   const ended = finished(stream).catch((error: Error) => void (failure = error))
   try {

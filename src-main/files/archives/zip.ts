@@ -1,15 +1,13 @@
-import { Readable } from 'node:stream'
+import { pipeline, Readable } from 'node:stream'
+import { constants, crc32, createInflateRaw } from 'node:zlib'
 import yauzl from 'yauzl'
 import { type ByteSource, sliceSource } from '../../../parsers/bytes/byte-source'
 import { InputError } from '../../../parsers/errors'
 import { chunksOf } from '../chunks'
-import { unpackGzip } from '../compression'
 import type { Entry } from './entry'
 
 const [FILE_TYPE, SYMBOLIC_LINK] = [0o170000, 0o120000]
 const STORED = 0
-const LONGEST_STORED_BLOCK = 0xffff
-const GZIP_HEADER = Uint8Array.of(0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff)
 
 class SourceReader extends yauzl.RandomAccessReader {
   constructor(private readonly source: ByteSource) {
@@ -54,23 +52,16 @@ function refusalOf(entry: yauzl.Entry): InputError | null {
   return new InputError('unsupported', `it is ${why}, which is not read; unpack it, and give the result`)
 }
 
-/** An entry's data as a gzip file, which has the same compression and the same checksum. */
-function* asGzip(data: ByteSource, { compressionMethod, crc32, uncompressedSize }: yauzl.Entry): Generator<Uint8Array> {
-  yield GZIP_HEADER
-  if (compressionMethod !== STORED) yield* chunksOf(data)
-  else
-    for (let at = 0, isLast = false; !isLast; at += LONGEST_STORED_BLOCK) {
-      const size = Math.min(LONGEST_STORED_BLOCK, data.size - at)
-      isLast = at + size === data.size
-      yield Buffer.concat([Uint8Array.of(Number(isLast), size, size >> 8, ~size, ~size >> 8), data.read(at, size)])
-    }
-  const trailer = Buffer.alloc(8)
-  trailer.writeUInt32LE(crc32)
-  trailer.writeUInt32LE(uncompressedSize % 2 ** 32, 4)
-  yield trailer
+function unpacked(data: ByteSource, { compressionMethod, uncompressedSize }: yauzl.Entry): AsyncIterable<Uint8Array> {
+  const packed = Readable.from(chunksOf(data))
+  if (compressionMethod === STORED) return packed
+  // Large chunks unpack a library faster, and would waste memory on each of many small files.
+  const chunkSize = Math.min(uncompressedSize + constants.Z_MIN_CHUNK, 1 << 20)
+  // An error reaches whoever reads the result, so the callback has nothing to do.
+  return pipeline(packed, createInflateRaw({ chunkSize }), () => {})
 }
 
-/** A changed bit in a cubin would pass for a miscompile. Before version 20.15, Node checks a CRC only in a gzip file. */
+/** The checksum is checked, because a changed bit in a cubin would pass for a miscompile. */
 async function* checkedContents(
   source: ByteSource,
   zip: yauzl.ZipFile,
@@ -78,15 +69,17 @@ async function* checkedContents(
 ): AsyncGenerator<Uint8Array> {
   const damaged = (): InputError => new InputError('damaged', 'its data in the zip is damaged; copy the zip again')
   let left = entry.uncompressedSize
+  let checksum = 0
   try {
     const { fileDataStart } = await zip.readLocalFileHeaderPromise(entry, { minimal: true })
     const data = sliceSource(source, fileDataStart, entry.compressedSize)
-    for await (const chunk of unpackGzip(asGzip(data, entry), left)) {
+    for await (const chunk of unpacked(data, entry)) {
       if ((left -= chunk.length) < 0) break
+      checksum = crc32(chunk, checksum)
       yield chunk
     }
   } catch {
     throw damaged()
   }
-  if (left !== 0) throw damaged()
+  if (left !== 0 || checksum !== entry.crc32) throw damaged()
 }
