@@ -45,6 +45,9 @@ export const withFunctions = (names: OtherNames, more: readonly string[] = []): 
 const LEFT_OUT = 'left out'
 /** Where an instruction names a symbol: `` `(name) ``, `32@lo(name)` and `<name+16>`. */
 const SYMBOL_IN_INSTRUCTION = /(?<=[(<]).*(?=[)>])/
+/** Python gives these names itself: `<module>`, `<lambda>`, `__call__`. */
+const PYTHONS_OWN = /^(?:<\w+>|__\w+__)$/
+const PLAIN_WORD = /^[a-z]+$/
 
 /** All shared text passes through a redactor, and each finished file through its `check`. */
 export class Redactor {
@@ -64,14 +67,17 @@ export class Redactor {
     { paths = [], functions = [] }: OtherNames = {},
   ) {
     const strings = stringsByKind(subject)
-    const allText = [...strings('path', 'function', 'prose'), ...paths, ...functions]
-    const names = { earlier: include.hiddenFunctions ?? [], reported: strings('function'), others: functions }
+    const allText = [...strings('path', 'function', 'hostFunction', 'prose'), ...paths, ...functions]
+    const onHost = strings('hostFunction').filter((name) => !PYTHONS_OWN.test(name))
+    const plain = onHost.filter((name) => PLAIN_WORD.test(name))
+    const others = [...functions, ...onHost.filter((name) => !PLAIN_WORD.test(name))]
+    const names = { earlier: include.hiddenFunctions ?? [], reported: strings('function'), others }
     const notes = ('notes' in subject && subject.notes) || []
     const words = splitWords(include.hiddenWords)
     const keepsRelative = include.keepsRelativePaths === true
     this.functions = [...new Set(Object.values(names).flat())]
     this.folders = include.names ? null : folderSecrets([...strings('path'), ...paths], home, keepsRelative)
-    this.kernels = include.hidesKernels ? kernelSecrets(names, allText) : null
+    this.kernels = include.hidesKernels ? kernelSecrets({ ...names, plain }, allText) : null
     this.secrets = present([
       !include.source &&
         sourceSecrets(
@@ -153,6 +159,7 @@ export class Redactor {
       case 'path':
         return this.path(text)
       case 'function':
+      case 'hostFunction':
         return this.functionName(text)
       case 'prose':
         // A struct's value is one long number, which a hidden word such as "face" must not break.

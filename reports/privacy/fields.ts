@@ -3,11 +3,13 @@
  * - `vocabulary`: one of Faultline's own words, a hash or an id. It goes in as it is.
  * - `instruction`: disassembly, in which only the names of symbols can be private.
  * - `path` and `function`: a name, which is learnt here and then left out of all other text too.
+ * - `hostFunction`: a name in the host's stack. It is often a plain word, such as `forward`, which sentences must keep.
  * - `prose`: any other text that may go in, once the private names are out of it.
  * - `source`: a line of the user's source.
  * - `unlisted`: it is in none of the lists below, so it stays out. A new field leaks nothing until it is listed.
  */
-export type FieldKind = 'vocabulary' | 'instruction' | 'path' | 'function' | 'prose' | 'source' | 'unlisted'
+export type FieldKind =
+  'vocabulary' | 'instruction' | 'path' | 'function' | 'hostFunction' | 'prose' | 'source' | 'unlisted'
 
 /** A field is listed by its name or, if that name means several things, as `holder.name`. */
 const FIELDS = {
@@ -17,8 +19,9 @@ const FIELDS = {
   instruction: 'bad.text excerpt.text good.text instruction instructions.text lines.text slice.text',
   path: 'application binary file input inputs.name logs.name madeFrom',
   function: 'function functionName functions.name kernel kernel.name listed.name localFunctions.name mangled',
+  hostFunction: 'hostFrames.function',
   prose: `advice arguments arguments.text awaited because bound claims.text command cuda driver error exception exceptionType
-    expected fields.text formula got gpu groups.source headline hostFrames.function hostSignal incomplete label level logs.text message module
+    expected fields.text formula got gpu groups.source headline hostSignal incomplete label level logs.text message module
     name note notes.text on otherLines otherLines.text program ptxas reason relocations remedy seen signatureText tensor time
     title type unread value waitingOn warnings what why`,
 }
@@ -34,8 +37,9 @@ const NUMBER = /^-?0x[\da-f]{1,16}$/
 export function kindOfField(holder: string, field: string, siblings: object): FieldKind {
   // Whatever has a file and a line is a frame, and its text is that line of the file.
   if (field === 'text' && 'file' in siblings) return 'source'
-  // Hiding kernels leaves the host's functions, whose names are often plain words such as `forward`.
-  if (field === 'function' && 'isOwn' in siblings) return 'prose'
+  // A frame from a record is the host's. Sentences name the user's own frame by its function if it has no file.
+  if (field === 'function' && 'isOwn' in siblings)
+    return siblings.isOwn && 'file' in siblings && siblings.file === null ? 'function' : 'hostFunction'
   return KINDS.get(`${holder}.${field}`) ?? KINDS.get(field) ?? 'unlisted'
 }
 

@@ -7,6 +7,8 @@ const IDENTIFIER = /(?<![\p{L}\p{N}_])[\p{L}_][\p{L}\p{M}\p{N}_]*/gu
  * Matches a mangled name. PTX names a function's parameters after it, so a `_param_N` ending is no part of the match.
  */
 const MANGLED = /(?<![A-Za-z\d])_Z[A-Z\d][\p{L}\p{M}\p{N}_]*?(?=_param_\d+\b|(?![\p{L}\p{M}\p{N}_]))/gu
+/** Matches the function in a frame that Python printed. A log can hold more stacks than its report names. */
+const IN_PYTHON_STACK = new RegExp(String.raw`(?<=", line \d+,? in )${IDENTIFIER.source}`, 'gu')
 const OF_THE_LANGUAGE =
   /^(?:void|bool|true|false|const|volatile|(?:un)?signed|u?(?:char|short|int|long|float|double)\d*(?:_t)?|operator|lambda|anonymous|namespace|auto|decltype)$/
 /** Matches a word that is too long or too odd to occur in a sentence by chance. */
@@ -41,8 +43,10 @@ export interface KernelNames {
   earlier: readonly string[]
   /** The function names that appear in the report. */
   reported: readonly string[]
-  /** The function names that appear only in the code, such as those of inlined functions. */
+  /** The function names that appear only in the code or the host's stack, such as those of inlined functions. */
   others: readonly string[]
+  /** Names that are plain words. They are hidden only where they stand as a name, and sentences keep them. */
+  plain: readonly string[]
 }
 
 export interface Kernels extends Secrets {
@@ -51,7 +55,7 @@ export interface Kernels extends Secrets {
 }
 
 /** Gives each word of a function's name a number. `texts` are searched for the numbers that are taken already. */
-export function kernelSecrets({ earlier, reported, others }: KernelNames, texts: readonly string[]): Kernels {
+export function kernelSecrets({ earlier, reported, others, plain }: KernelNames, texts: readonly string[]): Kernels {
   const demangled = (names: readonly string[]): string[] => names.map(unmangled)
   const inWords = (names: readonly string[]): string[] =>
     demangled(names).flatMap((name) => [...ownWord(name), ...wordsOf(withoutParameters(name))])
@@ -61,10 +65,11 @@ export function kernelSecrets({ earlier, reported, others }: KernelNames, texts:
   let last = taken.reduce((most, each) => Math.max(most, Number(each)), numbers.size)
   const standIn = (word: string): string => STAND_IN.kernel + remember(numbers, word, () => ++last)
   const words = new Set(inWords([...earlier, ...reported, ...others]))
-  words.forEach(standIn)
-
   const spoken = demangled([...earlier, ...reported])
   const anywhere = [...spoken.flatMap(ownWord), ...[...words].filter((word) => DISTINCTIVE.test(word))]
+  for (const word of inWords(plain)) words.add(word)
+  words.forEach(standIn)
+
   const known = new RegExp(String.raw`(?<![A-Za-z])${anyOf(anywhere)}(?![A-Za-z\d])`, 'gu')
   // A plain word, such as the namespace `at`, is hidden only where it is part of a name.
   const compound = [...spoken, ...spoken.map(briefName), ...demangled(others)].filter((name) => /[:<(]/.test(name))
@@ -87,6 +92,7 @@ export function kernelSecrets({ earlier, reported, others }: KernelNames, texts:
   const remove = (text: string): string =>
     text
       .replace(MANGLED, (mangled) => remember(symbols, mangled, newSymbol))
+      .replace(IN_PYTHON_STACK, (word) => (ANY_STAND_IN.test(word) ? word : standIn(word)))
       .replace(inName, withoutWords)
       .replace(known, (word) => standIn(word.normalize('NFC')))
   return { what: "a kernel's name", known, remove, nameOf: (name) => withoutWords(remove(name)) }

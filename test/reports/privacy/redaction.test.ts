@@ -54,6 +54,38 @@ describe('names', () => {
   })
 })
 
+describe("the host's functions", () => {
+  const HIDING = { ...NOTHING, hidesKernels: true }
+  const frame = (name, file = 'train.py') => ({ function: name, file, line: file && 7, isOwn: true })
+
+  it('are hidden with the kernels, and sentences keep their plain words', () => {
+    const hostFrames = [frame('sparseRouter'), frame('backward'), frame('route', null), frame('<module>')]
+    const subject = { kernel: 'gemm', hostFrames, message: 'in the backward pass of route, from sparseRouter' }
+    expect(redacted(subject)).toEqual(subject)
+    const hidden = redacted(subject, HIDING)
+    expect(hidden.hostFrames.map((each) => each.function)).toEqual(['KERNEL3', 'KERNEL4', 'KERNEL2', '<module>'])
+    expect(hidden.message).toBe('in the backward pass of KERNEL2, from KERNEL3')
+  })
+
+  it("are hidden in a log's stacks, in every export and in a case", async () => {
+    const log = join(temporaryFolder(), 'job.log')
+    const lines = [
+      'Traceback (most recent call last):',
+      '  File "/job/train.py", line 30, in router',
+      '  File "/job/train.py", line 12, in sparseMixer',
+      'RuntimeError: CUDA error: an illegal memory access was encountered',
+    ]
+    writeFileSync(log, `${lines.join('\n')}\n`)
+    const opened = await engineOn([log])
+    expect(await opened.exported('json')).toMatch(/sparseMixer[^]*router/)
+    const path = join(temporaryFolder(), 'bug.faultline')
+    await opened.saveCase(path, HIDING)
+    expect(allTextOf(path)).not.toMatch(/router|sparseMixer/)
+    for (const format of ['markdown', 'html', 'json', 'sarif'])
+      expect(await opened.exported(format, HIDING), format).not.toMatch(/router|sparseMixer/)
+  })
+})
+
 describe('the last check', () => {
   it('refuses a file with a private string that got past redaction, and not one whose format spells it', () => {
     const redactor = new Redactor({ ...NOTHING, hiddenWords: ['aurora', 'message'] }, MAX, {})
