@@ -7,14 +7,11 @@ import { describeScratchError } from '../files/system-error'
 import type { EngineSettings, WorkerSettings } from './settings'
 
 /**
- * A cancelled worker gets this long to kill the programs that it started. If it is still computing then, it is stopped
- * by force.
+ * The time that a cancelled worker has to kill the programs that it started, before it is stopped by force. During the
+ * build it also writes its bytecode then, which must not be cut short on a busy machine.
  */
-const GRACE_MS = 100
-/**
- * The heap stays below 2 GiB, from where V8 lets it grow to four times what is in use, and not two.
- * `--max-old-space-size` overrides this.
- */
+const GRACE_MS = process.env.FAULTLINE_WRITE_CODE_CACHE ? 60_000 : 100
+/** From 2 GiB on, V8 lets a heap grow to four times what is in use, and not two. `--max-old-space-size` overrides it. */
 const HEAP_MB = 2000
 /** The packaged desktop app ignores NODE_OPTIONS. */
 const LARGER_HEAP = process.versions.electron
