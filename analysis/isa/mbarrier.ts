@@ -9,26 +9,23 @@ export interface MbarrierState {
   pendingBytes: number
 }
 
-/** The first bit and the width of each count. */
-const FIELDS = { expectedArrivals: [1, 20], pendingBytes: [21, 21], pendingArrivals: [43, 20] } as const
+// Bits 1 to 20 hold the expected arrivals, bits 21 to 41 the pending bytes, bits 43 to 62 the pending arrivals, and bit 63 the phase.
 
-export function readMbarrier(bits: bigint): MbarrierState {
-  const count = ([from, width]: readonly [number, number]): number =>
-    0 - Number(BigInt.asIntN(width, bits >> BigInt(from)))
+export function readMbarrier(low: number, high: number): MbarrierState {
   return {
-    phase: Number(bits >> 63n),
-    expectedArrivals: count(FIELDS.expectedArrivals),
-    pendingArrivals: count(FIELDS.pendingArrivals),
-    pendingBytes: count(FIELDS.pendingBytes),
+    phase: high >>> 31,
+    expectedArrivals: 0 - ((low << 11) >> 12),
+    pendingArrivals: 0 - ((high << 1) >> 12),
+    pendingBytes: 0 - (((high << 22) >> 11) | (low >>> 21)),
   }
 }
 
-export function writeMbarrier(state: MbarrierState): bigint {
-  return Object.entries(FIELDS).reduce(
-    (bits, [name, [from, width]]) =>
-      bits | (BigInt.asUintN(width, BigInt(-state[name as keyof typeof FIELDS])) << BigInt(from)),
-    BigInt(state.phase) << 63n,
-  )
+/** Gives the lower word of an mbarrier's state if `nth` is 0, and the upper word if it is 1. */
+export function wordOfMbarrier(state: MbarrierState, nth: number): number {
+  const bytes = -state.pendingBytes & 0x1fffff
+  return nth === 0
+    ? ((-state.expectedArrivals & 0xfffff) << 1) | (bytes << 21)
+    : (bytes >>> 11) | ((-state.pendingArrivals & 0xfffff) << 11) | (state.phase << 31)
 }
 
 /** A test of an mbarrier has the parity that it waits for in the top bit of its last operand. */

@@ -11,7 +11,10 @@ import type { EngineSettings, WorkerSettings } from './settings'
  * build it also writes its bytecode then, which must not be cut short on a busy machine.
  */
 const GRACE_MS = process.env.FAULTLINE_WRITE_CODE_CACHE ? 60_000 : 100
-/** From 2 GiB on, V8 lets a heap grow to four times what is in use, and not two. `--max-old-space-size` overrides it. */
+/**
+ * The heap stays below 2 GiB, from where V8 lets it grow to four times what is in use, and not two.
+ * `--max-old-space-size` overrides this.
+ */
 const HEAP_MB = 2000
 /** The packaged desktop app ignores NODE_OPTIONS. */
 const LARGER_HEAP = process.versions.electron

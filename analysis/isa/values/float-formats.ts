@@ -8,7 +8,7 @@ export interface Format {
   /** The smallest number that is normal, and the largest that is finite. */
   readonly leastNormal: number
   readonly largest: number
-  read(word: number): number
+  readonly read: (word: number) => number
   /** The number must be one that the format holds. Every NaN becomes the same one. */
   write(value: number): number
 }
@@ -47,18 +47,19 @@ const isNegative = (value: number): boolean => wordOfDouble(value, 1) < 0
 function smallFormat(exponentBits: number, fractionBits: number, hasInfinity = true): Format {
   const [sign, unit] = [1 << (exponentBits + fractionBits), 1 << fractionBits]
   const leastNormal = 2 ** (2 - (1 << (exponentBits - 1)))
+  const rebias = wordOfDouble(leastNormal, 1) - (1 << 20)
   const end = hasInfinity ? sign - unit : sign - 1
   function read(word: number): number {
     const size = word & (sign - 1)
-    const [exponent, fraction] = [size >> fractionBits, (size & (unit - 1)) / unit]
-    const finite = leastNormal * (exponent === 0 ? fraction : (1 + fraction) * 2 ** (exponent - 1))
+    // Shifted into place, a normal number's exponent and fraction are those of a double with another bias.
+    const finite = size < unit ? (leastNormal * size) / unit : doubleOf(0, (size << (20 - fractionBits)) + rebias)
     return (size < end ? finite : size === end && hasInfinity ? Infinity : NaN) * (word & sign ? -1 : 1)
   }
   function write(value: number): number {
     if (Number.isNaN(value)) return sign - 1
     const size = Math.abs(value)
-    const binade = Math.max(binadeOf(size), leastNormal)
-    const bits = size === Infinity ? end : (Math.round(Math.log2(binade / leastNormal)) + size / binade) * unit
+    const normal = size === Infinity ? end : (wordOfDouble(size, 1) - rebias) >> (20 - fractionBits)
+    const bits = size < leastNormal ? (size / leastNormal) * unit : normal
     return bits | (isNegative(value) ? sign : 0)
   }
   return { bits: 1 + exponentBits + fractionBits, fractionBits, leastNormal, largest: read(end - 1), read, write }
@@ -95,7 +96,9 @@ const roundsOutwards = (rounding: Rounding, isBelowZero: boolean): boolean => ro
 
 /** Rounds `value + error` to a format. `error` is what a double could not hold, and only its sign counts. */
 export function rounded(value: number, error: number, format: Format, rounding: Rounding): number {
-  if (format.bits === 32 && rounding === 'RN' && error === 0) return Math.fround(value)
+  // The error only matters to a value that lies halfway between two floats, which has no bits set in the double's lowest 28.
+  if (format.bits === 32 && rounding === 'RN' && (error === 0 || wordOfDouble(value, 0) << 4 !== 0))
+    return Math.fround(value)
   if (!Number.isFinite(value) || value === 0) return value
   const sign = Math.sign(value)
   const [size, excess] = [value * sign, Math.sign(error) * sign]

@@ -22,7 +22,7 @@ export function signedReader(operand: Operand, format: Format | null, flushes: b
     ? doubleOf
     : flushes
       ? (word) => flushed(format.read(word), format)
-      : (word) => format.read(word)
+      : format.read
   if ((operand.kind !== 'register' && operand.kind !== 'constant') || !(operand.absolute || operand.negated))
     return read
   const { absolute, negated } = operand

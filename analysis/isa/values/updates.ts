@@ -1,4 +1,4 @@
-import { readMbarrier, writeMbarrier } from '../mbarrier'
+import { readMbarrier, wordOfMbarrier } from '../mbarrier'
 import { doubleOf, extremeOf, flushed, FORMATS, fused, wordOfDouble } from './float-formats'
 import { joinerOf } from './lanes'
 import type { Update } from './value'
@@ -11,44 +11,56 @@ export const INTEGER_UPDATES = ['ADD', 'MIN', 'MAX', 'AND', 'OR', 'XOR', 'INC', 
 export function integerUpdate(name: (typeof INTEGER_UPDATES)[number], signed: boolean): Update {
   switch (name) {
     case 'EXCH':
-      return (cell, operands) => cell.set(operands)
+      return wordwise((_, given) => given)
     case 'CAS':
       return (cell, operands) => {
-        if (cell.every((word, nth) => word === operands[nth])) cell.set(operands.slice(cell.length))
+        for (let nth = 0; nth < cell.length; nth++) if (cell[nth] !== operands[nth]) return
+        for (let nth = 0; nth < cell.length; nth++) cell[nth] = operands[cell.length + nth]!
       }
     case 'INC':
-      return (cell, [limit]) => (cell[0] = cell[0]! >>> 0 >= limit! >>> 0 ? 0 : cell[0]! + 1)
+      return wordwise((old, limit) => (old >>> 0 >= limit >>> 0 ? 0 : (old + 1) | 0))
     case 'DEC':
-      return (cell, [limit]) => (cell[0] = cell[0] === 0 || cell[0]! >>> 0 > limit! >>> 0 ? limit! : cell[0]! - 1)
+      return wordwise((old, limit) => (old === 0 || old >>> 0 > limit >>> 0 ? limit : (old - 1) | 0))
     default: {
-      const join = joinerOf(name, signed)
-      return (cell, operands) => {
-        if (cell.length === 1 || !['ADD', 'MIN', 'MAX'].includes(name))
-          return cell.set(cell.map((word, nth) => join(word, operands[nth]!)))
-        const [old, given] = [wideOf(cell, signed), wideOf(operands, signed)]
-        setWide(cell, name === 'ADD' ? old + given : old < given === (name === 'MIN') ? old : given)
-      }
+      const narrow = wordwise(joinerOf(name, signed))
+      if (name !== 'ADD' && name !== 'MIN' && name !== 'MAX') return narrow
+      const wide = name === 'ADD' ? addWide : wideExtreme(name === 'MIN', signed)
+      return (cell, operands) => (cell.length === 1 ? narrow : wide)(cell, operands)
     }
   }
 }
 
-const wideOf = (words: ArrayLike<number>, signed: boolean): bigint =>
-  (BigInt(signed ? words[1]! : words[1]! >>> 0) << 32n) | BigInt(words[0]! >>> 0)
+/** Joins each word of a cell with the operand at the same place. */
+const wordwise =
+  (join: (old: number, given: number) => number): Update =>
+  (cell, operands) => {
+    for (let nth = 0; nth < cell.length; nth++) cell[nth] = join(cell[nth]!, operands[nth]!)
+  }
 
-function setWide(cell: Int32Array, value: bigint): void {
-  cell.set([value, value >> 32n].map((word) => Number(BigInt.asIntN(32, word))))
+const addWide: Update = (cell, operands) => {
+  const low = (cell[0]! >>> 0) + (operands[0]! >>> 0)
+  cell[0] = low | 0
+  cell[1] = (cell[1]! + operands[1]! + Number(low >= 2 ** 32)) | 0
 }
 
-/** Works on each number of the cell by itself. */
+const wideExtreme =
+  (isLeast: boolean, signed: boolean): Update =>
+  (cell, operands) => {
+    const upper = signed ? cell[1]! - operands[1]! : (cell[1]! >>> 0) - (operands[1]! >>> 0)
+    const isLess = (upper || (cell[0]! >>> 0) - (operands[0]! >>> 0)) < 0
+    if (isLess !== isLeast) for (let nth = 0; nth < 2; nth++) cell[nth] = operands[nth]!
+  }
+
+/** Makes an update that works on each number of the cell by itself. */
 export function floatUpdate(
   name: 'ADD' | 'MIN' | 'MAX',
   type: 'F16' | 'BF16' | 'F32' | 'F64',
   flushes: boolean,
 ): Update {
   if (type === 'F64')
-    return (cell, [low, high]) => {
-      const total = doubleOf(cell[0]!, cell[1]!) + doubleOf(low!, high!)
-      cell.set([wordOfDouble(total, 0), wordOfDouble(total, 1)])
+    return (cell, operands) => {
+      const total = doubleOf(cell[0]!, cell[1]!) + doubleOf(operands[0]!, operands[1]!)
+      for (let nth = 0; nth < 2; nth++) cell[nth] = wordOfDouble(total, nth)
     }
   const format = FORMATS[type]
   const kept = (value: number): number => (flushes ? flushed(value, format) : value)
@@ -56,20 +68,21 @@ export function floatUpdate(
     const [a, b] = [kept(format.read(old)), kept(format.read(given))]
     return format.write(kept(name === 'ADD' ? fused(a, 1, b, format, 'RN') : extremeOf(a, b, name === 'MIN', false)))
   }
-  const joinWords = (old: number, given: number): number =>
-    type === 'F32' ? join(old, given) : join(old, given) | (join(old >> 16, given >> 16) << 16)
-  return (cell, operands) => cell.set(cell.map((word, nth) => joinWords(word, operands[nth]!)))
+  return wordwise(type === 'F32' ? join : (old, given) => join(old, given) | (join(old >> 16, given >> 16) << 16))
 }
 
-/** Its operands are the arrivals, the bytes that are newly expected, negative for those that have come, and the arrivals that drop out. */
-export const MBARRIER_UPDATE: Update = (cell, [arrivals = 0, bytes = 0, dropped = 0]) => {
-  const state = readMbarrier(wideOf(cell, false))
-  state.expectedArrivals -= dropped
-  state.pendingArrivals -= arrivals
-  state.pendingBytes += bytes
-  const isOver = state.pendingArrivals === 0 && state.pendingBytes === 0
-  setWide(
-    cell,
-    writeMbarrier(isOver ? { ...state, phase: state.phase ^ 1, pendingArrivals: state.expectedArrivals } : state),
-  )
+/**
+ * Updates an mbarrier. The operands are the arrivals, the bytes that are newly expected (negative for bytes that have come),
+ * and the arrivals that drop out of later phases.
+ */
+export const MBARRIER_UPDATE: Update = (cell, operands) => {
+  const state = readMbarrier(cell[0]!, cell[1]!)
+  state.pendingArrivals -= operands[0]!
+  state.pendingBytes += operands[1] ?? 0
+  state.expectedArrivals -= operands[2] ?? 0
+  if (state.pendingArrivals === 0 && state.pendingBytes === 0) {
+    state.phase ^= 1
+    state.pendingArrivals = state.expectedArrivals
+  }
+  for (let nth = 0; nth < 2; nth++) cell[nth] = wordOfMbarrier(state, nth)
 }

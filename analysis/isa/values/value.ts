@@ -36,7 +36,7 @@ export interface Access {
 }
 
 /** Changes the words of a cell in place. */
-export type Update = (cell: Int32Array, operands: readonly number[]) => void
+export type Update = (cell: number[], operands: readonly number[]) => void
 
 export type Value = { readonly inputs: readonly Value[] } & (
   | { readonly kind: 'number'; readonly value: number }
@@ -103,7 +103,7 @@ export function apply(what: Operation | Compute, ...inputs: Value[]): Value {
     isApproximate,
     mayDiffer,
   }: Operation = typeof what === 'function' ? { compute: what } : what
-  // All get the same fields, which keeps the executor's inner loop quick.
+  // All operations get the same fields, so that V8 sees one shape in the executor's inner loop.
   const operation = { compute, linearIn, isSettled, isFloat, isApproximate, mayDiffer }
   if (isApproximate || mayDiffer || !inputs.every(({ kind }) => kind === 'number'))
     return { kind: 'operation', inputs, operation }

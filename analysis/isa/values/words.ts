@@ -43,10 +43,11 @@ export function multiplyAdd(a: Value, b: Value, addend: Value): Value {
   return numberIn(b) === 1 ? sum(a, addend) : apply(MULTIPLY_ADD, a, b, addend)
 }
 
-/** The upper word of `a × b + low`, in pieces that a double holds exactly. */
+/** The upper word of `a × b + low`, all taken as unsigned. */
 function upperWord(a: number, b: number, low: number): number {
-  const factor = b >>> 0
-  return Math.floor(((a >>> 16) * factor + Math.floor(((a & 0xffff) * factor + (low >>> 0)) / 0x10000)) / 0x10000)
+  // The double is wrong by far less than 2^31, so taking the exact lower word away leaves it next to a multiple of 2^32.
+  const rough = (a >>> 0) * (b >>> 0) + (low >>> 0) - ((Math.imul(a, b) + low) >>> 0)
+  return (rough / WORD_RANGE + 0.5) | 0
 }
 
 const UPPER_UNSIGNED: Operation = {

@@ -1,10 +1,11 @@
 import { littleEndian } from '../../../parsers/bytes/hex'
 import { WARP_SIZE } from '../../isa/abi'
+import type { AddressSpace } from '../../isa/spaces'
 import type { Access, ValueOf } from '../../isa/values/value'
 import { lowestLane } from '../../isa/values/words'
 import type { Block } from './block'
 import { type Forwarded, type Memory, SURE, UNKNOWN, UNSURE } from './memory'
-import { hasLane, SPREAD, Vector } from './vector'
+import { hasLane, lanesIn, SPREAD, Vector } from './vector'
 
 /** A warp at a memory instruction. */
 export interface Accessor {
@@ -34,16 +35,17 @@ function put(vector: Vector, lane: number, word: number, state: number): void {
   if (state === UNSURE) vector.unsure |= vector.bitOf(lane)
 }
 
-/** Null for an address that is unknown or misaligned, or leads nowhere. The place is then in `block.address`. */
+/** Finds a lane's memory, and leaves the place in `block.address`. Null if the address is unknown or misaligned, or leads nowhere. */
 function locate(
   { block, number }: Accessor,
-  { space, size }: Access,
-  inputs: readonly Vector[],
+  space: AddressSpace,
+  size: number,
+  low: Vector,
+  high: Vector,
   lane: number,
 ): Memory | null {
-  const { 0: low, 1: high } = inputs
-  if (hasLane(low!.unknown | high!.unknown, lane) || (low!.get(lane) & (size - 1)) !== 0) return null
-  return block.locate(space, number * WARP_SIZE + lane, low!.get(lane), high!.get(lane))
+  if (hasLane(low.unknown | high.unknown, lane) || (low.get(lane) & (size - 1)) !== 0) return null
+  return block.locate(space, number * WARP_SIZE + lane, low.get(lane), high.get(lane))
 }
 
 /** Whether threads outside the run decide what a volatile access finds. */
@@ -53,25 +55,31 @@ function isContested({ block, hasCompany }: Accessor, { isVolatile }: Access, me
   )
 }
 
-/** `forwarded` is filled in by lane, if it is given. */
+/** The lanes that make an access, or may. Its first three inputs are the words of its address, and whether it is enabled. */
+function accessingLanes(inputs: readonly Vector[], { executing, uncertain }: Lanes): number {
+  const lanes = executing | uncertain
+  return inputs[2]!.nonZero(lanes) | (lanes & inputs[2]!.unknown)
+}
+
+/** If `forwarded` is given, it gets the store of this run that each lane's word came from. */
 export function load(
   warp: Accessor,
   { access, byte, size }: ValueOf<'load'>,
   inputs: readonly Vector[],
-  { executing, uncertain }: Lanes,
+  step: Lanes,
   forwarded: (Forwarded | undefined)[] | null,
 ): Vector {
-  const [low, high, enabled] = inputs as [Vector, Vector, Vector]
+  const [low, high] = [inputs[0]!, inputs[1]!]
   const isOwn = access.space === 'local' || access.space === 'generic' || forwarded !== null
   const result = Vector.unknown(isOwn ? SPREAD : low.spread | high.spread)
-  const lanes = (executing | uncertain) & (enabled.nonZero() | enabled.unknown)
+  const lanes = accessingLanes(inputs, step)
   for (let rest = result.spread ? lanes : lanes & -lanes; rest !== 0; rest &= rest - 1) {
     const lane = lowestLane(rest)
-    const memory = locate(warp, access, inputs, lane)
+    const memory = locate(warp, access.space, access.size, low, high, lane)
     if (!memory || isContested(warp, access, memory)) continue
     const address = warp.block.address + byte
     const word = memory.read(address, size)
-    put(result, lane, word, memory.state & stateIn(low, lane) & stateIn(high, lane))
+    put(result, lane, word, memory.state & (hasLane(low.unsure | high.unsure, lane) ? UNSURE : SURE))
     const found = forwarded && memory.storeOf(address, size)
     if (found) forwarded[lane] = found
   }
@@ -85,94 +93,90 @@ export function contentsAt(
   inputs: readonly Vector[],
   lane: number,
 ): number | null {
-  const memory = locate(warp, access, inputs, lane)
+  const memory = locate(warp, access.space, access.size, inputs[0]!, inputs[1]!, lane)
   const [piece] =
     memory && !isContested(warp, access, memory) ? memory.contents(BigInt(warp.block.address + byte), size) : []
   return piece?.bytes.length === size ? Number(littleEndian(piece.bytes)) : null
 }
 
-/** Calls `write` for each lane that may store, with how sure it is that it does, and there. */
-function eachWriter(
-  warp: Accessor,
-  access: Access,
-  inputs: readonly Vector[],
-  { executing, uncertain }: Lanes,
-  write: (memory: Memory, lane: number, state: number) => void,
-): void {
-  const [low, high, enabled] = inputs as [Vector, Vector, Vector]
-  const lanes = (executing | uncertain) & (enabled.nonZero() | enabled.unknown)
-  const [astray, doubtful] = [lanes & (low.unknown | high.unknown), uncertain | enabled.unknown]
-  if (astray !== 0) warp.block.doubt(access.space, warp.number, astray)
-  for (let rest = lanes & ~astray; rest !== 0; rest &= rest - 1) {
-    const lane = lowestLane(rest)
-    const memory = locate(warp, access, inputs, lane)
-    if (memory) write(memory, lane, hasLane(doubtful, lane) ? UNKNOWN : stateIn(low, lane) & stateIn(high, lane))
-  }
+/** Gives the lanes that may write at a known address. A lane that may write at an unknown one puts the whole space in doubt. */
+function writers(warp: Accessor, space: AddressSpace, inputs: readonly Vector[], step: Lanes): number {
+  const lanes = accessingLanes(inputs, step)
+  const astray = lanes & (inputs[0]!.unknown | inputs[1]!.unknown)
+  if (astray !== 0) warp.block.doubt(space, warp.number, astray)
+  return lanes & ~astray
+}
+
+/** How sure it is that a lane writes at all, and at the address that the run has for it. */
+function stateOfWrite(inputs: readonly Vector[], { uncertain }: Lanes, lane: number): number {
+  if (hasLane(uncertain | inputs[2]!.unknown, lane)) return UNKNOWN
+  return hasLane(inputs[0]!.unsure | inputs[1]!.unsure, lane) ? UNSURE : SURE
 }
 
 export function store(
   warp: Accessor,
   { access, byte, size }: ValueOf<'store'>,
   inputs: readonly Vector[],
-  lanes: Lanes,
+  step: Lanes,
 ): Vector {
-  const data = inputs[3]!
-  eachWriter(warp, access, inputs, lanes, (memory, lane, state) => {
-    const address = warp.block.address + byte
+  const [low, high, data] = [inputs[0]!, inputs[1]!, inputs[3]!]
+  for (let rest = writers(warp, access.space, inputs, step); rest !== 0; rest &= rest - 1) {
+    const lane = lowestLane(rest)
+    const memory = locate(warp, access.space, access.size, low, high, lane)
+    if (!memory) continue
+    const [address, state] = [warp.block.address + byte, stateOfWrite(inputs, step, lane)]
     memory.write(address, size, data.get(lane), state & stateIn(data, lane))
     if (warp.isTraced)
-      memory.attribute(address, {
-        data,
-        lane,
-        size,
-        address: inputs[0]!,
-        doubts: state === UNKNOWN ? -1 : memory.doubts,
-      })
-  })
+      memory.attribute(address, { data, lane, size, address: low, doubts: state === UNKNOWN ? -1 : memory.doubts })
+  }
   return data
 }
 
-/** Lane by lane, which need not be the hardware's order, so what each finds is unsure. Gives the words that they found. */
+/** Carries an atomic out, and gives the words that the lanes found. Those are unsure, since the hardware can take the lanes in any order. */
 export function update(
   warp: Accessor,
   { access, update }: ValueOf<'atomic'>,
   inputs: readonly Vector[],
-  lanes: Lanes,
+  step: Lanes,
 ): Vector[] {
-  const cell = new Int32Array(Math.ceil(access.size / 4))
-  const [size, operands] = [Math.min(access.size, 4), inputs.slice(3)]
-  const words = operands.map(() => 0)
-  const found: Vector[] = []
-  while (found.length < cell.length) found.push(Vector.unknown(SPREAD))
-  eachWriter(warp, access, inputs, lanes, (memory, lane, given) => {
+  const size = Math.min(access.size, 4)
+  const [found, cell, operands]: [Vector[], number[], number[]] = [[], [], []]
+  while (4 * found.length < access.size) found.push(Vector.unknown(SPREAD))
+  for (let rest = writers(warp, access.space, inputs, step); rest !== 0; rest &= rest - 1) {
+    const lane = lowestLane(rest)
+    const memory = locate(warp, access.space, access.size, inputs[0]!, inputs[1]!, lane)
+    if (!memory) continue
     const { address } = warp.block
-    let state = isContested(warp, access, memory) ? UNKNOWN : given
-    for (let nth = 0; nth < cell.length; nth++) {
+    let state = isContested(warp, access, memory) ? UNKNOWN : stateOfWrite(inputs, step, lane)
+    for (let nth = 0; nth < found.length; nth++) {
       cell[nth] = memory.read(address + 4 * nth, size)
       state &= memory.state
     }
     for (let nth = 0; nth < found.length; nth++) put(found[nth]!, lane, cell[nth]!, state & UNSURE)
-    for (let nth = 0; nth < operands.length; nth++) {
-      state &= stateIn(operands[nth]!, lane)
-      words[nth] = operands[nth]!.get(lane)
+    for (let nth = 3; nth < inputs.length; nth++) {
+      state &= stateIn(inputs[nth]!, lane)
+      operands[nth - 3] = inputs[nth]!.get(lane)
     }
-    update(cell, words)
+    update(cell, operands)
     for (let nth = 0; nth < found.length; nth++) memory.write(address + 4 * nth, size, cell[nth]!, state)
-  })
+  }
   return found
 }
 
-export function copy(warp: Accessor, { to, from }: ValueOf<'copy'>, inputs: readonly Vector[], lanes: Lanes): void {
-  const [, , , bytes, ...source] = inputs as [Vector, Vector, Vector, Vector, Vector, Vector]
+export function copy(warp: Accessor, { to, from }: ValueOf<'copy'>, inputs: readonly Vector[], step: Lanes): void {
+  const [low, high, , bytes, sourceLow, sourceHigh] = inputs as [Vector, Vector, Vector, Vector, Vector, Vector]
   const { block } = warp
-  eachWriter(warp, { space: to, size: 4 } as Access, inputs, lanes, (memory, lane, state) => {
-    const [start, size] = [block.address, bytes.valueIn(lane)]
-    if (size === null || size > LARGEST_COPY) return memory.doubt()
-    const origin = from && locate(warp, { space: from, size: 4 } as Access, source, lane)
-    if (!origin) return memory.forget(start, size)
-    for (let byte = 0, first = block.address; byte < size; byte += 4) {
-      const word = origin.read(first + byte, 4)
-      memory.write(start + byte, 4, word, origin.state & state & stateIn(source[0], lane))
-    }
-  })
+  for (const lane of lanesIn(writers(warp, to, inputs, step))) {
+    const memory = locate(warp, to, 4, low, high, lane)
+    const [start, size] = [block.address, bytes.valueIn(lane) ?? Infinity]
+    const origin = from && locate(warp, from, 4, sourceLow, sourceHigh, lane)
+    const state = stateOfWrite(inputs, step, lane) & stateIn(sourceLow, lane)
+    if (size > LARGEST_COPY) memory?.doubt()
+    else if (!origin) memory?.forget(start, size)
+    else
+      for (let byte = 0, first = block.address; memory && byte < size; byte += 4) {
+        const word = origin.read(first + byte, 4)
+        memory.write(start + byte, 4, word, origin.state & state)
+      }
+  }
 }

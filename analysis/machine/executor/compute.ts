@@ -1,61 +1,51 @@
 import { WARP_SIZE } from '../../isa/abi'
 import type { Operation, Value } from '../../isa/values/value'
 import { lowestLane } from '../../isa/values/words'
-import { ALL_LANES, hasLane, SPREAD, UNIFORM, Vector } from './vector'
+import { ALL_LANES, hasLane, NEVER, SPREAD, UNIFORM, Vector } from './vector'
 
 // The values that follow from their inputs alone, for all lanes at once.
 
-const NONE = Vector.of(0)
-
-/** By how many inputs there are. */
+/** `IN_ORDER[n]` has the positions of n inputs that are given in order. */
 const IN_ORDER = Array.from({ length: 7 }, (_, count) => [0, 1, 2, 3, 4, 5].slice(0, count))
 
-/** Computes an operation for all lanes. `positions` holds, for each operand in turn, its index in `vectors`. */
+/** Computes an operation in some lanes, and leaves the others unknown. `positions` has the index in `vectors` of each operand. */
 export function operate(
-  { compute, isSettled, isApproximate, mayDiffer }: Operation,
+  operation: Operation,
   vectors: readonly Vector[],
   positions: readonly number[],
+  lanes: number,
 ): Vector {
   const count = positions.length
   const a = vectors[positions[0]!]!
-  const b = count > 1 ? vectors[positions[1]!]! : NONE
-  const c = count > 2 ? vectors[positions[2]!]! : NONE
-  const d = count > 3 ? vectors[positions[3]!]! : NONE
-  const e = count > 4 ? vectors[positions[4]!]! : NONE
-  const f = count > 5 ? vectors[positions[5]!]! : NONE
+  const b = count > 1 ? vectors[positions[1]!]! : NEVER
+  const c = count > 2 ? vectors[positions[2]!]! : NEVER
+  const d = count > 3 ? vectors[positions[3]!]! : NEVER
+  const e = count > 4 ? vectors[positions[4]!]! : NEVER
+  const f = count > 5 ? vectors[positions[5]!]! : NEVER
+  const { compute, isSettled, mayDiffer } = operation
   const result = new Vector(a.spread | b.spread | c.spread | d.spread | e.spread | f.spread)
-  const { words, at, spread } = result
-  const restUnknown = d.unknown | e.unknown | f.unknown
-  const restUnsure = d.unsure | e.unsure | f.unsure
-  let unknown = a.unknown | b.unknown | c.unknown | restUnknown
+  const { words, spread } = result
+  const wanted = spread === UNIFORM ? 1 : lanes
+  const [restUnknown, restUnsure] = [d.unknown | e.unknown | f.unknown, d.unsure | e.unsure | f.unsure]
+  let unknown = a.unknown | b.unknown | c.unknown | restUnknown | ~wanted
   let unsure = a.unsure | b.unsure | c.unsure | restUnsure
-  if (isSettled && (unknown | unsure) !== 0) {
-    unknown &= ~(settledLanes(isSettled, a.unknown, b.unknown, c.unknown, a, b, c, spread) & ~restUnknown)
-    if (unsure !== 0) unsure &= ~(settledLanes(isSettled, a.open, b.open, c.open, a, b, c, spread) & ~restUnsure)
+  if (isSettled && (unknown | unsure) & wanted) {
+    unknown &= ~settledLanes(isSettled, a.unknown, b.unknown, c.unknown, a, b, c, wanted & unknown & ~restUnknown)
+    unsure &= ~settledLanes(isSettled, a.open, b.open, c.open, a, b, c, wanted & unsure & ~restUnsure)
   }
-  const { words: x, at: xAt, spread: xSpread } = a
-  const { words: y, at: yAt, spread: ySpread } = b
-  const { words: z, at: zAt, spread: zSpread } = c
-  for (let lane = 0, last = unknown === ALL_LANES ? -1 : spread; lane <= last; lane++) {
-    const first = x[xAt + (lane & xSpread)]!
-    const second = y[yAt + (lane & ySpread)]!
-    const third = z[zAt + (lane & zSpread)]!
-    const word =
-      count <= 3
-        ? compute(first, second, third, 0, 0, 0)
-        : compute(first, second, third, d.get(lane), e.get(lane), f.get(lane))
-    words[at + lane] = word
-    if (word !== word) unknown |= result.bitOf(lane)
+  for (let rest = ~unknown; rest !== 0; rest &= rest - 1) {
+    const lane = lowestLane(rest)
+    const word = compute(a.get(lane), b.get(lane), c.get(lane), d.get(lane), e.get(lane), f.get(lane))
+    words[lane] = word | 0
+    if (word !== word) unknown |= 1 << lane
+    if (mayDiffer?.(word | 0, a.get(lane), b.get(lane), c.get(lane), d.get(lane))) unsure |= 1 << lane
   }
-  if (mayDiffer)
-    for (let lane = 0; lane <= spread; lane++)
-      if (mayDiffer(words[at + lane]!, a.get(lane), b.get(lane), c.get(lane), d.get(lane))) unsure |= result.bitOf(lane)
-  result.unknown = unknown
-  result.unsure = isApproximate ? ALL_LANES : unsure
+  result.unknown = spread === UNIFORM ? -(unknown & 1) | 0 : unknown
+  result.unsure = operation.isApproximate ? ALL_LANES : spread === UNIFORM ? -(unsure & 1) | 0 : unsure
   return result
 }
 
-/** The lanes in which the inputs that are open make no difference. */
+/** Of some lanes, those in which the inputs that are open make no difference to the result. */
 function settledLanes(
   isSettled: NonNullable<Operation['isSettled']>,
   openA: number,
@@ -64,26 +54,23 @@ function settledLanes(
   a: Vector,
   b: Vector,
   c: Vector,
-  spread: number,
+  lanes: number,
 ): number {
   let settled = 0
-  for (let lane = 0; lane <= spread; lane++) {
+  for (let rest = lanes; rest !== 0; rest &= rest - 1) {
+    const lane = lowestLane(rest)
     const open = ((openA >>> lane) & 1) | (((openB >>> lane) & 1) << 1) | (((openC >>> lane) & 1) << 2)
     if (open !== 0 && isSettled(open, a.get(lane), b.get(lane), c.get(lane))) settled |= 1 << lane
   }
-  return spread === UNIFORM ? -settled : settled
+  return settled
 }
 
 /** Takes the lanes of a mask from one vector, and the rest from another. */
 export function merge(mask: number, first: Vector, second: Vector, spread = SPREAD): Vector {
-  const result = new Vector(spread)
-  const { words, at } = result
-  const { words: x, at: xAt, spread: xSpread } = first
-  const { words: y, at: yAt, spread: ySpread } = second
-  for (let lane = 0; lane <= spread; lane++) {
-    const takesFirst = (mask << (31 - lane)) >> 31
-    words[at + lane] = (x[xAt + (lane & xSpread)]! & takesFirst) | (y[yAt + (lane & ySpread)]! & ~takesFirst)
-  }
+  const result = new Vector(spread, second.spread === spread ? second.words.slice() : undefined)
+  if (second.spread !== spread) result.words.fill(second.get(0))
+  for (let rest = spread === UNIFORM ? mask & 1 : mask; rest !== 0; rest &= rest - 1)
+    result.words[lowestLane(rest)] = first.get(lowestLane(rest))
   result.unknown = (first.unknown & mask) | (second.unknown & ~mask)
   result.unsure = (first.unsure & mask) | (second.unsure & ~mask)
   return result
@@ -100,7 +87,7 @@ function choose(condition: Vector, first: Vector, second: Vector): Vector {
   return result
 }
 
-/** A lane that does not execute the instruction gives nothing. */
+/** Gives each lane the word of the lane that it names, which is unknown if that one does not execute the instruction. */
 function shuffle(value: Vector, from: Vector, executing: number): Vector {
   const result = new Vector(from.spread)
   result.unknown = from.unknown
@@ -126,15 +113,16 @@ function reduce(join: (a: number, b: number) => number, value: Vector, lanes: nu
 
 /** Who takes part in an instruction. `voters` is 0 where some lanes may be missing, so that no reduction is known. */
 export interface Participants {
+  readonly lanes: number
   readonly executing: number
   readonly voters: number
 }
 
-/** Null for a value that needs more than its inputs. */
+/** Computes a value from its inputs. Returns null for one that needs more than those, such as a load. */
 export function computed(value: Value, inputs: readonly Vector[], lanes: Participants): Vector | null {
   switch (value.kind) {
     case 'operation':
-      return operate(value.operation, inputs, IN_ORDER[inputs.length]!)
+      return operate(value.operation, inputs, IN_ORDER[inputs.length]!, lanes.lanes)
     case 'select':
       return choose(inputs[0]!, inputs[1]!, inputs[2]!)
     case 'shuffle':

@@ -1,10 +1,12 @@
+import { groupBy } from '../../../parsers/lazy'
 import { WARP_SIZE } from '../../isa/abi'
 import type { BarrierControl, Control, Program } from '../../isa/action'
 import type { RegisterId } from '../../isa/registers'
+import type { Value } from '../../isa/values/value'
 import { lowestLane } from '../../isa/values/words'
 import type { Barrier } from './barrier'
 import type { Step } from './step'
-import { lanesIn, UNIFORM, type Vector } from './vector'
+import { lanesIn, maskOf, UNIFORM, type Vector } from './vector'
 import type { Warp } from './warp'
 
 /** Lanes that stand together. */
@@ -42,10 +44,17 @@ export interface Return {
 }
 
 const NO_CALLS: readonly (Return | null)[] = Array.from({ length: WARP_SIZE }, () => null)
+const NO_COUNTS: readonly number[] = Array.from({ length: WARP_SIZE }, () => 0)
+const NO_GROUPS: readonly LaneGroup[] = []
+/** Stands in place of the next instruction for lanes that have been sent on already. */
+const SENT = -1
 /** Deeper recursion has run out of any real stack. */
 const DEEPEST_CALL = 4096
 /** A lane that has yielded so often since it last met the others is taken to be waiting for one of them. */
 const MOST_YIELDS = 16
+
+const isFree = ({ gathering, held }: LaneGroup): boolean =>
+  !gathering && (!held || held.barrier.generation >= held.generation)
 
 /** Decides which lanes of a warp run next, and where they go: divergence and reconvergence, calls, and waits. */
 export class Scheduler {
@@ -55,8 +64,9 @@ export class Scheduler {
   /** The instruction at which a lane was first lost. */
   lostAt: number | null = null
   /** By lane, the lanes that it waits for while it is gathering. */
-  readonly awaited: number[] = []
-  private readonly yields: number[] = []
+  readonly awaited = NO_COUNTS.slice()
+  /** By lane, how often it has yielded since it last met the others. */
+  private readonly yields = NO_COUNTS.slice()
   private readonly arrivals = new Map<Barrier, number>()
   private turns = 0
 
@@ -67,32 +77,29 @@ export class Scheduler {
     private readonly observer: Observer,
   ) {}
 
-  /** Runs some steps, and returns how many. None means that all its lanes have ended or are waiting. */
+  /** Runs some steps, and returns how many. None means that all the warp's lanes have ended or are waiting. */
   run(mostSteps: number): number {
     const { warp, program, observer } = this
     let steps = 0
     for (let group; steps < mostSteps && (group = this.takeNext());) {
-      let { index, lanes } = group
       this.turns = group.turns
-      while (lanes !== 0) {
-        const going = observer.arrive ? observer.arrive(this, index, lanes) & lanes & warp.live : lanes
-        warp.live &= ~lanes | going
-        const step = going === 0 ? null : warp.execute(program, index, going)
+      for (let { index, lanes } = group; ;) {
+        if (observer.arrive) {
+          const going = observer.arrive(this, index, lanes) & lanes & warp.live
+          warp.live &= ~lanes | going
+          lanes = going
+        }
+        const step = lanes === 0 ? null : warp.execute(program, index, lanes)
         steps++
-        if (!step) {
-          this.lose(index, going)
+        if (!step) this.lose(index, lanes)
+        const next = step ? this.after(step) : SENT
+        if (next === SENT) break
+        const mayBeOvertaken = this.groups.length > 0 && (step!.plan!.control !== null || this.isAwaitedAt(next))
+        if (steps >= mostSteps || mayBeOvertaken) {
+          this.send(next, lanes)
           break
         }
-        observer.executed?.(step, this)
-        const steered = observer.steer?.(step)
-        const { control } = step.plan!
-        lanes = 0
-        if (steered === null) warp.live &= ~going
-        else if (steered !== undefined) this.send(steered, going)
-        else if (control && (step.executing | step.uncertain) !== 0) this.pass(step, control)
-        else if (steps >= mostSteps || this.isAwaitedAt(index + 1)) this.send(index + 1, going)
-        else lanes = going
-        index++
+        index = next
       }
       if (steps >= mostSteps) for (const each of this.groups) if (each.lanes & group.lanes) each.turns++
     }
@@ -102,12 +109,13 @@ export class Scheduler {
   send(index: number, lanes: number, held: LaneGroup['held'] = null, gathering: LaneGroup['gathering'] = null): void {
     if (lanes === 0) return
     const since = this.warp.steps
-    const mayJoin = (each: LaneGroup): boolean => !this.observer.keepsApart || !!gathering || each.since === since
-    const same =
-      !held &&
-      this.groups.find((each) => each.index === index && !each.held && !each.gathering === !gathering && mayJoin(each))
-    if (same) same.lanes |= lanes
-    else this.groups.push({ index, lanes, turns: this.turns, held, gathering, since })
+    for (const each of held ? NO_GROUPS : this.groups) {
+      if (each.index !== index || each.held || !each.gathering !== !gathering) continue
+      if (this.observer.keepsApart && !gathering && each.since !== since) continue
+      each.lanes |= lanes
+      return
+    }
+    this.groups.push({ index, lanes, turns: this.turns, held, gathering, since })
   }
 
   /** Ends the run for all its lanes. */
@@ -116,19 +124,16 @@ export class Scheduler {
     this.warp.live = 0
   }
 
-  /** Takes lanes out of the call that they are in. Those that are in none stay as they are, and are not returned. */
+  /** Takes lanes out of the call that they are in, and returns them. Lanes that are in no call stay as they are. */
   leaveCall(lanes: number, sendOn = (back: Return, those: number): void => this.send(back.index, those)): number {
-    let left = 0
-    for (const lane of lanesIn(lanes)) {
-      const back = this.returns[lane]
-      if (!back || (left >>> lane) & 1) continue
-      const alike = lanesIn(lanes & ~left).filter((other) => this.returns[other]?.index === back.index)
-      const mask = alike.reduce((all, other) => all | (1 << other), 0)
-      for (const other of alike) this.returns[other] = this.returns[other]!.outer
-      sendOn(back, mask)
-      left |= mask
+    const { returns } = this
+    const called = lanesIn(lanes).filter((lane) => returns[lane])
+    for (const alike of groupBy(called, (lane) => returns[lane]!.index)) {
+      const back = returns[alike[0]!]!
+      for (const lane of alike) returns[lane] = returns[lane]!.outer
+      sendOn(back, maskOf(alike))
     }
-    return left
+    return maskOf(called)
   }
 
   private isAwaitedAt(index: number): boolean {
@@ -136,46 +141,48 @@ export class Scheduler {
     return false
   }
 
-  /** The deepest call first, and then the earliest place, so that lanes which have split tend to meet again. */
+  private depthOf({ lanes }: LaneGroup): number {
+    return this.returns[lowestLane(lanes)]?.depth ?? 0
+  }
+
+  /** Picks the lanes in the deepest call, and among those the earliest place, so that lanes which have split tend to meet again. */
   private takeNext(): LaneGroup | null {
-    const [only] = this.groups
-    if (this.groups.length === 1 && !only!.held && !only!.gathering) return this.groups.pop()!
-    const depthOf = ({ lanes }: LaneGroup): number => this.returns[lowestLane(lanes)]?.depth ?? 0
+    const { groups } = this
     let best: LaneGroup | null = null
-    for (const group of this.groups) {
+    for (const group of groups) {
       const gathered = group.gathering ? this.gatheredIn(group) : 0
       if (gathered !== 0) {
-        group.lanes &= ~gathered
-        this.groups = this.groups.filter(({ lanes }) => lanes !== 0)
-        return { ...group, index: group.index + 1, lanes: gathered }
+        if ((group.lanes &= ~gathered) === 0) groups.splice(groups.indexOf(group), 1)
+        return { index: group.index + 1, lanes: gathered, turns: group.turns, held: null, gathering: null, since: 0 }
       }
-      if (group.gathering || (group.held && group.held.barrier.generation < group.held.generation)) continue
-      if (!best || (group.turns - best.turns || depthOf(best) - depthOf(group) || group.index - best.index) < 0)
-        best = group
+      if (!isFree(group)) continue
+      const order =
+        best && (group.turns - best.turns || this.depthOf(best) - this.depthOf(group) || group.index - best.index)
+      if (order === null || order < 0) best = group
     }
     if (!best) return null
-    const { index } = best
-    const joins = (group: LaneGroup): boolean =>
-      group.index === index &&
-      (!this.observer.keepsApart || group === best || !!group.held) &&
-      !group.gathering &&
-      (!group.held || group.held.barrier.generation >= group.held.generation)
-    if (this.groups.length > 1) best.lanes = this.groups.filter(joins).reduce((all, { lanes }) => all | lanes, 0)
-    this.groups = this.groups.length > 1 ? this.groups.filter((group) => !joins(group)) : []
+    let kept = 0
+    for (const group of groups) {
+      const mayJoin = !this.observer.keepsApart || group === best || group.held !== null
+      if (group.index === best.index && mayJoin && isFree(group)) best.lanes |= group.lanes
+      else groups[kept++] = group
+    }
+    while (groups.length > kept) groups.pop()
     return best
   }
 
-  /** Those lanes of a group that wait for the same ones, all of which have come. */
+  /** Gives lanes of a group that wait for the same others, if all of those have come. */
   private gatheredIn({ lanes, gathering }: LaneGroup): number {
-    const { awaited, warp } = this
+    const { awaited, warp, yields } = this
+    const own = gathering!.register === null ? null : warp.register(gathering!.register)
     for (let rest = lanes; rest !== 0;) {
       const mask = awaited[lowestLane(rest)]!
+      let missing = mask & warp.live & ~lanes
+      for (; own && missing !== 0; missing &= missing - 1)
+        if (own.valueIn(lowestLane(missing)) === mask >>> 0 && yields[lowestLane(missing)]! < MOST_YIELDS) break
       let alike = 0
       for (let each = rest; each !== 0; each &= each - 1) if (awaited[lowestLane(each)] === mask) alike |= each & -each
-      const own = gathering!.register === null ? null : warp.register(gathering!.register)
-      const isAwaited = (lane: number): boolean =>
-        !own || (own.valueIn(lane) === mask >>> 0 && (this.yields[lane] ?? 0) < MOST_YIELDS)
-      if (!lanesIn(mask & warp.live & ~lanes).some(isAwaited)) return alike
+      if (missing === 0) return alike
       rest &= ~alike
     }
     return 0
@@ -188,51 +195,76 @@ export class Scheduler {
     this.warp.live &= ~lanes
   }
 
-  private pass(step: Step, control: Control): void {
-    const { index, lanes, executing, uncertain } = step
+  /** Gives the instruction to which all the lanes of a step go on together. Otherwise it sends each on, and gives `SENT`. */
+  private after(step: Step): number {
+    const { observer } = this
+    observer.executed?.(step, this)
+    const steered = observer.steer?.(step)
+    if (steered !== undefined) {
+      if (steered === null) this.warp.live &= ~step.lanes
+      else this.send(steered, step.lanes)
+      return SENT
+    }
+    const { control } = step.plan!
+    if (!control || (step.executing | step.uncertain) === 0) return step.index + 1
     if (control.kind === 'barrier') return this.passBarrier(step, control)
-    if (control.kind === 'yield') {
-      if (
-        lanesIn(executing).filter((lane) => (this.yields[lane] = (this.yields[lane] ?? 0) + 1) >= MOST_YIELDS).length >
-        0
-      )
-        this.turns++
-      return this.send(index + 1, lanes)
+    if (control.kind === 'rejoin') return this.rejoin(step, control)
+    if (control.kind !== 'yield') return this.branch(step, control)
+    let isSpinning = false
+    for (let rest = step.executing; rest !== 0; rest &= rest - 1)
+      if (++this.yields[lowestLane(rest)]! >= MOST_YIELDS) isSpinning = true
+    this.turns += Number(isSpinning)
+    return step.index + 1
+  }
+
+  private rejoin(step: Step, control: Extract<Control, { kind: 'rejoin' }>): number {
+    const { index, lanes, executing } = step
+    const mask = step.vectorOf(control.mask)
+    if (this.groups.length === 0 && mask.spread === UNIFORM) return index + 1
+    for (let rest = executing; rest !== 0; rest &= rest - 1) {
+      this.awaited[lowestLane(rest)] = (mask.valueIn(lowestLane(rest)) ?? 0) | 0
+      this.yields[lowestLane(rest)] = 0
     }
-    if (control.kind === 'rejoin') {
-      const mask = step.vectorOf(control.mask)
-      if (this.groups.length === 0 && mask.spread === UNIFORM) return this.send(index + 1, lanes)
-      for (const lane of lanesIn(executing)) [this.awaited[lane], this.yields[lane]] = [mask.valueIn(lane) ?? 0, 0]
-      const register = control.isMutual && control.mask.kind === 'register' ? control.mask.id : null
-      this.send(index + 1, lanes & ~executing)
-      return this.send(index, executing, null, { register })
-    }
+    const register = control.isMutual && control.mask.kind === 'register' ? control.mask.id : null
+    this.send(index + 1, lanes & ~executing)
+    this.send(index, executing, null, { register })
+    return SENT
+  }
+
+  private branch(step: Step, control: Extract<Control, { condition: Value }>): number {
+    const { index, lanes, executing, uncertain } = step
     const condition = step.vectorOf(control.condition)
-    const holds = condition.nonZero()
+    const holds = condition.nonZero(lanes)
     const taken = executing & holds
     let open = (executing & condition.unknown) | (uncertain & (holds | condition.unknown))
+    if ((taken | open) === 0) return index + 1
+    if (taken === lanes && control.kind === 'branch' && control.target.kind === 'number' && control.target.value >= 0)
+      return control.target.value
     this.send(index + 1, lanes & ~taken & ~open)
     if (!('target' in control)) this.warp.live &= ~taken
     else if (control.kind === 'return') open |= this.jump(step.vectorOf(control.target), taken & ~this.leaveCall(taken))
     else open |= this.jump(step.vectorOf(control.target), taken, control.kind === 'call' ? index + 1 : null)
     if (open !== 0) this.lose(index, open & ~(this.observer.undecided?.(this, step, open) ?? 0))
+    return SENT
   }
 
-  /** Returns the lanes whose target is not known. */
+  /** Sends lanes to their targets, into a call if there is a place to return to. Returns those whose target is not known. */
   private jump(target: Vector, lanes: number, returnTo: number | null = null): number {
     let open = 0
-    for (const lane of target.spread === UNIFORM && returnTo === null && lanes ? [lowestLane(lanes)] : lanesIn(lanes)) {
+    for (let rest = lanes; rest !== 0;) {
+      const lane = lowestLane(rest)
       const mask = returnTo === null ? lanes & target.bitOf(lane) : 1 << lane
       const outer = this.returns[lane]!
       const depth = (outer?.depth ?? 0) + 1
       if (target.valueIn(lane) === null || target.get(lane) < 0 || depth > DEEPEST_CALL) open |= mask
       else this.send(target.get(lane), mask)
       if (returnTo !== null && !(open & mask)) this.returns[lane] = { index: returnTo, depth, outer }
+      rest &= ~mask
     }
     return open
   }
 
-  private passBarrier(step: Step, { scope, id, count, arrives, waits, vote }: BarrierControl): void {
+  private passBarrier(step: Step, { scope, id, count, arrives, waits, vote }: BarrierControl): number {
     const { index, lanes, executing, uncertain } = step
     const { warp } = this
     const first = lowestLane(executing | uncertain)
@@ -244,7 +276,7 @@ export class Scheduler {
       if (warp.block.isWhole) warp.block.shared.doubt()
       else if (waits) warp.block.shared.reset()
       if (vote) barrier.open(false)
-      return this.send(index + 1, lanes)
+      return index + 1
     }
     if (arrives) {
       this.arrivals.set(barrier, barrier.generation + 1)
@@ -253,5 +285,6 @@ export class Scheduler {
     this.send(index + 1, waits ? lanes & ~executing : lanes)
     if (waits) this.send(index + 1, executing, { barrier, generation: this.arrivals.get(barrier) ?? 0 })
     barrier.update()
+    return SENT
   }
 }

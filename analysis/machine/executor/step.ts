@@ -2,15 +2,15 @@ import { remember } from '../../../parsers/lazy'
 import type { Action, Control, Program } from '../../isa/action'
 import type { RegisterId } from '../../isa/registers'
 import { type Access, ONE, type Operation, type Value } from '../../isa/values/value'
-import { Vector } from './vector'
+import { ALWAYS, Vector } from './vector'
 
-/** One value of an action. All nodes have the same fields, which keeps the executor's inner loop quick. */
+/** One value of an action, as it stands in a plan. */
 export interface Node {
   readonly value: Value
-  /** The positions of its inputs in the plan. */
+  /** The node's own position in the plan, and those of its inputs. */
+  readonly position: number
   readonly inputs: readonly number[]
-  /** Only the one that fits its kind is set. */
-  readonly number: Vector | null
+  /** A value has many shapes, which V8 is slow to tell apart, so the commonest kinds have a field here. Otherwise these are -1 and null. */
   readonly register: RegisterId
   readonly operation: Operation | null
 }
@@ -22,16 +22,23 @@ export interface Plan {
   readonly disturbsMemory: boolean
   readonly values: readonly Value[]
   readonly nodes: readonly Node[]
-  /** A position, or -1 if there is no guard. */
+  /** What a step's `vectors` start as. It has the numbers in the code. */
+  readonly numbers: readonly Vector[]
+  /** The nodes that are left to work out: those that the guard needs, and the rest. */
+  readonly forGuard: readonly Node[]
+  readonly afterGuard: readonly Node[]
+  /** The guard's position, or -1 if there is no guard. */
   readonly guard: number
   readonly outputs: readonly { register: RegisterId; isUniform: boolean; position: number }[]
 }
+
+const NOT_COMPUTED = Vector.of(null)
 
 const plans = new WeakMap<Program, (Plan | null)[]>()
 
 /** Gives the plans of a program's instructions, each made when it is first needed. */
 export function plansOf(program: Program): (index: number) => Plan | null {
-  const known = remember(plans, program, () => Array.from({ length: program.length }, () => null))
+  const known = remember(plans, program, () => Array<Plan | null>(program.length).fill(null))
   return (index) => (index < known.length ? (known[index] ??= newPlan(program, program.action(index))) : null)
 }
 
@@ -51,10 +58,11 @@ function newPlan(program: Program, action: Action | null): Plan | null {
     // Two words that are unknown need not be equal, so what is learnt of one must not hold for the other.
     const known = value.kind === 'unknown' ? -1 : values.indexOf(value)
     if (known >= 0) return known
+    const inputs = value.inputs.map(add)
     nodes.push({
       value,
-      inputs: value.inputs.map(add),
-      number: value.kind === 'number' ? Vector.of(value.value) : null,
+      position: nodes.length,
+      inputs,
       register: value.kind === 'register' ? value.id : -1,
       operation: value.kind === 'operation' ? value.operation : null,
     })
@@ -70,10 +78,12 @@ function newPlan(program: Program, action: Action | null): Plan | null {
     position: add(value),
   }))
   controlValues(control).forEach(add)
-  return { action, control, disturbsMemory, values, nodes, guard, outputs }
+  const numbers = values.map((value) => (value.kind === 'number' ? Vector.of(value.value) : NOT_COMPUTED))
+  const left = nodes.filter(({ value }) => value.kind !== 'number')
+  const forGuard = left.filter(({ position }) => position <= guard)
+  const afterGuard = left.slice(forGuard.length)
+  return { action, control, disturbsMemory, values, nodes, numbers, forGuard, afterGuard, guard, outputs }
 }
-
-const ALWAYS = Vector.of(1)
 
 /** Who a step belongs to. */
 export interface WarpName {
@@ -88,7 +98,7 @@ export class Step {
   uncertain = 0
   /** The executing lanes, or 0 if it is not known who else would have taken part in a vote. */
   voters = 0
-  /** By position in the plan. An untraced step that no lane executes has only those of its guard. */
+  /** By position in the plan. In an untraced step that no lane executes, only those of the guard are known. */
   readonly vectors: Vector[]
 
   constructor(
@@ -101,8 +111,7 @@ export class Step {
     /** Among the steps of its warp. */
     readonly position: number,
   ) {
-    // oxlint-disable-next-line unicorn/no-new-array -- Growing it would cost more than the step's own work.
-    this.vectors = new Array<Vector>(plan ? plan.nodes.length : 0)
+    this.vectors = plan ? plan.numbers.slice() : []
   }
 
   get action(): Action | null {
@@ -114,8 +123,15 @@ export class Step {
     return this.vectors[this.plan!.values.indexOf(value)]!
   }
 
+  vectorsAt(positions: readonly number[]): Vector[] {
+    // oxlint-disable-next-line unicorn/no-new-array -- A call of `map` would cost more than the rest of most steps.
+    const vectors = new Array<Vector>(positions.length)
+    for (let nth = 0; nth < positions.length; nth++) vectors[nth] = this.vectors[positions[nth]!]!
+    return vectors
+  }
+
   vectorOfGuard(): Vector {
-    return this.vectors[this.plan?.guard ?? -1] ?? ALWAYS
+    return this.plan && this.plan.guard >= 0 ? this.vectors[this.plan.guard]! : ALWAYS
   }
 
   /** The lanes that make an access, or may. */

@@ -5,15 +5,10 @@ export const ALL_LANES = -1
 /** What a lane's number is masked with to find its word: a uniform vector stores only one. */
 export const [UNIFORM, SPREAD] = [0, WARP_SIZE - 1]
 
-/** A typed array is slow to make, so vectors are cut from larger ones, which live as long as any of their vectors. */
-const CHUNK_WORDS = 2048
-let chunk = new Int32Array(CHUNK_WORDS)
-let used = 0
+const ZEROS: readonly number[] = Array.from({ length: WARP_SIZE }, () => 0)
 
 /** One 32-bit word for each lane of a warp. The executor never changes one that it has made, so registers can share it. */
 export class Vector {
-  readonly words: Int32Array
-  readonly at: number
   /** A bit for each lane whose word is not known. */
   unknown = 0
   /** A bit for each lane whose word may differ from the GPU's: it rests on memory that can have changed, or on an approximation. */
@@ -21,15 +16,11 @@ export class Vector {
   /** This vector's index in the run's trace, or -1 if it is in none. */
   id = -1
 
-  constructor(readonly spread: number) {
-    if (used + spread >= CHUNK_WORDS) {
-      chunk = new Int32Array(CHUNK_WORDS)
-      used = 0
-    }
-    this.words = chunk
-    this.at = used
-    used += spread + 1
-  }
+  /** The words are signed, so that V8 stores them unboxed. Such an array is many times quicker to make than an `Int32Array`. */
+  constructor(
+    readonly spread: number,
+    readonly words: number[] = spread === UNIFORM ? [0] : ZEROS.slice(),
+  ) {}
 
   /** Makes a vector with one word in all lanes. A null word makes them all unknown. */
   static of(word: number | null): Vector {
@@ -55,16 +46,16 @@ export class Vector {
     return vector
   }
 
-  /** Signed. It means nothing in a lane that is unknown. */
+  /** Gives a lane's word as a signed number, which means nothing if the lane is unknown. */
   get(lane: number): number {
-    return this.words[this.at + (lane & this.spread)]!
+    return this.words[lane & this.spread]!
   }
 
   set(lane: number, word: number): void {
-    this.words[this.at + (lane & this.spread)] = word
+    this.words[lane & this.spread] = word | 0
   }
 
-  /** Unsigned, and null if it is unknown. */
+  /** Gives a lane's word as an unsigned number, or null if it is unknown. */
   valueIn(lane: number): number | null {
     return (this.unknown >>> lane) & 1 ? null : this.get(lane) >>> 0
   }
@@ -79,15 +70,18 @@ export class Vector {
     return this.spread === UNIFORM ? ALL_LANES : 1 << lane
   }
 
-  /** The lanes that are known to hold something other than 0. */
-  nonZero(): number {
-    const { words, at } = this
-    if (this.spread === UNIFORM) return words[at] === 0 ? 0 : ~this.unknown
+  /** Of some lanes, those that are known to hold something other than 0. */
+  nonZero(lanes = ALL_LANES): number {
+    const { words } = this
+    const known = lanes & ~this.unknown
+    if (this.spread === UNIFORM) return words[0] === 0 ? 0 : known
     let mask = 0
-    for (let lane = 0; lane < WARP_SIZE; lane++) mask |= ((words[at + lane]! | -words[at + lane]!) >>> 31) << lane
-    return mask & ~this.unknown
+    for (let rest = known; rest !== 0; rest &= rest - 1) if (words[lowestLane(rest)] !== 0) mask |= rest & -rest
+    return mask
   }
 }
+
+export const [NEVER, ALWAYS] = [Vector.of(0), Vector.of(1)]
 
 export const hasLane = (mask: number, lane: number): boolean => ((mask >>> lane) & 1) === 1
 

@@ -4,13 +4,13 @@ import type { Program } from '../../isa/action'
 import type { RegisterId } from '../../isa/registers'
 import { LANE_SETS, UNKNOWN, type Value, type ValueOf } from '../../isa/values/value'
 import { lowestLane } from '../../isa/values/words'
-import { blockSpecial, threadSpecial } from '../launch'
+import { blockSpecial, type Launch, threadSpecial } from '../launch'
 import { type Accessor, copy, load, store, update } from './accesses'
 import type { Block } from './block'
 import { computed, merge, operate } from './compute'
 import type { Forwarded } from './memory'
 import { type Node, plansOf, Step } from './step'
-import { ALL_LANES, hasLane, SPREAD, UNIFORM, Vector } from './vector'
+import { ALL_LANES, ALWAYS, hasLane, NEVER, SPREAD, UNIFORM, Vector } from './vector'
 
 /** How a vector came about. A step is missing only for what a register held before the run. */
 export interface Origin {
@@ -59,7 +59,9 @@ export class Warp implements Accessor {
   private readonly starts = new Map<RegisterId, Vector>()
   private readonly specials = new Map<string, Vector>()
   private readonly tracer: Tracer | null
+  /** The words that the latest atomic found in memory. */
   private found: Vector[] = []
+  private lastMask = { lanes: 0, vector: NEVER }
   private program: Program
   private planAt: ReturnType<typeof plansOf>
 
@@ -99,20 +101,19 @@ export class Warp implements Accessor {
     const plan = this.planAt(index)
     if (!plan) return null
     const step = this.newStep(program, index, plan, lanes)
-    const { vectors } = step
-    const { nodes, outputs } = plan
-    for (let at = 0; at <= plan.guard; at++) vectors[at] = this.evaluate(nodes[at]!, step)
-    const guard = plan.guard < 0 ? null : vectors[plan.guard]!
-    step.executing = guard ? lanes & guard.nonZero() : lanes
+    const { outputs } = plan
+    this.evaluateNodes(plan.forGuard, step)
+    const guard = plan.guard < 0 ? null : step.vectors[plan.guard]!
+    step.executing = guard ? guard.nonZero(lanes) : lanes
     step.uncertain = guard ? lanes & guard.unknown : 0
     step.voters = this.lost | step.uncertain ? 0 : step.executing
     const isSkipped = (step.executing | step.uncertain) === 0
     // A trace has the values even so, to tell what would have come of another guard.
     if (isSkipped && !this.isTraced) return step
-    for (let at = plan.guard + 1; at < nodes.length; at++) vectors[at] = this.evaluate(nodes[at]!, step)
+    this.evaluateNodes(plan.afterGuard, step)
     for (let nth = 0; nth < outputs.length; nth++) {
       const { register, isUniform, position } = outputs[nth]!
-      this.write(step, register, isUniform, vectors[position]!, guard)
+      this.write(step, register, isUniform, step.vectors[position]!, guard)
     }
     if (plan.disturbsMemory && !isSkipped) this.block.doubt('generic', this.number, lanes)
     return step
@@ -147,11 +148,17 @@ export class Warp implements Accessor {
       result = this.derive(GUARDED, [condition, result, this.register(id)], step)
     if (!isUniform && (this.live & ~lanes) !== 0) {
       const old = this.register(id)
-      const inputs = this.isTraced ? [Vector.from((lane) => (lanes >>> lane) & 1), result, old] : NO_INPUTS
+      const inputs = this.isTraced ? [this.maskVector(lanes), result, old] : NO_INPUTS
       result = this.note(merge(lanes, result, old), GUARDED, inputs, step)
     }
     this.registers[id] = result
     this.tracer?.wrote(step, id, result)
+  }
+
+  /** Gives a vector with 1 in some lanes and 0 in the others. Many steps in a row ask for the same one. */
+  private maskVector(lanes: number): Vector {
+    if (lanes !== this.lastMask.lanes) this.lastMask = { lanes, vector: merge(lanes, ALWAYS, NEVER) }
+    return this.lastMask.vector
   }
 
   private newStep(program: Program, index: number, plan: Step['plan'], lanes: number): Step {
@@ -175,12 +182,19 @@ export class Warp implements Accessor {
     return this.note(computed(value, inputs, step)!, value, inputs, step)
   }
 
-  private evaluate(node: Node, step: Step): Vector {
-    if (node.register >= 0) return this.registers[node.register] ?? this.register(node.register)
-    if (node.number) return node.number
-    if (node.operation && !this.isTraced) return operate(node.operation, step.vectors, node.inputs)
-    const { value } = node
-    const inputs = node.inputs.map((position) => step.vectors[position]!)
+  private evaluateNodes(nodes: readonly Node[], step: Step): void {
+    const { vectors } = step
+    for (let nth = 0; nth < nodes.length; nth++) {
+      const node = nodes[nth]!
+      const { register, operation, position } = node
+      if (register >= 0) vectors[position] = this.registers[register] ?? this.register(register)
+      else if (operation && !this.isTraced) vectors[position] = operate(operation, vectors, node.inputs, step.lanes)
+      else vectors[position] = this.evaluate(node, step)
+    }
+  }
+
+  private evaluate({ value, inputs: positions }: Node, step: Step): Vector {
+    const inputs = step.vectorsAt(positions)
     switch (value.kind) {
       case 'special':
         return this.special(value, step)
@@ -209,36 +223,40 @@ export class Warp implements Accessor {
 
   private special(value: ValueOf<'special'>, step: Step): Vector {
     const { name } = value
-    const known = this.specials.get(name)
-    if (known) return known
     if (name === LANE_SETS.active || name === LANE_SETS.live)
       return Vector.of(name === LANE_SETS.live ? this.live : step.lanes)
-    const { device, index } = this.block
-    const ofThread = threadSpecial(device.launch, name)
-    const first = this.number * WARP_SIZE
-    const vector = ofThread
-      ? Vector.from((lane) => ofThread(first + lane))
-      : Vector.of(blockSpecial(device.launch, index, name))
-    this.note(vector, value, NO_INPUTS, step)
-    // One that is not known may be a clock, which gives something else each time.
-    if (vector.unknown === 0) this.specials.set(name, vector)
-    return vector
+    const known = this.specials.get(name)
+    // A register that is not known may be a clock, which gives something else each time.
+    if (known) return known.unknown === 0 ? known : this.note(Vector.of(null), value, NO_INPUTS, step)
+    const vector = specialOf(this.block, this.number, name)
+    this.specials.set(name, vector.unknown === 0 ? vector : Vector.of(null))
+    return this.note(vector, value, NO_INPUTS, step)
   }
 
   private constant(value: ValueOf<'constant'>, offset: Vector, step: Step): Vector {
-    const { launch } = this.block.device
-    const wordAt = (lane: number): number | null =>
-      hasLane(offset.unknown, lane) || offset.get(lane) & 3 ? null : launch.constant(value.bank, offset.get(lane) >>> 0)
-    if (offset.spread !== UNIFORM || offset.open !== 0) {
-      const vector = Vector.from(wordAt)
-      vector.unsure = offset.unsure
-      return this.note(vector, value, [offset], step)
-    }
-    return remember(this.setting.constants, constantKey(value.bank, offset.get(0)), () => {
-      const known = wordAt(0)
-      const vector = Vector.of(known ?? launch.standIn?.(value.bank, offset.get(0)) ?? null)
-      if (known === null) vector.unsure = ALL_LANES
-      return this.note(vector, value, [offset], step)
-    })
+    const key = offset.spread === UNIFORM && offset.open === 0 ? constantKey(value.bank, offset.get(0)) : null
+    const known = key !== null && this.setting.constants.get(key)
+    if (known) return known
+    const vector = constantOf(this.block.device.launch, value.bank, offset)
+    if (key !== null) this.setting.constants.set(key, vector)
+    return this.note(vector, value, [offset], step)
   }
+}
+
+function specialOf({ device: { launch }, index }: Block, warp: number, name: string): Vector {
+  const ofThread = threadSpecial(launch, name)
+  return ofThread
+    ? Vector.from((lane) => ofThread(warp * WARP_SIZE + lane))
+    : Vector.of(blockSpecial(launch, index, name))
+}
+
+function constantOf(launch: Launch, bank: number, offset: Vector): Vector {
+  const wordAt = (lane: number): number | null =>
+    hasLane(offset.unknown, lane) || offset.get(lane) & 3 ? null : launch.constant(bank, offset.get(lane) >>> 0)
+  if (offset.spread !== UNIFORM || offset.open !== 0)
+    return Object.assign(Vector.from(wordAt), { unsure: offset.unsure })
+  const known = wordAt(0)
+  const vector = Vector.of(known ?? launch.standIn?.(bank, offset.get(0)) ?? null)
+  if (known === null) vector.unsure = ALL_LANES
+  return vector
 }

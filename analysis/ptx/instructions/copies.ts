@@ -1,5 +1,5 @@
 import { bytesArrived, phaseIsOver } from '../../isa/behaviours/asynchronous'
-import { writeMbarrier } from '../../isa/mbarrier'
+import { wordOfMbarrier } from '../../isa/mbarrier'
 import { understand } from '../../isa/values/statement'
 import { bulkCopied, copiedWords, storedWords } from '../../isa/values/transfers'
 import { MBARRIER_UPDATE } from '../../isa/values/updates'
@@ -7,7 +7,7 @@ import { type Access, apply, atomic, number, numberIn, ONE, type Value, ZERO } f
 import { isNonZero, not, shiftedLeft } from '../../isa/values/words'
 import type { Meaning, PtxStatement } from '../statement'
 import { PREDICATE, U32, U64 } from '../types'
-import { negated, onIntegers } from '../wide'
+import { negated } from '../wide'
 import { accessTo, placeOf, sharedPlace, spaceOf } from './addresses'
 import { takeCacheHints, takeOrdering, updateOf, vectorLengthOf } from './memory'
 
@@ -71,11 +71,12 @@ export const arrivingAfterCopies: Meaning = (statement) => {
 
 function startingMbarrier(statement: PtxStatement): ReturnType<Meaning> {
   const access: Access = { ...mbarrierOf(statement), direction: 'write' }
-  const words = onIntegers(false, [[statement.word(), ZERO]], (count) => {
-    const arrivals = Number(count)
-    const state = { phase: 0, expectedArrivals: arrivals, pendingArrivals: arrivals, pendingBytes: 0 }
-    return arrivals > 0 && arrivals < 2 ** 20 ? writeMbarrier(state) : null
-  })
+  const wordAt = (nth: number, arrivals: number): number =>
+    arrivals > 0 && arrivals < 2 ** 20
+      ? wordOfMbarrier({ phase: 0, expectedArrivals: arrivals, pendingArrivals: arrivals, pendingBytes: 0 }, nth)
+      : NaN
+  const count = statement.word()
+  const words = [0, 1].map((nth) => apply((arrivals) => wordAt(nth, arrivals), count))
   return { accesses: [access], effects: storedWords(access, words) }
 }
 

@@ -34,7 +34,7 @@ function mannerOf(update: Update, words: number, operands: number): string | nul
       // Every other round has only two values, so that a compare-and-swap finds what it expects.
       const word = (nth: number): number => (seed % 2 ? mix(seed, nth) & 1 : mix(seed, nth) & 0xc1ffc1ff)
       const list = (first: number, length: number): number[] => Array.from({ length }, (_, nth) => word(first + nth))
-      const [one, other] = [Int32Array.from(list(0, words)), Int32Array.from(list(0, words))]
+      const [one, other] = [list(0, words), list(0, words)]
       for (const first of [16, 32]) update(one, list(first, operands))
       for (const first of [32, 16]) update(other, list(first, operands))
       if (one.join() !== other.join()) return null

@@ -1,3 +1,4 @@
+import { viewOf } from '../../../../parsers/bytes/cursor'
 import { hex, littleEndian } from '../../../../parsers/bytes/hex'
 import type { Lane } from '../../../../parsers/cuda-core/threads'
 import { nextInstructions } from '../../../flow/paths'
@@ -62,7 +63,7 @@ function mbarrierAt(dump: OpenedDump, lane: Lane, address: bigint, parity: numbe
   return {
     address: hex(address & SHARED_OFFSET_MASK),
     awaitedParity: parity,
-    ...(bytes ? readMbarrier(littleEndian(bytes)) : unknown),
+    ...(bytes ? readMbarrier(viewOf(bytes).getInt32(0, true), viewOf(bytes).getInt32(4, true)) : unknown),
   }
 }
 
