@@ -32,9 +32,14 @@ const WASM_FILES = [
 ]
 
 /** Between them, they run most of the code that a dump needs. */
-const TYPICAL_DUMPS = ['gather', 'assert', 'hang', 'nested', 'policy-light'].map(
-  (name) => `test/fixtures/dumps/${name}.nvcudmp.xz`,
-)
+const TYPICAL_DUMPS = [
+  'field/paged-attention',
+  'field/ring-phase-hang',
+  'field/stale-lock-hang',
+  'dumps/gather',
+  'dumps/assert',
+  'dumps/policy-light',
+].map((name) => `test/fixtures/${name}.nvcudmp.xz`)
 
 export default defineConfig({
   main: {

@@ -26,7 +26,7 @@ const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: { runs: { type: 'string', default: '5' }, arch: { type: 'string' }, installed: { type: 'string' } },
 })
-const faultline = values.installed ? [values.installed] : [process.execPath, inProject('out/main/cli.cjs')]
+const faultline = values.installed ? [values.installed] : [inProject('out/main/cli.cjs')]
 const runs = Number(values.runs)
 const gnuTime = findProgram('gtime') ?? findProgram('time')
 if (!gnuTime || !(runs >= 1)) {

@@ -2,7 +2,11 @@ import { parseArgs } from 'node:util'
 import { type Command, type Invocation, UsageError } from './command'
 
 /** Null if help was asked for. */
-export function parseInvocation(command: Command, args: string[], programFolder: string): Invocation | null {
+export function parseInvocation(
+  command: Command,
+  args: string[],
+  program: Pick<Invocation, 'programFolder' | 'readyThreads'>,
+): Invocation | null {
   const options = Object.fromEntries(
     Object.entries(command.options).map(([name, { value, short, multiple = false }]) => [
       name,
@@ -22,7 +26,7 @@ export function parseInvocation(command: Command, args: string[], programFolder:
     text: (option) => values[option] as string | undefined,
     list: (option) => (values[option] as string[] | undefined) ?? [],
     flag: (option) => values[option] === true,
-    programFolder,
+    ...program,
   }
 }
 

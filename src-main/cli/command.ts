@@ -1,3 +1,5 @@
+import type { Worker } from 'node:worker_threads'
+
 export interface OptionSpec {
   /** What the help calls the option's value. A flag has none. */
   value?: string
@@ -13,6 +15,8 @@ export interface Invocation {
   flag(option: string): boolean
   /** The folder of the built program, which holds `worker.cjs`. */
   programFolder: string
+  /** Threads that are already loading the engine. Whoever uses one takes it out. */
+  readyThreads: Worker[]
 }
 
 export interface Command {

@@ -1,3 +1,4 @@
+import type { Worker } from 'node:worker_threads'
 import { version } from '../../package.json'
 import { leaveSharedOutputAlone } from '../capture/own-output'
 import { describeSystemError } from '../files/system-error'
@@ -31,7 +32,7 @@ const COMMANDS = new Map<string, Command>([
   ['capture', captureCommand],
 ])
 
-async function run(args: string[]): Promise<number> {
+async function run(args: string[], readyThreads: Worker[]): Promise<number> {
   const [first = ''] = args
   if (first === 'capture') leaveSharedOutputAlone()
   watchOutput()
@@ -40,7 +41,7 @@ async function run(args: string[]): Promise<number> {
 
   const name = COMMANDS.has(first) ? first : ''
   const command = COMMANDS.get(name)!
-  const invocation = parseInvocation(command, name ? args.slice(1) : args, __dirname)
+  const invocation = parseInvocation(command, name ? args.slice(1) : args, { programFolder: __dirname, readyThreads })
   return invocation ? command.run(invocation) : print(commandHelp(name, command))
 }
 
@@ -62,6 +63,7 @@ function watchOutput(): void {
   process.stderr.on('error', () => {})
 }
 
-void run(process.argv.slice(2))
-  .catch(reportFailure)
-  .then((status) => (process.exitCode ??= status))
+export async function main(args: string[], readyThreads: Worker[]): Promise<void> {
+  const status = await run(args, readyThreads).catch(reportFailure)
+  process.exitCode ??= status
+}

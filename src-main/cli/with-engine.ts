@@ -70,7 +70,7 @@ export async function withEngines<T>(invocation: Invocation, work: (engines: Eng
   const settings = engineSettings(invocation)
   const running: { host: EngineHost; connection: Connection<EngineApi> }[] = []
   function start(): (typeof running)[number] {
-    const host = new EngineHost(workerFile(invocation), settings)
+    const host = new EngineHost(workerFile(invocation), settings, invocation.readyThreads.pop())
     running.push({ host, connection: connect<EngineApi>(host) })
     return running.at(-1)!
   }

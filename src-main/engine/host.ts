@@ -1,21 +1,17 @@
 import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
-import { Worker } from 'node:worker_threads'
+import type { Worker } from 'node:worker_threads'
 import { Channel, encodeFrame, type Stop, type Transport } from '../../relay/frames'
 import { describeScratchError } from '../files/system-error'
 import type { EngineSettings, WorkerSettings } from './settings'
+import { startEngineThread } from './thread'
 
 /**
  * The time that a cancelled worker has to kill the programs that it started, before it is stopped by force. During the
  * build it also writes its bytecode then, which must not be cut short on a busy machine.
  */
 const GRACE_MS = process.env.FAULTLINE_WRITE_CODE_CACHE ? 60_000 : 100
-/**
- * The heap stays below 2 GiB, from where V8 lets it grow to four times what is in use, and not two.
- * `--max-old-space-size` overrides this.
- */
-const HEAP_MB = 2000
 /** The packaged desktop app ignores NODE_OPTIONS. */
 const LARGER_HEAP = process.versions.electron
   ? 'use "faultline serve" with NODE_OPTIONS=--max-old-space-size=MEGABYTES'
@@ -30,10 +26,14 @@ export class EngineHost implements Transport {
   private worker: Worker | null = null
   private calls = 0
 
+  /** `started` is a thread from `startEngineThread` that the host takes as its first worker. */
   constructor(
     private readonly workerFile: string,
     private readonly settings: EngineSettings,
-  ) {}
+    started?: Worker,
+  ) {
+    if (started) this.worker = this.adopt(started)
+  }
 
   onFrame(listener: (frame: Uint8Array) => void): void {
     this.listeners.push(listener)
@@ -43,7 +43,7 @@ export class EngineHost implements Transport {
     if (frame[0] === Channel.cancel) this.stop('cancelled', 'Cancelled')
     else if (frame[0] === Channel.call) {
       this.calls++
-      ;(this.worker ??= this.start()).postMessage(frame)
+      ;(this.worker ??= this.adopt(startEngineThread(this.workerFile))).postMessage(frame)
     }
   }
 
@@ -61,13 +61,13 @@ export class EngineHost implements Transport {
     rmSync(this.scratchFolder, { recursive: true, force: true, maxRetries: 3 })
   }
 
-  private start(): Worker {
-    const workerData: WorkerSettings = {
+  private adopt(worker: Worker): Worker {
+    worker.ref()
+    worker.postMessage({
       ...this.settings,
       scratchFolder: this.scratchFolder,
       tableFolder: join(dirname(this.workerFile), 'tables'),
-    }
-    const worker = new Worker(this.workerFile, { workerData, resourceLimits: { maxOldGenerationSizeMb: HEAP_MB } })
+    } satisfies WorkerSettings)
     const died = (cause: string): void => {
       if (this.worker === worker) this.stop('engine-died', `The analysis stopped unexpectedly: ${cause}`)
     }

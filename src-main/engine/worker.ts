@@ -1,4 +1,4 @@
-import { parentPort, workerData } from 'node:worker_threads'
+import { parentPort } from 'node:worker_threads'
 import type { Progress } from '../../analysis/workspace/workspace'
 import { exposeOver } from '../../relay/expose'
 import { Channel, encodeFrame, type Transport } from '../../relay/frames'
@@ -22,12 +22,13 @@ function reportProgress(progress: Progress): void {
   transport.send(encodeFrame(Channel.progress, progress))
 }
 
-const cancellation = new AbortController()
-transport.onFrame((frame) => {
-  if (frame[0] !== Channel.cancel) return
-  cancellation.abort()
-  // In a worker this ends only the thread.
-  process.exit()
+port.once('message', (settings: WorkerSettings) => {
+  const cancellation = new AbortController()
+  transport.onFrame((frame) => {
+    if (frame[0] !== Channel.cancel) return
+    cancellation.abort()
+    // In a worker this ends only the thread.
+    process.exit()
+  })
+  exposeOver(transport, createEngine(new Session(settings, reportProgress, cancellation.signal)))
 })
-
-exposeOver(transport, createEngine(new Session(workerData as WorkerSettings, reportProgress, cancellation.signal)))

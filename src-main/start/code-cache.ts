@@ -13,7 +13,7 @@ const LOADED_ON_USE = new Set(['node:crypto', 'node:child_process', 'node:fs/pro
  * Runs a built program with the bytecode that V8 made for it during the build, which shortens every start. The bytecode
  * is valid only on the Node that built it. Any option given to V8 makes Node refuse it too, which costs about 150 ms.
  */
-export function runWithCodeCache(program: string, label: string): void {
+export function runWithCodeCache(program: string, label: string): object {
   const requireOther = createRequire(program)
   const modules = new Map<string, { exports: object }>()
 
@@ -38,7 +38,7 @@ export function runWithCodeCache(program: string, label: string): void {
     ;(script.runInThisContext() as ModuleBody)(module.exports, require, module, file, dirname(file))
     return module.exports
   }
-  load(program)
+  return load(program)
 }
 
 /** Serves named imports, which are the only kind that the program makes of those modules. */
