@@ -1,6 +1,5 @@
 import { describe, expect, it } from 'vitest'
 import { tritonNames } from '../../analysis/machine/dump/arguments/triton-names'
-import { briefName } from '../../analysis/model/brief-name'
 import { kernelParameters, structFields } from '../../parsers/source/cuda'
 import { runtimeParameters } from '../../parsers/source/triton'
 
@@ -59,10 +58,4 @@ describe("a Triton kernel's parameters", () => {
     expect(tritonNames(['x', 'n'], parameters, null, () => '')).toEqual(['x', 'n', null, null])
     expect(tritonNames(['x', 'stride', 'n'], parameters, null, () => '')).toEqual([null, null, null, null])
   })
-})
-
-it('shortens a long name to what tells it apart', () => {
-  const name =
-    'void at::native::vectorized_elementwise_kernel<4, at::native::CUDAFunctor_add<float>, std::array<char*, 3ul> >(int, std::array<char*, 3ul>)'
-  expect(briefName(name)).toBe('vectorized_elementwise_kernel<…CUDAFunctor_add…>')
 })

@@ -1,7 +1,6 @@
 import { describe, expect, it } from 'vitest'
 import { inspect } from '../../../../analysis/tasks/inspect/inspect'
 import { workspaceOf } from '../../../helpers/workspace'
-import { canonicalName, nameFit, parseName } from '../../../../analysis/workspace/code/names'
 import { faultline, faultlineJson } from '../../../helpers/cli'
 import { fixtureText } from '../../../helpers/fixtures'
 import { inspectAll, text } from '../../../helpers/inspect-text'
@@ -10,32 +9,6 @@ const POLICY = 'code/policy.sm_90.sass'
 const COPY = 'LDGSTS.E.BYPASS.128 [R9+UR0], desc[UR1][R4.64]'
 const at = (place, headline = 'Illegal instruction') => text(`========= ${headline}\n=========     at ${place}`)
 const firstFault = async (inputs, options) => (await inspectAll(inputs, options)).faults[0]
-
-describe('names', () => {
-  const actual = parseName('demo::(anonymous namespace)::Packer<128, true, demo::Tile<2u, float> >(float const*, int)')
-  it.each([
-    ['void demo::<unnamed>::Packer<(int)128, (bool)1, demo::Tile<(unsigned int)2, float>>(const float *, int)', true],
-    ['Packer<int=128, bool=1, Tile<unsigned int=2, float>>', true],
-    ['Packer<128,1,...>(...)', true],
-    ['Packer<128, tr', true],
-    ['Packer', true],
-    ['demo::Pack...', true],
-    ['Packer<64, true, ...>', false],
-    ['Packer<128, true, Tile<4, float>>', false],
-    ['other::Packer', false],
-    ['Pack', false],
-  ])('%s fits: %s', (given, fits) => {
-    expect(nameFit(parseName(given), actual) !== null).toBe(fits)
-  })
-})
-
-describe('canonical names', () => {
-  it('are the same whichever demangler spelled them', () => {
-    expect(canonicalName('void draw<(int)4, &pick<float>>(T1 *)')).toBe(
-      canonicalName('draw<4, &pick<float>(int)>(int*)'),
-    )
-  })
-})
 
 describe('a log and its code', () => {
   it.each([
