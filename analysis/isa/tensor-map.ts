@@ -52,3 +52,11 @@ export function readTensorMap(map: bigint): TensorLayout {
     box: isIm2col ? [] : axes.map((axis) => field(map, 0x37 + axis, 0, 8) + 1),
   }
 }
+
+/** How many bytes a map's box holds, from the map's words at 0x08, 0x34 and 0x38. NaN for an im2col map or an unknown type. */
+export function boxBytesOf(kind: number, first: number, rest: number): number {
+  let bytes = kind & 1 ? NaN : (ELEMENT_TYPES[(kind >> 7) & 0xf]?.[1] ?? NaN)
+  for (let axis = 0; axis <= Math.min((kind >> 4) & 7, 4); axis++)
+    bytes *= (axis === 0 ? first >>> 24 : (rest >>> (8 * (axis - 1))) & 0xff) + 1
+  return bytes
+}

@@ -1,4 +1,4 @@
-import { readTensorMap } from '../tensor-map'
+import { boxBytesOf } from '../tensor-map'
 import { digestOf } from './stand-ins'
 import { accessAt, loadedWords } from './transfers'
 import { type Access, apply, type Value } from './value'
@@ -8,19 +8,10 @@ import { carryOf, sum } from './words'
 
 const wordsOfMap = (address: readonly Value[]): Value[] => loadedWords(accessAt('generic', 'read', 64, address))
 
-/** The words of a tensor map that hold its element type and its box. */
-const BOX_WORDS = [0x08, 0x34, 0x38]
-
-function boxBytes(...words: number[]): number {
-  const map = BOX_WORDS.reduce((bits, byte, nth) => bits | (BigInt(words[nth]! >>> 0) << BigInt(8 * byte)), 0n)
-  const { box, element } = readTensorMap(map)
-  return element && box.length > 0 ? box.reduce((bytes, size) => bytes * size, element.size) : NaN
-}
-
 /** How many bytes one copy moves. */
 export function tensorBoxBytes(map: readonly Value[]): Value {
   const words = wordsOfMap(map)
-  return apply(boxBytes, ...BOX_WORDS.map((byte) => words[byte / 4]!))
+  return apply(boxBytesOf, ...[0x08, 0x34, 0x38].map((byte) => words[byte / 4]!))
 }
 
 /** Boxes stand in at multiples of 64 KiB, of which there are so many that two seldom share one. */

@@ -1,5 +1,5 @@
 import { indexAtOffset } from '../../../parsers/sass/instruction'
-import { nextInstructions, predecessorsFrom, waypointsTo } from '../../flow/paths'
+import { distancesTo, nextInstructions, waypointsTo } from '../../flow/paths'
 import { reachableFrom } from '../../flow/solver'
 import { controlOf } from '../../isa/opcodes'
 import type { Activation } from './history'
@@ -24,18 +24,14 @@ export function detoursAround(focus: Activation, stop: Activation): Detours {
   if (!waypoints) return { forks: [], hasOthers: true }
 
   const step = (at: number): number[] => nextInstructions(sass, at)
-  const predecessors = predecessorsFrom(entry, step)
-  const leadsToStop = reachableFrom(
-    [stop.index],
-    (at) => predecessors.get(at) ?? [],
-    (at) => at === index,
-  )
+  const toStop = distancesTo(sass, stop.index, index)
 
   const detours: Detours = { forks: [], hasOthers: false }
   waypoints.slice(0, -1).forEach(({ index: from }, position) => {
     const { index: to, between } = waypoints[position + 1]!
+    if (step(from).length === 1 && between.length === 0) return
     const onTheWay = new Set([from, to, ...between])
-    const escapes = (at: number): boolean => step(at).some((next) => !onTheWay.has(next) && leadsToStop.has(next))
+    const escapes = (at: number): boolean => step(at).some((next) => !onTheWay.has(next) && toStop[next]! >= 0)
     const inside = reachableFrom(step(from), step, (at) => at === from || at === to || !onTheWay.has(at))
     if ([...inside].some(escapes)) detours.hasOthers = true
     if (!escapes(from)) return

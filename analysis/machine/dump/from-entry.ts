@@ -39,13 +39,18 @@ class StopFinder implements Guide {
   private readonly standing = new Map<number, number>()
   /** The register that differed last, which is likely to again. */
   private telling = 0
+  /** By lane, its registers in the dump. */
+  private readonly dumped: ReturnType<typeof registersOf>[] = []
 
   constructor(
     private readonly focus: CodePoint,
     private readonly stopped: ReadonlyMap<number, Stopped>,
   ) {
     this.active = maskOf([...stopped.values()].flatMap(({ lane }) => (lane.isActive ? lane.id : [])))
-    for (const [id, { index }] of stopped) this.standing.set(index, (this.standing.get(index) ?? 0) | (1 << id))
+    for (const [id, { index, lane }] of stopped) {
+      this.standing.set(index, (this.standing.get(index) ?? 0) | (1 << id))
+      this.dumped[id] = registersOf(lane)
+    }
   }
 
   goalOf(lane: number): number | null {
@@ -87,20 +92,20 @@ class StopFinder implements Guide {
   }
 
   private compare({ warp }: Scheduler, lanes: number): Arrival {
-    const arrival = { position: warp.steps, lanes: 0, doubts: 0 }
-    for (const lane of lanesIn(lanes)) {
-      const dumped = registersOf(this.stopped.get(lane)!.lane)
-      let [fits, doubts] = [true, 0]
-      for (let nth = -1; fits && nth < REGISTER_COUNT; nth++) {
-        const id = nth < 0 ? this.telling : nth
-        const value = warp.registers[id]?.valueIn(lane) ?? null
-        const real = value === null ? null : dumped(id)
-        if (real?.confidence !== 'recorded' || real.value === value) continue
-        if (hasLane(warp.registers[id]!.unsure, lane)) doubts += Number(nth >= 0)
-        else [fits, this.telling] = [false, id]
+    const arrival = { position: warp.steps, lanes, doubts: 0 }
+    const doubted: number[] = []
+    for (let nth = -1; arrival.lanes !== 0 && nth < REGISTER_COUNT; nth++) {
+      const id = nth < 0 ? this.telling : nth
+      const vector = warp.registers[id]
+      for (let rest = vector ? arrival.lanes & ~vector.unknown : 0; rest !== 0; rest &= rest - 1) {
+        const lane = lowestLane(rest)
+        const real = this.dumped[lane]!(id)
+        if (real?.confidence !== 'recorded' || real.value === vector!.valueIn(lane)) continue
+        if (!hasLane(vector!.unsure, lane)) [arrival.lanes, this.telling] = [arrival.lanes & ~(1 << lane), id]
+        else if (nth >= 0) doubted.push(lane)
       }
-      if (fits) [arrival.lanes, arrival.doubts] = [arrival.lanes | (1 << lane), arrival.doubts + doubts]
     }
+    arrival.doubts = doubted.filter((lane) => hasLane(arrival.lanes, lane)).length
     return arrival
   }
 }
@@ -139,7 +144,11 @@ export function runFromEntry(
   } = guided
   const best = finder.isAmbiguous ? null : finder.best
   for (const { position, lanes: mask } of best ? [best, ...finder.parked] : [])
-    for (const lane of lanesIn(mask)) recovery.stopAt(stopped.get(lane)!.lane, position, recovery.log.written())
+    recovery.stopAt(
+      lanesIn(mask).map((lane) => stopped.get(lane)!.lane),
+      position,
+      recovery.log.written(),
+    )
   recovery.inference.settle()
   // A warp that stands on the instruction has begun it, and raised its fault.
   const isAtFocus = best !== null && stopped.get(lowestLane(best.lanes))!.index === focus.index

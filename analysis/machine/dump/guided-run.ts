@@ -11,7 +11,7 @@ import { lanesIn, maskOf } from '../executor/vector'
 import type { Warp as RunningWarp } from '../executor/warp'
 import type { Launch } from '../launch'
 import { Trace } from '../trace/trace'
-import { type HistoryItem, stretchItem } from './history'
+import { type Stretch, stretchItem } from './history'
 import { pointOf, Recovery } from './recovery'
 import { routeFrom } from './routes'
 import { launchOf, onChipOf, spaceOf } from './snapshot'
@@ -59,7 +59,7 @@ export function passOver(
   warp: RunningWarp,
   from: Pick<Step, 'program' | 'index'>,
   lanes: number,
-  { changes, disturbs }: HistoryItem,
+  { changes, disturbs }: Stretch,
 ): Step {
   for (const space of disturbs) warp.block.doubt(space, warp.number, lanes)
   return warp.skip(from.program, from.index, lanes, changes)

@@ -1,12 +1,13 @@
-import type { SassFunction } from '../../../parsers/sass/model'
+import type { Instruction, Pattern, SassFunction } from '../../../parsers/sass/model'
 import { flowOf } from '../../flow/flow'
 import { nextInstructions, type Waypoint, waypointsTo } from '../../flow/paths'
 import { reachableFrom } from '../../flow/solver'
 import type { CodePoint } from '../../isa/address-terms'
+import { effectTableOf } from '../../isa/effect-table'
 import { effectsOf } from '../../isa/effects'
 import { memoryUsesOf, spacesChangedBy } from '../../isa/memory-uses'
 import { controlOf } from '../../isa/opcodes'
-import { ALL_REGISTERS, type RegisterId } from '../../isa/registers'
+import { ALL_REGISTERS, type RegisterId, RegisterSet } from '../../isa/registers'
 import type { AddressSpace } from '../../isa/spaces'
 
 /** Where a lane is or was, with the index at which that routine starts. */
@@ -14,16 +15,19 @@ export interface Activation extends CodePoint {
   entry: number
 }
 
-/** Either one instruction that certainly ran, or a stretch of which only the possible effects are known. */
-export interface HistoryItem {
-  step: CodePoint | null
-  /** The registers that it may have changed. */
+/** Code that a lane passed in an unknown way, of which only the possible effects are known. */
+export interface Stretch {
+  step: null
+  /** The registers that the code may have changed. */
   changes: readonly RegisterId[]
-  /** The memory that may differ afterwards: it stores there, or waits for others who may have. */
+  /** The memory that may differ afterwards: the code stores there, or waits for others who may have. */
   disturbs: readonly AddressSpace[]
-  /** For a stretch, whether it can hold earlier executions of the instruction that the history is about. */
+  /** Whether the stretch can hold earlier executions of the instruction that the history is about. */
   repeatsFocus: boolean
 }
+
+/** Either one instruction that certainly ran, or a stretch. */
+export type HistoryItem = { step: CodePoint; repeatsFocus: false } | Stretch
 
 /** What one lane is known to have run, from as early as can be told to where it stopped. */
 export interface History {
@@ -34,30 +38,27 @@ export interface History {
   end: number
 }
 
-const ANYTHING: HistoryItem = { step: null, changes: ALL_REGISTERS, disturbs: ['generic'], repeatsFocus: false }
-const disturbedBy = ({ sass, index }: CodePoint): AddressSpace[] => spacesChangedBy(sass.instructions[index]!)
+const ANYTHING: Stretch = { step: null, changes: ALL_REGISTERS, disturbs: ['generic'], repeatsFocus: false }
 
-/** A call counts with all that its callee can change. */
-function changesOf({ sass, index }: CodePoint): readonly RegisterId[] {
-  const { writes, mayWrite } = effectsOf(sass, index)
+const stepItem = (step: CodePoint): HistoryItem => ({ step, repeatsFocus: false })
+
+/** What some instructions may change, in whatever order they run. A call counts with all that its callee can change. */
+export function stretchItem(sass: SassFunction, indices: Iterable<number>, focus: number | null): Stretch {
+  const { registers, firstRead, firstWrite, mayWrite } = effectTableOf(sass)
   const { blocks, blockOf, routines } = flowOf(sass).cfg
-  const { last, transfer, targets } = blocks[blockOf[index]!]!
-  if (index !== last || transfer?.kind !== 'call') return mayWrite.length > 0 ? [...writes, ...mayWrite] : writes
-  return targets.flatMap((target) => routines.get(target)?.writes.members() ?? ALL_REGISTERS)
-}
-
-function stepItem(step: CodePoint): HistoryItem {
-  return { step, changes: changesOf(step), disturbs: disturbedBy(step), repeatsFocus: false }
-}
-
-export function stretchItem(sass: SassFunction, indices: Iterable<number>, focus: number | null): HistoryItem {
-  const places = Array.from(indices, (index) => ({ sass, index }))
-  return {
-    step: null,
-    changes: [...new Set(places.flatMap(changesOf))],
-    disturbs: [...new Set(places.flatMap(disturbedBy))],
-    repeatsFocus: places.some(({ index }) => index === focus),
+  const [changes, byPattern] = [new RegisterSet(), new Map<Pattern, Instruction>()]
+  let repeatsFocus = false
+  for (const index of indices) {
+    const { last, transfer, targets } = blocks[blockOf[index]!]!
+    const isCall = index === last && transfer?.kind === 'call'
+    if (isCall) for (const target of targets) changes.addEach(routines.get(target)?.writes.members() ?? ALL_REGISTERS)
+    else changes.addSome(registers, firstWrite[index]!, firstRead[index + 1]!)
+    if (!isCall) changes.addEach(mayWrite[index]!)
+    byPattern.set(sass.instructions[index]!.pattern, sass.instructions[index]!)
+    repeatsFocus ||= index === focus
   }
+  const disturbs = [...new Set([...byPattern.values()].flatMap(spacesChangedBy))]
+  return { step: null, changes: changes.members(), disturbs, repeatsFocus }
 }
 
 /** Everything before the last waypoint's own instruction. */

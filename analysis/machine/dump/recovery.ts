@@ -6,7 +6,7 @@ import type { SassProgram } from '../../isa/sass-program'
 import type { Access } from '../../isa/values/value'
 import type { Confidence } from '../../model/claims'
 import type { Step } from '../executor/step'
-import type { Vector } from '../executor/vector'
+import { hasLane, type Vector } from '../executor/vector'
 import type { Warp } from '../executor/warp'
 import { Dependence, type Source } from '../trace/dependence'
 import { Inference } from '../trace/inference'
@@ -61,17 +61,17 @@ export class Recovery {
     this.log = trace.of(warp)
   }
 
-  /** Takes some of the dump's registers as the values that a lane held at a position. */
-  stopAt(lane: Lane, position: number, registers: Iterable<RegisterId>): void {
-    this.stops.set(lane.id, position)
-    for (const id of registers) {
-      const known = id < REGISTER_COUNT && registersOf(lane)(id)
-      if (known)
-        this.inference.tell(
-          { vector: this.log.before(position, id), lane: lane.id },
-          known.value,
-          known.confidence === 'recorded',
-        )
+  /** Takes some of the dump's registers as the values that some lanes held at a position. */
+  stopAt(lanes: readonly Lane[], position: number, registers: readonly RegisterId[]): void {
+    const vectors = registers.map((id) => this.log.before(position, id))
+    for (const lane of lanes) {
+      this.stops.set(lane.id, position)
+      const dumped = registersOf(lane)
+      for (let nth = 0; nth < vectors.length; nth++) {
+        const vector = vectors[nth]!
+        const known = hasLane(vector.open, lane.id) && registers[nth]! < REGISTER_COUNT && dumped(registers[nth]!)
+        if (known) this.inference.tell({ vector, lane: lane.id }, known.value, known.confidence === 'recorded')
+      }
     }
   }
 

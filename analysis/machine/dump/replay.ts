@@ -11,7 +11,7 @@ import type { Step } from '../executor/step'
 import { hasLane, maskOf, type Vector } from '../executor/vector'
 import type { Launch } from '../launch'
 import { GuidedRun, passOver, type Setting } from './guided-run'
-import type { History } from './history'
+import { type History, stretchItem } from './history'
 import type { Known, LaneValues } from './lane-values'
 import { pointOf, type Recovery } from './recovery'
 import { registersOf, threadNumber } from './snapshot'
@@ -37,14 +37,13 @@ export function runHistory(setting: Setting, history: History, lanes: readonly L
     const instruction = item.step && instructionOf(item.step)
     if (item.step) last = { program: SassProgram.of(item.step.sass), index: item.step.index }
     const isLocalCall = instruction?.targets && controlOf(instruction) === 'call'
-    if (!instruction || isLocalCall || !warp.execute(last.program, last.index, mask)) passOver(warp, last, mask, item)
+    if (!instruction || isLocalCall || !warp.execute(last.program, last.index, mask))
+      passOver(warp, last, mask, item.step ? stretchItem(item.step.sass, [last.index], null) : item)
     else if (convergenceOf(instruction).waitsFor) block.shared.reset()
   }
   recovery.executions = [recovery.log.steps[history.focus]!]
-  for (const lane of lanes) recovery.stopAt(lane, history.end, recovery.log.written())
-  for (const id of ALL_REGISTERS)
-    if (warp.registers[id] && !recovery.log.writerOf(id, history.end))
-      for (const lane of lanes) recovery.stopAt(lane, history.end, [id])
+  const onlyRead = ALL_REGISTERS.filter((id) => warp.registers[id] && !recovery.log.writerOf(id, history.end))
+  recovery.stopAt(lanes, history.end, [...recovery.log.written(), ...onlyRead])
   recovery.inference.settle()
   return guided
 }

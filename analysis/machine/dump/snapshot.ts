@@ -6,7 +6,7 @@ import type { Block, Dim3, Lane, Warp } from '../../../parsers/cuda-core/threads
 import { lazy, remember } from '../../../parsers/lazy'
 import type { SassFunction } from '../../../parsers/sass/model'
 import { abiOf, LOCAL_TOP, SHARED_OFFSET_MASK } from '../../isa/abi'
-import { fileOf, indexInFile, type RegisterId } from '../../isa/registers'
+import { fileOf, indexInFile, isPredicate, isUniformFile, type RegisterId, type ValueFile } from '../../isa/registers'
 import type { AddressSpace as Space } from '../../isa/spaces'
 import { clusterSizeOf, contextOf, gridOf, type OpenedDump } from '../../workspace/opened-dump'
 import { type AddressSpace, type Contents, isUnmappable, NO_CONTENTS, overlapOf, type Piece } from '../address-space'
@@ -172,20 +172,21 @@ export function registersOf(lane: Lane): (id: RegisterId) => Known | null {
   return remember(registerFiles, lane, () => {
     const { warp } = lane
     const isInDriver = lane.driverFrames > 0 || (lane.exception !== 0 && exceptionOf(lane.exception).kind === 'assert')
-    const files = {
-      R: lazy(() => lane.registers()),
-      P: lazy(() => lane.predicates()),
-      UR: lazy(() => warp.uniformRegisters()),
-      UP: lazy(() => warp.uniformPredicates()),
+    const files: Partial<Record<ValueFile, number[]>> = {}
+    const read = {
+      R: () => lane.registers(),
+      P: () => lane.predicates(),
+      UR: () => warp.uniformRegisters(),
+      UP: () => warp.uniformPredicates(),
     }
     return (id) => {
       const file = fileOf(id)
       // Inside the driver's code, as after a failed assert, the registers are no longer the program's.
-      const word = isInDriver ? undefined : files[file]()?.[indexInFile(id)]
+      const word = isInDriver ? undefined : (files[file] ??= read[file]() ?? [])[indexInFile(id)]
       if (word === undefined) return null
       // The warp has one set of uniform registers, and the lanes that were running may have changed them.
-      const isOthers = file.startsWith('U') && !lane.isActive
-      return { value: file.endsWith('P') ? Number(word !== 0) : word, confidence: isOthers ? 'suspected' : 'recorded' }
+      const isOthers = isUniformFile(id) && !lane.isActive
+      return { value: isPredicate(id) ? Number(word !== 0) : word, confidence: isOthers ? 'suspected' : 'recorded' }
     }
   })
 }

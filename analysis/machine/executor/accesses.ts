@@ -1,4 +1,3 @@
-import { littleEndian } from '../../../parsers/bytes/hex'
 import { WARP_SIZE } from '../../isa/abi'
 import type { AddressSpace } from '../../isa/spaces'
 import type { Access, ValueOf } from '../../isa/values/value'
@@ -94,9 +93,10 @@ export function contentsAt(
   lane: number,
 ): number | null {
   const memory = locate(warp, access.space, access.size, inputs[0]!, inputs[1]!, lane)
-  const [piece] =
-    memory && !isContested(warp, access, memory) ? memory.contents(BigInt(warp.block.address + byte), size) : []
-  return piece?.bytes.length === size ? Number(littleEndian(piece.bytes)) : null
+  if (!memory || isContested(warp, access, memory)) return null
+  const { untouched } = memory
+  const word = untouched.read(warp.block.address + byte, size)
+  return untouched.state === UNKNOWN ? null : word >>> 0
 }
 
 /** Gives the lanes that may write at a known address. A lane that may write at an unknown one puts the whole space in doubt. */

@@ -12,6 +12,8 @@ const EACH_BYTE = 0x01010101
 type Page = Int32Array
 const DOUBTS = 2 * PAGE_WORDS
 
+const NO_PAGE: Page = new Int32Array()
+
 /** What a traced run remembers of a store. */
 export interface Stored {
   data: Vector
@@ -42,11 +44,12 @@ export class Memory {
   doubts = 0
   private readonly pages = new Map<number, Page>()
   private readonly stores = new Map<number, Stored>()
+  private asGiven: Memory | null = null
   private lastNumber = -1
-  private lastPage: Page = new Int32Array()
+  private lastPage = NO_PAGE
 
   constructor(
-    readonly contents: Contents,
+    private readonly contents: Contents,
     private readonly stateOfContents: number,
     /** Counts the pages of a whole run. */
     private readonly usage: { pages: number },
@@ -73,6 +76,11 @@ export class Memory {
     const first = address - (address & 3)
     for (let at = first; at < address + size; at++)
       if (at >= address || at + (this.stores.get(at)?.size ?? 0) > address) this.stores.delete(at)
+  }
+
+  /** The same memory as it was given to the run, without what the run has stored there. */
+  get untouched(): Memory {
+    return (this.asGiven ??= new Memory(this.contents, this.stateOfContents, { pages: 0 }))
   }
 
   /** Makes whole words unknown. */

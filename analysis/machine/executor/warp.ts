@@ -18,11 +18,16 @@ export interface Origin {
   readonly value: Value
   readonly inputs: readonly Vector[]
   readonly step: Step | null
-  readonly forwarded?: readonly (Forwarded | undefined)[] | null
+  readonly forwarded: readonly (Forwarded | undefined)[] | null
 }
 
-/** Is told all that a run does, if the run is to be asked afterwards where its values came from. */
+/** Keeps the history of a run that is to be asked afterwards where its values came from. */
 export interface Tracer {
+  of(warp: Warp): WarpTracer
+}
+
+/** Is told all that one warp does. */
+export interface WarpTracer {
   stepped(step: Step): void
   made(origin: Origin): void
   wrote(step: Step, register: RegisterId, vector: Vector): void
@@ -58,7 +63,7 @@ export class Warp implements Accessor {
   initial: (register: RegisterId) => Vector | null = () => null
   private readonly starts = new Map<RegisterId, Vector>()
   private readonly specials = new Map<string, Vector>()
-  private readonly tracer: Tracer | null
+  private readonly tracer: WarpTracer | null
   /** The words that the latest atomic found in memory. */
   private found: Vector[] = []
   private lastMask = { lanes: 0, vector: NEVER }
@@ -72,7 +77,7 @@ export class Warp implements Accessor {
     public live: number,
     private readonly setting: WarpSetting,
   ) {
-    this.tracer = setting.tracer
+    this.tracer = setting.tracer?.of(this) ?? null
     this.isTraced = setting.tracer !== null
     this.hasCompany = setting.hasCompany
     this.program = block.device.launch.program

@@ -1,4 +1,5 @@
-import { computeWith } from '../../isa/values/value'
+import { REGISTER_COUNT } from '../../isa/registers'
+import { computeWith, type ValueOf } from '../../isa/values/value'
 import { extended, lowestLane } from '../../isa/values/words'
 import { contentsAt } from '../executor/accesses'
 import { computed } from '../executor/compute'
@@ -6,18 +7,20 @@ import { hasLane, UNIFORM, type Vector } from '../executor/vector'
 import type { Origin, Warp } from '../executor/warp'
 import type { Trace, Word } from './trace'
 
-/** What one pass finds can be the key to more in the other direction, but seldom more often than this. */
-const MOST_PASSES = 6
+/** What one sweep finds can be the key to more in the other direction, but seldom more often than this. */
+const MOST_SWEEPS = 13
 
 /**
  * Improves a trace with what is learnt after its run, such as the registers that a dump holds. A word that was unknown or
  * unsure takes the new value, and so do those that follow from it and those that it can be worked back to.
  */
 export class Inference {
-  /** By a vector's id, the lanes that were told or worked back and not computed, and the pass in which it last changed. */
-  private readonly told = new Map<number, number>()
-  private changedIn = new Int32Array()
-  private pass = 1
+  /** By a vector's id, the lanes that were told or worked back and not computed. */
+  private told: Int32Array = new Int32Array()
+  /** By a vector's id, the sweep in which it last changed. Sweeps go backwards and forwards through the trace in turn. */
+  private changedIn: Int32Array = new Int32Array()
+  private sweep = 1
+  private lastChange = 0
 
   constructor(readonly trace: Trace) {}
 
@@ -25,69 +28,80 @@ export class Inference {
   tell({ vector, lane }: Word, word: number | null, isSure = true): void {
     const bit = vector.bitOf(lane)
     if (vector.id < 0 || ((isSure ? vector.open : vector.unknown) & bit) === 0) return
+    this.change(vector, lane, word, isSure)
+    this.told[vector.id]! |= bit
+  }
+
+  /** Works out all that follows from what has been told. A sweep looks only at what has changed since the last one in its direction. */
+  settle(): void {
+    const { origins } = this.trace
+    const first = this.sweep
+    for (let count = 0; count < MOST_SWEEPS && this.lastChange >= Math.max(first, this.sweep - 1); count++) {
+      const since = Math.max(first, this.sweep++ - 1)
+      if (count % 2 === 0)
+        for (let id = Math.min(this.told.length, origins.length) - 1; id >= 0; id--) {
+          if (this.told[id] !== 0 && (this.changedIn[id]! >= since || this.hasNewInputs(origins[id]!, since)))
+            this.workBack(origins[id]!)
+        }
+      else
+        for (const origin of origins)
+          if (origin.vector.open !== 0 && this.hasNewInputs(origin, since)) this.workForward(origin)
+    }
+    this.sweep++
+  }
+
+  private hasNewInputs({ inputs, forwarded }: Origin, since: number): boolean {
+    const { changedIn } = this
+    for (let nth = 0; nth < inputs.length; nth++)
+      if (inputs[nth]!.id >= 0 && changedIn[inputs[nth]!.id]! >= since) return true
+    for (let lane = 0; forwarded && lane < forwarded.length; lane++) {
+      const id = forwarded[lane]?.stored.data.id ?? -1
+      if (id >= 0 && changedIn[id]! >= since) return true
+    }
+    return false
+  }
+
+  private change(vector: Vector, lane: number, word: number | null, isSure: boolean): void {
+    const bit = vector.bitOf(lane)
     vector.set(lane, word ?? 0)
     vector.unknown = word === null ? vector.unknown | bit : vector.unknown & ~bit
     vector.unsure = isSure ? vector.unsure & ~bit : vector.unsure | bit
-    this.told.set(vector.id, (this.told.get(vector.id) ?? 0) | bit)
-    this.markChanged(vector)
-  }
-
-  settle(): void {
-    const { origins } = this.trace
-    for (let count = 0; count < MOST_PASSES; count++) {
-      const since = this.pass
-      if (!this.changedIn.includes(since)) return
-      for (let id = origins.length - 1; id >= 0; id--) if (this.told.has(id)) this.workBack(origins[id]!)
-      const hasChanged = (vector: Vector): boolean => this.changedIn[vector.id]! >= since
-      for (const origin of origins)
-        if (
-          origin.vector.open !== 0 &&
-          (origin.inputs.some(hasChanged) || origin.forwarded?.some((each) => each && hasChanged(each.stored.data)))
-        )
-          this.workForward(origin)
-      // What has just become known may let more be worked back.
-      this.pass++
-      for (let id = origins.length - 1; id >= 0; id--) if (this.told.has(id)) this.workBack(origins[id]!)
+    if (vector.id >= this.told.length) {
+      // A register that is first asked for after the run adds to the trace.
+      const longer = (old: Int32Array): Int32Array => {
+        const copy = new Int32Array(this.trace.origins.length + REGISTER_COUNT)
+        copy.set(old)
+        return copy
+      }
+      ;[this.told, this.changedIn] = [longer(this.told), longer(this.changedIn)]
     }
-  }
-
-  private markChanged({ id }: Vector): void {
-    if (id >= this.changedIn.length) {
-      const longer = new Int32Array(this.trace.origins.length)
-      longer.set(this.changedIn)
-      this.changedIn = longer
-    }
-    this.changedIn[id] = this.pass
+    this.changedIn[vector.id] = this.lastChange = this.sweep
   }
 
   private workBack(origin: Origin): void {
-    const { vector, inputs, forwarded } = origin
+    const { vector, value, inputs, forwarded } = origin
+    if (value.kind === 'operation' && !value.operation.linearIn) return
     const open = forwarded ? -1 : inputs.reduce((all, input) => all | input.open, 0)
-    let lanes = open & this.told.get(vector.id)! & ~vector.open
-    if (vector.spread === UNIFORM && origin.value.kind !== 'shuffle') lanes &= 1
+    let lanes = open & this.told[vector.id]! & ~vector.open
+    if (vector.spread === UNIFORM && value.kind !== 'shuffle') lanes &= 1
     for (; lanes !== 0; lanes &= lanes - 1) this.workBackIn(origin, lowestLane(lanes))
   }
 
   private workBackIn({ vector, value, inputs, forwarded, step }: Origin, lane: number): void {
     const result = vector.get(lane)
-    const [first, second, third] = inputs as [Vector, Vector, Vector]
-    const isOpen = (input: Vector): boolean => hasLane(input.open, lane)
-    if (value.kind === 'select' && !isOpen(first)) this.tell({ vector: first.get(lane) ? second : third, lane }, result)
-    else if (
-      value.kind === 'shuffle' &&
-      !isOpen(second) &&
-      second.get(lane) >= 0 &&
-      hasLane(step!.executing, second.get(lane))
-    )
-      this.tell({ vector: first, lane: second.get(lane) }, result)
-    else if (value.kind === 'load' && value.size === 4) {
-      const { stored, isDoubtful } = forwarded?.[lane] ?? {}
-      if (stored && !isDoubtful && !isOpen(first) && !hasLane(stored.address.open, stored.lane))
-        this.tell({ vector: stored.data, lane: stored.lane }, result)
-    } else if (value.kind === 'operation') {
-      const nth = inputs.findIndex(isOpen)
-      if (nth < 0 || nth !== inputs.findLastIndex(isOpen) || !((value.operation.linearIn! >> nth) & 1)) return
-      const words = inputs.map((input) => input.get(lane))
+    let open = 0
+    for (let nth = 0; nth < inputs.length; nth++) open |= ((inputs[nth]!.open >>> lane) & 1) << nth
+    if (value.kind === 'select') {
+      if (!(open & 1)) this.tell({ vector: inputs[inputs[0]!.get(lane) ? 1 : 2]!, lane }, result)
+    } else if (value.kind === 'shuffle') {
+      const from = open & 2 ? -1 : inputs[1]!.get(lane)
+      if (from >= 0 && hasLane(step!.executing, from)) this.tell({ vector: inputs[0]!, lane: from }, result)
+    } else if (value.kind === 'load') {
+      const found = value.size === 4 && !(open & 1) && forwarded![lane]
+      if (found && !found.isDoubtful && !hasLane(found.stored.address.open, found.stored.lane))
+        this.tell({ vector: found.stored.data, lane: found.stored.lane }, result)
+    } else if (value.kind === 'operation' && (open & (open - 1)) === 0 && open & value.operation.linearIn!) {
+      const [nth, words] = [lowestLane(open), inputs.map((input) => input.get(lane))]
       const at = (word: number): number => ((words[nth] = word), computeWith(value.operation, words))
       const [atZero, slope] = [at(0), (at(1) - at(0)) | 0]
       if (Math.abs(slope) === 1) this.tell({ vector: inputs[nth]!, lane }, Math.imul(slope, result - atZero))
@@ -99,34 +113,31 @@ export class Inference {
     const better = step && computed(value, inputs, step)
     if (!better && value.kind !== 'load') return
     // A word that was told as a guess gives way to a sure one.
-    const told = this.told.get(vector.id) ?? 0
-    let lanes = vector.open & ~(told & (better?.open ?? -1))
+    let lanes = vector.open & ~(this.told[vector.id]! & (better?.open ?? -1))
+    if (better) lanes &= ~(better.unknown & vector.unknown)
     if (vector.spread === UNIFORM) lanes &= 1
+    else if (!better) lanes &= step!.lanes
     for (; lanes !== 0; lanes &= lanes - 1) {
       const lane = lowestLane(lanes)
-      const [word, isSure] = better
-        ? [better.valueIn(lane), !hasLane(better.open, lane)]
-        : this.loadedAgain(origin, lane)
-      if (word === vector.valueIn(lane) && !isSure) continue
-      const bit = vector.bitOf(lane)
-      vector.set(lane, word ?? 0)
-      vector.unknown = word === null ? vector.unknown | bit : vector.unknown & ~bit
-      vector.unsure = isSure ? vector.unsure & ~bit : vector.unsure | bit
-      this.markChanged(vector)
+      const word = better ? better.valueIn(lane) : this.loadedAgain(origin, lane)
+      const isSure = better ? !hasLane(better.open, lane) : word !== null && isSurelyForwarded(origin, lane)
+      if (isSure || word !== vector.valueIn(lane)) this.change(vector, lane, word, isSure)
     }
   }
 
   /** What a load gives, now that more is known of its address or of what was stored there. */
-  private loadedAgain(
-    { value, inputs, forwarded, step }: Origin,
-    lane: number,
-  ): [word: number | null, isSure: boolean] {
-    if (value.kind !== 'load') return [null, false]
-    const found = forwarded?.[lane]
-    if (!found) return [contentsAt(step!.warp as Warp, value, inputs, lane), false]
-    const { data, lane: from, address } = found.stored
-    const word = data.valueIn(from)
-    const isSure = !found.isDoubtful && !hasLane(data.open | address.open, from) && !hasLane(inputs[0]!.open, lane)
-    return [word === null ? null : extended(word >>> found.shift, 8 * value.size, false) >>> 0, isSure]
+  private loadedAgain({ value, inputs, forwarded, step }: Origin, lane: number): number | null {
+    const load = value as ValueOf<'load'>
+    const found = forwarded![lane]
+    if (!found) return contentsAt(step!.warp as Warp, load, inputs, lane)
+    const word = found.stored.data.valueIn(found.stored.lane)
+    return word === null ? null : extended(word >>> found.shift, 8 * load.size, false) >>> 0
   }
+}
+
+/** Whether a load surely gives a lane the word that a store of the same run has put there. */
+function isSurelyForwarded({ inputs, forwarded }: Origin, lane: number): boolean {
+  const found = forwarded![lane]
+  if (!found || found.isDoubtful || hasLane(inputs[0]!.open, lane)) return false
+  return !hasLane(found.stored.data.open | found.stored.address.open, found.stored.lane)
 }

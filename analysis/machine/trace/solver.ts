@@ -21,7 +21,7 @@ interface Witness {
 function reachedFrom({ trace }: Inference, { terms }: Source, quantities: readonly Quantity[]): Quantity[] {
   const reached = new Uint8Array(trace.origins.length)
   for (const { vector } of terms) reached[vector.id] = 1
-  const isReached = ({ id }: Vector): boolean => reached[id] === 1
+  const isReached = ({ id }: Vector): boolean => id >= 0 && reached[id] === 1
   for (let id = Math.min(...terms.map(({ vector }) => vector.id)); id < reached.length; id++) {
     const { inputs, forwarded, value } = trace.origins[id]!
     if (value.kind === 'load' ? forwarded?.some((each) => each && isReached(each.stored.data)) : inputs.some(isReached))

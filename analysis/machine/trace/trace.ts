@@ -3,7 +3,7 @@ import { lastAtOrBefore } from '../../../parsers/sorted'
 import type { RegisterId } from '../../isa/registers'
 import type { Step } from '../executor/step'
 import type { Vector } from '../executor/vector'
-import type { Origin, Tracer, Warp } from '../executor/warp'
+import type { Origin, Tracer, Warp, WarpTracer } from '../executor/warp'
 
 /** One lane's word of a vector. */
 export interface Word {
@@ -27,19 +27,36 @@ export function valueOf(quantity: Quantity): bigint | null {
 export const isSure = (quantity: Quantity): boolean =>
   quantity.every(({ vector, lane }) => ((vector.open >>> lane) & 1) === 0)
 
+interface Write {
+  step: Step
+  position: number
+  vector: Vector
+}
+
+const NO_WRITES: readonly Write[] = []
+const positionOf = ({ position }: Write): number => position
+
 /** What one warp of a trace did, in order. */
-export class WarpTrace {
+export class WarpTrace implements WarpTracer {
   readonly steps: Step[] = []
-  private readonly writes = new Map<RegisterId, { step: Step; position: number; vector: Vector }[]>()
+  private readonly writes = new Map<RegisterId, Write[]>()
 
-  constructor(readonly warp: Warp) {}
+  constructor(
+    readonly warp: Warp,
+    private readonly origins: Origin[],
+  ) {}
 
-  add(step: Step, register: RegisterId, vector: Vector): void {
-    remember(this.writes, register, () => []).push({
-      step,
-      position: Math.max(step.position, this.steps.length - 1),
-      vector,
-    })
+  stepped(step: Step): void {
+    this.steps.push(step)
+  }
+
+  made(origin: Origin): void {
+    origin.vector.id = this.origins.push(origin) - 1
+  }
+
+  wrote(step: Step, register: RegisterId, vector: Vector): void {
+    const write = { step, position: Math.max(step.position, this.steps.length - 1), vector }
+    if (!this.writes.get(register)?.push(write)) this.writes.set(register, [write])
   }
 
   /** The registers that have been written. */
@@ -49,21 +66,24 @@ export class WarpTrace {
 
   /** What a register holds just before a position. */
   before(position: number, register: RegisterId): Vector {
-    return this.writes.get(register)?.[this.lastWrite(register, position)]?.vector ?? this.warp.atStart(register)
+    return this.writeNear(register, position, 0)?.vector ?? this.warp.atStart(register)
   }
 
   /** The step that last changed a register before a position, or may have. */
   writerOf(register: RegisterId, position: number): Step | null {
-    return this.writes.get(register)?.[this.lastWrite(register, position)]?.step ?? null
+    return this.writeNear(register, position, 0)?.step ?? null
   }
 
   /** The step that first changes a register at or after a position, or may. */
   nextWriterOf(register: RegisterId, position: number): Step | null {
-    return this.writes.get(register)?.[this.lastWrite(register, position) + 1]?.step ?? null
+    return this.writeNear(register, position, 1)?.step ?? null
   }
 
-  private lastWrite(register: RegisterId, position: number): number {
-    return lastAtOrBefore(this.writes.get(register) ?? [], position - 1, (write) => write.position)
+  /** The last write before a position if `later` is 0, and the one after that if it is 1. */
+  private writeNear(register: RegisterId, position: number, later: number): Write | undefined {
+    const writes = this.writes.get(register) ?? NO_WRITES
+    const nth = lastAtOrBefore(writes, position - 1, positionOf) + later
+    return nth < 0 ? undefined : writes[nth]
   }
 }
 
@@ -74,23 +94,11 @@ export class Trace implements Tracer {
   private readonly warps = new Map<object, WarpTrace>()
 
   of(warp: Step['warp']): WarpTrace {
-    return remember(this.warps, warp, () => new WarpTrace(warp as Warp))
+    return remember(this.warps, warp, () => new WarpTrace(warp as Warp, this.origins))
   }
 
   /** Null for a number in the code. */
   originOf({ id }: Vector): Origin | null {
-    return this.origins[id] ?? null
-  }
-
-  stepped(step: Step): void {
-    this.of(step.warp).steps.push(step)
-  }
-
-  made(origin: Origin): void {
-    origin.vector.id = this.origins.push(origin) - 1
-  }
-
-  wrote(step: Step, register: RegisterId, vector: Vector): void {
-    this.of(step.warp).add(step, register, vector)
+    return id < 0 ? null : this.origins[id]!
   }
 }

@@ -5,7 +5,7 @@ import type { Slice, Term } from './slice'
 export const [CHANGED, FILLED, GUESSED, UNSURE_LEAF] = [1, 2, 4, 8]
 
 /** The inputs of the word that is being computed. A reduction has one for each lane. */
-const given = new Int32Array(32)
+const given = Array.from({ length: 32 }, () => 0)
 
 /**
  * Runs the instructions of a slice again, for one lane, with some words changed. An unknown leaf counts as zero, and a guard
@@ -14,14 +14,18 @@ const given = new Int32Array(32)
 export class Trial {
   private constructor(
     private readonly slice: Slice,
-    private readonly words: Int32Array,
-    private readonly flags: Uint8Array,
+    private readonly words: number[],
+    private readonly flags: number[],
   ) {}
 
   /** With `fromLeaves`, every word is computed. Otherwise one that no change reaches is as the trace has it. */
   static of(slice: Slice, fromLeaves = false): Trial {
     const { terms } = slice
-    const trial = new Trial(slice, new Int32Array(terms.length), new Uint8Array(terms.length))
+    const trial = new Trial(
+      slice,
+      terms.map(() => 0),
+      terms.map(() => 0),
+    )
     for (const term of terms) {
       if (term.inputs.length > 0) trial.compute(term)
       else trial.put(term, term.value ?? 0, term.value === null ? FILLED : term.isSure ? 0 : UNSURE_LEAF)
@@ -63,7 +67,7 @@ export class Trial {
   }
 
   private put({ at }: Term, word: number, flags: number): void {
-    this.words[at] = word
+    this.words[at] = word | 0
     this.flags[at] = flags
   }
 
@@ -86,8 +90,8 @@ export class Trial {
     }
     if (open !== 0 && operation!.isSettled?.(open, given[0]!, given[1]!, given[2]!)) all &= ~FILLED
     const word = term.isReduction
-      ? given.subarray(0, inputs.length).reduce((a, b) => computeWith(operation!, [a, b]))
-      : computeWith(operation!, given)
+      ? given.slice(0, inputs.length).reduce((a, b) => computeWith(operation!, [a, b]))
+      : operation!.compute(given[0]!, given[1]!, given[2]!, given[3]!, given[4]!, given[5]!)
     this.put(term, word, Number.isNaN(word) ? all | FILLED : all)
   }
 }

@@ -1,11 +1,11 @@
 import { hex } from '../../../../parsers/bytes/hex'
 import { present } from '../../../../parsers/lazy'
 import type { SassFunction } from '../../../../parsers/sass/model'
-import { nextInstructions, predecessorsFrom } from '../../../flow/paths'
-import { reachableFrom } from '../../../flow/solver'
+import { nextInstructions } from '../../../flow/paths'
 import { WARP_SIZE } from '../../../isa/abi'
 import { mbarrierDeedsOf } from '../../../isa/barriers'
 import { canStart, MOST_STEPS, settingOf } from '../../../machine/dump/guided-run'
+import { leadsTo } from '../../../machine/dump/routes'
 import { Run } from '../../../machine/executor/run'
 import type { Observer, Scheduler } from '../../../machine/executor/scheduler'
 import { hasLane, lanesIn } from '../../../machine/executor/vector'
@@ -31,9 +31,7 @@ interface Arrival {
 
 /** The last branch of a trail from which the thread could still have come back to its arrival. */
 function loopExit(sass: SassFunction, { index, trail }: Arrival): number | undefined {
-  const predecessors = predecessorsFrom(0, (at) => nextInstructions(sass, at))
-  const leadsBack = reachableFrom([index], (at) => predecessors.get(at) ?? [])
-  return trail.findLast((at) => leadsBack.has(at))
+  return trail.findLast((at) => leadsTo(sass, at, index))
 }
 
 /**
