@@ -28,7 +28,7 @@ function faultyWorker(misbehaviour) {
     file,
     `const fs = require('node:fs'), trigger = ${JSON.stringify(trigger)}
      require('node:worker_threads').parentPort.on('message', (frame) => {
-       if (Buffer.from(frame).includes('inspect') && fs.existsSync(trigger)) { fs.rmSync(trigger); ${misbehaviour} }
+       if (frame instanceof Uint8Array && Buffer.from(frame).includes('inspect') && fs.existsSync(trigger)) { fs.rmSync(trigger); ${misbehaviour} }
      })
      require(${JSON.stringify(WORKER)})`,
   )
