@@ -29,8 +29,9 @@ const stateIn = (vector: Vector, lane: number): number =>
   hasLane(vector.unknown, lane) ? UNKNOWN : hasLane(vector.unsure, lane) ? UNSURE : SURE
 
 function put(vector: Vector, lane: number, word: number, state: number): void {
+  if (state === UNKNOWN) return
   vector.set(lane, word)
-  if (state !== UNKNOWN) vector.unknown &= ~vector.bitOf(lane)
+  vector.unknown &= ~vector.bitOf(lane)
   if (state === UNSURE) vector.unsure |= vector.bitOf(lane)
 }
 
@@ -126,8 +127,9 @@ export function store(
     if (!memory) continue
     const [address, state] = [warp.block.address + byte, stateOfWrite(inputs, step, lane)]
     memory.write(address, size, data.get(lane), state & stateIn(data, lane))
+    const doubts = state === UNKNOWN ? -1 : memory.doubts
     if (warp.isTraced)
-      memory.attribute(address, { data, lane, size, address: low, doubts: state === UNKNOWN ? -1 : memory.doubts })
+      memory.attribute(address, { data, lane, size, address: low, doubts, shift: 0, isDoubtful: false })
   }
   return data
 }

@@ -23,8 +23,7 @@ export function operate(
   const e = count > 4 ? vectors[positions[4]!]! : NEVER
   const f = count > 5 ? vectors[positions[5]!]! : NEVER
   const { compute, isSettled, mayDiffer } = operation
-  const result = new Vector(a.spread | b.spread | c.spread | d.spread | e.spread | f.spread)
-  const { words, spread } = result
+  const spread = a.spread | b.spread | c.spread | d.spread | e.spread | f.spread
   const wanted = spread === UNIFORM ? 1 : lanes
   const [restUnknown, restUnsure] = [d.unknown | e.unknown | f.unknown, d.unsure | e.unsure | f.unsure]
   let unknown = a.unknown | b.unknown | c.unknown | restUnknown | ~wanted
@@ -33,6 +32,8 @@ export function operate(
     unknown &= ~settledLanes(isSettled, a.unknown, b.unknown, c.unknown, a, b, c, wanted & unknown & ~restUnknown)
     unsure &= ~settledLanes(isSettled, a.open, b.open, c.open, a, b, c, wanted & unsure & ~restUnsure)
   }
+  const result = unknown === ALL_LANES ? Vector.unknown(spread) : new Vector(spread)
+  const { words } = result
   for (let rest = ~unknown; rest !== 0; rest &= rest - 1) {
     const lane = lowestLane(rest)
     const word = compute(a.get(lane), b.get(lane), c.get(lane), d.get(lane), e.get(lane), f.get(lane))
@@ -65,13 +66,26 @@ function settledLanes(
   return settled
 }
 
+/** Makes a vector with a copy of another's words, which may be uniform where the new one is not. */
+function widened(vector: Vector, spread: number): Vector {
+  if (vector.spread === SPREAD) return new Vector(spread, vector.words.slice())
+  const result = new Vector(spread)
+  for (let lane = 0; lane <= spread; lane++) result.words[lane] = vector.get(0)
+  return result
+}
+
 /** Takes the lanes of a mask from one vector, and the rest from another. */
 export function merge(mask: number, first: Vector, second: Vector, spread = SPREAD): Vector {
-  const result = new Vector(spread, second.spread === spread ? second.words.slice() : undefined)
-  if (second.spread !== spread) result.words.fill(second.get(0))
-  for (let rest = spread === UNIFORM ? mask & 1 : mask; rest !== 0; rest &= rest - 1)
-    result.words[lowestLane(rest)] = first.get(lowestLane(rest))
-  result.unknown = (first.unknown & mask) | (second.unknown & ~mask)
+  const unknown = (first.unknown & mask) | (second.unknown & ~mask)
+  let result: Vector
+  if (unknown === ALL_LANES) result = Vector.unknown(spread)
+  else if (mask === ALL_LANES || mask === 0) result = widened(mask ? first : second, spread)
+  else {
+    result = widened(second, spread)
+    for (let rest = spread === UNIFORM ? mask & 1 : mask; rest !== 0; rest &= rest - 1)
+      result.words[lowestLane(rest)] = first.get(lowestLane(rest))
+  }
+  result.unknown = unknown
   result.unsure = (first.unsure & mask) | (second.unsure & ~mask)
   return result
 }

@@ -8,29 +8,30 @@ const PAGE_SIZE = 512
 const PAGE_WORDS = PAGE_SIZE / 4
 const EACH_BYTE = 0x01010101
 
-/** A page's words, then the states of their bytes, then how often the memory had been doubted when it was last used. */
-type Page = Int32Array
-const DOUBTS = 2 * PAGE_WORDS
+interface Page {
+  /** The page's words, and then the states of their bytes. */
+  cells: Int32Array
+  /** How often the memory had been doubted when the page was last used. */
+  doubts: number
+  /** In a traced run, the store that starts at each byte. */
+  stores: (Forwarded | undefined)[] | null
+}
 
-const NO_PAGE: Page = new Int32Array()
+const NO_PAGE: Page = { cells: new Int32Array(), doubts: 0, stores: null }
+const NO_STORES = Array.from({ length: PAGE_SIZE }, () => undefined)
 
-/** What a traced run remembers of a store. */
-export interface Stored {
+/** What a traced run remembers of one lane's store, so that a later load can be followed back to it. */
+export interface Forwarded {
   data: Vector
   lane: number
   size: number
-  /** The lower word of its address. */
+  /** The lower word of the store's address. */
   address: Vector
   /** As `Memory.doubts` was then, or -1 if the store may not have happened. */
   doubts: number
-}
-
-/** A word that a load found where the same run had stored it. */
-export interface Forwarded {
-  stored: Stored
-  /** How many bits of the stored word lie below it. */
+  /** For a load that finds the store, how many bits of the stored word lie below those that it reads. */
   shift: number
-  /** True if the store may not have happened, or another may have come between. */
+  /** For such a load, true if the store may not have happened, or another may have come between. */
   isDoubtful: boolean
 }
 
@@ -43,7 +44,6 @@ export class Memory {
   /** How often something has been written at an address that is not known. */
   doubts = 0
   private readonly pages = new Map<number, Page>()
-  private readonly stores = new Map<number, Stored>()
   private asGiven: Memory | null = null
   private lastNumber = -1
   private lastPage = NO_PAGE
@@ -56,26 +56,25 @@ export class Memory {
   ) {}
 
   read(address: number, size: number): number {
-    const page = this.pageAt(address)
+    const { cells } = this.pageAt(address)
     const word = (address & (PAGE_SIZE - 1)) >> 2
     const shift = 8 * (address & 3)
     const mask = maskOfBytes(size)
-    const states = (page[PAGE_WORDS + word]! >> shift) | ~mask
+    const states = (cells[PAGE_WORDS + word]! >> shift) | ~mask
     this.state = states & (states >> 8) & (states >> 16) & (states >> 24) & SURE
-    return (page[word]! >> shift) & mask
+    return (cells[word]! >> shift) & mask
   }
 
   write(address: number, size: number, value: number, state: number): void {
-    const page = this.pageAt(address)
-    const word = (address & (PAGE_SIZE - 1)) >> 2
-    const shift = 8 * (address & 3)
+    const { cells, stores } = this.pageAt(address)
+    const byte = address & (PAGE_SIZE - 1)
+    const word = byte >> 2
+    const shift = 8 * (byte & 3)
     const mask = maskOfBytes(size) << shift
-    page[word] = (page[word]! & ~mask) | ((value << shift) & mask)
-    page[PAGE_WORDS + word] = (page[PAGE_WORDS + word]! & ~mask) | ((state * EACH_BYTE) & mask)
-    if (this.stores.size === 0) return
-    const first = address - (address & 3)
-    for (let at = first; at < address + size; at++)
-      if (at >= address || at + (this.stores.get(at)?.size ?? 0) > address) this.stores.delete(at)
+    cells[word] = (cells[word]! & ~mask) | ((value << shift) & mask)
+    cells[PAGE_WORDS + word] = (cells[PAGE_WORDS + word]! & ~mask) | ((state * EACH_BYTE) & mask)
+    for (let at = 4 * word; stores && at < byte + size; at++)
+      if (at + (stores[at]?.size ?? 0) > byte) stores[at] = undefined
   }
 
   /** The same memory as it was given to the run, without what the run has stored there. */
@@ -86,23 +85,29 @@ export class Memory {
   /** Makes whole words unknown. */
   forget(address: number, size: number): void {
     for (let at = address, end = address + size; at < end; at += PAGE_SIZE - (at & (PAGE_SIZE - 1))) {
-      const first = PAGE_WORDS + ((at & (PAGE_SIZE - 1)) >> 2)
-      this.pageAt(at).fill(UNKNOWN, first, Math.min(DOUBTS, first + Math.ceil((end - at) / 4)))
+      const [{ cells, stores }, byte] = [this.pageAt(at), at & (PAGE_SIZE - 1)]
+      cells.fill(UNKNOWN, PAGE_WORDS + (byte >> 2), PAGE_WORDS + (byte >> 2) + Math.ceil((end - at) / 4))
+      stores?.fill(undefined, byte, byte + end - at)
     }
-    for (const at of this.stores.keys()) if (at >= address && at < address + size) this.stores.delete(at)
   }
 
   /** Notes where the bytes that were just written came from. */
-  attribute(address: number, stored: Stored): void {
-    this.stores.set(address, stored)
+  attribute(address: number, store: Forwarded): void {
+    const page = this.pageAt(address)
+    // The list takes four times the room of the page itself.
+    if (!page.stores) this.usage.pages += 4
+    page.stores ??= NO_STORES.slice()
+    page.stores[address & (PAGE_SIZE - 1)] = store
   }
 
   /** The one store that wrote all of some bytes. */
   storeOf(address: number, size: number): Forwarded | null {
-    for (let before = 0; this.stores.size > 0 && before <= (address & 3); before++) {
-      const stored = this.stores.get(address - before)
-      if (stored && stored.size >= before + size)
-        return { stored, shift: 8 * before, isDoubtful: stored.doubts !== this.doubts }
+    const { stores } = this.pageAt(address)
+    for (let before = 0; stores && before <= (address & 3); before++) {
+      const store = stores[(address & (PAGE_SIZE - 1)) - before]
+      if (!store || store.size < before + size) continue
+      const isDoubtful = store.doubts !== this.doubts
+      return before === 0 && !isDoubtful ? store : { ...store, shift: 8 * before, isDoubtful }
     }
     return null
   }
@@ -115,9 +120,8 @@ export class Memory {
 
   /** Forgets all that the run has written. */
   reset(): void {
-    this.usage.pages -= this.pages.size
+    for (const { stores } of this.pages.values()) this.usage.pages -= stores ? 5 : 1
     this.pages.clear()
-    this.stores.clear()
     this.lastNumber = -1
   }
 
@@ -125,16 +129,17 @@ export class Memory {
     const number = Math.floor(address / PAGE_SIZE)
     if (number === this.lastNumber) return this.lastPage
     const page = this.pages.get(number) ?? this.newPage(number)
-    if (page[DOUBTS] !== this.doubts) for (let at = PAGE_WORDS; at < DOUBTS; at++) page[at]! &= UNSURE * EACH_BYTE
-    page[DOUBTS] = this.doubts
+    if (page.doubts !== this.doubts)
+      for (let at = PAGE_WORDS; at < 2 * PAGE_WORDS; at++) page.cells[at]! &= UNSURE * EACH_BYTE
+    page.doubts = this.doubts
     this.lastNumber = number
     return (this.lastPage = page)
   }
 
   private newPage(number: number): Page {
-    const page = new Int32Array(DOUBTS + 1)
+    const page = { cells: new Int32Array(2 * PAGE_WORDS), doubts: 0, stores: null }
     for (const { offset, bytes } of this.contents(BigInt(number) * BigInt(PAGE_SIZE), PAGE_SIZE)) {
-      const view = new Uint8Array(page.buffer)
+      const view = new Uint8Array(page.cells.buffer)
       view.set(bytes, offset)
       view.fill(this.stateOfContents, PAGE_SIZE + offset, PAGE_SIZE + offset + bytes.length)
     }

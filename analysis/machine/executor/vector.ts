@@ -5,7 +5,8 @@ export const ALL_LANES = -1
 /** What a lane's number is masked with to find its word: a uniform vector stores only one. */
 export const [UNIFORM, SPREAD] = [0, WARP_SIZE - 1]
 
-const ZEROS: readonly number[] = Array.from({ length: WARP_SIZE }, () => 0)
+/** Much of a run is unknown, so the vectors that have no known word share this array until one is set. */
+const ZEROS = Array.from({ length: WARP_SIZE }, () => 0)
 
 /** One 32-bit word for each lane of a warp. The executor never changes one that it has made, so registers can share it. */
 export class Vector {
@@ -19,7 +20,7 @@ export class Vector {
   /** The words are signed, so that V8 stores them unboxed. Such an array is many times quicker to make than an `Int32Array`. */
   constructor(
     readonly spread: number,
-    readonly words: number[] = spread === UNIFORM ? [0] : ZEROS.slice(),
+    public words: number[] = spread === UNIFORM ? [0] : ZEROS.slice(),
   ) {}
 
   /** Makes a vector with one word in all lanes. A null word makes them all unknown. */
@@ -41,7 +42,7 @@ export class Vector {
   }
 
   static unknown(spread: number): Vector {
-    const vector = new Vector(spread)
+    const vector = new Vector(spread, ZEROS)
     vector.unknown = ALL_LANES
     return vector
   }
@@ -52,6 +53,7 @@ export class Vector {
   }
 
   set(lane: number, word: number): void {
+    if (this.words === ZEROS) this.words = this.spread === UNIFORM ? [0] : ZEROS.slice()
     this.words[lane & this.spread] = word | 0
   }
 

@@ -24,22 +24,29 @@ function reachedFrom({ trace }: Inference, { terms }: Source, quantities: readon
   const isReached = ({ id }: Vector): boolean => id >= 0 && reached[id] === 1
   for (let id = Math.min(...terms.map(({ vector }) => vector.id)); id < reached.length; id++) {
     const { inputs, forwarded, value } = trace.origins[id]!
-    if (value.kind === 'load' ? forwarded?.some((each) => each && isReached(each.stored.data)) : inputs.some(isReached))
+    if (value.kind === 'load' ? forwarded?.some((each) => each && isReached(each.data)) : inputs.some(isReached))
       reached[id] = 1
   }
   return quantities.filter((quantity) => quantity.some(({ vector }) => isReached(vector)))
 }
 
-/** Values of a source that may give what was seen: by the slope if the quantity is linear in it, else by bisection. */
-function guessesFor({ terms, seen }: Witness, at: (value: bigint) => bigint, sourceBits: number): bigint[] {
-  const bits = 32 * terms.length
-  const [zero, one] = [at(0n), at(1n)]
-  const slope = BigInt.asIntN(bits, one - zero)
-  const distances = [BigInt.asIntN(bits, seen - zero), BigInt.asUintN(bits, seen - zero)]
-  const linear =
-    slope === 0n ? [] : distances.filter((distance) => distance % slope === 0n).map((distance) => distance / slope)
-  if (linear.some((value) => at(value) === seen)) return linear
-  return [seen, firstWhere((value) => at(value) >= seen, 1n << BigInt(sourceBits - 1))]
+/** Values of a source that may give what the witnesses saw: first by the slope of those that are linear in it, then by bisection. */
+function* guessesFor(
+  witnesses: readonly Witness[],
+  given: (value: bigint) => Trial,
+  sourceBits: number,
+): Generator<bigint> {
+  const [atZero, atOne] = [given(0n), given(1n)]
+  for (const { terms, seen } of witnesses) {
+    const [bits, zero] = [32 * terms.length, atZero.valueOf(terms)]
+    const slope = BigInt.asIntN(bits, atOne.valueOf(terms) - zero)
+    for (const distance of slope === 0n ? [] : [BigInt.asIntN(bits, seen - zero), BigInt.asUintN(bits, seen - zero)])
+      if (distance % slope === 0n) yield distance / slope
+  }
+  for (const { terms, seen } of witnesses) {
+    yield seen
+    yield firstWhere((value) => given(value).valueOf(terms) >= seen, 1n << BigInt(sourceBits - 1))
+  }
 }
 
 /**
@@ -66,22 +73,22 @@ export function solve(inference: Inference, source: Source, explained: Quantity,
     const trial = given(value)
     return some.every(({ terms, seen }) => trial.valueOf(terms) === seen)
   }
-  function onlyFitting(some: readonly Witness[], candidates: readonly bigint[]): bigint | null {
-    const found = [...new Set(candidates.map((value) => BigInt.asUintN(source.bits, value)))].find((value) =>
-      fitsAll(some, value),
-    )
-    if (found === undefined) return null
+  function isOnlyFit(some: readonly Witness[], found: bigint): boolean {
     const flips = Array.from(
       { length: Math.min(source.bits, SIGNIFICANT_BITS) },
       (_, bit) => found ^ (1n << BigInt(bit)),
     )
-    return [found + 1n, found - 1n, ...flips].some((other) => fitsAll(some, other)) ? null : found
+    return ![found + 1n, found - 1n, ...flips].some((other) => fitsAll(some, other))
   }
-  const solvedBy = (some: readonly Witness[]): bigint | null =>
-    onlyFitting(
-      some,
-      some.flatMap((each) => guessesFor(each, (value) => given(value).valueOf(each.terms), source.bits)),
-    )
+  function solvedBy(some: readonly Witness[]): bigint | null {
+    const tried = new Set<bigint>()
+    for (const guess of guessesFor(some, given, source.bits)) {
+      const value = BigInt.asUintN(source.bits, guess)
+      if (!tried.has(value) && fitsAll(some, value)) return isOnlyFit(some, value) ? value : null
+      tried.add(value)
+    }
+    return null
+  }
   function conclude(value: bigint | null, isOnly: boolean): boolean {
     for (const [term, word] of wordChanges([[source, value ?? 0n]]))
       inference.tell(term, value === null ? null : word, isOnly)
@@ -89,7 +96,7 @@ export function solve(inference: Inference, source: Source, explained: Quantity,
     return true
   }
 
-  if (held !== null && fitsAll(witnesses, held)) return onlyFitting(witnesses, [held]) !== null && conclude(held, true)
+  if (held !== null && fitsAll(witnesses, held)) return isOnlyFit(witnesses, held) && conclude(held, true)
   const alone = solvedBy(witnesses.filter(({ needsOthers }) => !needsOthers))
   if (alone !== null || held !== null) return conclude(alone, true)
   const withOthers = witnesses.some(({ needsOthers }) => needsOthers) ? solvedBy(witnesses) : null

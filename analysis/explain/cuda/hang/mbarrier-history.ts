@@ -19,7 +19,7 @@ import type { BlockWaits } from './block-waits'
 import { spinLoopAt } from './spin-loops'
 
 /** A warp that polls uses up its whole turn. A run in which nothing arrives for so many steps has come to the hang. */
-const [TURN, QUIET_STEPS] = [64, 8000]
+const [TURN, QUIET_STEPS] = [16, 2000]
 
 /** The last arrival at an mbarrier. `trail` has the instructions that its thread ran afterwards, the latest last. */
 interface Arrival {
@@ -47,13 +47,19 @@ export function mbarrierHistory(dump: OpenedDump, { waiters }: BlockWaits): Fact
   const [{ sass }, mbarrier] = [waiter.party.point!, waiter.polling!.mbarrier!]
   const { launch, space, block } = settingOf(dump, waiter.lanes[0]!.warp, sass)
   const seen: { sets?: number; expectsBytes?: number; arrival?: Arrival } = {}
+  const deedsAt = sass.instructions.map(mbarrierDeedsOf)
+  const wanted = !hasBegun(waiter) ? null : mbarrier.pendingBytes ? 'expectsBytes' : 'sets'
+  // A count is set once, and so is an announcement that only one instruction can make. The run can end at the first.
+  const isOnce = wanted === 'sets' || deedsAt.filter((deeds) => deeds.includes('expectsBytes')).length === 1
   let signals = 0
   const observer: Observer = {
+    steer: () => (wanted && isOnce && seen[wanted] !== undefined ? null : undefined),
     executed(step, scheduler) {
       const { arrival } = seen
       if (arrival?.scheduler === scheduler && hasLane(step.lanes, arrival.lane)) arrival.trail.push(step.index)
-      const [deeds, access] = [mbarrierDeedsOf(sass.instructions[step.index]!), step.action?.accesses[0]]
-      if (deeds.length === 0 || !access) return
+      const deeds = deedsAt[step.index]!
+      const access = deeds.length > 0 && step.action!.accesses[0]
+      if (!access) return
       signals++
       const lane = lanesIn(step.executing).find((each) => step.addressOf(access, each) === BigInt(mbarrier.address))
       for (const deed of lane === undefined || scheduler.warp.block.index.join() !== block.join() ? [] : deeds)
