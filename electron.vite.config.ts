@@ -41,6 +41,10 @@ const TYPICAL_DUMPS = [
   'dumps/policy-light',
 ].map((name) => `test/fixtures/${name}.nvcudmp.xz`)
 
+const TYPICAL_CODE = ['binaries/policy.zstd.fatbin', 'code/attention.sm_90.cubin'].map(
+  (name) => `test/fixtures/${name}`,
+)
+
 export default defineConfig({
   main: {
     plugins: [
@@ -71,11 +75,12 @@ export default defineConfig({
         },
       },
       {
-        // One run of the built program leaves its bytecode beside it. If that fails, it only starts more slowly.
+        // Each run of the built program adds to the bytecode beside it. If that fails, it only starts more slowly.
         name: 'code-cache',
         closeBundle() {
           const env = { ...process.env, FAULTLINE_WRITE_CODE_CACHE: '1' }
           spawnSync(process.execPath, ['out/main/cli.cjs', 'inspect', ...TYPICAL_DUMPS], { env })
+          spawnSync(process.execPath, ['out/main/cli.cjs', 'audit', '--jobs', '1', ...TYPICAL_CODE], { env })
         },
       },
     ],

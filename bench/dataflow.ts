@@ -69,7 +69,7 @@ const PATTERNS: Record<string, readonly string[]> = {
 function measure(title: string, fn: SassFunction): void {
   const [cpu, start] = [process.cpuUsage(), performance.now()]
   // A copy, because results are kept for each function.
-  checkFunction({ ...fn }, { place: placeOf(fn, 'bench'), ptx: [] })
+  checkFunction({ ...fn }, { place: () => placeOf(fn, 'bench'), ptx: [] })
   const { user, system } = process.cpuUsage(cpu)
   const [wall, busy] = [performance.now() - start, (user + system) / 1000].map(Math.round)
   console.log(`${title}: ${fn.instructions.length} instructions in ${wall} ms, ${busy} ms of CPU`)

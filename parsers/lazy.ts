@@ -46,3 +46,8 @@ export const present = <T>(items: readonly Maybe<T>[]): T[] => items.filter((ite
 export function inChunks<T>(items: readonly T[], size: number): T[][] {
   return Array.from({ length: Math.ceil(items.length / size) }, (_, nth) => items.slice(nth * size, (nth + 1) * size))
 }
+
+export function filled<T>(length: number, value: T): T[] {
+  // oxlint-disable-next-line unicorn/no-new-array -- `Array.from` takes many times as long
+  return new Array<T>(length).fill(value)
+}

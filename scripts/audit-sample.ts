@@ -9,7 +9,7 @@ let errors = 0
 
 for (const { name, functions } of sampleFromCommandLine())
   functions.forEach((fn, position) => {
-    const { findings, coverage } = checkFunction(fn, { place: placeOf(fn, name), ptx: [] })
+    const { findings, coverage } = checkFunction(fn, { place: () => placeOf(fn, name), ptx: [] })
     total.functions++
     total.instructions += coverage.instructions
     total.unknownInstructions += coverage.unknownInstructions

@@ -8,7 +8,8 @@ import { listed } from '../model/format'
 import type { PtxSource } from '../workspace/code/ptx-sources'
 
 export interface CheckContext {
-  place: FunctionPlace
+  /** Finding the place demangles the function's name, which a function without findings can do without. */
+  place: () => FunctionPlace
   /** The likeliest first. */
   ptx: readonly PtxSource[]
 }

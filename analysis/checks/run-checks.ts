@@ -1,4 +1,4 @@
-import { remember } from '../../parsers/lazy'
+import { lazy, remember } from '../../parsers/lazy'
 import type { SassFunction } from '../../parsers/sass/model'
 import { effectTableOf } from '../isa/effect-table'
 import type { Audit, Coverage } from '../model/findings'
@@ -11,7 +11,8 @@ import { undefinedRegisters } from './undefined-register'
 const CHECKS: readonly Check[] = [undefinedRegisters, cachePolicy, unconvergedWarp, misalignedStack]
 
 /** Runs every check. The result is plain data, so it can cross between threads. */
-export function checkFunction(fn: SassFunction, context: CheckContext): Audit {
+export function checkFunction(fn: SassFunction, { place, ptx }: CheckContext): Audit {
+  const context = { place: lazy(place), ptx }
   const results = CHECKS.map((check) => ({ rules: check.rules, ...check.run(fn, context) }))
   const unknownInstructions = effectTableOf(fn).unknown.length
   return {

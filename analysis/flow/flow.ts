@@ -1,46 +1,71 @@
-import { lazy, remember } from '../../parsers/lazy'
+import { remember } from '../../parsers/lazy'
 import type { SassFunction } from '../../parsers/sass/model'
-import { ALWAYS, guardOf, predicateOf } from '../isa/conditions'
+import { ALWAYS, type Conditions, predicateOf } from '../isa/conditions'
+import { type EffectTable, effectTableOf } from '../isa/effect-table'
 import type { RegisterId } from '../isa/registers'
 import { buildCfg, type ControlFlowGraph } from './cfg'
 import { Liveness } from './liveness'
 import { type Definitions, ReachingDefinitions } from './reaching-definitions'
-import { findUses } from './uses'
-import { buildValueGraph, type ValueGraph } from './value-edges'
+import { Uses } from './uses'
+import { ValueGraph } from './value-edges'
 
 /** Control flow and data flow of one function. Instructions go by their index, and each part is computed on demand. */
-export interface Flow {
+export class Flow {
   readonly cfg: ControlFlowGraph
-  values(): ValueGraph
+  private readonly effects: EffectTable
+  private graph: ValueGraph | null = null
+  private definitions: ReachingDefinitions | null = null
+  private uses: Uses | null = null
+  private live: Liveness | null = null
+
+  constructor(fn: SassFunction) {
+    this.effects = effectTableOf(fn)
+    this.cfg = buildCfg(fn)
+  }
+
+  values(): ValueGraph {
+    return (this.graph ??= new ValueGraph(this.cfg))
+  }
+
   /** Where any register's value comes from just before an instruction, in the lanes that execute it. */
-  definitionsOf(index: number, register: RegisterId): Definitions
+  definitionsOf(index: number, register: RegisterId): Definitions {
+    const guard = this.effects.guards[index]!
+    // Every lane reads the guard itself.
+    const isGuard = guard !== ALWAYS && predicateOf(guard) === register
+    return this.reaching().before(index, register, isGuard ? ALWAYS : guard)
+  }
+
   /** The same for all lanes, whatever the instruction's guard. */
-  definitionsInAllLanes(index: number, register: RegisterId): Definitions
+  definitionsInAllLanes(index: number, register: RegisterId): Definitions {
+    return this.reaching().before(index, register, ALWAYS)
+  }
+
   /** The instructions that may read what this one leaves in a register, ascending. */
-  usesOf(index: number, register: RegisterId): number[]
-  liveness(): Liveness
+  usesOf(index: number, register: RegisterId): number[] {
+    return this.readers().of(index, register)
+  }
+
+  /** The same for the lanes in which `conditions` hold after the write, with what is known to hold at each use. */
+  usesUnder(index: number, register: RegisterId, conditions: Conditions): Map<number, Conditions> {
+    return this.readers().under(index, register, conditions)
+  }
+
+  liveness(): Liveness {
+    return (this.live ??= new Liveness(this.effects, this.cfg, this.values()))
+  }
+
+  private reaching(): ReachingDefinitions {
+    return (this.definitions ??= new ReachingDefinitions(this.effects, this.cfg, this.values()))
+  }
+
+  private readers(): Uses {
+    return (this.uses ??= new Uses(this.effects, this.cfg, this.values()))
+  }
 }
 
 const flows = new WeakMap<SassFunction, Flow>()
+const newFlow = (fn: SassFunction): Flow => new Flow(fn)
 
 export function flowOf(fn: SassFunction): Flow {
-  return remember(flows, fn, buildFlow)
-}
-
-function buildFlow(fn: SassFunction): Flow {
-  const cfg = buildCfg(fn)
-  const values = lazy(() => buildValueGraph(cfg))
-  const definitions = lazy(() => new ReachingDefinitions(fn, cfg, values()))
-  return {
-    cfg,
-    values,
-    definitionsOf(index, register) {
-      const guard = guardOf(fn.instructions[index]!)
-      // Every lane reads the guard itself.
-      return definitions().before(index, register, guard !== ALWAYS && predicateOf(guard) === register ? ALWAYS : guard)
-    },
-    definitionsInAllLanes: (index, register) => definitions().before(index, register, ALWAYS),
-    usesOf: (index, register) => findUses(fn, cfg, values(), index, register),
-    liveness: lazy(() => new Liveness(fn, cfg, values())),
-  }
+  return remember(flows, fn, newFlow)
 }

@@ -1,59 +1,64 @@
-import type { SassFunction } from '../../parsers/sass/model'
 import { CALLER_MAY_READ } from '../isa/abi'
 import { ALWAYS, type Conditions, implies, opposite, predicateOf } from '../isa/conditions'
-import { type EffectTable, effectTableOf } from '../isa/effect-table'
+import type { EffectTable } from '../isa/effect-table'
 import { REGISTER_COUNT, type RegisterId, RegisterSet } from '../isa/registers'
-import type { BasicBlock, ControlFlowGraph } from './cfg'
-import { sweepUntilStable } from './solver'
+import type { BasicBlock } from './blocks'
+import type { ControlFlowGraph } from './cfg'
+import { Sweep } from './solver'
 import type { ValueGraph } from './value-edges'
 
 /** Which registers hold a value that may yet be read. Within a block, guards are taken into account. */
 export class Liveness {
-  private readonly effects: EffectTable
   private readonly atEnd: RegisterSet[]
 
   constructor(
-    fn: SassFunction,
+    private readonly effects: EffectTable,
     private readonly cfg: ControlFlowGraph,
     graph: ValueGraph,
   ) {
-    this.effects = effectTableOf(fn)
+    this.atEnd = RegisterSet.many(cfg.blocks.length)
     const localReturns = new Set([...cfg.routines.values()].flatMap(({ entry, returns }) => (entry > 0 ? returns : [])))
-    this.atEnd = cfg.blocks.map(
-      ({ id, transfer }) =>
-        new RegisterSet(transfer?.kind === 'return' && !localReturns.has(id) ? CALLER_MAY_READ : []),
-    )
-    sweepUntilStable(cfg.blocks.length, [...graph.order].reverse(), (id, revisit) => {
-      const block = cfg.blocks[id]!
-      const live = this.scan(block, block.first)
-      for (const edge of graph.incoming[id]!) if (this.atEnd[edge.from]!.addAll(live, edge.carries)) revisit(edge.from)
-    })
+    for (const { id } of cfg.blocks.filter(({ transfer }) => transfer?.kind === 'return'))
+      if (!localReturns.has(id)) this.atEnd[id]!.addEach(CALLER_MAY_READ)
+    this.solve(new Sweep(cfg.blocks.length, graph.order.slice().reverse()), graph)
   }
 
   before(index: number): RegisterSet {
-    return this.scan(this.cfg.blocks[this.cfg.blockOf[index]!]!, index)
+    return this.scan(this.cfg.blocks[this.cfg.blockOf[index]!]!, index, new RegisterSet())
   }
 
   after(index: number): RegisterSet {
-    return this.scan(this.cfg.blocks[this.cfg.blockOf[index]!]!, index + 1)
+    return this.scan(this.cfg.blocks[this.cfg.blockOf[index]!]!, index + 1, new RegisterSet())
   }
 
   /** Every write whose result nothing reads, in the order of the code. */
   unreadWrites(): { index: number; register: RegisterId }[] {
     return this.cfg.blocks.flatMap((block) => {
       const unread: { index: number; register: RegisterId }[] = []
-      this.scan(block, block.first, (index, register) => unread.push({ index, register }))
+      this.scan(block, block.first, new RegisterSet(), (index, register) => unread.push({ index, register }))
       return unread.reverse()
     })
   }
 
+  private solve(sweep: Sweep, { firstIn }: ValueGraph): void {
+    const live = new RegisterSet()
+    for (let id = sweep.start(); id >= 0; id = sweep.next()) {
+      const block = this.cfg.blocks[id]!
+      this.scan(block, block.first, live)
+      for (let edge = firstIn[id]; edge; edge = edge.nextIn)
+        if (this.atEnd[edge.from]!.addAll(live, edge.registers)) sweep.revisit(edge.from)
+    }
+  }
+
+  /** Goes back from the end of a block, and leaves in `live` what is live before the instruction `downTo`. */
   private scan(
     block: BasicBlock,
     downTo: number,
+    live: RegisterSet,
     onUnread?: (index: number, register: RegisterId) => void,
   ): RegisterSet {
     const { registers, firstRead, firstWrite, guards, lost, mayRead } = this.effects
-    const live = this.atEnd[block.id]!.copy()
+    live.assign(this.atEnd[block.id]!)
     for (let index = block.last; index >= downTo; index--) {
       const guard = guards[index]!
       if (lost[index] !== 0) onlyIf.forget(lost[index]!)

@@ -1,7 +1,8 @@
 import { remember } from '../../parsers/lazy'
 import type { SassFunction } from '../../parsers/sass/model'
 import { ascending } from '../../parsers/sorted'
-import { type ControlFlowGraph, stepsWithinRoutine } from './cfg'
+import { stepsWithinRoutine } from './blocks'
+import type { ControlFlowGraph } from './cfg'
 import { flowOf } from './flow'
 import { reachableFrom, reversePostorder } from './solver'
 
@@ -151,7 +152,7 @@ export function postDominance({ blocks }: ControlFlowGraph): (later: number, ear
   const predecessors = Array.from({ length: end + 1 }, (): number[] => [])
   successors.forEach((steps, id) => steps.forEach((step) => predecessors[step]!.push(id)))
 
-  const order = reversePostorder(end + 1, [end], (id) => predecessors[id]!)
+  const order = reversePostorder([end], predecessors)
   const rank = new Int32Array(end + 1)
   order.forEach((id, at) => (rank[id] = at))
   const parent = new Int32Array(end + 1).fill(-1)

@@ -1,75 +1,74 @@
-import { RegisterSet } from '../isa/registers'
-import type { BasicBlock, ControlFlowGraph } from './cfg'
-import type { ValueEdge, ValueGraph } from './value-edges'
+// The loops here and in the rest of this folder count their way through arrays. They run for every block of every function,
+// and V8 takes several times as long to compile callbacks, iterators and spreads, which a short run never earns back.
 
 /** The nodes that the roots lead to, each before its successors but for loops. */
-export function reversePostorder(
-  size: number,
-  roots: readonly number[],
-  successorsOf: (node: number) => readonly number[],
-): number[] {
-  const seen = new Uint8Array(size)
+export function reversePostorder(roots: readonly number[], successors: readonly (readonly number[])[]): number[] {
+  /** For a node that was entered, one more than the number of its successors that were tried. */
+  const tried = new Int32Array(successors.length)
   const order: number[] = []
-  const stack: { node: number; successors: readonly number[]; visited: number }[] = []
-  const enter = (node: number): void => {
-    if (seen[node]) return
-    seen[node] = 1
-    stack.push({ node, successors: successorsOf(node), visited: 0 })
-  }
-  for (const root of roots) {
-    enter(root)
-    for (let top = stack.at(-1); top; top = stack.at(-1)) {
-      if (top.visited < top.successors.length) enter(top.successors[top.visited++]!)
-      else order.push(stack.pop()!.node)
+  const stack: number[] = []
+  for (let nth = 0; nth < roots.length; nth++) {
+    if (tried[roots[nth]!] === 0) tried[(stack[0] = roots[nth]!)] = 1
+    while (stack.length > 0) {
+      const node = stack[stack.length - 1]!
+      const steps = successors[node]!
+      if (tried[node]! > steps.length) {
+        order.push(stack.pop()!)
+        continue
+      }
+      const next = steps[tried[node]!++ - 1]!
+      if (tried[next] !== 0) continue
+      tried[next] = 1
+      stack.push(next)
     }
   }
   return order.reverse()
 }
 
-/** Visits each node in order, and again whenever a visit asks for it, sweeping until none is asked for. */
-export function sweepUntilStable(
-  size: number,
-  order: readonly number[],
-  visit: (node: number, revisit: (node: number) => void) => void,
-): void {
-  const position = new Int32Array(size).fill(-1)
-  order.forEach((node, at) => (position[node] = at))
-  const pending = new Uint8Array(order.length).fill(1)
-  const revisit = (node: number): void => {
-    if (position[node]! >= 0) pending[position[node]!] = 1
-  }
-  // `indexOf` skips the settled stretches quickly, so that a long chain of loops costs little for each sweep.
-  for (let at = pending.indexOf(1); at >= 0;) {
-    pending[at] = 0
-    visit(order[at]!, revisit)
-    const ahead = pending.indexOf(1, at + 1)
-    at = ahead >= 0 ? ahead : pending.indexOf(1)
-  }
-}
+/** Gives out the nodes in an order, and each again whenever it is asked for, sweeping until none is. */
+export class Sweep {
+  /** By node, its place in the order, or -1. */
+  private readonly positions: Int32Array
+  private readonly pending: Uint8Array
+  private pendingCount = 0
+  private at = 0
 
-/**
- * Solves a problem of the form "on some path": by block id, the registers that have the property at the block's start.
- * `advance` changes a set from what holds at a block's start to what holds at its end, and `across` gives what of it
- * arrives over an edge.
- */
-export function solveForward(
-  { blocks, reachable }: ControlFlowGraph,
-  { order, outgoing }: ValueGraph,
-  atEntry: RegisterSet,
-  advance: (block: BasicBlock, set: RegisterSet) => void,
-  across: (edge: ValueEdge, set: RegisterSet) => RegisterSet = (edge, set) => set.within(edge.carries),
-): RegisterSet[] {
-  const atStart = blocks.map(({ id }) => (id === 0 ? atEntry.copy() : new RegisterSet()))
-  sweepUntilStable(
-    blocks.length,
-    order.filter((id) => reachable[id]),
-    (id, revisit) => {
-      const set = atStart[id]!.copy()
-      advance(blocks[id]!, set)
-      for (const edge of outgoing[id]!) if (atStart[edge.to]!.addAll(across(edge, set))) revisit(edge.to)
-    },
-  )
-  return atStart
+  constructor(
+    size: number,
+    private readonly order: readonly number[],
+  ) {
+    this.positions = new Int32Array(size).fill(-1)
+    for (let at = 0; at < order.length; at++) this.positions[order[at]!] = at
+    this.pending = new Uint8Array(order.length)
+  }
+
+  /** Asks for every node, and gives the first. */
+  start(): number {
+    this.pending.fill(1)
+    this.pendingCount = this.order.length
+    this.at = -1
+    return this.next()
+  }
+
+  /** Gives -1 when no node is asked for. */
+  next(): number {
+    const { pending } = this
+    if (this.pendingCount === 0) return -1
+    // `indexOf` skips the settled stretches quickly, so that a long chain of loops costs little for each sweep.
+    let at = this.at + 1
+    if (at === pending.length || pending[at] === 0) at = pending.indexOf(1, at)
+    if (at < 0) at = pending.indexOf(1)
+    pending[(this.at = at)] = 0
+    this.pendingCount--
+    return this.order[at]!
+  }
+
+  revisit(node: number): void {
+    const at = this.positions[node]!
+    if (at < 0 || this.pending[at] === 1) return
+    this.pending[at] = 1
+    this.pendingCount++
+  }
 }
 
 /** All that `starts` lead to, themselves included and nearest first, never entering a node for which `isBarred` holds. */

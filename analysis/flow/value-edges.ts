@@ -1,62 +1,103 @@
+import { filled } from '../../parsers/lazy'
 import { ALWAYS, type Conditions } from '../isa/conditions'
 import type { RegisterId, RegisterSet } from '../isa/registers'
+import type { BasicBlock } from './blocks'
 import type { ControlFlowGraph } from './cfg'
-import { reversePostorder } from './solver'
+import type { Routine } from './routines'
+import { reversePostorder, Sweep } from './solver'
 
 /**
  * A way for values to get from the end of one block to the start of another. Registers that a local function leaves
  * alone go straight past the call, so that they do not leak from one of its callers to another.
  */
-export interface ValueEdge {
-  readonly from: number
-  readonly to: number
-  readonly kind: 'plain' | 'call' | 'return' | 'past-call'
-  /** Null for all registers. */
-  readonly carries: RegisterSet | null
-  /** What holds in a lane that takes the edge. */
-  readonly conditions: Conditions
+export class ValueEdge {
+  /** The next edge into the same block, and the next one out of the same block. */
+  nextIn: ValueEdge | null = null
+  nextOut: ValueEdge | null = null
+
+  constructor(
+    readonly from: number,
+    readonly to: number,
+    readonly kind: 'plain' | 'call' | 'return' | 'past-call',
+    /** The registers that take this edge. Null for all of them. */
+    readonly registers: RegisterSet | null,
+    /** What holds in a lane that takes the edge. */
+    readonly conditions: Conditions,
+  ) {}
+
+  carries(register: RegisterId): boolean {
+    return this.registers === null || this.registers.has(register)
+  }
 }
 
-export interface ValueGraph {
-  /** By block id. */
-  readonly incoming: readonly (readonly ValueEdge[])[]
-  readonly outgoing: readonly (readonly ValueEdge[])[]
+export class ValueGraph {
+  /** By block id, the first edge into it and the first edge out of it. */
+  readonly firstIn: (ValueEdge | null)[]
+  readonly firstOut: (ValueEdge | null)[]
   /** Every block, reachable or not, in reverse postorder. */
   readonly order: readonly number[]
-}
+  /** A sweep in that order, for one use at a time. */
+  readonly sweep: Sweep
+  private readonly edges: ValueEdge[] = []
 
-export function carries(edge: ValueEdge, register: RegisterId): boolean {
-  return edge.carries === null || edge.carries.has(register)
-}
-
-export function buildValueGraph({ blocks, routines, reachable, complete }: ControlFlowGraph): ValueGraph {
-  const incoming = blocks.map((): ValueEdge[] => [])
-  const outgoing = blocks.map((): ValueEdge[] => [])
-  const add = (edge: ValueEdge): void => {
-    if (complete && !reachable[edge.from] && reachable[edge.to]) return
-    incoming[edge.to]!.push(edge)
-    outgoing[edge.from]!.push(edge)
+  constructor(private readonly cfg: ControlFlowGraph) {
+    const { blocks, routines } = cfg
+    this.firstIn = filled<ValueEdge | null>(blocks.length, null)
+    this.firstOut = filled<ValueEdge | null>(blocks.length, null)
+    for (let id = 0; id < blocks.length; id++) this.addExits(blocks[id]!)
+    routines.forEach((routine) => this.addReturns(routine))
+    this.linkEdges()
+    this.order = this.findOrder()
+    this.sweep = new Sweep(blocks.length, this.order)
   }
-  for (const { id: from, transfer, targets, next } of blocks) {
+
+  private addExits({ id, transfer, targets, next }: BasicBlock): void {
     const kind = transfer?.kind === 'call' ? 'call' : 'plain'
-    for (const to of targets) add({ from, to, kind, carries: null, conditions: transfer!.takenIf })
+    for (let nth = 0; nth < targets.length; nth++)
+      this.add(new ValueEdge(id, targets[nth]!, kind, null, transfer!.takenIf))
     if (next !== null && (transfer?.conditional ?? true))
-      add({ from, to: next, kind: 'plain', carries: null, conditions: transfer?.skippedIf ?? ALWAYS })
+      this.add(new ValueEdge(id, next, 'plain', null, transfer?.skippedIf ?? ALWAYS))
   }
-  for (const { calls, returns, writes } of routines.values()) {
+
+  private addReturns({ calls, returns, writes }: Routine): void {
     const untouched = writes.complement()
     for (const call of calls) {
-      const to = blocks[call]!.next
-      if (to === null || returns.length === 0 || (complete && !reachable[call] && reachable[to])) continue
-      add({ from: call, to, kind: 'past-call', carries: untouched, conditions: ALWAYS })
-      for (const from of returns) add({ from, to, kind: 'return', carries: writes, conditions: ALWAYS })
+      const to = this.cfg.blocks[call]!.next
+      if (to === null || returns.length === 0 || this.comesFromDeadCode(call, to)) continue
+      this.add(new ValueEdge(call, to, 'past-call', untouched, ALWAYS))
+      for (const from of returns) this.add(new ValueEdge(from, to, 'return', writes, ALWAYS))
     }
   }
-  // Leaving out the returns keeps each caller's blocks in their own order.
-  const order = reversePostorder(
-    blocks.length,
-    blocks.map(({ id }) => id),
-    (id) => outgoing[id]!.filter(({ kind }) => kind !== 'return').map(({ to }) => to),
-  )
-  return { incoming, outgoing, order }
+
+  private comesFromDeadCode(from: number, to: number): boolean {
+    const { complete, reachable } = this.cfg
+    return complete && !reachable[from] && reachable[to]!
+  }
+
+  private add(edge: ValueEdge): void {
+    if (!this.comesFromDeadCode(edge.from, edge.to)) this.edges.push(edge)
+  }
+
+  private linkEdges(): void {
+    const { edges, firstIn, firstOut } = this
+    for (let nth = edges.length - 1; nth >= 0; nth--) {
+      const edge = edges[nth]!
+      edge.nextIn = firstIn[edge.to] ?? null
+      edge.nextOut = firstOut[edge.from] ?? null
+      firstIn[edge.to] = firstOut[edge.from] = edge
+    }
+  }
+
+  /** Leaving out the returns keeps each caller's blocks in their own order. */
+  private findOrder(): number[] {
+    const all: number[] = []
+    const successors: number[][] = []
+    for (let id = 0; id < this.firstOut.length; id++) {
+      const steps: number[] = []
+      for (let edge = this.firstOut[id]; edge; edge = edge.nextOut) if (edge.kind !== 'return') steps.push(edge.to)
+      all.push(id)
+      successors.push(steps)
+    }
+    return reversePostorder(all, successors)
+  }
 }

@@ -49,7 +49,7 @@ export function predicatesIn(conditions: Conditions): RegisterId[] {
   return predicates
 }
 
-/** The predicate that a guard tests. */
+/** The predicate that a guard tests, or the last of those that several conditions test. */
 export function predicateOf(guard: Conditions): RegisterId {
   return FIRST_PREDICATE + ((31 - Math.clz32(guard)) >> 1)
 }

@@ -1,10 +1,10 @@
-import { remember } from '../../parsers/lazy'
+import { filled, remember } from '../../parsers/lazy'
 import { CONSTANT_REGISTER, type Instruction, type Pattern, type SassFunction } from '../../parsers/sass/model'
 import { ascending } from '../../parsers/sorted'
 import { CALL_MAY_READ, CALL_MAY_WRITE } from './abi'
 import { ALWAYS, conditionsOn, guardOf, neverExecutes, predicateOf } from './conditions'
 import { controlOf } from './opcodes'
-import { layOutRegisters, type RegisterLayout, type RegisterRun } from './register-layout'
+import { layOutRegisters, layoutsOf, type RegisterLayout, type RegisterRun } from './register-layout'
 import { ALL_REGISTERS, isPredicate, REGISTER_COUNT, type RegisterId } from './registers'
 import { undecodedMayWrite, undecodedWord } from './undecoded'
 
@@ -12,7 +12,6 @@ const NONE: readonly RegisterId[] = []
 const URZ_FIELD = 63
 
 const tables = new WeakMap<SassFunction, EffectTable>()
-const layoutsByArch = new Map<number | null, WeakMap<Pattern, RegisterLayout | null>>()
 
 export function effectTableOf(fn: SassFunction): EffectTable {
   return remember(tables, fn, () => new EffectTable(fn))
@@ -48,7 +47,7 @@ export class EffectTable {
 
   /** The distinct patterns in the function, with the layout of each. */
   private readonly patterns: Pattern[] = []
-  private readonly layouts: (RegisterLayout | null)[] = []
+  private readonly layouts: (RegisterLayout | null)[]
   private readonly patternIds: Int32Array
   private used = 0
   private writers: (number[] | undefined)[] | null = null
@@ -63,8 +62,9 @@ export class EffectTable {
     this.mayRead = filled(length, NONE)
     this.mayWrite = filled(length, NONE)
     this.patternIds = new Int32Array(length)
-    this.numberPatterns()
-    for (let index = 0; index < length; index++) this.addInstruction(index)
+    this.numberPatterns(fn.instructions)
+    this.layouts = layoutsOf(this.patterns, fn.arch)
+    this.addInstructions(fn.instructions)
     for (const index of this.where((pattern) => controlOf(pattern) === 'call')) this.addCall(index)
   }
 
@@ -74,6 +74,12 @@ export class EffectTable {
 
   reads(index: number, register: RegisterId): boolean {
     return this.holds(this.firstRead[index]!, this.firstWrite[index]!, register)
+  }
+
+  /** Whether it reads a register for sure, or perhaps. */
+  mayUse(index: number, register: RegisterId): boolean {
+    const perhaps = this.mayRead[index]!
+    return this.reads(index, register) || (perhaps !== NONE && perhaps.includes(register))
   }
 
   writes(index: number, register: RegisterId): boolean {
@@ -89,11 +95,12 @@ export class EffectTable {
 
   /** The instructions whose patterns pass a test, ascending. Each pattern is tested once. */
   where(test: (pattern: Pattern) => boolean): number[] {
-    const { patternIds } = this
-    const passes = this.patterns.map(test)
+    const { patterns, patternIds } = this
+    const passes = new Uint8Array(patterns.length)
+    for (let id = 0; id < patterns.length; id++) passes[id] = test(patterns[id]!) ? 1 : 0
     const indices: number[] = []
-    if (!passes.includes(true)) return indices
-    for (let index = 0; index < patternIds.length; index++) if (passes[patternIds[index]!]) indices.push(index)
+    if (!passes.includes(1)) return indices
+    for (let index = 0; index < patternIds.length; index++) if (passes[patternIds[index]!] === 1) indices.push(index)
     return indices
   }
 
@@ -127,23 +134,22 @@ export class EffectTable {
     return writers
   }
 
-  private numberPatterns(): void {
-    const { instructions, arch } = this.fn
-    const known = remember(layoutsByArch, arch, () => new WeakMap())
+  private numberPatterns(instructions: readonly Instruction[]): void {
+    const { patterns, patternIds } = this
     const ids = new Map<Pattern, number>()
     for (let index = 0; index < instructions.length; index++) {
       const { pattern } = instructions[index]!
       let id = ids.get(pattern)
-      if (id === undefined) {
-        ids.set(pattern, (id = this.patterns.push(pattern) - 1))
-        this.layouts.push(remember(known, pattern, () => layOutRegisters(pattern, arch)))
-      }
-      this.patternIds[index] = id
+      if (id === undefined) ids.set(pattern, (id = patterns.push(pattern) - 1))
+      patternIds[index] = id
     }
   }
 
-  private addInstruction(index: number): void {
-    const instruction = this.fn.instructions[index]!
+  private addInstructions(instructions: readonly Instruction[]): void {
+    for (let index = 0; index < instructions.length; index++) this.addInstruction(index, instructions[index]!)
+  }
+
+  private addInstruction(index: number, instruction: Instruction): void {
     const layout = this.layoutOf(index)
     const guard = (this.guards[index] = guardOf(instruction))
     const executes = !neverExecutes(instruction)
@@ -218,9 +224,4 @@ export class EffectTable {
     for (let at = first; at < end; at++) if (registers[at] === register) return true
     return false
   }
-}
-
-function filled<T>(length: number, value: T): T[] {
-  // oxlint-disable-next-line unicorn/no-new-array -- `Array.from` takes many times as long
-  return new Array<T>(length).fill(value)
 }

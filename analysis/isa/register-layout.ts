@@ -1,3 +1,4 @@
+import { remember } from '../../parsers/lazy'
 import type { MemoryOperand, Operand, Pattern, RegisterOperand } from '../../parsers/sass/model'
 import { registersIn } from '../../parsers/sass/operand'
 import { abiOf } from './abi'
@@ -29,6 +30,14 @@ export interface RegisterLayout {
   readonly runs: readonly RegisterRun[]
   /** True if an immediate picks the registers. The layout must then be made from each instruction, and not from its pattern. */
   readonly hasMask: boolean
+}
+
+const layoutsByArch = new Map<number | null, WeakMap<Pattern, RegisterLayout | null>>()
+
+/** Lays out each pattern once, however many functions have it. */
+export function layoutsOf(patterns: readonly Pattern[], arch: number | null): (RegisterLayout | null)[] {
+  const known = remember(layoutsByArch, arch, () => new WeakMap())
+  return Array.from(patterns, (pattern) => remember(known, pattern, () => layOutRegisters(pattern, arch)))
 }
 
 /** Null if the table of opcodes lacks the instruction. */

@@ -74,6 +74,12 @@ export class RegisterSet {
     if (ids) this.addEach(ids)
   }
 
+  static many(count: number): RegisterSet[] {
+    const sets: RegisterSet[] = []
+    while (sets.length < count) sets.push(new RegisterSet())
+    return sets
+  }
+
   has(id: RegisterId): boolean {
     return (this.words[id >> 5]! & (1 << id)) !== 0
   }
@@ -111,18 +117,19 @@ export class RegisterSet {
     return added !== 0
   }
 
-  copy(): RegisterSet {
-    const copy = new RegisterSet()
-    copy.addAll(this)
-    return copy
+  assign(other: RegisterSet): void {
+    for (let at = 0; at < WORDS; at++) this.words[at] = other.words[at]!
   }
 
-  /** Its members that are in a mask. With no mask it is this same set. */
-  within(mask: RegisterSet | null): RegisterSet {
-    if (!mask) return this
+  /** Its members that are in a mask. */
+  within(mask: RegisterSet): RegisterSet {
     const common = new RegisterSet()
     common.addAll(this, mask)
     return common
+  }
+
+  overlaps(other: RegisterSet): boolean {
+    return this.words.some((word, at) => (word & other.words[at]!) !== 0)
   }
 
   complement(): RegisterSet {

@@ -1,6 +1,7 @@
 import type { SassFunction } from '../../parsers/sass/model'
 import { ascending } from '../../parsers/sorted'
-import type { BasicBlock, ControlFlowGraph } from '../flow/cfg'
+import type { BasicBlock } from '../flow/blocks'
+import type { ControlFlowGraph } from '../flow/cfg'
 import { flowOf } from '../flow/flow'
 import { reachableFrom } from '../flow/solver'
 import { isPadding } from '../isa/idioms'

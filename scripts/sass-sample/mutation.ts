@@ -54,7 +54,7 @@ export function firstDefinitions(fn: SassFunction): SoleDefinition[] {
 export function removalIsCaught(fn: SassFunction, { index, registers }: SoleDefinition, place: FunctionPlace): boolean {
   const instructions = [...fn.instructions]
   instructions[index] = parseInstruction('NOP', instructions[index]!.offset)!
-  const { findings } = undefinedRegisters.run({ ...fn, instructions }, { place, ptx: [] })
+  const { findings } = undefinedRegisters.run({ ...fn, instructions }, { place: () => place, ptx: [] })
   const named = findings.flatMap((finding) => (finding.severity === 'error' ? finding.registers : []))
   return registers.some((register) => named.includes(registerLabel(register)))
 }

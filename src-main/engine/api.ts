@@ -1,5 +1,5 @@
 import type { InputSummary } from '../../analysis/model/report'
-import { summariseInput } from '../../analysis/tasks/inspect/inspect'
+import { summariseInput } from '../../analysis/workspace/inputs/input'
 import type { VerifyWorker } from '../../analysis/tasks/verify/verify-worker'
 import { type AuditEngine, auditEngine } from './audit-engine'
 import { type CaseApi, createCaseApi } from './case-api'

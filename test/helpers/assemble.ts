@@ -22,7 +22,7 @@ export function assemble(source, overrides = {}) {
   return { ...readNvidiaListing(['.target sm_90', 'Function : f', ...lines])[0], ...overrides }
 }
 
-export const auditOf = (fn) => checkFunction(fn, { place: placeOf(fn, 'test'), ptx: [] })
+export const auditOf = (fn) => checkFunction(fn, { place: () => placeOf(fn, 'test'), ptx: [] })
 
 export const listedFunctions = (name) => readNvidiaListing(fixtureText(name).split('\n'))
 

@@ -26,7 +26,7 @@ export interface JudgedUse extends Judgement {
 type BrokenUse = JudgedUse & { breakage: Breakage }
 
 /** One finding for each cause. */
-export function breakageFindings(fn: SassFunction, place: FunctionPlace, uses: readonly JudgedUse[]): Finding[] {
+export function breakageFindings(fn: SassFunction, place: () => FunctionPlace, uses: readonly JudgedUse[]): Finding[] {
   const broken = uses.filter((use): use is BrokenUse => use.breakage !== null)
   return groupBy(broken, ({ breakage }) => `${breakage.cause} ${breakage.doubt}`).map((group) => {
     const { breakage } = group[0]!
@@ -34,7 +34,7 @@ export function breakageFindings(fn: SassFunction, place: FunctionPlace, uses: r
     const ids = group.flatMap(({ access }) => (isMiscompile ? [access.upper - 1, access.upper] : [access.upper]))
     const registers = [...new Set(ids)].sort(ascending).map(registerLabel)
     return {
-      ...place,
+      ...place(),
       rule: RULE,
       severity: severityOf(breakage),
       offsets: group.map(({ use }) => use.offset),
@@ -96,14 +96,14 @@ function strayEvidence(fn: SassFunction, group: BrokenUse[]): Finding['related']
 
 /** Hints of the PTX that no instruction has, though instructions of their kind have the default descriptor. */
 export function lostHintFinding(
-  place: FunctionPlace,
+  place: () => FunctionPlace,
   { source }: WrittenHints,
   lost: readonly HintedAccess[],
   offsets: readonly number[],
 ): Finding {
   const where = `${source.ptx.label}, from line ${lost[0]!.instruction.line}`
   return {
-    ...place,
+    ...place(),
     rule: RULE,
     severity: 'note',
     offsets: offsets.map(hex),

@@ -36,7 +36,7 @@ export const cachePolicy: Check = {
 
 function pair(
   fn: SassFunction,
-  place: FunctionPlace,
+  place: () => FunctionPlace,
   policyOrigins: PolicyOrigins,
   ptx: PolicyInPtx | null,
   judgement: Judgement,
@@ -48,7 +48,7 @@ function pair(
   return {
     ...judgement,
     use: {
-      ...place,
+      ...place(),
       offset: hex(instruction.offset),
       instruction: instruction.text,
       status: isBroken ? 'broken' : isTraced ? 'paired' : 'unknown',
@@ -61,7 +61,7 @@ function pair(
 
 function lostHints(
   fn: SassFunction,
-  place: FunctionPlace,
+  place: () => FunctionPlace,
   hints: WrittenHints,
   accesses: readonly DescriptorRead[],
   uses: readonly JudgedUse[],

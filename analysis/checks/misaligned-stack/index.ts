@@ -48,7 +48,7 @@ export const misalignedStack: Check = {
     const indices = accesses.map(({ index }) => index)
     const { displacement, size } = accesses[0]!
     const finding: Finding = {
-      ...place,
+      ...place(),
       rule: RULE,
       severity: 'error',
       offsets: indices.map((index) => offsetOf(fn, index)),

@@ -1,6 +1,7 @@
 import { remember } from '../../../parsers/lazy'
 import type { Instruction, SassFunction } from '../../../parsers/sass/model'
-import { type BasicBlock, type ControlFlowGraph, stepsWithinRoutine } from '../../flow/cfg'
+import { type BasicBlock, stepsWithinRoutine } from '../../flow/blocks'
+import type { ControlFlowGraph } from '../../flow/cfg'
 import { flowOf } from '../../flow/flow'
 import { reversePostorder } from '../../flow/solver'
 import { neverExecutes } from '../../isa/conditions'
@@ -40,7 +41,12 @@ export class Arms {
     this.effects = effectTableOf(fn)
     const { blocks, blockOf } = this.cfg
     const holders = synchronous.map((index) => blockOf[index]!)
-    this.leadsToSynchronous = new Set(reversePostorder(blocks.length, holders, (id) => blocks[id]!.predecessors))
+    this.leadsToSynchronous = new Set(
+      reversePostorder(
+        holders,
+        blocks.map(({ predecessors }) => predecessors),
+      ),
+    )
   }
 
   /** A quick test, which takes no notice of rejoining. */

@@ -1,6 +1,6 @@
 import type { SassFunction } from '../../../parsers/sass/model'
 import { ascending } from '../../../parsers/sorted'
-import type { BasicBlock } from '../../flow/cfg'
+import type { BasicBlock } from '../../flow/blocks'
 import { flowOf } from '../../flow/flow'
 import { movesWholeWarp } from '../../isa/control'
 import type { Finding, FunctionPlace } from '../../model/findings'
@@ -60,7 +60,7 @@ function reachedTwice(arms: readonly Arm[]): number[] {
 
 function describe(
   fn: SassFunction,
-  place: FunctionPlace,
+  place: () => FunctionPlace,
   branch: BasicBlock,
   arms: readonly Arm[],
   met: readonly number[],
@@ -82,7 +82,7 @@ function describe(
     message: `${step === 0 ? 'This differs between lanes' : 'The condition is computed from it'}: ${fn.instructions[index]!.text}`,
   }))
   return {
-    ...place,
+    ...place(),
     rule: RULE,
     severity: 'warning',
     offsets: met.map(at),

@@ -1,7 +1,8 @@
 import { remember } from '../../../parsers/lazy'
 import type { Instruction, Pattern, SassFunction } from '../../../parsers/sass/model'
+import type { BasicBlock } from '../../flow/blocks'
 import { type Flow, flowOf } from '../../flow/flow'
-import { solveForward } from '../../flow/solver'
+import { type ForwardProblem, solveForward } from '../../flow/forward'
 import type { ValueEdge } from '../../flow/value-edges'
 import { ALWAYS } from '../../isa/conditions'
 import { type EffectTable, effectTableOf } from '../../isa/effect-table'
@@ -38,7 +39,7 @@ const [UNTESTED, KEEPS, DROPS] = [0, 1, 2]
  * Which values can be traced to something that differs between the lanes of a warp. What cannot be traced counts as
  * uniform: arguments, results of outside calls, reloads of spilled registers and predicates, and the y and z of the thread index.
  */
-export class LaneVariance {
+export class LaneVariance implements ForwardProblem {
   private readonly flow: Flow
   private readonly effects: EffectTable
   /** By instruction index, whether a register that it depends on varies. */
@@ -61,15 +62,7 @@ export class LaneVariance {
       if (inputs) this.fewerInputs.set(index, inputs)
       if (isLaneSource(fn.instructions[index]!)) this.isSource[index] = 1
     }
-    solveForward(
-      this.flow.cfg,
-      this.flow.values(),
-      new RegisterSet(),
-      ({ first, last }, varying) => {
-        for (let index = first; index <= last; index++) this.advance(index, varying)
-      },
-      (edge, varying) => this.across(edge, varying),
-    )
+    solveForward(this.flow.cfg, this.flow.values(), new RegisterSet(), this)
   }
 
   /** Whether an instruction, such as a branch, depends on a value that varies. */
@@ -96,7 +89,11 @@ export class LaneVariance {
     return []
   }
 
-  private advance(index: number, varying: RegisterSet): void {
+  advance({ first, last }: BasicBlock, varying: RegisterSet): void {
+    for (let index = first; index <= last; index++) this.pass(index, varying)
+  }
+
+  private pass(index: number, varying: RegisterSet): void {
     const { registers, firstRead, firstWrite, guards, mayWrite } = this.effects
     if (!this.readsVarying[index] && this.hasVaryingInput(index, varying)) this.readsVarying[index] = 1
     varying.deleteEach(mayWrite[index]!)
@@ -117,19 +114,23 @@ export class LaneVariance {
   }
 
   /** A local function's results vary at the calls that give it something varying, and not at the others. */
-  private across(edge: ValueEdge, varying: RegisterSet): RegisterSet {
-    if (edge.kind === 'return') return new RegisterSet()
-    if (edge.kind !== 'past-call') return varying
+  across(edge: ValueEdge, varying: RegisterSet, arrived: RegisterSet): boolean {
+    if (edge.kind === 'return') return false
+    const grew = arrived.addAll(varying, edge.registers)
+    return (edge.kind === 'past-call' && this.addResults(edge.from, varying, arrived)) || grew
+  }
+
+  private addResults(call: number, varying: RegisterSet, arrived: RegisterSet): boolean {
     const { blocks, routines } = this.flow.cfg
-    const arriving = varying.within(edge.carries)
-    for (const entry of blocks[edge.from]!.targets) {
+    let grew = false
+    for (const entry of blocks[call]!.targets) {
       const { reads, writes } = routines.get(entry)!
       const inputs = remember(this.inputsByRoutine, entry, () =>
         this.flow.liveness().before(blocks[entry]!.first).within(reads),
       )
-      if (varying.within(inputs).members().length > 0) arriving.addAll(writes)
+      if (varying.overlaps(inputs)) grew = arrived.addAll(writes) || grew
     }
-    return arriving
+    return grew
   }
 
   private resultVaries(index: number): boolean {

@@ -2,7 +2,6 @@ import { lazy } from '../../../parsers/lazy'
 import type { SassFunction } from '../../../parsers/sass/model'
 import { flowOf } from '../../flow/flow'
 import { postDominance } from '../../flow/paths'
-import { findUsesUnder } from '../../flow/uses'
 import { ALWAYS, guardOf } from '../../isa/conditions'
 import { effectTableOf } from '../../isa/effect-table'
 import { isCopy } from '../../isa/idioms'
@@ -101,7 +100,7 @@ export function fateFinder(fn: SassFunction, isWhole: boolean): (read: Read) => 
         steps++
         const needsProof = result.form === 'leftover' || (mayStandForNothing && !isComputed)
         const known = result.known & ~lost[index]!
-        for (const [use, there] of findUsesUnder(fn, flow.cfg, flow.values(), index, result.register, known)) {
+        for (const [use, there] of flow.usesUnder(index, result.register, known)) {
           const next = { ...result, index: use, known: there }
           pending.push({ ...next, isSure: staysSure && (!needsProof || mustArrive(index, next, carriers)) })
         }

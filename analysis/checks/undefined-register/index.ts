@@ -31,7 +31,7 @@ export const undefinedRegisters: Check = {
       ...groupByCause(findPartlyWrittenReads(fn, kernel)).map((reads) => describePartlyWritten(fn, reads)),
     ]
     return {
-      findings: descriptions.map((description) => ({ ...place, ...description })),
+      findings: descriptions.map((description) => ({ ...place(), ...description })),
       blindSpots: [...flowBlindSpots(fn), ...registerBlindSpots(fn, kernel)],
     }
   },

@@ -1,7 +1,9 @@
 import { type Instruction, type SassFunction, UNDECODED } from '../../../parsers/sass/model'
-import { stepsWithinRoutine } from '../../flow/cfg'
+import { type BasicBlock, stepsWithinRoutine } from '../../flow/blocks'
 import { flowOf } from '../../flow/flow'
-import { reversePostorder, solveForward } from '../../flow/solver'
+import { type ForwardProblem, solveForward } from '../../flow/forward'
+import { reversePostorder } from '../../flow/solver'
+import type { ValueEdge } from '../../flow/value-edges'
 import { CALLER_MAY_SET, STACK_POINTER } from '../../isa/abi'
 import { endsThread } from '../../isa/control'
 import { type EffectTable, effectTableOf } from '../../isa/effect-table'
@@ -29,11 +31,12 @@ export interface UnwrittenRead extends Read {
 export function findUnwrittenReads(fn: SassFunction, kernel: boolean): UnwrittenRead[] {
   const { blocks, reachable, complete } = flowOf(fn).cfg
   const effects = effectTableOf(fn)
-  const surelyWrites: VagueWrites = (index) => (effects.isKnown(index) ? effects.mayWrite[index]! : [])
-  const couldWrite: VagueWrites = (index) =>
+  const surely = new Writes(effects, (index) => (effects.isKnown(index) ? effects.mayWrite[index]! : []))
+  const possibly = new Writes(effects, (index) =>
     effects.isKnown(index) || fn.instructions[index]!.opcode === UNDECODED
       ? effects.mayWrite[index]!
-      : withinReachOf(fn.instructions[index]!)
+      : withinReachOf(fn.instructions[index]!),
+  )
 
   const fateOf = fateFinder(fn, kernel && complete)
   const withFate = (read: Read): UnwrittenRead[] => {
@@ -41,13 +44,13 @@ export function findUnwrittenReads(fn: SassFunction, kernel: boolean): Unwritten
     if (fate === 'dropped' || (fate === 'saved' && (!kernel || isInLocalFunction(fn, read.index)))) return []
     return [{ ...read, effect, doubt: fate === 'decides' ? null : fate }]
   }
-  const reads = unreached(fn, kernel, surelyWrites).flatMap(withFate)
+  const reads = unreached(fn, kernel, surely).flatMap(withFate)
   if (reads.length === 0 && complete) return []
   const keyOf = ({ index, register }: Read): number => index * REGISTER_COUNT + register
-  const beyondUnknown = new Set(unreached(fn, kernel, couldWrite).map(keyOf))
-  const writtenAnywhere = writtenBy(effects, couldWrite)
+  const beyondUnknown = new Set(unreached(fn, kernel, possibly).map(keyOf))
+  const writtenAnywhere = possibly.anywhere()
   writtenAnywhere.addAll(setOnEntry(fn, kernel))
-  const knownWrites = undecodedWords(fn).length > 0 ? writtenBy(effects, surelyWrites) : new RegisterSet()
+  const knownWrites = undecodedWords(fn).length > 0 ? surely.anywhere() : new RegisterSet()
 
   const found = reads.map((read): UnwrittenRead => {
     if (!beyondUnknown.has(keyOf(read))) return { ...read, doubt: 'unknown-instruction' }
@@ -69,42 +72,51 @@ function isInLocalFunction(fn: SassFunction, index: number): boolean {
   return [...routines.keys()].some((entry) => entry > 0 && entry <= blockOf[index]!)
 }
 
-/** The registers that count as written by an unknown instruction, or by a call to code outside the function. */
-type VagueWrites = (index: number) => readonly RegisterId[]
+/** Which registers are written on some path, whatever the guards. */
+class Writes implements ForwardProblem {
+  constructor(
+    private readonly effects: EffectTable,
+    /** The registers that count as written by an unknown instruction, or by a call to code outside the function. */
+    private readonly vagueWrites: (index: number) => readonly RegisterId[],
+  ) {}
 
-function addWrites(written: RegisterSet, effects: EffectTable, index: number, vagueWrites: VagueWrites): void {
-  written.addSome(effects.registers, effects.firstWrite[index]!, effects.firstRead[index + 1]!)
-  if (effects.mayWrite[index]!.length > 0 || !effects.isKnown(index)) written.addEach(vagueWrites(index))
-}
+  advance({ first, last }: BasicBlock, written: RegisterSet): void {
+    for (let index = first; index <= last; index++) this.add(index, written)
+  }
 
-/** What the instructions from `first` to `last` write. */
-function writtenBy(effects: EffectTable, vagueWrites: VagueWrites, first = 0, last = effects.length - 1): RegisterSet {
-  const written = new RegisterSet()
-  for (let index = first; index <= last; index++) addWrites(written, effects, index, vagueWrites)
-  return written
-}
+  across(edge: ValueEdge, leaving: RegisterSet, arrived: RegisterSet): boolean {
+    return arrived.addAll(leaving, edge.registers)
+  }
 
-function unreached(fn: SassFunction, kernel: boolean, vagueWrites: VagueWrites): Read[] {
-  const flow = flowOf(fn)
-  const { blocks, reachable } = flow.cfg
-  const effects = effectTableOf(fn)
-  const writtenIn = blocks.map(({ first, last }) => writtenBy(effects, vagueWrites, first, last))
-  const atStart = solveForward(
-    flow.cfg,
-    flow.values(),
-    setOnEntry(fn, kernel),
-    ({ id }, written) => void written.addAll(writtenIn[id]!),
-  )
-  const { registers, firstRead, firstWrite } = effects
-  const reads: Read[] = []
-  for (const { id, first, last } of blocks) {
-    const written = atStart[id]!
-    for (let index = first; index <= last && reachable[id]; index++) {
+  anywhere(): RegisterSet {
+    const written = new RegisterSet()
+    for (let index = 0; index < this.effects.length; index++) this.add(index, written)
+    return written
+  }
+
+  /** Adds to `reads` those of a block that come before any write, given what is `written` at its start. */
+  findExposed({ first, last }: BasicBlock, written: RegisterSet, reads: Read[]): void {
+    const { registers, firstRead, firstWrite } = this.effects
+    for (let index = first; index <= last; index++) {
       for (let at = firstRead[index]!; at < firstWrite[index]!; at++)
         if (!written.has(registers[at]!)) reads.push({ index, register: registers[at]! })
-      addWrites(written, effects, index, vagueWrites)
+      this.add(index, written)
     }
   }
+
+  private add(index: number, written: RegisterSet): void {
+    const { effects } = this
+    written.addSome(effects.registers, effects.firstWrite[index]!, effects.firstRead[index + 1]!)
+    if (effects.mayWrite[index]!.length > 0 || !effects.isKnown(index)) written.addEach(this.vagueWrites(index))
+  }
+}
+
+function unreached(fn: SassFunction, kernel: boolean, writes: Writes): Read[] {
+  const flow = flowOf(fn)
+  const { blocks, reachable } = flow.cfg
+  const atStart = solveForward(flow.cfg, flow.values(), setOnEntry(fn, kernel), writes)
+  const reads: Read[] = []
+  for (let id = 0; id < blocks.length; id++) if (reachable[id]) writes.findExposed(blocks[id]!, atStart[id]!, reads)
   return reads
 }
 
@@ -133,7 +145,7 @@ function withinReachOf({ operands }: Instruction): readonly RegisterId[] {
 export function isKernel(fn: SassFunction): boolean {
   if (fn.kind !== 'unknown') return fn.kind === 'kernel'
   const { blocks } = flowOf(fn).cfg
-  const ends = reversePostorder(blocks.length, [0], (id) => stepsWithinRoutine(blocks[id]!)).map((id) => blocks[id]!)
+  const ends = reversePostorder([0], blocks.map(stepsWithinRoutine)).map((id) => blocks[id]!)
   const effects = effectTableOf(fn)
   const first = fn.instructions.findIndex(
     (_, at) => effects.reads(at, STACK_POINTER) || effects.writes(at, STACK_POINTER),

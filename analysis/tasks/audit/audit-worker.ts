@@ -100,7 +100,7 @@ export function auditWorker(open: () => Promise<Workspace>, digest: Digest): Aud
           )
         return textFrom === null || isGarbled
           ? null
-          : checkFunction(sass, { place: workspace.placeOf(fn), ptx: ptxFor(workspace, fn) })
+          : checkFunction(sass, { place: () => workspace.placeOf(fn), ptx: ptxFor(workspace, fn) })
       })
       return { audits, missing: [...missing], warnings }
     },

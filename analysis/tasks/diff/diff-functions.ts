@@ -55,7 +55,7 @@ export async function diffFunctions(
   const rows = diffRows(goodCode, badCode)
 
   const findingsOf = (fn: CodeFunction, sass: SassFunction): Finding[] =>
-    checkFunction(sass, { place: workspace.placeOf(fn), ptx: ptxFor(workspace, fn) }).findings
+    checkFunction(sass, { place: () => workspace.placeOf(fn), ptx: ptxFor(workspace, fn) }).findings
   const findings = { good: findingsOf(good, goodCode), bad: findingsOf(bad, badCode) }
   function side(own: 'good' | 'bad', other: 'good' | 'bad', fn: CodeFunction, sass: SassFunction): DiffSide {
     const counterparts = new Map(

@@ -27,7 +27,7 @@ export async function checkFunctions(
   const functions = involved.length > 0 ? involved : codeOutsideDumps(workspace)
   const loaded = await workspace.loader.loadAndKeep(functions)
   const audits = functions.map((fn, index) =>
-    checkFunction(loaded[index]!.sass, { place: workspace.placeOf(fn), ptx: ptxFor(workspace, fn) }),
+    checkFunction(loaded[index]!.sass, { place: () => workspace.placeOf(fn), ptx: ptxFor(workspace, fn) }),
   )
   return {
     audit: await withWrongValues(workspace, await withSiblings(workspace, combineAudits(audits)), faults),
@@ -69,7 +69,7 @@ async function withSiblings(workspace: Workspace, audit: Audit): Promise<Audit> 
   if (candidates.length === 0) return audit
   const loaded = await workspace.loader.loadMany(candidates)
   const theirs = candidates.flatMap(
-    (fn, index) => checkFunction(loaded[index]!.sass, { place: workspace.placeOf(fn), ptx: [] }).policies,
+    (fn, index) => checkFunction(loaded[index]!.sass, { place: () => workspace.placeOf(fn), ptx: [] }).policies,
   )
   return { ...addSiblings({ ...audit, policies: [...audit.policies, ...theirs] }), policies: audit.policies }
 }

@@ -16,12 +16,12 @@ import { combined, type Fact, gap } from '../../model/facts'
 import type { Fault } from '../../model/faults'
 import type { Audit } from '../../model/findings'
 import { counted } from '../../model/format'
-import { type InputSummary, type Report, SCHEMA_VERSION, UNKNOWN_ENVIRONMENT, type Verdict } from '../../model/report'
+import { type Report, SCHEMA_VERSION, UNKNOWN_ENVIRONMENT, type Verdict } from '../../model/report'
 import { inWords, wordFault } from '../../wording'
 import { say } from '../../wording/phrasebook'
 import { auditHeadline, faultHeadline, HEADLINES } from '../../wording/verdict'
 import { attachSourceText } from '../../workspace/code/frames'
-import { damageIn, type Input, isDump } from '../../workspace/inputs/input'
+import { damageIn, isDump, summariseInput } from '../../workspace/inputs/input'
 import { RECORD_FORMAT } from '../../workspace/inputs/records'
 import type { Workspace } from '../../workspace/workspace'
 import { checkFunctions } from './check-functions'
@@ -29,10 +29,6 @@ import { withNamedPlace } from './named-place'
 
 /** In order of how much their kind of input can tell, since the first fault is the one that the verdict is about. */
 const EXPLAINERS: Explainer[] = [explainDump, explainSalvage, explainMudmp, explainLog, explainHostCore]
-
-export function summariseInput({ name, formats, size, incomplete, unread }: Input): InputSummary {
-  return { name, formats, size, ...(incomplete && { incomplete }), ...(unread && { unread }) }
-}
 
 /** Joins the inputs, explains the crash, and runs the checks on the code involved. */
 export function inspect(workspace: Workspace, options: InspectOptions = {}): Promise<Report> {

@@ -9,7 +9,7 @@ import type { ProcessRecord } from '../../../parsers/record/record'
 import type { Instruction } from '../../../parsers/sass/model'
 import type { TextLine } from '../../../parsers/text/clean'
 import type { Note } from '../../model/notes'
-import type { Report } from '../../model/report'
+import type { InputSummary, Report } from '../../model/report'
 
 /** A cubin inside an input. It is opened, and unpacked if need be, only when something in it is needed. */
 export interface EmbeddedCubin {
@@ -121,3 +121,7 @@ export interface TextReader {
 /** The open logs, and those that open cases keep. */
 export const logsOf = ({ inputs }: { inputs: readonly Input[] }): Input[] =>
   inputs.flatMap((input) => input.savedCase?.logs ?? input).filter(({ log }) => log)
+
+export function summariseInput({ name, formats, size, incomplete, unread }: Input): InputSummary {
+  return { name, formats, size, ...(incomplete && { incomplete }), ...(unread && { unread }) }
+}

@@ -11,7 +11,10 @@ const HINTS_PTX = fixtureText('binaries/hints.sm_90.ptx')
 function check(listing, name, ptxText) {
   const fn = readNvidiaListing(listing.split('\n')).find((each) => name === null || each.name.includes(name))
   const place = { function: fn.name, functionName: fn.name, functionId: '0.0', arch: null, module: 'test' }
-  return cachePolicy.run(fn, { place, ptx: ptxText ? [{ ptx: { label: 'test.ptx', text: () => ptxText } }] : [] })
+  return cachePolicy.run(fn, {
+    place: () => place,
+    ptx: ptxText ? [{ ptx: { label: 'test.ptx', text: () => ptxText } }] : [],
+  })
 }
 
 /** A kernel from statements that end in semicolons. */
