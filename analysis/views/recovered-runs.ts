@@ -110,7 +110,6 @@ function runIn(
   const { id, warp } = own.lane
   const executions = recovery.executions.filter(({ lanes }) => hasLane(lanes, id))
   const last = recovery.stops.has(id) ? executions.at(-1) : undefined
-  if (last && isFromEntry) own.replay?.lendAddresses(recovery, last)
   const isWanted = (address: bigint | null): boolean =>
     address !== null &&
     [address, resolveGeneric(warp, address).address, address >> 32n ? null : address & SHARED_OFFSET_MASK].includes(

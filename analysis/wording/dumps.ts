@@ -26,7 +26,6 @@ const BLAMES: Phrasebook<BlameData> = {
   outlier: () => "is far from the other lanes'",
   pastBoundary: () => 'lies beyond a 2 MiB boundary that the warp straddles',
   wholeWarp: () => "lies in the same 2 MiB as all the other lanes'",
-  farOff: () => 'is far from any that its pointer can have been meant for',
   loadedZeros: () => 'gave zeros, as a failed load does, while the other lanes got data',
 }
 
@@ -87,8 +86,6 @@ export const ADDRESS_SENTENCES = {
     return `It lies exactly ${distance} ${base ? `the memory of ${baseText(base)}` : `a valid ${noun}`}: ${hint}.`
   },
   wrappedOffset: () => 'An offset this far below zero is what 2 GiB or more becomes in a signed 32-bit integer.',
-  loadedValue: ({ name, value, offset, isInCaller }) =>
-    `The address was built from ${name} = ${value}, loaded at ${listingOffset(offset)}${isInCaller ? ' of a caller' : ''}.`,
 } satisfies Partial<Phrasebook<DumpFacts>>
 
 export const EXCEPTION_SENTENCES = {

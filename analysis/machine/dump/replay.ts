@@ -1,19 +1,17 @@
 import type { Lane } from '../../../parsers/cuda-core/threads'
 import type { Instruction } from '../../../parsers/sass/model'
-import { addressRegisters, instructionOf } from '../../isa/address-terms'
+import { instructionOf } from '../../isa/address-terms'
 import { WARP_SIZE } from '../../isa/abi'
-import { memoryUsesOf } from '../../isa/memory-uses'
 import { controlOf, convergenceOf } from '../../isa/opcodes'
 import { ALL_REGISTERS, type RegisterId } from '../../isa/registers'
 import { SassProgram } from '../../isa/sass-program'
 import { Block } from '../executor/block'
-import type { Step } from '../executor/step'
 import { hasLane, maskOf, type Vector } from '../executor/vector'
 import type { Launch } from '../launch'
 import { GuidedRun, passOver, type Setting } from './guided-run'
 import { type History, stretchItem } from './history'
 import type { Known, LaneValues } from './lane-values'
-import { pointOf, type Recovery } from './recovery'
+import type { Recovery } from './recovery'
 import { registersOf, threadNumber } from './snapshot'
 
 /**
@@ -105,17 +103,6 @@ export class Replay {
   instructionAt(position: number): Instruction | null {
     const step = this.history.items[position]?.step
     return step ? instructionOf(step) : null
-  }
-
-  /** The address registers of the last execution are known backwards from the stop, also where another run has lost them. */
-  lendAddresses(other: Recovery, last: Step): void {
-    const [point, own] = [pointOf(last), this.before(this.history.focus)]
-    for (const id of memoryUsesOf(instructionOf(point)).flatMap((use) => addressRegisters(point, use))) {
-      const known = own.register(id)
-      if (known && known.confidence !== 'suspected')
-        other.inference.tell({ vector: other.log.before(last.position, id), lane: this.lane.id }, known.value)
-    }
-    other.inference.settle()
   }
 
   private knownIn(vector: Vector): Known | null {

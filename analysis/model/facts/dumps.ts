@@ -24,7 +24,6 @@ export interface BlameData {
   pastBoundary: null
   wholeWarp: null
   loadedZeros: null
-  farOff: null
 }
 
 export interface DumpFacts {
@@ -47,7 +46,6 @@ export interface DumpFacts {
   wordMultiple: { multiple: bigint; base: BaseName | null; noun: string }
   wrappedOffset: null
 
-  loadedValue: { name: string; value: Hex; offset: Hex; isInCaller: boolean }
   demands: { opcode: string; text: string }
   raised: { exception: Exception; by: { warps: number } | { block: Dim3 } | { sm: number } }
   salvagedException: { exception: Exception; sms: number[]; pc: bigint | null; isInCode: boolean }

@@ -41,7 +41,6 @@ function* attempts(
     for (const recovery of reruns.fromEntry(guesses, needsBlock)) {
       const own = recovery.executions.filter(({ lanes }) => hasLane(lanes, lane.id))
       const last = recovery.stops.has(lane.id) ? own.at(-1) : undefined
-      if (last && replay) replay.lendAddresses(recovery, last)
       // A run that did not find the stop can still have come to the very address.
       const step =
         last ?? (address?.exact && own.find((each) => each.addressOf(accessAt(each, use), lane.id) === address.exact))

@@ -254,9 +254,6 @@ export function findCulprits(
   const left = lanes.filter(({ status }) => status === 'unknown')
   if (!hasCulprit() && hasCleared && left.length <= lanes.length / 2)
     for (const lane of left) blame(lane, { kind: 'loadedZeros', data: null }, 'suspected')
-  if (!hasCulprit())
-    for (const lane of lanes)
-      if (lane.status === 'unknown' && isWild(lane, base)) blame(lane, { kind: 'farOff', data: null }, 'suspected')
   if (isUnsure) for (const lane of lanes) if (lane.blame) lane.blame.confidence = 'suspected'
 
   const culprits = lanes.filter(({ status }) => status === 'culprit')

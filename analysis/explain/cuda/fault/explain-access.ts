@@ -1,16 +1,14 @@
 import { hexOrNull } from '../../../../parsers/bytes/hex'
 import { rangeEnd } from '../../../../parsers/cuda-core/memory'
 import { LOCAL_TOP, STACK_POINTER, WARP_SIZE } from '../../../isa/abi'
-import { isLoad, type MemoryUse, memoryUsesOf } from '../../../isa/memory-uses'
+import { type MemoryUse, memoryUsesOf } from '../../../isa/memory-uses'
 import { controlOf } from '../../../isa/opcodes'
 import { addressRegisters, addressTerms } from '../../../isa/address-terms'
 import type { Program } from '../../../machine/dump/arguments/program'
 import { resolveGeneric, spaceOf } from '../../../machine/dump/snapshot'
-import type { Replay } from '../../../machine/dump/replay'
 import type { Reruns } from '../../../machine/dump/reruns'
 import type { LaneReplay } from '../../../machine/dump/last-pass'
 import { type Cause, newCause } from '../../../model/causes'
-import { type FunctionId, weakest } from '../../../model/claims'
 import { type ExplainedFault, fact, type Fact, gap, type Gap, restingOn } from '../../../model/facts'
 import type { DumpFacts } from '../../../model/facts/dumps'
 import { type Access, ADDRESS_FAULTS, type FaultKind, type LaneAccess } from '../../../model/faults'
@@ -105,24 +103,6 @@ function stackFact({ lane, replay, address }: JudgedLane): Fact | null {
   return isInOwnFrame ? fact('stackRanOut', 'suspected', { pointer: null }) : null
 }
 
-/** Names the value from memory that went into the address, which is where a bad index comes from. */
-function loadedValueFact(functionId: FunctionId, replay: Replay, positions: number[]): Fact | null {
-  const load = positions.findLast((position) => isLoad(replay.instructionAt(position)!))
-  if (load === undefined) return null
-  const { offset, results } = sliceStep(replay, load)
-  const { name, value, confidence } = results[0] ?? {}
-  if (!confidence || results.length > 1) return null
-  const { items, focus } = replay.history
-  const isInCaller = items[load]!.step!.sass !== items[focus]!.step!.sass
-  const evidence = isInCaller ? null : ({ kind: 'instruction', functionId, offset } as const)
-  return fact(
-    'loadedValue',
-    weakest('derived', confidence),
-    { name: name!, value: value!, offset, isInCaller },
-    evidence,
-  )
-}
-
 function missingParts(dump: OpenedDump, { first, isLastRound, lanes }: JudgedUse): Gap[] {
   const hasAddresses = first
     ? hasExactAddress(first)
@@ -199,7 +179,6 @@ export function explainAccess(
         ...(space === 'global' && exact !== null
           ? globalMeaning(dump, fault.kind, pointer, exact).filter(({ kind }) => bearsOn(kind, why.cause))
           : []),
-        why.cause ? null : replay && loadedValueFact(fault.functionId!, replay, positions),
       ]),
     ],
   }

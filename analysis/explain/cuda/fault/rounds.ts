@@ -7,7 +7,7 @@ import type { Step } from '../../../machine/executor/step'
 import { hasLane, lanesIn } from '../../../machine/executor/vector'
 import type { Confidence } from '../../../model/claims'
 import { judgeAddress, type Scene } from './judge'
-import { FAR, findOutliers, MAPPING_GRAIN, pieceOf } from './outliers'
+import { FAR, findOutliers, pieceOf } from './outliers'
 
 /** A warp stops within microseconds of its fault, so only its last rounds are looked at. */
 const MOST_ROUNDS = 512
@@ -80,19 +80,8 @@ export function findBadRound(
   const odd = rounds.find((round) => knownIn(round).some((address) => outliers.has(address)))
   if (odd) return { ...odd, confidence: 'suspected' }
   if (!isAllKnown) return null
-  // The warp came to a piece of memory that is not mapped, and stopped before it left it.
-  const earlier = new Set<bigint>()
-  const arrivals = rounds.filter((round) => {
-    const fresh = knownIn(round)
-      .map(pieceOf)
-      .filter((piece) => !earlier.has(piece))
-    for (const piece of fresh) earlier.add(piece)
-    return fresh.length > 0
-  })
-  const isBelow = base !== null && all.every((address) => address < base - MAPPING_GRAIN)
-  return isBelow
-    ? { ...rounds[0]!, confidence: 'suspected' }
-    : arrivals.length <= 2
-      ? { ...arrivals.at(-1)!, confidence: 'suspected' }
-      : null
+  // Addresses that cross just one edge of a piece have run out of the memory that is mapped there.
+  const start = pieceOf(all[0]!)
+  const crossing = rounds.find((round) => knownIn(round).some((address) => pieceOf(address) !== start))
+  return crossing && new Set(all.map(pieceOf)).size === 2 ? { ...crossing, confidence: 'suspected' } : null
 }

@@ -49,6 +49,7 @@ export function exitTest(recovery: Recovery, poll: Step, lane: number): ExitTest
 export function awaitedBy(
   { leaves, known, bits }: ExitTest,
   seen: bigint,
+  isLock: boolean,
 ): { awaited: bigint | null; isLeast: boolean } {
   const end = 1n << BigInt(Math.min(bits, 32) - 1)
   const distance = firstWhere((more) => leaves(seen + more), end)
@@ -58,7 +59,7 @@ export function awaitedBy(
   const ending = [...new Set(known)].filter(leaves)
   const isOnly = ending.length === 1 && !leaves(ending[0]! + 1n)
   // A lock is awaited to be free, though any other value would end the loop too.
-  return { awaited: isOnly || (seen !== 0n && ending.includes(0n)) ? ending[0]! : null, isLeast: false }
+  return { awaited: isOnly || (isLock && seen !== 0n && ending.includes(0n)) ? ending[0]! : null, isLeast: false }
 }
 
 /** Where just one value keeps a loop going, that is what its threads have been reading. */

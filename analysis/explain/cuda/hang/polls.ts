@@ -120,7 +120,7 @@ export function pollingOf(
     const test = exitTest(run, step, lane.id)
     const read = use.size > 8 ? null : bytes ? littleEndian(bytes) : lastRead(from, step.index, loop, lane)
     const seen = read ?? (test && onlyStaying(test))
-    const { awaited = null, isLeast = false } = (test && awaitedBy(test, seen ?? 0n)) ?? {}
+    const { awaited = null, isLeast = false } = (test && awaitedBy(test, seen ?? 0n, use.direction === 'atomic')) ?? {}
     const isOver = test !== null && seen !== null && test.leaves(seen)
     const place = isShared ? null : placeOf(dump, lane, pointOf(step), use, address)
     const text = (value: bigint | null): string | null =>
