@@ -59,6 +59,15 @@ export default defineConfig({
             })
         },
       },
+      {
+        // One character outside ASCII makes V8 decode and keep a whole file as UTF-16, which adds 10 ms to every start.
+        name: 'ascii-source',
+        generateBundle(_, files) {
+          const escaped = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`
+          for (const file of Object.values(files))
+            if (file.type === 'chunk') file.code = file.code.replace(/[\u0080-\uffff]/g, escaped)
+        },
+      },
       notices(),
       {
         name: 'decoder-tables',
