@@ -101,12 +101,14 @@ export function rounded(value: number, error: number, format: Format, rounding: 
     return Math.fround(value)
   if (!Number.isFinite(value) || value === 0) return value
   const sign = Math.sign(value)
-  const [size, excess] = [value * sign, Math.sign(error) * sign]
+  const size = value * sign
+  const excess = Math.sign(error) * sign
   // Just below a power of two, the steps are half as large.
   const binade = binadeOf(size) / (excess < 0 && size === binadeOf(size) ? 2 : 1)
   const step = Math.max(binade, format.leastNormal) / (1 << format.fractionBits)
   const steps = size / step
-  const [below, isOutwards] = [Math.floor(steps), roundsOutwards(rounding, sign < 0)]
+  const below = Math.floor(steps)
+  const isOutwards = roundsOutwards(rounding, sign < 0)
   let count = below + Number(isOutwards && (steps > below || excess > 0))
   if (rounding === 'RN') count = steps - below === 0.5 && excess !== 0 ? below + Number(excess > 0) : nearestEven(steps)
   else if (!isOutwards && steps === below && excess < 0) count--

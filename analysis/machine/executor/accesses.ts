@@ -69,7 +69,7 @@ export function load(
   step: Lanes,
   forwarded: (Forwarded | undefined)[] | null,
 ): Vector {
-  const [low, high] = [inputs[0]!, inputs[1]!]
+  const { 0: low, 1: high } = inputs as [Vector, Vector]
   const isOwn = access.space === 'local' || access.space === 'generic' || forwarded !== null
   const result = Vector.unknown(isOwn ? SPREAD : low.spread | high.spread)
   const lanes = accessingLanes(inputs, step)
@@ -120,12 +120,13 @@ export function store(
   inputs: readonly Vector[],
   step: Lanes,
 ): Vector {
-  const [low, high, data] = [inputs[0]!, inputs[1]!, inputs[3]!]
+  const { 0: low, 1: high, 3: data } = inputs as [Vector, Vector, Vector, Vector]
   for (let rest = writers(warp, access.space, inputs, step); rest !== 0; rest &= rest - 1) {
     const lane = lowestLane(rest)
     const memory = locate(warp, access.space, access.size, low, high, lane)
     if (!memory) continue
-    const [address, state] = [warp.block.address + byte, stateOfWrite(inputs, step, lane)]
+    const address = warp.block.address + byte
+    const state = stateOfWrite(inputs, step, lane)
     memory.write(address, size, data.get(lane), state & stateIn(data, lane))
     const doubts = state === UNKNOWN ? -1 : memory.doubts
     if (warp.isTraced)
@@ -142,7 +143,9 @@ export function update(
   step: Lanes,
 ): Vector[] {
   const size = Math.min(access.size, 4)
-  const [found, cell, operands]: [Vector[], number[], number[]] = [[], [], []]
+  const found: Vector[] = []
+  const cell: number[] = []
+  const operands: number[] = []
   while (4 * found.length < access.size) found.push(Vector.unknown(SPREAD))
   for (let rest = writers(warp, access.space, inputs, step); rest !== 0; rest &= rest - 1) {
     const lane = lowestLane(rest)

@@ -25,7 +25,8 @@ export function operate(
   const { compute, isSettled, mayDiffer } = operation
   const spread = a.spread | b.spread | c.spread | d.spread | e.spread | f.spread
   const wanted = spread === UNIFORM ? 1 : lanes
-  const [restUnknown, restUnsure] = [d.unknown | e.unknown | f.unknown, d.unsure | e.unsure | f.unsure]
+  const restUnknown = d.unknown | e.unknown | f.unknown
+  const restUnsure = d.unsure | e.unsure | f.unsure
   let unknown = a.unknown | b.unknown | c.unknown | restUnknown | ~wanted
   let unsure = a.unsure | b.unsure | c.unsure | restUnsure
   if (isSettled && (unknown | unsure) & wanted) {
@@ -34,13 +35,23 @@ export function operate(
   }
   const result = unknown === ALL_LANES ? Vector.unknown(spread) : new Vector(spread)
   const { words } = result
+  const { words: x, spread: xSpread } = a
+  const { words: y, spread: ySpread } = b
+  const { words: z, spread: zSpread } = c
   for (let rest = ~unknown; rest !== 0; rest &= rest - 1) {
     const lane = lowestLane(rest)
-    const word = compute(a.get(lane), b.get(lane), c.get(lane), d.get(lane), e.get(lane), f.get(lane))
+    const word =
+      count <= 3
+        ? compute(x[lane & xSpread]!, y[lane & ySpread]!, z[lane & zSpread]!, 0, 0, 0)
+        : compute(a.get(lane), b.get(lane), c.get(lane), d.get(lane), e.get(lane), f.get(lane))
     words[lane] = word | 0
     if (word !== word) unknown |= 1 << lane
-    if (mayDiffer?.(word | 0, a.get(lane), b.get(lane), c.get(lane), d.get(lane))) unsure |= 1 << lane
   }
+  if (mayDiffer)
+    for (let rest = ~unknown; rest !== 0; rest &= rest - 1) {
+      const lane = lowestLane(rest)
+      if (mayDiffer(words[lane]!, a.get(lane), b.get(lane), c.get(lane), d.get(lane))) unsure |= 1 << lane
+    }
   result.unknown = spread === UNIFORM ? -(unknown & 1) | 0 : unknown
   result.unsure = operation.isApproximate ? ALL_LANES : spread === UNIFORM ? -(unsure & 1) | 0 : unsure
   return result

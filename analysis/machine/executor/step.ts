@@ -36,11 +36,9 @@ const NOT_COMPUTED = Vector.of(null)
 
 const plans = new WeakMap<Program, (Plan | null)[]>()
 
-/** Gives the plans of a program's instructions, each made when it is first needed. */
-export function plansOf(program: Program): (index: number) => Plan | null {
-  const known = remember(plans, program, () => Array<Plan | null>(program.length).fill(null))
-  return (index) => (index < known.length ? (known[index] ??= newPlan(program, program.action(index))) : null)
-}
+/** By instruction, the plans that all runs of a program share. Each is null until a run first needs it. */
+export const plansOf = (program: Program): (Plan | null)[] =>
+  remember(plans, program, () => Array<Plan | null>(program.length).fill(null))
 
 function controlValues(control: Control | null): Value[] {
   if (!control || control.kind === 'yield') return []
@@ -50,7 +48,9 @@ function controlValues(control: Control | null): Value[] {
     : [control.condition, 'target' in control ? control.target : control.condition]
 }
 
-function newPlan(program: Program, action: Action | null): Plan | null {
+/** Null for an instruction that cannot be followed. */
+export function planOf(program: Program, index: number): Plan | null {
+  const action = program.action(index)
   if (!action) return null
   const values: Value[] = []
   const nodes: Node[] = []

@@ -9,7 +9,7 @@ import { type Accessor, copy, load, store, update } from './accesses'
 import type { Block } from './block'
 import { computed, merge, operate } from './compute'
 import type { Forwarded } from './memory'
-import { type Node, plansOf, Step } from './step'
+import { type Node, type Plan, planOf, plansOf, Step } from './step'
 import { ALL_LANES, ALWAYS, hasLane, NEVER, SPREAD, UNIFORM, Vector } from './vector'
 
 /** How a vector came about. A step is missing only for what a register held before the run. */
@@ -68,7 +68,7 @@ export class Warp implements Accessor {
   private found: Vector[] = []
   private lastMask = { lanes: 0, vector: NEVER }
   private program: Program
-  private planAt: ReturnType<typeof plansOf>
+  private plans: (Plan | null)[]
 
   constructor(
     readonly block: Block,
@@ -81,7 +81,7 @@ export class Warp implements Accessor {
     this.isTraced = setting.tracer !== null
     this.hasCompany = setting.hasCompany
     this.program = block.device.launch.program
-    this.planAt = plansOf(this.program)
+    this.plans = plansOf(this.program)
   }
 
   register(id: RegisterId): Vector {
@@ -102,8 +102,8 @@ export class Warp implements Accessor {
 
   /** Null if the program has no instruction there that can be followed. */
   execute(program: Program, index: number, lanes: number): Step | null {
-    if (program !== this.program) [this.program, this.planAt] = [program, plansOf(program)]
-    const plan = this.planAt(index)
+    if (program !== this.program) [this.program, this.plans] = [program, plansOf(program)]
+    const plan = index < program.length ? (this.plans[index] ??= planOf(program, index)) : null
     if (!plan) return null
     const step = this.newStep(program, index, plan, lanes)
     const { outputs } = plan
@@ -166,7 +166,7 @@ export class Warp implements Accessor {
     return this.lastMask.vector
   }
 
-  private newStep(program: Program, index: number, plan: Step['plan'], lanes: number): Step {
+  private newStep(program: Program, index: number, plan: Plan | null, lanes: number): Step {
     const step = new Step(this, program, index, plan, lanes, this.steps++)
     this.tracer?.stepped(step)
     return step
