@@ -4,12 +4,13 @@
 // same folder. The header names the process too. Numbers are little-endian, no struct has hidden padding, and the
 // number before each field's comment is its offset.
 //
-// The file is a header and five sections, 80 MiB in all however long the process runs. It is written through a shared
+// The file is a header and six sections, 88 MiB in all however long the process runs. It is written through a shared
 // mapping, and whatever makes data visible (a ring's head, a section's count, a buffer's address) is stored after that
 // data. It is therefore whole at every instant, and the process may be killed at any of them.
 //
-// A reader skips entries of a kind that it does not know, and ignores flags and gaps that it does not know. Any other
-// change to this layout raises FL_VERSION.
+// A reader skips entries of a kind that it does not know, and ignores flags and gaps that it does not know. The
+// header is followed by zeros, so a section that a record lacks reads as empty. Any other change to this layout raises
+// FL_VERSION.
 #pragma once
 #include <stdint.h>
 
@@ -32,8 +33,10 @@ enum fl_section_index {
   // of
   // each event that was captured into a graph, and of the FL_FREE of each buffer that was live during some capture.
   FL_GRAPH_EVENTS,
-  // A ring of fl_copied_bytes.
+  // A ring of fl_copied_bytes, for the copies of up to FL_MAX_SMALL_COPY.
   FL_COPIED_BYTES,
+  // The same for some larger copies, which would otherwise push the small ones out.
+  FL_LARGE_COPIES,
   FL_SECTION_COUNT
 };
 
@@ -352,9 +355,9 @@ struct fl_value {
   uint32_t condition;
 };
 
-enum { FL_MAX_COPIED_BYTES = 256 << 10 };
+enum { FL_MAX_SMALL_COPY = 256 << 10, FL_MAX_LARGE_COPY = 4 << 20 };
 
-// What a successful copy of one row from the host carried, if that was at most FL_MAX_COPIED_BYTES and was not
+// What a successful copy of one row from the host carried, if that was at most FL_MAX_LARGE_COPY and was not
 // captured. The bytes are read as the call returns. An asynchronous copy from pinned memory reads them later, so it
 // carried others if the program changed them in between.
 struct fl_copied_bytes {

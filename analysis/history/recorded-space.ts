@@ -7,7 +7,7 @@ import { issuerOf, type LaunchStep } from './timeline'
 import { bytesWritten, reaches, wholeOf } from './writers'
 
 /** Of one buffer. A copy from the host is smaller, and more of a fill is seldom read. */
-const MOST_BYTES = 1n << 20n
+const MOST_BYTES = 4n << 20n
 const MOST_WRITES = 64
 
 interface Known {

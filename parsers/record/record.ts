@@ -10,7 +10,7 @@ import { entriesOf, readSection, type Section, usedBytes } from './sections'
 
 const MAGIC = [...new TextEncoder().encode('FLRECORD')]
 const VERSION = 1
-const HEADER_SIZE = 224
+const HEADER_SIZE = 256
 const COPIED_BYTES = 48
 
 /** What the recorder could not record, in the order of their bits. */
@@ -46,7 +46,7 @@ export class ProcessRecord {
   /** The first `CUresult` that told the program of a GPU fault. */
   readonly firstError: number | null
   readonly definitions: Definitions
-  private readonly sections: Record<'buffers' | 'events' | 'graphEvents' | 'copiedBytes', Section>
+  private readonly sections: Record<'buffers' | 'events' | 'graphEvents' | 'copiedBytes' | 'largeCopies', Section>
 
   constructor(source: ByteSource) {
     const header = new Cursor(source.read(0, HEADER_SIZE), 'its header', MAGIC.length)
@@ -69,6 +69,7 @@ export class ProcessRecord {
       events: readSection(header, source, 'its events'),
       graphEvents: readSection(header, source, "its graphs' events"),
       copiedBytes: readSection(header, source, 'its copied bytes'),
+      largeCopies: readSection(header, source, 'its large copies'),
     }
     this.host = this.definitions.string(host)
     this.program = this.definitions.string(program)
@@ -89,10 +90,10 @@ export class ProcessRecord {
     return buffers.filter(({ address }) => address !== 0n)
   })
 
-  /** By the sequence number of a small copy from the host, what it carried. */
+  /** By the sequence number of a copy from the host, what it carried. */
   readonly copiedBytes = lazy(() => {
     const copies = new Map<number, Uint8Array>()
-    for (const { kind, body } of entriesOf(this.sections.copiedBytes)) {
+    for (const { kind, body } of [...entriesOf(this.sections.copiedBytes), ...entriesOf(this.sections.largeCopies)]) {
       if (kind !== COPIED_BYTES) continue
       const sequence = body.size64()
       body.skip(8)

@@ -1,4 +1,6 @@
-// Records copies, and what the small ones from the host carry.
+// Records copies, and what those from the host carry.
+#include <time.h>
+
 #include "../loading/hook.h"
 #include "../record/events.h"
 #include "../record/record.h"
@@ -15,17 +17,34 @@ static bool is_readable_source(const struct fl_copy *copy) {
 }
 
 static bool is_worth_keeping(const struct fl_copy *copy) {
-  if (copy->event.capture || copy->rows != 1 || copy->size == 0 || copy->size > FL_MAX_COPIED_BYTES) return false;
+  if (copy->event.capture || copy->rows != 1 || copy->size == 0 || copy->size > FL_MAX_LARGE_COPY) return false;
   if (copy->event.entry.flags & FL_TO_HOST) return false;
   return is_readable_source(copy) &&
          (copy->event.entry.flags & FL_FROM_HOST || driver_place_of(copy->destination) == PLACE_DEVICE);
 }
 
+// A job can upload gigabytes a second, so large copies are kept only at a rate that takes a few thousandths of its
+// time. The allowance saves up to one second's worth. The caller holds the record's lock.
+static bool has_allowance_for(uint64_t size) {
+  enum { BYTES_PER_MS = 16 << 10, MOST_SAVED_MS = 1000 };
+  static int64_t spent_until_ms = INT64_MIN;
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  int64_t now_ms = time.tv_sec * 1000 + time.tv_nsec / 1000000;
+  int64_t start_ms = spent_until_ms > now_ms - MOST_SAVED_MS ? spent_until_ms : now_ms - MOST_SAVED_MS;
+  int64_t end_ms = start_ms + (int64_t)(size / BYTES_PER_MS);
+  if (end_ms > now_ms) return false;
+  spent_until_ms = end_ms;
+  return true;
+}
+
 static CUresult keep_bytes(const struct fl_copy *copy, CUresult result) {
   if (result != CUDA_SUCCESS || !is_worth_keeping(copy)) return result;
   struct fl_copied_bytes bytes = {{.kind = FL_BYTES}, copy->event.sequence, copy->destination, copy->size};
+  enum fl_section_index ring = copy->size <= FL_MAX_SMALL_COPY ? FL_COPIED_BYTES : FL_LARGE_COPIES;
   record_lock();
-  ring_append(FL_COPIED_BYTES, &bytes.entry, sizeof bytes, (const void *)copy->source, copy->size);
+  if (ring == FL_COPIED_BYTES || has_allowance_for(copy->size))
+    ring_append(ring, &bytes.entry, sizeof bytes, (const void *)copy->source, copy->size);
   record_unlock();
   return result;
 }

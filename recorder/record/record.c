@@ -16,7 +16,7 @@
 
 #define MIB (1L << 20)
 
-enum { HEADER_SIZE = 4096, FILE_SIZE = 80 * MIB };
+enum { HEADER_SIZE = 4096, FILE_SIZE = 88 * MIB };
 
 // The rings' capacities are powers of two.
 static const uint64_t CAPACITIES[FL_SECTION_COUNT] = {
@@ -25,6 +25,7 @@ static const uint64_t CAPACITIES[FL_SECTION_COUNT] = {
     [FL_EVENTS] = 16 * MIB,
     [FL_GRAPH_EVENTS] = 16 * MIB,
     [FL_COPIED_BYTES] = 8 * MIB,
+    [FL_LARGE_COPIES] = 8 * MIB,
 };
 
 _Atomic enum record_state record_state;

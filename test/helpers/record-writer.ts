@@ -1,6 +1,6 @@
 // Writes records as recorder/format.h lays them out. It shares no code with the reader.
 
-const [DEFINITIONS, BUFFERS, EVENTS, GRAPH_EVENTS, COPIED] = [0, 1, 2, 3, 4]
+const [DEFINITIONS, BUFFERS, EVENTS, GRAPH_EVENTS, COPIED, LARGE_COPIES] = [0, 1, 2, 3, 4, 5]
 const TYPES = { int32: 3, int64: 4, float32: 6 }
 const KINDS = { device: 1, managed: 2, pool: 3, mapped: 4, pinned: 5, tensor: 7 }
 const MARKERS = { record: 22, wait: 23, syncStream: 26, syncEvent: 27, syncDevice: 28, create: 29, host: 30, other: 31 }
@@ -42,7 +42,7 @@ function ring(entries, capacity) {
  * stack, innermost first, of `'FILE:LINE'` and `{ module, buildId, address }`.
  */
 export class RecordWriter {
-  sections = [[Buffer.alloc(8)], [], [], [], []]
+  sections = [[Buffer.alloc(8)], [], [], [], [], []]
   defined = 8
   sequence = 0
   launches = 0
@@ -141,7 +141,7 @@ export class RecordWriter {
   upload(where, address, array, options = {}) {
     const bytes = Buffer.from(array.buffer)
     this.event(20, where, { flags: 16 | 2, ...options }, u64(address, 0x5000_0000_0000n, bytes.length, 1, 0, 0))
-    this.sections[COPIED].push(entry(48, 0, u64(this.sequence, address, bytes.length), bytes))
+    this.sections[bytes.length > 1 << 12 ? LARGE_COPIES : COPIED].push(entry(48, 0, u64(this.sequence, address, bytes.length), bytes))
     return this
   }
 
@@ -190,7 +190,8 @@ export class RecordWriter {
     sections[EVENTS] = ring(this.sections[EVENTS], this.eventBytes)
     sections[GRAPH_EVENTS] = ring(this.sections[GRAPH_EVENTS], 1 << 13)
     sections[COPIED] = ring(this.sections[COPIED], 1 << 15)
-    let offset = 224
+    sections[LARGE_COPIES] = plain(this.sections[LARGE_COPIES])
+    let offset = 256
     return Buffer.concat([
       Buffer.from('FLRECORD'),
       u32(1, this.pid, 1, this.gaps),

@@ -116,10 +116,16 @@ describe.runIf(IS_SUPPORTED).each([
     expect([...onlyRecord(await run('tensors', 0)).gaps]).toEqual(['tensors'])
   })
 
+  it('keeps some large copies too, which do not push out the small ones', async () => {
+    const kept = [...onlyRecord(await run('large_copies')).copiedBytes().values()]
+    const described = kept.map((bytes) => `${Buffer.from(bytes.subarray(0, 5)).toString()} ${bytes.length}`)
+    expect(described).toEqual(['small 5', 'large 3145728', 'large 3145728'])
+  })
+
   it("keeps the bytes of small copies from the host, and reads no device's memory", async () => {
     const record = onlyRecord(await run('copies'))
     const copies = record.events().filter((event) => event.kind === 'copy')
-    expect(copies.map(({ size }) => size)).toEqual([5n, 262145n, 6n, 7n, 8n, 9n])
+    expect(copies.map(({ size }) => size)).toEqual([5n, 4194305n, 6n, 7n, 8n, 9n])
     expect([...record.copiedBytes()].map(([sequence, bytes]) => [sequence, Buffer.from(bytes).toString()])).toEqual([
       [copies[0]!.sequence, 'small'],
       [copies[4]!.sequence, 'inferred'],
@@ -160,7 +166,7 @@ describe.runIf(IS_SUPPORTED).each([
     expect(bufferChanges(record.graphEvents())).toEqual(['free device 100'])
     expect(liveSizes(record)).toEqual([200n])
     expect(record.definitions.stack(record.liveBuffers()[0]!.stack).length).toBeGreaterThan(2)
-    expect(statSync(join(folder, readdirSync(folder)[0]!)).size).toBe(80 << 20)
+    expect(statSync(join(folder, readdirSync(folder)[0]!)).size).toBe(88 << 20)
   })
 
   it("loses no thread's event, and keeps children out of their parent's record", async () => {

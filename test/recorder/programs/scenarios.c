@@ -139,8 +139,8 @@ static void reset(void) {
 }
 
 static void copies(void) {
-  static char large[(256 << 10) + 1];
-  pointer buffer = allocate(1 << 20);
+  static char large[(4 << 20) + 1];
+  pointer buffer = allocate(8 << 20);
   cuMemcpyHtoD_v2(buffer, "small", 5);
   cuMemcpyHtoD_v2(buffer, large, sizeof large);
   cuMemcpyHtoD_v2(buffer, (void *)(buffer + 64), 6);
@@ -148,6 +148,13 @@ static void copies(void) {
   cuMemcpyAsync(buffer, (pointer) "inferred", 8, NULL);
   cuMemcpyAsync((pointer)large, buffer, 9, NULL);
   cuMemsetD16Async(buffer, 0x1234, 5, NULL);
+}
+
+static void large_copies(void) {
+  static char large[3 << 20] = "large";
+  pointer buffer = allocate(sizeof large);
+  cuMemcpyHtoD_v2(buffer, "small", 5);
+  for (int copy = 0; copy < 1000; copy++) cuMemcpyHtoD_v2(buffer, large, sizeof large);
 }
 
 static void waits(void) {
@@ -263,7 +270,7 @@ int main(int argc, char **argv) {
                    SCENARIO(reset),   SCENARIO(copies),    SCENARIO(waits),         SCENARIO(graph),
                    SCENARIO(killed),  SCENARIO(callers),   SCENARIO(many_launches), SCENARIO(threads_and_forks),
                    SCENARIO(fault),   SCENARIO(code),      SCENARIO(many_buffers),  SCENARIO(signals),
-                   SCENARIO(tensors), SCENARIO(dump_flags)};
+                   SCENARIO(tensors), SCENARIO(dump_flags), SCENARIO(large_copies)};
   count = argc > 2 ? atol(argv[2]) : 0;
   EXPECT(cuInit(0) == 0);
   scale = stand_in_kernel("scale", "48", 0);
