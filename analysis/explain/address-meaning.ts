@@ -1,3 +1,4 @@
+import type { Extent } from '../../parsers/cuda-core/memory'
 import { present } from '../../parsers/lazy'
 import { NULL_PAGE_END } from '../machine/address-space'
 import { fact, type Fact } from '../model/facts'
@@ -6,11 +7,6 @@ import type { BaseName } from '../model/facts/dumps'
 const WORD_RANGE = 1n << 32n
 
 /** Mapped memory, or an allocation, from `start` up to `end`. */
-export interface Extent {
-  start: bigint
-  end: bigint
-}
-
 /** What is known about the memory around a bad global address. Each part is optional. */
 export interface Surroundings {
   /** The pointer that the address was made from. */

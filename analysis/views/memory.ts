@@ -92,6 +92,8 @@ function mapOf(workspace: Workspace, { warpId, lane, bank = 0 }: MemoryRequest, 
 function absenceAt(map: MemoryMap, address: bigint, space: ViewedSpace): string | null {
   if (!map.isCaptured) return `Not captured: ${NOTHING_CAPTURED[space]}`
   if (map.rangeAt(address)) return null
+  if (map.mappingAt(address))
+    return 'Not kept: the kernel had no pointer that leads here. capture --full keeps all memory.'
   const below = map.rangeBelow(address)
   const where = below
     ? `${hex(address - rangeEnd(below))} bytes past the end of the range at ${hex(below.address)}`

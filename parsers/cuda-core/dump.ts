@@ -1,7 +1,7 @@
 import type { ByteSource } from '../bytes/byte-source'
 import { readString } from '../bytes/cursor'
 import { EM_CUDA, ET_CORE, isElf, readElfHeader } from '../elf/header'
-import { SectionTable, SHT_STRTAB } from '../elf/section-table'
+import { SectionTable, SHT_NOBITS, SHT_STRTAB } from '../elf/section-table'
 import { InputError, unlessDamaged } from '../errors'
 import { lazy } from '../lazy'
 import { requireWithin } from '../limits'
@@ -87,7 +87,11 @@ export class CudaDump {
       ),
     )
     const isSkipped = this.metadata()?.skipsGlobalMemory || ranges.every((range) => range && banks.has(range.address))
-    return new MemoryMap(ranges, !isSkipped && !ranges.includes(null) && this.tree.zeroedHeaders === 0)
+    // `capture` turns the memory that no kernel could reach into sections that have an extent and no bytes.
+    const dropped = this.tree
+      .rootsOfType(SHT_NOBITS)
+      .map(({ address, size }) => ({ start: address, end: address + BigInt(size) }))
+    return new MemoryMap(ranges, !isSkipped && !ranges.includes(null) && this.tree.zeroedHeaders === 0, dropped)
   })
 
   /** The string table that the rows' string indices point into. */

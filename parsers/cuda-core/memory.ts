@@ -6,6 +6,11 @@ export interface MemoryRange {
   contents: ByteSource
 }
 
+export interface Extent {
+  start: bigint
+  end: bigint
+}
+
 export function rangeEnd({ address, contents }: MemoryRange): bigint {
   return address + BigInt(contents.size)
 }
@@ -13,16 +18,28 @@ export function rangeEnd({ address, contents }: MemoryRange): bigint {
 /** Captured memory by address. For global memory the ranges are the driver's mappings, not the program's allocations. */
 export class MemoryMap {
   readonly ranges: readonly MemoryRange[]
+  /** All that is known to be mapped, with or without its bytes, in order. */
+  readonly mappings: readonly Extent[]
 
   constructor(
     ranges: readonly (MemoryRange | null)[],
-    /** True if no memory was left out or lost, so that an address outside the ranges was really unmapped. */
+    /** True if no memory was left out or lost, so that an address outside the mappings was really unmapped. */
     readonly isWhole = true,
+    /** Memory that is mapped, though its bytes are lacking. */
+    readonly withoutBytes: readonly Extent[] = [],
   ) {
     this.ranges = ranges
       .filter((range) => range !== null)
       .filter((range) => range.contents.size > 0)
       .sort((a, b) => ascending(a.address, b.address))
+    const captured = this.ranges.map((range) => ({ start: range.address, end: rangeEnd(range) }))
+    this.mappings = [...captured, ...withoutBytes].sort((a, b) => ascending(a.start, b.start))
+  }
+
+  /** A mapping that holds any address from `least` to `most`. */
+  mappingAt(least: bigint, most = least): Extent | null {
+    const below = this.mappings[lastAtOrBefore(this.mappings, most, ({ start }) => start)]
+    return below && least < below.end ? below : null
   }
 
   get isCaptured(): boolean {

@@ -20,6 +20,16 @@ export function installedDriver(): number | null {
   return existsSync(DRIVER_FILE) ? Number(/ (\d{3})\.\d+/.exec(readFileSync(DRIVER_FILE, 'utf8'))?.[1]) || null : null
 }
 
+const ownFlags = (inherited: NodeJS.ProcessEnv): string[] =>
+  (inherited.CUDA_COREDUMP_GENERATION_FLAGS ?? '')
+    .split(',')
+    .map((flag) => flag.trim())
+    .filter(Boolean)
+
+/** Whether the user has left it to the recorder to choose whether a dump keeps memory. */
+export const leavesMemoryToRecorder = (inherited: NodeJS.ProcessEnv, { full }: Pick<DumpChoices, 'full'>): boolean =>
+  !full && ownFlags(inherited).length === 0
+
 /**
  * The variables that choose what a dump holds, with `undefined` for those to remove, and what the user should know of
  * them. The user's own flags are kept.
@@ -29,10 +39,7 @@ export function dumpSettings(
   { full, blocking }: DumpChoices,
   driver: number | null,
 ): { variables: NodeJS.ProcessEnv; warnings: string[] } {
-  const own = (inherited.CUDA_COREDUMP_GENERATION_FLAGS ?? '')
-    .split(',')
-    .map((flag) => flag.trim())
-    .filter(Boolean)
+  const own = ownFlags(inherited)
   const skipsMemory = own.includes('skip_global_memory')
   // Without global memory but with constant banks, driver 580 stops writing after a few kilobytes.
   const flags = [...new Set([...own, ...(full ? (skipsMemory ? ['skip_constbank_memory'] : []) : LIGHT_FLAGS)])]
@@ -42,7 +49,8 @@ export function dumpSettings(
       PYTHONFAULTHANDLER: inherited.PYTHONFAULTHANDLER ?? '1',
       ...(blocking && { CUDA_LAUNCH_BLOCKING: '1' }),
       CUDA_COREDUMP_GENERATION_FLAGS: flags.join(',') || undefined,
-      FAULTLINE_DUMP_MEMORY_BYTES: hasFlags && !full && own.length === 0 ? String(LITTLE_MEMORY) : undefined,
+      FAULTLINE_DUMP_MEMORY_BYTES:
+        hasFlags && leavesMemoryToRecorder(inherited, { full }) ? String(LITTLE_MEMORY) : undefined,
       CUDA_ENABLE_LIGHTWEIGHT_COREDUMP: !hasFlags && !full ? '1' : undefined,
     },
     warnings: present([

@@ -1,13 +1,14 @@
 import { release } from 'node:os'
+import { InputError } from '../../parsers/errors'
 import { accountOf } from '../capture/account'
-import { platformAdvice } from '../capture/dump-settings'
+import { leavesMemoryToRecorder, platformAdvice } from '../capture/dump-settings'
 import { readInheritance } from '../capture/inherited/inheritance'
 import { leaveTerminalAlone, tell, tellIfRead } from '../capture/own-output'
 import { Recording } from '../capture/recorder/recording'
 import { RunFolder } from '../capture/run-folder'
 import { type CaptureOptions, type Outcome, runWithDumps } from '../capture/run-with-dumps'
 import { describeEnding, endAs } from '../capture/signals/ending'
-import { withRecordsBeside } from '../files/record-files'
+import { recordsFor, withRecordsBeside } from '../files/record-files'
 import type { Invocation } from './command'
 import { reportFailure } from './failure'
 import type { prepareReportOutput } from './output'
@@ -37,13 +38,28 @@ async function explain(invocation: Invocation, paths: string[], finish: Finish):
   return hasFault
 }
 
+/** Where the recorder chose to have memory in a dump, that was for the sake of the kernel's values, so the rest goes again. */
+async function trimDumps(dumps: readonly string[]): Promise<void> {
+  for (const dump of dumps)
+    for (const record of recordsFor(dump)) {
+      const { trimDump } = await import('../capture/recorder/trim-dump')
+      try {
+        trimDump(dump, record)
+      } catch (error) {
+        // Damage is named when the dump is explained.
+        if (!(error instanceof InputError)) tellIfRead(`${dump} keeps all its memory: ${(error as Error).message}`)
+      }
+    }
+}
+
 /** Says what became of the run and explains it. Returns the status to exit with if the program's own is 0. */
 async function conclude(
   invocation: Invocation,
   outcome: Outcome,
-  { folder, recording }: CaptureOptions,
+  options: CaptureOptions,
   finish: Finish,
 ): Promise<number> {
+  const { folder, recording } = options
   recording?.stopSweeping()
   recording?.keep('telling')
   const remains = folder.collect()
@@ -61,6 +77,7 @@ async function conclude(
   const isRecordTelling = remains.dumps.length === 0 && (isEventful || outcome.wasAskedForDump)
   if (isRecordTelling && remains.records.length === 0) recording?.keep('all')
   recording?.remove()
+  if (leavesMemoryToRecorder(process.env, options)) await trimDumps(remains.dumps)
   const inputs = isRecordTelling ? folder.collect().records : withRecordsBeside(remains.dumps)
   try {
     if (hasTellingErrors) inputs.push(folder.keepErrors(outcome.errors!))

@@ -141,7 +141,9 @@ export class RecordWriter {
   upload(where, address, array, options = {}) {
     const bytes = Buffer.from(array.buffer)
     this.event(20, where, { flags: 16 | 2, ...options }, u64(address, 0x5000_0000_0000n, bytes.length, 1, 0, 0))
-    this.sections[bytes.length > 1 << 12 ? LARGE_COPIES : COPIED].push(entry(48, 0, u64(this.sequence, address, bytes.length), bytes))
+    this.sections[bytes.length > 1 << 12 ? LARGE_COPIES : COPIED].push(
+      entry(48, 0, u64(this.sequence, address, bytes.length), bytes),
+    )
     return this
   }
 

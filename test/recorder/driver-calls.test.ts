@@ -117,7 +117,11 @@ describe.runIf(IS_SUPPORTED).each([
   })
 
   it('keeps some large copies too, which do not push out the small ones', async () => {
-    const kept = [...onlyRecord(await run('large_copies')).copiedBytes().values()]
+    const kept = [
+      ...onlyRecord(await run('large_copies'))
+        .copiedBytes()
+        .values(),
+    ]
     const described = kept.map((bytes) => `${Buffer.from(bytes.subarray(0, 5)).toString()} ${bytes.length}`)
     expect(described).toEqual(['small 5', 'large 3145728', 'large 3145728'])
   })

@@ -1,6 +1,6 @@
 import { hex } from '../../../parsers/bytes/hex'
 import { ascending } from '../../../parsers/sorted'
-import type { Extent } from '../../explain/address-meaning'
+import type { Extent } from '../../../parsers/cuda-core/memory'
 import { MAPPING_GRAIN } from '../../explain/cuda/fault/outliers'
 import type { MemorySpan } from '../../model/reproducer'
 

@@ -1,7 +1,7 @@
 import { hex } from '../../../parsers/bytes/hex'
 import type { Cubin } from '../../../parsers/cubin/cubin'
 import { magnitude } from '../../../parsers/sorted'
-import type { Extent } from '../../explain/address-meaning'
+import type { Extent } from '../../../parsers/cuda-core/memory'
 import { MAPPING_GRAIN } from '../../explain/cuda/fault/outliers'
 import { liesInMemory } from '../../model/causes'
 import type { Fault } from '../../model/faults'
