@@ -69,6 +69,11 @@ export class Buffers {
     this.lifetimes = [...known.values()].sort((a, b) => a.buffer.sequence - b.buffer.sequence)
   }
 
+  /** The driver's allocations that were live at some time. */
+  mappingsAt(sequence: number): Lifetime[] {
+    return this.lifetimes.filter((each) => each.buffer.kind !== 'tensor' && isLiveAt(each, sequence))
+  }
+
   /** All that ever held an address, oldest first. */
   at(address: bigint): Lifetime[] {
     return this.lifetimes.filter(({ buffer }) => holds(buffer, address))

@@ -14,6 +14,7 @@ const VERBS = { read: 'read', write: 'wrote', atomic: 'made an atomic access to'
 const BLAMES: Phrasebook<BlameData> = {
   unmappable: () => 'is one at which nothing can be mapped',
   notDumped: () => 'is outside all the memory that the dump holds',
+  notAllocated: () => 'is outside all the memory that the program had allocated',
   pastShared: ({ size }) =>
     `is outside the block's ${size === null ? '' : `${counted(size, 'byte')} of `}shared memory`,
   aboveLocal: () => "is above the thread's local memory",

@@ -1,5 +1,6 @@
 import type { Context, Grid } from '../../parsers/cuda-core/device'
 import type { CudaDump } from '../../parsers/cuda-core/dump'
+import type { MemoryMap } from '../../parsers/cuda-core/memory'
 import type { Dim3, Warp } from '../../parsers/cuda-core/threads'
 import { InputError, unlessDamaged } from '../../parsers/errors'
 import { remember } from '../../parsers/lazy'
@@ -55,12 +56,20 @@ export class LoadedModules {
 /** A dump in a workspace, which ties its addresses to the catalog's functions. */
 export class OpenedDump extends LoadedModules {
   private readonly grids = new Map<Grid, Dim3 | null>()
+  /** For a dump without memory: by launch, the memory that its record shows the program to have had. */
+  readonly recordedMemory = new Map<Grid | null, MemoryMap>()
+
   constructor(
     workspace: Workspace,
     input: Input,
     readonly dump: CudaDump,
   ) {
     super(workspace, input)
+  }
+
+  /** Global memory as a warp's launch found it. */
+  memoryOf(warp: Warp): MemoryMap {
+    return this.recordedMemory.get(gridOf(warp)) ?? this.dump.globalMemory()
   }
 
   kernelOf(grid: Grid | null): CodeFunction | null {

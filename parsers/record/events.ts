@@ -24,6 +24,8 @@ export interface RecordedBuffer extends CallSite {
   /** Of its allocation, which identifies it. */
   sequence: number
   kind: (typeof BUFFER_KINDS)[number]
+  /** The GPU's ordinal, or -1. */
+  device: number
   /** What a tensor was made as. `type` is PyTorch's number for the type of its elements. */
   tensor: { type: number; shape: number[] } | null
 }
@@ -127,13 +129,12 @@ export function readBuffer(cursor: Cursor): RecordedBuffer {
   const [address, size, sequence] = [cursor.u64(), cursor.u64(), cursor.size64()]
   const [stack, backward] = [cursor.u32(), cursor.u32()]
   const kind = BUFFER_KINDS[cursor.u8()] ?? 'other'
-  cursor.skip(1)
-  const [rank, type] = [cursor.u8(), cursor.u8()]
+  const [device, rank, type] = [(cursor.u8() << 24) >> 24, cursor.u8(), cursor.u8()]
   cursor.skip(4)
   const shape: number[] = []
   for (let axis = 0; axis < MOST_DIMENSIONS; axis++) shape.push(cursor.u32())
   const tensor = kind === 'tensor' && rank <= MOST_DIMENSIONS ? { type, shape: shape.slice(0, rank) } : null
-  return { address, size, sequence, stack, backward, kind, tensor }
+  return { address, size, sequence, stack, backward, kind, device, tensor }
 }
 
 function readHead(body: Cursor): EventHead {

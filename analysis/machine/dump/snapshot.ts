@@ -57,7 +57,7 @@ function contentsOf(memory: MemoryMap): Contents {
 
 /** The global memory of a warp's launch. Its parameters can be read there too, by the address of their bank. */
 export function spaceOf(dump: OpenedDump, warp: Warp): AddressSpace {
-  const [memory, grid] = [dump.dump.globalMemory(), gridOf(warp)]
+  const [memory, grid] = [dump.memoryOf(warp), gridOf(warp)]
   const bank = grid?.constantBanks.find(({ id }) => id === 0)?.address
   const parameters = lazy(() => (grid?.parameters ? readAll(grid.parameters) : new Uint8Array()))
   const dumped = contentsOf(memory)
@@ -68,8 +68,8 @@ export function spaceOf(dump: OpenedDump, warp: Warp): AddressSpace {
     ],
     mayHaveChanged: true,
     ownerOf(address) {
-      const range = memory.rangeAt(address)
-      if (range) return { kind: 'mapping', start: range.address, end: rangeEnd(range) }
+      const mapping = memory.mappingAt(address)
+      if (mapping) return { kind: 'mapping', ...mapping }
       return { kind: memory.isWhole || isUnmappable(address, address) ? 'nobody' : 'unknown' }
     },
   }

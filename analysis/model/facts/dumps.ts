@@ -13,6 +13,7 @@ export interface ThreadName {
 export interface BlameData {
   unmappable: null
   notDumped: null
+  notAllocated: null
   pastShared: { size: number | null }
   aboveLocal: null
   belowStack: { end: bigint }

@@ -10,6 +10,7 @@ import { explainLog } from '../../explain/logs/explain-log'
 import { mergeFaults } from '../../explain/logs/merge-faults'
 import { byWhatTheyTell, withPrintedLinesInTraps } from '../../explain/logs/order-faults'
 import { explainMudmp } from '../../explain/mudmp/explain-mudmp'
+import { lendRecordedMemory } from '../../explain/record/recorded-memory'
 import { withRecordedOutcome, withRecords } from '../../explain/record/with-records'
 import { type Evidence, type FunctionId, renumber, withFirstNumber } from '../../model/claims'
 import { combined, type Fact, gap } from '../../model/facts'
@@ -47,6 +48,7 @@ async function makeReport(
 ): Promise<Report> {
   const saved = savedReport(workspace, options)
   if (saved) return saved
+  lendRecordedMemory(workspace)
   const explanations: Explanation[] = []
   for (const explain of EXPLAINERS)
     for (const input of workspace.inputs.flatMap((each) => each.savedCase?.logs ?? each)) {

@@ -160,7 +160,7 @@ function doubtUncapturedMemory({ kind, globalMemory }: Scene, lanes: JudgedLane[
     kind !== 'illegal-address' ||
     !isAllBad ||
     accessing.length === 0 ||
-    (base !== null && globalMemory.rangeAt(base))
+    (base !== null && globalMemory.mappingAt(base))
   )
     return
   if (

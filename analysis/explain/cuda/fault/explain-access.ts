@@ -1,5 +1,4 @@
 import { hexOrNull } from '../../../../parsers/bytes/hex'
-import { rangeEnd } from '../../../../parsers/cuda-core/memory'
 import { LOCAL_TOP, STACK_POINTER, WARP_SIZE } from '../../../isa/abi'
 import { type MemoryUse, memoryUsesOf } from '../../../isa/memory-uses'
 import { controlOf } from '../../../isa/opcodes'
@@ -45,13 +44,15 @@ function chooseAccess(dump: OpenedDump, fault: ExplainedFault, run: Reruns, lane
   const place = run.focus
   const all = memoryUsesOf(place.sass.instructions[place.index]!)
   const fitting = all.filter(({ space }) => all.length === 1 || fault.kind !== 'illegal-address' || space === 'global')
+  const globalMemory = lanes[0] ? dump.memoryOf(lanes[0].lane.warp) : dump.dump.globalMemory()
   const candidates = fitting.map((access): JudgedUse => {
     const isKernel = place.sass.kind === 'kernel'
     const pointer = isKernel ? pointerArgument(place, addressTerms(place, access) ?? [], fault.arguments) : null
     const scene = {
       kind: fault.kind,
       access,
-      globalMemory: dump.dump.globalMemory(),
+      globalMemory,
+      isRecorded: globalMemory !== dump.dump.globalMemory() && globalMemory.mappingAt(pointer?.value ?? 0n) !== null,
       lacksMemory: absentPointers(dump, fault.arguments).length > 0,
     }
     return {
@@ -85,9 +86,8 @@ function laneAccess({ lane, address, status }: JudgedLane): LaneAccess {
 
 function globalMeaning(dump: OpenedDump, kind: FaultKind, pointer: PointerArgument | null, address: bigint): Fact[] {
   const base = pointer && pointer.value !== null ? { ...pointer, value: pointer.value } : undefined
-  const { ranges, isWhole } = dump.dump.globalMemory()
-  const valid = (isWhole ? ranges : []).map((range) => ({ start: range.address, end: rangeEnd(range) }))
-  return addressMeaning(address, { base, valid }).filter(
+  const { mappings, isWhole } = dump.dump.globalMemory()
+  return addressMeaning(address, { base, valid: isWhole ? mappings : [] }).filter(
     (each) => kind !== 'misaligned-address' || each.kind === 'fromBase',
   )
 }

@@ -19,6 +19,8 @@ export interface Scene {
   globalMemory: MemoryMap
   /** True if it has memory, but not that of all the kernel's pointers. */
   lacksMemory: boolean
+  /** True if the address is made from a pointer into memory that a record knows, so that it is bad outside all such. */
+  isRecorded?: boolean
 }
 
 const FINE: Judgement = { isBad: false }
@@ -27,10 +29,10 @@ const bad = <Kind extends keyof BlameData>(kind: Kind, data: BlameData[Kind]): J
   reason: { kind, data } as OneOf<BlameData>,
 })
 
-function judgeGlobal([least, most]: [bigint, bigint], memory: MemoryMap): Judgement {
+function judgeGlobal([least, most]: [bigint, bigint], { globalMemory: memory, isRecorded }: Scene): Judgement {
   if (isUnmappable(least, most)) return bad('unmappable', null)
-  const below = memory.rangeBelow(most)
-  if (!below || rangeEnd(below) <= least) return memory.isWhole ? bad('notDumped', null) : null
+  if (!memory.mappingAt(least, most))
+    return memory.isWhole ? bad('notDumped', null) : isRecorded ? bad('notAllocated', null) : null
   return least === most ? FINE : null
 }
 
@@ -51,11 +53,8 @@ function judgeLocal(address: bigint, size: number, lane: Lane): Judgement {
 }
 
 /** Whether one lane's address is what an exception of this kind complains of. */
-export function judgeAddress(
-  { kind, access, globalMemory }: Scene,
-  lane: Lane,
-  { exact, bounds, low }: Address,
-): Judgement {
+export function judgeAddress(scene: Scene, lane: Lane, { exact, bounds, low }: Address): Judgement {
+  const { kind, access } = scene
   if (kind === 'misaligned-address') {
     if (low === null) return null
     const excess = low % access.size
@@ -64,8 +63,7 @@ export function judgeAddress(
   if (!bounds) return null
   const isWide = access.space === 'global' || access.space === 'generic'
   const { space, address } = isWide ? resolveGeneric(lane.warp, bounds[0]) : { space: access.space, address: bounds[0] }
-  if (space === 'global')
-    return kind === 'invalid-address-space' && exact !== null ? FINE : judgeGlobal(bounds, globalMemory)
+  if (space === 'global') return kind === 'invalid-address-space' && exact !== null ? FINE : judgeGlobal(bounds, scene)
   if (exact === null) return null
   if (access.space === 'global' || (kind === 'invalid-address-space' && isWide && space === 'local'))
     return bad('inWindow', { space })

@@ -51,7 +51,7 @@ export function findBadRound(
   const rounds: Omit<Round, 'confidence'>[] = []
   // With part of the program's memory missing from the dump, being outside the rest proves nothing.
   const judging = scene.lacksMemory
-    ? { ...scene, globalMemory: new MemoryMap(scene.globalMemory.ranges, false) }
+    ? { ...scene, globalMemory: new MemoryMap(scene.globalMemory.ranges, false, scene.globalMemory.withoutBytes) }
     : scene
   for (const [nth, step] of executions.slice(first).entries()) {
     const round = {
