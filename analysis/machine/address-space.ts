@@ -4,18 +4,21 @@ export interface Piece {
   bytes: Uint8Array
 }
 
-/** The parts of a range of memory whose bytes are known. */
+/** Gives those parts of a range of memory whose bytes are known. */
 export type Contents = (start: bigint, length: number) => Piece[]
 
 export const NO_CONTENTS: Contents = () => []
 
-/** Nothing is ever mapped this low, and no GPU has wider virtual addresses. */
+/** Nothing is ever mapped below the first of these addresses, and no GPU has virtual addresses beyond the second. */
 export const NULL_PAGE_END = 1n << 20n
 const ADDRESS_SPACE_END = 1n << 57n
 
 export const isUnmappable = (least: bigint, most: bigint): boolean => most < NULL_PAGE_END || least >= ADDRESS_SPACE_END
 
-/** Whose an address is. A `mapping` is the driver's, and can hold many of the program's buffers. */
+/**
+ * Says what an address belongs to. A `mapping` is a range that the driver mapped, and can hold many of the program's
+ * buffers.
+ */
 export type Owner =
   { kind: 'buffer' | 'freed' | 'mapping'; start: bigint; end: bigint } | { kind: 'nobody' | 'unknown' }
 
@@ -27,7 +30,7 @@ export interface AddressSpace {
   ownerOf(address: bigint): Owner
 }
 
-/** The part of some bytes at an address that lies in a range. */
+/** Cuts bytes that lie at `address` down to the range from `start`, as `Contents` gives them. */
 export function overlapOf(address: bigint, bytes: Uint8Array, start: bigint, length: number): Piece[] {
   const offset = Number(address - start)
   const part = offset < length ? bytes.subarray(Math.max(0, -offset), length - offset) : null

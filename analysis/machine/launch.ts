@@ -13,33 +13,38 @@ export interface Windows {
   local: bigint
 }
 
-/** Code, a grid and parameters. It knows no dump. */
+/** The code, the shape and the parameters of a launch, wherever they came from. */
 export interface Launch {
   program: Program
   block: Dim3
   cluster: Dim3
   windows: Windows
-  /** A word of a constant bank. Bank 0 holds the parameters. Null is unknown. */
+  /** Gives a word of a constant bank, or null if it is unknown. Bank 0 holds the parameters. */
   constant(bank: number, offset: number): number | null
-  /** For a constant that is unknown, a value that serves to go on with. What is made from it counts as unsure. */
+  /**
+   * Gives a plausible value for a constant that is unknown, so that the run can go on. What is computed from it counts
+   * as unsure.
+   */
   standIn?(bank: number, offset: number): number | null
 }
 
 export interface LaunchShape {
-  /** Null where it is not known. */
+  /** The sizes of the grid and the block are null where they are not known. */
   grid: Dim3 | null
   block: Dim3 | null
   cluster?: Dim3 | null
-  /** From the first parameter on. */
+  /** The bytes of the kernel's parameters. */
   parameters: Uint8Array
-  /** In bank 0, if it is not the usual place. */
+  /** The offset of the parameters in bank 0, if that is not the architecture's usual one. */
   parametersOffset?: number
   windows?: Omit<Windows, 'sharedSize'>
   /** The global address of bank 0. */
   bankAddress?: bigint
-  /** With it, an instruction such as a matrix product gets made-up results, which serve only to compare two programs. */
+  /**
+   * If true, an instruction such as a matrix product gets made-up results, which serve only to compare two programs.
+   */
   hasStandIns?: boolean
-  /** The words of any bank, as far as something else tells them. */
+  /** Gives the words of any constant bank, as far as a dump or a cubin tells them. */
   banks?: (bank: number, offset: number) => number | null
 }
 
@@ -82,7 +87,8 @@ function driverConstants(arch: number | null, shape: LaunchShape): Map<number, n
   put(abi.localAddress, halves(windows.local))
   put(abi.bankAddress, halves(bankAddress))
   put(abi.parametersAddress, halves(bankAddress && bankAddress + BigInt(abi.firstParameter)))
-  // A launch with clusters of one block has the flag set too, and nothing tells that from a plain launch.
+  // A launch with clusters of one block has the flag set too, and nothing tells that from a plain launch, so the flag
+  // is then left unknown.
   put(abi.clusterFlag, volumeOf(cluster) > 1 ? [1] : null)
   put(abi.clusterSize, [...cluster, ...cluster.map((size) => bitsOfFloat(1 / size))])
   put(abi.clusterVolume, [volumeOf(cluster)])
@@ -131,7 +137,10 @@ const OF_LANE: Record<string, (lane: number) => number> = {
   SR_GEMASK: (lane) => -1 << lane,
 }
 
-/** A special register that differs between threads, by a thread's number in its block. Null for any other. */
+/**
+ * Gives the values of a special register that differs between threads, by a thread's number in its block. Null for any
+ * other register.
+ */
 export function threadSpecial({ block: [width, height] }: Launch, name: string): ((thread: number) => number) | null {
   if (name === 'SR_TID.X') return (thread) => thread % width
   if (name === 'SR_TID.Y') return (thread) => Math.floor(thread / width) % height
@@ -139,7 +148,10 @@ export function threadSpecial({ block: [width, height] }: Launch, name: string):
   return Object.hasOwn(OF_LANE, name) ? (thread) => OF_LANE[name]!(thread % WARP_SIZE) : null
 }
 
-/** A special register that is the same in a whole block. Null for one that a launch does not decide, such as a clock. */
+/**
+ * Gives a special register that is the same in a whole block. Null for one that a launch does not decide, such as a
+ * clock.
+ */
 export function blockSpecial({ cluster, windows }: Launch, index: Dim3, name: string): number | null {
   if (name.startsWith('SR_CTAID.')) return index[AXES.indexOf(name.slice(-1))] ?? null
   if (name === 'SR_CgaCtaId') return numberIn(cluster, index)
@@ -151,7 +163,7 @@ export function blockSpecial({ cluster, windows }: Launch, index: Dim3, name: st
 
 export interface PlacedAddress {
   space: 'global' | 'shared' | 'local'
-  /** Within that space. */
+  /** The address within `space`. */
   address: bigint
 }
 

@@ -47,7 +47,9 @@ export async function explainDump(input: Input, workspace: Workspace): Promise<E
   }
 }
 
-/** For a dump with no section table: the exceptions that its SMs recorded, in the code that was salvaged. */
+/**
+ * Explains a dump that has no section table, by the exceptions that its SMs recorded and the code that was salvaged.
+ */
 export async function explainSalvage(input: Input, workspace: Workspace): Promise<Explanation | null> {
   if (!input.salvagedExceptions) return null
   const modules = new LoadedModules(workspace, input)

@@ -11,7 +11,7 @@ import type { ExplainedOperand } from '../../model/facts'
 import type { SliceStep } from '../../model/faults'
 
 const MOST_SLICE_STEPS = 12
-/** A matrix operand is dozens of registers, and no help in a fault. */
+/** At most this many registers of an operand are shown. A matrix operand has dozens, which are no help in a fault. */
 const WIDEST_SHOWN = 4
 
 function overwriteNote(
@@ -32,7 +32,7 @@ function overwriteNote(
   return isKnown ? null : { kind: 'notDumped', data: null }
 }
 
-/** One register or a pair, just before a position. */
+/** Gives the value of one register or a pair, just before a position. */
 function registerValue(replay: Replay, position: number, registers: readonly RegisterId[]): ExplainedOperand {
   const values = replay.before(position)
   const joined = joinWords(registers.map((id) => values.register(id)))
@@ -44,7 +44,7 @@ function registerValue(replay: Replay, position: number, registers: readonly Reg
   }
 }
 
-/** A pair is one value, unless only half of it is known. */
+/** Gives the values of an operand's registers. A pair is one value, unless only half of it is known. */
 function registerValues(replay: Replay, position: number, registers: readonly RegisterId[]): ExplainedOperand[] {
   const singles = registers.slice(0, WIDEST_SHOWN).map((id) => registerValue(replay, position, [id]))
   const isPair = registers.length === 2 && registers[1] === registers[0]! + 1 && !isPredicate(registers[0]!)
@@ -52,7 +52,7 @@ function registerValues(replay: Replay, position: number, registers: readonly Re
   return isPair && !isHalfKnown ? [registerValue(replay, position, registers)] : singles
 }
 
-/** Two words are one value, as in a pair of registers, unless only one is known. */
+/** Gives the values of a constant operand. Two words are one value, unless only one of them is known. */
 function constantValues(
   replay: Replay,
   position: number,

@@ -9,7 +9,7 @@ import type { Argument } from '../../model/faults'
 /** The pointer among a kernel's arguments that an address was made from. */
 export interface PointerArgument {
   index: number
-  /** Where it lies inside the argument, if that is a struct. */
+  /** The pointer's offset inside the argument, if that is a struct. */
   field: number | null
   value: bigint | null
 }
@@ -17,7 +17,10 @@ export interface PointerArgument {
 const POINTER_SIZE = 8
 const MOST_VISITS = 2000
 
-/** The offsets in constant bank 0 of the words that are added into a register. None if it may be a pointer loaded from memory. */
+/**
+ * Gives the offsets in constant bank 0 of the words that are added into a register. The list is empty if the register
+ * may hold a pointer that was loaded from memory.
+ */
 function addedConstants(sass: SassFunction, index: number, register: RegisterId): number[] {
   const start = [expressionsOf(sass).reaching(index, register)]
   if (walkBack(start, copiesOf, MOST_VISITS).some(({ instruction }) => isLoad(instruction))) return []
@@ -48,7 +51,7 @@ export function pointerArgument(
   const candidates = [...offsets]
     .flatMap((offset) => pointerAt(args, offset - 4) ?? [])
     .filter(({ type }) => type === null || isPointerType(type) || !/\b(long|double)\b/.test(type))
-  // Without a type, a 64-bit offset that is added to the pointer is told from it by its value.
+  // Without a type, only its value tells a pointer from a 64-bit offset that is added to it.
   const pointers = candidates.filter(
     ({ type, value }) =>
       (type !== null && isPointerType(type)) || value === null || value === 0n || value >= LOWEST_POINTER,

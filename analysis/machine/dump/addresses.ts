@@ -7,7 +7,7 @@ import { joinWords, type LaneValues } from './lane-values'
 /** An address, or as much of it as could be recovered. A load often overwrites one half of its own address. */
 export interface Address {
   exact: bigint | null
-  /** The lowest and highest that it can be. Null if the upper half is unknown. */
+  /** The lowest and the highest value that the address can have. Null if its upper half is unknown. */
   bounds: [bigint, bigint] | null
   /** The address's lower 32 bits, or null if they are unknown. */
   low: number | null
@@ -23,7 +23,10 @@ export const wholeAddress = (exact: bigint, confidence: Confidence = 'derived'):
   confidence,
 })
 
-/** From what is known of an access's registers, which need not be all that the executor would need. */
+/**
+ * Works out an access's address from its registers. Unlike the executor, it gives bounds where only the upper half is
+ * known.
+ */
 export function effectiveAddress(place: CodePoint, access: MemoryUse, values: LaneValues): Address | null {
   const found = addressTerms(place, access)
   if (!found) return null
@@ -43,7 +46,7 @@ export function effectiveAddress(place: CodePoint, access: MemoryUse, values: La
     if (high === null) hasUpperHalf = false
   }
   least = BigInt.asUintN(bits, least)
-  // The low bits of such an address count the bytes that are not read.
+  // With `.ZFILL`, the low bits of a global address count the bytes that are not read.
   if (modifiers.includes('ZFILL') && bits === 64) least -= least % BigInt(access.size)
   const isBounded = hasUpperHalf && (bits === 64 || slack === 0n)
   if (!isBounded && slack > 0n) return null

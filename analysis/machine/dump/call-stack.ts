@@ -8,7 +8,7 @@ const MOST_CALLERS = 256
 export interface CallStack {
   /** The call instructions that led to the lane's PC, innermost first. */
   calls: CodeLocation[]
-  /** False if it stops short of the kernel. */
+  /** False if the list of calls ends before it reaches the kernel. */
   isWhole: boolean
 }
 

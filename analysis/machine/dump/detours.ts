@@ -13,7 +13,7 @@ interface Fork {
 
 export interface Detours {
   forks: Fork[]
-  /** True if there is also a way round that no one branch decides. */
+  /** True if there is also a way round that no single branch decides. */
   hasOthers: boolean
 }
 

@@ -12,7 +12,10 @@ const BLOCK_MISSING =
   'A block of the cluster was accessed before it started or after it exited. Each block must pass a cluster barrier ' +
   'before the first access to its shared memory, and another before it exits.'
 
-/** By CUDBGException_t. Codes 1 to 3, 11, 13, 15 and 16 come only from old drivers and their memory checker. */
+/**
+ * The keys are the values of CUDBGException_t. Codes 1 to 3, 11, 13, 15 and 16 come only from old drivers and their
+ * memory checker.
+ */
 const EXCEPTIONS: Record<number, Exception> = {
   1: exception('illegal-address', 'Lane Illegal Address', UNMAPPED),
   2: exception('stack-overflow', 'Lane User Stack Overflow', STACK),

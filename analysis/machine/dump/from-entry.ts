@@ -17,11 +17,14 @@ export interface Stopped {
   index: number
 }
 
-/** A time at which some lanes stood where the dump has them, with no register that is surely different. */
+/**
+ * A moment of the run at which some lanes stood where the dump has them, and no register was surely different from the
+ * dump's.
+ */
 interface Arrival {
   position: number
   lanes: number
-  /** How many registers differ that rest on memory, which can have changed since. */
+  /** How many registers differ from the dump's, of those that were loaded from memory which can have changed since. */
   doubts: number
 }
 
@@ -37,7 +40,7 @@ class StopFinder implements Guide {
   private readonly active: number
   /** By instruction, the lanes that stand there. */
   private readonly standing = new Map<number, number>()
-  /** The register that differed last, which is likely to again. */
+  /** The register that differed last is compared first, since it is likely to differ again. */
   private telling = 0
   /** By lane, its registers in the dump. */
   private readonly dumped: ReturnType<typeof registersOf>[] = []
@@ -85,7 +88,7 @@ class StopFinder implements Guide {
       this.isAmbiguous = arrival.doubts === this.best?.doubts
       if (!this.isAmbiguous) this.best = arrival
     }
-    // It goes on for one more round, to see whether the registers tell the rounds apart.
+    // The run goes on for one more round of the loop, to see whether the registers tell the rounds apart.
     if (!this.best || (fits && !(this.isAmbiguous && arrival.doubts === 0))) return lanes & ~waiting.lanes
     scheduler.stop()
     return 0
@@ -112,9 +115,9 @@ class StopFinder implements Guide {
 
 export interface RunFromEntry {
   recovery: Recovery
-  /** Why it did not find the stop. */
+  /** Why the run did not find the place where the dump has the warp, or null if it did. */
   failure: RunLimit | null
-  /** True if the rest of the block could tell more. */
+  /** True if running the rest of the block too could tell more. */
   readsOthers: boolean
   wasUndecided: boolean
 }

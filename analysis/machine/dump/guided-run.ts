@@ -45,16 +45,18 @@ export interface Guide extends Omit<Observer, 'undecided'> {
 }
 
 export interface Manner {
-  /** At a branch whose direction is unknown, takes the nearest way, where the other would otherwise be allowed for too. */
+  /**
+   * If true, the run takes the shortest way at a branch whose direction is unknown. Otherwise it allows for both ways.
+   */
   guesses: boolean
   /** Runs the other warps of the block and of its cluster too, so that what they leave in shared memory is known. */
   hasBlock: boolean
 }
 
-/** A few tenths of a second. A block may take twice as many. */
+/** A warp is run for at most this many steps, and a block for twice as many. That takes a few tenths of a second. */
 export const MOST_STEPS = 60_000
 
-/** Loses what some code may have changed, for lanes that passed it in an unknown way. */
+/** Makes unknown whatever a stretch of code may have changed, for lanes that passed it in an unknown way. */
 export function passOver(
   warp: RunningWarp,
   from: Pick<Step, 'program' | 'index'>,
@@ -75,11 +77,11 @@ export class GuidedRun implements Observer {
   own!: Scheduler
   recovery!: Recovery
   ending: Ending = 'ended'
-  /** Whether it met a branch whose direction is unknown, and whether it guessed at one. */
+  /** Whether the run met a branch whose direction is unknown, and whether it guessed the direction of one. */
   wasUndecided = false
   hasGuessed = false
 
-  /** The other warps make for `focus`. */
+  /** At an unknown branch, the other warps of the block head for the instruction at `focus`. */
   constructor(
     private readonly setting: Setting,
     private readonly guide: Guide,
@@ -94,7 +96,7 @@ export class GuidedRun implements Observer {
     })
   }
 
-  /** From the kernel's entry, for the warp of a thread. */
+  /** Prepares a run from the kernel's entry, in which the warp of interest is the one that holds `thread`. */
   static fromEntry(
     setting: Setting,
     thread: number,
@@ -120,7 +122,7 @@ export class GuidedRun implements Observer {
     this.recovery = new Recovery(this.trace, own.warp, sizeAt)
   }
 
-  /** Until the warp of interest has ended. */
+  /** Runs until the warp of interest has ended, or the steps are used up. */
   finish(): void {
     const { run } = this
     const limit = run.schedulers.length > 1 ? 2 * MOST_STEPS : MOST_STEPS
@@ -131,7 +133,7 @@ export class GuidedRun implements Observer {
     if (this.hasGuessed) this.recovery.confidence = 'suspected'
   }
 
-  /** Whether the warp read shared memory that it had not written itself. */
+  /** Whether the warp may have read shared memory, which the other warps of its block can have written. */
   get readsOthers(): boolean {
     return this.recovery.log.steps.some(({ action }) =>
       action?.accesses.some(
@@ -168,7 +170,8 @@ export class GuidedRun implements Observer {
     if (!route)
       return scheduler.leaveCall(lanes, (back, those) => this.skipCall(scheduler, branch, back.index - 1, those))
     const { detour, nearest } = route
-    // A loop is not guessed at unless it holds the goal, since only the dump's registers could end it.
+    // The run does not guess how often a loop goes round unless the goal is inside it, since only the dump's registers
+    // could end it.
     if (!detour || (this.guesses && (!detour.passed.has(branch.index) || detour.join === nearest))) {
       this.hasGuessed ||= detour !== null
       scheduler.send(nearest, lanes)

@@ -10,7 +10,7 @@ import { controlOf } from '../../isa/opcodes'
 import { ALL_REGISTERS, type RegisterId, RegisterSet } from '../../isa/registers'
 import type { AddressSpace } from '../../isa/spaces'
 
-/** Where a lane is or was, with the index at which that routine starts. */
+/** An instruction where a lane is or was. `entry` is the index at which its routine starts. */
 export interface Activation extends CodePoint {
   entry: number
 }
@@ -61,7 +61,7 @@ export function stretchItem(sass: SassFunction, indices: Iterable<number>, focus
   return { step: null, changes: changes.members(), disturbs, repeatsFocus }
 }
 
-/** Everything before the last waypoint's own instruction. */
+/** Lists what ran before the instruction of the last waypoint. */
 function itemsUpTo(sass: SassFunction, waypoints: Waypoint[], focus: number | null): HistoryItem[] {
   const { complete, blocks, blockOf } = flowOf(sass).cfg
   return waypoints.flatMap(({ index, between }, at) => {
@@ -77,7 +77,7 @@ function itemsFromEntry({ sass, index, entry }: Activation, focus: number | null
   return waypoints ? itemsUpTo(sass, waypoints, focus) : [ANYTHING]
 }
 
-/** What ran between the last execution of `from` and the stop. Null if the one cannot follow the other. */
+/** Lists what ran between the last execution of `from` and the stop. Null if the stop cannot follow `from`. */
 function itemsAfter(from: Activation, stop: Activation): HistoryItem[] | null {
   const { sass, index } = from
   if (stop.sass !== sass) return [ANYTHING]
@@ -85,7 +85,7 @@ function itemsAfter(from: Activation, stop: Activation): HistoryItem[] | null {
     const waypoints = waypointsTo(sass, nextInstructions(sass, index), stop.index, index)
     if (waypoints) return itemsUpTo(sass, waypoints, null)
   }
-  // The lane has entered or left a local function since.
+  // The lane has entered or left a local function since it executed `from`.
   const { blocks, blockOf } = flowOf(sass).cfg
   const across = (at: number): number[] => {
     const block = blocks[blockOf[at]!]!
@@ -130,6 +130,7 @@ export function mayHaveRepeated(faulting: Activation, stop: Activation): boolean
 
   const isCalled = entry !== 0 || sass.kind !== 'kernel'
   const canReturn = [...later].some((at) => controlOf(sass.instructions[at]!) === 'return')
-  // A long way round, through a return and another call, would have to end at this same spot.
+  // A lane could also have come back through a return and another call. That is not assumed if the stop lies just
+  // ahead.
   return isCalled && canReturn && !(stop.sass === sass && later.has(stop.index))
 }

@@ -9,7 +9,7 @@ export interface Known {
   confidence: Confidence
 }
 
-/** What one lane can read at one moment. Null is unknown. */
+/** Gives the values that one lane can read at one moment, or null for those that are unknown. */
 export interface LaneValues {
   register(id: RegisterId): Known | null
   constant(bank: number, byteOffset: number): Known | null
@@ -17,7 +17,10 @@ export interface LaneValues {
 
 export const TRUE: Known = { value: 1, confidence: 'recorded' }
 
-/** Whether several conditions all hold. One that surely fails settles it; otherwise it is as sure as the least sure. */
+/**
+ * Says whether several conditions all hold. One that surely fails settles the answer, which is otherwise as sure as the
+ * least sure of them.
+ */
 export function allOf(conditions: readonly (Known | null)[]): Known | null {
   const failing = conditions.filter((condition) => condition?.value === 0)
   if (failing.length > 0) return failing.find((condition) => condition!.confidence !== 'suspected') ?? failing[0]!
@@ -28,7 +31,7 @@ function atMost(confidence: Confidence, known: Known | null): Known | null {
   return known && { value: known.value, confidence: weakest(confidence, known.confidence) }
 }
 
-/** Low word first. */
+/** Joins words into one number, the lowest first. Null if any is unknown. */
 export function joinWords(words: readonly (Known | null)[]): { value: bigint; confidence: Confidence } | null {
   let value = 0n
   let confidence: Confidence = 'recorded'
@@ -51,7 +54,7 @@ export function truthOf(operand: Operand | null | undefined, values: Pick<LaneVa
   return known && { ...known, value: known.value ^ Number(operand.inverted) }
 }
 
-/** Whether a lane takes a branch or an exit. Null also where that depends on the other lanes. */
+/** Says whether a lane takes a branch or an exit. Null if that is unknown, or depends on the other lanes. */
 export function isTaken(branch: Instruction, values: LaneValues): Known | null {
   return dependsOnOtherLanes(branch)
     ? null

@@ -13,20 +13,23 @@ import { type Activation, type History, historyAround, historyUpTo, mayHaveRepea
 import { allOf, isSurely, isTaken, type Known, TRUE, truthOf } from './lane-values'
 import { Replay, runHistory } from './replay'
 
-/** The callers whose code is loaded with the fault's, for the replay. */
+/** The code of this many callers is loaded with the faulting function's, so that the replay can start in them. */
 export const NEAREST_CALLERS = 6
 
 const MOST_FORKS = 8
 
 export interface LaneReplay {
   lane: Lane
-  /** Where it stands, if that is in known code. */
+  /** The instruction at which the lane stands, or null if that is outside the known code. */
   stop: CodePoint | null
   /** Null if the lane did not come to where it stands by way of the instruction. */
   replay: Replay | null
-  /** Whether it executed the instruction, as 0 or 1. Null if that cannot be told. */
+  /** Whether the lane executed the instruction, as 0 or 1. Null if that cannot be told. */
   executed: Known | null
-  /** If so, the replay shows its last execution, which need not be the one that faulted. */
+  /**
+   * True if the lane may have executed the instruction again. The replay shows the last execution, which then need not
+   * be the one that faulted.
+   */
   mayHaveRepeated: boolean
 }
 
@@ -35,7 +38,7 @@ interface SharedPath {
   history: History
   mayHaveRepeated: boolean
   detours: Detours
-  /** By fork, a history that also holds for the lanes that went round. */
+  /** For each fork, a history up to that branch, which holds also for the lanes that went round the instruction. */
   forkHistories: (History | null)[]
 }
 
@@ -96,7 +99,7 @@ function passedForks(
 function replayLanes(setting: Setting, path: SharedPath, lanes: readonly Lane[], stop: CodePoint): LaneReplay[] {
   const { history, mayHaveRepeated } = path
   const passed = passedForks(setting, path, lanes)
-  // The registers of a lane that went round say nothing of this history.
+  // The registers of a lane that went round the instruction say nothing of this history.
   const onPath = lanes.filter((_, nth) => !isSurely(passed[nth], 0))
   const run = onPath.length > 0 && runHistory(setting, history, onPath)
   return lanes.map((lane, nth) => {
@@ -110,8 +113,8 @@ function replayLanes(setting: Setting, path: SharedPath, lanes: readonly Lane[],
 }
 
 /**
- * Replays the last time that lanes of a warp passed an instruction: all of them, or those that stand with one.
- * Null if that instruction's text is not known.
+ * Replays the last time that a warp's lanes passed an instruction. With `onlyWith`, only the lanes that stand with that
+ * lane are replayed. Null if the instruction is not decoded.
  */
 export async function replayWarp(
   dump: OpenedDump,

@@ -14,7 +14,7 @@ import { solve } from '../trace/solver'
 import { inLane, type Quantity, type Trace, type WarpTrace } from '../trace/trace'
 import { registersOf } from './snapshot'
 
-/** Solving costs some hundred trials for each source. */
+/** At most this many sources of a quantity are solved for, since each costs some hundred trials. */
 const MOST_SOLVED = 12
 
 export const pointOf = ({ program, index }: Step): CodePoint => ({ sass: (program as SassProgram).sass, index })
@@ -23,7 +23,7 @@ export const pointOf = ({ program, index }: Step): CodePoint => ({ sass: (progra
 export const accessAt = (step: Step, use: MemoryUse): Access =>
   step.action!.accesses[memoryUsesOf(instructionOf(pointOf(step))).indexOf(use)]!
 
-/** A shared or a local address has only one word. */
+/** Gives a lane's address in a step as a quantity. A shared or a local address has only one word. */
 export function addressAt(step: Step, { space, low, high }: Access, lane: number): Quantity {
   return inLane(
     lane,
@@ -31,7 +31,7 @@ export function addressAt(step: Step, { space, low, high }: Access, lane: number
   )
 }
 
-/** Whether a lane takes a step's branch or, if it is no branch, carries it out. */
+/** Gives the predicate that says whether a lane takes a step's branch or, if the step is no branch, carries it out. */
 export function outcomeAt(step: Step, lane: number): Quantity | null {
   const { control, guard } = step.action ?? {}
   const condition = control && 'condition' in control ? control.condition : guard
@@ -83,7 +83,10 @@ export class Recovery {
     return new Dependence(this.trace, quantity, this.parameterSizeAt, read)
   }
 
-  /** With each source that is unknown, or that only memory tells, checked against the registers. One can be the key to another. */
+  /**
+   * Finds what a quantity was computed from. Each source that is unknown, or known only from memory, is first checked
+   * against the dump's registers. Solving one source can make another solvable.
+   */
   dependence(quantity: Quantity, read?: (words: bigint) => bigint): Dependence {
     for (;;) {
       const dependence = this.plainDependence(quantity, read)
@@ -112,7 +115,10 @@ export class Recovery {
     return hasChanged
   }
 
-  /** Each aligned pair, and each register. Floats are long to compute and cannot be worked back, so they are left out. */
+  /**
+   * Lists a lane's registers at its stop, singly and as aligned pairs. Floats are slow to compute and cannot be worked
+   * back, so they are left out.
+   */
   private registersAtStop(lane: number): Quantity[] {
     const position = this.stops.get(lane)
     if (position === undefined) return []

@@ -77,7 +77,10 @@ export class Replay {
     }
   }
 
-  /** A light dump has no constant banks, but a register may still hold what was read from one. */
+  /**
+   * Gives a constant that the replay has learnt. A light dump has no constant banks, but a register may still hold what
+   * was read from one.
+   */
   readonly constant: Launch['constant'] = (bank, offset) => {
     const vector = this.guided.run.constantAt(bank, offset)
     return vector?.open === 0 ? vector.valueIn(0) : null

@@ -9,7 +9,7 @@ import type { Recovery } from './recovery'
 
 /** The ways to run a faulting warp again from its kernel's entry. Each is made when it is first needed. */
 export class Reruns {
-  /** Those of a dump's first fault are kept, since its PTX is run later on what they recovered. */
+  /** The reruns of each dump's first fault are kept, because its PTX is later run on the values that they recovered. */
   static readonly firsts = new WeakMap<OpenedDump, Reruns>()
   private readonly made = new Map<string, RunFromEntry>()
   private readonly sample: LaneReplay | undefined
@@ -23,7 +23,7 @@ export class Reruns {
     if (!Reruns.firsts.has(dump)) Reruns.firsts.set(dump, this)
   }
 
-  /** Null where the instruction is in a function that was compiled apart from its kernel. */
+  /** The launch to run again. Null if the instruction is in a function that was compiled apart from its kernel. */
   get setting(): Setting | null {
     const { dump, focus, sample } = this
     return sample && canStart(sample.lane.warp, focus.sass)
@@ -31,7 +31,10 @@ export class Reruns {
       : null
   }
 
-  /** A lane's last pass, and the runs from the entry that have been made without a guess. It makes none. */
+  /**
+   * Gives the replay of a lane's last pass, and the runs from the entry that were made without a guess. It starts no
+   * new run.
+   */
   soFar(lane: number): Recovery[] {
     const last = this.lanes.find((each) => each.lane.id === lane)?.replay
     return [...(last ? [last] : []), ...this.made.values()]
@@ -39,13 +42,16 @@ export class Reruns {
       .filter(({ confidence }) => confidence !== 'suspected')
   }
 
-  /** Why the runs that have been made without a guess did not find the stop. Null if one did. */
+  /** Why none of the runs without a guess found where the warp stopped. Null if one did. */
   get failure(): RunLimit | null {
     const sound = [...this.made.values()].filter(({ recovery }) => recovery.confidence !== 'suspected')
     return sound.every(({ failure }) => failure) ? (sound.at(-1)?.failure ?? null) : null
   }
 
-  /** The warp alone, and then with its block if that could tell more. With `guesses`, each takes the shortest way through code that the others pass over. */
+  /**
+   * Yields a run of the warp alone, and then one with its block if that could tell more. With `guesses`, they take the
+   * shortest way at unknown branches.
+   */
   *fromEntry(guesses = false, mayGain = (): boolean => true): Generator<Recovery> {
     const alone = this.run({ guesses, hasBlock: false })
     if (alone) yield alone.recovery
@@ -57,7 +63,7 @@ export class Reruns {
     const stopped = this.lanes.flatMap(({ lane, stop }) =>
       stop?.sass === focus.sass ? { lane, index: stop.index } : [],
     )
-    // With no branch to guess at, a run that may guess is the same one.
+    // If the run without guesses met no unknown branch, a run that may guess would be the same.
     const sound = this.made.get(JSON.stringify({ ...manner, guesses: false }))
     if (sound && !sound.wasUndecided) return sound
     return (

@@ -9,7 +9,10 @@ import { type Stretch, stretchItem } from './history'
 export interface Route {
   /** The successor that is nearest to the goal. */
   nearest: number
-  /** Null if only that one leads there. Otherwise, the first instruction on every way, and all that can run before it. */
+  /**
+   * Null if only `nearest` leads to the goal. Otherwise `join` is the first instruction that every way passes, and
+   * `passed` has all that can run before it.
+   */
   detour: { join: number; passed: Set<number>; effects: Stretch } | null
 }
 
@@ -47,7 +50,7 @@ function distancesOf(sass: SassFunction, goal: number): Int32Array {
 
 export const leadsTo = (sass: SassFunction, from: number, goal: number): boolean => distancesOf(sass, goal)[from]! >= 0
 
-/** Whether a lane at `from` cannot but come to the goal. */
+/** Says whether a lane at `from` must come to the goal, with no branch or exit on the way. */
 export function runsStraightTo(sass: SassFunction, from: number, goal: number): boolean {
   const onlyNext = (at: number): number[] => {
     const next = nextInstructions(sass, at)

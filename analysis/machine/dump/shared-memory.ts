@@ -5,7 +5,10 @@ import type { CodeFunction } from '../../workspace/code/catalog'
 /** From sm_80 on, the driver keeps this much at the start of a block's shared memory. */
 const RESERVED = 1024
 
-/** How a block's shared memory divides. The total is rounded up, so the launch may have asked for a little less. */
+/**
+ * Divides a block's shared memory into its static and its dynamic part. The total is rounded up, so the launch may have
+ * asked for a little less.
+ */
 export function sharedMemoryOf(warp: Warp, kernel: CodeFunction | null): { fixed: number; dynamic: number } | null {
   const total = warp.sharedMemorySize ?? warp.block.sharedMemory()?.size
   if (total === undefined || !kernel?.name || !('cubin' in kernel.origin)) return null

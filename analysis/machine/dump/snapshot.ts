@@ -25,7 +25,7 @@ import {
 import { exceptionOf } from './exceptions'
 import type { Known } from './lane-values'
 
-// A dump, in the terms that the executor takes: a launch, an address space, and what each lane holds.
+// This file gives a dump in the terms that the executor takes: a launch, an address space, and what each lane holds.
 
 const ONE_BLOCK: Dim3 = [1, 1, 1]
 
@@ -110,7 +110,7 @@ function sharedOf(block: Block | undefined): MemoryMap {
   return new MemoryMap([contents ? { address: 0n, contents } : null])
 }
 
-/** The block of a warp's launch that has an index, if it is on the GPU. */
+/** Finds the block with a given index in a warp's launch, if that block is on the GPU. */
 export function blockAt(warp: Warp, index: Dim3): Block | undefined {
   const isIt = (block: Block): boolean => block.gridId === warp.block.gridId && block.index.join() === index.join()
   return isIt(warp.block)

@@ -6,7 +6,7 @@ import type { Block } from './block'
 import { type Forwarded, type Memory, SURE, UNKNOWN, UNSURE } from './memory'
 import { hasLane, lanesIn, SPREAD, Vector } from './vector'
 
-/** A warp at a memory instruction. */
+/** What a memory instruction needs to know of the warp that executes it. */
 export interface Accessor {
   readonly block: Block
   /** The warp's number in its block. */
@@ -22,7 +22,7 @@ export interface Lanes {
   readonly uncertain: number
 }
 
-/** No block has more shared memory. */
+/** A bulk copy has shared memory at one end, and no block has more of that than this. */
 export const LARGEST_COPY = 256 << 10
 
 const stateIn = (vector: Vector, lane: number): number =>
@@ -55,13 +55,18 @@ function isContested({ block, hasCompany }: Accessor, { isVolatile }: Access, me
   )
 }
 
-/** The lanes that make an access, or may. Its first three inputs are the words of its address, and whether it is enabled. */
+/**
+ * Gives the lanes that make an access, or may. The first three inputs are the two words of the address, and whether the
+ * access is enabled.
+ */
 function accessingLanes(inputs: readonly Vector[], { executing, uncertain }: Lanes): number {
   const lanes = executing | uncertain
   return inputs[2]!.nonZero(lanes) | (lanes & inputs[2]!.unknown)
 }
 
-/** If `forwarded` is given, it gets the store of this run that each lane's word came from. */
+/**
+ * Loads a word in each lane. If `forwarded` is given, it gets the store of this run that each lane's word came from.
+ */
 export function load(
   warp: Accessor,
   { access, byte, size }: ValueOf<'load'>,

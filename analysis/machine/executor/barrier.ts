@@ -7,12 +7,12 @@ import type { Warp } from './warp'
 
 /** One of a block's barriers, or a cluster's. It counts whole warps, as the hardware does. */
 export class Barrier {
-  /** How often it has opened. */
+  /** How often the barrier has opened. */
   generation = 0
   private warps = 0
-  /** In threads. Zero stands for all that have not exited. */
+  /** How many threads the barrier waits for. Zero stands for all that have not exited. */
   private expected = 0
-  /** The lanes that have come, of each warp that has not come whole. */
+  /** For each warp of which only some lanes have arrived, those lanes. */
   private readonly partial = new Map<Warp, number>()
   private voters: { warp: Warp; step: Step; vote: NonNullable<BarrierControl['vote']> }[] = []
 
@@ -27,7 +27,7 @@ export class Barrier {
     this.voters.push({ warp, step, vote })
   }
 
-  /** Opens it if all have come. That can be because the others have exited. */
+  /** Opens the barrier if all threads have arrived or exited, and returns true if it opened. */
   update(): boolean {
     for (const [warp, lanes] of this.partial) if ((warp.live & ~lanes) === 0 && this.partial.delete(warp)) this.warps++
     if (this.warps === 0) return false
@@ -36,7 +36,10 @@ export class Barrier {
     return this.warps === 0
   }
 
-  /** Without `hasAll`, some threads are missing, and so is the result of a vote. */
+  /**
+   * Lets the waiting warps go on. Without `hasAll`, some threads are missing from the run, so the result of a vote is
+   * unknown.
+   */
   open(hasAll: boolean): void {
     let [yes, all, isKnown] = [0, 0, hasAll]
     for (const { step, vote } of this.voters) {

@@ -6,12 +6,12 @@ import { type Launch, numberIn } from '../launch'
 import { Memory, SURE, UNSURE } from './memory'
 
 const WORD_RANGE = 2 ** 32
-/** A double holds any lower address exactly, and no GPU maps a higher one. */
+/** A double holds every address below this one exactly, and no GPU maps a higher one. */
 const ADDRESS_END = 2 ** 53
 const LOCAL_SIZE = Number(LOCAL_TOP)
 const RANK_SHIFT = 24
 
-/** What a block's shared memory and its threads' local memory hold to begin with. It counts as unsure. */
+/** What a block's shared memory and its threads' local memory hold to begin with. These contents count as unsure. */
 export interface OnChipContents {
   shared(block: Dim3): Contents
   local(block: Dim3, thread: number): Contents
@@ -37,23 +37,23 @@ export class Device {
 /** The memory of one block. `locate` finds what an address leads to. */
 export class Block {
   readonly shared: Memory
-  /** Where the address that was located last lies in its memory. */
+  /** The offset in its memory of the address that `locate` was last given. */
   address = 0
   private readonly locals: Memory[] = []
 
   constructor(
     readonly device: Device,
     readonly index: Dim3,
-    /** By rank, those blocks of its cluster that take part in the run. */
+    /** The blocks of this block's cluster that take part in the run, by rank. */
     readonly cluster: (Block | undefined)[],
-    /** False if only some of its warps are run. */
+    /** False if only some of the block's warps are run. */
     readonly isWhole: boolean,
   ) {
     this.shared = new Memory(device.onChip?.shared(index) ?? NO_CONTENTS, UNSURE, device.usage)
     cluster[numberIn(device.launch.cluster, index)] = this
   }
 
-  /** Null if the address leads to no memory of the run. */
+  /** Finds the memory that a thread's address leads to, or null if the run has none there. */
   locate(space: AddressSpace, thread: number, low: number, high: number): Memory | null {
     let placed = space
     let address = (high >>> 0) * WORD_RANGE + (low >>> 0)
@@ -73,7 +73,7 @@ export class Block {
     return address < LOCAL_SIZE ? this.localOf(thread) : null
   }
 
-  /** For a write by some lanes of a warp that may have gone anywhere in a space. */
+  /** Notes that some lanes of a warp may have written anywhere in a space. */
   doubt(space: AddressSpace, warp: number, lanes: number): void {
     if (space === 'global' || space === 'generic') this.device.global.doubt()
     if (space === 'shared' || space === 'generic') this.shared.doubt()

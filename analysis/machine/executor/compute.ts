@@ -3,7 +3,7 @@ import type { Operation, Value } from '../../isa/values/value'
 import { lowestLane } from '../../isa/values/words'
 import { ALL_LANES, hasLane, NEVER, SPREAD, UNIFORM, Vector } from './vector'
 
-// The values that follow from their inputs alone, for all lanes at once.
+// This file computes the values that follow from their inputs alone, for all lanes at once.
 
 /** `IN_ORDER[n]` has the positions of n inputs that are given in order. */
 const IN_ORDER = Array.from({ length: 7 }, (_, count) => [0, 1, 2, 3, 4, 5].slice(0, count))
@@ -57,7 +57,7 @@ export function operate(
   return result
 }
 
-/** Of some lanes, those in which the inputs that are open make no difference to the result. */
+/** Gives those of `lanes` in which the unknown or unsure inputs make no difference to the result. */
 function settledLanes(
   isSettled: NonNullable<Operation['isSettled']>,
   openA: number,
@@ -136,7 +136,10 @@ function reduce(join: (a: number, b: number) => number, value: Vector, lanes: nu
   return result
 }
 
-/** Who takes part in an instruction. `voters` is 0 where some lanes may be missing, so that no reduction is known. */
+/**
+ * The lanes that take part in an instruction. `voters` is 0 if some lanes may be missing from the run, which makes a
+ * reduction unknown.
+ */
 export interface Participants {
   readonly lanes: number
   readonly executing: number

@@ -1,7 +1,7 @@
 import type { Contents } from '../address-space'
 import type { Vector } from './vector'
 
-/** What is known of a byte. The state of several is the AND of theirs. */
+/** These say what is known of a byte. The state of several bytes is the AND of their states. */
 export const [UNKNOWN, UNSURE, SURE] = [0, 1, 3]
 
 const PAGE_SIZE = 512
@@ -27,7 +27,7 @@ export interface Forwarded {
   size: number
   /** The lower word of the store's address. */
   address: Vector
-  /** As `Memory.doubts` was then, or -1 if the store may not have happened. */
+  /** The value of `Memory.doubts` at the time of the store, or -1 if the store may not have happened. */
   doubts: number
   /** For a load that finds the store, how many bits of the stored word lie below those that it reads. */
   shift: number
@@ -112,7 +112,7 @@ export class Memory {
     return null
   }
 
-  /** For a write that may have gone anywhere. What was written before stays, but is no longer sure. */
+  /** Notes a write that may have gone anywhere. What was written before stays, but is no longer sure. */
   doubt(): void {
     this.doubts++
     this.lastNumber = -1

@@ -11,27 +11,33 @@ import { constantKey, type Tracer, Warp, type WarpSetting } from './warp'
 
 export interface RunOptions {
   observer?: Observer
-  /** Without one, the run keeps no history. */
+  /** Without a tracer, the run keeps no history. */
   tracer?: Tracer
   /** True if threads outside the run can write global memory. */
   hasCompany?: boolean
   onChip?: OnChipContents
-  /** A warp that polls uses up its whole turn, so a short one saves steps there. */
+  /**
+   * How many steps a warp runs before the next has its turn. A warp that polls uses up its whole turn, so a short one
+   * saves steps there.
+   */
   turn?: number
 }
 
-/** `stuck`: lanes are left, and all of them wait. `steps` and `memory`: it reached its limit of those. */
+/**
+ * How a run ended. It is `stuck` if lanes are left and all of them wait. `steps` and `memory` name the limit that it
+ * reached.
+ */
 export type Ending = 'ended' | 'stuck' | 'steps' | 'memory'
 
 /** How long a warp runs before the next has its turn. */
 const TURN = 2000
-/** Each takes a kilobyte. */
+/** A run may touch this many pages of memory, each of which takes a kilobyte. */
 const MOST_PAGES = 1 << 17
 
 /** The executor. It runs some blocks of a launch over one global memory, with unknown values allowed. */
 export class Run {
   readonly device: Device
-  /** One for each warp that has been started and has not ended. */
+  /** There is a scheduler for each warp that has been started, until the whole run has ended. */
   schedulers: Scheduler[] = []
   /** How many instructions all the warps together have executed so far. */
   steps = 0
@@ -62,7 +68,10 @@ export class Run {
     })
   }
 
-  /** Puts one warp at the entry, without the rest of its block. Barriers do not hold it, and it knows nothing of what they bring. */
+  /**
+   * Puts one warp at the entry, without the rest of its block. Barriers do not hold the warp, and what the others would
+   * have written is unknown.
+   */
   startWarp(index: Dim3, number: number): Scheduler {
     return this.start(new Block(this.device, index, [], false), number)
   }
@@ -98,7 +107,10 @@ export class Run {
     return 'ended'
   }
 
-  /** Lets all go on that wait, for a run whose warps are out of step because it passed over some code. */
+  /**
+   * Lets every waiting lane go on. A run needs that if it has passed over some code, and its warps are therefore out of
+   * step.
+   */
   releaseAll(): void {
     for (const barrier of this.allBarriers()) barrier.open(false)
     for (const { warp, awaited } of this.schedulers) {
@@ -107,7 +119,7 @@ export class Run {
     }
   }
 
-  /** A constant as the run has it, if it has read it. */
+  /** Gives the vector of a constant that the run has read. */
   constantAt(bank: number, offset: number): Vector | undefined {
     return this.setting.constants.get(constantKey(bank, offset))
   }

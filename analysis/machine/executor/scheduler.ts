@@ -13,26 +13,41 @@ import type { Warp } from './warp'
 export interface LaneGroup {
   index: number
   lanes: number
-  /** How many whole turns it has used up. A group that spins thereby makes way for the one that it waits for. */
+  /**
+   * How many whole turns the group has used up. The group with the fewest runs first, so one that spins makes way for
+   * the one that it waits for.
+   */
   turns: number
-  /** Set while it waits at a barrier, which it stands after. It goes on once that has opened so many times. */
+  /**
+   * Set while the group waits at a barrier, with `index` just after it. The group goes on once the barrier reaches
+   * `generation`.
+   */
   held: { barrier: Barrier; generation: number } | null
-  /** Set while it waits for other lanes, at the instruction that gathers them. `register` holds a mask that must be mutual. */
+  /**
+   * Set while the group waits for other lanes, at the instruction that gathers them. If `register` is set, only lanes
+   * with the same mask in it are awaited.
+   */
   gathering: { register: RegisterId | null } | null
-  /** The warp's step that sent it here. */
+  /** The number of the warp's step that sent the group here. */
   since: number
 }
 
 /** Watches a run, and may steer it. */
 export interface Observer {
-  /** With it, lanes that have split meet again only where the code gathers them, as on a GPU. That takes more steps. */
+  /** If true, lanes that have split meet again only where the code gathers them, as on a GPU. That takes more steps. */
   readonly keepsApart?: boolean
-  /** Before some lanes execute an instruction. Returns those that go on; the run ends for the others. */
+  /**
+   * Is called before some lanes execute an instruction. It returns the lanes that go on, and the run ends for the
+   * others.
+   */
   arrive?(scheduler: Scheduler, index: number, lanes: number): number
   executed?(step: Step, scheduler: Scheduler): void
   /** Can send all lanes of a step on to an instruction, whatever its condition. Null ends their run. */
   steer?(step: Step): number | null | undefined
-  /** For lanes whose way from a step is not known. It may `send` them on, and returns those that it has. The rest are lost. */
+  /**
+   * Is called for lanes whose way from a step is not known. It may `send` them on, and returns the lanes that it sent.
+   * The rest are lost.
+   */
   undecided?(scheduler: Scheduler, step: Step, lanes: number): number
 }
 
@@ -48,7 +63,7 @@ const NO_COUNTS: readonly number[] = Array.from({ length: WARP_SIZE }, () => 0)
 const NO_GROUPS: readonly LaneGroup[] = []
 /** Stands in place of the next instruction for lanes that have been sent on already. */
 const SENT = -1
-/** Deeper recursion has run out of any real stack. */
+/** A deeper recursion would have run out of any real stack. */
 const DEEPEST_CALL = 4096
 /** A lane that has yielded so often since it last met the others is taken to be waiting for one of them. */
 const MOST_YIELDS = 16
@@ -59,7 +74,7 @@ const isFree = ({ gathering, held }: LaneGroup): boolean =>
 /** Decides which lanes of a warp run next, and where they go: divergence and reconvergence, calls, and waits. */
 export class Scheduler {
   groups: LaneGroup[] = []
-  /** By lane. */
+  /** For each lane, the innermost call that it is in. */
   readonly returns = NO_CALLS.slice()
   /** The instruction at which a lane was first lost. */
   lostAt: number | null = null
@@ -118,7 +133,7 @@ export class Scheduler {
     this.groups.push({ index, lanes, turns: this.turns, held, gathering, since })
   }
 
-  /** Ends the run for all its lanes. */
+  /** Ends the run for all the warp's lanes. */
   stop(): void {
     this.groups = []
     this.warp.live = 0
@@ -272,7 +287,7 @@ export class Scheduler {
     const barrier = this.barrierAt(scope, number ?? 0)
     if (vote) barrier.vote(warp, step, vote)
     if (!warp.block.isWhole || uncertain !== 0 || number === null || expected === null) {
-      // The warps that it waits for here are not run in step with it, and may have written anything.
+      // The other warps are not run in step with this one, so they may have written anything before the barrier opens.
       if (warp.block.isWhole) warp.block.shared.doubt()
       else if (waits) warp.block.shared.reset()
       if (vote) barrier.open(false)

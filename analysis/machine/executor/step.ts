@@ -22,7 +22,7 @@ export interface Plan {
   readonly disturbsMemory: boolean
   readonly values: readonly Value[]
   readonly nodes: readonly Node[]
-  /** What a step's `vectors` start as. It has the numbers in the code. */
+  /** A step's `vectors` start as a copy of this list, which has the numbers in the code filled in. */
   readonly numbers: readonly Vector[]
   /** The nodes that are left to work out: those that the guard needs, and the rest. */
   readonly forGuard: readonly Node[]
@@ -48,7 +48,7 @@ function controlValues(control: Control | null): Value[] {
     : [control.condition, 'target' in control ? control.target : control.condition]
 }
 
-/** Null for an instruction that cannot be followed. */
+/** Makes an instruction's plan, or gives null if the instruction cannot be followed. */
 export function planOf(program: Program, index: number): Plan | null {
   const action = program.action(index)
   if (!action) return null
@@ -85,20 +85,26 @@ export function planOf(program: Program, index: number): Plan | null {
   return { action, control, disturbsMemory, values, nodes, numbers, forGuard, afterGuard, guard, outputs }
 }
 
-/** Who a step belongs to. */
+/** Names the warp that a step belongs to. */
 export interface WarpName {
   readonly number: number
   readonly block: { readonly index: readonly [number, number, number] }
 }
 
-/** One execution of an instruction by some lanes of a warp. With no plan, a stretch of code that they passed in an unknown way. */
+/**
+ * One execution of an instruction by some lanes of a warp. A step with no plan stands for a stretch of code that they
+ * passed in an unknown way.
+ */
 export class Step {
   /** The lanes whose guard held, and those for which that is not known. */
   executing = 0
   uncertain = 0
   /** The executing lanes, or 0 if it is not known who else would have taken part in a vote. */
   voters = 0
-  /** By position in the plan. In an untraced step that no lane executes, only those of the guard are known. */
+  /**
+   * The step's values, by their position in the plan. In an untraced step that no lane executes, only those of the
+   * guard are known.
+   */
   readonly vectors: Vector[]
 
   constructor(
@@ -108,7 +114,7 @@ export class Step {
     readonly plan: Plan | null,
     /** A bit for each lane that came here. */
     readonly lanes: number,
-    /** Among the steps of its warp. */
+    /** The step's number among the steps of its warp. */
     readonly position: number,
   ) {
     this.vectors = plan ? plan.numbers.slice() : []
@@ -142,7 +148,7 @@ export class Step {
     return enabled && lanes & (enabled.nonZero() | enabled.unknown)
   }
 
-  /** Null if it is unknown. */
+  /** Gives the address of an access in one lane, or null if it is unknown. */
   addressOf({ low, high }: Access, lane: number): bigint | null {
     const [lower, upper] = [this.vectorOf(low).valueIn(lane), this.vectorOf(high).valueIn(lane)]
     return lower === null || upper === null ? null : (BigInt(upper) << 32n) | BigInt(lower)

@@ -2,7 +2,10 @@ import { WARP_SIZE } from '../../isa/abi'
 import { lowestLane } from '../../isa/values/words'
 
 export const ALL_LANES = -1
-/** What a lane's number is masked with to find its word: a uniform vector stores only one. */
+/**
+ * A lane's number is masked with one of these to find its word, since a uniform vector stores only one word for all
+ * lanes.
+ */
 export const [UNIFORM, SPREAD] = [0, WARP_SIZE - 1]
 
 /** Much of a run is unknown, so the vectors that have no known word share this array until one is set. */
@@ -67,12 +70,15 @@ export class Vector {
     return this.unknown | this.unsure
   }
 
-  /** The bit of a lane in `unknown` and `unsure`. All lanes share them in a uniform vector. */
+  /**
+   * Gives a lane's bit in `unknown` and `unsure`. In a uniform vector all bits change together, so it gives all of
+   * them.
+   */
   bitOf(lane: number): number {
     return this.spread === UNIFORM ? ALL_LANES : 1 << lane
   }
 
-  /** Of some lanes, those that are known to hold something other than 0. */
+  /** Gives those of `lanes` that are known to hold something other than 0. */
   nonZero(lanes = ALL_LANES): number {
     const { words } = this
     const known = lanes & ~this.unknown

@@ -36,11 +36,15 @@ export interface WarpTracer {
 export interface WarpSetting {
   readonly tracer: Tracer | null
   readonly hasCompany: boolean
-  /** By bank and offset. All warps share them, so that what is learnt of one holds for all. */
+  /**
+   * The constants that have been read, by `constantKey`. All warps share them, so that what is learnt of a constant
+   * holds for all.
+   */
   readonly constants: Map<number, Vector>
 }
 
-// These stand in a trace for what the executor adds to an action's own values.
+// In a trace, these two stand for the steps that the executor adds: a write under a guard, and a copy from one lane to
+// a uniform register.
 const GUARDED: Value = { kind: 'select', inputs: [], isGuard: true }
 const BROADCAST: Value = { kind: 'shuffle', inputs: [] }
 
@@ -50,14 +54,17 @@ export const constantKey = (bank: number, offset: number): number => bank * 2 **
 const NO_REGISTERS = Array.from({ length: 2 ** 10 }, () => undefined)
 const NO_INPUTS: readonly Vector[] = []
 
-/** A warp's registers, and what an instruction does to them and to memory. It leaves it to others where the lanes go next. */
+/**
+ * A warp's registers, and what an instruction does to them and to memory. Its `Scheduler` decides where the lanes go
+ * next.
+ */
 export class Warp implements Accessor {
   readonly registers: (Vector | undefined)[] = NO_REGISTERS.slice()
   readonly isTraced: boolean
   readonly hasCompany: boolean
   /** The lanes that the run has lost, which may still take part in a vote. */
   lost = 0
-  /** How many steps it has made. */
+  /** How many steps the warp has made. */
   steps = 0
   /** Gives what a register held before the run. */
   initial: (register: RegisterId) => Vector | null = () => null
@@ -100,7 +107,7 @@ export class Warp implements Accessor {
     )
   }
 
-  /** Null if the program has no instruction there that can be followed. */
+  /** Executes an instruction in some lanes. Null if the program has no instruction there that can be followed. */
   execute(program: Program, index: number, lanes: number): Step | null {
     if (program !== this.program) [this.program, this.plans] = [program, plansOf(program)]
     const plan = index < program.length ? (this.plans[index] ??= planOf(program, index)) : null
@@ -113,7 +120,8 @@ export class Warp implements Accessor {
     step.uncertain = guard ? lanes & guard.unknown : 0
     step.voters = this.lost | step.uncertain ? 0 : step.executing
     const isSkipped = (step.executing | step.uncertain) === 0
-    // A trace has the values even so, to tell what would have come of another guard.
+    // A traced run computes the values even if no lane executes the instruction, to tell what another guard would have
+    // led to.
     if (isSkipped && !this.isTraced) return step
     this.evaluateNodes(plan.afterGuard, step)
     for (let nth = 0; nth < outputs.length; nth++) {
@@ -124,7 +132,9 @@ export class Warp implements Accessor {
     return step
   }
 
-  /** For code that some lanes pass in an unknown way, from an instruction on. What it may write is lost. */
+  /**
+   * Makes a step for code that some lanes pass in an unknown way. The registers that the code may write become unknown.
+   */
   skip(program: Program, index: number, lanes: number, registers: readonly RegisterId[]): Step {
     const step = this.newStep(program, index, null, lanes)
     step.executing = lanes

@@ -6,7 +6,7 @@ import { FILLED, GUESSED, Trial, UNSURE_LEAF } from './trial'
 /** A value that went into a quantity, of one word or two. */
 export interface Source {
   leaf: Leaf
-  /** Low word first. */
+  /** The source's words, the lowest first. */
   terms: Term[]
   bits: number
 }
@@ -35,7 +35,10 @@ export class Dependence {
   readonly slice: Slice
   /** The terms that hold the quantity itself, low word first. */
   readonly results: Term[]
-  /** Those that go into it, inputs first. What only a guard reads, or lies on a way that was not taken, is left out. */
+  /**
+   * The terms that go into the quantity, each after its inputs. Terms that only a guard reads, or that lie on a way
+   * that was not taken, are left out.
+   */
   readonly terms: Term[]
   readonly sources: Source[]
   readonly asRun: Trial
@@ -80,12 +83,12 @@ export class Dependence {
     )
   }
 
-  /** Whether running its instructions on the values of its sources gives the quantity that the trace has. */
+  /** Whether running the slice's instructions on the values of its sources gives the quantity that the trace has. */
   get isReproduced(): boolean {
     return !(this.fromLeaves.flagsOf(this.results) & FILLED) && this.resultIn(this.fromLeaves) === this.value
   }
 
-  /** The words that one is computed from, guards aside. */
+  /** Gives the terms that a term is computed from, leaving out guards and the way that was not taken. */
   inputsOf(term: Term): Term[] {
     if (!term.choice) return term.inputs
     const [condition, ...ways] = term.inputs as [Term, Term, Term]
@@ -122,7 +125,10 @@ export class Dependence {
     return this.read(trial.valueOf(this.results))
   }
 
-  /** Two words that lie side by side are one value if the quantity goes on smoothly where the lower carries into the upper. */
+  /**
+   * Makes sources of the leaves. Two words that lie side by side are one value if the quantity goes on smoothly where
+   * the lower carries into the upper.
+   */
   private paired(leaves: Term[]): Source[] {
     const uppers = new Set<Term>()
     const sources = leaves.map((low, nth) => {
@@ -163,7 +169,7 @@ export class Dependence {
   }
 }
 
-/** A sum over a whole array has more sources than anyone reads. */
+/** Only this many leaves are tried as halves of a pair, since a sum over a whole array has thousands. */
 const MOST_PAIRED = 128
 
 function liesAbove(high: Leaf, low: Leaf): boolean {
@@ -175,7 +181,7 @@ function liesAbove(high: Leaf, low: Leaf): boolean {
   return a.step === b.step && a.lane === b.lane && a.byte % 8 === 0 && b.byte === a.byte + 4
 }
 
-/** The least value from 0 up to `end` at which a test holds, if it holds from there on. */
+/** Finds the least value from 0 up to `end` at which a test holds, given that it holds for all larger values too. */
 export function firstWhere(holds: (value: bigint) => boolean, end: bigint): bigint {
   let high = 1n
   while (high < end && !holds(high)) high *= 2n

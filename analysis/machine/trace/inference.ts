@@ -7,7 +7,7 @@ import { hasLane, UNIFORM, type Vector } from '../executor/vector'
 import type { Origin, Warp } from '../executor/warp'
 import type { Trace, Word } from './trace'
 
-/** What one sweep finds can be the key to more in the other direction, but seldom more often than this. */
+/** What one sweep finds can let the next find more in the other direction, but seldom more often than this. */
 const MOST_SWEEPS = 13
 
 /**
@@ -112,7 +112,7 @@ export class Inference {
     const { vector, value, inputs, step } = origin
     const better = step && computed(value, inputs, step)
     if (!better && value.kind !== 'load') return
-    // A word that was told as a guess gives way to a sure one.
+    // A word that was told stays as it is, unless a sure one can now be computed.
     let lanes = vector.open & ~(this.told[vector.id]! & (better?.open ?? -1))
     if (better) lanes &= ~(better.unknown & vector.unknown)
     if (vector.spread === UNIFORM) lanes &= 1

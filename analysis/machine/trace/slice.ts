@@ -11,7 +11,7 @@ export interface Load {
   step: Step
   lane: number
   value: ValueOf<'load' | 'atomic'>
-  /** From the start of the access. */
+  /** The offset of this word from the start of the access. */
   byte: number
   size: number
   /** The address at which the whole access starts. */
@@ -20,7 +20,7 @@ export interface Load {
   address: bigint | null
 }
 
-/** Where a word comes from that no instruction of the run computed. */
+/** The origin of a word that no instruction of the run computed. */
 export type Leaf =
   | { kind: 'constant'; bank: number; offset: number }
   | { kind: 'special'; name: string }
@@ -37,21 +37,24 @@ export interface Term extends Word {
    */
   key: string | number
   step: Step | null
-  /** One of these three is set, unless the word is a number in the code. A choice's first input picks one of the others. */
+  /**
+   * One of `leaf`, `operation` and `choice` is set, unless the word is a number in the code. A choice's first input
+   * picks one of the other two.
+   */
   leaf: Leaf | null
   operation: Operation | null
   choice: 'guard' | 'data' | null
   /** True if the operation joins all the inputs, two at a time. */
   isReduction: boolean
   inputs: Term[]
-  /** As the trace has it, signed. */
+  /** The word as the trace has it, signed, or null if it is unknown. */
   value: number | null
   isSure: boolean
-  /** True if it came through memory past a store whose place or guard is not known. */
+  /** True if the word came through memory, past a store whose address or guard is not known. */
   isDoubtful: boolean
 }
 
-/** Beyond so many words, the rest count as lost. That bounds the time of each trial. */
+/** Words beyond this many count as lost, which bounds the time of each trial. */
 const MOST_TERMS = 20_000
 
 const LOST: Leaf = { kind: 'lost' }
@@ -69,7 +72,10 @@ export class Slice {
     return this.byKey.get(key)
   }
 
-  /** The terms that are computed from those at some places, in order. Many values are tried in one place, so it is kept. */
+  /**
+   * Gives the terms that are computed from those at some places, in order. Many values are tried in one place, so the
+   * list is kept.
+   */
   following(places: readonly number[]): Term[] {
     return remember(this.followers, `${this.terms.length} ${places.join()}`, () => {
       const reached = new Uint8Array(this.terms.length)
@@ -80,7 +86,10 @@ export class Slice {
     })
   }
 
-  /** A pointer that is stepped in a loop makes a chain of any length, so this does not recurse. */
+  /**
+   * Adds a word and all that it was computed from. A pointer that is stepped in a loop makes a chain of any length, so
+   * this does not recurse.
+   */
   add(wanted: Word): Term {
     const pending = [this.begin(wanted)]
     for (;;) {
@@ -135,7 +144,7 @@ export class Slice {
   private copiedFrom({ vector, lane }: Word): Word | null {
     const { value, inputs, forwarded, step } = this.trace.originOf(vector) ?? {}
     const [first, second, third] = inputs ?? []
-    // A condition that no instruction computed only tells which lanes were there.
+    // A condition that no instruction computed only says which lanes were at the write, so the word is a plain copy.
     if (value?.kind === 'select' && first!.id < 0 && first!.unknown === 0)
       return { vector: first!.get(lane) ? second! : third!, lane }
     const from = value?.kind === 'shuffle' ? (second!.valueIn(lane) ?? 32) : 32

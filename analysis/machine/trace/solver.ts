@@ -13,7 +13,7 @@ const MOST_WITNESSES = 48
 interface Witness {
   terms: Term[]
   seen: bigint
-  /** True if it also rests on memory that is not yet borne out. */
+  /** True if the quantity also rests on other words from memory, which the registers have not yet confirmed. */
   needsOthers: boolean
 }
 
@@ -50,8 +50,9 @@ function* guessesFor(
 }
 
 /**
- * Settles a source that is unknown, or that only memory tells, by quantities that the GPU is known to have had. Those outrank
- * memory: a value that they rule out is dropped, and one becomes sure only if no other fits them. True if anything changed.
+ * Settles a source that is unknown, or known only from memory, by quantities that the GPU is known to have had. Those
+ * outrank memory: a value that they rule out is dropped, and a value becomes sure only if no other fits them. Returns
+ * true if anything changed.
  */
 export function solve(inference: Inference, source: Source, explained: Quantity, others: readonly Quantity[]): boolean {
   const slice = new Slice(inference.trace)

@@ -16,7 +16,7 @@ export type Quantity = readonly Word[]
 
 export const inLane = (lane: number, ...vectors: Vector[]): Quantity => vectors.map((vector) => ({ vector, lane }))
 
-/** Unsigned, and null if a word is unknown. */
+/** Gives a quantity as an unsigned number, or null if a word of it is unknown. */
 export function valueOf(quantity: Quantity): bigint | null {
   return quantity.reduceRight<bigint | null>((high, { vector, lane }) => {
     const word = vector.valueIn(lane)
@@ -89,7 +89,7 @@ export class WarpTrace implements WarpTracer {
 
 /** The history of a run: every step, and how each vector came about. */
 export class Trace implements Tracer {
-  /** By a vector's id. Each comes after its inputs. */
+  /** The origin of each vector, by its id. Each comes after the origins of its inputs. */
   readonly origins: Origin[] = []
   private readonly warps = new Map<object, WarpTrace>()
 
@@ -97,7 +97,7 @@ export class Trace implements Tracer {
     return remember(this.warps, warp, () => new WarpTrace(warp as Warp, this.origins))
   }
 
-  /** Null for a number in the code. */
+  /** Gives how a vector came about, or null if it is a number in the code. */
   originOf({ id }: Vector): Origin | null {
     return id < 0 ? null : this.origins[id]!
   }

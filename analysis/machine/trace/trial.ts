@@ -1,7 +1,10 @@
 import { computeWith } from '../../isa/values/value'
 import type { Slice, Term } from './slice'
 
-/** What a word of a trial rests on: a change, an unknown leaf taken as zero, a guess at a guard or a store, an unsure leaf. */
+/**
+ * These flags say what a word of a trial rests on: a changed value, an unknown leaf that is taken as zero, a guess at a
+ * guard or a store, or an unsure leaf.
+ */
 export const [CHANGED, FILLED, GUESSED, UNSURE_LEAF] = [1, 2, 4, 8]
 
 /** The inputs of the word that is being computed. A reduction has one for each lane. */
@@ -18,7 +21,10 @@ export class Trial {
     private readonly flags: number[],
   ) {}
 
-  /** With `fromLeaves`, every word is computed. Otherwise one that no change reaches is as the trace has it. */
+  /**
+   * Makes the trial in which nothing is changed. With `fromLeaves`, every word is computed. Otherwise a word that the
+   * trace knows is taken from there.
+   */
   static of(slice: Slice, fromLeaves = false): Trial {
     const { terms } = slice
     const trial = new Trial(
@@ -52,7 +58,7 @@ export class Trial {
     return trial
   }
 
-  /** Unsigned, the low word first. */
+  /** Joins the words of some terms into an unsigned number, the lowest first. */
   valueOf(terms: readonly Term[]): bigint {
     return terms.reduceRight((high, { at }) => (high << 32n) | BigInt(this.words[at]! >>> 0), 0n)
   }

@@ -21,12 +21,12 @@ import { isFromArgument, Origins } from './origins'
 /** The lane to look at, and how sure it is that its address is the one that faulted. */
 export interface Suspect {
   lane: JudgedLane
-  /** Null for its last. */
+  /** The round of a loop in which the lane faulted. Null stands for its last pass. */
   round: Round | null
   confidence: Confidence
 }
 
-/** Runs in which the suspect's access can be looked at, the cheapest first. */
+/** Yields the runs in which the suspect's access can be looked at, the cheapest first. */
 function* attempts(
   reruns: Reruns,
   { lane: judged, round }: Suspect,
@@ -41,7 +41,7 @@ function* attempts(
     for (const recovery of reruns.fromEntry(guesses, needsBlock)) {
       const own = recovery.executions.filter(({ lanes }) => hasLane(lanes, lane.id))
       const last = recovery.stops.has(lane.id) ? own.at(-1) : undefined
-      // A run that did not find the stop can still have come to the very address.
+      // A run that did not find where the warp stopped can still have come to the same bad address.
       const step =
         last ?? (address?.exact && own.find((each) => each.addressOf(accessAt(each, use), lane.id) === address.exact))
       if (step && step !== round?.step) yield [recovery, step]
@@ -61,7 +61,7 @@ function explainInquiry(inquiry: Inquiry): Found | null {
     : explainGlobalAccess(inquiry)
 }
 
-/** More for a cause that says more, and then for a surer one. */
+/** Scores an answer. A cause that says more scores higher, and of two that say as much, the surer one. */
 const worthOf = ({ cause }: Found): number =>
   cause ? 8 + 4 * Number(cause.name !== null) - 2 * lacksOf(cause).length + Number(cause.confidence !== 'suspected') : 0
 
@@ -69,7 +69,7 @@ export interface AccessCause extends Found {
   base: ValuePlace | null
 }
 
-/** Why a lane's address is bad, and the argument that it was made from. */
+/** Finds why a lane's address is bad, and the argument that the address was made from. */
 export function explainAccessCause(
   scene: Circumstances,
   program: Program,
@@ -86,9 +86,9 @@ export function explainAccessCause(
     if (suspects.length === 0) suspects = inquiry.others.filter(isFromArgument).map((each) => inquiry.subject(each))
     const explained = explainInquiry(inquiry)
     const found = explained && resting(explained, weakest(suspect.confidence, recovery.confidence))
-    // Where two say as much, the one that knows where all its values came from is the better.
+    // Of two answers that say as much, the one from a run that knows where all its values came from is the better.
     if (found && (!best || worthOf(found) + Number(inquiry.isTraced) > worthOf(best))) best = found
-    // The other warps can only add where a loaded value came from.
+    // Running the other warps of the block can only add where a loaded value came from.
     needsBlock =
       !found?.cause?.name ||
       [inquiry.base, ...inquiry.others].some((each) => each?.source.leaf.kind === 'memory' && !each.place)

@@ -17,9 +17,9 @@ export function movesMost(inquiry: Inquiry, { source }: Origin, distance: bigint
 }
 
 /**
- * The values that the dump knows and that send the address astray, the likeliest first. Both factors of a product do. An
- * index is then preferred to its stride, and what a thread loaded for itself to what all share, unless one step of it is
- * already too far.
+ * Finds the known value that most likely sends the address astray. In a product, both factors do. An index is then
+ * preferred to its stride, and a value that a thread loaded for itself to one that all threads share. The stride is
+ * blamed only if an index of 1 would already go too far.
  */
 function knownStrays(inquiry: Inquiry, distance: bigint): { likeliest: Origin | undefined; hasRival: boolean } {
   const { dependence, others } = inquiry
@@ -32,17 +32,18 @@ function knownStrays(inquiry: Inquiry, distance: bigint): { likeliest: Origin | 
   const some = able.length > 0 ? able : moving
   const data = some.filter((each) => isLoaded(each.source) || isArgument(each) || each.source.leaf.kind === 'lost')
   const [likeliest] = data.sort((a, b) => rank(a) - rank(b) || ascending(size(b), size(a)))
-  // With a thread's or a block's index for a factor, the grid may as well be too large, or the buffer too short.
+  // If one factor is a thread's or a block's index, the grid may as well be too large or the buffer too short, so no
+  // value is blamed.
   if (!likeliest || (!isLoaded(likeliest.source) && some.some(isCoordinate)))
     return { likeliest: undefined, hasRival: false }
-  // Of two arguments that are multiplied, nothing in the code tells which counts and which is the size.
+  // Of two arguments that are multiplied, nothing in the code tells which is the count and which the size.
   if (isArgument(likeliest) && data.length > 1) return { likeliest: undefined, hasRival: false }
   const isRival = (each: Origin): boolean =>
     each !== likeliest && (rank(each) === rank(likeliest) || size(each) > size(likeliest))
   return { likeliest, hasRival: data.some(isRival) }
 }
 
-/** The values that the dump lacks, if the rest leave the address sound. */
+/** Finds the values that the dump lacks, if the address would be sound without their share. */
 function unknownStrays({ dependence, others, address }: Inquiry, distance: bigint): Origin[] {
   const unknown = others.filter(({ source }) => source.leaf.kind !== 'constant' && dependence.valueOf(source) === null)
   const share =
@@ -56,7 +57,7 @@ function unknownStrays({ dependence, others, address }: Inquiry, distance: bigin
   return rising.length > 0 ? rising : unknown
 }
 
-/** Several elements of one array are told as one, whose index and value are unknown. */
+/** Gives one name for several elements of one array, with the index left unknown. Null if they are not of one array. */
 export function sharedPlace(origins: readonly Origin[]): ValuePlace | null {
   const blurred = origins.map(
     ({ place }) =>
@@ -75,7 +76,10 @@ export function sharedPlace(origins: readonly Origin[]): ValuePlace | null {
 export const anyElement = (place: ValuePlace | null): ValuePlace | null =>
   place && { ...place, elements: place.elements.map((each, nth) => (nth === place.elements.length - 1 ? null : each)) }
 
-/** Proposes the loaded or passed value that accounts for most of a distance, and checks it. Null if none does. */
+/**
+ * Proposes the loaded or passed value that accounts for most of the address's distance from its pointer, and checks it.
+ * Null if no value does.
+ */
 export function explainIndex(inquiry: Inquiry, distance: bigint): (Found & { guilty: Origin }) | null {
   const { likeliest, hasRival } = knownStrays(inquiry, distance)
   const unknown = likeliest && isLoaded(likeliest.source) ? [] : unknownStrays(inquiry, distance)

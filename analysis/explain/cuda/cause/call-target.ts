@@ -18,7 +18,7 @@ import { readingOf } from './readings'
 
 const POINTER_BITS = 64
 
-/** The one argument that the place of a loaded value depends on, other than its array. */
+/** Finds the one argument, apart from the array itself, that decides which element a value was loaded from. */
 function chooserOf(origins: Origins, { leaf }: Source, array: ValuePlace | null): Subject | null {
   if (leaf.kind !== 'memory') return null
   const cell = origins.recovery.dependence(leaf.load.start)
@@ -54,7 +54,7 @@ function pointerIn(program: Program, recovery: Recovery, lane: number, registers
   }
 }
 
-/** For a call through a register: the pointer that it went by, and the value that chose that pointer. */
+/** Explains a call through a register, by the pointer that it used and the value that chose that pointer. */
 export function explainCallTarget(program: Program, reruns: Reruns, { lane, replay }: LaneReplay): Found | null {
   const { sass, index } = reruns.focus
   const registers = (operandRoles(sass, index) ?? []).flatMap((each) => each.registers).filter((id) => !isPredicate(id))

@@ -29,7 +29,7 @@ function comparedConstants({ step }: Inquiry): Set<number> {
   return offsets
 }
 
-/** What an address counts, such as a row: its number, and the bytes from one to the next. */
+/** A thing that an address counts, such as a row. It has a number, and the bytes from one such thing to the next. */
 interface Position {
   number: bigint
   bytes: bigint
@@ -37,13 +37,16 @@ interface Position {
 
 const ELEMENT_SIZES = [1n, 2n, 4n, 8n, 16n]
 
-/** The positions that an address may stand for with a value of a coordinate: its element, or what a size of the kernel's is multiplied by. */
+/**
+ * Lists the positions that the address may stand for, given a coordinate's value: the number of its element, and each
+ * number that one of the kernel's sizes is multiplied by.
+ */
 function positionsAt(inquiry: Inquiry, { source }: Origin, value: bigint): Position[] {
   const { dependence, others, start } = inquiry
   const here = inquiry.addressWith([source, value])
   const products = others.filter(isArgument).map((size) => {
     const given = dependence.valueOf(size.source)!
-    // A compiler that knows a size to be a multiple of 16 may rely on that.
+    // The size is varied in steps of 16, because a compiler that knows it to be a multiple of 16 may rely on that.
     return { span: (inquiry.addressWith([source, value], [size.source, given + 16n]) - here) / 16n, given }
   })
   return [...products, { span: here - start!, given: 1n }].flatMap(({ span, given }) =>
@@ -52,8 +55,8 @@ function positionsAt(inquiry: Inquiry, { source }: Origin, value: bigint): Posit
 }
 
 /**
- * An argument that the kernel uses as a bound elsewhere, and that a position in this address has just passed: the block
- * before this one is still below it. That is what a mask that is missing looks like.
+ * Finds an argument that the kernel uses as a bound elsewhere, and that a position in this address has only just
+ * passed: with the coordinate one lower, the position is still below it. A missing mask looks like that.
  */
 function passedBound(
   inquiry: Inquiry,
@@ -73,7 +76,10 @@ function passedBound(
   return other ? null : (passed ?? null)
 }
 
-/** For an address that a coordinate sends past the end of its buffer, and that no test of that coordinate stands before. */
+/**
+ * Explains an address that a thread's or a block's index sends past the end of its buffer, where no test of that index
+ * comes first.
+ */
 export function explainExtent(inquiry: Inquiry, coordinate: Origin): Found | null {
   const { source, place } = coordinate
   const value = inquiry.dependence.valueOf(source)!
@@ -85,7 +91,7 @@ export function explainExtent(inquiry: Inquiry, coordinate: Origin): Found | nul
   const mended = passed
     ? inquiry.address! - (passed.position.number - BigInt(passed.bound.value!) + 1n) * passed.position.bytes
     : inquiry.addressWith([source, value - 1n])
-  // Where the dump shows that the address would still be bad, the buffer is short by more than this explains.
+  // If the dump shows that the mended address would still be bad, the buffer is short by more than this cause explains.
   if (inquiry.scene.space.ownerOf(mended).kind === 'nobody' && !inquiry.scene.lacksMemory) return null
   const confidence = inquiry.confirm(coordinate, mended)
   const bound: Subject | null = passed && {

@@ -18,10 +18,10 @@ import { isArgument, isLoaded, type Origin, Origins } from './origins'
 import { isFloatSource, readingOf } from './readings'
 import { anyFails, collectTests, fails, type Test, type TestCollector } from './tests-passed'
 
-/** Of the tests that the dump leaves open, so many are enough to tell whether they are of one value. */
+/** This many of the tests that the dump leaves open are enough to tell whether they all test one value. */
 const MOST_LOOKED_AT = 12
 
-/** The lowest value that passes and the lowest above it that fails, where the test is of a range. */
+/** For a test of a range, finds the lowest value that passes and the lowest above it that fails. */
 function rangeOf(fails: (value: bigint) => boolean, bits: number): { least: bigint | null; bound: bigint | null } {
   const end = 1n << BigInt(bits - 2)
   const sound = [0n, 1n].find((value) => !fails(value))
@@ -36,7 +36,7 @@ function rangeOf(fails: (value: bigint) => boolean, bits: number): { least: bigi
   return { least: below === null ? null : below + 1n, bound }
 }
 
-/** The loads that a test reads, each by its instruction, so that both halves of a wide value count as one. */
+/** Gives a key for each load that a test reads. Both halves of a 64-bit value get the same key. */
 function loadsOf(origins: Origins, { outcome }: Test): string[] {
   return origins.recovery
     .plainDependence([outcome])
@@ -57,7 +57,7 @@ function explainTests(
 ): Found | null {
   const { recovery } = origins
   const before = tests.filter(({ step }) => step.position < (failed?.step.position ?? Infinity))
-  // The lane did fail, so if memory has it pass every test, that memory has changed since.
+  // The lane did fail, so if it passes every test on the dump's memory, that memory has changed since.
   const isStale = (each: Test): boolean => !failed && !isSure([each.outcome])
   const unknown = before.filter((each) => fails(each) === null)
   const open = unknown.length > 0 ? unknown : before.filter(isStale)
@@ -114,7 +114,7 @@ function explainTests(
       : null
   const [least = null, bound = null] = [range?.least?.toString(), range?.bound?.toString()]
   const limit = met.find((each) => each !== guilty && each.place?.name && String(test.valueOf(each.source)) === bound)
-  // The check: the test is as the lane made it, and some other value in this one's place passes.
+  // The cause is derived only if the test was run as the lane made it, and some other value in this one's place passes.
   const passes = least !== null || bound !== null || canMend(guilty)
   const confidence = passes && !test.restsOnGuess && (guilty.isPlaceSure || !isOnly) ? 'derived' : 'suspected'
   const cause = newCause('index', confidence, subject.place, { value: subject.value, bound })
@@ -135,7 +135,7 @@ function explainTests(
 
 const MOST_VISITS = 4000
 
-/** Where no run gets as far as the test, the code alone can show that all the values that it tests are of one array. */
+/** Names the array that a failed test reads from the code alone, for when no run gets as far as the test. */
 function testedInCode(
   { arguments: all }: Program,
   { sass, index: failure }: CodePoint,
@@ -173,8 +173,9 @@ function testedInCode(
 }
 
 /**
- * Which value made a thread fail an assert or come to a trap, and what it should have been. `failure` is the call or the
- * trap, and `thread` a number in the setting's block. `wouldHelp`: a dump with memory would tell more.
+ * Finds the value that made a thread fail an assert or come to a trap, and what it should have been. `failure` is the
+ * call or the trap, and `thread` is a thread's number in the setting's block. `wouldHelp` is true if a dump with memory
+ * would tell more.
  */
 export function explainFailedTest(
   setting: Setting,

@@ -8,17 +8,23 @@ import { evaluateTerms, fitTerms, type Term } from './polynomial'
 
 const MOST_VARIABLES = 6
 const MOST_TERMS = 4
-/** A compiler that knows a value to be a multiple of 16 may join it to another with an `or`. */
+/**
+ * Values are also tried in steps of 16, because a compiler that knows one to be a multiple of 16 may add to it with an
+ * `or`.
+ */
 const STEPS = [1n, 16n]
 const PROBES = [3n, 5n, 2n, 7n, 4n, 6n]
 
 const commonFactor = (a: bigint, b: bigint): bigint => (b === 0n ? magnitude(a) : commonFactor(b, a % b))
 
-/** Such a factor is a negative one that went through an unsigned integer. */
+/** A factor of 2^31 or more is a negative one that went through an unsigned integer. */
 const hasWrapped = ({ coefficient, variables }: Term): boolean =>
   variables.length > 0 && magnitude(coefficient) >= 1n << 31n
 
-/** As declared, or else the step of the finest term, if all are multiples of it. */
+/**
+ * Gives the size of the array's elements: the declared size, or else the smallest factor, if all the factors are
+ * multiples of it.
+ */
 function elementSize({ type }: Origin, terms: readonly Term[], accessed: number): bigint {
   const common = terms.reduce((factor, { coefficient }) => commonFactor(factor, coefficient), BigInt(accessed))
   const declared = BigInt((type && sizeOfType(plainType(type).slice(0, -1))) || 0)
@@ -40,7 +46,10 @@ function sumText(terms: readonly Term[], names: readonly string[], scale: bigint
   return texts.join(' ')
 }
 
-/** Null unless the terms give the address at other values too, and at the real ones, short of a wrap of 32 bits. */
+/**
+ * Fits a polynomial to the address. Null unless it gives the address's lower 32 bits at the real values and at some
+ * others too.
+ */
 function termsOver(
   dependence: Dependence,
   base: Source | null,
@@ -72,8 +81,8 @@ function termsOver(
 }
 
 /**
- * An address as an expression over the program's names: `k_cache + 2 × (block_tables[89] × page_stride + 1,024)`.
- * What would make it long, or is not a plain factor, is folded into the numbers.
+ * Writes an address as an expression over the program's names, such as `k_cache + 2 × (block_tables[89] × page_stride +
+ * 1,024)`. Values that would make it long, or that are no plain factors, are folded into its numbers.
  */
 export function formulaOf(
   dependence: Dependence,

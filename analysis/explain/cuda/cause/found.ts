@@ -5,7 +5,7 @@ import { type ExplainedFault, type Gap, gap, restingOn, type Told } from '../../
 import type { RunLimit } from '../../../model/facts/causes'
 import { present } from '../../../../parsers/lazy'
 
-/** A cause with what is to be said of it. */
+/** A cause, with the facts and the gaps that go with it. */
 export interface Found extends Told, Partial<Pick<ExplainedFault, 'badValue'>> {
   cause: Cause | null
 }

@@ -18,7 +18,9 @@ import { defectOf } from './pointer-defect'
 import { explainSaturation } from './saturation'
 import { findWrap } from './wrap'
 
-/** Any sound pointer would mend such an address, so the check is only that this one gives it. */
+/**
+ * Blames the pointer itself. Any sound pointer would mend the address, so the check is only that this pointer gives it.
+ */
 function badPointer(inquiry: Inquiry, defect: PointerDefect, proposed: Confidence): Found {
   const { array, start, base } = inquiry
   const subject = { place: array, value: hexOrNull(start) }
@@ -41,7 +43,8 @@ function overflow(inquiry: Inquiry, start: bigint): Found | null {
   const isMapped = (address: bigint): boolean => scene.space.ownerOf(address).kind === 'mapping'
   const isMeant = isMapped(start) ? isMapped(intended) : intended - start < LARGEST_BUFFER && exact < 1n << 32n
   if (loaded && !isMeant) return null
-  // Without the buffer's size, the arithmetic alone shows the mistake, unless a loaded value may be what is wrong.
+  // If the buffer's size is unknown, the wrap alone shows the mistake. It is only suspected if a loaded value may be
+  // wrong instead.
   const confidence = weakest(
     loaded && !isMapped(start) ? 'suspected' : 'derived',
     inquiry.confirm(null, isMapped(start) && exact > 0n ? intended : null),
@@ -66,7 +69,10 @@ function overflow(inquiry: Inquiry, start: bigint): Found | null {
   }
 }
 
-/** No one value is to blame: the address is made from the arguments and the thread's place in the launch, and the memory ends before it. */
+/**
+ * Explains an address that no single value is to blame for. It is made from the arguments and the thread's place in the
+ * launch, and the buffer ends before it.
+ */
 function overrun(inquiry: Inquiry, distance: bigint, isPastMapping: boolean): Found {
   const coordinates = inquiry.others.filter(isCoordinate)
   const major = coordinates.filter((each) => movesMost(inquiry, each, distance))
@@ -96,7 +102,9 @@ function overrun(inquiry: Inquiry, distance: bigint, isPastMapping: boolean): Fo
   }
 }
 
-/** Where the address itself is lost, only a value that must have sent it far can be named. */
+/**
+ * Explains an access whose address is lost. Only a value that must have sent the address far away can then be named.
+ */
 function withoutAddress(inquiry: Inquiry): Found | null {
   const { others, dependence, scene } = inquiry
   const shares = others.map(({ source }) => inquiry.shareOf(source) ?? 0n)
@@ -119,7 +127,8 @@ export function explainGlobalAccess(inquiry: Inquiry): Found | null {
     return defect ? badPointer(inquiry, defect === 'null' ? 'garbage' : defect, 'suspected') : null
   }
   const defect = defectOf(start, warp)
-  // The host's memory is valid once it is registered, so an index gets its turn first.
+  // The host's memory is valid for the GPU once it is registered, so a large index is considered before such a pointer
+  // is blamed.
   if (defect && (defect !== 'host' || distance === null || magnitude(distance) < FAR))
     return badPointer(inquiry, defect, defect === 'host' ? 'suspected' : 'derived')
   if (distance === null) return withoutAddress(inquiry)

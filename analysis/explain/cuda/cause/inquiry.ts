@@ -25,9 +25,9 @@ export interface Circumstances extends Scene {
   lane: Lane
   space: AddressSpace
   grid: Dim3 | null
-  /** True if so many warps faulted here that they hardly can each have a bad index of their own. */
+  /** True if so many warps faulted here that they can hardly each have a bad index of their own. */
   isWidespread: boolean
-  /** False if the lane that is looked at only stands for its warp. */
+  /** False if the lane that is looked at is not known to have faulted, and only stands for its warp. */
   isCulpritKnown: boolean
 }
 
@@ -36,7 +36,7 @@ export class Inquiry {
   readonly access: Access
   readonly dependence: Dependence
   readonly address: bigint | null
-  /** Null for shared and local memory, and where no pointer stands out. */
+  /** The pointer that the address is made from. Null for shared and local memory, and where no pointer stands out. */
   readonly base: Origin | null
   /** The base's place and value. They can be known from the code where the run has lost the base itself. */
   readonly array: ValuePlace | null
@@ -84,7 +84,10 @@ export class Inquiry {
     return { place: origin.place, value: bits === null ? null : readingOf(dependence, origin, bits).text }
   }
 
-  /** The address with some sources changed. A size of the launch that the dump lacks is at least 1. */
+  /**
+   * Computes the address with some sources changed. An unknown constant is taken as 1, since most are sizes of the
+   * launch.
+   */
   addressWith(...changes: Change[]): bigint {
     const { dependence } = this
     const sizes = this.others.filter(
@@ -93,7 +96,7 @@ export class Inquiry {
     return dependence.given(...sizes.map((each): Change => [each.source, 1n]), ...changes)
   }
 
-  /** How far a source moves the address from where it would be with `instead`. */
+  /** Gives how far a source moves the address from where it would be if the source were `instead`. */
   shareOf(source: Source, instead = 0n): bigint | null {
     const value = this.dependence.valueOf(source)
     if (value === null) return null
@@ -104,8 +107,8 @@ export class Inquiry {
   }
 
   /**
-   * Whether the fault would go away with another address. Where the dump does not say what is mapped, that is taken to be
-   * so only of one that comes back near to its pointer from far away.
+   * Says whether the fault would go away with another address. If the dump does not say what is mapped, an address
+   * counts as sound only if it lies near its pointer while the bad one lies far from it, or below it.
    */
   isSound(address: bigint): boolean {
     const judgement = judgeAddress(this.scene, this.scene.lane, wholeAddress(address))
@@ -122,8 +125,9 @@ export class Inquiry {
   }
 
   /**
-   * The check of a proposed cause. It is derived only if running the lane's instructions on these values gives the address
-   * that it had, the registers leave no other value for it, and `mended`, the address with a sound value, would not fault.
+   * Checks a proposed cause. The cause is derived only if running the lane's instructions on these values gives the
+   * lane's address, the registers allow no other value for the guilty source, and `mended`, the address with a sound
+   * value, would not fault.
    */
   confirm(guilty: Origin | null, mended: bigint | null): Confidence {
     const { dependence } = this
@@ -140,7 +144,7 @@ export class Inquiry {
       .sources.every((each) => this.isCommon(each, depth + 1))
   }
 
-  /** Whether lanes from all over the warp have their address from a source. */
+  /** Says whether the first, the middle and the last lane of the warp all have their addresses from one source. */
   isWarpWide({ terms }: Source): boolean {
     const { step, access, origins } = this
     const lanes = lanesIn(step.lanes)

@@ -11,8 +11,9 @@ const MOST_STEPS_BACK = 400
 const MOST_TESTS = 8
 
 /**
- * The arguments or loaded values that let a lane come this far: those of the nearest test before the access that zero would
- * fail. Only a test of one of the `coordinates` counts, if any are given. Null if there is no such test.
+ * Finds the arguments or loaded values that let a lane come this far. They are those of the nearest test before the
+ * access that would fail if they were zero. If `coordinates` are given, only a test of one of them counts. Null if
+ * there is no such test.
  */
 export function limitsOf(inquiry: Inquiry, coordinates: readonly Origin[]): Subject[] | null {
   const { step, origins, access } = inquiry

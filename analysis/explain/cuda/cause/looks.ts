@@ -2,10 +2,13 @@ import { floatText } from '../../../machine/dump/arguments/values'
 import type { OneOf } from '../../../model/facts'
 import type { LookData } from '../../../model/facts/causes'
 
-/** Halves below this can be two indices. */
+/** If both halves of a 64-bit value are below this, they can be two 32-bit indices. */
 const PLAUSIBLE_INDEX = 1n << 24n
 
-/** A bad index is often a value of another type, or a mark for "none". `bits` are as they lay in memory. */
+/**
+ * Says what a bad index looks like, since it is often a value of another type or a mark for "none". `bits` are the
+ * value as it lay in memory.
+ */
 export function lookOf(bits: bigint, width: number, read: bigint): OneOf<LookData> | null {
   const [low, high] = [BigInt.asUintN(32, bits), bits >> 32n]
   const extremes = [32n, 64n].flatMap((size) => [(1n << (size - 1n)) - 1n, -(1n << (size - 1n))])

@@ -6,7 +6,7 @@ import { cellOf, evidenceFor, type Found } from './found'
 import type { Inquiry } from './inquiry'
 import { isArgument, isLoaded, type Origin } from './origins'
 
-/** The pointer, stride or offset that would align the address, if it were a multiple of the access's size. */
+/** Finds the pointer, stride or offset that would align the address if it were a multiple of the access's size. */
 export function explainMisalignment(inquiry: Inquiry): Found | null {
   const { dependence, base, others, scene } = inquiry
   const size = BigInt(scene.access.size)
@@ -14,7 +14,8 @@ export function explainMisalignment(inquiry: Inquiry): Found | null {
     const value = dependence.valueOf(source)
     return value === null || value % size === 0n ? null : dependence.given([source, value - (value % size)])
   }
-  // A row's index can be any number. It is the stride that has to be a multiple.
+  // Arguments are tried before loaded values, because a row's index can be any number, while its stride has to be a
+  // multiple.
   const given = others.filter(isArgument)
   const loaded = others.filter(({ source }) => isLoaded(source))
   const guilty = present([base, ...given, ...loaded]).find((each) => (mended(each) ?? 1n) % size === 0n)

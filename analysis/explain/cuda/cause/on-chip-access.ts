@@ -12,12 +12,12 @@ import type { Inquiry } from './inquiry'
 import { limitsOf } from './limit'
 import { isArgument, isCoordinate, isLoaded } from './origins'
 
-/** A block's shared memory is rounded up to a multiple of this, at most. */
+/** The driver rounds a block's shared memory up by less than this. */
 const SHARED_GRAIN = 256
-/** No block has more shared memory. */
+/** No block has more shared memory than this. */
 const LARGEST_SHARED = 256n << 10n
 
-/** The launch gave less dynamic shared memory than a sound index needs. */
+/** Explains a sound index into shared memory, for which the launch gave too little dynamic shared memory. */
 function shortShared(inquiry: Inquiry, address: bigint): Found | null {
   const { scene, dependence, others, origins } = inquiry
   const { lane, access } = scene
@@ -46,7 +46,10 @@ function shortShared(inquiry: Inquiry, address: bigint): Found | null {
 
 const MOST_TERMS = 40
 
-/** An array's index is the last value that the address grows with by one element. */
+/**
+ * Explains an index past the end of a shared or local array. The index is the last value on the way that moves the
+ * address by one element a step.
+ */
 function overrunArray(inquiry: Inquiry, space: 'shared' | 'local'): Found | null {
   const { dependence, scene, others } = inquiry
   const { size } = scene.access
@@ -64,7 +67,7 @@ function overrunArray(inquiry: Inquiry, space: 'shared' | 'local'): Found | null
   }
 }
 
-/** For an address outside a block's shared memory or a thread's stack. */
+/** Explains an address outside a block's shared memory or a thread's stack. */
 export function explainOnChipAccess(inquiry: Inquiry): Found | null {
   const { address: given, scene, dependence } = inquiry
   const { access, lane } = scene

@@ -13,7 +13,7 @@ import { valueOf } from '../../../machine/trace/trace'
 import type { ValuePlace } from '../../../model/causes'
 import { pointerArgument } from '../pointer-argument'
 
-/** A list can be of any length, and nobody reads a longer name. */
+/** A name follows at most this many pointers, since a linked list can be of any length. */
 const DEEPEST_CHAIN = 8
 const NEAREST_TERMS = 40
 const AXES = 'xyz'
@@ -22,11 +22,11 @@ const SPECIAL_NAMES: Record<string, string> = { SR_TID: 'threadIdx', SR_CTAID: '
 /** A source, in the program's terms. */
 export interface Origin {
   source: Source
-  /** Null if it came from shared or local memory, or from code that the run passed over. */
+  /** The value's name. Null if it came from shared or local memory, or from code that the run passed over. */
   place: ValuePlace | null
-  /** As the program declares it, if that is known. */
+  /** The value's type as the program declares it, if that is known. */
   type: string | null
-  /** False if the place's elements rest on memory that the registers do not bear out, or on a guess. */
+  /** False if an index in `place` rests on a guess, or on memory that the registers do not confirm. */
   isPlaceSure: boolean
 }
 
@@ -48,7 +48,10 @@ export class Origins {
     readonly lane: number,
   ) {}
 
-  /** The pointer that an address is made from: the one 64-bit source that is simply added. */
+  /**
+   * Finds the pointer that an address is made from, which is the likeliest of the 64-bit sources that are simply added
+   * to it.
+   */
   baseOf(dependence: Dependence): Source | null {
     const likeness = (source: Source): number => {
       const value = dependence.valueOf(source)
@@ -112,12 +115,13 @@ export class Origins {
     )
     const type = member?.type ?? (declared && sizeOfType(declared) ? declared : null)
     const isUntyped = declared === null || declared === 'void'
-    // Of a 64-bit element, the compiler loads only the half that it needs.
+    // An element can be wider than the load, since the compiler loads only the half of a 64-bit element that it needs.
     const width = Math.max(
       source.bits / 8,
       type ? sizeOfType(type)! : isUntyped && source.bits === 32 && access.size === 4 ? indexScale(address) : 0,
     )
-    // An index in any other unit than the source's would lead to the wrong element.
+    // An element of a type that is not understood is named by its byte, because an index in a guessed unit would
+    // mislead.
     const isOpaque = array.place.name !== null && !isUntyped && type === null && offset !== null
     const text = member?.text ?? (isOpaque ? `[byte ${offset}]` : null)
     const { elements, members = elements.map(() => null) } = array.place
@@ -162,7 +166,10 @@ function memberAt(
     : null
 }
 
-/** 8 if the address of a 32-bit load is made with an index that counts 8 bytes, and none that counts 4. */
+/**
+ * Gives the size of the elements that a 32-bit load reads. That is 8 if some value moves its address by 8 bytes a step
+ * and none by 4.
+ */
 function indexScale(address: Dependence): number {
   const slopes = address.terms.slice(-NEAREST_TERMS).map((term) => address.slopeOf(sourceOf(term)))
   return slopes.includes(8n) && !slopes.includes(4n) ? 8 : 4

@@ -5,8 +5,8 @@ export interface Term {
 }
 
 /**
- * The terms of a function that is linear in each variable, from its values where each is 0 or `step`. Whether it really
- * is linear is for the caller to check, with `evaluateTerms`.
+ * Finds the terms of a function that is linear in each variable, from its values where each variable is 0 or `step`.
+ * The caller has to check with `evaluateTerms` that the function really is linear.
  */
 export function fitTerms(
   count: number,

@@ -4,7 +4,7 @@ import { floatText, isUnsignedType } from '../../../machine/dump/arguments/value
 import type { Dependence, Source } from '../../../machine/trace/dependence'
 import type { Origin } from './origins'
 
-/** Whether an operation that does more than choose or move a source reads it as a float. */
+/** Says whether the code reads a source as a float, directly or after it was chosen or moved. */
 function isReadAsFloat(dependence: Dependence, { terms }: Source): boolean {
   const carriers = new Set(terms.map(({ key }) => key))
   for (const term of dependence.terms) {
@@ -16,12 +16,12 @@ function isReadAsFloat(dependence: Dependence, { terms }: Source): boolean {
 }
 
 export interface Reading {
-  /** Null for a float. */
+  /** The value as an integer, or null if it is a float. */
   integer: bigint | null
   text: string
 }
 
-/** A source's bits as the code reads them. It counts as signed unless the code or its type shows otherwise. */
+/** Reads a source's bits as the code does. An integer counts as signed unless the code or its type shows otherwise. */
 export function readingOf(dependence: Dependence, { source, type }: Origin, bits: bigint): Reading {
   if (isFloatSource(dependence, { source, type }))
     return { integer: null, text: source.bits < 32 ? hex(bits) : floatText(bits, source.bits / 8) }

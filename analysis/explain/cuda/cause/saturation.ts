@@ -15,13 +15,16 @@ import { isLoaded } from './origins'
 import { isFloatSource } from './readings'
 
 const MOST_CONVERSIONS = 8
-/** What a conversion gives for a float beyond its range, as a signed word. The same goes for the top word of a wide one. */
+/** A conversion gives one of these words for a float beyond its range. So does the top word of a 64-bit conversion. */
 const EXTREMES = [0x7fffffff, -0x80000000]
 
 const isConversion = ({ step, operation }: Term): boolean =>
   operation?.isFloat === true && opcodeOf(instructionOf(pointOf(step!))).makesInteger === true
 
-/** For an index that was converted from a float which no integer can hold: an infinity, a NaN, or a number that is far too large. */
+/**
+ * Explains an index that was converted from a float which no integer can hold: an infinity, a NaN, or a number that is
+ * far too large.
+ */
 export function explainSaturation(inquiry: Inquiry, distance: bigint): Found | null {
   const { origins, step, access, dependence } = inquiry
   const { recovery, lane } = origins

@@ -18,7 +18,10 @@ import { gridOf, type OpenedDump } from '../../../workspace/opened-dump'
 import { pieceOf } from '../fault/outliers'
 import { evidenceFor } from './found'
 
-/** The first and last byte of the part of a box that lies inside the tensor. The rest is filled, and not read. */
+/**
+ * Gives the first and the last byte of the part of a box that lies inside the tensor. The copy fills the rest of the
+ * box without reading.
+ */
 function touchedBy(
   { base, dims, strides, box, element }: TensorLayout,
   coordinates: readonly number[],
@@ -90,7 +93,7 @@ function operandsAtCopy(
   return null
 }
 
-/** The map that a TMA copy went by, its coordinates, and what is wrong with them. */
+/** Explains a fault of a TMA copy, by the tensor map that it used, its coordinates, and what is wrong with them. */
 export function explainTensorCopy(
   dump: OpenedDump,
   fault: ExplainedFault,
@@ -151,7 +154,7 @@ export function explainTensorCopy(
     cause: defect ? newCause('tensor-map', weakest(sureness, confidence), place) : null,
     facts: present([
       defect && fact('badTensorMap', weakest(sureness, confidence), { place, map, defect }, evidenceFor(place)),
-      // The copy runs behind the warp, which may have issued later ones by the time that it stopped.
+      // Copies are asynchronous, so the warp may have issued later ones by the time that it stopped.
       bits !== 0n &&
         fact(
           'tensorCopy',

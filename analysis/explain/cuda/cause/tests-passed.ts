@@ -12,11 +12,11 @@ import type { Step } from '../../../machine/executor/step'
 import { hasLane } from '../../../machine/executor/vector'
 import { valueOf, type Word } from '../../../machine/trace/trace'
 
-/** More tests than this in one lane are a loop over many values. */
+/** A lane that makes more tests than this is in a loop over many values, and the rest are not collected. */
 const MOST_TESTS = 2048
-/** Enough to have all the tests of the first value. */
+/** This many tests are collected in any case, which covers all the tests of the first value. */
 const FEWEST_TESTS = 4
-/** The other tests of a value lie this near to the one that it failed. */
+/** The run goes on for this many steps after a failed test, to meet the other tests of the same value. */
 const STEPS_AFTER_FAILURE = 60
 
 /** A branch of which one way leads to the failure, and nowhere else. */
@@ -27,7 +27,7 @@ export interface Test {
   failsAt: bigint
 }
 
-/** Null if the dump does not tell. */
+/** Says whether the lane fails a test, or gives null if the dump does not tell. */
 export function fails({ outcome, failsAt }: Test): boolean | null {
   const value = valueOf([outcome])
   return value === null ? null : value === failsAt
@@ -41,7 +41,7 @@ export const anyFails =
 
 interface Ways {
   failsIfTaken: boolean
-  /** Where a lane that passes goes. Null if it exits. */
+  /** The instruction to which a lane that passes the test goes on, or null if it exits. */
   onward: number | null
 }
 

@@ -11,13 +11,13 @@ const HALF_RANGE = 1n << 31n
 export interface Wrap {
   step: Step
   exact: bigint
-  /** As the address took it. */
+  /** The result as it went into the address. */
   held: bigint
-  /** What the address would have been. */
+  /** The address that the exact result would have given. */
   intended: bigint
 }
 
-/** What a sum or a product of signed inputs comes to with no limit on its width. Null for other operations. */
+/** Computes a sum or a product of signed inputs with no limit on its width. Null for other operations. */
 function exactResult({ operation, inputs, value }: Term): bigint | null {
   const isLinear = inputs.every((input, nth) => input.value !== null && ((operation?.linearIn ?? 0) >> nth) & 1)
   if (!operation || !isLinear || value === null) return null
@@ -34,12 +34,12 @@ function exactResult({ operation, inputs, value }: Term): bigint | null {
  */
 const isLowerHalf = ({ step }: Term): boolean => (step?.action?.outputs.length ?? 0) > 1
 
-/** Whether a word is below 2^31, or is a number in the code, which can be a negative one. */
+/** Says whether a word is below 2^31. A number in the code passes in any case, since it can be meant as negative. */
 const isNatural = ({ value, vector }: Term): boolean => value! >= 0 || vector.id < 0
 
 /**
- * The first instruction on the way to an address whose result did not fit, and was then widened: a signed one that
- * passed 2^31, or an unsigned one that fell below zero. The lower half of a 64-bit sum is neither.
+ * Finds the first instruction on the way to an address whose 32-bit result did not fit and was then widened. That is a
+ * signed result that passed 2^31, or an unsigned one that fell below zero. The lower half of a 64-bit sum is neither.
  */
 export function findWrap(dependence: Dependence, base: bigint): Wrap | null {
   const address = dependence.value
@@ -63,9 +63,10 @@ export function findWrap(dependence: Dependence, base: bigint): Wrap | null {
       16n * distance(intended) >= distance(address!)
     )
       continue
-    // It can have been multiplied and added to since it fell below zero.
+    // The value can have been multiplied and added to since it fell below zero, so the first negative result is looked
+    // for.
     const first = made.find((each) => each.exact < 0n && each.word.inputs.every(isNatural))
-    // A subtraction takes several words, and the last is its result.
+    // A subtraction is made of several terms, and the last of them is its result.
     const fall =
       first &&
       made.findLast((each) => each.word.step === first.word.step && each.exact < 0n && each.word.inputs.length > 1)

@@ -19,7 +19,7 @@ export function absentPointers(dump: OpenedDump, all: readonly Argument[]): Valu
 const isUnnamedInPython = ({ cause, frames, arguments: all }: ExplainedFault): boolean =>
   all[cause?.argument ?? -1]?.name === null && frames.at(-1)?.file?.endsWith('.py') === true
 
-/** What else was going on, and what the dump is known to leave out or get wrong. */
+/** Tells what else was running on the GPU, and what the dump is known to leave out or get wrong. */
 export function contextFacts(dump: OpenedDump, { sm: { device }, stopped }: FaultSite, fault: ExplainedFault): Fact[] {
   const { devices } = dump.dump
   const own = stopped?.warp.block.gridId

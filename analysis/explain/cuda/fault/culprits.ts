@@ -21,7 +21,7 @@ import { findBadRound, type Round, surelyExecuted } from './rounds'
 export interface JudgedLane extends LaneReplay {
   address: Address | null
   status: LaneAccess['status']
-  /** For a culprit: why, and how sure that is. */
+  /** Why the lane is a culprit and how sure that is, or null if it is none. */
   blame: { reason: OneOf<BlameData>; confidence: Confidence } | null
 }
 
@@ -34,7 +34,7 @@ export interface Culprits {
   isLastRound: boolean
 }
 
-/** A local array is indexed within a few kilobytes. */
+/** A local array is indexed within a few kilobytes, so a smaller gap between local addresses means nothing. */
 const LEAST_LOCAL_GAP = 1024n
 
 export function hasExactAddress({ address }: JudgedLane): boolean {
@@ -74,7 +74,10 @@ function judgeLane(scene: Scene, place: CodePoint, replayed: LaneReplay): Judged
   return judged
 }
 
-/** How sure it is that the lanes which are left hold the culprit. One that exited between the fault and the stop is no longer in the dump. */
+/**
+ * Says how sure it is that the culprit is among the lanes that were not cleared. A lane that exited between the fault
+ * and the stop is no longer in the dump.
+ */
 function byElimination(lanes: readonly JudgedLane[], isWholeWarp: boolean): Confidence {
   const restsOnGuess = lanes.some(({ status, address }) => status !== 'idle' && address?.confidence === 'suspected')
   return isWholeWarp && !restsOnGuess ? 'derived' : 'suspected'
@@ -110,14 +113,15 @@ function clearByResult({ kind, access }: Scene, { sass, index }: CodePoint, lane
   const cleared = open.filter(
     (lane) => gotData.includes(lane) || (pieceFor(lane) !== null && mapped.has(pieceFor(lane))),
   )
-  // Some lane did fail, so results that clear them all are from another pass.
+  // Some lane did fail, so results that would clear every lane must come from another pass.
   if (cleared.length === open.length) return false
   for (const lane of cleared) lane.status = 'fine'
   return cleared.length > 0
 }
 
 function blameOutliers({ access, kind }: Scene, lanes: JudgedLane[], base: bigint | null): void {
-  // Where all have lost their upper half, the lower still shows a lane that is far from the rest.
+  // If all the lanes' addresses have lost their upper half, the lower half still shows a lane that is far from the
+  // rest.
   const byLowHalf = base !== null && lanes.every(({ address }) => !address?.bounds)
   const placed = lanes.filter(({ address }) => (byLowHalf ? address && address.low !== null : address?.bounds))
   if (kind === 'misaligned-address' || placed.length === 0) return
@@ -185,7 +189,7 @@ function doubtCapturedMemory({ kind, access }: Scene, lanes: JudgedLane[], base:
     if (outliers.has(addressOf(lane))) blame(lane, { kind: 'dumpedOutlier', data: null }, 'suspected')
 }
 
-/** Gives the lanes their addresses of the round that faulted, in place of those of their last. */
+/** Gives the lanes their addresses from the round that faulted, in place of those from their last round. */
 function takeRound(scene: Scene, lanes: JudgedLane[], { recovery, step, addresses, confidence }: Round): void {
   const sureness = (id: number): Confidence => {
     const words = addressAt(step, accessAt(step, scene.access), id)
@@ -209,7 +213,10 @@ function isWild({ address, lane: { warp } }: JudgedLane, base: bigint | null): b
   return base === null ? defectOf(exact, warp) !== null : magnitude(exact - base) >= FAR
 }
 
-/** `isWholeWarp`: no lane can have exited since the fault. `base`: the pointer that the addresses were made from. */
+/**
+ * Finds the lanes whose addresses faulted. `isWholeWarp` is true if no lane can have exited since the fault, and `base`
+ * is the pointer that the addresses were made from.
+ */
 export function findCulprits(
   scene: Scene,
   run: Reruns,
@@ -233,7 +240,7 @@ export function findCulprits(
     if (next && (!found || known(next) > known(found))) found = next
     if (found && known(found) === found.addresses.size) break
   }
-  // Where the run knows the round but has lost the addresses, the registers have those of the last.
+  // If the round that faulted is the last one, the dump's registers may give more of its addresses than the run does.
   const isLast = found !== null && found.step === found.recovery.executions.at(-1) && found.recovery.stops.size > 0
   const round =
     found && (!isLast || known(found) >= lanes.filter(hasExactAddress).length) && known(found) > 0 ? found : null

@@ -112,7 +112,9 @@ function missingParts(dump: OpenedDump, { first, isLastRound, lanes }: JudgedUse
   return [gap('culprit', { why, hasSuspect: first !== null, hasMemory: dump.dump.globalMemory().isWhole })]
 }
 
-/** For a fault that is about an address: which lanes are to blame, what they accessed, and how they came to. */
+/**
+ * Explains a fault that is about an address: which lanes are to blame, what they accessed, and how they came to do so.
+ */
 export function explainAccess(
   dump: OpenedDump,
   fault: ExplainedFault,
@@ -151,7 +153,7 @@ export function explainAccess(
   if (!first) return known
 
   const { lane, replay } = first
-  // The replay shows the last round's values, which are not those of an earlier one.
+  // The replay has the last round's values, so the steps that built the address are not shown for an earlier round.
   const registers =
     round === null || (round.step === round.recovery.executions.at(-1) && round.number === 0)
       ? addressRegisters(place, use)
@@ -184,12 +186,15 @@ export function explainAccess(
   }
 }
 
-/** What an address alone hints at is left out once the cause is known, since it may point another way. */
+/**
+ * Says whether a hint from the address alone is still worth giving beside a cause. Most are left out, since they may
+ * point another way.
+ */
 function bearsOn(kind: Fact['kind'], cause: Cause | null): boolean {
   return !cause || kind === 'fromBase' || (cause.kind === 'pointer' ? kind === 'cutPointer' : kind === 'nearEdge')
 }
 
-/** So many warps at one instruction are a pattern, whatever the size of the launch. */
+/** A fault of this many warps at one instruction counts as widespread, whatever the size of the launch. */
 const MANY_WARPS = 64
 
 function causeOf(

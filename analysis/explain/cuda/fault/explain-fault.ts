@@ -63,10 +63,13 @@ function* unknownPlaces(
   else if (!callers.isWhole && (faulting ?? stopped)) yield gap('callStack', null)
 }
 
-/** The namespaces of libraries that come built, as a mangled name has them. This only decides whether rebuilding is advised. */
+/**
+ * These are the namespaces of prebuilt libraries, as they appear in a mangled name. They only decide whether rebuilding
+ * is advised.
+ */
 const LIBRARY_KERNEL = /2at6native|3c10|^_ZN2at|cudnn|cublas|cusparse|cusolver|cufft|nccl|^(?:sm\d+_xmma|nvjet)_/
 
-/** `stack` is a place and its callers. */
+/** Says why there is no source line, if neither the place nor its callers in `stack` have one. */
 export function sourceLineGaps(stack: CodeLocation[] | null): Gap[] {
   if (!stack || stack.some(({ fn, offset }) => fn.frames(offset).some(({ file }) => file !== null))) return []
   const { origin, name } = stack[0]!.fn

@@ -39,7 +39,7 @@ function explainSelfStop({ kind, warpId }: ExplainedFault, warp: Warp): Partial<
   }
 }
 
-/** What the lanes' registers say: the culprit, the address, and the values that the instruction read. */
+/** Explains a fault from the lanes' registers: the culprit, its address, and the values that the instruction read. */
 export async function explainLanes(
   dump: OpenedDump,
   fault: ExplainedFault,
@@ -47,7 +47,7 @@ export async function explainLanes(
   faulting: CodeLocation | null,
 ): Promise<(Partial<ExplainedFault> | null)[]> {
   const selfStop = fault.kind === 'assert' || fault.kind === 'trap' ? explainSelfStop(fault, warp) : null
-  // The lanes that stop themselves are known, and any one of them has the assert's text.
+  // The lanes that raised an assert or a trap are known, so only one of them is replayed, for the assert's text.
   const replayed = faulting && (await replayWarp(dump, warp, faulting, selfStop?.lane))
   if (!replayed) return [selfStop]
   const program = programOf(dump.workspace, dump.kernelOf(gridOf(warp)), fault.arguments)
@@ -83,7 +83,9 @@ export async function explainLanes(
 
 const LONGEST_TEXT = 2048
 
-/** The arguments of the call in focus, with their strings from dumped memory or else from the module's own data. */
+/**
+ * Reads the arguments of an assert's call. Its strings come from the dump's memory, or else from the module's own data.
+ */
 function explainAssert(dump: OpenedDump, { origin }: CodeFunction, replay: Replay): Told {
   const values = replay.before(replay.history.focus)
   const used: Confidence[] = []

@@ -10,14 +10,14 @@ import type { BlameData } from '../../../model/facts/dumps'
 import type { FaultKind } from '../../../model/faults'
 import { clusterSizeOf } from '../../../workspace/opened-dump'
 
-/** Null where the dump cannot tell. */
+/** Whether an address is bad, or null where the dump cannot tell. */
 export type Judgement = { isBad: false } | { isBad: true; reason: OneOf<BlameData> } | null
 
 export interface Scene {
   kind: FaultKind
   access: MemoryUse
   globalMemory: MemoryMap
-  /** True if it has memory, but not that of all the kernel's pointers. */
+  /** True if the dump has memory, but not that of all the kernel's pointers. */
   lacksMemory: boolean
   /** True if the address is made from a pointer into memory that a record knows, so that it is bad outside all such. */
   isRecorded?: boolean

@@ -40,7 +40,9 @@ export function findOutliers(addresses: readonly bigint[], base: bigint | null, 
   return new Set()
 }
 
-/** For addresses that run on from a base and cross one edge of a mapping: those beyond it. */
+/**
+ * Gives the addresses beyond the edge of a mapping, if the addresses run on from a base and cross just one such edge.
+ */
 export function findOverrun(addresses: readonly bigint[], base: bigint): Set<bigint> {
   const pieces = [...new Set(addresses.map((address) => address / MAPPING_GRAIN))].sort(ascending)
   if (pieces.length !== 2 || pieces[1]! - pieces[0]! !== 1n) return new Set()

@@ -16,11 +16,11 @@ const MOST_ROUNDS = 512
 export interface Round {
   recovery: Recovery
   step: Step
-  /** How many came before. Null if a stretch that was passed over may hold more. */
+  /** How many rounds came before this one. Null if a stretch that the run passed over may hold more. */
   number: number | null
-  /** By lane, for those that carried it out or may have. Null is unknown. */
+  /** The address of each lane that carried the instruction out or may have. It is null where it is unknown. */
   addresses: Map<number, bigint | null>
-  /** That this is the round that faulted. */
+  /** How sure it is that this is the round that faulted. */
   confidence: Confidence
 }
 
@@ -37,8 +37,8 @@ const knownIn = ({ addresses }: Pick<Round, 'addresses'>): bigint[] =>
   [...addresses.values()].filter((each) => each !== null)
 
 /**
- * The round in which a loop's access went bad: the first whose address the dump shows to be bad, or else the only one
- * there was, or else the first that stands out.
+ * Finds the round in which a loop's access went bad. That is the first whose address the dump shows to be bad. Failing
+ * that, it is the only round, the first that stands out, or the first past the edge of a mapping.
  */
 export function findBadRound(
   scene: Scene,
@@ -49,7 +49,7 @@ export function findBadRound(
   const { executions, isWhole, stops } = recovery
   const first = stops.size > 0 ? Math.max(0, executions.length - MOST_ROUNDS) : 0
   const rounds: Omit<Round, 'confidence'>[] = []
-  // With part of the program's memory missing from the dump, being outside the rest proves nothing.
+  // If the dump lacks part of the program's memory, an address outside the dumped part need not be bad.
   const judging = scene.lacksMemory
     ? { ...scene, globalMemory: new MemoryMap(scene.globalMemory.ranges, false, scene.globalMemory.withoutBytes) }
     : scene

@@ -16,7 +16,10 @@ export interface FaultSite {
   exception: Exception
   errorPc: bigint | null
   sm: Sm
-  /** The first in launch order. Null if only an SM's row recorded the exception, the warp having exited or been lost. */
+  /**
+   * The first of these warps in launch order. Null if the warp has exited or is lost, and only its SM recorded the
+   * exception.
+   */
   stopped: { warp: Warp; lane: Lane } | null
   count: number
 }
@@ -25,7 +28,7 @@ function compareDim3(a: Dim3, b: Dim3): number {
   return a[2] - b[2] || a[1] - b[1] || a[0] - b[0]
 }
 
-/** In the order of the launch. */
+/** Says whether one lane comes before another in the order of the launch. */
 export function comesFirst(a: Lane, b: Lane): boolean {
   return (compareDim3(a.warp.block.index, b.warp.block.index) || compareDim3(a.thread, b.thread)) < 0
 }
@@ -42,14 +45,14 @@ function siteOfWarp(warp: Warp): FaultSite | null {
   return { exception, errorPc: warp.errorPc, sm, stopped: lane ? { warp, lane } : null, count: 1 }
 }
 
-/** A missing block, a trap or an assert can follow from another fault. The reverse is rare. */
+/** Ranks a fault lower if it can follow from another, as a missing block, a trap or an assert can. */
 function rank({ exception, errorPc, stopped }: FaultSite): number {
   if (exception.kind === 'cluster-block-missing') return 4
   if (exception.kind === 'trap') return 3
   return errorPc === null ? 2 : stopped ? 0 : 1
 }
 
-/** The likeliest cause first. */
+/** Lists the places at which warps faulted, the likeliest cause first. */
 export function findFaultSites(dump: CudaDump): FaultSite[] {
   const sites = new Map<string, FaultSite>()
   const add = (site: FaultSite): void => {
@@ -95,11 +98,14 @@ export interface LocatedFault {
   faulting: CodeLocation | null
   /** Where the warp stood. */
   stopped: CodeLocation | null
-  /** Of `faulting` or, without one, of `stopped`. */
+  /** The callers of `faulting`, or of `stopped` if there is no faulting instruction. */
   callers: CallStack
 }
 
-/** The driver can put a lane that asserted just after the start of the divergent region, in place of the call inside it. */
+/**
+ * Finds the one assert in a divergent region. The driver can report a lane that asserted as standing at the region's
+ * start, and not at the call.
+ */
 function onlyAssertIn(sass: SassFunction, opening: Instruction, { fn }: CodeLocation): CodeLocation | null {
   const end = convergenceOf(opening).rejoins === 'opens' ? (opening.targets?.[0] ?? 0) : 0
   const [call, other] = sass.instructions.filter(

@@ -14,14 +14,17 @@ import { isInFirstWait } from './first-wait'
 import type { Party } from './parties'
 import { type Polling, pollingOf } from './polls'
 
-/** An operand is prepared within so many instructions before its barrier, and put back within as many after. */
+/** A barrier's operand is prepared within this many instructions before the barrier. */
 const NEAR = 4
 
 /** The lanes of one warp that stand together. */
 export interface Waiter {
   party: Party
   lanes: Lane[]
-  /** Their block barrier. `count` is the one that the instruction names. */
+  /**
+   * The block barrier that the lanes wait at. `count` is the number of threads that the instruction names, if it names
+   * one.
+   */
   barrier: { id: number; count: number | null } | null
   polling: Polling | null
 }
@@ -30,16 +33,20 @@ export interface Waiter {
 export interface BlockWaits {
   block: Block
   waiters: Waiter[]
-  /** In whole warps, as barriers count. */
+  /** The block's threads, rounded up to whole warps, as barriers count them. */
   threads: number
   barriers: BarrierWait[]
-  /** True if all its warps are in their first wait on an mbarrier. That shows their state without shared memory. */
+  /**
+   * True if all the block's warps are in their first wait on an mbarrier. The mbarriers' state is then known without
+   * shared memory.
+   */
   isAtStart: () => boolean
 }
 
 /**
- * The operands of the barrier that a lane has passed. They may have been changed since, so the last few instructions
- * are run again on the registers that they left. That counts only if it leaves those same registers.
+ * Gives the operands of the barrier that a lane has passed. They may have been changed since, so the last few
+ * instructions are run again on the dump's registers. The result counts only if that run leaves the registers as they
+ * were.
  */
 function barrierOf(dump: OpenedDump, lane: Lane, { sass, index: stop }: CodePoint, index: number): Waiter['barrier'] {
   for (let first = index; first >= Math.max(0, index - NEAR); first--) {
@@ -73,7 +80,7 @@ export function blockWaits(dump: OpenedDump, block: Block, partyOf: (lane: Lane)
     ({ barrier }) => barrier!.id,
   ).map((here) => ({
     id: here[0]!.barrier!.id,
-    // Without a count, it waits for the warps that have not exited.
+    // A barrier without a count waits for all the warps that have not exited.
     expected: here[0]!.barrier!.count ?? threads,
     arrived: WARP_SIZE * new Set(here.map(({ lanes }) => lanes[0]!.warp.id)).size,
   }))
@@ -86,7 +93,10 @@ export function blockWaits(dump: OpenedDump, block: Block, partyOf: (lane: Lane)
   return { block, waiters, threads, barriers, isAtStart }
 }
 
-/** The poll of the loop that some threads spin in. One thread can make it for its whole block. */
+/**
+ * Gives the poll of the loop that some threads spin in. It can be another thread's, since one thread can poll for its
+ * whole block.
+ */
 export function pollingFor({ waiters }: BlockWaits, own: Waiter): Polling | null {
   const inLoop = ({ party, polling }: Waiter): boolean =>
     polling !== null &&

@@ -17,11 +17,14 @@ const threadsIn = (waiters: readonly Waiter[]): number => waiters.reduce((sum, {
 const firstOfEach = (waiters: readonly Waiter[], keyOf: (waiter: Waiter) => unknown): Waiter[] =>
   groupBy(waiters, keyOf).map(([first]) => first!)
 
-/** A wait for lanes is judged by one warp of a party, and another warp may have none elsewhere. */
+/**
+ * A party's wait for other lanes was judged by one of its warps. This says whether the waiter's own warp has lanes
+ * elsewhere too.
+ */
 const isAsSampled = ({ party, lanes }: Waiter): boolean =>
   party.scope !== 'warp' || lanes.length < lanes[0]!.warp.lanes().length
 
-/** How sure it is that no thread of a block can go on by the doing of the block itself. Null if one may. */
+/** Says how sure it is that no thread of a block can be released by another of that block. Null if one may be. */
 export function stuckness(waits: BlockWaits): Confidence | null {
   const each = waits.waiters.map((waiter): Confidence | null => {
     const { party, barrier } = waiter
@@ -41,13 +44,13 @@ export function stuckness(waits: BlockWaits): Confidence | null {
           : 'derived'
     }
     if (!polling?.isShared || polling.isOver) return null
-    // Without shared memory, what they wait for may just have come.
+    // If the dump lacks shared memory, the value that the threads wait for may just have come.
     return waits.block.sharedMemory() || waits.isAtStart() ? 'derived' : null
   })
   return each.includes(null) ? null : weakest(...(each as Confidence[]))
 }
 
-/** A barrier that names more threads than can ever come. */
+/** Finds barriers that wait for more threads than can ever come. */
 function shortBarriers({ waiters, barriers, threads }: BlockWaits): Fact[] {
   return barriers.flatMap((barrier) => {
     const here = waiters.filter((each) => each.barrier?.id === barrier.id)
@@ -99,7 +102,10 @@ function mbarrierFaults({ waiters, block, isAtStart }: BlockWaits): Fact[] {
     : []
 }
 
-/** In one block, the same barrier reached by two instructions. Warp specialisation does that on purpose. */
+/**
+ * Finds a barrier that one block waits at in two places. Warp specialisation does that on purpose, so it is only
+ * suspected.
+ */
 export function splitBarriers({ waiters }: BlockWaits): Fact[] {
   return groupBy(
     waiters.filter(({ barrier }) => barrier),
@@ -135,7 +141,9 @@ export function deadlockFacts(waits: BlockWaits, confidence: Confidence, blocks:
   return [...restingOn(confidence, faultsOf(waits)), deadlock]
 }
 
-/** Where all the blocks of a launch are to add to one counter and then wait for it: those that are not waiting. */
+/**
+ * Finds the blocks that are not waiting, in a launch where all blocks are to add to one counter and then wait for it.
+ */
 export function missingBlocks(
   dump: OpenedDump,
   party: Party,

@@ -6,14 +6,17 @@ import type { Term } from '../../../machine/trace/slice'
 import { CHANGED, FILLED } from '../../../machine/trace/trial'
 
 interface ExitTest {
-  /** Whether the loop ends if the poll gives this. */
+  /** Says whether the loop ends if the poll reads `value`. */
   leaves: (value: bigint) => boolean
   /** The other values that go into the test. */
   known: bigint[]
   bits: number
 }
 
-/** The first branch after a poll that depends on what it read, as a function of that. */
+/**
+ * Finds the first branch after a poll that depends on the value read, and gives its outcome as a function of that
+ * value.
+ */
 export function exitTest(recovery: Recovery, poll: Step, lane: number): ExitTest | null {
   const isPolled = ({ leaf }: Source): boolean => leaf.kind === 'memory' && leaf.load.step === poll
   const own = recovery.log.steps.slice(poll.position + 1).filter(({ lanes }) => hasLane(lanes, lane))
@@ -23,7 +26,8 @@ export function exitTest(recovery: Recovery, poll: Step, lane: number): ExitTest
     const polled = test?.sources.filter(isPolled) ?? []
     if (!test || polled.length === 0) continue
     const changes = (value: bigint): [Term, number][] => wordChanges(polled.map((source) => [source, value]))
-    // The test can be joined with another that the dump cannot decide, such as of a clock. That one is tried both ways.
+    // The test can be joined with another that the dump cannot decide, such as a test of the clock. That other test is
+    // tried both ways.
     const probe = test.asRun.with(changes(0n))
     const isChanged = (term: Term): boolean => (probe.flagsOf([term]) & CHANGED) !== 0
     const joined = test.slice.terms
@@ -45,7 +49,10 @@ export function exitTest(recovery: Recovery, poll: Step, lane: number): ExitTest
   return null
 }
 
-/** The value that ends a wait: the least of all that do, or else the one that the code names. */
+/**
+ * Finds the value that ends a wait: the least one, if all larger ones do too, or else the one that the code compares
+ * with.
+ */
 export function awaitedBy(
   { leaves, known, bits }: ExitTest,
   seen: bigint,
@@ -58,11 +65,14 @@ export function awaitedBy(
   if (isLeast) return { awaited: BigInt.asUintN(bits, seen + distance), isLeast }
   const ending = [...new Set(known)].filter(leaves)
   const isOnly = ending.length === 1 && !leaves(ending[0]! + 1n)
-  // A lock is awaited to be free, though any other value would end the loop too.
+  // A thread that spins on a lock waits for it to be free, which is 0, even if other values would end the loop too.
   return { awaited: isOnly || (isLock && seen !== 0n && ending.includes(0n)) ? ending[0]! : null, isLeast: false }
 }
 
-/** Where just one value keeps a loop going, that is what its threads have been reading. */
+/**
+ * Gives the one value that keeps a loop going, if there is just one. The loop's threads must have been reading that
+ * value.
+ */
 export function onlyStaying({ leaves, known }: ExitTest): bigint | null {
   const [value, other] = [...new Set(known)].filter((each) => !leaves(each))
   return value !== undefined && other === undefined && leaves(value + 1n) && leaves(value - 1n) ? value : null

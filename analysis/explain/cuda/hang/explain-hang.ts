@@ -48,7 +48,7 @@ function waitOf(
   }
 }
 
-/** For a dump with no exception: where all its threads stand, and who waits for whom. */
+/** Explains a dump with no exception, by where all its threads stand and who waits for whom. */
 export async function explainHang(dump: OpenedDump): Promise<{ waits: Wait[]; outcome: Outcome }> {
   const { loader, services } = dump.workspace
   const task = `Grouping the threads of ${dump.input.name}`
@@ -72,7 +72,7 @@ export async function explainHang(dump: OpenedDump): Promise<{ waits: Wait[]; ou
   const roles = rolesOf(waits)
   const parties = stood.map((each, index): Party => ({ ...each, role: roles[index]! }))
   const { facts, gaps, deadlock } = whoWaits(dump, parties)
-  // The threads that a stuck launch is waiting for are the few that are left.
+  // A stuck launch is waiting for the few threads that still run, so the smallest groups are looked at.
   const running = parties.filter(({ state }) => state === 'running').slice(-MOST_LOOPS)
   const fates = running.reverse().flatMap((party) => loopFate(dump, party) ?? [])
   const endless = fates.find(({ kind }) => kind === 'endlessLoop')
@@ -93,7 +93,9 @@ export async function explainHang(dump: OpenedDump): Promise<{ waits: Wait[]; ou
   return { waits, outcome: lacksThreads ? inPart(outcome) : outcome }
 }
 
-/** Who waits for whom cannot be told for sure while some threads are missing, nor that none of them faulted. */
+/**
+ * Weakens the answer for a dump that has lost some threads. Those may be what the others wait for, or may have faulted.
+ */
 function inPart({ facts }: Outcome): Outcome {
   return {
     headline: { kind: 'someThreads', data: null },

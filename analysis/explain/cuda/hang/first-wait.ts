@@ -12,8 +12,9 @@ import type { Waiter } from './block-waits'
 const MOST_STEPS = 4000
 
 /**
- * Whether some lanes are in the first wait on an mbarrier that they ever came to, having signalled none. Run from the
- * kernel's entry up to there, they must have the registers that the dump has: a later round would show in its counters.
+ * Says whether some lanes are in their first ever wait on an mbarrier, and have signalled none. If so, a run from the
+ * kernel's entry up to that wait gives the registers that the dump has. A later round would show in the loop's
+ * counters.
  */
 export function isInFirstWait(dump: OpenedDump, { lanes: [lane], polling, party: { point, loop } }: Waiter): boolean {
   if (!lane || !polling?.mbarrier || point?.sass.kind !== 'kernel' || !loop) return false

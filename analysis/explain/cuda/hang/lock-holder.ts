@@ -6,7 +6,7 @@ import type { OpenedDump } from '../../../workspace/opened-dump'
 import type { BlockWaits, Waiter } from './block-waits'
 import type { Polling } from './polls'
 
-/** A lock is given back soon after the wait that it is held across. */
+/** A lock that is held across a wait is taken to be released within this many steps after it. */
 const MOST_STEPS = 200
 
 /** A thread that waits for a spinning one, and would go on to write the value that it spins for. */
@@ -17,7 +17,7 @@ export interface Holder {
   polling: Polling
 }
 
-/** The lane that would first touch a lock if its wait were over, provided that it frees the lock without taking it first. */
+/** Finds a waiting lane that, once its wait is over, would release the lock without taking it first. */
 function releaserAmong(dump: OpenedDump, { party, lanes }: Waiter, { poll }: Polling): Lane | undefined {
   // Lanes that wait for their warp stand on the instruction, and those at a block's barrier after it.
   const from = { ...party.point!, index: party.point!.index + Number(party.scope === 'warp') }
@@ -42,7 +42,8 @@ export function heldLock(dump: OpenedDump, { waiters }: BlockWaits): Holder | nu
     if (!polling?.poll?.awaited || polling.isOver) continue
     const waitsForIt = ({ party, lanes, barrier }: Waiter): boolean =>
       party.scope === 'warp' ? party.isBinding && lanes[0]!.warp.id === polling.lane.warp.id : barrier?.count === null
-    // A thread that frees a lock for its block need not be the one that took it, and then the holder may be any block.
+    // The holder must have passed the lock's own poll. A thread that frees a lock on behalf of its block does not show
+    // that this block holds it.
     const hasTakenIt = ({ party: { point } }: Waiter): boolean =>
       point!.sass === spinner.party.point!.sass &&
       waypointsTo(point!.sass, [0], point!.index)?.some(({ index }) => index === polling.index) === true

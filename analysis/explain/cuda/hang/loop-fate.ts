@@ -19,9 +19,12 @@ import type { OpenedDump } from '../../../workspace/opened-dump'
 import { isLoaded, Origins } from '../cause/origins'
 import type { Party } from './parties'
 
-/** Enough for a few rounds of a loop that calls the slow path of a division. */
+/** This many steps cover a few rounds of a loop that calls the slow path of a division. */
 const MOST_STEPS = 4000
-/** A value can take a round to spread through the registers, and then needs one to come back. */
+/**
+ * A loop is run for this many rounds, since a value can take a round to spread through the registers, and the state
+ * must then repeat.
+ */
 const ROUNDS = 4
 const WORD_RANGE = 2 ** 32
 
@@ -41,7 +44,7 @@ const testsIn = ({ recovery, lane }: Rounds, from: number, to: number): { step: 
 const isClock = (test: Dependence): boolean =>
   test.sources.some(({ leaf }) => leaf.kind === 'special' && /CLOCK|TIMER/.test(leaf.name))
 
-/** The registers from before the run that some tests read, with their words in each test's slice. */
+/** Lists the registers from before the run that a test reads, each with its term in the test's slice. */
 function registersRead({ recovery: { log } }: Rounds, test: Dependence): [RegisterId, Term][] {
   const ids = Array.from({ length: REGISTER_COUNT }, (_, id) => id).filter((id) => log.warp.registers[id])
   return ids.flatMap((id) =>
@@ -52,7 +55,10 @@ function registersRead({ recovery: { log } }: Rounds, test: Dependence): [Regist
   )
 }
 
-/** The floats that a loop's tests rest on which are no finite numbers. One that was loaded before the loop is named, and comes first. */
+/**
+ * Finds the infinite or NaN floats that a loop's tests rest on. One that was loaded before the loop gets a name, and
+ * comes first.
+ */
 function wildFloats(
   dump: OpenedDump,
   point: CodePoint,
@@ -79,7 +85,7 @@ function wildFloats(
   return found.sort((a, b) => Number(b.place !== null) - Number(a.place !== null))
 }
 
-/** A round that leaves every register as it found it, and whose way no memory decides, comes again for ever. */
+/** A loop is endless if a round leaves every register as it found it, and no value from memory decides its branches. */
 function endlessLoop(dump: OpenedDump, party: Party, rounds: Rounds): Fact | null {
   const {
     recovery: { log },
@@ -97,7 +103,7 @@ function endlessLoop(dump: OpenedDump, party: Party, rounds: Rounds): Fact | nul
   if (!isClosed || !log.written().every(isSame) || log.steps.slice(from, to).some(({ action }) => !action?.isExact))
     return null
   const [wild = null] = wildFloats(dump, party.point!, rounds, tests)
-  // With finite numbers, the hardware's approximations may move on where those of the run stand still.
+  // With finite numbers, the hardware's approximate results may keep changing where this run's stand still.
   const isRough = !wild && tests.some(({ isSure }) => !isSure)
   const data = {
     role: party.role,
@@ -113,7 +119,10 @@ function endlessLoop(dump: OpenedDump, party: Party, rounds: Rounds): Fact | nul
   })
 }
 
-/** After how many more rounds a test turns, if its registers go on by the same steps. Each guess is checked by trying it. */
+/**
+ * Finds after how many more rounds a test gives the other outcome, if its registers keep changing by the same steps.
+ * Each guess is checked by trying it.
+ */
 function roundsUntilTurn(rounds: Rounds, test: Dependence): number | null {
   const {
     recovery: { log },
@@ -155,7 +164,7 @@ function loopProgress({ role, index }: Party, rounds: Rounds): Fact | null {
   const leaves = ({ action, index: at }: Step): boolean => {
     const { control } = action!
     const target = control?.kind === 'branch' && control.target.kind === 'number' ? control.target.value : -1
-    // One that goes back to a round that has been seen, or on to code that has not, can end the loop.
+    // A branch can end the loop if it goes past the loop's end, or if it is the backward branch at that end.
     return (
       control?.kind === 'exit' || (target >= 0 && (target <= at ? !inLoop.has(at + 1) : target > Math.max(...inLoop)))
     )
@@ -167,7 +176,10 @@ function loopProgress({ role, index }: Party, rounds: Rounds): Fact | null {
   return counts.length > 0 ? fact('roundsLeft', 'derived', data, { kind: 'wait', index }) : null
 }
 
-/** For threads that are running in a loop: that it can never end, or how many rounds it has left. Null if neither can be told. */
+/**
+ * Tells of threads that are running in a loop that it can never end, or how many rounds it has left. Null if neither
+ * can be told.
+ */
 export function loopFate(dump: OpenedDump, party: Party): Fact | null {
   const { point, sample: lane } = party
   const starts: number[] = []

@@ -18,7 +18,10 @@ import type { OpenedDump } from '../../../workspace/opened-dump'
 import type { BlockWaits } from './block-waits'
 import { spinLoopAt } from './spin-loops'
 
-/** A warp that polls uses up its whole turn. A run in which nothing arrives for so many steps has come to the hang. */
+/**
+ * Turns are short, because a warp that polls uses up its whole turn. A run in which nothing arrives for `QUIET_STEPS`
+ * has come to the hang.
+ */
 const [TURN, QUIET_STEPS] = [16, 2000]
 
 /** The last arrival at an mbarrier. `trail` has the instructions that its thread ran afterwards, the latest last. */

@@ -15,7 +15,7 @@ export interface Party extends ThreadGroup, Standing {
   location: CodeLocation | null
   point: CodePoint | null
   wait: Wait
-  /** Shared by the parties that do the same thing: threads in one loop stand at many PCs. */
+  /** The parties that do the same thing share a role, since the threads in one loop stand at many PCs. */
   role: Role
   index: number
 }
@@ -64,7 +64,10 @@ export function rolesOf(waits: readonly Wait[]): Role[] {
   return waits.map((wait) => roles.get(keyOf(wait))!)
 }
 
-/** What each role is doing: first the few threads that the many wait for, then those, then the rest. */
+/**
+ * Tells what each role is doing: first the running threads that others wait for, then the waiting threads, and then the
+ * rest.
+ */
 export function activities(parties: readonly Party[]): Fact[] {
   const blocked = parties.filter(({ state }) => state === 'blocked')
   const moving = parties.filter(({ state }) => state !== 'blocked')

@@ -23,21 +23,23 @@ import { pointerArgument } from '../pointer-argument'
 import { awaitedBy, exitTest, onlyStaying } from './exit-test'
 import type { SpinLoop } from './spin-loops'
 
-/** Two rounds of the longest spin loop: the test of a value can come at the top of the next. */
+/**
+ * This many steps cover two rounds of the longest spin loop, since a value can be tested at the top of the next round.
+ */
 const MOST_STEPS = 600
 
 /** What a spinning thread reads, and what it waits to read. */
 export interface Polling {
   lane: Lane
-  /** The instruction's index. */
+  /** The index of the instruction that polls. */
   index: number
-  /** True if the dump's memory shows that it will find what it waits for. */
+  /** True if the dump's memory shows that the thread will find what it waits for. */
   isOver: boolean
   poll: Poll | null
   mbarrier: Mbarrier | null
   place: ValuePlace | null
   isShared: boolean
-  /** Whether any larger value will do as well. */
+  /** True if any value larger than the awaited one would end the wait too. */
   isLeast: boolean
 }
 
@@ -135,7 +137,7 @@ export function pollingOf(
       awaited: text(awaited),
     }
     readings.push({ ...common, poll, place, isLeast, isOver })
-    // Lanes that vote stay in the loop together, so the one that is still waiting is looked for.
+    // Lanes that vote stay in the loop together, so the lane whose own wait is not over is the one to report.
     if (!isOver) return readings.at(-1)!
   }
   return readings[0] ?? null

@@ -13,7 +13,7 @@ import { memoryEffectOf } from '../../../isa/opcodes'
 /** A spin loop is short. Anything longer is taken to be doing work. */
 const LONGEST_SPIN = 256
 
-/** A read that can see another thread's write. */
+/** Says whether an instruction is a read that can see another thread's write. */
 function isPoll(instruction: Instruction): boolean {
   const { modifiers } = instruction
   if (memoryEffectOf(instruction)?.kind === 'mbarrier') return testsMbarrier(instruction)
@@ -26,7 +26,7 @@ function isPoll(instruction: Instruction): boolean {
   )
 }
 
-/** For each instruction near one, those that lead to it. */
+/** Maps each instruction that lies a short way after `index` to the instructions that lead to it. */
 function waysFrom(sass: SassFunction, index: number): Map<number, number[]> {
   const cameFrom = new Map<number, number[]>()
   const distances = new Map([[index, 0]])
@@ -44,7 +44,7 @@ function shortestRound(sass: SassFunction, index: number, cameFrom = waysFrom(sa
   return cameFrom.has(index) ? [...reachableFrom([index], (at) => cameFrom.get(at)!.slice(0, 1))] : null
 }
 
-/** The instructions of the tightest loop through one, if that is short. */
+/** Gives the instructions of the tightest loop through an instruction, if that loop is short. */
 function tightestLoop(sass: SassFunction, index: number): Set<number> | null {
   const cameFrom = waysFrom(sass, index)
   // The shortest way round gives the loop's extent, and other ways within that extent belong to it.
@@ -105,9 +105,9 @@ export function spinLoopAt(sass: SassFunction, index: number): SpinLoop | null {
   const relayed = direct.some((at) => isShared(at, 'read'))
     ? pollsBehind([...loop].filter((at) => isShared(at, 'write'))).filter((at) => !isShared(at, 'read'))
     : []
-  // A read that only some rounds make, as of a flag to give up, is not what is waited for.
+  // A read that only some rounds make, such as that of a flag to give up, is less likely to be what the loop waits for.
   const roundOf = (at: number): number => shortestRound(sass, at)?.length ?? Infinity
-  // A loop that writes shared memory itself can end its own wait on that.
+  // A read of shared memory is no wait if the loop writes shared memory itself, unless the loop relays a poll that way.
   const isRelay = relayed.length > 0 && direct.every((at) => isShared(at, 'read'))
   const own = [...loop].some((at) => isShared(at, 'write')) ? direct.filter((at) => !isShared(at, 'read')) : direct
   const polls = [...new Set(isRelay ? relayed : own)].sort((a, b) => roundOf(a) - roundOf(b) || a - b)

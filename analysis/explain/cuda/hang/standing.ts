@@ -14,11 +14,14 @@ import { type SpinLoop, spinLoopAt } from './spin-loops'
 /** What threads at one PC are doing. */
 export interface Standing {
   state: WaitState
-  /** The instruction that holds them, or that they poll with. */
+  /** The instruction that holds the threads, or that they poll with. */
   on: Instruction | null
   /** Whom a blocked thread waits for. */
   scope: 'warp' | 'block' | 'cluster' | null
-  /** The lanes of its warp that it waits for. Unless the wait `isBinding`, it gives way to lanes that spin. */
+  /**
+   * The lanes of its own warp that a blocked thread waits for. Unless the wait `isBinding`, it gives way to lanes that
+   * spin.
+   */
   awaited: number[]
   isBinding: boolean
   loop: SpinLoop | null
@@ -44,7 +47,10 @@ function wasExecuted({ sass, index: stop }: CodePoint, index: number, lane: Lane
   )
 }
 
-/** The lanes elsewhere in its warp that a lane's mask names. Those that stand at the same kind of instruction will meet it there. */
+/**
+ * Lists the other lanes of its warp that a lane's mask makes it wait for. Lanes that stand at the same kind of
+ * instruction are not among them, since they meet it there.
+ */
 function awaitedLanes({ sass, index }: CodePoint, lane: Lane): number[] {
   const { warp, pc } = lane
   const { operands, opcode, modifiers } = sass.instructions[index]!

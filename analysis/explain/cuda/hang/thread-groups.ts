@@ -10,7 +10,7 @@ export interface ThreadGroup {
   sample: Lane
   threads: number
   warps: number
-  /** Those whose warp has lanes at another PC too. */
+  /** How many of the threads are in a warp that has lanes at another PC too. */
   diverged: number
   /** The blocks that have such threads, each by a number that is unique in the dump, with one of those threads. */
   blocks: Map<number, Lane>
@@ -54,5 +54,5 @@ export function groupThreads(dump: CudaDump, onProgress: (done: number, total: n
   return [...groups.values()].flatMap((byPc) => [...byPc.values()])
 }
 
-/** The same for the threads of one group, and for no others. */
+/** Gives a key that the threads of one group share, and no others have. */
 export const groupKey = ({ warp, pc }: Lane): string => `${warp.device.row.index} ${gridOf(warp)?.id} ${pc}`

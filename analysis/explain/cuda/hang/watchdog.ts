@@ -12,7 +12,7 @@ import type { OpenedDump } from '../../../workspace/opened-dump'
 import { pollingOf } from './polls'
 import { spinLoopAt } from './spin-loops'
 
-/** For a trap that ends a loop which has waited too long: what the loop was waiting for. */
+/** Explains a trap that ends a loop which has waited too long, by what the loop was waiting for. */
 export function explainWatchdog(
   dump: OpenedDump,
   fault: ExplainedFault,
@@ -31,7 +31,7 @@ export function explainWatchdog(
     const loop = spinLoopAt(sass, at)
     return loop ? { at, loop } : []
   })
-  // Several loops can share one trap, and then nothing tells which it was.
+  // Several loops can share one trap, and then nothing tells which of them gave up.
   if (loops.length === 0 || loops.some(({ loop }) => loop.polls[0] !== loops[0]!.loop.polls[0])) return null
   const polling = pollingOf(dump, [lane], { sass, index: loops[0]!.at }, loops[0]!.loop)
   if (!polling) return null

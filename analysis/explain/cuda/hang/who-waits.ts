@@ -14,7 +14,7 @@ import { activities, type Party } from './parties'
 import type { Polling } from './polls'
 import { groupKey } from './thread-groups'
 
-/** Blocks that are looked into. The rest mostly repeat them. */
+/** At most this many blocks are looked into, since the rest mostly repeat them. */
 const MOST_BLOCKS = 12
 const MOST_POLLS = 3
 
@@ -43,7 +43,8 @@ function fillWaits(parties: readonly Party[], blocks: ReadonlyMap<number, BlockW
     })
     pollings.set(party, polling)
   }
-  // A thread that has overwritten what it read shares the place with others that have not.
+  // A thread that has overwritten the value that it read takes that value from other threads that poll the same
+  // address.
   const polls = [...pollings.values()].flatMap(({ poll }) => poll ?? [])
   for (const poll of polls)
     if (poll.seen === null)
@@ -69,7 +70,8 @@ export function whoWaits(dump: OpenedDump, parties: readonly Party[]): Diagnosis
       )
   const pollings = fillWaits(parties, blocks)
 
-  // A healthy kernel has warps at barriers all the time, so nothing is made of those while any of its threads work.
+  // A healthy kernel has warps at barriers all the time, so barriers are no evidence while any of the kernel's threads
+  // work.
   const isAtWork = (grid: Grid | null): boolean =>
     parties.some((each) => each.grid === grid && (!waiting.includes(each) || pollings.get(each)?.isOver))
   const stuck = [...blocks.values()].flatMap((waits) => {
@@ -92,7 +94,7 @@ export function whoWaits(dump: OpenedDump, parties: readonly Party[]): Diagnosis
     ? [...deadlockFacts(first.waits, first.confidence, alike), ...mbarrierHistory(dump, first.waits)]
     : []
   const [lock] = first ? [] : [...blocks.values()].flatMap((waits) => heldLock(dump, waits) ?? [])
-  // While other threads run, one of them may be the holder that the code was not meant to have.
+  // While other threads are still running, one of them may yet release the lock, so the deadlock is only suspected.
   const isLocked = lock && (waiting.length === parties.length ? 'derived' : 'suspected')
   if (lock) {
     const {

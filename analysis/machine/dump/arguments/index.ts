@@ -32,7 +32,7 @@ function parameterListStart(name: string): number {
   return -1
 }
 
-/** PTX keeps no signs, and only newer compilers mark a pointer. */
+/** Gives a parameter's type as far as PTX tells it. PTX keeps no signs, and only newer compilers mark a pointer. */
 function typeInPtx({ type, isPointer }: PtxVariable, { size, value }: Argument): string | null {
   if (isPointer) return 'void*'
   if (type.startsWith('f')) return { f32: 'float', f64: 'double' }[type] ?? null
@@ -61,7 +61,10 @@ function sourceOfPtx(kernel: CodeFunction, lines: readonly string[]): (ptxLine: 
   return (ptxLine) => texts().get(ptxLine) ?? ''
 }
 
-/** What the kernel's source adds. Empty unless the file is found, and its parameters fit the cubin's. */
+/**
+ * Gives the parameters as the kernel's source declares them. The list is empty unless the file is found and they fit
+ * the cubin's.
+ */
 function declared(
   workspace: Workspace,
   kernel: CodeFunction,
@@ -107,7 +110,7 @@ function declared(
   )
 }
 
-/** Adds the text, and for a struct the fields. One whose layout is not known is cut into words. */
+/** Adds an argument's text, and the fields of a struct. A struct whose layout is not known is cut into 8-byte words. */
 function spelledOut(argument: Argument, layout: Field[] | null): Argument {
   const { size, type, value } = argument
   if (value === null) return argument
@@ -142,7 +145,7 @@ export function argumentsOf(
   if (!('cubin' in kernel.origin)) return []
   const parameters = kernel.origin.cubin.attributes(kernel.origin.entry)?.parameters ?? []
   const named = parameterTypes(workspace.services.demangle(kernel.name ?? ''))
-  // A parameter pack, or a name that is only outlined, does not list them one by one.
+  // A name with a parameter pack, or one that is given only in outline, does not list the types one by one.
   const types = named.length === parameters.length && named[0] !== '…' ? named : []
   const memory = grid.parameters ? Uint8Array.from(readAll(grid.parameters)) : new Uint8Array()
   const known = parameters.map(({ offset, size }, index): Argument => {

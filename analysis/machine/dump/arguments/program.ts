@@ -7,7 +7,7 @@ import { gridOf, type OpenedDump } from '../../../workspace/opened-dump'
 import type { Workspace } from '../../../workspace/workspace'
 import { argumentsOf } from './index'
 
-/** What the values of a run can be named after. */
+/** The kernel's arguments and declarations, after which the values of a run are named. */
 export interface Program {
   arguments: readonly Argument[]
   kernel: CodeFunction | null
@@ -22,14 +22,14 @@ export function programOf(workspace: Workspace, kernel: CodeFunction | null, all
   return { arguments: all, kernel, layoutOf: (type) => (lines ? structLayout(lines, type) : null) }
 }
 
-/** For the launch that a warp of a dump belongs to. */
+/** Gives the `Program` of the launch that a warp of a dump belongs to. */
 export function programAt(dump: OpenedDump, warp: Warp): Program {
   const grid = gridOf(warp)
   const kernel = dump.kernelOf(grid)
   return programOf(dump.workspace, kernel, kernel && grid ? argumentsOf(dump.workspace, kernel, grid) : [])
 }
 
-/** An argument, or the field that holds one of its bytes. */
+/** Names an argument or, in a struct, the field that holds the given byte. */
 export function argumentAt(
   { index, name, type, size, fields }: Argument,
   byte: number,

@@ -18,8 +18,9 @@ export function wordsAtUses(fn: PtxFunction, parameter: number, textAt: (ptxLine
 }
 
 /**
- * Drops the names that the code does not bear out, if it belies any: a parameter is used on lines that speak only of another
- * one, which is itself not used where its name stands. The source is then another version. `words` are as `wordsAtUses` gives them.
+ * Drops the names that the code does not confirm, if the source seems to be another version of the kernel. That is so
+ * if a parameter is used on lines that name only another one, and that other one is not used where its own name stands.
+ * `words` come from `wordsAtUses`.
  */
 export function borneOut(names: readonly (string | null)[], words: readonly ReadonlySet<string>[]): (string | null)[] {
   const roots = names.map((name) => name?.split('.')[0] ?? '')

@@ -4,7 +4,7 @@ import type { Argument } from '../../../model/faults'
 const SIGNED = /^(?:(?:signed )?(?:char|short|int|long|long long)|int\d+_t|ptrdiff_t|[is]\d+)$/
 const UNSIGNED = /^(?:bool|unsigned(?: char| short| int| long| long long)?|uint\d+_t|size_t)$/
 
-/** No size or offset is this large, and every address of a GPU's or a host's heap is. */
+/** Sizes and offsets stay below this value, and the addresses of a GPU's or a host's heap lie above it. */
 export const LOWEST_POINTER = 1n << 33n
 
 export const POINTERS_END = 1n << 49n
@@ -15,7 +15,7 @@ export function isPointerType(type: string): boolean {
 
 export const isUnsignedType = (type: string): boolean => UNSIGNED.test(type)
 
-/** With no more digits than tell it from its neighbours: 0.088, not 0.0879999995. */
+/** Writes a float with the fewest digits that tell it from its neighbours: 0.088, not 0.0879999995. */
 export function floatText(bits: bigint, size: number): string {
   const view = new DataView(BigUint64Array.of(bits).buffer)
   if (size === 8) return String(view.getFloat64(0, true))
