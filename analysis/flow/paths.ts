@@ -6,7 +6,10 @@ import type { ControlFlowGraph } from './cfg'
 import { flowOf } from './flow'
 import { reachableFrom, reversePostorder } from './solver'
 
-/** An instruction that every path passes, and those that may have run since the last such one. All by index. */
+/**
+ * An instruction that every path passes, with the instructions that may have run since the waypoint before it. All go
+ * by their index.
+ */
 export interface Waypoint {
   index: number
   between: number[]

@@ -9,25 +9,28 @@ import { IS_LEADER, multiplyAdd } from '../values/words'
 import { assigned, type Behaviour, dataWords, type Parts } from './behaviour'
 import { bracketWords, lastWord, updateOf } from './memory'
 
-// A copy counts as done when it starts, since its readers wait for it.
+// An asynchronous copy counts as done when it starts, since its readers wait for it.
 
 const MBARRIER_SIZE = 8
 
 const negated = (value: Value): Value => multiplyAdd(value, number(-1), ZERO)
 
-/** Counts bytes that have come at the mbarrier with a shared address. */
+/** Counts bytes as arrived at an mbarrier, which is given by its shared address. */
 export function bytesArrived(mbarrier: Value, bytes: Value, enabled: Value): Value[] {
   const access = { ...accessAt('shared', 'atomic', MBARRIER_SIZE, [mbarrier]), enabled }
   return atomic(access, MBARRIER_UPDATE, [ZERO, negated(bytes)])
 }
 
-/** Whether the phase is over whose parity is in the top bit of a word. */
+/** Tests whether an mbarrier has completed a phase. The phase's parity is in the top bit of `parity`. */
 export function phaseIsOver(mbarrier: Access, parity: Value): Value {
   const upper = load({ ...mbarrier, direction: 'read', isVolatile: true }, 4)
   return apply((state, awaited) => (state ^ awaited) >>> 31, upper, parity)
 }
 
-/** In a modifier such as `A1TR`, each letter gives the arrivals or the bytes: a number, `R` the register, `X` its negation. */
+/**
+ * In a modifier such as `A1TR`, the character after `A` gives the arrivals and the one after `T` the bytes. Each is a
+ * number, `R` for the register, or `X` for its negation.
+ */
 export const onMbarrier: Behaviour = (parts) => {
   const { modifiers } = parts.instruction
   const access = parts.accesses[0]!
@@ -51,7 +54,7 @@ export const arrivingAfterCopies: Behaviour = (parts) => {
   return { effects: atomic(accessAt('shared', 'atomic', MBARRIER_SIZE, [mbarrier]), MBARRIER_UPDATE, [ONE]) }
 }
 
-/** The pair in its bracket holds the shared address and that of the mbarrier. */
+/** The register pair in the instruction's brackets holds the shared address, and then that of the mbarrier. */
 export const storingToPeer: Behaviour = (parts) => {
   const { opcode, modifiers } = parts.instruction
   const [address, mbarrier] = bracketWords(parts, 0, 2) as [Value, Value]
@@ -63,7 +66,7 @@ export const storingToPeer: Behaviour = (parts) => {
 
 const BULK_UNIT = 16
 
-/** Its first two modifiers name the spaces. A shared destination has its mbarrier in the next register. */
+/** A bulk copy's two modifiers name the spaces. A shared destination has its mbarrier in the next register. */
 export const copyingBulk: Behaviour = (parts) => {
   const { modifiers } = parts.instruction
   understand(modifiers.length === 2)

@@ -5,24 +5,26 @@ import { REGISTER_COUNT, type RegisterId } from '../registers'
 import { operandWords, understand } from '../values/statement'
 import type { Access, Value } from '../values/value'
 
-/** An instruction with what its opcode's record says of it. */
+/** A SASS instruction, with what its opcode's record says of it. */
 export interface Parts {
   instruction: Instruction
   /** The instruction's index in its function. */
   index: number
   abi: Abi | undefined
-  /** The index of the one instruction that it names, or -1. */
+  /** The index of the instruction that this one branches to or calls, or -1 if there is not exactly one. */
   target: number
-  /** One for each of its memory uses. */
+  /** There is an access for each of the instruction's memory uses. */
   accesses: readonly Access[]
-  /** By operand, the registers that it reads or writes. */
+  /** For each operand, the registers that it reads or writes. */
   registers: readonly (readonly RegisterId[])[]
-  /** The data registers and the predicates that it writes, in the order of the operands. */
+  /** The data registers and the predicates that the instruction writes, in the order of the operands. */
   results: readonly RegisterId[]
   predicates: readonly RegisterId[]
 }
 
-/** What an instruction does that uses memory or passes control on. A result that it leaves out is unknown. */
+/**
+ * Describes an instruction that uses memory or passes control on. A result that the description leaves out is unknown.
+ */
 export type Behaviour = (parts: Parts) => Partial<Action>
 
 /** Convergence barriers and a block barrier's result are kept as registers, above the ones that a dump has. */

@@ -51,7 +51,7 @@ export const branchingIndirectly: Behaviour = (parts) => {
   return { control: { kind: 'branch', condition: conditionOf(parts), target } }
 }
 
-/** Code outside the function is not followed. */
+/** A call to code outside the function is not followed. */
 export const calling: Behaviour = (parts) => {
   understand(parts.instruction.targets !== null)
   return { control: { kind: 'call', condition: conditionOf(parts), target: number(parts.target) } }
@@ -91,7 +91,7 @@ export const leaving: Behaviour = (parts) => {
   return { outputs: assigned([barrier], [select(conditionOf(parts), ZERO, register(barrier), true)]) }
 }
 
-/** Only a move to or from a convergence barrier is known. */
+/** Of the moves of hardware state, only those to or from a convergence barrier are understood. */
 export const movingState: Behaviour = (parts) => {
   const barrier = convergenceBarrierOf(parts)
   const [destination, source] = parts.instruction.operands

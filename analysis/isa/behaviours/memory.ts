@@ -27,7 +27,7 @@ const withSwitch = (access: Access, { instruction }: Parts): Access => ({
   enabled: truthOf(instruction.operands.at(-1)),
 })
 
-/** A 256-bit access names its upper words first if it loads. One that leaves some words out is not known. */
+/** A 256-bit load names its upper words first. A load that leaves some words out is not understood. */
 export const loading: Behaviour = (parts) => {
   const { results, registers, accesses } = parts
   const access = withSwitch(accesses[0]!, parts)
@@ -62,7 +62,10 @@ export function updateOf(modifiers: readonly string[]): Update {
   return floatUpdate(name, type, modifiers.includes('FTZ'))
 }
 
-/** Its predicate says that a generic address could be served. `.CAST` gives whether it stored, in place of the old value. */
+/**
+ * An atomic's predicate says that a generic address could be served. With `.CAST`, the result is whether it stored, in
+ * place of the old value.
+ */
 export const updating: Behaviour = (parts) => {
   const { instruction, results, predicates } = parts
   const access = parts.accesses[0]!

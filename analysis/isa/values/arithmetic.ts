@@ -19,7 +19,7 @@ function sumOf(addends: readonly Addend[], carries: readonly Value[]): { words: 
   return { words, carry }
 }
 
-/** Three addends can carry twice: the first predicate says at least once, the second twice. */
+/** Three addends can carry twice. The first predicate is set for at least one carry, and the second for two. */
 function carriesOut(predicates: (RegisterOperand | null)[], carry: Value): Output[] {
   return predicates.flatMap((predicate, nth) =>
     outputs(
@@ -76,7 +76,7 @@ export function add(sources: number): Definition {
 }
 
 export function multiply(statement: Statement): Output[] {
-  // These three only tell the reader which operands are trivial.
+  // These three modifiers only tell the reader which operands are trivial.
   statement.oneOf('MOV', 'SHL', 'IADD')
   const signed = !statement.has('U32')
   const form = statement.oneOf('WIDE', 'HI')

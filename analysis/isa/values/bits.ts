@@ -20,12 +20,12 @@ export function predicateLogic(statement: Statement): Output[] {
   return destinations.flatMap((destination) => outputs(destination, lookUp(statement.immediate(), sources, 1)))
 }
 
-/** A count of bits: wrapped with `.W`, else clamped. */
+/** Gives the function that limits a count of bits. With `.W` the count wraps, and otherwise it is clamped. */
 function bitCount(statement: Statement, limit: number): (count: number) => number {
   return statement.has('W') ? (count) => count & (limit - 1) : (count) => Math.min(count >>> 0, limit)
 }
 
-/** The 32 bits of `high:low` from one bit up. That can lie below the lowest. */
+/** Gives the 32 bits of `high:low` from `firstBit` up. If `firstBit` is negative, zeros come in from below. */
 export function bitsFrom(firstBit: number, low: number, high: number, signed: boolean): number {
   if (firstBit <= 0) return firstBit <= -32 ? 0 : low << -firstBit
   if (firstBit < 32) return (low >>> firstBit) | (high << (32 - firstBit))

@@ -37,7 +37,7 @@ export function selection(statement: Statement): Output[] {
   return outputs(destination, ...a.map((word, nth) => select(first, word, b[nth]!)))
 }
 
-/** Later architectures print predicates around a minimum. Only the form that leaves them unused is known. */
+/** Later architectures print predicates around a minimum. Only the form that leaves them unused is understood. */
 function skipUnusedPredicates(statement: Statement, inverted: boolean): void {
   for (let operand; (operand = statement.optionalPredicate());)
     understand(operand.index === CONSTANT_REGISTER && operand.inverted === inverted)

@@ -1,4 +1,4 @@
-/** To the nearest, towards zero, down and up. */
+/** The rounding modes: to the nearest, towards zero, down and up. */
 export type Rounding = 'RN' | 'RZ' | 'RM' | 'RP'
 
 /** A floating-point format of at most 32 bits. */
@@ -9,7 +9,7 @@ export interface Format {
   readonly leastNormal: number
   readonly largest: number
   readonly read: (word: number) => number
-  /** The number must be one that the format holds. Every NaN becomes the same one. */
+  /** Gives the bits of a number, which must be one that the format holds. Every NaN gets the same bits. */
   write(value: number): number
 }
 
@@ -158,10 +158,10 @@ function upperPart(value: number): number {
   return scaled - (scaled - value)
 }
 
-/** So far from both ends of the range, no part of a product overflows or is lost. */
+/** For numbers this far from both ends of the range, no part of a product overflows or is lost. */
 const isModerate = (value: number): boolean => Math.abs(value) > 2 ** -900 && Math.abs(value) < 2 ** 990
 
-/** A term so much smaller than another is far below half of that one's last place. */
+/** A term that is smaller than another by this factor is far below half of the other's last place. */
 const NEGLIGIBLE = 2 ** -60
 
 /** Boldo and Melquiond's way to the nearest `a × b + c`: what the product and the sum lost is added up and rounded to odd. */

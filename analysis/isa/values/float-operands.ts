@@ -47,7 +47,10 @@ export function floatSource(statement: Statement, type: FloatType = 'F32', flush
 /** The upper word of the NaN that the hardware makes where it has none to pass on. */
 const DOUBLE_NAN = 0xfff80000 | 0
 
-/** The words of a double that an operation gives as a number. Which NaN that is, is the hardware's choice, and so unsure. */
+/**
+ * Gives both words of a double that an operation computes. The bits of a NaN are the hardware's choice, so they are
+ * marked unsure.
+ */
 export function doubleResult({ compute, mayDiffer, ...rest }: Operation, inputs: readonly Value[]): Value[] {
   const wordAt =
     (nth: number): Compute =>
@@ -68,7 +71,10 @@ export function floatResult(type: FloatType, compute: Compute, inputs: Value[], 
   return [apply({ compute: (a, b, c, d, e, f) => format.write(compute(a, b, c, d, e, f)), isFloat }, ...inputs)]
 }
 
-/** A source's own bits, for an instruction that only moves them. A NaN's are not printed. */
+/**
+ * Gives a source's own bits, for an instruction that only moves them. A NaN immediate is unsure, since its bits are not
+ * printed.
+ */
 export function floatBits(statement: Statement, isOfDouble = false): Value {
   const operand = statement.operand()
   if (operand.kind === 'float') {

@@ -123,10 +123,13 @@ export function floatSet(statement: Statement): Output[] {
   return outputs(destination, select(joined(join, statement.flag(), holds), truth, ZERO))
 }
 
-/** Well inside the exponents for which a division's quick path is exact. */
+/** Numbers between this size and its inverse lie well inside the range in which a division's quick path is exact. */
 const SAFE_SIZE = 2 ** 60
 
-/** The hardware's own limits are not known. Its slow path is right for all numbers, so erring towards that is safe. */
+/**
+ * Says whether a division needs its slow path. The hardware's own limits are not known, but the slow path is right for
+ * all numbers, so erring towards it is safe.
+ */
 export function checkDivision(statement: Statement): Output[] {
   const [destination, a, b] = [statement.predicate(), floatSource(statement), floatSource(statement)]
   const isSafe = (value: number): boolean => Math.abs(value) < SAFE_SIZE && Math.abs(value) > 1 / SAFE_SIZE

@@ -6,7 +6,7 @@ import { type Definition, operandWords, outputs, type Statement, understand } fr
 import { apply, type Compute, number, type Value, ZERO } from './value'
 import { joined } from './words'
 
-// These work on both 16-bit halves of a word at once.
+// The instructions in this file work on both 16-bit halves of a word at once.
 
 /** `read` gives the number that goes to the lower half of the result, 0, or to the upper, 1. */
 interface Halves {

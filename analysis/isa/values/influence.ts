@@ -9,11 +9,11 @@ export interface Influence {
   register: RegisterId
   /** The bits of this result that changed. */
   bits: number
-  /** True if they are the source's own, each in its old place. */
+  /** True if the changed bits are the source's own, each in its old place. */
   isInPlace: boolean
 }
 
-/** Well mixed, and the same every time. */
+/** Gives a word that looks random, and is the same every time. */
 function arbitrary(trial: number, key: number): number {
   const mixed = Math.imul(key + 1, 0x9e3779b1) ^ Math.imul(trial + 1, 0x85ebca6b)
   const again = Math.imul(mixed ^ (mixed >>> 15), 0x2c1b3c6d)

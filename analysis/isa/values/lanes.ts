@@ -6,7 +6,10 @@ import { ballot, compared, comparedWords, isNonZero, joined, lowestLane, not, RE
 
 export type ShuffleMode = 'IDX' | 'UP' | 'DOWN' | 'BFLY'
 
-/** The lane that a shuffle reads, or -1 if that is out of range. `limits` hold the last such lane, and a mask that splits the warp. */
+/**
+ * Gives the lane that a shuffle reads, or -1 if that is out of range. `limits` holds the last lane in range, and a mask
+ * that splits the warp.
+ */
 export function sourceLane(mode: ShuffleMode, pick: Value, limits: Value): Value {
   function compute(lane: number, given: number, bounds: number): number {
     const [step, segment] = [given & 31, (bounds >> 8) & 31]
@@ -69,7 +72,7 @@ export function reduce(statement: Statement): Output[] {
   return outputs(statement.destination(), reduction(joinerOf(name, statement.has('S32')), statement.value()))
 }
 
-/** It chooses the lowest of the lanes that execute it. */
+/** `ELECT` chooses the lowest of the lanes that execute it. */
 export function elect(statement: Statement): Output[] {
   const [isChosen, chosen] = [statement.predicate(), statement.destination()]
   const leader = apply(lowestLane, ballot(statement.flag()))
@@ -79,7 +82,10 @@ export function elect(statement: Statement): Output[] {
 /** What the lowest lane that executes the instruction has. */
 export const ofLeader = (value: Value): Value => shuffle(value, apply(lowestLane, ballot(ONE)))
 
-/** With a predicate, it also tells each lane whether its own value is another one. */
+/**
+ * Moves a value to a uniform register. A predicate result, if there is one, tells each lane whether its own value
+ * differs.
+ */
 export function moveToUniform(statement: Statement): Output[] {
   const differs = statement.optionalPredicate()
   const [destination, value] = [statement.destination(), statement.value()]

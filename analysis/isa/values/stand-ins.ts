@@ -2,8 +2,9 @@ import { FORMATS, fused } from './float-formats'
 import { accessAt } from './transfers'
 import { apply, LANE, load, number, reduction, select, special, type Value, ZERO } from './value'
 
-// The executor does not multiply matrices. To compare two programs it need not: if both get the same made-up function of an
-// instruction's operands, they agree afterwards just when they fed it alike. No GPU gives these results.
+// The executor does not multiply matrices, and need not in order to compare two programs. If both get the same made-up
+// function of an instruction's operands, they agree afterwards exactly when they fed it alike. No GPU gives these
+// results.
 
 function stirred(a: number, b: number): number {
   const mixed = Math.imul(a ^ (a >>> 15), 0x2c1b3c6d) + b
@@ -13,12 +14,12 @@ function stirred(a: number, b: number): number {
 const stirredFour = (a: number, b: number, c: number, d: number, e: number): number =>
   stirred(stirred(stirred(stirred(a, b), c), d), e)
 
-/** One word that depends on each of these, and on their order. */
+/** Makes one word that depends on each of the values, and on their order. */
 export function digestOf(words: readonly Value[], start = ZERO): Value {
   return words.length === 0 ? start : digestOf(words.slice(4), apply(stirredFour, start, ...words.slice(0, 4)))
 }
 
-/** What a product is added to: one number in a word, or two halves. */
+/** The kind of number that a product is added to, which is one in each word or two halves. */
 export type Accumulator = 'F32' | 'F16' | 'S32'
 
 /** The hardware ignores the lowest bits of a `tf32`. */
@@ -48,7 +49,10 @@ export function standInProduct(type: Accumulator, factors: readonly Value[], add
 /** A tile in shared memory is made of cores, each with 8 rows of 16 bytes. It is two cores deep. */
 const [CORE_ROWS, CORE_BYTES, CORES_DEEP] = [8, 16, 2]
 const WARPS_IN_GROUP = 4
-/** By the top bits of a descriptor, the bytes from one row of a core to the next. More than 16 are swizzled. */
+/**
+ * The bytes from one row of a core to the next, by the top bits of a descriptor. Rows of more than 16 bytes are
+ * swizzled.
+ */
 const PITCHES = [16, 128, 64, 32]
 
 /** The address of one lane's word in a core. A descriptor counts its start and its two strides in units of 16 bytes. */

@@ -7,14 +7,14 @@ import { inverted, not, sum, wordsOf } from './words'
 /** Takes an instruction apart into the values of its results. */
 export type Definition = (statement: Statement) => Output[]
 
-/** Thrown while a statement is taken apart, by a form that is not known exactly. */
+/** This is thrown while a statement is taken apart, if its form is not known exactly. */
 const NOT_UNDERSTOOD = new Error('the instruction is not understood')
 
 export function understand(condition: boolean): asserts condition {
   if (!condition) throw NOT_UNDERSTOOD
 }
 
-/** Null if the work met a form that is not known exactly. */
+/** Does some work on a statement, and gives null if that met a form which is not known exactly. */
 export function ifUnderstood<T>(work: () => T): T | null {
   try {
     return work()
@@ -24,7 +24,7 @@ export function ifUnderstood<T>(work: () => T): T | null {
   }
 }
 
-/** One for each word, the lowest first. None for a constant such as RZ. */
+/** Makes an output for each word, the lowest first. A constant destination such as RZ gets none. */
 export function outputs(destination: RegisterOperand | null, ...words: Value[]): Output[] {
   return destination
     ? registerRun(destination, words.length).map((id, nth) => ({ register: id, value: words[nth]! }))
@@ -41,7 +41,10 @@ export function addendOf(words: Value[], signs: { negated: boolean; inverted: bo
   return { words: signs.negated || signs.inverted ? words.map(inverted) : words, extra: signs.negated ? ONE : ZERO }
 }
 
-/** Hands out an instruction's modifiers, and its operands from left to right. Any left over make it not understood. */
+/**
+ * Hands out an instruction's modifiers, and its operands from left to right. If any are left over, the instruction is
+ * not understood.
+ */
 export class Statement {
   private readonly modifiers: Set<string>
   private position = 0
@@ -62,7 +65,7 @@ export class Statement {
     return modifiers.find((modifier) => this.has(modifier))
   }
 
-  /** Those of these modifiers that it has, in its own order. */
+  /** Takes those of the given modifiers that the instruction has, in the instruction's order. */
   types<T extends string>(...modifiers: T[]): T[] {
     return [...this.modifiers].filter(
       (modifier): modifier is T => modifiers.includes(modifier as T) && this.has(modifier),

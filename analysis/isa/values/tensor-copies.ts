@@ -4,7 +4,7 @@ import { accessAt, loadedWords } from './transfers'
 import { type Access, apply, type Value } from './value'
 import { carryOf, sum } from './words'
 
-// These take the generic address of a tensor map.
+// The functions in this file take the generic address of a tensor map.
 
 const wordsOfMap = (address: readonly Value[]): Value[] => loadedWords(accessAt('generic', 'read', 64, address))
 
@@ -14,7 +14,7 @@ export function tensorBoxBytes(map: readonly Value[]): Value {
   return apply(boxBytesOf, ...[0x08, 0x34, 0x38].map((byte) => words[byte / 4]!))
 }
 
-/** Boxes stand in at multiples of 64 KiB, of which there are so many that two seldom share one. */
+/** A box's stand-in lies at a multiple of 64 KiB. There are so many of those that two boxes seldom share one. */
 const STAND_IN_OFFSETS = 0x0fff0000
 
 /** Stands in for the place of a box in its tensor: one stretch of bytes, which the coordinates choose. */

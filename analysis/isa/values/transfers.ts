@@ -35,7 +35,7 @@ export function copiedWords(to: Access, from: Access, kept?: Value): Value[] {
   return storedWords(to, words)
 }
 
-/** Once for the warp. With no source, what arrives is unknown. */
+/** Makes a copy that happens once for the whole warp. With no source, what arrives is unknown. */
 export function bulkCopied(to: Access, from: Access | null, bytes: Value, enabled = IS_LEADER): Value {
   const inputs = [to.low, to.high, enabled, bytes, from?.low ?? ZERO, from?.high ?? ZERO]
   return { kind: 'copy', inputs, to: to.space, from: from?.space ?? null }

@@ -4,20 +4,26 @@ import type { RegisterId } from '../registers'
 // An instruction is taken apart into values: small graphs over 32-bit words, which say nothing of how it was spelled.
 // Words are signed 32-bit numbers throughout, and a predicate is 0 or 1.
 
-/** Inputs that an operation does not have are 0. It returns NaN where the result is the hardware's own choice. */
+/**
+ * Computes one lane's result. Inputs that the operation does not have are 0. NaN stands for a result that is the
+ * hardware's own choice.
+ */
 export type Compute = (a: number, b: number, c: number, d: number, e: number, f: number) => number
 
 export interface Operation {
   readonly compute: Compute
   /** A bit for each input in which the result is linear, modulo 2^32. Such an input can be worked back from the result. */
   readonly linearIn?: number
-  /** Whether the other inputs decide the result, whatever those are that have a bit in `open`. */
+  /** Says whether the result is the same whatever the inputs are that have a bit in `open`. */
   readonly isSettled?: (open: number, a: number, b: number, c: number) => boolean
-  /** True if it reads its inputs as floating-point numbers. */
+  /** True if the operation reads its inputs as floating-point numbers. */
   readonly isFloat?: boolean
   /** True if the hardware's result may differ in its last bits. */
   readonly isApproximate?: boolean
-  /** Whether another result would be as right, for this one and the first inputs. The result is then unsure in that lane. */
+  /**
+   * Says, from a result and the first inputs, whether another result would be as right. The result is then unsure in
+   * that lane.
+   */
   readonly mayDiffer?: (result: number, a: number, b: number, c: number, d: number) => boolean
 }
 
@@ -25,7 +31,7 @@ export interface Operation {
 export interface Access {
   readonly space: AddressSpace
   readonly direction: Direction
-  /** In bytes. The address must be a multiple of it. */
+  /** The size in bytes. The address must be a multiple of it. */
   readonly size: number
   readonly low: Value
   readonly high: Value
@@ -47,20 +53,29 @@ export type Value = { readonly inputs: readonly Value[] } & (
   /** A read of a constant bank. Its one input is the offset of the word in that bank. */
   | { readonly kind: 'constant'; readonly bank: number }
   | { readonly kind: 'operation'; readonly operation: Operation }
-  /** A condition and two values. A guard only says whether something happens, and is not counted among its sources. */
+  /**
+   * A choice, whose inputs are a condition and two values. A guard's condition only says whether something happens, and
+   * does not count as a source of the result.
+   */
   | { readonly kind: 'select'; readonly isGuard: boolean }
-  /** A value, and the lane to take it from. */
+  /** A value from another lane. The inputs are the value and the lane to take it from. */
   | { readonly kind: 'shuffle' }
   /** One value, joined over the lanes that execute the instruction. */
   | { readonly kind: 'reduction'; readonly join: (a: number, b: number) => number }
-  /** These three start with the `low`, `high` and `enabled` of their access. A load extends its bytes with zeros. */
+  /**
+   * The inputs of a load, a store and an atomic start with the `low`, `high` and `enabled` of their access. A load
+   * extends its bytes with zeros.
+   */
   | { readonly kind: 'load'; readonly access: Access; readonly byte: number; readonly size: number }
   | { readonly kind: 'store'; readonly access: Access; readonly byte: number; readonly size: number }
   /** An atomic update. Its result is the first 32 bits of what memory held before the update. */
   | { readonly kind: 'atomic'; readonly access: Access; readonly update: Update }
-  /** A later word of what the atomic that is its input found. */
+  /** One of the upper words that a wide atomic found in memory. Its input is that atomic. */
   | { readonly kind: 'atomic-word'; readonly word: number }
-  /** Both words of the destination, `enabled`, the byte count and both words of the source. With no source, what arrives is unknown. */
+  /**
+   * A bulk copy. Its inputs are both words of the destination, `enabled`, the byte count and both words of the source.
+   * With no source, what arrives is unknown.
+   */
   | { readonly kind: 'copy'; readonly to: AddressSpace; readonly from: AddressSpace | null }
 )
 
@@ -87,7 +102,7 @@ export const ZERO = number(0)
 export const ONE = number(1)
 export const LANE = special('SR_LANEID')
 
-/** Null unless the value is the same wherever the instruction runs. */
+/** Gives the number that a value stands for, or null unless it is a number in the code. */
 export const numberIn = (value: Value): number | null => (value.kind === 'number' ? value.value : null)
 
 export function computeWith({ compute }: Operation, words: ArrayLike<number>): number {

@@ -23,7 +23,7 @@ const MULTIPLY_ADD: Operation = {
 
 const withoutZeros = (terms: readonly Value[]): Value[] => terms.filter((term) => numberIn(term) !== 0)
 
-/** Of up to six terms. */
+/** Adds up to six terms. */
 export function sum(...terms: Value[]): Value {
   const rest = withoutZeros(terms)
   return rest.length < 2 ? (rest[0] ?? ZERO) : apply(SUM, ...rest)
@@ -110,7 +110,7 @@ export function lookUp(table: number, sources: readonly Value[], mask = -1): Val
 const NOT: Operation = { compute: (a) => a ^ 1, linearIn: 1 }
 export const not = (predicate: Value): Value => apply(NOT, predicate)
 
-/** By the truth table of each, and the predicate that leaves the other as it is. */
+/** Each way to join two predicates has its truth table here, and the value that leaves the other predicate as it is. */
 const JOINS = { AND: [0xc0, 1], OR: [0xfc, 0], XOR: [0x3c, 0] } as const
 export type Join = keyof typeof JOINS
 
@@ -124,7 +124,10 @@ export function joined(join: Join, first: Value, second: Value): Value {
 export const RELATIONS = { LT: 0b001, EQ: 0b010, LE: 0b011, GT: 0b100, NE: 0b101, GE: 0b110 }
 export const UNORDERED = 0b1000
 
-/** With `lower`, these are upper words, and a tie leaves the result to it. */
+/**
+ * Compares two words. If `lower` is given, these are the upper words of wider values, and `lower` is the result in case
+ * of a tie.
+ */
 export function compared(relation: number, signed: boolean, a: Value, b: Value, lower?: Value): Value {
   const flip = signed ? 0 : 1 << 31
   const holds = (x: number, y: number): number => (relation >> ((x ^ flip) < (y ^ flip) ? 0 : x === y ? 1 : 2)) & 1
@@ -133,7 +136,7 @@ export function compared(relation: number, signed: boolean, a: Value, b: Value, 
   return apply({ compute: (x, y, tie) => (x === y ? tie : holds(x, y)), isSettled }, a, b, lower)
 }
 
-/** Of values of one word or two, the lowest word first. */
+/** Compares values of one word or two, each with its lowest word first. */
 export function comparedWords(relation: number, signed: boolean, a: readonly Value[], b: readonly Value[]): Value {
   const lower = a.length > 1 ? compared(relation, false, a[0]!, b[0]!) : undefined
   return compared(relation, signed, a.at(-1)!, b.at(-1)!, lower)

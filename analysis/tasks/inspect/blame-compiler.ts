@@ -62,7 +62,7 @@ async function cellsBehind(
   return (start, length) => cells.flatMap(({ address, bytes }) => overlapOf(address, bytes, start, length))
 }
 
-/** By the pointer argument that is nearest, if one is near. */
+/** Names a cell of memory by the nearest pointer argument below it, or else by its address. */
 function cellNames({ arguments: all }: ExplainedFault): CellName {
   const pointers = all.flatMap((each) =>
     each.fields.length === 0 ? pointersIn(each).map((start) => ({ ...each, start })) : [],
@@ -77,7 +77,7 @@ function cellNames({ arguments: all }: ExplainedFault): CellName {
   }
 }
 
-/** Runs the faulting warp's PTX on the dump's own launch. The finding says that it would not have faulted. */
+/** Runs the faulting warp's PTX on the dump's own launch. It gives a finding only if the PTX would not have faulted. */
 export async function blameCompiler(workspace: Workspace, fault: ExplainedFault): Promise<Finding | null> {
   const { access, kind, functionId, offset, thread, warpId } = fault
   const address = access?.space === 'global' && access.address !== null ? BigInt(access.address) : null
@@ -105,7 +105,8 @@ export async function blameCompiler(workspace: Workspace, fault: ExplainedFault)
       windows: launch.windows.shared ? launch.windows : undefined,
       banks: (bank, at) => launch.constant(bank, at),
     },
-    // Memory may have changed since, but it serves as it is: the SASS must come to the same crash on it.
+    // Memory may have changed since the fault, but it serves as it is, because the SASS must come to the same crash on
+    // it.
     space: {
       ...dumped,
       mayHaveChanged: false,

@@ -7,13 +7,13 @@ import { ptxFor } from '../../workspace/code/ptx-sources'
 import { isDump } from '../../workspace/inputs/input'
 import type { Workspace } from '../../workspace/workspace'
 
-/** With no crash to point at a function, `inspect` checks all the code if there is no more than this. */
+/** With no crash to point at a function, `inspect` checks all the code if there are no more bytes of it than this. */
 const MOST_BYTES_UNPROMPTED = 1 << 20
 const MOST_MODULES_UNPROMPTED = 16
 
 export interface CheckedCode {
   audit: Audit
-  /** That built the first function. */
+  /** The version of ptxas that built the first function. */
   ptxas: string | null
   warnings: string[]
 }
@@ -57,7 +57,7 @@ export function codeOutsideDumps({ catalog }: Workspace): CodeFunction[] {
 
 const MOST_SIBLINGS = 8
 
-/** For an audit of a few functions: looks through the rest of their modules for a healthy sibling of a broken one. */
+/** Looks through the rest of a broken function's module for a healthy sibling of it. */
 async function withSiblings(workspace: Workspace, audit: Audit): Promise<Audit> {
   const candidates = audit.findings.filter(wantsSibling).flatMap((finding) => {
     const broken = workspace.catalog.function(finding.functionId)

@@ -28,7 +28,9 @@ import type { Workspace } from '../../workspace/workspace'
 import { checkFunctions } from './check-functions'
 import { withNamedPlace } from './named-place'
 
-/** In order of how much their kind of input can tell, since the first fault is the one that the verdict is about. */
+/**
+ * The explainers come in order of how much their kind of input can tell, since the verdict is about the first fault.
+ */
 const EXPLAINERS: Explainer[] = [explainDump, explainSalvage, explainMudmp, explainLog, explainHostCore]
 
 /** Joins the inputs, explains the crash, and runs the checks on the code involved. */
@@ -36,7 +38,7 @@ export function inspect(workspace: Workspace, options: InspectOptions = {}): Pro
   return makeReport(workspace, options, checkFunctions)
 }
 
-/** The same without the checks, for when there are hundreds of crashes. */
+/** Explains the crash without running the checks, for when there are hundreds of crashes. */
 export function explainCrash(workspace: Workspace): Promise<Report> {
   return makeReport(workspace, {}, async () => ({ audit: combineAudits([]), ptxas: null, warnings: [] }))
 }
@@ -119,7 +121,7 @@ async function makeReport(
   }
 }
 
-/** Where no fault was found, it may be in what could not be read. */
+/** Lists what could not be read, since a fault that was not found may be in there. */
 function whatIsMissing({ inputs }: Workspace): string[] {
   const unread = inputs.flatMap((input) => input.unread ?? []).length
   return present([

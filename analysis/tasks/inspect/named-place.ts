@@ -9,7 +9,7 @@ import { JOIN_FAILURES } from '../../wording/logs'
 import { say } from '../../wording/phrasebook'
 import type { Workspace } from '../../workspace/workspace'
 
-/** `name+0x1180` as the sanitizer prints it, or `<name+4480>` as cuda-gdb does. */
+/** Reads `name+0x1180` as the sanitizer prints it, or `<name+4480>` as cuda-gdb does. */
 function parsePlace(text: string): { kernel: string; offset: number } {
   const place = text.trim().replace(/^<(.*\d)>$/, '$1')
   const plus = place.lastIndexOf('+')

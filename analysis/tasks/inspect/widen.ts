@@ -12,8 +12,8 @@ import type { Workspace } from '../../workspace/workspace'
 import type { AuditReport } from '../audit/audit-report'
 import { type CheckedCode, codeOutsideDumps } from './check-functions'
 
-// An inspection checks only the code that a crash involves. These add what was checked afterwards, and keep its
-// findings in their places, since claims cite them by number.
+// An inspection checks only the code that a crash involves. The functions in this file add what was checked afterwards.
+// They keep the first findings in their places, since claims cite them by number.
 
 const functionsNamedIn = ({ findings, policies }: Audit): FunctionId[] =>
   [...findings, ...policies].map(({ functionId }) => functionId)
@@ -49,7 +49,7 @@ function caveatsOf(report: Report): string {
   return headline.startsWith(lead) ? headline.slice(lead.length) : ''
 }
 
-/** Whether the inputs have more functions than so many. It reads no more modules than it takes to tell. */
+/** Says whether the inputs have more functions than a given number. It reads no more modules than it takes to tell. */
 function leavesCode({ catalog }: Workspace, checked: number): boolean {
   let count = 0
   return catalog.modules.some((module) => (count += passingFunctions(module).length) > checked)
