@@ -6,7 +6,9 @@ import { type Action, NO_ACTION, type Program } from './action'
 import { addressBits, addressTerms, type CodePoint, instructionOf } from './address-terms'
 import type { Parts } from './behaviours/behaviour'
 import { neverExecutes } from './conditions'
+import { movingMatrices } from './behaviours/memory'
 import { transferOf } from './control'
+import { effectTableOf } from './effect-table'
 import { effectsOf, operandRoles } from './effects'
 import { type MemoryUse, memoryUsesOf, spacesChangedBy } from './memory-uses'
 import { memoryEffectOf, opcodeOf } from './opcodes'
@@ -81,6 +83,22 @@ function partsOf(point: CodePoint, accesses: Access[]): Parts {
   }
 }
 
+/** A pipelined loop loads a product's operands at most about this many instructions ahead. */
+const FARTHEST_PRODUCT = 256
+
+/**
+ * Says whether the next instruction to read some results is a matrix product. The executor does not work those out, so it
+ * can leave their operands unknown too. Loading them would be half the work of a run of an attention kernel.
+ */
+function feedsProduct({ sass, index }: CodePoint, [first]: readonly RegisterId[]): boolean {
+  const effects = effectTableOf(sass)
+  for (let at = index + 1; first !== undefined && at < Math.min(effects.length, index + FARTHEST_PRODUCT); at++) {
+    if (effects.reads(at, first)) return opcodeOf(sass.instructions[at]!).standIn !== undefined
+    if (effects.writes(at, first)) break
+  }
+  return false
+}
+
 /** Null where the instruction's form is not known exactly. */
 function exactParts(point: CodePoint, accesses: Access[], hasStandIns: boolean): Partial<Action> | null {
   const { sass, index } = point
@@ -94,6 +112,7 @@ function exactParts(point: CodePoint, accesses: Access[], hasStandIns: boolean):
   if (madeUp) return { ...madeUp, isStandIn: true }
   if (!behaviour) return writes.length === 0 && !memory ? {} : null
   if (accesses.length < (memoryEffectOf(instruction)?.perLane?.length ?? 0)) return null
+  if (!hasStandIns && behaviour === movingMatrices && feedsProduct(point, writes)) return {}
   const parts = ifUnderstood(() => behaviour(partsOf(point, accesses)))
   if (!parts?.control || !('condition' in parts.control)) return parts
   const guard = parts.guard ?? truthOf(instruction.guard)
