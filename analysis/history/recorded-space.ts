@@ -1,6 +1,6 @@
-import { type AddressSpace, overlapOf, type Owner } from '../machine/address-space'
+import { type AddressSpace, type Contents, overlapOf, type Owner } from '../machine/address-space'
 import type { RecordedBuffer } from '../../parsers/record/events'
-import { trueSize, wasFreedBefore } from './buffers'
+import { holds, trueSize, wasFreedBefore } from './buffers'
 import type { History } from './history'
 import { pointersOf, writesInto } from './pointers'
 import { issuerOf, type LaunchStep } from './timeline'
@@ -53,13 +53,20 @@ export function ownerFor({ buffers }: History, launch: LaunchStep, address: bigi
 }
 
 /** Memory as a launch found it, as far as its record tells. A stray store may have changed any of it unseen. */
-export async function recordedSpace(history: History, launch: LaunchStep): Promise<AddressSpace> {
+export async function recordedSpace(history: History, launch: LaunchStep, dumped: Contents): Promise<AddressSpace> {
   const known: Known[] = []
-  const read = (await pointersOf(history, launch)).filter(({ isRead }) => isRead !== 'no')
+  const pointers = await pointersOf(history, launch)
+  const read = pointers.filter(({ isRead }) => isRead !== 'no')
+  // A dump of the launch has its memory as it was found, apart from what the launch itself wrote.
+  const isIntact = (address: bigint): boolean =>
+    !pointers.some(({ owner, isWritten }) => isWritten !== 'no' && holds(owner.buffer, address))
   for (const buffer of new Set(read.map(({ owner }) => owner.buffer)))
     known.push(...(await knownIn(history, launch, buffer)))
   return {
-    contents: (start, length) => known.flatMap(({ address, bytes }) => overlapOf(address, bytes, start, length)),
+    contents: (start, length) => [
+      ...known.flatMap(({ address, bytes }) => overlapOf(address, bytes, start, length)),
+      ...(isIntact(start) ? dumped(start, length) : []),
+    ],
     mayHaveChanged: false,
     ownerOf: (address) => ownerFor(history, launch, address),
   }

@@ -1,10 +1,11 @@
 import type { Dim3 } from '../../parsers/cuda-core/threads'
 import { remember } from '../../parsers/lazy'
+import { indexAtOffset } from '../../parsers/sass/instruction'
 import type { SassFunction } from '../../parsers/sass/model'
 import { WARP_SIZE } from '../isa/abi'
 import { memoryUsesOf } from '../isa/memory-uses'
 import type { Direction } from '../isa/spaces'
-import type { AddressSpace } from '../machine/address-space'
+import { type AddressSpace, type Contents, NO_CONTENTS } from '../machine/address-space'
 import { Run } from '../machine/executor/run'
 import type { Step as Execution } from '../machine/executor/step'
 import { lanesIn } from '../machine/executor/vector'
@@ -39,8 +40,20 @@ export interface Stray {
   thread: Dim3
 }
 
+/** Which accesses are looked at. */
+export interface Scope {
+  /** Only those of the instruction at this offset. */
+  offset?: number
+  /** Also those whose address is only nearly known, as after a float division, which starts from an approximation. */
+  allowsUnsure?: boolean
+}
+
 /** A recorded launch, ready to be run again. */
 export class Rerun {
+  /** How many instructions its blocks have run so far. */
+  steps = 0
+  /** Whether any address that it has checked so far was known. */
+  hasKnownAddresses = false
   private readonly bases = new Map<number, Pointer | null>()
 
   private constructor(
@@ -53,21 +66,33 @@ export class Rerun {
   ) {}
 
   /** Null if its code or its parameters are lacking. */
-  static async of(history: History, step: LaunchStep): Promise<Rerun | null> {
+  static async of(history: History, step: LaunchStep, dumped: Contents = NO_CONTENTS): Promise<Rerun | null> {
     const { grid, block, parameters } = step.event
     const fn = parameters.length > 0 && isLaunchable(grid, block) && history.functionOf(step.event)
     if (!fn) return null
     const { sass } = await history.workspace.loader.load(fn)
     const launch = sassLaunch(sass, { grid, block, parameters })
-    return new Rerun(step, fn, sass, launch, await recordedSpace(history, step), await pointersOf(history, step))
+    return new Rerun(
+      step,
+      fn,
+      sass,
+      launch,
+      await recordedSpace(history, step, dumped),
+      await pointersOf(history, step),
+    )
   }
 
   /** Runs one block, and returns whether it ran to its end. */
-  findStrays(block: Dim3, onStray: (stray: Stray) => void): boolean {
-    const executed = (execution: Execution): void => this.check(execution, block, onStray)
+  findStrays(block: Dim3, onStray: (stray: Stray) => void, { offset, allowsUnsure = false }: Scope = {}): boolean {
+    const only = offset === undefined ? null : indexAtOffset(this.sass, offset)
+    const executed = (execution: Execution): void => {
+      if ((only ?? execution.index) === execution.index) this.check(execution, block, allowsUnsure, onStray)
+    }
     const run = new Run(this.launch, this.space, { observer: { executed }, hasCompany: true })
     const schedulers = run.startBlock(block)
-    return run.finish(MOST_STEPS) === 'ended' && schedulers.every(({ lostAt }) => lostAt === null)
+    const ending = run.finish(MOST_STEPS)
+    this.steps += run.steps
+    return ending === 'ended' && schedulers.every(({ lostAt }) => lostAt === null)
   }
 
   private baseAt(index: number): Pointer | null {
@@ -79,16 +104,20 @@ export class Rerun {
     })
   }
 
-  private check(execution: Execution, block: Dim3, onStray: (stray: Stray) => void): void {
+  private check(execution: Execution, block: Dim3, allowsUnsure: boolean, onStray: (stray: Stray) => void): void {
     for (const access of execution.executing === 0 ? [] : (execution.action?.accesses ?? [])) {
       const pointer = isGlobal(access.space) ? this.baseAt(execution.index) : null
       if (!pointer) continue
       const { buffer } = pointer.owner
       const end = buffer.address + trueSize(buffer)
       const doubts = [access.low, access.high, access.enabled].map((value) => execution.vectorOf(value))
-      const doubtful = doubts.reduce((all, { unknown, unsure }) => all | unknown | unsure, execution.uncertain)
+      const doubtful = doubts.reduce(
+        (all, { unknown, unsure }) => all | unknown | (allowsUnsure ? 0 : unsure),
+        execution.uncertain,
+      )
       for (const lane of lanesIn(execution.lanesOf(access) & ~doubtful)) {
         const address = execution.addressOf(access, lane)!
+        this.hasKnownAddresses = true
         if (address >= buffer.address && address + BigInt(access.size) <= end) continue
         const thread = pointIn(this.launch.block, execution.warp.number * WARP_SIZE + lane)
         const { offset } = this.sass.instructions[execution.index]!

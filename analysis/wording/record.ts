@@ -123,6 +123,7 @@ function waitWords({ stream, site, buffer, value, condition }: ValueWait): strin
 }
 
 export const RECORD_SENTENCES: Phrasebook<RecordFacts, string | string[]> = {
+  readAt: ({ frame }) => `The kernel loads that value at ${frameText(frame)}.`,
   setAt: ({ what, name, frames }) =>
     `${{ grid: 'The grid', argument: 'That argument', member: `A member named ${name}` }[what]} is set at ${listed(frames.map(frameText))}.`,
   hostValue: ({ value, buffer, writer }) =>

@@ -4,35 +4,58 @@ import { pointersOf } from '../../history/pointers'
 import { ownerFor } from '../../history/recorded-space'
 import { Rerun, type Stray } from '../../history/rerun'
 import type { LaunchStep } from '../../history/timeline'
+import type { Contents } from '../../machine/address-space'
 import { pointIn, volumeOf } from '../../machine/launch'
-import { type ExplainedFault, fact } from '../../model/facts'
+import { combined, type ExplainedFault, fact } from '../../model/facts'
 import { newFrame } from '../../model/faults'
 import { placeOf } from './story'
+import { strayIndex } from './stray-index'
 
-/** Of one launch, spread evenly from its last block down to its first. */
-const MOST_BLOCKS = 12
+/** So many blocks are run first, spread evenly from the last down to the first. */
+const SAMPLED_BLOCKS = 12
+const MOST_PAGES = 12
+/** One bad element can be in any block, so the rest are run too, for a few seconds at most. */
+const MOST_STEPS = 1_500_000
 
-/** An access that leads where the record knows no memory, if running a launch again shows one. `offset` is its instruction's, if known. */
+export interface Search {
+  /** The faulting instruction's, if it is known. */
+  offset?: number
+  /** Where many launches are tried, each gets only so many blocks. */
+  mostBlocks?: number
+  /** The memory of the launch's dump. */
+  dumped?: Contents
+}
+
+function* blocksToRun(rerun: Rerun, mostBlocks: number | undefined): Generator<number> {
+  const count = volumeOf(rerun.step.event.grid)
+  const length = Math.min(count, mostBlocks ?? SAMPLED_BLOCKS)
+  const sample = Array.from(
+    { length },
+    (_, nth) => count - 1 - Math.round(((count - 1) * nth) / Math.max(1, length - 1)),
+  )
+  yield* sample
+  if (mostBlocks !== undefined || !rerun.hasKnownAddresses) return
+  for (let nth = 0; nth < count && rerun.steps < MOST_STEPS; nth++) if (!sample.includes(nth)) yield nth
+}
+
+/** An access that leads where the record knows no memory, if running a launch again shows one. */
 export async function findUnmapped(
   history: History,
   launch: LaunchStep,
-  offset: number | null,
-  mostBlocks = MOST_BLOCKS,
+  { offset, mostBlocks, dumped }: Search,
 ): Promise<{ rerun: Rerun; stray: Stray } | null> {
-  const rerun = await Rerun.of(history, launch)
+  const rerun = await Rerun.of(history, launch, dumped)
   if (!rerun) return null
-  const { grid } = launch.event
-  const [last, tried] = [volumeOf(grid) - 1, Math.min(volumeOf(grid), mostBlocks)]
-  for (let nth = 0; nth < tried; nth++) {
+  for (const nth of blocksToRun(rerun, mostBlocks)) {
     const pages = new Map<bigint, Stray>()
-    rerun.findStrays(pointIn(grid, last - Math.round((last * nth) / Math.max(1, tried - 1))), (stray) => {
+    const onStray = (stray: Stray): void => {
       // The GPU maps 2 MiB at a time, so an access in the last page of a buffer does not fault.
       const { address, size } = stray.pointer.owner.buffer
       const page = stray.address >> 21n
       const isNear = page >= address >> 21n && page <= (address + size - 1n) >> 21n
-      if (!isNear && (offset ?? stray.offset) === stray.offset && pages.size < MOST_BLOCKS && !pages.has(page))
-        pages.set(page, stray)
-    })
+      if (!isNear && pages.size < MOST_PAGES && !pages.has(page)) pages.set(page, stray)
+    }
+    rerun.findStrays(pointIn(launch.event.grid, nth), onStray, { offset, allowsUnsure: true })
     const stray = [...pages.values()].find(({ address }) =>
       ['unknown', 'freed'].includes(rerun.space.ownerOf(address).kind),
     )
@@ -42,14 +65,15 @@ export async function findUnmapped(
 }
 
 /** Such an access would fault. That it is the one which did is only suspected. */
-export function withStray(fault: ExplainedFault, rerun: Rerun, stray: Stray): ExplainedFault {
+export function withStray(history: History, fault: ExplainedFault, rerun: Rerun, stray: Stray): ExplainedFault {
   const { pointer, address, size, direction, offset, block, thread } = stray
   const frames = rerun.fn
     .frames(offset)
     .map(({ file, line }, depth, all) => newFrame({ file, line, inlined: depth < all.length - 1 }))
   const place = placeOf(pointer, fault.arguments)
+  const found = fault.cause ? null : strayIndex(history, rerun, stray, fault.arguments)
   return {
-    ...fault,
+    ...combined(fault, found),
     frames: fault.frames.length > 0 ? fault.frames : frames,
     access: {
       address: hex(address),
@@ -59,7 +83,11 @@ export function withStray(fault: ExplainedFault, rerun: Rerun, stray: Stray): Ex
       argument: pointer.argument,
       confidence: 'suspected',
     },
-    facts: [...fault.facts, fact('strayOnRerun', 'suspected', { block, thread, direction, place })],
+    facts: [
+      ...fault.facts,
+      ...(found?.facts ?? []),
+      fact('strayOnRerun', 'suspected', { block, thread, direction, place }),
+    ],
   }
 }
 

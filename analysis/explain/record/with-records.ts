@@ -2,6 +2,7 @@ import { InputError } from '../../../parsers/errors'
 import { findLaunch, isOfSameProcess } from '../../history/find-launch'
 import { type History, historyOf } from '../../history/history'
 import { isLaunch } from '../../history/timeline'
+import { contentsOf } from '../../machine/dump/snapshot'
 import { combined, type ExplainedFault, fact, type Fact, type Gap, gap, type Outcome } from '../../model/facts'
 import { newFrame } from '../../model/faults'
 import { namedFrames } from '../../model/host-frames'
@@ -52,9 +53,10 @@ async function explainDumped(history: History, input: Input, fault: ExplainedFau
   const named = fault.arguments.length > 0 ? fault : { ...fault, arguments: history.argumentsOf(first.launch.event) }
   // Where the warp has exited, running the launch again may still show the address.
   const isLost = fault.kind === 'illegal-address' && fault.offset !== null && !fault.access?.address
-  const found = isLost && (await findUnmapped(history, first.launch, Number(fault.offset)))
+  const dumped = contentsOf(input.dump!.globalMemory())
+  const found = isLost && (await findUnmapped(history, first.launch, { offset: Number(fault.offset), dumped }))
   return explainLaunch(
-    found ? withStray(named, found.rerun, found.stray) : await withRecordedMemory(match, named),
+    found ? withStray(history, named, found.rerun, found.stray) : await withRecordedMemory(match, named),
     match,
   )
 }

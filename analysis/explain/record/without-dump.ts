@@ -104,10 +104,10 @@ async function chooseByAddress(history: History, alike: LaunchStep[], fault: Exp
   for (const [nth, launch] of alike.slice(0, MOST_SEARCHED).entries()) {
     const isStale = await usesLostMemory(history, launch)
     const found =
-      !isStale && nth < MOST_RERUNS && (await findUnmapped(history, launch, null, alike.length > 1 ? 2 : undefined))
+      !isStale && nth < MOST_RERUNS && (await findUnmapped(history, launch, alike.length > 1 ? { mostBlocks: 2 } : {}))
     if (!isStale && !found) continue
     const own = withLaunch(history, fault, launch)
-    return { alike, chosen: { launch, fault: found ? withStray(own, found.rerun, found.stray) : own } }
+    return { alike, chosen: { launch, fault: found ? withStray(history, own, found.rerun, found.stray) : own } }
   }
   return { alike }
 }

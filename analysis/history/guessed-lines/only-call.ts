@@ -1,3 +1,4 @@
+import { present } from '../../../parsers/lazy'
 import type { RecordedEvent } from '../../../parsers/record/events'
 import type { HostSite } from '../../model/host-frames'
 import { sourceStatement } from '../../workspace/code/frames'
@@ -24,13 +25,13 @@ export function siteInSource(history: History, event: RecordedEvent, recorded: H
   const own = recorded.frames.find(({ isOwn }) => isOwn)
   const call = own?.file === null && callOf(history, event)
   if (!call) return recorded
-  const [place, other] = history
-    .ownFiles()
-    .flatMap((file) =>
-      (workspace.services.findSource(file)?.lines ?? []).flatMap((text, nth) =>
-        call.test(text) ? { file, line: nth + 1 } : [],
-      ),
-    )
+  // With no dump, only the record knows the kernel's code.
+  const home = event.kind === 'launch' ? history.functionOf(event)?.frames(0).at(-1)?.file : null
+  const [place, other] = [...new Set([...history.ownFiles(), ...present([home])])].flatMap((file) =>
+    (workspace.services.findSource(file)?.lines ?? []).flatMap((text, nth) =>
+      call.test(text) ? { file, line: nth + 1 } : [],
+    ),
+  )
   if (!place || other) return recorded
   const frame = { ...own, ...place, text: sourceStatement(workspace, place.file, place.line) }
   return { ...recorded, isGuessed: true, frames: recorded.frames.map((each) => (each === own ? frame : each)) }

@@ -40,7 +40,7 @@ export const resolveGeneric = (warp: Warp, address: bigint): PlacedAddress => pl
 export const threadNumber = ({ thread, warp }: Lane): number =>
   numberIn(gridOf(warp)?.blockSize ?? LARGEST_BLOCK, thread)
 
-function contentsOf(memory: MemoryMap): Contents {
+export function contentsOf(memory: MemoryMap): Contents {
   return (start, length) => {
     const pieces: Piece[] = []
     // The ranges are few and long, so they are walked from the top of the span down.

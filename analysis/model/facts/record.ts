@@ -73,6 +73,8 @@ export interface RecordCauseFacts {
 
 export interface RecordFacts {
   strayOnRerun: ThreadName & Pick<Access, 'direction'> & { place: ValuePlace }
+  /** The line of the kernel that loads the bad value. */
+  readAt: { frame: HostFrame }
   outsideBuffer: Pick<Access, 'direction'> & { buffer: NamedBuffer; distance: bigint }
   /** `value` is null if the dump has already given it. */
   hostValue: { value: string | null; buffer: NamedBuffer; writer: Deed }

@@ -66,6 +66,23 @@ describe('with no dump', () => {
     expect(fault.cause).toMatchObject({ element: 21, value: '12', bound: '10', confidence: 'derived' })
   })
 
+  it('one bad index is found in whichever block reads it, with the copy that brought it', async () => {
+    const [table, index, out, count] = [0x7f0000000000n, 0x7f0000400000n, 0x7f0000800000n, 3200]
+    const parameters = [table, index, out].map((pointer) => [8, pointer]).concat([[4, count]])
+    const gather = await withCode({ name: '_Z11gather_rowsPKfPKxPfi', grid: [count / 32, 1, 1], parameters })
+    const ids = BigInt64Array.from({ length: count }, (_, nth) => (nth === 1300 ? 1n << 32n : 5n))
+    const record = new RecordWriter({ firstError: 700 }).allocate(3, table, 4096).allocate(4, index, 8 * count)
+    const { fault, said } = await explain(
+      record
+        .allocate(5, out, 4 * count)
+        .upload(6, index, ids)
+        .launch(9, gather),
+      [],
+    )
+    expect(fault.cause).toMatchObject({ argument: 1, element: 1300, value: '4294967296', confidence: 'suspected' })
+    expect(said).toContain('got that value by a copy from the host at train.py:6')
+  })
+
   it('the launch that leaves mapped memory is suspected of an illegal address', async () => {
     const [from, to] = [0x7f0000000000n, 0x7f0000400000n]
     const over = (count) => withCode(scaleInto(to, from, count, { grid: [count / 1024, 1, 1], block: [1024, 1, 1] }))
