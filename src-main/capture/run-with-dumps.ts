@@ -17,6 +17,8 @@ import type { Ending } from './signals/ending'
 import { ENDING_SIGNALS, RELAYED_SIGNALS, SignalRelay } from './signals/signal-relay'
 import { releaseInherited, startProgram } from './start-program'
 
+const REPEAT_MS = 10_000
+
 export interface CaptureOptions extends DumpChoices {
   folder: RunFolder
   recording: Recording | null
@@ -90,10 +92,17 @@ export async function runWithDumps(inherited: Inheritance, options: CaptureOptio
   const scratchFolder = makeScratchFolder()
   const variables = addedVariables(options, scratchFolder)
   let wasAskedForDump = false
+  let repeater: NodeJS.Timeout | undefined
   function dumpNow(): void {
     const reached = requestDumps(scratchFolder)
     wasAskedForDump ||= reached > 0
     if (wasAskedForDump) options.recording?.stopSweeping()
+    // The driver can let a request pass, so it is made again until a dump is begun.
+    if (wasAskedForDump)
+      repeater ??= setInterval(() => {
+        const { dumps, emptyDumps } = options.folder.collect()
+        if (dumps.length + emptyDumps.length === 0) requestDumps(scratchFolder)
+      }, REPEAT_MS)
     tellIfRead(
       reached > 0
         ? `asked ${reached === 1 ? 'the program' : `${reached} processes`} for a dump, which ends the job`
@@ -120,6 +129,7 @@ export async function runWithDumps(inherited: Inheritance, options: CaptureOptio
   }
   const ending = await run().catch((error: Error) => error)
   clearTimeout(timer)
+  clearInterval(repeater)
   signals.close()
 
   // The driver of a process that lives on still needs the folder for its pipe.
