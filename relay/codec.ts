@@ -4,6 +4,8 @@
 /** Marks a stand-in for a value that JSON lacks. A real key that starts with it gets a second one. */
 const TAG = '$'
 
+type Fields = Record<string, unknown>
+
 const encoder = new TextEncoder()
 const decoder = new TextDecoder()
 
@@ -11,7 +13,8 @@ function pack(value: unknown, blobs: Uint8Array[]): unknown {
   if (value === undefined) return { [TAG]: 'undefined' }
   if (typeof value === 'bigint') return { [TAG]: 'bigint', text: value.toString() }
   if (typeof value === 'number' && !Number.isFinite(value)) return { [TAG]: 'number', text: String(value) }
-  if (value === null || ['string', 'number', 'boolean'].includes(typeof value)) return value
+  if (value === null || typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean')
+    return value
   if (value instanceof Uint8Array) {
     blobs.push(value)
     return { [TAG]: 'bytes', length: value.length }
@@ -19,21 +22,29 @@ function pack(value: unknown, blobs: Uint8Array[]): unknown {
   if (Array.isArray(value)) return value.map((item) => pack(item, blobs))
   if (typeof value !== 'object' || Object.getPrototypeOf(value) !== Object.prototype)
     throw new TypeError('Only plain data, bigints and Uint8Arrays can be sent to or from the engine')
-  return Object.fromEntries(
-    Object.entries(value).map(([key, item]) => [key.startsWith(TAG) ? TAG + key : key, pack(item, blobs)]),
-  )
+  const fields = withTaggedKeys({ ...value }, (key) => TAG + key)
+  for (const key in fields) fields[key] = pack(fields[key], blobs)
+  return fields
 }
 
 function unpack(value: unknown, takeBytes: (length: number) => Uint8Array): unknown {
   if (typeof value !== 'object' || value === null) return value
   if (Array.isArray(value)) return value.map((item) => unpack(item, takeBytes))
-  const { [TAG]: tag, text, length } = value as Record<string, unknown>
+  const { [TAG]: tag, text, length } = value as Fields
   if (tag === 'undefined') return undefined
   if (tag === 'bigint') return BigInt(text as string)
   if (tag === 'number') return Number(text)
   if (tag === 'bytes') return takeBytes(length as number)
+  const fields = withTaggedKeys(value as Fields, (key) => key.slice(1))
+  for (const key in fields) fields[key] = unpack(fields[key], takeBytes)
+  return fields
+}
+
+/** Renames the keys that start with `TAG`. An object that has none is returned as it is. */
+function withTaggedKeys(fields: Fields, rename: (key: string) => string): Fields {
+  if (!Object.keys(fields).some((key) => key.startsWith(TAG))) return fields
   return Object.fromEntries(
-    Object.entries(value).map(([key, item]) => [key.startsWith(TAG) ? key.slice(1) : key, unpack(item, takeBytes)]),
+    Object.entries(fields).map(([key, item]) => [key.startsWith(TAG) ? rename(key) : key, item]),
   )
 }
 

@@ -3,6 +3,7 @@ import type { Instruction, Operand, SassFunction } from '../../parsers/sass/mode
 import { effectsOf, operandRoles } from '../isa/effects'
 import type { Passing } from '../isa/opcode'
 import { opcodeOf } from '../isa/opcodes'
+import { perFunction } from '../isa/per-function'
 import { isPredicateOperand, REGISTER_COUNT, type RegisterId, registerRun } from '../isa/registers'
 import { flowOf } from './flow'
 import { reachableFrom } from './solver'
@@ -94,11 +95,7 @@ class ExpressionGraph {
   }
 }
 
-const graphs = new WeakMap<SassFunction, ExpressionGraph>()
-
-export function expressionsOf(fn: SassFunction): ExpressionGraph {
-  return remember(graphs, fn, () => new ExpressionGraph(fn))
-}
+export const expressionsOf = perFunction((fn) => new ExpressionGraph(fn))
 
 /** The expressions that some values are made of, nearest first. `follow` says which inputs of each to go on to. */
 export function walkBack(

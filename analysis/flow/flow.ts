@@ -1,7 +1,7 @@
-import { remember } from '../../parsers/lazy'
 import type { SassFunction } from '../../parsers/sass/model'
 import { ALWAYS, type Conditions, predicateOf } from '../isa/conditions'
 import { type EffectTable, effectTableOf } from '../isa/effect-table'
+import { perFunction } from '../isa/per-function'
 import type { RegisterId } from '../isa/registers'
 import { buildCfg, type ControlFlowGraph } from './cfg'
 import { Liveness } from './liveness'
@@ -63,9 +63,4 @@ export class Flow {
   }
 }
 
-const flows = new WeakMap<SassFunction, Flow>()
-const newFlow = (fn: SassFunction): Flow => new Flow(fn)
-
-export function flowOf(fn: SassFunction): Flow {
-  return remember(flows, fn, newFlow)
-}
+export const flowOf = perFunction((fn) => new Flow(fn))

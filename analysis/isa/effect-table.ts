@@ -1,9 +1,10 @@
-import { filled, remember } from '../../parsers/lazy'
+import { filled } from '../../parsers/lazy'
 import { CONSTANT_REGISTER, type Instruction, type Pattern, type SassFunction } from '../../parsers/sass/model'
 import { ascending } from '../../parsers/sorted'
 import { CALL_MAY_READ, CALL_MAY_WRITE } from './abi'
 import { ALWAYS, conditionsOn, guardOf, neverExecutes, predicateOf } from './conditions'
 import { controlOf } from './opcodes'
+import { perFunction } from './per-function'
 import { layOutRegisters, layoutsOf, type RegisterLayout, type RegisterRun } from './register-layout'
 import { ALL_REGISTERS, isPredicate, REGISTER_COUNT, type RegisterId } from './registers'
 import { undecodedMayWrite, undecodedWord } from './undecoded'
@@ -11,11 +12,7 @@ import { undecodedMayWrite, undecodedWord } from './undecoded'
 const NONE: readonly RegisterId[] = []
 const URZ_FIELD = 63
 
-const tables = new WeakMap<SassFunction, EffectTable>()
-
-export function effectTableOf(fn: SassFunction): EffectTable {
-  return remember(tables, fn, () => new EffectTable(fn))
-}
+export const effectTableOf = perFunction((fn) => new EffectTable(fn))
 
 /**
  * What each instruction of a function does to registers, in a lane where its guard holds. Every column goes by the

@@ -1,6 +1,7 @@
 import { remember } from '../../parsers/lazy'
 import type { SassFunction } from '../../parsers/sass/model'
 import { type EffectTable, effectTableOf } from './effect-table'
+import { perFunction } from './per-function'
 import type { RegisterId } from './registers'
 
 // One row of a function's `EffectTable` as objects, for code that looks at a few instructions and not at all of them.
@@ -18,11 +19,10 @@ export interface Effects {
   readonly mayWrite: readonly RegisterId[]
 }
 
-const made = new WeakMap<SassFunction, Map<number, Effects>>()
+const rowsOf = perFunction(() => new Map<number, Effects>())
 
 export function effectsOf(fn: SassFunction, index: number): Effects {
-  const rows = remember(made, fn, () => new Map<number, Effects>())
-  return remember(rows, index, () => rowOf(effectTableOf(fn), index))
+  return remember(rowsOf(fn), index, () => rowOf(effectTableOf(fn), index))
 }
 
 function rowOf(table: EffectTable, index: number): Effects {

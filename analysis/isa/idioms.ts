@@ -81,7 +81,7 @@ export function keepsOtherBytes(instruction: Instruction, at: number): boolean {
 }
 
 /** Whether it can set predicates from bits that were parked in a register. */
-export const unparksPredicate = ({ opcode }: Instruction): boolean => opcode === 'R2P' || opcode === 'LOP3'
+export const unparksPredicate = ({ opcode }: Pattern): boolean => opcode === 'R2P' || opcode === 'LOP3'
 
 export const picksLane = ({ opcode, modifiers }: Pattern): boolean => opcode === 'SHFL' && modifiers.includes('IDX')
 
@@ -90,10 +90,14 @@ export function broadcastLane(shuffle: Instruction): Operand | undefined {
   return picksLane(shuffle) && wordOf(shuffle.operands[4]) === WARP_SIZE - 1 ? shuffle.operands[3] : undefined
 }
 
+/** Whether an instruction of this pattern can be one that `ignoresLaneBits`. */
+export function mayIgnoreLaneBits({ opcode, operands }: Pattern): boolean {
+  return ['SHF', 'LOP3', 'ISETP'].includes(opcode) && operands.some(({ kind }) => kind === 'integer')
+}
+
 /** Whether the lowest five bits of its one register make no difference, as in `tid >> 5`, `tid & ~31` and `tid < 64`. */
 export function ignoresLaneBits(instruction: Instruction): boolean {
   const { opcode, modifiers } = instruction
-  if (opcode !== 'SHF' && opcode !== 'LOP3' && opcode !== 'ISETP') return false
   const [constant, second] = instruction.operands.map(wordOf).filter((word) => word !== null)
   if (constant === undefined) return false
   switch (opcode) {
@@ -104,6 +108,8 @@ export function ignoresLaneBits(instruction: Instruction): boolean {
     case 'ISETP':
       if (modifiers.includes('LT') || modifiers.includes('GE')) return constant % WARP_SIZE === 0
       return (modifiers.includes('GT') || modifiers.includes('LE')) && (constant + 1) % WARP_SIZE === 0
+    default:
+      return false
   }
 }
 

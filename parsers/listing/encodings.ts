@@ -1,9 +1,11 @@
 import { INSTRUCTION_SIZE } from '../sass/model'
 import { lastAtOrBefore } from '../sorted'
 
+const NO_BYTES = new Uint8Array(0)
+
 /** The machine code that a listing prints beside its instructions. An array for each would take most of a listing's memory. */
 export class Encodings {
-  private bytes = new Uint8Array(0)
+  private bytes = NO_BYTES
   private readonly offsets: number[] = []
   /** A listing may show only the first half of an instruction. */
   private readonly lengths: number[] = []

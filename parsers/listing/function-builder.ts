@@ -29,6 +29,8 @@ const LONGEST_DEAD_CODE = 64 * INSTRUCTION_SIZE
 const BREAKS_OFF = /[,+.-]$|\[[^[\]]*$/
 const BRANCH_LABEL = /^(?:\.|L?BB\d|L_|TARGET\d)/
 
+const NOTHING: ReadonlyMap<number, never> = new Map<number, never>()
+
 function endsFlow({ guard, opcode }: Instruction): boolean {
   return guard === null && ['BRA', 'EXIT', 'RET'].includes(opcode)
 }
@@ -183,15 +185,16 @@ export class FunctionBuilder {
       ptxas,
       kind: this.kind,
       complete,
-      instructions,
+      // An array that has grown has room to spare, which adds up over many small functions.
+      instructions: instructions.slice(),
       localFunctions,
       code: complete ? encodings.joined(instructions.length) : null,
       parameters: null,
-      relocations: new Map(),
+      relocations: NOTHING,
       loadAddress: this.base || null,
       startIsKnown: this.startIsKnown,
       encodings,
-      frames,
+      frames: frames.size > 0 ? frames : NOTHING,
     }
   }
 

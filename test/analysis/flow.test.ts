@@ -2,7 +2,7 @@ import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
 import { findUnwrittenReads } from '../../analysis/checks/undefined-register/unwritten'
 import { flowOf } from '../../analysis/flow/flow'
-import { postDominance } from '../../analysis/flow/paths'
+import { postDominance } from '../../analysis/flow/post-dominance'
 import { registerId, registerLabel } from '../../analysis/isa/registers'
 import { assemble } from '../helpers/assemble'
 

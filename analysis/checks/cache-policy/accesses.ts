@@ -3,8 +3,8 @@ import { flowOf } from '../../flow/flow'
 import { abiOf } from '../../isa/abi'
 import { neverExecutes } from '../../isa/conditions'
 import { effectTableOf } from '../../isa/effect-table'
-import { operandRoles } from '../../isa/effects'
 import { opcodeOf, OPCODES } from '../../isa/opcodes'
+import type { RegisterRun } from '../../isa/register-layout'
 import type { RegisterId } from '../../isa/registers'
 
 /** The longest first, since that is the match that counts. */
@@ -22,23 +22,35 @@ export interface DescriptorRead {
 }
 
 export function findDescriptorReads(fn: SassFunction): DescriptorRead[] {
+  const effects = effectTableOf(fn)
   const accesses: DescriptorRead[] = []
-  for (const index of effectTableOf(fn).where((pattern) => opcodeOf(pattern).ptx !== undefined)) {
-    const instruction = fn.instructions[index]!
-    const { cfg } = flowOf(fn)
-    if (neverExecutes(instruction) || (cfg.complete && !cfg.reachable[cfg.blockOf[index]!])) continue
-    operandRoles(fn, index)?.forEach((role, position) => {
-      const operand = instruction.pattern.operands[position]!
-      const isHandle = operand.kind === 'handle' && operand.space === 'desc'
-      const [first, second] = isHandle ? role.registers : role.descriptor
-      if (first === undefined) return
-      // Before sm_90, a listing prints no descriptor but a hint's.
-      const isPrinted = operand.kind === 'memory' && operand.descriptor !== null
-      const isHinted = isHandle || second === undefined || (isPrinted && abiOf(fn.arch)?.hidesDescriptors === true)
-      accesses.push({ index, upper: second ?? first, lower: second === undefined ? null : first, isHinted })
+  effects
+    .where((pattern) => opcodeOf(pattern).ptx !== undefined)
+    .forEach((index) => {
+      const runs = canRun(fn, index) ? effects.layoutOf(index)?.runs : null
+      for (let nth = 0; runs && nth < runs.length; nth++) {
+        const access = descriptorIn(fn, index, runs[nth]!)
+        if (access) accesses.push(access)
+      }
     })
-  }
   return accesses
+}
+
+function canRun(fn: SassFunction, index: number): boolean {
+  const { complete, reachable, blockOf } = flowOf(fn).cfg
+  return !neverExecutes(fn.instructions[index]!) && (!complete || reachable[blockOf[index]!]!)
+}
+
+function descriptorIn(fn: SassFunction, index: number, run: RegisterRun): DescriptorRead | null {
+  const instruction = fn.instructions[index]!
+  const operand = instruction.pattern.operands[run.operand]!
+  const isHandle = operand.kind === 'handle' && operand.space === 'desc'
+  const first = isHandle || run.use === 'descriptor' ? effectTableOf(fn).startOf(instruction, run) : -1
+  if (first < 0) return null
+  if (run.width < 2 || first + 1 === run.fileEnd) return { index, upper: first, lower: null, isHinted: true }
+  // Before sm_90, a listing prints no descriptor but a hint's.
+  const isHinted = isHandle || (run.source === 'slot' && abiOf(fn.arch)?.hidesDescriptors === true)
+  return { index, upper: first + 1, lower: first, isHinted }
 }
 
 export function isMadeFrom(sassOpcode: string, ptxOpcode: string): boolean {

@@ -1,11 +1,12 @@
 import { hex } from '../../../parsers/bytes/hex'
+import { present } from '../../../parsers/lazy'
 import type { SassFunction } from '../../../parsers/sass/model'
 import { effectTableOf } from '../../isa/effect-table'
 import type { Finding, FunctionPlace, PolicyInPtx } from '../../model/findings'
 import { type Check, flowBlindSpots } from '../check'
 import { type DescriptorRead, findDescriptorReads, isMadeFrom } from './accesses'
 import { addSiblings, breakageFindings, type JudgedUse, lostHintFinding, RULE } from './findings'
-import { judge, type Judgement, severityOf } from './judge'
+import { isPlain, judge, type Judgement, severityOf } from './judge'
 import { PolicyOrigins } from './origins'
 import { ALL_BITS, describePolicy } from './policy-bits'
 import { counterparts, findWrittenHints, placeInPtx, settleByOrder, type WrittenHints } from './ptx-pairing'
@@ -16,7 +17,9 @@ export const cachePolicy: Check = {
     const policyOrigins = new PolicyOrigins(fn)
     const accesses = findDescriptorReads(fn)
     const hints = accesses.length > 0 ? findWrittenHints(fn.name, ptx) : null
-    const judgements = accesses.flatMap((access) => judge(fn, policyOrigins, access) ?? [])
+    const judgements = present(
+      accesses.map((access) => !isPlain(policyOrigins, access) && judge(fn, policyOrigins, access)),
+    )
     const fitting = judgements.map(({ access: { index }, origins }) => ({
       index,
       accesses: hints ? counterparts(hints, fn.instructions[index]!, origins) : [],

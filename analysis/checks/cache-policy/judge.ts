@@ -29,7 +29,13 @@ export function severityOf({ doubt }: Breakage): Severity {
   return doubt ? 'warning' : 'error'
 }
 
-/** Null for an access with the default descriptor, and for one that nothing shows to have another. */
+/** Whether an access has no hint, and the default descriptor on every path. Nearly all accesses are such. */
+export function isPlain(policyOrigins: PolicyOrigins, { index, upper, isHinted }: DescriptorRead): boolean {
+  const { origins } = policyOrigins.of(index, upper)
+  return !isHinted && origins.length > 0 && origins.every(({ kind }) => kind === 'default')
+}
+
+/** Null for an access that nothing shows to have another descriptor than the default. */
 export function judge(fn: SassFunction, policyOrigins: PolicyOrigins, access: DescriptorRead): Judgement | null {
   const { origins, fromEntry, unsure } = policyOrigins.of(access.index, access.upper)
   const isPolicy = (origin: Origin): boolean =>

@@ -1,5 +1,6 @@
 import type { SassFunction } from '../../../parsers/sass/model'
 import { copiesOf, type Expression, expressionsOf, type Term, walkBack } from '../../flow/expressions'
+import { flowOf } from '../../flow/flow'
 import { abiOf, ABIS } from '../../isa/abi'
 import { effectsOf } from '../../isa/effects'
 import { forForm } from '../../isa/opcode'
@@ -36,10 +37,13 @@ export class PolicyOrigins {
 
   /** A register, just before an instruction. */
   of(index: number, register: RegisterId): Origins {
+    const { indices, fromEntry } = flowOf(this.fn).definitionsOf(index, register)
+    const key = `${register} ${fromEntry} ${indices.join()}`
+    return this.found.get(key) ?? (this.depth < DEEPEST_FOLD ? this.trace(index, register, key) : UNTRACED)
+  }
+
+  private trace(index: number, register: RegisterId, key: string): Origins {
     const start = expressionsOf(this.fn).reaching(index, register)
-    const key = `${register} ${start.fromEntry} ${start.expressions.map((each) => each.index).join()}`
-    const known = this.found.get(key)
-    if (known || this.depth >= DEEPEST_FOLD) return known ?? UNTRACED
     // A value that depends on itself, in a loop, meets this.
     this.found.set(key, UNTRACED)
     const result: Origins = { origins: [], fromEntry: start.fromEntry, unsure: false }

@@ -12,6 +12,7 @@ import {
   ignoresLaneBits,
   isSameRegister,
   keepsOtherBytes,
+  mayIgnoreLaneBits,
   parksPredicate,
   permutesBytes,
   picksLane,
@@ -33,7 +34,7 @@ function treatsLanesSpecially(pattern: Pattern): boolean {
   return readsLane || opcodeOf(pattern).convergence !== undefined || picksLane(pattern) || permutesBytes(pattern)
 }
 
-const [UNTESTED, KEEPS, DROPS] = [0, 1, 2]
+const [KEEPS, DROPS, UNTESTED] = [0, 1, 2]
 
 /**
  * Which values can be traced to something that differs between the lanes of a warp. What cannot be traced counts as
@@ -57,6 +58,9 @@ export class LaneVariance implements ForwardProblem {
     this.readsVarying = new Uint8Array(fn.instructions.length)
     this.isSource = new Uint8Array(fn.instructions.length)
     this.passing = new Uint8Array(fn.instructions.length)
+    this.effects
+      .where((pattern) => mayIgnoreLaneBits(pattern) || unparksPredicate(pattern))
+      .forEach((index) => (this.passing[index] = UNTESTED))
     for (const index of this.effects.where(treatsLanesSpecially)) {
       const inputs = this.findFewerInputs(index)
       if (inputs) this.fewerInputs.set(index, inputs)
@@ -173,8 +177,11 @@ export class LaneVariance implements ForwardProblem {
   /** `tid >> 5`, `tid & ~31` and `tid < 64` are the same throughout a warp. */
   private keepsOnlyWarpIndex(index: number): boolean {
     const register = this.soleRead(index)
-    if (register === null || !ignoresLaneBits(this.fn.instructions[index]!)) return false
+    if (register === null) return false
     const { indices } = this.flow.definitionsOf(index, register)
-    return indices.every((writer) => readsSpecial(this.fn.instructions[writer]!))
+    return (
+      indices.every((writer) => readsSpecial(this.fn.instructions[writer]!)) &&
+      ignoresLaneBits(this.fn.instructions[index]!)
+    )
   }
 }

@@ -1,7 +1,7 @@
 import { lazy } from '../../../parsers/lazy'
 import type { SassFunction } from '../../../parsers/sass/model'
 import { flowOf } from '../../flow/flow'
-import { postDominance } from '../../flow/paths'
+import { postDominance } from '../../flow/post-dominance'
 import { ALWAYS, guardOf } from '../../isa/conditions'
 import { effectTableOf } from '../../isa/effect-table'
 import { isCopy } from '../../isa/idioms'

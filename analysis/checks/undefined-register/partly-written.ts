@@ -1,7 +1,7 @@
 import { lazy } from '../../../parsers/lazy'
 import type { Instruction, SassFunction } from '../../../parsers/sass/model'
 import { flowOf } from '../../flow/flow'
-import { postDominance } from '../../flow/paths'
+import { postDominance } from '../../flow/post-dominance'
 import { FROM_ENTRY } from '../../flow/uses'
 import { ALWAYS, guardOf, predicatesIn } from '../../isa/conditions'
 import { effectTableOf } from '../../isa/effect-table'

@@ -3,6 +3,7 @@ import { type SassFunction, UNDECODED } from '../../../parsers/sass/model'
 import { findWrittenHints } from '../../checks/cache-policy/ptx-pairing'
 import { checkFunction } from '../../checks/run-checks'
 import { effectTableOf } from '../../isa/effect-table'
+import { forgetAnalyses } from '../../isa/per-function'
 import type { FunctionId } from '../../model/claims'
 import type { Audit, FunctionPlace } from '../../model/findings'
 import type { CodeFunction } from '../../workspace/code/catalog'
@@ -90,17 +91,18 @@ export function auditWorker(open: () => Promise<Workspace>, digest: Digest): Aud
       const { name } = workspace.services.disassembler
       const warnings = loaded.flatMap(({ warnings, textFrom }) => (textFrom === name ? [] : warnings))
       const audits = functions.map((fn) => {
-        // What the analyses keep for a function goes with it. A listing's stays open, so they get a copy.
-        const { sass: kept, textFrom } = loaded.shift()!
-        const sass = { ...kept }
+        const { sass, textFrom } = loaded.shift()!
         const isGarbled = textFrom !== null && 'cubin' in fn.origin && isMostlyUndecoded(sass)
         if (isGarbled)
           missing.add(
             `most words of some sm_${fn.arch} code are no known instructions. The file may be damaged, or need a newer nvdisasm`,
           )
-        return textFrom === null || isGarbled
-          ? null
-          : checkFunction(sass, { place: () => workspace.placeOf(fn), ptx: ptxFor(workspace, fn) })
+        const audit =
+          textFrom === null || isGarbled
+            ? null
+            : checkFunction(sass, { place: () => workspace.placeOf(fn), ptx: ptxFor(workspace, fn) })
+        forgetAnalyses(sass)
+        return audit
       })
       return { audits, missing: [...missing], warnings }
     },

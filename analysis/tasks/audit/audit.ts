@@ -9,6 +9,8 @@ import type { AuditWorker, CheckedBatch, Damage, SurveyedFunction } from './audi
 
 const MODULES_PER_SURVEY = 32
 const PLACES_PER_CALL = 2000
+/** A listing is one batch, so that only one worker has to read it. Its results come back in replies of this size. */
+const FUNCTIONS_PER_CALL = 1000
 
 /** Workers that have the same inputs open. */
 export interface WorkerPool<Worker> {
@@ -106,7 +108,14 @@ export async function auditCode(
 /** A worker that dies, for want of memory say, costs only its batch. */
 async function checkBatch(worker: AuditWorker, batch: SurveyedFunction[]): Promise<CheckedBatch> {
   try {
-    return await worker.checkBatch(batch.map(({ id }) => id))
+    const parts: CheckedBatch[] = []
+    for (const part of inChunks(batch, FUNCTIONS_PER_CALL))
+      parts.push(await worker.checkBatch(part.map(({ id }) => id)))
+    return {
+      audits: parts.flatMap(({ audits }) => audits),
+      missing: parts.flatMap(({ missing }) => missing),
+      warnings: parts.flatMap(({ warnings }) => warnings),
+    }
   } catch (error) {
     const { code, message } = error as Error & { code?: unknown }
     if (code !== 'engine-died') throw error

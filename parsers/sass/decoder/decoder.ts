@@ -62,10 +62,8 @@ class DecodedCode implements OperandTable {
         this.registers[this.registerCount++] = registers[slot]!.read(word)
     }
     const instruction = new Instruction(offset, guard!.operand, pattern, this, row)
-    if (mnemonic!.mayNameCode && codeAddressOperand(pattern) && namesTarget(pattern)) {
-      const distance = operandIn(operands[operandCount - 1]!.text(word))
-      if (distance.kind === 'integer') instruction.targets = [Number(distance.value + BigInt(offset))]
-    }
+    if (mnemonic!.mayNameCode && codeAddressOperand(pattern)?.kind === 'integer' && namesTarget(pattern))
+      instruction.targets = [Number(operands[operandCount - 1]!.integer(word) + BigInt(offset))]
     return instruction
   }
 

@@ -2,7 +2,7 @@ import { CONSTANT_REGISTER, type Operand } from '../model'
 import { parseOperand, registersIn } from '../operand'
 import { blankOf } from '../pattern'
 import { BitReader, type Word } from './bit-reader'
-import { caseCount, constantValue, sampleText, valueText, widthOf } from './fields'
+import { caseCount, constantValue, sampleText, valueOf, valueText, widthOf } from './fields'
 import type { Field, Part, Selector } from './table'
 
 /** Finds what a word has in one part. `prepare` is called once for each of the part's texts that a word picks. */
@@ -87,6 +87,8 @@ export class OperandTemplate {
   /** Literal text and the numbers of fields, in turn. */
   private readonly pieces: string[]
   private readonly fieldBits: BitReader[]
+  /** The operand with 0 in every field. */
+  private readonly sample: Operand
 
   constructor(
     template: string,
@@ -95,10 +97,10 @@ export class OperandTemplate {
     this.pieces = template.split(/\$(\d)/)
     this.fieldBits = fields.map(({ bits }) => new BitReader(bits))
     // Two samples differ in just the registers that come from fields, and the second gives each field's number.
-    const zeroed = operandIn(this.filledIn((nth) => sampleText(fields[nth]!, 0)))
+    this.sample = operandIn(this.filledIn((nth) => sampleText(fields[nth]!, 0)))
     const numbered = registersIn(operandIn(this.filledIn((nth) => sampleText(fields[nth]!, nth + 1))))
-    this.blank = blankOf(zeroed)
-    registersIn(zeroed).forEach(({ index }, slot) => {
+    this.blank = blankOf(this.sample)
+    registersIn(this.sample).forEach(({ index }, slot) => {
       const spelledOut: Field = { bits: [], style: 'hex', signed: false, scale: 1, bias: index }
       const mark = numbered[slot]!.index
       this.registers.push(new RegisterReader(mark === index ? spelledOut : fields[mark - 1]!))
@@ -108,6 +110,13 @@ export class OperandTemplate {
   /** With the comma or the space that sets it off. */
   text(word: Word): string {
     return this.filledIn((nth) => valueText(this.fieldBits[nth]!.readWide(word), this.fields[nth]!))
+  }
+
+  /** The value of an operand that is an integer. */
+  integer(word: Word): bigint {
+    if (this.pieces.length === 1 && this.sample.kind === 'integer') return this.sample.value
+    const nth = Number(this.pieces[1])
+    return valueOf(this.fieldBits[nth]!.readWide(word), this.fields[nth]!)
   }
 
   private filledIn(fieldText: (nth: number) => string): string {
