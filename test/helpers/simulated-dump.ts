@@ -161,6 +161,7 @@ function dressAsDump({ sass, buffers, shape, block }, { index, lanes, registers 
     },
     locate: (pc) => ({ fn, offset: Number(pc - CODE) }),
     kernelOf: () => fn,
+    memoryOf: () => memory,
     gridBeyondRecord: () => null,
     warpId: () => '0.0.0.0.0',
   }
