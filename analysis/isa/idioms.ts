@@ -29,7 +29,7 @@ export function isZero(operand: Operand | undefined): boolean {
 
 export const isPadding = ({ opcode }: Instruction): boolean => opcode === 'NOP'
 
-export const readsSpecial = ({ pattern }: Instruction): boolean => pattern.operands[1]?.kind === 'special'
+export const readsSpecial = ({ operands }: Pattern): boolean => operands[1]?.kind === 'special'
 
 /** With no register among its sources, such an instruction always gives the same value. */
 export const loadsConstant = ({ text }: Instruction): boolean =>
@@ -51,10 +51,12 @@ export function isCopy({ opcode, modifiers, operands }: Instruction): boolean {
 }
 
 /** Short of predicates, ptxas keeps them as single bits of a register, and sets or clears each in place. */
-export function parksPredicate({ opcode, operands }: Instruction): boolean {
-  if (opcode === 'P2R' || opcode === 'UP2UR') return true
+export function parksPredicate(instruction: Instruction): boolean {
+  const { opcode } = instruction
+  if (opcode !== 'LOP3' && opcode !== 'ULOP3') return opcode === 'P2R' || opcode === 'UP2UR'
+  const { operands } = instruction
   const [mask, table] = [wordOf(operands[2]), wordOf(operands[4])]
-  if (!/^U?LOP3$/.test(opcode) || mask === null || !isSameRegister(operands[0], operands[1])) return false
+  if (mask === null || !isSameRegister(operands[0], operands[1])) return false
   return (table === LUT_AND && countBits(~mask) === 1) || (table === LUT_OR && countBits(mask) === 1)
 }
 

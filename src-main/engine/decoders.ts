@@ -3,12 +3,17 @@ import { join } from 'node:path'
 import { brotliDecompressSync } from 'node:zlib'
 import { Decoder } from '../../parsers/sass/decoder/decoder'
 
-/** Gives the decoder for an architecture, from the tables in a folder. Only the last is kept: its caches take tens of MB. */
+/** A table that fits into one chunk needs no joining. The pages that it leaves untouched cost nothing. */
+const ROOM_FOR_TABLE = 8 << 20
+
+/** Gives the decoder for an architecture, from the tables in a folder. Only the last is kept: each takes several MB. */
 export function decodersIn(folder: string): (arch: number) => Decoder | null {
   let last: { arch: number; decoder: Decoder | null } | undefined
   function load(arch: number): Decoder | null {
     const file = join(folder, `sm_${arch}.jsonl.br`)
-    return existsSync(file) ? new Decoder(brotliDecompressSync(readFileSync(file), { chunkSize: 1 << 20 })) : null
+    return existsSync(file)
+      ? new Decoder(brotliDecompressSync(readFileSync(file), { chunkSize: ROOM_FOR_TABLE }))
+      : null
   }
   return (arch) => (last?.arch === arch ? last : (last = { arch, decoder: load(arch) })).decoder
 }

@@ -30,8 +30,9 @@ function isLaneSource(instruction: Instruction): boolean {
 
 /** Any other instruction's result varies just if one of the registers that it reads does. */
 function treatsLanesSpecially(pattern: Pattern): boolean {
-  const readsLane = pattern.operands[1]?.kind === 'special'
-  return readsLane || opcodeOf(pattern).convergence !== undefined || picksLane(pattern) || permutesBytes(pattern)
+  return (
+    readsSpecial(pattern) || opcodeOf(pattern).convergence !== undefined || picksLane(pattern) || permutesBytes(pattern)
+  )
 }
 
 const [KEEPS, DROPS, UNTESTED] = [0, 1, 2]
@@ -48,6 +49,10 @@ export class LaneVariance implements ForwardProblem {
   private readonly isSource: Uint8Array
   /** The registers that an instruction's result depends on, where those are not all that it reads. */
   private readonly fewerInputs = new Map<number, readonly RegisterId[]>()
+  /** The registers into which a special register is read somewhere. */
+  private readonly holdsSpecial = new RegisterSet()
+  /** By register, whether a predicate is parked in it somewhere. */
+  private readonly holdsParked = new Map<RegisterId, boolean>()
   private readonly inputsByRoutine = new Map<number, RegisterSet>()
   /** By instruction index, whether it `KEEPS` or `DROPS` the variance of its inputs. */
   private readonly passing: Uint8Array
@@ -66,6 +71,7 @@ export class LaneVariance implements ForwardProblem {
       if (inputs) this.fewerInputs.set(index, inputs)
       if (isLaneSource(fn.instructions[index]!)) this.isSource[index] = 1
     }
+    for (const index of this.effects.where(readsSpecial)) this.holdsSpecial.addEach(effectsOf(fn, index).writes)
     solveForward(this.flow.cfg, this.flow.values(), new RegisterSet(), this)
   }
 
@@ -170,17 +176,18 @@ export class LaneVariance implements ForwardProblem {
     const register = this.soleRead(index)
     if (register === null || !unparksPredicate(this.fn.instructions[index]!)) return false
     if (!effectsOf(this.fn, index).writes.every(isPredicate)) return false
-    const { indices } = this.flow.definitionsOf(index, register)
-    return indices.some((writer) => parksPredicate(this.fn.instructions[writer]!))
+    const parks = (writer: number): boolean => parksPredicate(this.fn.instructions[writer]!)
+    if (!remember(this.holdsParked, register, () => this.effects.writersOf(register).some(parks))) return false
+    return this.flow.definitionsOf(index, register).indices.some(parks)
   }
 
   /** `tid >> 5`, `tid & ~31` and `tid < 64` are the same throughout a warp. */
   private keepsOnlyWarpIndex(index: number): boolean {
     const register = this.soleRead(index)
-    if (register === null) return false
+    if (register === null || !this.holdsSpecial.has(register)) return false
     const { indices } = this.flow.definitionsOf(index, register)
     return (
-      indices.every((writer) => readsSpecial(this.fn.instructions[writer]!)) &&
+      indices.every((writer) => readsSpecial(this.fn.instructions[writer]!.pattern)) &&
       ignoresLaneBits(this.fn.instructions[index]!)
     )
   }

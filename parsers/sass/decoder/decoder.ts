@@ -1,8 +1,7 @@
 import { codeAddressOperand, namesTarget, undecodedInstruction, withCodeAddress } from '../instruction'
-import { Instruction, INSTRUCTION_SIZE, type OperandTable, type Spelling } from '../model'
+import { Instruction, INSTRUCTION_SIZE, type Operand, type OperandTable, type Spelling } from '../model'
 import type { Word } from './bit-reader'
 import { FormTable, Reading } from './form-table'
-import { operandIn } from './part-reader'
 import { withPlainStall } from './table'
 
 /** Decodes one architecture's 128-bit words by a table that `scripts/decoder` learned. It is exact, or says nothing. */
@@ -73,12 +72,18 @@ class DecodedCode implements OperandTable {
 
   spell(row: number): Spelling {
     this.readWord(row)
-    const texts = reading.operands.slice(0, reading.operandCount).map((template) => template.text(word))
-    const { pattern, text } = reading.mnemonic!
-    const spelling = { text: reading.guard!.text + text + texts.join(''), operands: texts.map(operandIn) }
+    const { pattern, mayNameCode } = reading.mnemonic!
+    const operands: Operand[] = []
+    let text = reading.guard!.text + reading.mnemonic!.text
+    for (let nth = 0; nth < reading.operandCount; nth++) {
+      const spelt = reading.operands[nth]!.spell(word)
+      text += spelt.text
+      operands.push(spelt.operand)
+    }
+    const spelling = { text, operands }
     // Tables spell a code address as if the word stood at offset 0.
     const { opcode, modifiers } = pattern
-    const distance = codeAddressOperand({ opcode, modifiers, operands: spelling.operands })
+    const distance = mayNameCode ? codeAddressOperand({ opcode, modifiers, operands }) : null
     if (distance?.kind !== 'integer') return spelling
     return withCodeAddress(spelling, distance.value + BigInt(row * INSTRUCTION_SIZE))
   }

@@ -1,3 +1,4 @@
+import { remember } from '../../lazy'
 import { CONSTANT_REGISTER, type Operand } from '../model'
 import { parseOperand, registersIn } from '../operand'
 import { blankOf } from '../pattern'
@@ -78,7 +79,15 @@ class RegisterReader {
   }
 }
 
-/** One text of a guard or an operand, such as `, desc[$0][$1.64+$2]`, whose fields a word fills in. */
+interface SpeltOperand {
+  /** With the comma or the space that sets it off. */
+  text: string
+  operand: Operand
+}
+
+const MOST_BITS_KEPT = 8
+
+/** One text of an operand, such as `, desc[$0][$1.64+$2]`, whose fields a word fills in. */
 export class OperandTemplate {
   /** The operand as patterns have it. */
   readonly blank: Operand
@@ -87,6 +96,9 @@ export class OperandTemplate {
   /** Literal text and the numbers of fields, in turn. */
   private readonly pieces: string[]
   private readonly fieldBits: BitReader[]
+  /** Reads all the fields as one number, if they are narrow enough for every spelling to be kept. */
+  private readonly allBits: BitReader | null
+  private readonly spelt = new Map<number, SpeltOperand>()
   /** The operand with 0 in every field. */
   private readonly sample: Operand
 
@@ -96,6 +108,8 @@ export class OperandTemplate {
   ) {
     this.pieces = template.split(/\$(\d)/)
     this.fieldBits = fields.map(({ bits }) => new BitReader(bits))
+    const allBits = fields.flatMap(({ bits }) => bits)
+    this.allBits = widthOf(allBits) <= MOST_BITS_KEPT ? new BitReader(allBits) : null
     // Two samples differ in just the registers that come from fields, and the second gives each field's number.
     this.sample = operandIn(this.filledIn((nth) => sampleText(fields[nth]!, 0)))
     const numbered = registersIn(operandIn(this.filledIn((nth) => sampleText(fields[nth]!, nth + 1))))
@@ -107,9 +121,9 @@ export class OperandTemplate {
     })
   }
 
-  /** With the comma or the space that sets it off. */
-  text(word: Word): string {
-    return this.filledIn((nth) => valueText(this.fieldBits[nth]!.readWide(word), this.fields[nth]!))
+  spell(word: Word): SpeltOperand {
+    const key = this.allBits?.read(word)
+    return key === undefined ? this.spellAnew(word) : remember(this.spelt, key, () => this.spellAnew(word))
   }
 
   /** The value of an operand that is an integer. */
@@ -117,6 +131,11 @@ export class OperandTemplate {
     if (this.pieces.length === 1 && this.sample.kind === 'integer') return this.sample.value
     const nth = Number(this.pieces[1])
     return valueOf(this.fieldBits[nth]!.readWide(word), this.fields[nth]!)
+  }
+
+  private spellAnew(word: Word): SpeltOperand {
+    const text = this.filledIn((nth) => valueText(this.fieldBits[nth]!.readWide(word), this.fields[nth]!))
+    return { text, operand: operandIn(text) }
   }
 
   private filledIn(fieldText: (nth: number) => string): string {
