@@ -1,9 +1,12 @@
+const PRIME = 4_294_967_291n
+
 /** Seeded, so that a run can be repeated. */
 export class Random {
   private state: number
 
   constructor(seed: bigint) {
-    this.state = Number(seed % 4_294_967_291n) | 1
+    // The state must not be 0. Multiplying spreads near seeds apart, and modulo a prime it keeps different ones different.
+    this.state = Number((((seed % (PRIME - 1n)) + 1n) * 2_654_435_761n) % PRIME)
   }
 
   below(limit: number): number {
