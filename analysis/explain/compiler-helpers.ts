@@ -1,7 +1,7 @@
 import { guardrailIn, maskedOperationIn } from '../../parsers/cubin/compiler-helpers'
 import { WARP_SIZE } from '../isa/abi'
 import { type ExplainedFault, fact, type Fact } from '../model/facts'
-import type { Frame } from '../model/faults'
+import type { Frame } from '../model/frames'
 
 /** CUDA's own headers, through which a kernel reaches a helper. */
 const INTRINSICS_HEADER = /(?:^|[/\\])(?:sm_\d+_\w+|device_functions|cuda_(?:fp|bf)16)\.h(?:pp)?$/

@@ -1,5 +1,5 @@
 import { readAll } from '../../parsers/bytes/byte-source'
-import type { Grid } from '../../parsers/cuda-core/device'
+import type { Grid } from '../../parsers/cuda-core/launches'
 import type { LaunchEvent } from '../../parsers/record/events'
 import type { Confidence } from '../model/claims'
 import { openDump } from '../workspace/opened-dump'

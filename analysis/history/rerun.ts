@@ -1,4 +1,4 @@
-import type { Dim3 } from '../../parsers/cuda-core/threads'
+import type { Dim3 } from '../../parsers/cuda-core/row'
 import { remember } from '../../parsers/lazy'
 import { indexAtOffset } from '../../parsers/sass/instruction'
 import type { SassFunction } from '../../parsers/sass/model'

@@ -1,5 +1,5 @@
 import { splitList } from '../../parsers/text/lists'
-import type { KernelName } from './faults'
+import type { KernelName } from './frames'
 
 /** Longer names than this lose their template arguments and parameters. */
 const LONGEST_WHOLE = 72

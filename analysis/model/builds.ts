@@ -1,5 +1,5 @@
 import type { Finding } from './findings'
-import type { SCHEMA_VERSION } from './report'
+import type { SCHEMA_VERSION } from './schema-version'
 
 /** The ways in which ptxas gives no cubin. */
 export const FAILURES = ['crashed', 'timed out', 'did not build'] as const

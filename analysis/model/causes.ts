@@ -1,6 +1,7 @@
 import type { Hex } from '../../parsers/bytes/hex'
+import type { Argument, ArgumentField } from './arguments'
 import type { Confidence } from './claims'
-import type { Argument, ArgumentField, HostFrame } from './faults'
+import type { HostFrame } from './frames'
 
 export const CAUSE_KINDS = [
   'index',

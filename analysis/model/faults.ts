@@ -1,8 +1,10 @@
 import type { Hex } from '../../parsers/bytes/hex'
-import type { Dim3 } from '../../parsers/cuda-core/threads'
+import type { Dim3 } from '../../parsers/cuda-core/row'
+import type { Argument } from './arguments'
 import type { Cause, TensorMap } from './causes'
 import type { Claim, Confidence, FunctionId, Unknown, WarpId } from './claims'
 import type { FunctionPlace } from './findings'
+import type { Frame, HostFrame, KernelName } from './frames'
 import type { Poll } from './waits'
 
 export type { Dim3 }
@@ -24,25 +26,6 @@ export type FaultKind =
   | 'arithmetic'
   | 'other'
 
-export interface KernelName {
-  /** Demangled. */
-  name: string
-  mangled: string | null
-}
-
-export interface Frame {
-  /** Demangled. */
-  function: string | null
-  file: string | null
-  line: number | null
-  /** The line's text, if the file was found. */
-  text: string | null
-  /** True if this frame was inlined into the next, and so shares its instruction. */
-  inlined: boolean
-  functionId: FunctionId | null
-  offset: Hex | null
-}
-
 export interface ExcerptLine {
   offset: Hex
   /** Null if the instruction could not be decoded. */
@@ -61,33 +44,6 @@ export interface Access {
   /** The index of the argument that the address was made from. */
   argument: number | null
   /** How sure the address is. */
-  confidence: Confidence | null
-}
-
-/** A member of a struct or, where the source is not found, 8 bytes of it. */
-export interface ArgumentField {
-  name: string | null
-  type: string | null
-  byte: number
-  size: number
-  text: string
-}
-
-export interface Argument {
-  index: number
-  /** The parameter's name in the source. */
-  name: string | null
-  type: string | null
-  /** In bytes. */
-  size: number | null
-  /** The argument's offset in constant bank 0. */
-  offset: Hex | null
-  /** The argument's bits as one little-endian number. */
-  value: Hex | null
-  /** The value, printed according to its type. */
-  text: string | null
-  /** Empty unless the argument is a struct. */
-  fields: ArgumentField[]
   confidence: Confidence | null
 }
 
@@ -152,14 +108,6 @@ export interface DeviceName {
   /** The device's number within the process. */
   id: number
   pciBus: number
-}
-
-/** A call in the program that launched the kernel. */
-export interface HostFrame extends Pick<Frame, 'function' | 'file' | 'line'> {
-  /** Only from a record: the line's text, if the file was found. */
-  text?: string | null
-  /** Only from a record: whether it is the user's own code, and not a library's or a compiler's. */
-  isOwn?: boolean
 }
 
 /** The user's own line that launched a kernel. Where several launches fit the fault, it is only `suspected`. */

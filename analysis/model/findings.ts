@@ -1,6 +1,6 @@
 import type { Hex } from '../../parsers/bytes/hex'
+import type { Dim3 } from '../../parsers/cuda-core/row'
 import type { FunctionId } from './claims'
-import type { Dim3 } from './faults'
 
 /** An `error` is proved from the code. */
 export type Severity = 'error' | 'warning' | 'note'

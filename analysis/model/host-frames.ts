@@ -1,6 +1,7 @@
 import { briefName } from './brief-name'
-import type { Fault, HostFrame, HostStep, KernelBuffer } from './faults'
+import type { Fault, HostStep, KernelBuffer } from './faults'
 import { sourcePlace } from './format'
+import type { HostFrame } from './frames'
 
 /** Installed packages, Python's own files, the scripts that start packages, and the system's and the toolkit's headers. */
 const INSTALLED =

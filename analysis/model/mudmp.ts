@@ -1,6 +1,8 @@
 import type { Hex } from '../../parsers/bytes/hex'
 import type { Stream } from '../../parsers/mudmp/stream-tree'
-import type { Argument, KernelName, Launch } from './faults'
+import type { Argument } from './arguments'
+import type { Launch } from './faults'
+import type { KernelName } from './frames'
 
 export type { Stream, StreamCommand, StreamWait } from '../../parsers/mudmp/stream-tree'
 

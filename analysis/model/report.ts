@@ -6,9 +6,8 @@ import type { Audit, Verified } from './findings'
 import type { HostCrash } from './host'
 import type { MudmpRecord } from './mudmp'
 import type { PlacedNote } from './notes'
+import { SCHEMA_VERSION } from './schema-version'
 import type { Wait } from './waits'
-
-export const SCHEMA_VERSION = 1
 
 export const LISTING_FORMAT = 'SASS listing'
 

@@ -1,5 +1,5 @@
 import type { Hex } from '../../parsers/bytes/hex'
-import type { Dim3 } from '../../parsers/cuda-core/threads'
+import type { Dim3 } from '../../parsers/cuda-core/row'
 
 /** An address, or a place in a variable of the module. */
 export type MemoryPlace = { address: Hex } | { variable: string; offset: number }

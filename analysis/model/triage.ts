@@ -2,7 +2,8 @@ import type { Hex } from '../../parsers/bytes/hex'
 import type { Cause } from './causes'
 import type { Confidence } from './claims'
 import type { FaultKind } from './faults'
-import type { SCHEMA_VERSION, Verdict } from './report'
+import type { Verdict } from './report'
+import type { SCHEMA_VERSION } from './schema-version'
 import type { Poll } from './waits'
 
 /**

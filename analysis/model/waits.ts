@@ -1,6 +1,7 @@
 import type { Hex } from '../../parsers/bytes/hex'
+import type { Dim3 } from '../../parsers/cuda-core/row'
 import type { FunctionId, WarpId } from './claims'
-import type { Dim3, Frame, KernelName } from './faults'
+import type { Frame, KernelName } from './frames'
 
 /** `blocked`: held by a barrier. `spinning`: in a loop that polls something. `running`: neither, as far as can be told. */
 export type WaitState = 'blocked' | 'spinning' | 'running' | 'unknown'

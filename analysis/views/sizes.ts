@@ -6,7 +6,7 @@ import { INSTRUCTION_SIZE, type SourceFrame } from '../../parsers/sass/model'
 import { NOP_OPCODE, OPCODE_BITS } from '../isa/encoding'
 import { isPadding } from '../isa/idioms'
 import type { FunctionPlace } from '../model/findings'
-import { SCHEMA_VERSION } from '../model/report'
+import { SCHEMA_VERSION } from '../model/schema-version'
 import type { CodeFunction } from '../workspace/code/catalog'
 import type { Workspace } from '../workspace/workspace'
 

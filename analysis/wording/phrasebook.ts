@@ -1,6 +1,6 @@
 import type { Unknown } from '../model/claims'
-import type { OneOf } from '../model/facts'
 import type { ThreadName } from '../model/facts/dumps'
+import type { OneOf } from '../model/facts/one-of'
 import { dim3Text, exactSize } from '../model/format'
 
 /** For each kind in a table such as `FactData`, the function that words it. */

@@ -1,11 +1,11 @@
 import { lastAtOrBefore } from '../../parsers/sorted'
-import type { KernelName } from '../model/faults'
 import type { FunctionPlace } from '../model/findings'
 import { archName } from '../model/format'
+import type { KernelName } from '../model/frames'
 import { CodeCatalog, type CodeFunction, type CodeLocation } from './code/catalog'
 import type { Disassembler } from './code/disassembler'
 import { CodeLoader } from './code/loader'
-import { fitOfSource } from './code/source-fit'
+import { fitOfSource, type SourceFile, type SourceFit } from './code/source-fit'
 import type { HostServices } from './host-services'
 import type { Input } from './inputs/input'
 
@@ -15,16 +15,6 @@ export interface Progress {
   done: number | null
   total: number | null
 }
-
-export interface SourceFile {
-  /** Where it was found. */
-  path: string
-  size: number
-  lines: string[]
-}
-
-/** How well a file fits the code that names it, from 0 to 1 for the very file that was built. Null if it is another file. */
-export type SourceFit = number | null
 
 /** What the analyses need from the machine that they run on. */
 export interface Services {
@@ -50,7 +40,10 @@ export class Workspace {
   ) {
     this.services = {
       ...services,
-      findSource: (path) => services.findSource(path, (source) => fitOfSource(this, path, source)),
+      findSource: (path) =>
+        services.findSource(path, (source) =>
+          fitOfSource(this.catalog.modules, (name) => services.demangle(name), path, source),
+        ),
     }
     this.catalog = new CodeCatalog(inputs)
     this.loader = new CodeLoader(this.catalog, services.disassembler, services.signal)

@@ -5,11 +5,10 @@ import { SectionTable, SHT_NOBITS, SHT_STRTAB } from '../elf/section-table'
 import { InputError, unlessDamaged } from '../errors'
 import { lazy } from '../lazy'
 import { requireWithin } from '../limits'
-import { Device } from './device'
 import { MemoryMap } from './memory'
 import { Part } from './parts'
 import { SectionTree } from './section-tree'
-import type { Warp } from './threads'
+import { Device, type Warp } from './threads'
 
 /** This is one of the bits of CUDBGCoredumpGenerationFlags. */
 const SKIP_GLOBAL_MEMORY = 2

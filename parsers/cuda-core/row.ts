@@ -1,5 +1,7 @@
 import { sizeAt } from '../bytes/cursor'
 
+export type Dim3 = [x: number, y: number, z: number]
+
 /**
  * A row of a table. Rows have grown with each driver, so check with `has` before reading a field that was added later.
  */
@@ -36,7 +38,7 @@ export class Row {
     return this.has(at, 8) ? sizeAt(this.view, this.start + at) : 0
   }
 
-  dim3(at: number): [number, number, number] {
+  dim3(at: number): Dim3 {
     return [this.u32(at), this.u32(at + 4), this.u32(at + 8)]
   }
 }

@@ -1,16 +1,55 @@
 import type { ByteSource } from '../bytes/byte-source'
-import type { Device } from './device'
+import { lazy } from '../lazy'
+import { type Grid, readContexts, readGrids } from './launches'
 import type { MemoryRange } from './memory'
 import { Part } from './parts'
-import type { Row } from './row'
-
-export type Dim3 = [x: number, y: number, z: number]
+import type { Dim3, Row } from './row'
+import type { SectionTree } from './section-tree'
 
 // Field offsets in this file are those of the structs in NVIDIA's cudacoredump.h.
 // Children are read anew on each call and not kept: a full GPU has 270,000 lanes.
 
 /** The index is a CUDBGBarrierScope. */
 const BARRIER_SCOPES = [null, 'warp', 'warp group', 'block', 'cluster', 'kernel']
+
+export class Device {
+  readonly name: string | null
+  readonly id: number
+  readonly pciBus: number
+  /** 90 for sm_90. */
+  readonly arch: number
+  readonly warpsPerSm: number
+  /** The size of an instruction in bytes, which is 8 before Volta. */
+  readonly instructionSize: number
+
+  constructor(
+    readonly tree: SectionTree,
+    readonly row: Row,
+    readonly stringAt: (index: number) => string | null,
+  ) {
+    this.name = stringAt(row.stringIndex(0))
+    this.id = row.u32(24)
+    this.pciBus = row.u32(28)
+    this.warpsPerSm = row.u32(40)
+    this.arch = row.u32(56) * 10 + row.u32(60)
+    this.instructionSize = row.u32(64)
+  }
+
+  readonly sms = lazy(() => {
+    const rows = this.tree.childRows(this.row, Part.sms)
+    if (rows.length === 0 && this.grids().length > 0) this.tree.noteMissingThreads(`the SMs of device ${this.id}`)
+    if (rows.some((row) => row.index > 0 && !row.isZeroed && row.u32(0) === 0))
+      this.tree.noteContradiction(`some SMs of device ${this.id}`, 'several have the number 0')
+    return rows.map((row) => new Sm(this, row))
+  })
+
+  readonly contexts = lazy(() => readContexts(this.tree, this.row))
+  readonly grids = lazy(() => readGrids(this.tree, this.row))
+
+  grid(id: bigint): Grid | null {
+    return this.grids().find((grid) => grid.id === id) ?? null
+  }
+}
 
 export class Sm {
   readonly id: number

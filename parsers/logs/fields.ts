@@ -1,4 +1,4 @@
-import type { Dim3 } from '../cuda-core/threads'
+import type { Dim3 } from '../cuda-core/row'
 import type { LogAccess } from './log'
 
 export const DIM3 = String.raw`[([{] ?\d{1,10}, ?\d{1,10}, ?\d{1,10} ?[)\]}]`

@@ -1,5 +1,5 @@
 import { guardrailIn } from '../cubin/compiler-helpers'
-import type { Dim3 } from '../cuda-core/threads'
+import type { Dim3 } from '../cuda-core/row'
 import { remember } from '../lazy'
 import type { GdbFrame, LineInfo } from './gdb-frames'
 import type { ThreadRow } from './gdb-tables'

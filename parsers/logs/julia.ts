@@ -1,4 +1,4 @@
-import type { Dim3 } from '../cuda-core/threads'
+import type { Dim3 } from '../cuda-core/row'
 import type { TextLine } from '../text/clean'
 import { DIM3, dim3 } from './fields'
 import { type DialectReader, type LogEvent, logFrame, type LogSink, newEvent } from './log'

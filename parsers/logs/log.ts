@@ -1,4 +1,4 @@
-import type { Dim3 } from '../cuda-core/threads'
+import type { Dim3 } from '../cuda-core/row'
 import type { TextLine } from '../text/clean'
 
 export type Reporter = 'sanitizer' | 'cuda-gdb' | 'driver' | 'assert' | 'printf' | 'xid' | 'mtgpu' | 'runtime'

@@ -1,4 +1,4 @@
-import type { Dim3 } from '../cuda-core/threads'
+import type { Dim3 } from '../cuda-core/row'
 import { DIM3, dim3 } from '../logs/fields'
 import { OMITTED, splitList } from '../text/lists'
 

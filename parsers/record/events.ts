@@ -1,5 +1,5 @@
 import type { Cursor } from '../bytes/cursor'
-import type { Dim3 } from '../cuda-core/threads'
+import type { Dim3 } from '../cuda-core/row'
 import type { Entry } from './sections'
 
 export const BUFFER_SIZE = 64

@@ -1,5 +1,6 @@
+import type { Argument } from '../../analysis/model/arguments'
 import { fieldsToShow } from '../../analysis/model/causes'
-import type { Argument, Fault } from '../../analysis/model/faults'
+import type { Fault } from '../../analysis/model/faults'
 import { dim3Text, grouped } from '../../analysis/model/format'
 import type { Maybe } from '../../parsers/lazy'
 import { code, dim, moreInJson, nameOf, paragraph, type Passage, shortened, type Span, strong, table } from './passages'

@@ -5,7 +5,7 @@ import { counted, dim3Text, listingOffset, sourcePlace } from '../../analysis/mo
 import { hostStackTitle } from '../../analysis/model/host-frames'
 import { STREAM_WAIT, type Wait } from '../../analysis/model/waits'
 import { hex } from '../../parsers/bytes/hex'
-import type { Dim3 } from '../../parsers/cuda-core/threads'
+import type { Dim3 } from '../../parsers/cuda-core/row'
 import { groupBy, type Maybe, present } from '../../parsers/lazy'
 import { argumentTable, tensorMapTable } from './answer'
 import { bufferTable, hostFrameList } from './host-story'

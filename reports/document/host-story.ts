@@ -1,6 +1,7 @@
 import { briefName } from '../../analysis/model/brief-name'
-import type { Fault, HostFrame, HostStep } from '../../analysis/model/faults'
+import type { Fault, HostStep } from '../../analysis/model/faults'
 import { counted, roughSize } from '../../analysis/model/format'
+import type { HostFrame } from '../../analysis/model/frames'
 import {
   bufferName,
   DEED_LABELS,

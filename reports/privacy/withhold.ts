@@ -1,4 +1,4 @@
-import type { Argument } from '../../analysis/model/faults'
+import type { Argument } from '../../analysis/model/arguments'
 import type { Report } from '../../analysis/model/report'
 import { SOURCE_HAS_CHANGED } from '../../analysis/workspace/code/frames'
 import type { Inclusions } from '../redaction'

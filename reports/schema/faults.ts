@@ -1,10 +1,12 @@
 import { z } from 'zod'
 import type * as Faults from '../../analysis/model/faults'
+import type { Argument, ArgumentField } from '../../analysis/model/arguments'
 import { type Cause, CAUSE_KINDS, type TensorMap } from '../../analysis/model/causes'
 import type { Claim, Evidence, Unknown } from '../../analysis/model/claims'
 import { HOST_DEEDS } from '../../analysis/model/faults'
 import type { FunctionPlace } from '../../analysis/model/findings'
 import { FAULT_TITLES } from '../../analysis/model/format'
+import type { Frame, HostFrame, KernelName } from '../../analysis/model/frames'
 import type { BarrierWait, Mbarrier, Poll, Wait } from '../../analysis/model/waits'
 import { fields, flag, hex, maybeHex, maybeNumber, maybeText, number, text } from './typed'
 
@@ -30,7 +32,7 @@ export const unknown = fields<Unknown>()({
   remedy: maybeText,
   isDetail: flag.optional(),
 }).meta({ id: 'Unknown' })
-export const kernel = fields<Faults.KernelName>()({ name: text, mangled: maybeText }).meta({ id: 'KernelName' })
+export const kernel = fields<KernelName>()({ name: text, mangled: maybeText }).meta({ id: 'KernelName' })
 export const launch = fields<Faults.Launch>()({ grid: dim3, block: dim3, cluster: dim3.nullable() }).meta({
   id: 'Launch',
 })
@@ -43,7 +45,7 @@ export const place = {
   module: text,
 } satisfies Record<keyof FunctionPlace, unknown>
 
-const frame = fields<Faults.Frame>()({
+const frame = fields<Frame>()({
   function: maybeText,
   file: maybeText,
   line: maybeNumber,
@@ -53,7 +55,7 @@ const frame = fields<Faults.Frame>()({
   offset: maybeHex,
 }).meta({ id: 'Frame' })
 
-export const argument = fields<Faults.Argument>()({
+export const argument = fields<Argument>()({
   index: number,
   name: maybeText.default(null),
   type: maybeText,
@@ -62,12 +64,12 @@ export const argument = fields<Faults.Argument>()({
   value: maybeHex,
   text: maybeText,
   fields: z
-    .array(fields<Faults.ArgumentField>()({ name: maybeText, type: maybeText, byte: number, size: number, text }))
+    .array(fields<ArgumentField>()({ name: maybeText, type: maybeText, byte: number, size: number, text }))
     .default([]),
   confidence: confidence.nullable(),
 }).meta({ id: 'Argument' })
 
-const hostFrame = fields<Faults.HostFrame>()({
+const hostFrame = fields<HostFrame>()({
   function: maybeText,
   file: maybeText,
   line: maybeNumber,

@@ -2,13 +2,8 @@ import { z } from 'zod'
 import type * as Findings from '../../analysis/model/findings'
 import type { Build, BuildReport } from '../../analysis/model/builds'
 import type { DiffLine, DiffReport, DiffRow, DiffSide, FunctionDiff } from '../../analysis/model/diff'
-import {
-  type Environment,
-  type InputSummary,
-  type Report,
-  SCHEMA_VERSION,
-  type Verdict,
-} from '../../analysis/model/report'
+import type { Environment, InputSummary, Report, Verdict } from '../../analysis/model/report'
+import { SCHEMA_VERSION } from '../../analysis/model/schema-version'
 import type { AuditScope } from '../../analysis/tasks/audit/audit-report'
 import { claim, fault, place, unknown, wait } from './faults'
 import { placedNote, sha256 } from './notes'

@@ -1,6 +1,7 @@
 import { readFileSync, realpathSync, statSync } from 'node:fs'
 import { join } from 'node:path'
-import type { Services, SourceFile, SourceFit } from '../../analysis/workspace/workspace'
+import type { SourceFile, SourceFit } from '../../analysis/workspace/code/source-fit'
+import type { Services } from '../../analysis/workspace/workspace'
 import { remember } from '../../parsers/lazy'
 import { decodeText } from '../../parsers/text/lines'
 

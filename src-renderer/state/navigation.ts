@@ -1,6 +1,7 @@
 import type { Claim, Evidence, WarpId } from '../../analysis/model/claims'
-import type { Fault, Frame } from '../../analysis/model/faults'
+import type { Fault } from '../../analysis/model/faults'
 import type { Finding } from '../../analysis/model/findings'
+import type { Frame } from '../../analysis/model/frames'
 import type { Report } from '../../analysis/model/report'
 import type { Wait } from '../../analysis/model/waits'
 import type { ThreadRef } from '../../analysis/views/recovered-runs'

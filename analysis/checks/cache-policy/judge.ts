@@ -4,8 +4,8 @@ import { usesStack } from '../../isa/memory-uses'
 import { registerId, type RegisterId, registersOfFile } from '../../isa/registers'
 import type { Severity } from '../../model/findings'
 import type { DescriptorRead } from './accesses'
-import type { Origin, PolicyOrigins } from './origins'
-import { decodePolicy } from './policy-bits'
+import type { PolicyOrigins } from './origins'
+import { decodePolicy, type Origin } from './policy-bits'
 
 export interface Breakage {
   /** `field-left-zero` is the known miscompile of LDGSTS. */

@@ -7,16 +7,11 @@ import { forForm } from '../../isa/opcode'
 import { opcodeOf } from '../../isa/opcodes'
 import { fileOf, isPredicate, type RegisterId } from '../../isa/registers'
 import { evaluate, isApproximate, outputFor } from '../../isa/values/evaluate'
-import { ALL_BITS, type PartialWord } from './policy-bits'
+import { ALL_BITS, type Origin, type PartialWord } from './policy-bits'
 
 /** ptxas builds a policy in fewer steps. */
 const DEEPEST_FOLD = 32
 const NOTHING_KNOWN: PartialWord = { value: 0, mask: 0 }
-
-/** What made a word. `index` is the instruction that it first appears at. */
-export type Origin = { index: number } & (
-  { kind: 'default' } | { kind: 'parameter'; argument: number | null } | { kind: 'built'; bits: PartialWord }
-)
 
 export interface Origins {
   origins: Origin[]

@@ -1,7 +1,6 @@
 import { hex } from '../../../parsers/bytes/hex'
 import type { CreatedPolicy } from '../../../parsers/ptx/cache-hints'
 import type { PolicyUse } from '../../model/findings'
-import type { Origin } from './origins'
 
 /** A 32-bit word of which only the bits in `mask` are known. */
 export interface PartialWord {
@@ -74,3 +73,8 @@ export function describePolicy(origins: readonly Origin[], lower: PartialWord): 
     argument: common(origins.map((origin) => (origin.kind === 'parameter' ? origin.argument : null))),
   }
 }
+
+/** What made a word. `index` is the instruction that it first appears at. */
+export type Origin = { index: number } & (
+  { kind: 'default' } | { kind: 'parameter'; argument: number | null } | { kind: 'built'; bits: PartialWord }
+)

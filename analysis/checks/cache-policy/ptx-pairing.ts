@@ -10,8 +10,7 @@ import { memoryUsesOf } from '../../isa/memory-uses'
 import type { PolicyInPtx } from '../../model/findings'
 import type { PtxSource } from '../../workspace/code/ptx-sources'
 import { isMadeFrom } from './accesses'
-import type { Origin } from './origins'
-import { ALL_BITS, decodePolicy, isBuiltFrom } from './policy-bits'
+import { ALL_BITS, decodePolicy, isBuiltFrom, type Origin } from './policy-bits'
 
 /** The hints in the PTX of a function, and of those that it calls, which ptxas may inline. */
 export interface WrittenHints {

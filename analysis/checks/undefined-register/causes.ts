@@ -5,7 +5,7 @@ import { flowOf } from '../../flow/flow'
 import { STACK_POINTER } from '../../isa/abi'
 import { effectsOf } from '../../isa/effects'
 import { fileOf, REGISTER_COUNT, type RegisterId } from '../../isa/registers'
-import type { Read } from './unwritten'
+import type { Read } from './read'
 
 /** How many unread writes before a read are looked at. */
 const LOOK_BACK = 32

@@ -6,9 +6,9 @@ import { ALWAYS, guardOf } from '../../isa/conditions'
 import { effectTableOf } from '../../isa/effect-table'
 import { isCopy } from '../../isa/idioms'
 import { fileOf } from '../../isa/registers'
+import type { Read } from './read'
 import { reloadsOf } from './spills'
 import { passOn, type Unset, WHOLE } from './unset-value'
-import type { Read } from './unwritten'
 
 /**
  * What becomes of an unset value. It `decides` an address, a branch or a stored result; it `may-decide` one, on a path or in

@@ -9,8 +9,9 @@ import { effectsOf, operandRoles } from '../../isa/effects'
 import { memoryUsesOf } from '../../isa/memory-uses'
 import { controlOf, memoryEffectOf, opcodeOf } from '../../isa/opcodes'
 import { isPredicate, type RegisterId } from '../../isa/registers'
+import type { Read } from './read'
 
-import { type Read, setOnEntry } from './unwritten'
+import { setOnEntry } from './unwritten'
 
 export interface PartlyWrittenRead extends Read {
   /** The writes that reach it on the other paths. */

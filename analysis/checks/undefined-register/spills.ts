@@ -5,7 +5,7 @@ import { operandRoles } from '../../isa/effects'
 import { usesStack } from '../../isa/memory-uses'
 import type { Direction } from '../../isa/spaces'
 import type { RegisterId } from '../../isa/registers'
-import type { Read } from './unwritten'
+import type { Read } from './read'
 
 /** By its offset from R1, the register that an instruction moves to or from each word of the stack. */
 function slotsOf(fn: SassFunction, index: number, direction: Direction): Map<number, RegisterId> {

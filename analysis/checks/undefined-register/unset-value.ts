@@ -15,7 +15,7 @@ import { memoryUsesOf, usesStack } from '../../isa/memory-uses'
 import { controlOf, opcodeOf } from '../../isa/opcodes'
 import { isPredicate, type RegisterId } from '../../isa/registers'
 import { influenceOf } from '../../isa/values/influence'
-import type { Read } from './unwritten'
+import type { Read } from './read'
 
 export const WHOLE = -1
 

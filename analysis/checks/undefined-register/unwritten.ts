@@ -12,11 +12,7 @@ import { opensWithBarrierReset } from '../../isa/idioms'
 import { ALL_REGISTERS, REGISTER_COUNT, type RegisterId, registerRun, RegisterSet } from '../../isa/registers'
 import { undecodedMayJump, undecodedWord } from '../../isa/undecoded'
 import { type Fate, fateFinder } from './fate'
-
-export interface Read {
-  index: number
-  register: RegisterId
-}
+import type { Read } from './read'
 
 export type Doubt = 'unknown-instruction' | 'unknown-paths' | 'undecoded-jump' | Exclude<Fate, 'decides' | 'dropped'>
 

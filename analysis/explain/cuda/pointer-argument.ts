@@ -4,7 +4,7 @@ import { isLoad } from '../../isa/memory-uses'
 import type { RegisterId } from '../../isa/registers'
 import { isPointerType, LOWEST_POINTER } from '../../machine/dump/arguments/values'
 import type { AddressTerm, CodePoint } from '../../isa/address-terms'
-import type { Argument } from '../../model/faults'
+import type { Argument } from '../../model/arguments'
 
 /** The pointer among a kernel's arguments that an address was made from. */
 export interface PointerArgument {

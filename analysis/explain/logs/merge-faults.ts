@@ -1,8 +1,9 @@
 import { weakest } from '../../model/claims'
 import { type ExplainedFault, fact } from '../../model/facts'
-import type { FaultKind, Frame } from '../../model/faults'
+import type { FaultKind } from '../../model/faults'
 import { baseName } from '../../model/format'
-import { nameFit, parseName } from '../../workspace/code/names'
+import type { Frame } from '../../model/frames'
+import { nameFit, parseName } from '../../workspace/code/parse-name'
 
 /** The runtime reports one error for several exceptions that the hardware tells apart. */
 const RUNTIME_KIND: Partial<Record<FaultKind, FaultKind>> = {

@@ -1,6 +1,6 @@
 import type { LogFrame, SymbolOffset } from '../../../parsers/logs/log'
-import type { OneOf } from '../../model/facts'
 import type { DoubtData } from '../../model/facts/logs'
+import type { OneOf } from '../../model/facts/one-of'
 import { baseName } from '../../model/format'
 import type { CodeFunction, CodeLocation } from '../../workspace/code/catalog'
 import { allFunctions, bestNamed, functionsNamed, hasTrueOffsets } from '../../workspace/code/names'

@@ -1,6 +1,6 @@
 import { instructionAt } from '../../../parsers/sass/instruction'
 import { combined, type ExplainedFault, fact } from '../../model/facts'
-import type { Frame } from '../../model/faults'
+import type { Frame } from '../../model/frames'
 import type { CodeFunction, CodeLocation } from '../../workspace/code/catalog'
 import { framesAt } from '../../workspace/code/frames'
 import { bestNamed, hasTrueOffsets } from '../../workspace/code/names'

@@ -1,12 +1,12 @@
 import { memorySource } from '../../../parsers/bytes/byte-source'
 import { findSignature } from '../../../parsers/bytes/search'
-import type { Dim3 } from '../../../parsers/cuda-core/threads'
+import type { Dim3 } from '../../../parsers/cuda-core/row'
 import { groupBy } from '../../../parsers/lazy'
 import type { History } from '../../history/history'
 import { isLaunch, type LaunchStep } from '../../history/timeline'
 import type { ExplainedFault } from '../../model/facts'
 import { baseName } from '../../model/format'
-import { nameFit, parseName } from '../../workspace/code/names'
+import { nameFit, parseName } from '../../workspace/code/parse-name'
 
 /** The code of so many kernels is looked through. */
 const MOST_KERNELS = 128

@@ -5,7 +5,7 @@ import type { LaunchStep } from '../../history/timeline'
 import type { Cause } from '../../model/causes'
 import type { ExplainedFault, Fact, Gap } from '../../model/facts'
 import type { NamedBuffer } from '../../model/facts/record'
-import type { HostFrame } from '../../model/faults'
+import type { HostFrame } from '../../model/frames'
 import type { HostSite } from '../../model/host-frames'
 import { placeOf, type Story } from './story'
 

@@ -2,9 +2,9 @@ import type { History } from '../../history/history'
 import { pointersOf } from '../../history/pointers'
 import { isLaunch, type Step } from '../../history/timeline'
 import { lastWrite, type Span, wholeOf } from '../../history/writers'
-import type { HostFrame } from '../../model/faults'
 import { isSameLine, namedFrames } from '../../model/host-frames'
 import type { RecordedBuffer } from '../../../parsers/record/events'
+import type { HostFrame } from '../../model/frames'
 
 const MOST_FOLLOWED = 24
 const MOST_FOUND = 3

@@ -3,9 +3,11 @@ import { elementTypeOf, trueSize } from '../../history/buffers'
 import type { History } from '../../history/history'
 import type { Pointer } from '../../history/pointers'
 import { isLaunch, type Step } from '../../history/timeline'
+import type { Argument } from '../../model/arguments'
 import type { ValuePlace } from '../../model/causes'
 import type { Deed, NamedBuffer } from '../../model/facts/record'
-import type { Argument, HostFrame, HostStep } from '../../model/faults'
+import type { HostStep } from '../../model/faults'
+import type { HostFrame } from '../../model/frames'
 import { distinctLines, type HostSite, keptFrames, namedFrames } from '../../model/host-frames'
 
 /** `int64[4, 64]`. */

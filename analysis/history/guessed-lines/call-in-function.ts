@@ -1,6 +1,6 @@
 import type { HostImage } from '../../../parsers/host-core/host-image'
 import { callsIn } from '../../../parsers/source/host-program'
-import { type ParsedName, parseName } from '../../workspace/code/names'
+import { type ParsedName, parseName } from '../../workspace/code/parse-name'
 import type { Workspace } from '../../workspace/workspace'
 import type { Decode } from '../../workspace/host-services'
 import { type CheckedLine, LONGEST_FUNCTION } from './error-check'

@@ -1,18 +1,27 @@
 import { present } from '../../../parsers/lazy'
-import type { RecordedEvent } from '../../../parsers/record/events'
+import type { LaunchEvent, RecordedEvent } from '../../../parsers/record/events'
 import type { HostSite } from '../../model/host-frames'
+import type { CodeFunction } from '../../workspace/code/catalog'
 import { sourceStatement } from '../../workspace/code/frames'
-import { parseName } from '../../workspace/code/names'
-import type { History } from '../history'
+import { parseName } from '../../workspace/code/parse-name'
+import type { Workspace } from '../../workspace/workspace'
+
+/** What the search needs to know of the recorded program. */
+interface Program {
+  workspace: Workspace
+  ownFiles(): string[]
+  nameOf(launch: { event: LaunchEvent }): string | null
+  functionOf(launch: LaunchEvent): CodeFunction | null
+}
 
 const CALLS: Partial<Record<RecordedEvent['kind'], RegExp>> = {
   valueWrite: /\bcuStreamWriteValue\w*\s*\(/,
   valueWait: /\bcuStreamWaitValue\w*\s*\(/,
 }
 
-function callOf(history: History, event: RecordedEvent): RegExp | null {
+function callOf(program: Program, event: RecordedEvent): RegExp | null {
   if (event.kind !== 'launch') return CALLS[event.kind] ?? null
-  const name = parseName(history.nameOf({ event }) ?? '').path.at(-1) ?? ''
+  const name = parseName(program.nameOf({ event }) ?? '').path.at(-1) ?? ''
   return /^\w+$/.test(name) ? new RegExp(String.raw`\b${name}\s*(?:<[^;]{0,200}>\s*)?<<<`) : null
 }
 
@@ -20,14 +29,14 @@ function callOf(history: History, event: RecordedEvent): RegExp | null {
  * `-lineinfo` gives lines to a program's kernels and none to its host code. If the user's files make such a call in
  * just one place, that is likely the line.
  */
-export function siteInSource(history: History, event: RecordedEvent, recorded: HostSite): HostSite {
-  const { workspace } = history
+export function siteInSource(program: Program, event: RecordedEvent, recorded: HostSite): HostSite {
+  const { workspace } = program
   const own = recorded.frames.find(({ isOwn }) => isOwn)
-  const call = own?.file === null && callOf(history, event)
+  const call = own?.file === null && callOf(program, event)
   if (!call) return recorded
   // With no dump, only the record knows the kernel's code.
-  const home = event.kind === 'launch' ? history.functionOf(event)?.frames(0).at(-1)?.file : null
-  const [place, other] = [...new Set([...history.ownFiles(), ...present([home])])].flatMap((file) =>
+  const home = event.kind === 'launch' ? program.functionOf(event)?.frames(0).at(-1)?.file : null
+  const [place, other] = [...new Set([...program.ownFiles(), ...present([home])])].flatMap((file) =>
     (workspace.services.findSource(file)?.lines ?? []).flatMap((text, nth) =>
       call.test(text) ? { file, line: nth + 1 } : [],
     ),

@@ -1,7 +1,8 @@
-import type { Dim3 } from '../../../parsers/cuda-core/threads'
+import type { Dim3 } from '../../../parsers/cuda-core/row'
 import type { TensorMap, ValuePlace } from '../causes'
-import type { Access, DeviceName, HostFrame } from '../faults'
-import type { OneOf } from './index'
+import type { Access, DeviceName } from '../faults'
+import type { HostFrame } from '../frames'
+import type { OneOf } from './one-of'
 
 /** A value of the program, with its place. Either can be unknown. */
 export interface Subject {

@@ -1,8 +1,8 @@
 import type { Hex } from '../../../parsers/bytes/hex'
-import type { Dim3 } from '../../../parsers/cuda-core/threads'
+import type { Dim3 } from '../../../parsers/cuda-core/row'
 import type { Unknown } from '../claims'
 import type { Access, FaultKind } from '../faults'
-import type { OneOf } from './index'
+import type { OneOf } from './one-of'
 
 export interface ThreadName {
   thread: Dim3

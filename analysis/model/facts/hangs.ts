@@ -1,5 +1,5 @@
 import type { Hex } from '../../../parsers/bytes/hex'
-import type { Dim3 } from '../../../parsers/cuda-core/threads'
+import type { Dim3 } from '../../../parsers/cuda-core/row'
 import type { ValuePlace } from '../causes'
 import type { Unknown } from '../claims'
 import type { BarrierWait, Mbarrier, Poll, Wait } from '../waits'

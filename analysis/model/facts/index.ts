@@ -4,6 +4,7 @@ import type { CauseFacts, CauseGaps, ContextFacts } from './causes'
 import type { DumpFacts, DumpGaps, OperandNotes } from './dumps'
 import type { HangFacts, HangGaps, HangHeadlines, WatchdogFacts } from './hangs'
 import type { LogFacts, LogGaps, LogHeadlines } from './logs'
+import type { OneOf } from './one-of'
 import type { HostFacts, HostGaps, MudmpFacts, MudmpGaps } from './other-dumps'
 import type { RecordCauseFacts, RecordContextFacts, RecordFacts, RecordGaps, RecordHeadlines } from './record'
 
@@ -38,9 +39,6 @@ export interface HeadlineData extends HangHeadlines, LogHeadlines, RecordHeadlin
   mudmpPart: { waves: number | null; kernels: string[] }
   noHostCrash: null
 }
-
-/** One of the kinds in a table such as `FactData`, with its data. */
-export type OneOf<Table> = { [Kind in keyof Table]: { kind: Kind; data: Table[Kind] } }[keyof Table]
 
 export type Fact = OneOf<FactData> & { confidence: Confidence; evidence: Evidence[] }
 export type Gap = OneOf<GapData>

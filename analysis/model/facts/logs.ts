@@ -1,6 +1,7 @@
 import type { Blame, LogEvent, LogFrame, LogHostFrame, LogRegisters, LogRemark } from '../../../parsers/logs/log'
-import type { Dim3, FaultKind, Frame } from '../faults'
-import type { OneOf } from './index'
+import type { Dim3, FaultKind } from '../faults'
+import type { Frame } from '../frames'
+import type { OneOf } from './one-of'
 
 /** Why a place that a text names may not be the one that was found in the code. */
 export interface DoubtData {

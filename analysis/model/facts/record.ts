@@ -1,10 +1,11 @@
 import type { ValueEvent } from '../../../parsers/record/events'
 import type { RecordGap } from '../../../parsers/record/record'
 import type { ValuePlace } from '../causes'
-import type { Access, HostFrame } from '../faults'
+import type { Access } from '../faults'
+import type { HostFrame } from '../frames'
 import type { HostSite } from '../host-frames'
 import type { ThreadName } from './dumps'
-import type { OneOf } from './index'
+import type { OneOf } from './one-of'
 
 /** A buffer, named by the kernel's pointer to it if there is one. */
 export interface NamedBuffer {

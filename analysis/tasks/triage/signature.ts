@@ -5,9 +5,10 @@ import { ownFrame } from '../../explain/logs/host-stack'
 import type { Confidence } from '../../model/claims'
 import type { Fault } from '../../model/faults'
 import { baseName } from '../../model/format'
-import { type Report, SCHEMA_VERSION } from '../../model/report'
+import type { Report } from '../../model/report'
+import { SCHEMA_VERSION } from '../../model/schema-version'
 import type { TriageGroup, TriageReport } from '../../model/triage'
-import { canonicalName } from '../../workspace/code/names'
+import { canonicalName } from '../../workspace/code/parse-name'
 
 /** One input's crash, before it is grouped with the others. */
 export type Crash = Omit<TriageGroup, 'members'>

@@ -1,5 +1,6 @@
 import { hex } from '../../../parsers/bytes/hex'
-import { type Frame, newFrame } from '../../model/faults'
+import { newFrame } from '../../model/faults'
+import type { Frame } from '../../model/frames'
 import type { Workspace } from '../workspace'
 import type { CodeLocation } from './catalog'
 import { builtSizeOf, hasSize } from './source-fit'

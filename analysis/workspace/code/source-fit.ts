@@ -1,6 +1,17 @@
-import type { SourceFile, SourceFit, Workspace } from '../workspace'
 import type { CodeFunction, CodeModule } from './catalog'
-import { parseName } from './names'
+import { parseName } from './parse-name'
+
+export interface SourceFile {
+  /** Where it was found. */
+  path: string
+  size: number
+  lines: string[]
+}
+
+/** How well a file fits the code that names it, from 0 to 1 for the very file that was built. Null if it is another file. */
+export type SourceFit = number | null
+
+type Demangle = (name: string) => string
 
 /** A kernel's first instruction belongs to a line of its head, or to one of the first of its body. */
 const LINES_ABOVE = 24
@@ -16,21 +27,16 @@ export const hasSize = (source: SourceFile, size: number): boolean =>
 export const builtSizeOf = ({ origin }: CodeFunction, path: string): number | null =>
   'cubin' in origin ? origin.cubin.sourceSize(path) : null
 
-function isNamedInPlace({ services }: Workspace, kernel: CodeFunction, { lines }: SourceFile): boolean {
+function isNamedInPlace(demangle: Demangle, kernel: CodeFunction, { lines }: SourceFile): boolean {
   const line = kernel.frames(0).at(-1)!.line ?? 0
-  const name = parseName(services.demangle(kernel.name!)).path.at(-1)
+  const name = parseName(demangle(kernel.name!)).path.at(-1)
   return lines
     .slice(Math.max(0, line - LINES_ABOVE), line + LINES_BELOW)
     .some((text) => text.split(/\W+/).includes(name!))
 }
 
 /** Undefined if the module says nothing of that path. */
-function fitInModule(
-  workspace: Workspace,
-  module: CodeModule,
-  path: string,
-  source: SourceFile,
-): SourceFit | undefined {
+function fitInModule(demangle: Demangle, module: CodeModule, path: string, source: SourceFile): SourceFit | undefined {
   const functions = module.functions()
   const size = functions[0] ? builtSizeOf(functions[0], path) : null
   if (size !== null && hasSize(source, size)) return 1
@@ -38,7 +44,7 @@ function fitInModule(
     .filter((fn) => fn.kind === 'kernel' && fn.name !== null && fn.frames(0).at(-1)?.file === path)
     .slice(0, MOST_KERNELS)
   if (kernels.length === 0) return undefined
-  const share = kernels.filter((kernel) => isNamedInPlace(workspace, kernel, source)).length / kernels.length
+  const share = kernels.filter((kernel) => isNamedInPlace(demangle, kernel, source)).length / kernels.length
   // A macro or a generator can make up a kernel's name, so missing names refuse only a file whose size is wrong too.
   return size !== null && share < 0.5 ? null : 2 * UNTOLD * share
 }
@@ -47,10 +53,15 @@ function fitInModule(
  * Judges a file that was found for a path in line info: by the size that it had at the build, and by whether its kernels
  * are named where the line info puts them. The path came from line info that has been read, so no other module is opened.
  */
-export function fitOfSource(workspace: Workspace, path: string, source: SourceFile): SourceFit {
-  const fits = workspace.catalog.modules
+export function fitOfSource(
+  modules: readonly CodeModule[],
+  demangle: Demangle,
+  path: string,
+  source: SourceFile,
+): SourceFit {
+  const fits = modules
     .filter(({ hasReadLines }) => hasReadLines)
-    .map((module) => fitInModule(workspace, module, path, source))
+    .map((module) => fitInModule(demangle, module, path, source))
     .filter((fit) => fit !== undefined)
   const accepted = fits.filter((fit) => fit !== null)
   return fits.length === 0 ? UNTOLD : accepted.length === 0 ? null : Math.max(...accepted)

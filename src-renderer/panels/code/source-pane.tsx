@@ -1,6 +1,6 @@
 import { type ReactElement, useMemo } from 'react'
-import type { Frame } from '../../../analysis/model/faults'
 import { sourcePlace } from '../../../analysis/model/format'
+import type { Frame } from '../../../analysis/model/frames'
 import type { ListingView } from '../../../analysis/views/listing'
 import { CommandButton } from '../../commands/command-button'
 import { ask, useAnswer } from '../../engine/ask'

@@ -1,6 +1,6 @@
 import type { ReactElement } from 'react'
-import type { HostFrame } from '../../../analysis/model/faults'
 import { counted } from '../../../analysis/model/format'
+import type { HostFrame } from '../../../analysis/model/frames'
 import { frameText, type HostSite } from '../../../analysis/model/host-frames'
 import type { StepRef } from '../../../analysis/views/history'
 import type { BufferRef, OverrunView } from '../../../analysis/views/history-details'

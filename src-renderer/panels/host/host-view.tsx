@@ -1,6 +1,7 @@
 import { type ReactElement } from 'react'
-import type { Fault, Frame } from '../../../analysis/model/faults'
+import type { Fault } from '../../../analysis/model/faults'
 import { baseName, counted, sourcePlace } from '../../../analysis/model/format'
+import type { Frame } from '../../../analysis/model/frames'
 import type { HostCrash, HostMapping } from '../../../analysis/model/host'
 import { Facts } from '../../ui/parts'
 import { Part, SheetTable } from '../../ui/sheet'

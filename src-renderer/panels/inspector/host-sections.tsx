@@ -1,7 +1,8 @@
 import type { ReactElement } from 'react'
-import type { Fault, HostFrame } from '../../../analysis/model/faults'
+import type { Fault } from '../../../analysis/model/faults'
 import { bufferName, DEED_LABELS, frameText, hostStackTitle, namedFrames } from '../../../analysis/model/host-frames'
 import { counted } from '../../../analysis/model/format'
+import type { HostFrame } from '../../../analysis/model/frames'
 import { Section } from '../../ui/parts'
 
 const MOST_FRAMES = 64

@@ -1,5 +1,6 @@
+import { canonicalName, nameFit, parseName } from '../../../analysis/workspace/code/parse-name'
+
 import { describe, expect, it } from 'vitest'
-import { canonicalName, nameFit, parseName } from '../../../analysis/workspace/code/names'
 
 describe('names', () => {
   const actual = parseName('demo::(anonymous namespace)::Packer<128, true, demo::Tile<2u, float> >(float const*, int)')

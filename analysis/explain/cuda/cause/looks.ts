@@ -1,6 +1,6 @@
 import { floatText } from '../../../machine/dump/arguments/values'
-import type { OneOf } from '../../../model/facts'
 import type { LookData } from '../../../model/facts/causes'
+import type { OneOf } from '../../../model/facts/one-of'
 
 /** If both halves of a 64-bit value are below this, they can be two 32-bit indices. */
 const PLAUSIBLE_INDEX = 1n << 24n

@@ -1,9 +1,9 @@
 import { present } from '../../../../parsers/lazy'
 import { argumentAt } from '../../../machine/dump/arguments/program'
 import { pointersIn } from '../../../machine/dump/arguments/values'
+import type { Argument } from '../../../model/arguments'
 import type { ValuePlace } from '../../../model/causes'
 import { type ExplainedFault, fact, type Fact } from '../../../model/facts'
-import type { Argument } from '../../../model/faults'
 import type { OpenedDump } from '../../../workspace/opened-dump'
 import type { FaultSite } from './sites'
 

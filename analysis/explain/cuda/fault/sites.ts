@@ -1,5 +1,6 @@
 import type { CudaDump } from '../../../../parsers/cuda-core/dump'
-import type { Dim3, Lane, Sm, Warp } from '../../../../parsers/cuda-core/threads'
+import type { Dim3 } from '../../../../parsers/cuda-core/row'
+import type { Lane, Sm, Warp } from '../../../../parsers/cuda-core/threads'
 import { remember } from '../../../../parsers/lazy'
 import { indexAtOffset, instructionAt } from '../../../../parsers/sass/instruction'
 import { type Instruction, type SassFunction, UNDECODED } from '../../../../parsers/sass/model'

@@ -13,21 +13,10 @@ import type { OpenedDump } from '../../../workspace/opened-dump'
 import { isInFirstWait } from './first-wait'
 import type { Party } from './parties'
 import { type Polling, pollingOf } from './polls'
+import type { Waiter } from './waiter'
 
 /** A barrier's operand is prepared within this many instructions before the barrier. */
 const NEAR = 4
-
-/** The lanes of one warp that stand together. */
-export interface Waiter {
-  party: Party
-  lanes: Lane[]
-  /**
-   * The block barrier that the lanes wait at. `count` is the number of threads that the instruction names, if it names
-   * one.
-   */
-  barrier: { id: number; count: number | null } | null
-  polling: Polling | null
-}
 
 /** All the threads of one block, with what each waits for. */
 export interface BlockWaits {

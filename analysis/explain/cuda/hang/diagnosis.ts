@@ -1,13 +1,14 @@
-import type { Dim3 } from '../../../../parsers/cuda-core/threads'
+import type { Dim3 } from '../../../../parsers/cuda-core/row'
 import { groupBy } from '../../../../parsers/lazy'
 import { isCountingAtomic, onlyArrives } from '../../../isa/barriers'
 import { MBARRIER_ARCHITECTURE } from '../../../isa/mbarrier'
 import { type Confidence, type Evidence, weakest } from '../../../model/claims'
 import { type Fact, fact, restingOn } from '../../../model/facts'
 import type { OpenedDump } from '../../../workspace/opened-dump'
-import { type BlockWaits, pollingFor, type Waiter } from './block-waits'
+import { type BlockWaits, pollingFor } from './block-waits'
 import type { Party } from './parties'
 import type { Polling } from './polls'
+import type { Waiter } from './waiter'
 
 const MOST_TOLD = 3
 const MOST_MISSING = 1024

@@ -7,7 +7,7 @@ import { hasLane } from '../../../machine/executor/vector'
 import { inLane } from '../../../machine/trace/trace'
 import type { OpenedDump } from '../../../workspace/opened-dump'
 import { isLoaded } from '../cause/origins'
-import type { Waiter } from './block-waits'
+import type { Waiter } from './waiter'
 
 const MOST_STEPS = 4000
 

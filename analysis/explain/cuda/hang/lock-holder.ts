@@ -3,8 +3,9 @@ import { waypointsTo } from '../../../flow/paths'
 import { runOnward } from '../../../machine/dump/onward'
 import { lanesIn } from '../../../machine/executor/vector'
 import type { OpenedDump } from '../../../workspace/opened-dump'
-import type { BlockWaits, Waiter } from './block-waits'
+import type { BlockWaits } from './block-waits'
 import type { Polling } from './polls'
+import type { Waiter } from './waiter'
 
 /** A lock that is held across a wait is taken to be released within this many steps after it. */
 const MOST_STEPS = 200

@@ -1,5 +1,5 @@
-import type { Grid } from '../../../../parsers/cuda-core/device'
 import type { CudaDump } from '../../../../parsers/cuda-core/dump'
+import type { Grid } from '../../../../parsers/cuda-core/launches'
 import type { Lane } from '../../../../parsers/cuda-core/threads'
 import { remember } from '../../../../parsers/lazy'
 import { gridOf } from '../../../workspace/opened-dump'

@@ -1,5 +1,5 @@
 import { hex } from '../../../../parsers/bytes/hex'
-import type { Grid } from '../../../../parsers/cuda-core/device'
+import type { Grid } from '../../../../parsers/cuda-core/launches'
 import { groupBy, present } from '../../../../parsers/lazy'
 import { MBARRIER_ARCHITECTURE } from '../../../isa/mbarrier'
 import type { Confidence } from '../../../model/claims'

@@ -1,7 +1,7 @@
 import type { Warp } from '../../../../parsers/cuda-core/threads'
 import { type StructLayout, structLayout } from '../../../../parsers/source/cuda'
+import type { Argument } from '../../../model/arguments'
 import type { ValuePlace } from '../../../model/causes'
-import type { Argument } from '../../../model/faults'
 import type { CodeFunction } from '../../../workspace/code/catalog'
 import { gridOf, type OpenedDump } from '../../../workspace/opened-dump'
 import type { Workspace } from '../../../workspace/workspace'

@@ -1,7 +1,7 @@
 import { remember } from '../../../../parsers/lazy'
 import type { PtxFunction } from '../../../../parsers/ptx/model'
 import { rankOf, TENSOR_MAP_SIZE } from '../../../isa/tensor-map'
-import type { Argument } from '../../../model/faults'
+import type { Argument } from '../../../model/arguments'
 import { wordsAtUses } from './uses'
 
 /** Triton ends the list with up to this many pointers of its own, to scratch memory. */

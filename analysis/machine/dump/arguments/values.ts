@@ -1,5 +1,5 @@
 import { hex } from '../../../../parsers/bytes/hex'
-import type { Argument } from '../../../model/faults'
+import type { Argument } from '../../../model/arguments'
 
 const SIGNED = /^(?:(?:signed )?(?:char|short|int|long|long long)|int\d+_t|ptrdiff_t|[is]\d+)$/
 const UNSIGNED = /^(?:bool|unsigned(?: char| short| int| long| long long)?|uint\d+_t|size_t)$/

@@ -1,0 +1,7 @@
+import type { RegisterId } from '../../isa/registers'
+
+/** A register that an instruction reads. */
+export interface Read {
+  index: number
+  register: RegisterId
+}

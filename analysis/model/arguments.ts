@@ -1,0 +1,29 @@
+import type { Hex } from '../../parsers/bytes/hex'
+import type { Confidence } from './claims'
+
+/** A member of a struct or, where the source is not found, 8 bytes of it. */
+export interface ArgumentField {
+  name: string | null
+  type: string | null
+  byte: number
+  size: number
+  text: string
+}
+
+export interface Argument {
+  index: number
+  /** The parameter's name in the source. */
+  name: string | null
+  type: string | null
+  /** In bytes. */
+  size: number | null
+  /** The argument's offset in constant bank 0. */
+  offset: Hex | null
+  /** The argument's bits as one little-endian number. */
+  value: Hex | null
+  /** The value, printed according to its type. */
+  text: string | null
+  /** Empty unless the argument is a struct. */
+  fields: ArgumentField[]
+  confidence: Confidence | null
+}

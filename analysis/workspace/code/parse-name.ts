@@ -1,0 +1,91 @@
+import { OMITTED, splitList } from '../../../parsers/text/lists'
+
+/** A function's name, with what differs between the tools' spellings taken out. */
+export interface ParsedName {
+  /** Without template arguments: `['demo', 'merge_rows']`. */
+  path: string[]
+  /** Those of every part of the path, in order. Null if it shows none. `...` stands for any that were left out. */
+  templateArguments: string[] | null
+  parameters: string[] | null
+  /** True if the name itself was cut short: `RankTop...`. */
+  isCutShort: boolean
+}
+
+const ANONYMOUS = /\(anonymous namespace\)::|<unnamed>::|\b_(?:GLOBAL__N|INTERNAL)_\w*::/g
+
+export function parseName(text: string): ParsedName {
+  const name = text
+    .replace(ANONYMOUS, '')
+    .replaceAll('…', OMITTED)
+    .replace(/operator ?\(\)/g, 'operator_call')
+  let path = ''
+  let templateArguments: string[] | null = null
+  for (let at = 0; at < name.length; at++) {
+    const character = name[at]!
+    if (character === '<' || character === '(') {
+      const list = splitList(name, at)
+      const items = list.items.map(plainArgument)
+      const isScope = /^(?: const)?::/.test(name.slice(list.end + 1, list.end + 10))
+      if (character === '(' && !isScope && path !== '') return named(path, templateArguments, items)
+      if (character === '<') templateArguments = [...(templateArguments ?? []), ...items]
+      at = list.end
+    } else if (character === ' ' && /[\w*&]/.test(name[at + 1] ?? '')) {
+      // What came before was the return type.
+      path = ''
+      templateArguments = null
+    } else if (!' *&'.includes(character)) path += character
+  }
+  return named(path, templateArguments, null)
+}
+
+function named(path: string, templateArguments: string[] | null, parameters: string[] | null): ParsedName {
+  const isCutShort = path.endsWith(OMITTED)
+  const parts = (isCutShort ? path.slice(0, -OMITTED.length) : path).split('::')
+  return { path: parts.slice(parts.lastIndexOf(OMITTED) + 1), templateArguments, parameters, isCutShort }
+}
+
+/** `(int)64`, `int=64` and `64u` are all 64; `(bool)1` is `true`; `const float *` is `float const*`. */
+function plainArgument(text: string): string {
+  // Only some demanglers give a function's parameters with its address.
+  return (text.startsWith('&') ? text.replace(/\([^()]*\)$/, '') : text)
+    .replace(/\([\w: ]{1,200}\)(?=-?\d)|(?<![\w: ])[\w: ]{1,200}=(?=-?\d)|\b(?:const|volatile|__restrict_*)\b/g, '')
+    .replace(/\btrue\b/g, '1')
+    .replace(/\bfalse\b/g, '0')
+    .replace(/\b(\d+)[uUlL]{1,3}\b/g, '$1')
+    .replace(/\s/g, '')
+}
+
+/** One spelling for a function, whichever tool named it. */
+export function canonicalName(text: string): string {
+  const { path, templateArguments } = parseName(text)
+  return path.join('::') + (templateArguments ? `<${templateArguments.join(',')}>` : '')
+}
+
+/** Null if `given` cannot be a spelling of `actual`; otherwise the higher, the more of it agrees. */
+export function nameFit(given: ParsedName, actual: ParsedName): number | null {
+  const tail = actual.path.slice(-given.path.length)
+  const pathFits = given.path.every((part, index) =>
+    given.isCutShort && index === given.path.length - 1 ? tail[index]?.startsWith(part) : tail[index] === part,
+  )
+  if (!given.path.at(-1) || !pathFits || (given.templateArguments && !actual.templateArguments)) return null
+  const templates = listFit(given.templateArguments, actual.templateArguments)
+  // The sanitizer writes a template's parameters as T1 and T2, so they only choose among overloads.
+  const parameters = listFit(given.parameters, actual.parameters) ?? -1
+  return templates === null ? null : templates + parameters
+}
+
+/** Types with lambdas or nested templates are spelled too variously for a difference to count against them. */
+function listFit(given: string[] | null, actual: string[] | null): number | null {
+  if (!given?.length || !actual) return 0
+  const numbers = (item: string): string => item.match(/(?<![\w#])-?\d+\b/g)?.join() ?? ''
+  let agreeing = 0
+  for (const [index, item] of given.entries()) {
+    const other = actual[index]
+    if (item.includes(OMITTED) || other?.includes(OMITTED)) return agreeing
+    if (other === undefined) return null
+    if (other === item || other.endsWith(`::${item}`)) agreeing++
+    else if (/lambda|unnamed/.test(item + other)) continue
+    else if (!/[<(]/.test(item + other) || numbers(item) !== numbers(other)) return null
+  }
+  return agreeing + Number(given.length === actual.length)
+}
