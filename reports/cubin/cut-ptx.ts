@@ -19,6 +19,8 @@ const TOKEN = new RegExp(
   ].join('|'),
   'g',
 )
+/** A register that is declared by itself, and not as one of a numbered run such as `%r<9>`, has a name that a person chose. */
+const SINGLE_REGISTER = /%[\w$]+(?![\w$<])/g
 export const FILE_IN_PTX = /(?<=").*(?=")/
 /**
  * Matches the inlining part of a `.loc` line. That has to go, since it refers to a label in a debug section that is
@@ -48,9 +50,11 @@ function sharedText(declaration: PtxDeclaration, redactor: Redactor): string {
   // PTX spells a string as numbers, where no search for text would find it.
   const bytes = kind === 'variable' ? initialBytes(declaration) : null
   const shared = bytes && sharedValue(bytes, isLiteral({ name: name! }), redactor)
+  const named = new Set(text.match(/\.reg\b[^;{)]*/g)?.flatMap((each) => each.match(SINGLE_REGISTER) ?? []))
   return (shared ? withInitialBytes(declaration, shared) : text)
     .replace(INLINED_AT, '')
     .replace(TOKEN, (token, word?: string) => (word ? sharedName(word, redactor) : token))
+    .replace(SINGLE_REGISTER, (register) => (named.has(register) ? `%${redactor.symbol(register.slice(1))}` : register))
 }
 
 /**

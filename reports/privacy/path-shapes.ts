@@ -98,7 +98,10 @@ function isRootedPath(text: string, start: number, root: string, { folders, last
   return root === '' ? opening !== '//' && /^\p{L}/u.test(last) && !/[<*>|"`]/.test(text[start - 1] ?? '') : last !== ''
 }
 
-/** Replaces each path with its file's name, or else with a stand-in. A web address stays. */
+/** A server's route, such as `/api/v1/completions` or `/v1/chat/completions`, starts as no folder of a user does. */
+const ROUTE = /^\/(?:api|v\d{1,2})(?:\/[a-z\d_{}:-]+)+\/?(?:\?.*)?$/
+
+/** Leaves of each path only its file's name, or else a stand-in. A web address stays, and so does a server's route. */
 export function withoutPaths(text: string): string {
   if (!/[/\\]/.test(text)) return text
   let [result, done] = ['', 0]
@@ -117,7 +120,7 @@ export function withoutPaths(text: string): string {
         ? /^-[IL]$/.test(lead) || isRelativePath(text.slice(start, parts.end), parts)
         : isRootedPath(text, start, root, parts)
     const end = isWeb ? separator + matchAt(/\S*/y, text, separator).length : parts.end
-    if (isPath && !isWeb) {
+    if (isPath && !isWeb && !ROUTE.test(text.slice(start, end))) {
       const folders = [before.slice(lead.length), ...parts.folders]
       result += text.slice(done, start) + (parts.isFile ? withoutFolders(folders, parts.last) : STAND_IN.path)
       done = end

@@ -19,6 +19,8 @@ describe('names', () => {
     ['file', 'C:\\Users\\Jane Doe\\k.cu', 'k.cu'],
     ['message', 'see /mnt/home2/jdoe/x/k.cu:12 as max@desk9', 'see k.cu:12 as USER@HOST'],
     ['message', 'max(n, 1) / 2 at https://example.org/a/b', 'max(n, 1) / 2 at https://example.org/a/b'],
+    ['message', 'POST /api/v1/completions, /v1/models.', 'POST /api/v1/completions, /v1/models.'],
+    ['message', 'in /api/jdoe/k.cu and /v1/Jane/runs', 'in k.cu and PATH'],
     ['functionName', 'max::max_pool', 'max::max_pool'],
   ])('go from paths and hosts alone: %s %s', (field, text, expected) => {
     expect(redacted({ [field]: text })).toEqual({ [field]: expected })
