@@ -12,6 +12,7 @@ import { wordOperand } from '../wording/dumps'
 import { attachSourceText, framesAt } from '../workspace/code/frames'
 import { findWarp, gridOf } from '../workspace/opened-dump'
 import type { Workspace } from '../workspace/workspace'
+import { withNextRound } from './next-round'
 
 /** One thread of a dump. */
 export interface LaneDetails {
@@ -30,7 +31,7 @@ export interface LaneDetails {
   predicates: number[] | null
   uniformRegisters: number[] | null
   uniformPredicates: number[] | null
-  /** What the instruction asked about read when the lane last executed it. Empty if it did not. */
+  /** What the instruction asked about read when the lane last executed it. In a spin loop, what it will read next fills the gaps. */
   operands: OperandValue[]
 }
 
@@ -58,6 +59,8 @@ export async function examineLane(
     replayed?.replay && replayed.executed?.value !== 0
       ? operandValues(replayed.replay, !at && replayed.mayHaveRepeated)
       : []
+  const lastRead = (isSurely(replayed?.executed, 1) ? operands : operands.map(unlessNeverExecuted)).map(wordOperand)
+  const sass = asked && stopped?.fn === asked.fn ? (await workspace.loader.load(asked.fn)).sass : null
   return {
     block: warp.block.index,
     thread: lane.thread,
@@ -70,7 +73,9 @@ export async function examineLane(
     predicates: lane.predicates(),
     uniformRegisters: warp.uniformRegisters(),
     uniformPredicates: warp.uniformPredicates(),
-    operands: (isSurely(replayed?.executed, 1) ? operands : operands.map(unlessNeverExecuted)).map(wordOperand),
+    operands: sass
+      ? withNextRound(lastRead, dump, lane, sass, { stop: stopped!.offset, asked: asked!.offset })
+      : lastRead,
   }
 }
 

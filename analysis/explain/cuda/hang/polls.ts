@@ -13,7 +13,7 @@ import { isPredicate, registerRun } from '../../../isa/registers'
 import { argumentAt, programAt } from '../../../machine/dump/arguments/program'
 import { joinWords } from '../../../machine/dump/lane-values'
 import { runOnward } from '../../../machine/dump/onward'
-import { accessAt, pointOf } from '../../../machine/dump/recovery'
+import { accessAt, pointOf, type Recovery } from '../../../machine/dump/recovery'
 import { dumpedBytes, registersOf, resolveGeneric } from '../../../machine/dump/snapshot'
 import { hasLane } from '../../../machine/executor/vector'
 import { placeText, type ValuePlace } from '../../../model/causes'
@@ -80,6 +80,17 @@ function placeOf(dump: OpenedDump, lane: Lane, step: CodePoint, use: MemoryUse, 
   }
 }
 
+/** Runs lanes on from the dump for a few rounds of their spin loop. */
+export function roundsOnward(
+  dump: OpenedDump,
+  lanes: readonly Lane[],
+  from: CodePoint,
+  { indices }: SpinLoop,
+): Recovery {
+  const mostSteps = Math.min(MOST_STEPS, 3 * indices.size)
+  return runOnward(dump, lanes, from, from.index, (index, steps) => steps < mostSteps && indices.has(index))
+}
+
 /** Runs lanes on round their loop, to see which place they poll and what would let them out. Null if none of them polls. */
 export function pollingOf(
   dump: OpenedDump,
@@ -88,13 +99,7 @@ export function pollingOf(
   from: CodePoint,
   loop: SpinLoop,
 ): Polling | null {
-  const run = runOnward(
-    dump,
-    lanes,
-    from,
-    from.index,
-    (index, steps) => steps < Math.min(MOST_STEPS, 3 * loop.indices.size) && loop.indices.has(index),
-  )
+  const run = roundsOnward(dump, lanes, from, loop)
   const polls = loop.polls.flatMap((index) => run.log.steps.find((each) => each.index === index && each.action) ?? [])
   const step = polls.find(({ executing }) => executing !== 0)
   if (!step) return null
