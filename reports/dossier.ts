@@ -51,7 +51,8 @@ export interface Dossier {
 export function functionsOf({ catalog }: Workspace, report: Report, most: number): CodeFunction[] {
   const { faults, waits, notes, diffs, findings } = report
   const serious = findings.filter(({ severity }) => severity !== 'note')
-  return idsIn([faults, waits, notes, diffs, serious, findings, report])
+  // A kernel that was only verified, with no finding, is no reason to share its code.
+  return idsIn([faults, waits, notes, diffs, serious, findings, { ...report, verified: [] }])
     .functions.slice(0, most)
     .flatMap((id) =>
       unlessDamaged(

@@ -39,7 +39,7 @@ function summaryOf(result: Result, isBrief = false): Passage[] {
   if ('groups' in result) return triageSummary(result)
   if ('onlyInGood' in result) return diffSummary(result)
   if ('matched' in result) return sizeSummary(result)
-  if (result.verified) return verifySummary(result)
+  if (result.verified && result.faults.length + result.waits.length === 0) return verifySummary(result)
   return 'scope' in result ? auditSummary(result) : inspectionSummary(result, isBrief)
 }
 

@@ -17,6 +17,14 @@ const VERBS = { load: 'reads', store: 'writes', atomic: 'updates' }
 /** Such as `arg0[5]`, for so many bytes at an address. */
 export type CellName = (address: bigint, size: number) => string
 
+/** A launch on which the SASS goes wrong, with both sides run on it and traced. */
+export interface Witnessed {
+  pair: KernelPair
+  world: World
+  account: Account
+  nameOf: CellName
+}
+
 const word = (value: number): string => hex(value >>> 0)
 
 function whatHappens({ difference, inPtx, inSass, addresses }: Account, nameOf: CellName): string {
@@ -62,13 +70,7 @@ function witnessOf(pair: KernelPair, { shape }: World, account: Account, nameOf:
   }
 }
 
-export function wrongValue(
-  pair: KernelPair,
-  place: FunctionPlace,
-  world: World,
-  account: Account,
-  nameOf: CellName,
-): Finding {
+export function wrongValue(place: FunctionPlace, { pair, world, account, nameOf }: Witnessed): Finding {
   const { parting, inSass } = account
   const { instructions, ptxas } = pair.sass
   const witness = witnessOf(pair, world, account, nameOf)

@@ -5,7 +5,7 @@ import type { SassFunction } from '../../parsers/sass/model'
 import { isPadding } from '../isa/idioms'
 import type { Finding, FunctionPlace, Verified } from '../model/findings'
 import { accountFor, Replayed } from './evidence/account'
-import { type CellName, wrongValue } from './finding'
+import { type CellName, type Witnessed, wrongValue } from './finding'
 import { placeOf, pointerTo } from './inputs/buffers'
 import type { World } from './inputs/scenario'
 import type { KernelPair } from './kernel-pair'
@@ -81,10 +81,10 @@ function cellNames({ parameters, globals }: KernelPair, { shape }: World): CellN
   }
 }
 
-function findingOf(pair: KernelPair, place: FunctionPlace, { world, playing, difference }: Counterexample): Finding {
+export function witnessed(pair: KernelPair, { world, playing, difference }: Counterexample): Witnessed {
   const ptx = new Replayed(pair.ptxLaunch(world.shape), world, { mostSteps: playing.mostSteps })
   const sass = new Replayed(pair.sassLaunch(world.shape), world, playing)
-  return wrongValue(pair, place, world, accountFor(difference, ptx, sass), cellNames(pair, world))
+  return { pair, world, account: accountFor(difference, ptx, sass), nameOf: cellNames(pair, world) }
 }
 
 export function verifyKernel(pair: KernelPair, place: FunctionPlace): KernelVerdict {
@@ -97,6 +97,6 @@ export function verifyKernel(pair: KernelPair, place: FunctionPlace): KernelVerd
   const [outcome, reason] = counterexample ? (['differs', null] as const) : (['same', caveatOf(pair, result)] as const)
   return {
     verified: { ...place, outcome, reason, instructions, covered, launches },
-    finding: counterexample && findingOf(pair, place, counterexample),
+    finding: counterexample && wrongValue(place, witnessed(pair, counterexample)),
   }
 }

@@ -1,7 +1,8 @@
 import { type Audit, bySeverity, type Finding } from '../../analysis/model/findings'
-import { counted, dim3Text, listingOffset } from '../../analysis/model/format'
+import { counted, listingOffset } from '../../analysis/model/format'
 import { notesOnFinding, type PlacedNote, statusOf } from '../../analysis/model/notes'
 import type { Report } from '../../analysis/model/report'
+import { witnessLines } from '../../analysis/model/verified'
 import { present } from '../../parsers/lazy'
 import { noteQuote } from './note-text'
 import {
@@ -15,7 +16,6 @@ import {
   nameOf,
   paragraph,
   type Passage,
-  shortened,
   strong,
   table,
 } from './passages'
@@ -23,7 +23,6 @@ import { policyTable } from './policies'
 
 const MOST_OFFSETS = 8
 const MOST_IN_FULL = 20
-const LONGEST_ARGUMENT = 48
 
 const LEADS = { confirmed: 'Confirmed', dismissed: 'Dismissed' }
 
@@ -39,16 +38,6 @@ function noteOnFinding(note: PlacedNote): Passage {
 
 const relatedLines = ({ related }: Finding): Line[] =>
   related.map(({ offset, message }) => ['  ', code(listingOffset(offset)), `  ${message}`])
-
-function witnessLines({ witness }: Finding): string[] {
-  if (!witness) return []
-  const { grid, block, cluster, reads } = witness
-  const values = witness.arguments.map((value) => shortened(value, LONGEST_ARGUMENT)).join(', ')
-  return present([
-    `Launch: grid ${dim3Text(grid)}, block ${dim3Text(block)}, ${cluster ? `cluster ${dim3Text(cluster)}, ` : ''}arguments ${values || 'none'}`,
-    reads.length > 0 && `Memory: ${reads.map(({ name, value }) => `${name} = ${value}`).join(', ')}`,
-  ])
-}
 
 export function briefFinding(finding: Finding, showsModule = false): Passage[] {
   const { severity, rule, functionName, arch, module, message, advice } = finding

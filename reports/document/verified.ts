@@ -1,6 +1,7 @@
 import type { Verified } from '../../analysis/model/findings'
-import { counted, grouped } from '../../analysis/model/format'
+import { counted } from '../../analysis/model/format'
 import type { Report } from '../../analysis/model/report'
+import { reachText, shareOf } from '../../analysis/model/verified'
 import { groupBy } from '../../parsers/lazy'
 import { warningLines } from './crash'
 import { briefFinding } from './findings'
@@ -9,8 +10,6 @@ import { code, dim, list, paragraph, type Passage, shortened, strong, table } fr
 const MOST_ROWS = 20
 const LONGEST_NAME = 60
 
-const shareOf = ({ covered, instructions }: Verified): number => Math.floor((100 * covered) / (instructions || 1))
-
 /** The kernels that agreed, the least covered first, and then those that were not checked, by their reasons. */
 export function verifiedTables(verified: readonly Verified[]): Passage[] {
   const same = verified.filter(({ outcome }) => outcome === 'same').sort((a, b) => shareOf(a) - shareOf(b))
@@ -18,18 +17,18 @@ export function verifiedTables(verified: readonly Verified[]): Passage[] {
     verified.filter(({ outcome }) => outcome === 'unchecked'),
     ({ reason }) => reason,
   ).sort((a, b) => b.length - a.length)
-  const named = ({ functionName }: Verified): ReturnType<typeof code> =>
-    code(shortened(functionName ?? 'unnamed', LONGEST_NAME))
+  // Two builds of one kernel for one architecture can be told apart only by their modules.
+  const twins = new Set(
+    groupBy(verified, (each) => `${each.arch} ${each.function}`)
+      .filter(({ length }) => length > 1)
+      .flat(),
+  )
+  const named = (row: Verified): ReturnType<typeof code> =>
+    code(shortened(row.functionName ?? 'unnamed', LONGEST_NAME) + (twins.has(row) ? ` in ${row.module}` : ''))
   return [
     ...table(
       ['Outcome', 'Kernel', 'For', 'Reached', 'But'],
-      same.map((each) => [
-        'same',
-        named(each),
-        each.arch,
-        `${shareOf(each)}% of ${grouped(each.instructions)} instructions, in ${counted(each.launches, 'launch', 'launches')}`,
-        each.reason,
-      ]),
+      same.map((each) => ['same', named(each), each.arch, reachText(each), each.reason]),
       { most: [MOST_ROWS, 'kernels'] },
     ),
     ...table(

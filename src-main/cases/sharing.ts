@@ -64,7 +64,7 @@ async function contentsOf(
 ): Promise<CaseToSave> {
   const parts = await collectCaseParts(workspace, report, include)
   // The report has only the notes with content, and a case needs the deleted ones too.
-  const placed = [...(await notebook.read(idsIn(report).functions)), ...(report.notes ?? [])]
+  const placed = [...(await notebook.read(idsIn({ ...report, verified: [] }).functions)), ...(report.notes ?? [])]
   const own = placed.map(({ functionId: _bad, goodFunctionId: _good, ...note }) => note)
   // A note from an open case is saved in the case's version, because the user's own copy still has what was redacted
   // from it.

@@ -9,6 +9,7 @@ import { type CheckedCode, checkFunctions } from '../../analysis/tasks/inspect/c
 import { inspect } from '../../analysis/tasks/inspect/inspect'
 import { checkedIn, withAudit, withChecked } from '../../analysis/tasks/inspect/widen'
 import { type PtxToBuild, ptxToBuild } from '../../analysis/tasks/ptx-to-build'
+import { withVerdicts } from '../../analysis/views/with-verdicts'
 import { EVERYTHING } from '../../analysis/workspace/code/selection'
 import type { Workspace } from '../../analysis/workspace/workspace'
 import { remember } from '../../parsers/lazy'
@@ -25,7 +26,8 @@ import type { Session } from './session'
  * Names a report by how it is made from the open inputs. The engine keeps the last one, and a worker that replaces this
  * one can make it again, so a report is never sent back.
  */
-export type ReportId = { task: 'inspect'; options: InspectOptions; checked?: Checked } | { task: 'audit' }
+export type ReportId =
+  { task: 'inspect'; options: InspectOptions; checked?: Checked; verified?: FunctionId[] } | { task: 'audit' }
 
 /** The functions to check besides those that the crash involves. */
 export type Checked = FunctionId[] | 'all'
@@ -42,7 +44,7 @@ export interface ReportRequest {
 }
 
 export interface ReportApi {
-  /** Gives the report without notes. */
+  /** Gives the report without notes, and without the rows of `verified` kernels, which `verifySome` has given. */
   report(id: ReportId): Promise<Report>
   /** How many functions the check of all the code had to leave out. */
   uncheckedFunctions(): Promise<number>
@@ -55,6 +57,8 @@ export interface ReportApi {
   /** The case as a download. */
   packCase(request: ReportRequest, include: Inclusions): Promise<Uint8Array>
 }
+
+const verifiedIn = (id: ReportId): FunctionId[] => (id.task === 'inspect' && id.verified) || []
 
 export function reportApi(session: Session, worker: AuditWorker): ReportApi {
   const kept = new WeakMap<Workspace, { key: string; report: Report }>()
@@ -72,11 +76,11 @@ export function reportApi(session: Session, worker: AuditWorker): ReportApi {
     return made
   }
 
-  async function report(id: ReportId): Promise<Report> {
+  async function checkedReport(id: ReportId): Promise<Report> {
     const workspace = await session.workspace()
     if (id.task === 'audit') return keptReport(workspace, id)
-    const { checked = [], ...bare } = id
-    const inspected = await keptReport(workspace, bare)
+    const { task, options, checked = [] } = id
+    const inspected = await keptReport(workspace, { task, options })
     if (checked === 'all') return withAudit(workspace, inspected, await keptAudit(session, worker))
     const known = checked.length > 0 ? checkedIn(workspace, inspected) : new Set()
     const results = remember(checks, workspace, () => new Map<FunctionId, Promise<CheckedCode>>())
@@ -86,16 +90,26 @@ export function reportApi(session: Session, worker: AuditWorker): ReportApi {
     return withChecked(workspace, inspected, await Promise.all(more))
   }
 
+  async function report(id: ReportId): Promise<Report> {
+    const [checked, ids] = [await checkedReport(id), verifiedIn(id)]
+    if (ids.length === 0) return checked
+    const { keptVerdicts } = await import('./kept-verdicts')
+    return withVerdicts(checked, await (await keptVerdicts(session)).of(ids))
+  }
+
   async function annotated({ id, functionIds = [], diff, compilers }: ReportRequest): Promise<[Workspace, Report]> {
     const [workspace, bare] = [await session.workspace(), await report(id)]
-    const notes = await (await session.notebook()).read([...idsIn(bare).functions, ...functionIds])
+    const notes = await (await session.notebook()).read([...idsIn({ ...bare, verified: [] }).functions, ...functionIds])
     if (diff !== undefined)
       notes.push((await import('../../analysis/tasks/diff/diff-inputs')).diffNote(workspace, bare, diff, sha256))
     return [workspace, await annotate(workspace, { ...bare, ...(compilers && { compilers }) }, notes, sha256)]
   }
 
   return {
-    report,
+    async report(id) {
+      const whole = await report(id)
+      return verifiedIn(id).length > 0 ? { ...whole, verified: undefined } : whole
+    },
     uncheckedFunctions: async () => (await keptAudit(session, worker)).scope.uncheckedFunctions,
     ptxToBuild: async (arch) =>
       ptxToBuild(await session.workspace(), await report({ task: 'inspect', options: {} }), arch),

@@ -25,7 +25,8 @@ export interface ReproducerApi {
   stillDiffers(id: FunctionId): Promise<boolean>
   /** A piece of the memory that a reproducer names. */
   dumpedMemory(input: number, piece: MemorySpan): Promise<Uint8Array>
-  zippedReproducer(include: Inclusions): Promise<{ zip: Uint8Array; contents: string[] }>
+  /** Reproduces the crash, or else the witness of the kernel that `differing` names. */
+  zippedReproducer(include: Inclusions, differing?: FunctionId): Promise<{ zip: Uint8Array; contents: string[] }>
 }
 
 export function reproducerApi(session: Session, inspected: () => Promise<Report>): ReproducerApi {
@@ -53,6 +54,20 @@ export function reproducerApi(session: Session, inspected: () => Promise<Report>
     throw new InputError('mismatch', `${label}: no reproducer can be made from a listing; give its cubin`)
   }
 
+  async function witnessReproducer(id: FunctionId, include: Inclusions): Promise<ReproducerFiles> {
+    const [{ witnessFiles }, { hidingsIn, withEarlierHiding }] = await Promise.all([
+      import('../../reports/reproducer/witness-files'),
+      import('../cases/hiding'),
+    ])
+    const workspace = await session.workspace()
+    return witnessFiles(
+      workspace,
+      await witnessed(id),
+      withEarlierHiding(include, hidingsIn(workspace.inputs)),
+      identity(),
+    )
+  }
+
   async function dumpedMemory(input: number, [address, size]: MemorySpan): Promise<Uint8Array> {
     return (await session.workspace()).inputs[input]!.dump!.globalMemory().read(BigInt(address), size)
   }
@@ -60,10 +75,7 @@ export function reproducerApi(session: Session, inspected: () => Promise<Report>
   return {
     reproducer,
     dumpedMemory,
-    async witnessReproducer(id, include) {
-      const { witnessFiles } = await import('../../reports/reproducer/witness-files')
-      return witnessFiles(await session.workspace(), await witnessed(id), include, identity())
-    },
+    witnessReproducer,
     async stillDiffers(id) {
       const plan = await planned(id)
       scenario ??= plan?.scenario
@@ -78,8 +90,10 @@ export function reproducerApi(session: Session, inspected: () => Promise<Report>
         ptxas: cubin.ptxas(),
       }
     },
-    async zippedReproducer(include) {
-      const { files, data, input, contents } = await reproducer(include)
+    async zippedReproducer(include, differing) {
+      const { files, data, input, contents } = await (differing
+        ? witnessReproducer(differing, include)
+        : reproducer(include))
       if (data.reduce((sum, [, size]) => sum + size, 0) > LARGEST_ZIPPED)
         throw new InputError(
           'unsupported',

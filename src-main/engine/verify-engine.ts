@@ -1,14 +1,34 @@
+import type { FunctionId } from '../../analysis/model/claims'
+import type { Verified } from '../../analysis/model/findings'
+import type { Report } from '../../analysis/model/report'
 import type { VerifyWorker } from '../../analysis/tasks/verify/verify-worker'
+import type { WitnessView } from '../../analysis/views/witness'
 import type { Session } from './session'
 
-/** Loaded on first use, so that `inspect` starts fast. */
+/** Adds to the command line's steps those of the window, whose verdicts are kept for its reports. */
+export interface VerifyEngine extends VerifyWorker {
+  allKernels(): Promise<FunctionId[]>
+  /** Verifies kernels in their order for a moment, and answers for at least one of them. */
+  verifySome(ids: FunctionId[]): Promise<Verified[]>
+  /** Gives both runs of the launch on which a kernel differs, or else the reason why they cannot be made. */
+  witness(id: FunctionId): Promise<WitnessView | string>
+}
+
+// These modules are loaded on first use, so that `inspect` starts fast.
 const steps = (): Promise<typeof import('../../analysis/tasks/verify/verify-worker')> =>
   import('../../analysis/tasks/verify/verify-worker')
+const verdicts = (): Promise<typeof import('./kept-verdicts')> => import('./kept-verdicts')
 
-export function verifyEngine(session: Session): VerifyWorker {
+export function verifyEngine(session: Session, inspected: () => Promise<Report>): VerifyEngine {
   return {
     listKernels: async (moduleId, selection) =>
       (await steps()).listKernels(await session.workspace(), moduleId, selection),
     verifyKernels: async (ids) => (await steps()).verifyKernels(await session.workspace(), ids),
+    allKernels: async () => (await (await verdicts()).keptVerdicts(session)).allKernels(),
+    verifySome: async (ids) => (await (await verdicts()).keptVerdicts(session)).verifySome(ids),
+    async witness(id) {
+      const { witnessView } = await import('../../analysis/views/witness')
+      return witnessView(await session.workspace(), await inspected(), id)
+    },
   }
 }

@@ -26,6 +26,8 @@ import { TABS } from '../state/tabs'
 import { stepLane, useThread } from '../state/thread'
 import { clearTrace, stepThrough, traceNextRegister, traceSlice } from '../state/tracing'
 import { toggleTriage, useTriage } from '../state/triage'
+import { verifyAll, verifyShown } from '../state/verifying'
+import { shownKernel, stepWitness } from '../state/witness'
 import { MEMORY_FORMATS, NUMBER_FORMATS } from '../ui/numbers'
 
 /** An action. The keyboard, the palette, the native menu and the buttons all run these. */
@@ -106,6 +108,10 @@ function checkAll(): Promise<void> {
   return checkEverything()
 }
 
+const isWitnessShown = (): boolean => useFrame.getState().tab === 'verify' && shownKernel()?.outcome === 'differs'
+const canStep = (): boolean => isWitnessShown() || hasThread()
+const step = (by: number): Promise<void> => (isWitnessShown() ? stepWitness(by) : stepRun(by))
+
 function nextNumberFormat(): void {
   usePreferences.setState(({ memoryFormat, registerFormat }) =>
     useFrame.getState().tab === 'memory'
@@ -132,6 +138,8 @@ export const COMMANDS: Command[] = [
       () => useSession.getState().request.files.length > 1,
     ],
     ['audit', 'Check every function', 'Shift+A', checkAll, hasModules],
+    ['verify', 'Verify this function against its PTX', 'Y', verifyShown, hasListing],
+    ['verify-all', 'Verify every kernel against its PTX', 'Shift+Y', verifyAll, hasModules],
     ['note', 'Add a note on the selected instructions', 'A', () => addNote('selection'), hasListing],
     ['register-note', 'Add a note on the register', 'Shift+R', () => addNote('register'), hasListing],
     ['save-case', 'Save the case…', 'Mod+S', saveCaseAgain, () => useSession.getState().report !== null],
@@ -203,8 +211,8 @@ export const COMMANDS: Command[] = [
     ['definition', 'Step to a reaching definition', 'D', () => stepThrough('definitions'), hasListing],
     ['use', 'Step to the next use', 'U', () => stepThrough('uses'), hasListing],
     ['slice', 'Show the backward slice', 'S', traceSlice, hasListing],
-    ['step-back', 'Step back through the lane’s run', ',', () => stepRun(-1), hasThread],
-    ['step-on', 'Step forward through the lane’s run', '.', () => stepRun(1), hasThread],
+    ['step-back', 'Step back through the lane’s run, or the witness', ',', () => step(-1), canStep],
+    ['step-on', 'Step forward through the lane’s run, or the witness', '.', () => step(1), canStep],
     ['escape', 'Clear the message, the trace or the step', 'Escape', escape],
   ]),
   ...menu('Help', [['palette', 'Commands and keys…', 'Mod+K', () => showDialog('palette')]]),

@@ -1,4 +1,5 @@
 import type { Report } from '../../analysis/model/report'
+import { mergeVerified } from '../../analysis/model/verified'
 import { ask, watchInputs } from '../engine/ask'
 import { goTo, useCode } from './code'
 import { adoptReport, checkEverything, findingKey, useFindings } from './findings'
@@ -9,17 +10,22 @@ import { showStep } from './run'
 import { useSession } from './session'
 import { useSharing } from './sharing'
 import { chooseThread, useThread } from './thread'
+import { useVerifying, verifyKernels } from './verifying'
 import { useViews } from './views'
 import { awaitWorkplace, carriedOver, faultKey, isSameCrash, markLanding, type Workplace } from './workplace'
 
 /** Goes to what the verdict is about. */
-async function showAnswer({ faults, waits, findings }: Report, { fault, tab }: Workplace): Promise<void> {
-  const wait = waits.find(({ state }) => state === 'spinning') ?? waits[0]
+async function showAnswer({ verdict, faults, waits, findings }: Report, { fault, tab }: Workplace): Promise<void> {
+  // Of the threads in a spin loop, only some may do the polling, and the first claim cites one of those.
+  const evidence = verdict.claims[0]?.evidence ?? []
+  const cited = waits[evidence.find((each) => each.kind === 'wait')?.index ?? -1]
+  const wait = cited?.state === 'spinning' ? cited : (waits.find(({ state }) => state === 'spinning') ?? waits[0])
+  const lane = wait === cited ? evidence.find((each) => each.kind === 'lane') : undefined
   const keepsTab = tab !== null
   if (faults.length > 0) await showFault(Math.max(0, faults.map(faultKey).indexOf(fault ?? '')), keepsTab)
   else if (wait) {
     if (!keepsTab && wait.sample?.warpId) showTab('threads')
-    await showWait(wait, useFrame.getState().tab !== null)
+    await showWait(wait, useFrame.getState().tab !== null, lane)
   } else if (findings.length > 0)
     await showFinding(findings.find(({ severity }) => severity === 'error') ?? findings[0]!, keepsTab)
 }
@@ -45,7 +51,7 @@ export async function explain(earlier: Workplace): Promise<void> {
   awaitWorkplace(earlier)
   const layout = await ask('layout')
   const workplace = carriedOver(earlier, layout)
-  const { subject, choices, checked, tab, views, sharing } = workplace
+  const { subject, choices, checked, verified, tab, views, sharing } = workplace
   const idsOf = (all: { functionId: string }[]): string[] => all.map(({ functionId }) => functionId)
   const reportId = {
     task: 'inspect',
@@ -60,6 +66,7 @@ export async function explain(earlier: Workplace): Promise<void> {
   useSharing.setState(sharing)
   useFrame.setState({ tab })
   useSession.setState({ layout })
+  useVerifying.setState({ rows: mergeVerified(report, []) })
   adoptReport(report, reportId)
   await showAnswer(report, workplace)
   if (!isCurrent()) return
@@ -72,5 +79,6 @@ export async function explain(earlier: Workplace): Promise<void> {
     await goTo(first.id, 0, { keepsTab: true })
     markLanding('code')
   })
+  void verifyKernels(idsOf(verified))
   if (checked === 'all') void checkEverything()
 }

@@ -2,7 +2,7 @@ import { create } from 'zustand'
 import type { FunctionId } from '../../analysis/model/claims'
 import { bySeverity, type Finding, type PolicyUse } from '../../analysis/model/findings'
 import type { Report } from '../../analysis/model/report'
-import type { Checked, ReportId } from '../../src-main/engine/report-api'
+import type { ReportId } from '../../src-main/engine/report-api'
 import { ask, watchInputs } from '../engine/ask'
 import { attempt } from './frame'
 import { useSession } from './session'
@@ -42,35 +42,45 @@ export function adoptReport(report: Report, reportId: ReportId & { task: 'inspec
 
 let queue = Promise.resolve()
 
-/** One at a time, since each goes on from the last. `next` gives null if there is nothing to add. */
-function widen(next: (checked: Checked) => Checked | null): Promise<void> {
+type Additions = Pick<ReportId & { task: 'inspect' }, 'checked' | 'verified'>
+
+/**
+ * Adds to the report that is shown. Calls take turns, since each goes on from the last. `next` gives null if there is
+ * nothing to add.
+ */
+export function widen(next: (present: Additions) => Additions | null): Promise<void> {
   const isCurrent = watchInputs()
   async function work(): Promise<void> {
     const { report: shown, reportId: shownId } = useSession.getState()
-    const checked = shown && isCurrent() && next(shownId.checked ?? [])
-    if (!checked) return
-    const reportId = { ...shownId, checked }
+    const additions = shown && isCurrent() && next(shownId)
+    if (!additions) return
+    const reportId = { ...shownId, ...additions }
     const report = await ask('report', reportId)
-    const unchecked = checked === 'all' ? await ask('uncheckedFunctions') : null
+    const unchecked = additions.checked === 'all' ? await ask('uncheckedFunctions') : null
     if (!isCurrent() || useSession.getState().reportId !== shownId) return
-    // They are the same, and the panels that show them then need not be drawn again.
+    // The faults and the waits are as before, so the panels that show them need not be drawn again.
     adoptReport({ ...report, faults: shown.faults, waits: shown.waits }, reportId)
     if (unchecked !== null) useFindings.setState({ wholeCheck: 'done', unchecked })
   }
-  return (queue = queue.then(() => attempt(work)))
+  const done = queue.then(work)
+  queue = done.catch(() => {})
+  return done
 }
 
 export function checkFunction(id: FunctionId): Promise<void> {
-  return widen((checked) => {
+  function withFunction({ checked = [], verified = [] }: Additions): Additions | null {
     const { faults, findings, policies } = useSession.getState().report!
-    const isKnown = [...faults, ...findings, ...policies].some(({ functionId }) => functionId === id)
-    return checked === 'all' || checked.includes(id) || isKnown ? null : [...checked, id]
-  })
+    // A finding from verifying a kernel does not mean that the other checks have seen it.
+    const fromChecks = findings.filter(({ witness, functionId }) => !witness || !verified.includes(functionId))
+    const isKnown = [...faults, ...fromChecks, ...policies].some(({ functionId }) => functionId === id)
+    return checked === 'all' || checked.includes(id) || isKnown ? null : { checked: [...checked, id] }
+  }
+  return attempt(() => widen(withFunction))
 }
 
 export async function checkEverything(): Promise<void> {
   const isCurrent = watchInputs()
   useFindings.setState({ wholeCheck: 'asked' })
-  await widen(() => 'all')
+  await attempt(() => widen(() => ({ checked: 'all' })))
   if (isCurrent() && useFindings.getState().wholeCheck === 'asked') useFindings.setState({ wholeCheck: 'no' })
 }

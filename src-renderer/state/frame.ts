@@ -5,6 +5,7 @@ export type TabId =
   | 'graph'
   | 'size'
   | 'findings'
+  | 'verify'
   | 'policies'
   | 'threads'
   | 'memory'

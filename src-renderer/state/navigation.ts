@@ -57,10 +57,14 @@ export async function showWarp(warpId: WarpId): Promise<void> {
   await showStop(true)
 }
 
-export async function showWait({ functionId, offset, waitingOnOffset, sample }: Wait, keepsTab = false): Promise<void> {
+export async function showWait(
+  { functionId, offset, waitingOnOffset, sample }: Wait,
+  keepsTab = false,
+  thread = threadOf(sample),
+): Promise<void> {
   await Promise.all([
     functionId && goTo(functionId, waitingOnOffset ?? offset ?? 0, { keepsTab }),
-    sample?.warpId && chooseThread(sample.warpId, sample.lane),
+    thread && chooseThread(thread.warpId, thread.lane),
   ])
 }
 

@@ -15,6 +15,7 @@ import { type PageRequest, useSession } from './session'
 import { useSharing } from './sharing'
 import { useThread } from './thread'
 import { runTriage, useTriage } from './triage'
+import { useVerifying } from './verifying'
 import { useViews } from './views'
 import { awaitWorkplace, currentWorkplace, NEW_WORKPLACE, type Workplace } from './workplace'
 
@@ -45,6 +46,7 @@ function resetViews(request: PageRequest): void {
   useThread.setState(useThread.getInitialState())
   useFindings.setState(useFindings.getInitialState())
   useFunctions.setState(useFunctions.getInitialState())
+  useVerifying.setState(useVerifying.getInitialState())
   useViews.setState(useViews.getInitialState())
   useSharing.setState(useSharing.getInitialState())
   useFrame.setState({ tab: null, cited: null, showsTriage: false, problem: null })

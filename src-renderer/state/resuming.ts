@@ -12,6 +12,7 @@ import { type PageRequest, useSession } from './session'
 import { useSharing } from './sharing'
 import { useThread } from './thread'
 import { type Triage, useTriage } from './triage'
+import { useVerifying } from './verifying'
 import { useViews } from './views'
 import { currentWorkplace, NEW_WORKPLACE, type Workplace } from './workplace'
 
@@ -73,7 +74,17 @@ function keepSaving(): void {
     clearTimeout(timer)
     timer = window.setTimeout(save, PAUSE_MS)
   }
-  for (const each of [useSession, useFrame, useCode, useThread, useFindings, useViews, useSharing, useTriage])
+  for (const each of [
+    useSession,
+    useFrame,
+    useCode,
+    useThread,
+    useFindings,
+    useVerifying,
+    useViews,
+    useSharing,
+    useTriage,
+  ])
     each.subscribe(saveSoon)
   window.addEventListener('pagehide', save)
 }

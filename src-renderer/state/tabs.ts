@@ -5,6 +5,7 @@ import type { TabId } from './frame'
 import { useFunctions } from './functions'
 import { useSession } from './session'
 import { useThread } from './thread'
+import { useVerifying } from './verifying'
 
 export interface Tab {
   id: TabId
@@ -45,6 +46,12 @@ export const TABS: Tab[] = [
   { id: 'graph', title: 'Graph', key: '2', applies: hasFunction },
   { id: 'size', title: 'Size', key: '3', applies: hasFunction },
   { id: 'findings', title: 'Findings', key: '4', applies: hasCode },
+  {
+    id: 'verify',
+    title: 'Verify',
+    key: 'Shift+V',
+    applies: () => hasCode() || useVerifying.getState().rows.length > 0,
+  },
   { id: 'policies', title: 'Policies', key: '5', applies: () => useFindings.getState().policies.length > 0 },
   {
     id: 'threads',

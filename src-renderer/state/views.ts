@@ -1,5 +1,7 @@
 import { create } from 'zustand'
-import type { FunctionId } from '../../analysis/model/claims'
+import type { FunctionId, WarpId } from '../../analysis/model/claims'
+import type { BufferRef } from '../../analysis/views/history-details'
+import type { Side } from '../../analysis/views/witness'
 
 /** Two functions that the user has put side by side. */
 export interface Comparison {
@@ -9,10 +11,29 @@ export interface Comparison {
   isSwapped: boolean
 }
 
+/** The kernel that the Verify tab shows, and the steps of its witness that the user has moved to. */
+export interface WitnessPlace {
+  functionId: FunctionId
+  /** Null stands for where the two sides part. `side` is the one that the keys step. */
+  steps: { ptx: number; sass: number; side: Side } | null
+}
+
+/** What the user has chosen in the History tab. It holds only for that record, seen from that fault. */
+export interface HistoryPlace {
+  input: string
+  warpId: WarpId | null
+  stream: number | null
+  /** Null stands for the failed launch. */
+  row: number | null
+  buffer: BufferRef | null
+}
+
 /** How the user has set up the panels. It is kept here so that it outlasts them. */
 export interface Views {
   /** The latest first. */
   comparisons: Comparison[]
+  witness: WitnessPlace | null
+  history: HistoryPlace | null
   marksRenaming: boolean
   sizeBy: 'line' | 'function'
   graphZoom: number
@@ -23,6 +44,8 @@ export interface Views {
 
 export const useViews = create<Views>(() => ({
   comparisons: [],
+  witness: null,
+  history: null,
   marksRenaming: false,
   sizeBy: 'line',
   graphZoom: 1,

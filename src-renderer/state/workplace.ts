@@ -10,6 +10,7 @@ import { useNotes } from './notes'
 import { faultOf, useSession } from './session'
 import { type Sharing, useSharing, withNewInput } from './sharing'
 import { type MemoryPlace, useThread } from './thread'
+import { useVerifying } from './verifying'
 import { useViews, type Views } from './views'
 
 /**
@@ -37,6 +38,8 @@ export interface Workplace {
   /** The functions that the user has chosen where a log fits several. */
   choices: { functionId: FunctionId }[]
   checked: { functionId: FunctionId }[] | 'all'
+  /** The kernels that have been verified, or are waiting to be. */
+  verified: { functionId: FunctionId }[]
   views: Views
   sharing: Sharing
 }
@@ -57,6 +60,7 @@ export const NEW_WORKPLACE: Workplace = {
   past: [],
   choices: [],
   checked: [],
+  verified: [],
   views: useViews.getInitialState(),
   sharing: useSharing.getInitialState(),
 }
@@ -115,7 +119,7 @@ export function currentWorkplace(): Workplace {
   const { layout, report, reportId, faultIndex } = useSession.getState()
   const { wholeCheck, selected } = useFindings.getState()
   const { memory, step } = useThread.getState()
-  const { options, checked = [] } = reportId
+  const { options, checked = [], verified = [] } = reportId
   const now = position()
   const own = <Part extends keyof Position>(part: Part): Position[Part] | null =>
     JSON.stringify(now[part]) === JSON.stringify(landing[part]) && faultIndex === 0 ? null : now[part]
@@ -137,6 +141,7 @@ export function currentWorkplace(): Workplace {
     past: useCode.getState().past.slice(-MOST_HISTORY),
     choices: listed(options.choose),
     checked: checked === 'all' || wholeCheck !== 'no' ? 'all' : listed(checked),
+    verified: listed([...verified, ...useVerifying.getState().waiting]),
     views: useViews.getState(),
     sharing: useSharing.getState(),
   }
@@ -163,7 +168,7 @@ export function carriedOver(workplace: Workplace, layout: InputLayout[]): Workpl
     },
     warp: (id) => unlessClosed(id, parseInt(id), (input) => now[input]!),
   })
-  const { thread, cited, past, choices, checked, views, sharing } = carried
+  const { thread, cited, past, choices, checked, verified, views, sharing } = carried
   const open = <T extends { functionId: FunctionId }>(all: T[]): T[] => all.filter(({ functionId }) => functionId)
   const hasSameThread = thread ? thread.warpId !== '' : !now.includes(-1)
   return {
@@ -174,7 +179,15 @@ export function carriedOver(workplace: Workplace, layout: InputLayout[]): Workpl
     past: open(past),
     choices: open(choices),
     checked: checked === 'all' ? checked : open(checked),
-    views: { ...views, comparisons: open(views.comparisons).filter(({ goodFunctionId }) => goodFunctionId) },
+    verified: open(verified),
+    views: {
+      ...views,
+      witness: views.witness?.functionId ? views.witness : null,
+      history: layout.some(({ name }, input) => name === views.history?.input && now.includes(input))
+        ? views.history
+        : null,
+      comparisons: open(views.comparisons).filter(({ goodFunctionId }) => goodFunctionId),
+    },
     sharing: layout.every((_, input) => now.includes(input)) ? sharing : withNewInput(sharing),
   }
 }

@@ -14,6 +14,8 @@ export interface ListProps<Item> {
   onOpen?(item: Item): void
   opensOnClick?: boolean
   rowHeight?: number
+  /** Keeps the selected row in the middle, so that it lies level with that of a list beside it. */
+  centres?: boolean
   empty?: ReactNode
   children(item: Item): ReactNode
 }
@@ -33,7 +35,7 @@ export function indexAfterKey(key: string, index: number, length: number): numbe
 
 /** A list box that draws only the rows in view. */
 export function List<Item>(props: ListProps<Item>): ReactElement {
-  const { label, items, selected, rowHeight = ROW_HEIGHT } = props
+  const { label, items, selected, rowHeight = ROW_HEIGHT, centres } = props
   const id = useId()
   const scroller = useRef<HTMLDivElement>(null)
   // oxlint-disable-next-line react/incompatible-library -- it concerns the React compiler, which is not used
@@ -44,9 +46,10 @@ export function List<Item>(props: ListProps<Item>): ReactElement {
     overscan: 6,
     useFlushSync: false,
   })
+  const heightToCentreIn = centres ? rows.scrollRect?.height : null
   useEffect(() => {
-    if (selected >= 0) rows.scrollToIndex(selected)
-  }, [rows, selected])
+    if (selected >= 0) rows.scrollToIndex(selected, { align: heightToCentreIn ? 'center' : 'auto' })
+  }, [rows, selected, heightToCentreIn])
 
   function onKeyDown(event: KeyboardEvent): void {
     const next = indexAfterKey(event.key, selected, items.length)

@@ -7,6 +7,7 @@ import { fixturePath } from '../helpers/fixtures'
 import { itWith } from '../helpers/programs'
 
 let browser
+export const sharedBrowser = () => (browser ??= launchChromium())
 afterAll(async () => (await browser)?.close())
 
 /** The browser logs each try to reach a server that a test has stopped. */
@@ -26,7 +27,7 @@ export async function served(args, data = temporaryFolder()) {
 export function inWindow(title, args, body) {
   itWith('chromium')(title, async () => {
     const server = await served(typeof args === 'function' ? args() : args)
-    const { page, complaints } = await openPage(await (browser ??= launchChromium()), server.url)
+    const { page, complaints } = await openPage(await sharedBrowser(), server.url)
     onTestFinished(() => page.context().close())
     page.setDefaultTimeout(60_000)
     await page.locator('.welcome, .verdict h1:not(.dim)').waitFor()

@@ -15,10 +15,10 @@ import { launchOf, spaceOf } from '../../machine/dump/snapshot'
 import { hasLane } from '../../machine/executor/vector'
 import { numberIn } from '../../machine/launch'
 import type { Source } from '../../machine/trace/dependence'
-import type { ExplainedFault } from '../../model/facts'
+import type { Fault } from '../../model/faults'
 import type { Finding } from '../../model/findings'
 import { accountForCrash } from '../../verify/crash'
-import { type CellName, wrongValue } from '../../verify/finding'
+import { type CellName, type Witnessed, wrongValue } from '../../verify/finding'
 import type { World } from '../../verify/inputs/scenario'
 import { pairOf } from '../../verify/kernel-pair'
 import { sourceOf } from '../../verify/pairing'
@@ -27,6 +27,8 @@ import { clusterSizeOf, findWarp, gridOf, type OpenedDump } from '../../workspac
 import type { Workspace } from '../../workspace/workspace'
 
 const MOST_CELLS = 64
+
+type FaultSite = Pick<Fault, 'access' | 'arguments' | 'functionId' | 'kind' | 'launch' | 'offset' | 'thread' | 'warpId'>
 
 async function rerunsOf(dump: OpenedDump, warp: Warp, location: CodeLocation): Promise<Reruns | null> {
   const first = Reruns.firsts.get(dump)
@@ -63,7 +65,7 @@ async function cellsBehind(
 }
 
 /** Names a cell of memory by the nearest pointer argument below it, or else by its address. */
-function cellNames({ arguments: all }: ExplainedFault): CellName {
+function cellNames({ arguments: all }: FaultSite): CellName {
   const pointers = all.flatMap((each) =>
     each.fields.length === 0 ? pointersIn(each).map((start) => ({ ...each, start })) : [],
   )
@@ -77,8 +79,8 @@ function cellNames({ arguments: all }: ExplainedFault): CellName {
   }
 }
 
-/** Runs the faulting warp's PTX on the dump's own launch. It gives a finding only if the PTX would not have faulted. */
-export async function blameCompiler(workspace: Workspace, fault: ExplainedFault): Promise<Finding | null> {
+/** Runs the faulting warp's PTX on the dump's own launch. Null unless the PTX would not have faulted. */
+export async function witnessInCrash(workspace: Workspace, fault: FaultSite): Promise<Witnessed | null> {
   const { access, kind, functionId, offset, thread, warpId } = fault
   const address = access?.space === 'global' && access.address !== null ? BigInt(access.address) : null
   if (!functionId || !offset || !thread || !warpId || (address === null && kind !== 'trap' && kind !== 'assert'))
@@ -128,8 +130,13 @@ export async function blameCompiler(workspace: Workspace, fault: ExplainedFault)
         index: indexAtOffset(sass, location.offset),
         address,
       })
-      return account && wrongValue(pair, workspace.placeOf(fn), world, account, cellNames(fault))
+      return account && { pair, world, account, nameOf: cellNames(fault) }
     },
     () => null,
   )
+}
+
+export async function blameCompiler(workspace: Workspace, fault: FaultSite): Promise<Finding | null> {
+  const witnessed = await witnessInCrash(workspace, fault)
+  return witnessed && wrongValue(workspace.placeOf(workspace.catalog.function(fault.functionId!)), witnessed)
 }

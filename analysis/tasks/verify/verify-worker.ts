@@ -46,8 +46,11 @@ export function listKernels(
   }
 }
 
-export async function verifyKernels(workspace: Workspace, ids: readonly FunctionId[]): Promise<VerifiedBatch> {
-  const functions = [...functionsOf(workspace, ids)]
+export function verifyKernels(workspace: Workspace, ids: readonly FunctionId[]): Promise<VerifiedBatch> {
+  return verifyFunctions(workspace, [...functionsOf(workspace, ids)])
+}
+
+export async function verifyFunctions(workspace: Workspace, functions: CodeFunction[]): Promise<VerifiedBatch> {
   const sources = functions.map((fn) => sourceOf(workspace, fn))
   // A kernel without PTX is not even disassembled, which keeps a library's other architectures cheap.
   const loaded = await workspace.loader.loadMany(functions.filter((_, nth) => 'kernel' in sources[nth]!))

@@ -1,9 +1,10 @@
 import { InputError } from '../../../parsers/errors'
 import { present } from '../../../parsers/lazy'
 import type { Verified } from '../../model/findings'
-import { counted, grouped } from '../../model/format'
+import { counted } from '../../model/format'
 import { type Report, UNKNOWN_ENVIRONMENT } from '../../model/report'
 import { SCHEMA_VERSION } from '../../model/schema-version'
+import { verifyHeadline } from '../../model/verified'
 import type { KernelVerdict } from '../../verify/verify-kernel'
 import { nothingSelected, type Selection, selectsArch } from '../../workspace/code/selection'
 import type { Progress } from '../../workspace/workspace'
@@ -88,19 +89,8 @@ function verifyReport(inputs: Report['inputs'], groups: KernelVerdict[][], damag
     )
   const verified = rows((each) => each.verified)
   const warnings = [...new Set(damage.map(({ message }) => message))]
-  const [differs, same, unchecked] = (['differs', 'same', 'unchecked'] as const).map(
-    (outcome) => verified.filter((each) => each.outcome === outcome).length,
-  ) as [number, number, number]
-  const compared = counted(differs + same, 'kernel')
-  const headline = present([
-    differs > 0
-      ? `The SASS differs from its PTX in ${same > 0 ? `${grouped(differs)} of ` : ''}${compared}`
-      : same > 0
-        ? `No difference found in ${compared}`
-        : 'Nothing could be compared',
-    unchecked > 0 && `${counted(unchecked, 'kernel')} unchecked`,
-    warnings.length > 0 && `${counted(warnings.length, 'part')} of the input could not be read`,
-  ]).join('; ')
+  const headline = verifyHeadline(verified, warnings.length)
+  const unchecked = verified.filter(({ outcome }) => outcome === 'unchecked').length
   const instructions = verified.reduce((sum, each) => sum + each.instructions, 0)
   return {
     schemaVersion: SCHEMA_VERSION,

@@ -16,6 +16,7 @@ import { findParting, type Parting, sliceOf, type Traced } from './parting'
  */
 export interface Account {
   difference: Difference
+  runs: { ptx: Replayed; sass: Replayed }
   /** The thread that shows it. */
   deed: Deed
   /** The instructions at which it shows. Null on a side that does nothing there. */
@@ -107,6 +108,7 @@ export function accountFor(difference: Difference, ptx: Replayed, sass: Replayed
   const deed = (inPtx ?? inSass)!
   const plain: Account = {
     difference,
+    runs: { ptx, sass },
     deed,
     inPtx,
     inSass,

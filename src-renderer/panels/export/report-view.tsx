@@ -8,7 +8,17 @@ import { type SharedFormat, useSharing } from '../../state/sharing'
 import { Choice, Empty } from '../../ui/parts'
 import { Split } from '../../ui/split'
 import { CaseNotes } from '../notes/case-notes'
-import { casePathOf, copy, download, downloadCase, inclusionsOf, prepare, type Prepared, saveCase } from './sharing'
+import {
+  canReproduce,
+  casePathOf,
+  copy,
+  download,
+  downloadCase,
+  inclusionsOf,
+  prepare,
+  type Prepared,
+  saveCase,
+} from './sharing'
 import './export.css'
 
 const PAUSE_MS = 200
@@ -123,7 +133,6 @@ function ExportPane({ report }: { report: Report }): ReactElement {
   const { format } = sharing
   const include = inclusionsOf(sharing, useNotes())
   const preview = usePreview(report, format, include)
-  const hasLaunch = report.faults.some(({ warpId }) => warpId) || report.waits.some(({ sample }) => sample?.warpId)
   const settings = format === 'case' ? 'chosenForCase' : 'chosen'
   const choose = (more: Partial<Inclusions>): void =>
     useSharing.setState({ [settings]: { ...sharing[settings], ...more }, saved: null })
@@ -135,7 +144,14 @@ function ExportPane({ report }: { report: Report }): ReactElement {
       <header className="export-bar">
         <Choice
           label="Format"
-          values={['markdown', 'html', 'json', 'sarif', 'case', ...(hasLaunch ? (['reproducer'] as const) : [])]}
+          values={[
+            'markdown',
+            'html',
+            'json',
+            'sarif',
+            'case',
+            ...(canReproduce(report) ? (['reproducer'] as const) : []),
+          ]}
           names={FORMAT_NAMES}
           value={format}
           onChange={(next) => useSharing.setState({ format: next })}

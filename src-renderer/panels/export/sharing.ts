@@ -1,5 +1,7 @@
+import type { FunctionId } from '../../../analysis/model/claims'
 import { baseName, counted } from '../../../analysis/model/format'
 import { editsOf } from '../../../analysis/model/notes'
+import type { Report } from '../../../analysis/model/report'
 import type { Inclusions } from '../../../reports/redaction'
 import type { Exported } from '../../../src-main/cases/sharing'
 import type { ReportRequest } from '../../../src-main/engine/report-api'
@@ -10,6 +12,7 @@ import { attempt, type Problem, remark, showTab, useFrame } from '../../state/fr
 import { saveNotes, useNotes, useSaving } from '../../state/notes'
 import { useSession } from '../../state/session'
 import { hidingIn, type SharedFormat, useSharing } from '../../state/sharing'
+import { shownKernel } from '../../state/witness'
 import { sizeText } from '../../ui/words'
 
 const EXTENSIONS: Record<SharedFormat, string> = {
@@ -62,10 +65,22 @@ async function reportRequest(): Promise<ReportRequest> {
   return { id: useSession.getState().reportId, functionIds: useNotes.getState().visited }
 }
 
+const hasLaunch = ({ faults, waits }: Report): boolean =>
+  faults.some(({ warpId }) => warpId) || waits.some(({ sample }) => sample?.warpId)
+
+/** Where no dump has a launch, the reproducer is the witness of a kernel that differs: the one chosen in Verify, if any. */
+function kernelToReproduce(report = useSession.getState().report!): FunctionId | undefined {
+  const differing = hasLaunch(report) ? [] : report.findings.filter(({ witness }) => witness)
+  return (differing.find(({ functionId }) => functionId === shownKernel()?.functionId) ?? differing[0])?.functionId
+}
+
+export const canReproduce = (report: Report): boolean => hasLaunch(report) || kernelToReproduce(report) !== undefined
+
 export type Prepared = Exported & { zip?: Uint8Array }
 
 export async function prepare(format: SharedFormat, include: Inclusions): Promise<Prepared> {
-  if (format === 'reproducer') return { text: '', localReads: [], ...(await ask('zippedReproducer', include)) }
+  if (format === 'reproducer')
+    return { text: '', localReads: [], ...(await ask('zippedReproducer', include, kernelToReproduce())) }
   const report = await reportRequest()
   return format === 'case'
     ? { text: '', localReads: [], contents: await ask('describeCase', report, include) }

@@ -1,7 +1,9 @@
 import type { ReactElement } from 'react'
 import type { Finding } from '../../../analysis/model/findings'
 import { listingOffset } from '../../../analysis/model/format'
+import { witnessLines } from '../../../analysis/model/verified'
 import { goTo } from '../../state/code'
+import { showWitness } from '../../state/witness'
 import { Link, Sign } from '../../ui/parts'
 import { FindingReview } from '../notes/finding-review'
 import './findings.css'
@@ -22,6 +24,10 @@ export function OffsetLinks({ functionId, places }: { functionId: string; places
   )
 }
 
+export function WitnessLink({ finding }: { finding: Finding }): ReactElement {
+  return <Link onClick={() => showWitness(finding.functionId)}>Step through PTX and SASS</Link>
+}
+
 export function FindingDetails({ finding }: { finding: Finding }): ReactElement {
   const { severity, rule, message, functionId, offsets, related, advice } = finding
   return (
@@ -36,6 +42,16 @@ export function FindingDetails({ finding }: { finding: Finding }): ReactElement 
           <span className="dim">{item.message}</span>
         </p>
       ))}
+      {witnessLines(finding).map((text) => (
+        <p key={text} className="dim">
+          {text}
+        </p>
+      ))}
+      {finding.witness && (
+        <p>
+          <WitnessLink finding={finding} />
+        </p>
+      )}
       {advice.map((sentence) => (
         <p key={sentence} className="hanging">
           <span aria-hidden>→</span>

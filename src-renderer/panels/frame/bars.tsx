@@ -7,6 +7,7 @@ import { useCode } from '../../state/code'
 import { useFrame } from '../../state/frame'
 import { useSession } from '../../state/session'
 import { useTriage } from '../../state/triage'
+import { progressOf, useVerifying } from '../../state/verifying'
 
 /** Work that is over by then needs no sign of progress. */
 const QUIET_MS = 300
@@ -41,7 +42,8 @@ export function TitleBar(): ReactElement {
 }
 
 export function Activity(): ReactElement | null {
-  const progress = useActivity((activity) => activity.progress)
+  const ofEngine = useActivity((activity) => activity.progress)
+  const progress = progressOf(useVerifying()) ?? ofEngine
   const [isSlow, setSlow] = useState(false)
   useEffect(() => {
     const timer = setTimeout(() => setSlow(true), QUIET_MS)
@@ -59,7 +61,8 @@ export function Activity(): ReactElement | null {
 }
 
 export function StatusBar(): ReactElement {
-  const isBusy = useActivity(({ pending }) => pending > 0)
+  const isVerifying = useVerifying(({ waiting }) => waiting.length > 0)
+  const isBusy = useActivity(({ pending }) => pending > 0) || isVerifying
   const remark = useFrame((frame) => frame.remark)
   const listing = useCode((code) => code.listing)
   const isTriage = useFrame((frame) => frame.showsTriage)

@@ -25,6 +25,7 @@ import { MemoryView } from '../memory/memory-view'
 import { MudmpView } from '../mudmp/mudmp-view'
 import { SizeView } from '../size/size-view'
 import { ThreadsView } from '../threads/threads-view'
+import { VerifyView } from '../verify/verify-view'
 
 function NoFunction(): ReactElement {
   const isBusy = useActivity(({ pending }) => pending > 0)
@@ -52,6 +53,8 @@ function contentOf(tab: TabId, report: Report, listing: ListingView | null): Rea
       return listing && <SizeView key={listing.functionId} listing={listing} />
     case 'findings':
       return <FindingsView report={report} />
+    case 'verify':
+      return <VerifyView report={report} />
     case 'policies':
       return <PoliciesView />
     case 'threads':

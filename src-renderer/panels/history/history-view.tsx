@@ -1,4 +1,4 @@
-import { type ReactElement, useMemo, useState } from 'react'
+import { type ReactElement, useMemo } from 'react'
 import type { Fault } from '../../../analysis/model/faults'
 import { counted, grouped } from '../../../analysis/model/format'
 import type { Report } from '../../../analysis/model/report'
@@ -8,6 +8,7 @@ import { useAnswer } from '../../engine/ask'
 import { faultOf, useSession } from '../../state/session'
 import { recordsIn } from '../../state/tabs'
 import { useInputName } from '../../state/names'
+import { type HistoryPlace, useViews } from '../../state/views'
 import { List } from '../../ui/list'
 import { Answered, Sign } from '../../ui/parts'
 import { shortName } from '../../ui/words'
@@ -29,19 +30,20 @@ function useOverrun(fault: Fault | null, failed: StepRef | null): OverrunView | 
 }
 
 function StepList({
-  input,
+  place,
   steps,
   chooser,
 }: {
-  input: string
+  place: HistoryPlace
   steps: Steps
   chooser: ReactElement | false
 }): ReactElement {
   const { indices, nodes, deeds, streams, sites, texts, failed } = steps
   const fault = useSession(faultOf)
-  const [stream, setStream] = useState(ALL_STREAMS)
-  const [row, setRow] = useState(failed?.row ?? indices.length - 1)
-  const [buffer, setBuffer] = useState<BufferRef | null>(null)
+  const { input, buffer } = place
+  const stream = place.stream ?? ALL_STREAMS
+  const row = Math.min(place.row ?? failed?.row ?? Infinity, indices.length - 1)
+  const change = (parts: Partial<HistoryPlace>): void => useViews.setState({ history: { ...place, ...parts } })
   const rows = useMemo(
     () => [...streams.keys()].filter((each) => stream === ALL_STREAMS || streams[each] === stream),
     [streams, stream],
@@ -51,14 +53,9 @@ function StepList({
   const isAt = (at: number, ref: StepRef): boolean => indices[at] === ref.index && nodes[at] === ref.node
   const overrun = useOverrun(fault, failed && refOf(failed.row))
 
-  function select(at: number): void {
-    setRow(at)
-    setBuffer(null)
-  }
-  function show(ref: StepRef): void {
+  function show(ref: StepRef, chosen: BufferRef): void {
     const found = indices.findIndex((_, at) => isAt(at, ref))
-    if (streams[found] !== stream) setStream(ALL_STREAMS)
-    setRow(found)
+    change({ row: found, buffer: chosen, stream: streams[found] === stream ? stream : null })
   }
   function statusOf(at: number): ReactElement | null {
     if (at === failed?.row)
@@ -82,7 +79,7 @@ function StepList({
           className="field"
           aria-label="Stream"
           value={stream}
-          onChange={({ target }) => setStream(Number(target.value))}
+          onChange={({ target }) => change({ stream: Number(target.value) })}
         >
           <option value={ALL_STREAMS}>All streams</option>
           {allStreams.map((each) => (
@@ -98,7 +95,7 @@ function StepList({
           label="Events"
           items={rows}
           selected={rows.indexOf(row)}
-          onSelect={select}
+          onSelect={(at) => change({ row: at, buffer: null })}
           empty="The record holds no event."
         >
           {(at) => (
@@ -123,7 +120,7 @@ function StepList({
           chosen={buffer}
           blamed={overrun && isAt(row, overrun.step) ? overrun.own : blamedBuffer(fault)?.address}
           overrun={overrun}
-          onBuffer={setBuffer}
+          onBuffer={(chosen) => change({ buffer: chosen })}
           onStep={show}
         />
       )}
@@ -134,12 +131,20 @@ function StepList({
 /** What the program asked of the GPU before the crash, from its record. */
 export function HistoryView({ report }: { report: Report }): ReactElement {
   const records = recordsIn(report)
-  const [input, setInput] = useState(records[0]!)
   const inputName = useInputName()
   const warpId = useSession((session) => faultOf(session)?.warpId ?? null)
+  const kept = useViews(({ history }) => history)
+  const input = records.find((each) => each === kept?.input) ?? records[0]!
+  const startOf = (record: string): HistoryPlace => ({ input: record, warpId, stream: null, row: null, buffer: null })
+  const place = kept?.input === input && kept.warpId === warpId ? kept : startOf(input)
   const asked = useAnswer('history', [input, warpId])
   const chooser = records.length > 1 && (
-    <select className="field" aria-label="Record" value={input} onChange={({ target }) => setInput(target.value)}>
+    <select
+      className="field"
+      aria-label="Record"
+      value={input}
+      onChange={({ target }) => useViews.setState({ history: startOf(target.value) })}
+    >
       {records.map((each) => (
         <option key={each} value={each}>
           {inputName(each)}
@@ -149,7 +154,7 @@ export function HistoryView({ report }: { report: Report }): ReactElement {
   )
   return (
     <Answered asked={asked.isFresh ? asked : { ...asked, data: undefined }}>
-      {(steps) => <StepList key={`${input} ${warpId}`} input={input} steps={steps} chooser={chooser} />}
+      {(steps) => <StepList key={`${input} ${warpId}`} place={place} steps={steps} chooser={chooser} />}
     </Answered>
   )
 }

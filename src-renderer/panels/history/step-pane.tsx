@@ -18,16 +18,13 @@ interface Props {
   blamed: string | undefined
   overrun: OverrunView | null
   onBuffer: (buffer: BufferRef) => void
-  onStep: (step: StepRef) => void
+  /** Goes to another event in a buffer's life. */
+  onStep: (step: StepRef, buffer: BufferRef) => void
 }
 
 function Life({ buffer, step, overrun, onBuffer, onStep }: Props & { buffer: BufferRef }): ReactElement {
   const { address, sequence } = buffer
   const asked = useAnswer('bufferLife', [step, { address, sequence }])
-  function show(other: StepRef): void {
-    onBuffer(buffer)
-    onStep(other)
-  }
   return (
     <Answered asked={asked}>
       {({ steps, omitted, row }) => (
@@ -40,7 +37,7 @@ function Life({ buffer, step, overrun, onBuffer, onStep }: Props & { buffer: Buf
                 key={`${each.index} ${each.node}`}
                 className="line-button history-line"
                 aria-current={each.index === step.index && each.node === step.node}
-                onClick={() => show(each)}
+                onClick={() => onStep(each, buffer)}
               >
                 <span className="clip">{shortName(each.deed)}</span>
                 <span className="clip mono dim">{each.site}</span>

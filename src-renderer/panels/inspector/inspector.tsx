@@ -1,5 +1,6 @@
 import type { ReactElement } from 'react'
 import { useCode } from '../../state/code'
+import { useFrame } from '../../state/frame'
 import { faultOf, useSession } from '../../state/session'
 import { threadOf, useThread } from '../../state/thread'
 import { AboutThread } from '../../ui/addresses'
@@ -17,10 +18,12 @@ export function Inspector(): ReactElement {
   const listing = useCode((code) => code.listing)
   const fault = useSession(faultOf)
   const { warp, state, step } = useThread()
+  // On the Verify tab, the keys for stepping belong to the witness.
+  const isVerifyShown = useFrame(({ tab }) => tab === 'verify')
   const ownFault = fault?.warpId === warp?.id ? fault : null
   return (
     <aside className="scroll inspector" aria-label="The selection">
-      {state && <RunSection />}
+      {state && !isVerifyShown && <RunSection />}
       {fault && <HostStorySections fault={fault} />}
       {listing && <InstructionSection listing={listing} />}
       {step && <RunRegistersSection step={step} />}

@@ -10,6 +10,7 @@ import { faultOf, useSession } from '../../state/session'
 import { AboutThread, WithAddresses } from '../../ui/addresses'
 import { InputName } from '../../ui/names'
 import { ConfidenceTag, Link } from '../../ui/parts'
+import { WitnessLink } from '../findings/finding-details'
 import './verdict.css'
 
 function evidenceText(evidence: Evidence, { findings, waits }: Report): string {
@@ -41,6 +42,9 @@ export function ClaimRow({
 }): ReactElement {
   const fault = useSession(faultOf)
   const thread = report && threadOfClaim(claim, report, fault)
+  const miscompile = claim.evidence
+    .map((each) => (each.kind === 'finding' ? report?.findings[each.index] : undefined))
+    .find((finding) => finding?.witness)
   return (
     <li className={claim.isDetail ? 'dim' : undefined}>
       <ConfidenceTag confidence={claim.confidence} />
@@ -60,6 +64,7 @@ export function ClaimRow({
                   {evidenceText(evidence, report)}
                 </Link>
               ))}
+            {miscompile && <WitnessLink finding={miscompile} />}
           </span>
         </p>
         {children}
@@ -100,7 +105,8 @@ export function FindingRow({ finding }: { finding: Finding }): ReactElement {
     <li>
       <span className={`tag is-${finding.severity}`}>{finding.severity}</span>
       <p>
-        {finding.message} <Link onClick={() => showFinding(finding)}>{finding.rule}</Link>
+        {finding.message} <Link onClick={() => showFinding(finding)}>{finding.rule}</Link>{' '}
+        {finding.witness && <WitnessLink finding={finding} />}
       </p>
     </li>
   )

@@ -1,0 +1,107 @@
+import { remember } from '../../parsers/lazy'
+import type { Step } from '../machine/executor/step'
+import type { FunctionId } from '../model/claims'
+import type { Report } from '../model/report'
+import { witnessInCrash } from '../tasks/inspect/blame-compiler'
+import type { Witnessed } from '../verify/finding'
+import { pairOf } from '../verify/kernel-pair'
+import { sourceOf } from '../verify/pairing'
+import { search } from '../verify/search'
+import { witnessed } from '../verify/verify-kernel'
+import type { Workspace } from '../workspace/workspace'
+import { type Execution, executionsOf, type Side, type StepValues, valuesOf, warpResults } from './witness-steps'
+
+export type { Side }
+
+/** A longer run is shown this far on either side of where the two part. */
+const MOST_AROUND = 1500
+
+/** One instruction as the witness's thread executed it. */
+export interface WitnessStep extends StepValues {
+  /** The instruction's line in the PTX, or its offset in the SASS. */
+  place: number
+  text: string
+  /** The step of the other side that parts from this one, or that gives the same result in every lane of the warp. */
+  counterpart: number | null
+}
+
+/** What the witness's thread did on one side. Other fields name a step by its index in `steps`. */
+export interface WitnessRun {
+  steps: WitnessStep[]
+  /** How many steps the whole run has, and how many of them come before the first that is given. */
+  count: number
+  omitted: number
+  /** Where this side first goes another way than the other. Null if no step could be told. */
+  parting: number | null
+  /** The store, access or trap in which the difference shows. Null if this side has none. */
+  effect: number | null
+}
+
+export type WitnessView = Record<Side, WitnessRun> & {
+  /** True if the launch is that of a dump, and false if it was generated. */
+  isOfCrash: boolean
+}
+
+function runOf(side: Side, witness: Witnessed): { run: WitnessRun; executions: Execution[] } {
+  const { pair, account } = witness
+  const all = executionsOf(side, witness)
+  const indexOf = (step: Step | null | undefined): number => all.findIndex((each) => each.includes(step!))
+  const parting = indexOf(account.parting?.[side])
+  const effect = indexOf((side === 'ptx' ? account.inPtx : account.inSass)?.step)
+  const omitted = Math.max(0, ([parting, effect].find((at) => at >= 0) ?? all.length) - MOST_AROUND)
+  const executions = all.slice(omitted, omitted + 2 * MOST_AROUND)
+  const ifGiven = (at: number): number | null => (at - omitted in executions ? at - omitted : null)
+  const steps = executions.map((execution): WitnessStep => {
+    const { index } = execution[0]
+    return {
+      place: side === 'ptx' ? pair.instructionAt(index).line : pair.sass.instructions[index]!.offset,
+      text: (side === 'ptx' ? pair.instructionAt(index) : pair.sass.instructions[index]!).text.replace(/\s+/g, ' '),
+      counterpart: null,
+      ...valuesOf(execution, side, witness),
+    }
+  })
+  return { run: { steps, count: all.length, omitted, parting: ifGiven(parting), effect: ifGiven(effect) }, executions }
+}
+
+/** ptxas reorders and fuses, so steps are paired by their results. Of several alike, the one as far through its run is taken. */
+function pairUp(steps: WitnessStep[], own: (string | null)[], others: (string | null)[]): void {
+  const byResult = new Map<string | null, number[]>()
+  others.forEach((result, at) => result !== null && remember(byResult, result, () => []).push(at))
+  steps.forEach((step, at) => {
+    const distance = (other: number): number => Math.abs(other / others.length - at / own.length)
+    step.counterpart = byResult.get(own[at]!)?.reduce((a, b) => (distance(b) < distance(a) ? b : a)) ?? null
+  })
+}
+
+function viewOf(witness: Witnessed, isOfCrash: boolean): WitnessView {
+  const [ptx, sass] = [runOf('ptx', witness), runOf('sass', witness)]
+  const [ptxResults, sassResults] = [ptx.executions.map(warpResults), sass.executions.map(warpResults)]
+  pairUp(ptx.run.steps, ptxResults, sassResults)
+  pairUp(sass.run.steps, sassResults, ptxResults)
+  for (const mark of ['effect', 'parting'] as const) {
+    const [inPtx, inSass] = [ptx.run[mark], sass.run[mark]]
+    if (inPtx === null || inSass === null) continue
+    ptx.run.steps[inPtx]!.counterpart = inSass
+    sass.run.steps[inSass]!.counterpart = inPtx
+  }
+  return { ptx: ptx.run, sass: sass.run, isOfCrash }
+}
+
+/**
+ * Runs the launch of a kernel's `wrong-value` finding again: the crash's own launch if the crash is blamed on the
+ * kernel, and otherwise the one that `verify` finds. A string says why that cannot be done.
+ */
+export async function witnessView(workspace: Workspace, report: Report, id: FunctionId): Promise<WitnessView | string> {
+  const fn = workspace.catalog.function(id)
+  const source = sourceOf(workspace, fn)
+  if ('reason' in source) return source.reason
+  const fault = report.faults.find(({ functionId, cause }) => functionId === id && cause?.kind === 'miscompile')
+  if (fault) {
+    const inCrash = await witnessInCrash(workspace, fault)
+    return inCrash ? viewOf(inCrash, true) : 'the memory that the crash rests on is not among the inputs'
+  }
+  const pair = pairOf(source, fn, (await workspace.loader.load(fn)).sass)
+  if (typeof pair === 'string') return pair
+  const { counterexample } = search(pair)
+  return counterexample ? viewOf(witnessed(pair, counterexample), false) : 'the open PTX is not found to differ'
+}
