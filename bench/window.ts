@@ -1,65 +1,20 @@
-// Opens each given file in the served app, and measures the page's longest task and its answer to a click on a register.
-// Usage: npm run build && npx tsx bench/window.ts FILE…
-import { loadavg } from 'node:os'
-import { basename, resolve } from 'node:path'
+// Measures the served app's longest task: with a record of 100,000 events, with miscompiled kernels, and with each given
+// file, in which it also times clicks on registers. Usage: npm run build && npx tsx bench/window.ts [FILE…]
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { loadavg, tmpdir } from 'node:os'
+import { basename, join, resolve } from 'node:path'
+import { zipSync } from 'fflate'
 import type { Browser, Page } from 'playwright-core'
 import { launchChromium, openHostFile, openPage, serve } from '../scripts/drive-app'
+import { longestTask, rank, settle, tasksOf, type Time, trace } from './page-tasks'
 
 const LONGEST_TASK_MS = 200
 const SLOWEST_CLICK_MS = 100
 const CLICKS = 12
 const STEPS = 3
-const TABS = ['Graph', 'Size', 'Findings', 'Threads', 'Memory', 'Diff', 'Report', 'Code']
-
-interface TraceEvent {
-  name: string
-  pid: number
-  tid: number
-  /** Its start, its wall time and the thread's CPU time, in microseconds. */
-  ts: number
-  dur?: number
-  tdur?: number
-  args?: { name?: string }
-}
-
-/** In milliseconds. On a busy machine, only the CPU time says anything about the page. */
-interface Time {
-  wall: number
-  cpu: number
-}
-
-/** What the page's main thread did while `work` ran, from Chromium's own trace. */
-async function trace(browser: Browser, page: Page, work: () => Promise<unknown>): Promise<TraceEvent[]> {
-  await browser.startTracing(page, { categories: ['toplevel', 'blink.user_timing', '__metadata'] })
-  await work()
-  const { traceEvents } = JSON.parse((await browser.stopTracing()).toString()) as { traceEvents: TraceEvent[] }
-  const threadOf = ({ pid, tid }: TraceEvent): string => `${pid} ${tid}`
-  const mainThreads = new Set(traceEvents.filter(({ args }) => args?.name === 'CrRendererMain').map(threadOf))
-  return traceEvents.filter((event) => mainThreads.has(threadOf(event)))
-}
-
-function tasksOf(events: TraceEvent[]): (Time & { start: number })[] {
-  const tasks = events.filter(({ name }) => name.endsWith('RunTask'))
-  if (tasks.length === 0) throw new Error("The trace holds no task of the page's")
-  return tasks.map(({ ts, dur = 0, tdur = 0 }) => ({ start: ts / 1000, wall: dur / 1000, cpu: tdur / 1000 }))
-}
-
-/** The wall time and the CPU time at that rank, each on its own; 1 is the longest. */
-function rank(times: Time[], share: number): Time {
-  const pick = (key: keyof Time): number =>
-    times.map((time) => time[key]).sort((a, b) => a - b)[Math.ceil(share * (times.length - 1))]!
-  return { wall: pick('wall'), cpu: pick('cpu') }
-}
-
-async function longestTask(browser: Browser, page: Page, work: () => Promise<unknown>): Promise<Time> {
-  return rank(tasksOf(await trace(browser, page, work)), 1)
-}
-
-/** Until the engine has been idle for a while. */
-async function settle(page: Page): Promise<void> {
-  for (let quiet = 0; quiet < 4; quiet = (await page.locator('[data-busy=true]').count()) > 0 ? 0 : quiet + 1)
-    await page.waitForTimeout(100)
-}
+/** Verifying a library takes minutes, so it is cancelled after this long. */
+const VERIFYING_MS = 20_000
+const TABS = ['Graph', 'Size', 'Findings', 'Threads', 'Memory', 'History', 'Diff', 'Report', 'Code']
 
 /** Marks the press of the button, and the end of the frame that shows the trace. */
 const MARK_A_CLICK = `window.answered = new Promise((resolve) => addEventListener('pointerdown', ({ timeStamp }) => {
@@ -103,6 +58,24 @@ async function timeClicks(browser: Browser, page: Page): Promise<Time[]> {
   })
 }
 
+const task = ({ wall, cpu }: Time): string => `${wall.toFixed(0)} ms (CPU ${cpu.toFixed(0)})`
+
+async function pressAll(page: Page, keys: string[]): Promise<void> {
+  for (const key of keys) {
+    await page.keyboard.press(key)
+    await settle(page)
+  }
+}
+
+async function verifyAll(page: Page): Promise<void> {
+  await page.keyboard.press('Shift+Y')
+  await page.getByRole('listbox', { name: 'Verified kernels' }).waitFor()
+  const idle = page.getByRole('button', { name: 'All kernels' })
+  await idle.waitFor({ timeout: VERIFYING_MS }).catch(() => page.keyboard.press('ControlOrMeta+.'))
+  await idle.waitFor()
+  await settle(page)
+}
+
 async function measure(browser: Browser, url: string, path: string): Promise<boolean> {
   const { page, complaints } = await openPage(browser, url, { viewport: { width: 1920, height: 1080 } })
   page.setDefaultTimeout(600_000)
@@ -138,10 +111,11 @@ async function measure(browser: Browser, url: string, path: string): Promise<boo
         await settle(page)
       }
   })
+  const verifying = await longestTask(browser, page, () => verifyAll(page))
+  const verified = await page.getByRole('tabpanel').getByRole('status').first().innerText()
   const functions = await page.locator('[aria-label=Functions] .count').innerText()
   await page.context().close()
 
-  const task = ({ wall, cpu }: Time): string => `${wall.toFixed(0)} ms (CPU ${cpu.toFixed(0)})`
   console.log(
     `${basename(path)}: ${functions} functions listed, code shown after ${seconds.toFixed(1)} s, at load ${loadavg()[0]!.toFixed(1)}`,
   )
@@ -149,19 +123,81 @@ async function measure(browser: Browser, url: string, path: string): Promise<boo
   console.log(
     `  longest task while opening ${task(opening)}, while stepping and visiting every tab ${task(rank([switching, touring], 1))}`,
   )
+  console.log(`  longest task while verifying ${task(verifying)}: ${verified}`)
   console.log(`  click on a register: median ${task(rank(clicks, 0.5))}, slowest ${task(rank(clicks, 1))}`)
   for (const complaint of complaints) console.log(`  console: ${complaint}`)
-  const longest = rank([opening, switching, touring], 1)
+  const longest = rank([opening, switching, touring, verifying], 1)
   return longest.wall <= LONGEST_TASK_MS && rank(clicks, 1).wall <= SLOWEST_CLICK_MS && complaints.length === 0
 }
 
-const paths = process.argv.slice(2)
-if (paths.length === 0) throw new Error('Usage: npx tsx bench/window.ts FILE…')
+/** Opens a file and uses it, and reports the longest task of all that. */
+async function measureUse(
+  browser: Browser,
+  url: string,
+  path: string,
+  use: (page: Page) => Promise<void>,
+): Promise<boolean> {
+  const { page, complaints } = await openPage(browser, url, { viewport: { width: 1920, height: 1080 } })
+  page.setDefaultTimeout(600_000)
+  await page.locator('.welcome').waitFor()
+  await settle(page)
+  const longest = await longestTask(browser, page, async () => {
+    await openHostFile(page, path)
+    await page.locator('.verdict h1:not(.dim)').waitFor()
+    await settle(page)
+    await use(page)
+  })
+  await page.context().close()
+  console.log(`${basename(path)}: longest task ${task(longest)}, at load ${loadavg()[0]!.toFixed(1)}`)
+  for (const complaint of complaints) console.log(`  console: ${complaint}`)
+  return longest.wall <= LONGEST_TASK_MS && complaints.length === 0
+}
+
+async function browseHistory(page: Page): Promise<void> {
+  await page.getByRole('listbox', { name: 'Events' }).focus()
+  await pressAll(page, ['ArrowUp', 'ArrowUp', 'PageUp', 'Home', 'End'])
+  await page.getByLabel('Stream').selectOption({ index: 2 })
+  await settle(page)
+  await page.getByRole('group', { name: "The buffer's life" }).getByRole('button').first().click()
+  await settle(page)
+}
+
+async function stepThroughWitnesses(page: Page): Promise<void> {
+  await verifyAll(page)
+  await page.getByRole('listbox', { name: 'SASS steps' }).focus()
+  await pressAll(page, [',', ',', '.', 'Home', 'End'])
+  await page.getByRole('listbox', { name: 'Verified kernels' }).focus()
+  await pressAll(page, ['ArrowDown', 'ArrowDown', 'End', 'ControlOrMeta+e'])
+}
+
+/** Half of the kernels in the wheel are miscompiled. */
+function writeWheel(path: string): string {
+  const builds = ['block-scale', 'block-scale-O0'].map((name) =>
+    readFileSync(`test/fixtures/miscompiles/${name}.sm_90.cubin`),
+  )
+  writeFileSync(
+    path,
+    zipSync(Object.fromEntries(Array.from({ length: 40 }, (_, nth) => [`k${nth}.cubin`, builds[nth % 2]!]))),
+  )
+  return path
+}
+
+// The writer of records is a helper of the tests, which have no types, so the type checker is kept from following it.
+const helper = '../test/helpers/long-record'
+const { writeLongRecord } = (await import(helper)) as { writeLongRecord: (path: string) => string }
+
+const folder = mkdtempSync(join(tmpdir(), 'faultline-bench-'))
 const server = await serve(['serve'])
 const browser = await launchChromium()
 try {
-  for (const path of paths) if (!(await measure(browser, server.url, path))) process.exitCode = 1
+  const passes = [
+    await measureUse(browser, server.url, writeLongRecord(join(folder, '100000-events.flrec')), browseHistory),
+    await measureUse(browser, server.url, writeWheel(join(folder, '40-kernels.whl')), stepThroughWitnesses),
+  ]
+  for (const path of process.argv.slice(2)) passes.push(await measure(browser, server.url, path))
+  if (passes.includes(false)) process.exitCode = 1
 } finally {
   await browser.close()
   await server.stop()
+  rmSync(folder, { recursive: true })
 }

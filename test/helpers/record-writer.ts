@@ -51,13 +51,19 @@ export class RecordWriter {
   captured = new Map()
   live = new Map()
 
+  definitions = new Map()
+
   constructor({ pid = 4242, gaps = 0, firstError = 0, python = 312, eventBytes = 1 << 16 } = {}) {
     Object.assign(this, { pid, gaps, firstError, python, eventBytes })
   }
 
   define(kind, ...parts) {
     const bytes = entry(kind, 0, ...parts)
+    // The recorder, too, defines each name, stack and kernel only once.
+    const key = bytes.toString('latin1')
+    if (this.definitions.has(key)) return this.definitions.get(key)
     this.sections[DEFINITIONS].push(bytes)
+    this.definitions.set(key, this.defined)
     return (this.defined += bytes.length) - bytes.length
   }
 
