@@ -79,7 +79,7 @@ function streamText({ stream, device, thread }: RecordedEvent): string {
 }
 
 export function siteText(history: History, step: Step): string {
-  const [frame] = namedFrames(history.stacks.siteOf(step.event).frames)
+  const [frame] = namedFrames(history.siteOf(step).frames)
   return frame ? `${frameText(frame)} ${frame.text ?? ''}`.trim() : ''
 }
 
@@ -115,7 +115,7 @@ export function historyView(workspace: Workspace, input: string, warpId: WarpId 
       (step) => streamText(issuerOf(step)),
     ),
     sites: column(
-      ({ event }) => `${event.stack} ${event.backward}`,
+      ({ event }) => `${event.stack} ${event.backward} ${event.kind === 'launch' ? event.kernel : ''}`,
       (step) => siteText(history, step),
     ),
     texts: [...texts.keys()],

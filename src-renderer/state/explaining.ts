@@ -21,13 +21,22 @@ async function showAnswer({ verdict, faults, waits, findings }: Report, { fault,
   const cited = waits[evidence.find((each) => each.kind === 'wait')?.index ?? -1]
   const wait = cited?.state === 'spinning' ? cited : (waits.find(({ state }) => state === 'spinning') ?? waits[0])
   const lane = wait === cited ? evidence.find((each) => each.kind === 'lane') : undefined
-  const keepsTab = tab !== null
-  if (faults.length > 0) await showFault(Math.max(0, faults.map(faultKey).indexOf(fault ?? '')), keepsTab)
-  else if (wait) {
-    if (!keepsTab && wait.sample?.warpId) showTab('threads')
-    await showWait(wait, useFrame.getState().tab !== null, lane)
-  } else if (findings.length > 0)
-    await showFinding(findings.find(({ severity }) => severity === 'error') ?? findings[0]!, keepsTab)
+  const faultIndex = Math.max(0, faults.map(faultKey).indexOf(fault ?? ''))
+  const [crash, finding] = [faults[faultIndex], findings.find(({ severity }) => severity === 'error') ?? findings[0]]
+  // The tab is shown before the code is read, so that one which the user chooses meanwhile is not taken back.
+  if (tab === null) {
+    const functionId = crash
+      ? crash.offset
+        ? crash.functionId
+        : crash.currentFunctionId
+      : (wait ?? finding)?.functionId
+    if (!crash && wait?.sample?.warpId) showTab('threads')
+    else if (functionId) showTab('code')
+    markLanding('tab')
+  }
+  if (crash) await showFault(faultIndex, true)
+  else if (wait) await showWait(wait, true, lane)
+  else if (finding) await showFinding(finding, true)
 }
 
 async function goBackTo({ code, frame, thread, memory, step, cited, past, finding }: Workplace): Promise<void> {
@@ -70,7 +79,7 @@ export async function explain(earlier: Workplace): Promise<void> {
   adoptReport(report, reportId)
   await showAnswer(report, workplace)
   if (!isCurrent()) return
-  markLanding('code', 'thread', ...(tab ? [] : (['tab'] as const)))
+  markLanding('code', 'thread')
   await goBackTo(workplace)
   if (!isCurrent()) return
   awaitWorkplace(null)

@@ -11,6 +11,7 @@ import { remark, showLine, showTab, useFrame } from './frame'
 import { usePreferences } from './preferences'
 import { faultOf, useSession } from './session'
 import { chooseThread, inThread, threadOf, useThread } from './thread'
+import { useViews } from './views'
 
 // Moves that concern several stores at once.
 
@@ -103,6 +104,12 @@ export function revealSection(title: string, part = ''): void {
   requestAnimationFrame(() =>
     document.querySelector(`section[aria-label="${title}"] ${part}`)?.scrollIntoView({ block: 'nearest' }),
   )
+}
+
+/** History starts at the fault's launch, with the buffer that the verdict blames. */
+export function showFailedLaunch(): void {
+  useViews.setState(({ history }) => ({ history: history && { ...history, stream: null, row: null, buffer: null } }))
+  showTab('history')
 }
 
 export function showArgument(argument: number): void {

@@ -12,9 +12,10 @@ export const isPointerLike = (text: string): boolean => POINTER.test(text)
 
 /** A short number is an address only if the report says so. */
 function spaceOf(text: string, report: Report | null): MemoryPlace['space'] | null {
-  if (isPointerLike(text)) return 'generic'
   const { faults = [], waits = [] } = report ?? {}
   const space = faults.find(({ access }) => access?.address === text)?.access?.space
+  // A global access stays global, even where its address lies in the window of shared or local memory.
+  if (isPointerLike(text)) return space === 'global' ? space : 'generic'
   if (space) return space === 'tensor' || space === 'constant' ? null : space
   const isAwaited = waits.some(({ mbarrier, poll }) => mbarrier?.address === text || poll?.address === text)
   return isAwaited ? 'shared' : null

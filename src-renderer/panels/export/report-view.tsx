@@ -194,7 +194,7 @@ function ExportPane({ report }: { report: Report }): ReactElement {
           key={settings}
           className="field grow"
           aria-label="Words to hide"
-          placeholder="Other words, with spaces or commas between"
+          placeholder="Other words"
           defaultValue={include.hiddenWords?.join(' ')}
           onChange={({ target }) => choose({ hiddenWords: target.value.split(/\s+/).filter(Boolean) })}
         />
@@ -240,7 +240,7 @@ export function ReportView({ report }: { report: Report }): ReactElement {
       id="report"
       orientation="horizontal"
       panes={[
-        { id: 'notes', size: '34%', least: 150, content: <CaseNotes /> },
+        { id: 'notes', size: '30%', least: 150, content: <CaseNotes /> },
         { id: 'export', least: 200, content: <ExportPane report={report} /> },
       ]}
     />

@@ -20,9 +20,10 @@ import { DropTargets } from './drop-targets'
 import './frame.css'
 
 function Workbench(): ReactElement {
+  const hasCode = useSession(({ layout }) => layout.some(({ modules }) => modules > 0))
   // It starts out shown, so that the panes do not jump while a dump is being read.
   const hasSelection = useSession(
-    ({ report }) => !(report?.mudmp ?? report?.hostCrashes) || report.coverage.functions > 0,
+    ({ report }) => !report || hasCode || (report.faults.length > 0 && !(report.mudmp ?? report.hostCrashes)),
   )
   const showsNavigator = usePreferences((preferences) => preferences.showsNavigator)
   const showsInspector = usePreferences((preferences) => preferences.showsInspector) && hasSelection

@@ -20,8 +20,9 @@ function reportedTerm({ name, value, confidence, argument }: Cause, found: Cause
     cell: null,
     ...found,
     name: name!,
-    value,
-    confidence,
+    // A cause that a record found has no value of its own, and the lane's run may know it.
+    value: value ?? found?.value ?? null,
+    confidence: value === null && found ? found.confidence : confidence,
     argument: found?.argument ?? argument,
   }
 }

@@ -34,10 +34,12 @@ function evidenceText(evidence: Evidence, { findings, waits }: Report): string {
 export function ClaimRow({
   claim,
   report,
+  moreLinks,
   children,
 }: {
   claim: Claim
   report: Report | null
+  moreLinks?: ReactNode
   children?: ReactNode
 }): ReactElement {
   const fault = useSession(faultOf)
@@ -65,6 +67,7 @@ export function ClaimRow({
                 </Link>
               ))}
             {miscompile && <WitnessLink finding={miscompile} />}
+            {moreLinks}
           </span>
         </p>
         {children}

@@ -2,9 +2,10 @@ import type { ReactElement } from 'react'
 import { briefHeadline } from '../../../analysis/model/brief-name'
 import { listingOffset, sourcePlace } from '../../../analysis/model/format'
 import type { Report } from '../../../analysis/model/report'
-import { showFrame, switchFault } from '../../state/navigation'
+import { showFailedLaunch, showFrame, switchFault } from '../../state/navigation'
 import { explainAgain } from '../../state/opening'
 import { useSession } from '../../state/session'
+import { recordsIn } from '../../state/tabs'
 import { inThread, threadOf } from '../../state/thread'
 import { Link, Sign } from '../../ui/parts'
 import { CauseTerms } from './cause-terms'
@@ -57,6 +58,7 @@ export function VerdictPanel(): ReactElement {
   )
   const answers = fault || report.waits.length > 0 ? [] : worst.slice(0, MOST_FINDINGS)
   const lead = fault?.cause || report.waits.length > 0 ? claims[0] : undefined
+  const isInHistory = recordsIn(report).length > 0 && ['freed', 'overrun'].includes(fault?.cause?.kind ?? '')
   return (
     <section className="verdict" aria-label="Verdict">
       <header>
@@ -82,7 +84,11 @@ export function VerdictPanel(): ReactElement {
         <div className="grow">
           {lead && (
             <ul className="cause" aria-label="The cause">
-              <ClaimRow claim={lead} report={report}>
+              <ClaimRow
+                claim={lead}
+                report={report}
+                moreLinks={isInHistory && <Link onClick={showFailedLaunch}>Show it in History</Link>}
+              >
                 {fault?.cause && <CauseTerms key={faultIndex} fault={fault} cause={fault.cause} />}
               </ClaimRow>
             </ul>
