@@ -116,6 +116,9 @@ inWindow('searches and compares all of two wheels of hundreds of modules', twoWh
     .click()
   await textOf(region(page, 'Bad')).toMatch(/^Bad bad\.whl\/…\/z\.cubin/)
   await textOf(region(page, 'Good')).toMatch(/^Good good\.whl\/…\/z\.cubin stream_tiles<true>/)
+
+  await button(page, 'Check all').click()
+  await textOf(region(page, 'Verdict')).toMatch(/2 errors in 1 of 524 functions/)
 })
 
 inWindow('goes from a row of a diff to its instruction', twoBuilds, async (page) => {

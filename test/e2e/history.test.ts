@@ -1,8 +1,7 @@
-import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect } from 'vitest'
 import { temporaryFolder } from '../helpers/cli'
-import { RecordWriter } from '../helpers/record-writer'
+import { writeLongRecord } from '../helpers/long-record'
 import { button, inWindow, region, showTab, textOf } from './window'
 
 const selectedEvent = (page) => textOf(page.locator('.history-steps [aria-selected=true]'))
@@ -12,7 +11,7 @@ inWindow(
   'opens on the failed launch, and draws the overrun across the boundary',
   ['--example', 'overrun'],
   async (page) => {
-    await showTab(page, 'History')
+    await button(page, 'Show it in History').click()
     await selectedEvent(page).toMatch(/launch embed .* failed train\.py:28/)
     await textOf(life(page)).toMatch(/^allocate int64\[640\] .* copy 5,120 bytes from the host .* launch embed/)
     const victim = page.locator('.neighbours [aria-pressed=true]')
@@ -21,18 +20,15 @@ inWindow(
     await page.getByRole('option', { name: /sample_weights.*overran/ }).click()
     await textOf(page.locator('.history-buffers [aria-pressed=true]')).toBe('out float32[640]')
     await textOf(region(page, 'Its host stack')).toContain('train.py:27 sample_weights[(1,)]')
+
+    await page.reload()
+    await selectedEvent(page).toMatch(/launch sample_weights/)
+    await button(page, 'Show it in History').click()
+    await selectedEvent(page).toMatch(/launch embed/)
   },
 )
 
-function longRecord() {
-  const [address, other] = [0x7f00_0000_0000n, 0x7f00_0020_0000n]
-  const writer = new RecordWriter({ eventBytes: 1 << 24 }).allocate(1, address, 4096).allocate(2, other, 512)
-  for (let nth = 0; nth < 100_000; nth++) writer.fill(null, other, 512, 0, { stream: 0x50 })
-  writer.free(3, address, 'device').launch(4, { name: 'late', parameters: [[8, address]] })
-  const path = join(temporaryFolder(), 'long.flrec')
-  writeFileSync(path, writer.bytes())
-  return [path]
-}
+const longRecord = () => [writeLongRecord(join(temporaryFolder(), 'long.flrec'))]
 
 inWindow('follows a freed buffer through 100,000 events, and by stream', longRecord, async (page) => {
   await showTab(page, 'History')

@@ -4,7 +4,7 @@ import { expect } from 'vitest'
 import { openHostFile } from '../../scripts/drive-app'
 import { temporaryFolder } from '../helpers/cli'
 import { fixturePath, fixtureText } from '../helpers/fixtures'
-import { drop, inWindow, listingLine, paste, region, selectedInstruction, textOf } from './window'
+import { button, drop, folderWith, inWindow, listingLine, paste, region, selectedInstruction, textOf } from './window'
 
 inWindow('triages a folder, and opens a Moore Threads dump and a host core from it', [], async (page) => {
   const folder = temporaryFolder()
@@ -72,3 +72,21 @@ inWindow(
     await textOf(page.getByRole('tabpanel')).toContain('The threads of this dump are lost')
   },
 )
+
+inWindow("shows the file's name at the end of a long path in a triage", [], async (page) => {
+  const name = `${'a-folder-with-a-long-name/'.repeat(6)}rank7.mudmp`
+  await openHostFile(page, join(folderWith({ [name]: 'mudmp/synthetic-address.mudmp' }), name), 'Shift+T')
+  const hidden = await button(page, /rank7\.mudmp$/).evaluate((link) => {
+    const text = document.createTreeWalker(link, NodeFilter.SHOW_TEXT).nextNode()
+    const cell = link.closest('.table-row > span').getBoundingClientRect()
+    function isHidden(start, end) {
+      const range = new Range()
+      range.setStart(text, start)
+      range.setEnd(text, end)
+      const { left, right } = range.getBoundingClientRect()
+      return left < cell.left - 1 || right > cell.right + 1
+    }
+    return { start: isHidden(0, 1), name: isHidden(text.length - 'rank7.mudmp'.length, text.length) }
+  })
+  expect(hidden).toEqual({ start: true, name: false })
+})

@@ -27,7 +27,6 @@ const contents = (page) => textOf(page.getByRole('list', { name: 'What goes in' 
 inWindow('does not save a case over that of another crash', ['--example', 'gather'], async (page) => {
   const path = join(temporaryFolder(), 'crash.faultline')
   async function save() {
-    // Until the window has gone to the fault, it would take the tab back.
     await page.locator('.instruction-text').waitFor()
     await press(page, 'ControlOrMeta+s')
     await page.getByLabel('Path of the case').fill(path)
@@ -159,4 +158,13 @@ inWindow('does not call a deleted note saved while the case still has it', [], a
   await press(page, 'ControlOrMeta+s')
   await savingState(page).toBe('Saved')
   expect(entryOf(readFileSync(path), 'notes.json')).not.toContain('a rash remark')
+})
+
+inWindow("keeps a note's nested list and a server's route in Markdown", ['--example', 'gather'], async (page) => {
+  await page.locator('.instruction-text').waitFor()
+  await showTab(page, 'Report')
+  await field(page, 'Summary').fill('- POST /api/v1/completions\n  - with /home/jdoe/job/run.py')
+  await expect
+    .poll(() => page.getByLabel('Preview').textContent(), { timeout: 60_000 })
+    .toMatch(/- POST \/api\/v1\/completions.*\n(?:> )?(?: |&nbsp;){2}.*- with run\.py/)
 })
