@@ -1,11 +1,12 @@
 import type { Lane } from '../../../../parsers/cuda-core/threads'
 import { present } from '../../../../parsers/lazy'
-import type { CodePoint } from '../../../isa/address-terms'
+import { indexAtOffset } from '../../../../parsers/sass/instruction'
 import { REGISTER_COUNT, type RegisterId, registerLabel } from '../../../isa/registers'
 import { floatOf } from '../../../isa/values/float-formats'
 import { programAt } from '../../../machine/dump/arguments/program'
+import { callStackOf, routineStart } from '../../../machine/dump/call-stack'
 import { settingOf } from '../../../machine/dump/guided-run'
-import { historyUpTo } from '../../../machine/dump/history'
+import { type Activation, historyUpTo } from '../../../machine/dump/history'
 import { runOnward } from '../../../machine/dump/onward'
 import { outcomeAt, type Recovery } from '../../../machine/dump/recovery'
 import { runHistory } from '../../../machine/dump/replay'
@@ -33,6 +34,8 @@ interface Rounds {
   recovery: Recovery
   lane: Lane
   starts: number[]
+  /** Where the lane stood, and then the calls of local functions that led there. */
+  places: Activation[]
 }
 
 const testsIn = ({ recovery, lane }: Rounds, from: number, to: number): { step: Step; test: Dependence }[] =>
@@ -61,13 +64,12 @@ function registersRead({ recovery: { log } }: Rounds, test: Dependence): [Regist
  */
 function wildFloats(
   dump: OpenedDump,
-  point: CodePoint,
   rounds: Rounds,
   tests: readonly Dependence[],
 ): (Subject & { register: string })[] {
-  const { lane } = rounds
-  const history = historyUpTo({ ...point, entry: 0 }, [])
-  const { recovery } = runHistory(settingOf(dump, lane.warp, point.sass), history, [lane])
+  const { lane, places } = rounds
+  const history = historyUpTo(places[0]!, places.slice(1))
+  const { recovery } = runHistory(settingOf(dump, lane.warp, places[0]!.sass), history, [lane])
   const origins = new Origins(programAt(dump, lane.warp), recovery, lane.id)
   const found = tests.flatMap((test) =>
     registersRead(rounds, test).flatMap(([id, term]) => {
@@ -102,7 +104,7 @@ function endlessLoop(dump: OpenedDump, party: Party, rounds: Rounds): Fact | nul
   )
   if (!isClosed || !log.written().every(isSame) || log.steps.slice(from, to).some(({ action }) => !action?.isExact))
     return null
-  const [wild = null] = wildFloats(dump, party.point!, rounds, tests)
+  const [wild = null] = wildFloats(dump, rounds, tests)
   // With finite numbers, the hardware's approximate results may keep changing where this run's stand still.
   const isRough = !wild && tests.some(({ isSure }) => !isSure)
   const data = {
@@ -181,12 +183,20 @@ function loopProgress({ role, index }: Party, rounds: Rounds): Fact | null {
  * can be told.
  */
 export function loopFate(dump: OpenedDump, party: Party): Fact | null {
-  const { point, sample: lane } = party
+  const { point, location, sample: lane } = party
   const starts: number[] = []
-  const recovery = runOnward(dump, [lane], point!, point!.index, (index, steps) => {
+  // A lane that stands in a local function, such as a division's slow path, comes back there by way of the call.
+  const { sass } = point!
+  const calls = callStackOf(dump, lane).calls.filter(({ fn }) => fn === location!.fn)
+  const places = [location!, ...calls].map((place) => ({
+    sass,
+    index: indexAtOffset(sass, place.offset),
+    entry: indexAtOffset(sass, routineStart(place)),
+  }))
+  const recovery = runOnward(dump, [lane], point!, places.at(-1)!.index, (index, steps) => {
     if (index === point!.index) starts.push(steps)
     return starts.length <= ROUNDS && steps < MOST_STEPS
   })
-  const rounds = { recovery, lane, starts }
+  const rounds = { recovery, lane, starts, places }
   return starts.length <= ROUNDS ? null : (endlessLoop(dump, party, rounds) ?? loopProgress(party, rounds))
 }
