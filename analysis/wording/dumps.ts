@@ -70,6 +70,8 @@ export const ADDRESS_SENTENCES = {
       ? `That is the value of ${baseText(base)} itself, so the pointer that was passed is bad.`
       : `That is ${baseText(base)} ${signedDistance(distance)}.`
   },
+  genericInWindow: ({ address, space }) =>
+    `The instruction was given the generic address ${hex(address)}, which falls in the window for ${space} memory. A global address that runs far past its buffer can land there too.`,
   nearNull: nullText,
   nearEdge({ address, start, end }) {
     const mapping = `of the ${exactSize(end - start)} mapping at ${hex(start)}`

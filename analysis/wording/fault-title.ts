@@ -15,6 +15,8 @@ const BARRIER_TITLES: [RegExp, string][] = [
 /** Gives a title to a report that is no GPU exception, or whose meaning the general title of its kind would hide. */
 export function titleOf(facts: readonly Fact[], kind: FaultKind): string | null {
   if (facts.some((each) => each.kind === 'guardrail')) return 'Failed tcgen05 guardrail'
+  if (kind === 'illegal-instruction' && facts.some((each) => each.kind === 'genericInWindow'))
+    return 'Bad address, raised as an illegal instruction'
   const logged = facts.find((each) => each.kind === 'logged')
   return logged ? loggedTitle(logged.data.event, kind) : null
 }

@@ -41,6 +41,7 @@ export interface DumpFacts {
       others: { guilty: number; fine: number; unknown: number }
     }
   fromBase: { base: BaseName; value: bigint; distance: bigint }
+  genericInWindow: { address: bigint; space: string }
   nearNull: { address: bigint }
   nearEdge: { address: bigint; start: bigint; end: bigint }
   cutPointer: { whole: bigint }

@@ -54,7 +54,11 @@ export class Inquiry {
     const base = origins.baseOf(dependence)
     this.address = dependence.value
     this.base = base && origins.of(base)
-    const inCode = this.base?.place ? null : origins.pointerInCode(pointOf(step), scene.access.space)
+    // Code that chooses between a parameter and shared memory shows only the parameter, so the run must not have ruled that out.
+    const isWithoutPointer =
+      !base && scene.access.space === 'generic' && dependence.sources.every(({ leaf }) => leaf.kind !== 'lost')
+    const inCode =
+      this.base?.place || isWithoutPointer ? null : origins.pointerInCode(pointOf(step), scene.access.space)
     this.array = this.base?.place ?? inCode?.place ?? null
     this.start = inCode ? inCode.start : base && dependence.valueOf(base)
     this.others = dependence.sources

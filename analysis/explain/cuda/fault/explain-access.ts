@@ -123,8 +123,11 @@ export function explainAccess(
   lanes: LaneReplay[],
 ): Partial<ExplainedFault> | null {
   const place = run.focus
-  const found = WITH_ADDRESS.includes(fault.kind) ? chooseAccess(dump, fault, run, lanes) : null
-  if (!found) return null
+  // Outside a cluster, a generic address in another block's part of the shared window raises an illegal instruction.
+  const isDisguised =
+    fault.kind === 'illegal-instruction' && memoryUsesOf(place.sass.instructions[place.index]!)[0]?.space === 'generic'
+  const found = isDisguised || WITH_ADDRESS.includes(fault.kind) ? chooseAccess(dump, fault, run, lanes) : null
+  if (!found || (isDisguised && found.first?.blame!.reason.kind !== 'pastShared')) return null
   const { access: use, pointer, first, isLastRound, round } = found
   const exact = first && placedAddress(use, first)
   const space =
@@ -178,6 +181,9 @@ export function explainAccess(
       ...why.facts,
       ...restingOn(first.blame!.confidence, [
         fact('culprit', 'derived', culprit, { kind: 'lane', warpId: fault.warpId!, lane: lane.id }),
+        space !== use.space && space !== 'global' && (isDisguised || !why.cause)
+          ? fact('genericInWindow', 'derived', { address: first.address!.exact!, space })
+          : null,
         ...(space === 'global' && exact !== null
           ? globalMeaning(dump, fault.kind, pointer, exact).filter(({ kind }) => bearsOn(kind, why.cause))
           : []),

@@ -17,6 +17,10 @@ describe('a hang in a whole program', () => {
     expect(text).not.toContain('for the host')
   })
 
+  it("is an endless loop also where the thread stands in a division's slow path", async () => {
+    expect(said(await reportOf('programs/hang_in_division'))).toMatch(/^An endless loop[^]*is NaN.*can never leave/)
+  })
+
   it('on an mbarrier names the loop that its last arriver left', async () => {
     expect(said(await reportOf('programs/hang_mbarrier_tail'))).toMatch(
       /thread \(128,0,0\) makes the last arrival there, at \w+\.cu:29 .* leaves its loop at \w+\.cu:26 /,
@@ -88,4 +92,10 @@ describe("a value's name", () => {
       value: '268435456',
     })
   })
+})
+
+it('takes an illegal instruction for a bad address where a generic one lies in the shared window', async () => {
+  const text = said(await reportOf('programs/wild_generic'))
+  expect(text).toMatch(/^Bad address, raised as an illegal instruction[^]*falls in the window for shared memory/)
+  expect(text).not.toMatch(/of (?:argument 0|table)/)
 })
