@@ -1,16 +1,23 @@
-// Times the readers of text and triage. Run "npm run build", then "npx tsx bench/inputs.ts [log|mudmp|hostile|triage]…".
+// Times the reading of large inputs.
+// Run "npm run build", then "npx tsx bench/inputs.ts [log|mudmp|hostile|triage|listing|archive]…".
 import { spawnSync } from 'node:child_process'
 import { appendFileSync, copyFileSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
+import { buffer } from 'node:stream/consumers'
+import { gzipSync } from 'node:zlib'
+import { pack } from 'tar-stream'
 import { readInput } from '../analysis/workspace/inputs/read-input'
 import { inspect } from '../analysis/tasks/inspect/inspect'
 import { Workspace } from '../analysis/workspace/workspace'
 import { memorySource } from '../parsers/bytes/byte-source'
 import { InputError } from '../parsers/errors'
+import { LIMITS } from '../parsers/limits'
 import { hostServices } from '../src-main/host-code/host-services'
 import { nvdisasmDisassembler } from '../src-main/nvdisasm/nvdisasm'
 import { FILLERS, OPENINGS } from '../test/helpers/hostile-lines'
+import { costOf, FAULTLINE } from './cost'
+import { smallFunctions } from './listings'
 
 const folder = mkdtempSync(join(tmpdir(), 'faultline-bench-'))
 const HOSTILE_LINE_LENGTH = 60_000
@@ -19,16 +26,9 @@ const fixtureText = (name: string): string => readFileSync(`test/fixtures/${name
 
 /** Runs the built command line, and prints what it cost and the first line of its answer. */
 function measure(title: string, ...args: string[]): void {
-  const hook = join(folder, 'usage.cjs')
-  const onExit = "process.on('exit', () => console.error(JSON.stringify(process.resourceUsage())))"
-  writeFileSync(hook, `if (require('node:worker_threads').isMainThread) ${onExit}`)
-  const started = performance.now()
-  const run = spawnSync(process.execPath, ['-r', hook, 'out/main/cli.cjs', ...args], { encoding: 'utf8' })
-  const wall = (performance.now() - started) / 1000
-  const usage = JSON.parse(run.stderr.trim().split('\n').at(-1)!) as NodeJS.ResourceUsage
-  const cpu = (usage.userCPUTime + usage.systemCPUTime) / 1e6
-  const cost = `${wall.toFixed(1)} s, ${cpu.toFixed(1)} s of CPU, ${Math.round(usage.maxRSS / 1024)} MiB at most`
-  console.log(`${title}: ${cost}\n  ${run.stdout.split('\n')[0]}`)
+  console.log(`${title}:`)
+  const { wall, cpu, megabytes } = costOf([...FAULTLINE, ...args], { statuses: [0, 1, 2], showsAnswer: true })
+  console.log(`  ${wall.toFixed(1)} s, ${cpu.toFixed(1)} s of CPU, ${megabytes.toFixed(0)} MiB at most`)
 }
 
 function repeated(name: string, block: string, megabytes: number, ending = ''): string {
@@ -102,6 +102,24 @@ const BENCHMARKS: Record<string, () => Promise<void> | void> = {
       measure(`triage of ${count} light dumps`, 'triage', ranks)
       rmSync(ranks, { recursive: true })
     }
+  },
+
+  listing() {
+    const path = join(folder, 'small-functions.sass')
+    writeFileSync(path, `.target sm_90\n${smallFunctions(60_000)}`)
+    measure('a listing of 60,000 small functions', 'audit', path)
+  },
+
+  // A tar file, unlike a zip file, does not say how many members it has, so all of it must be gone through.
+  async archive() {
+    const count = LIMITS.archiveMembers.most + 1
+    const archive = pack()
+    const bytes = buffer(archive)
+    for (let nth = 0; nth < count; nth++) archive.entry({ name: `${nth}.log` }, 'step 1\n')
+    archive.finalize()
+    const path = join(folder, 'crowded.tar.gz')
+    writeFileSync(path, gzipSync(await bytes))
+    measure(`the refusal of an archive of ${count} files`, 'inspect', path)
   },
 }
 

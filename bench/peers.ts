@@ -1,55 +1,56 @@
 // Runs Faultline and NVIDIA's tool in turn on each input, and prints their times and peak memory as ratios.
-import { spawnSync } from 'node:child_process'
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs'
+import { mkdtempSync, rmSync } from 'node:fs'
 import { loadavg, tmpdir } from 'node:os'
-import { basename, delimiter, dirname, join } from 'node:path'
-import { fileURLToPath } from 'node:url'
+import { basename, join } from 'node:path'
 import { parseArgs } from 'node:util'
 import { readInput } from '../analysis/workspace/inputs/read-input'
 import { openInputFile } from '../src-main/files/open-input-file'
 import { findProgram } from '../src-main/nvdisasm/locate'
+import { type Cost, costOf, FAULTLINE } from './cost'
+import { ptxasArguments } from './ptxas'
 
-const USAGE = `npm run bench -- [--runs N] [--arch sm_90] [--installed PROGRAM] [FILE…]
-A dump is inspected, against cuda-gdb. Anything else is audited, against cuobjdump. Needs GNU time.
+const USAGE = `npm run bench -- [--runs N] [--arch sm_90] [--verify] [--installed PROGRAM] [FILE…]
+A dump is inspected, against cuda-gdb. Anything else is audited, against cuobjdump, or with --verify it is verified,
+against ptxas building its PTX. Without files, all three run on fixtures. It needs GNU time.
 PROGRAM is a faultline to measure in place of this build, such as the wheel's.`
 
-const inProject = (path: string): string => fileURLToPath(new URL(`../${path}`, import.meta.url))
-const FIXTURES = ['dumps/gather.nvcudmp.xz', 'dumps/hang.nvcudmp.xz', 'code/dft.sm_90.cubin.xz']
+type Command = 'inspect' | 'audit' | 'verify'
 
-interface Cost {
-  wall: number
-  cpu: number
-  megabytes: number
-}
+const FIXTURES: [name: string, command: Command][] = [
+  ['dumps/gather.nvcudmp.xz', 'inspect'],
+  ['dumps/hang.nvcudmp.xz', 'inspect'],
+  ['code/dft.sm_90.cubin.xz', 'audit'],
+  ['code/attention.sm_90.cubin', 'verify'],
+]
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { runs: { type: 'string', default: '5' }, arch: { type: 'string' }, installed: { type: 'string' } },
+  options: {
+    runs: { type: 'string', default: '5' },
+    arch: { type: 'string' },
+    verify: { type: 'boolean' },
+    installed: { type: 'string' },
+  },
 })
-const faultline = values.installed ? [values.installed] : [inProject('out/main/cli.cjs')]
+const faultline = values.installed ? [values.installed] : FAULTLINE
 const runs = Number(values.runs)
-const gnuTime = findProgram('gtime') ?? findProgram('time')
-if (!gnuTime || !(runs >= 1)) {
+if (!(runs >= 1)) {
   console.error(USAGE)
   process.exit(2)
 }
 const scratch = mkdtempSync(join(tmpdir(), 'faultline-bench-'))
+const archOption = (flag: string): string[] => (values.arch ? [flag, values.arch] : [])
 
-function measure(command: string[]): Cost {
-  const report = join(scratch, 'time.txt')
-  // cuobjdump and cuda-gdb run the nvdisasm on PATH.
-  const env = { ...process.env, PATH: `${process.env.PATH}${delimiter}${dirname(command[0]!)}` }
-  const start = performance.now()
-  const { status, stderr } = spawnSync(gnuTime!, ['-q', '-f', '%U %S %M', '-o', report, ...command], {
-    env,
-    stdio: ['ignore', 'ignore', 'pipe'],
-    maxBuffer: Infinity,
-  })
-  const wall = (performance.now() - start) / 1000
-  const foundAnError = status === 1 && command.includes('audit')
-  if (status !== 0 && !foundAnError) throw new Error(`${command.join(' ')} failed: ${stderr.toString().slice(-500)}`)
-  const [user = 0, system = 0, kilobytes = 0] = readFileSync(report, 'utf8').split(' ').map(Number)
-  return { wall, cpu: user + system, megabytes: kilobytes / 1024 }
+/** For each command, NVIDIA's tool and the arguments of each of its runs on a file. */
+const PEERS: Record<Command, { name: string; runsOn(path: string): string[][] }> = {
+  inspect: { name: 'cuda-gdb', runsOn: (path) => [['-batch', '-ex', `target cudacore ${path}`, '-ex', 'x/i $pc']] },
+  audit: { name: 'cuobjdump', runsOn: (path) => [['-sass', ...archOption('-arch'), path]] },
+  verify: { name: 'ptxas', runsOn: (path) => ptxasArguments(path, values.arch, scratch) },
+}
+
+function oneAfterAnother(costs: Cost[]): Cost {
+  const total = (key: keyof Cost): number => costs.reduce((sum, cost) => sum + cost[key], 0)
+  return { wall: total('wall'), cpu: total('cpu'), megabytes: Math.max(...costs.map(({ megabytes }) => megabytes)) }
 }
 
 function median(costs: Cost[]): Cost {
@@ -65,32 +66,38 @@ function costLine(label: string, { wall, cpu, megabytes }: Cost): void {
   line(label, `${wall.toFixed(3)} s`, `${cpu.toFixed(2)} s`, `${megabytes.toFixed(0)} MB`)
 }
 
-async function compare(file: string): Promise<void> {
-  // Both get the file unpacked.
+async function compare(file: string, chosen?: Command): Promise<void> {
+  // Both programs get the file unpacked.
   const source = await openInputFile(file, file, scratch, () => {})
   const { path } = source
-  const isDump = readInput(file, source).dump !== undefined
+  const command = chosen ?? (readInput(file, source).dump ? 'inspect' : 'audit')
   source.close()
-  const arch = (flag: string): string[] => (values.arch ? [flag, values.arch] : [])
-  const [ours, peer, peerArguments] = isDump
-    ? [['inspect', path], 'cuda-gdb', ['-batch', '-ex', `target cudacore ${path}`, '-ex', 'x/i $pc']]
-    : [['audit', path, ...arch('--arch')], 'cuobjdump', ['-sass', ...arch('-arch'), path]]
-  const program = findProgram(peer)
-  const commands = [[...faultline, ...ours], ...(program ? [[program, ...peerArguments]] : [])]
-  const rounds = Array.from({ length: runs }, () => commands.map(measure))
-  const [own, other] = commands.map((_, index) => median(rounds.map((round) => round[index]!)))
+  const peer = PEERS[command]
+  const program = findProgram(peer.name)
+  const peerCommands = program ? peer.runsOn(path).map((each) => [program, ...each]) : []
+  const ownCommand = [...faultline, command, path, ...(command === 'inspect' ? [] : archOption('--arch'))]
+
+  const [ours, theirs]: [Cost[], Cost[]] = [[], []]
+  for (let run = 0; run < runs; run++) {
+    // `audit` and `verify` end with 1 when they find an error.
+    ours.push(costOf(ownCommand, { statuses: command === 'inspect' ? [0] : [0, 1] }))
+    if (program) theirs.push(oneAfterAnother(peerCommands.map((each) => costOf(each))))
+  }
 
   console.log(`\n${basename(file)}: the median of ${runs}, at a load of ${loadavg()[0]!.toFixed(1)}`)
   line('', 'wall', 'CPU', 'peak memory')
-  costLine(`faultline ${ours[0]}`, own!)
-  if (!other) return line(`${peer} was not found`)
-  costLine(peer, other)
-  line('ratio', ...(['wall', 'cpu', 'megabytes'] as const).map((key) => (own![key] / other[key]).toFixed(2)))
+  const own = median(ours)
+  costLine(`faultline ${command}`, own)
+  if (!program) return line(`No ratio: ${peer.name} was not found. It comes with the CUDA toolkit; put it on PATH.`)
+  const other = median(theirs)
+  costLine(peer.name, other)
+  line('ratio', ...(['wall', 'cpu', 'megabytes'] as const).map((key) => (own[key] / other[key]).toFixed(2)))
 }
 
 try {
-  const files = positionals.length > 0 ? positionals : FIXTURES.map((name) => inProject(`test/fixtures/${name}`))
-  for (const file of files) await compare(file)
+  for (const file of positionals) await compare(file, values.verify ? 'verify' : undefined)
+  if (positionals.length === 0)
+    for (const [name, command] of FIXTURES) await compare(join(import.meta.dirname, '../test/fixtures', name), command)
 } finally {
   rmSync(scratch, { recursive: true, force: true })
 }
