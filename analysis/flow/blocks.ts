@@ -6,16 +6,16 @@ import { effectTableOf } from '../isa/effect-table'
 import { controlOf } from '../isa/opcodes'
 
 export class BasicBlock {
-  /** What its last instruction does, if that is more than going on. */
+  /** What the block's last instruction does, if that is more than going on. */
   transfer: Transfer | null = null
-  /** The blocks that its branch or call names. */
+  /** The blocks that the last instruction names, if it is a branch or a call. */
   readonly targets: number[] = []
   /** A local call leads to the callee, and a return to the block after each call. */
   readonly successors: number[] = []
   readonly predecessors: number[] = []
 
   constructor(
-    /** Its position among the function's blocks. */
+    /** The block's position among the function's blocks. */
     readonly id: number,
     /** Instruction indices, both inclusive. */
     readonly first: number,

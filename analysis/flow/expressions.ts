@@ -25,7 +25,7 @@ export class Expression {
     return effectsOf(this.graph.fn, this.index).writes.includes(this.register)
   }
 
-  /** All that its instruction reads, the guard included. */
+  /** The inputs are all that the expression's instruction reads, the guard included. */
   readonly inputs = lazy(() => this.graph.inputsOf(this.index))
 
   /** The sources that are copied or added into it, word for word. */
@@ -48,7 +48,7 @@ export interface Reaching {
   kind: 'register'
   register: RegisterId
   expressions: Expression[]
-  /** Whether it may also hold what it held on entry, or where control came from code that the input lacks. */
+  /** True if the register may also hold what it held on entry, or where control came from code that the input lacks. */
   fromEntry: boolean
 }
 

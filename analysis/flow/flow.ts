@@ -35,7 +35,7 @@ export class Flow {
     return this.reaching().before(index, register, isGuard ? ALWAYS : guard)
   }
 
-  /** The same for all lanes, whatever the instruction's guard. */
+  /** Where a register's value comes from in all lanes, whatever the instruction's guard. */
   definitionsInAllLanes(index: number, register: RegisterId): Definitions {
     return this.reaching().before(index, register, ALWAYS)
   }
@@ -45,7 +45,7 @@ export class Flow {
     return this.readers().of(index, register)
   }
 
-  /** The same for the lanes in which `conditions` hold after the write, with what is known to hold at each use. */
+  /** Finds a write's uses in the lanes where `conditions` hold after it, with what is known to hold at each use. */
   usesUnder(index: number, register: RegisterId, conditions: Conditions): Map<number, Conditions> {
     return this.readers().under(index, register, conditions)
   }

@@ -112,5 +112,5 @@ class LaneConditions {
   }
 }
 
-/** Every scan uses this one, and leaves it empty. */
+/** All scans share these conditions, and each leaves them empty. */
 const onlyIf = new LaneConditions()

@@ -12,7 +12,7 @@ export interface Definitions {
    * outside this function, is among them if it may have changed the register: see `Effects.mayWrite`.
    */
   indices: number[]
-  /** Whether it may hold what it held on entry, or where control came from code that the input lacks. */
+  /** True if the register may hold what it held on entry, or where control came from code that the input lacks. */
   fromEntry: boolean
 }
 

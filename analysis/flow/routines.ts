@@ -9,7 +9,7 @@ export class Routine {
   readonly calls: number[] = []
   readonly returns: number[] = []
   readonly callees = new Set<Routine>()
-  /** What it may read and write, itself or through the routines that it calls. */
+  /** What the routine may read and write, itself or through the routines that it calls. */
   readonly reads = new RegisterSet()
   readonly writes = new RegisterSet()
 

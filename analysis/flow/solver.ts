@@ -1,5 +1,5 @@
-// The loops here and in the rest of this folder count their way through arrays. They run for every block of every function,
-// and V8 takes several times as long to compile callbacks, iterators and spreads, which a short run never earns back.
+// The loops in this folder that run for every block of every function count their way through arrays.
+// V8 takes several times as long to compile callbacks, iterators and spreads, which a short run never earns back.
 
 /** The nodes that the roots lead to, each before its successors but for loops. */
 export function reversePostorder(roots: readonly number[], successors: readonly (readonly number[])[]): number[] {

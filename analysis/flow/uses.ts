@@ -9,7 +9,7 @@ import type { ValueGraph } from './value-edges'
 /** Stands for the writer of whatever a register holds on entry. */
 export const FROM_ENTRY = -1
 
-/** No lane gets here. It is no `Conditions` that can come about, since those have 28 bits. */
+/** Stands for a place that no lane gets to. Real `Conditions` have only 28 bits, so none equals this. */
 const NOWHERE = -1
 
 /** Follows values forwards to the instructions that read them. */
@@ -48,7 +48,7 @@ export class Uses {
     return [...this.under(writer, register, guard).keys()].sort(ascending)
   }
 
-  /** The same for the lanes in which `initial` holds after the write, with what is known to hold at each use. */
+  /** Finds a write's uses in the lanes where `initial` holds after it, with what is known to hold at each use. */
   under(writer: number, register: RegisterId, initial: Conditions): Map<number, Conditions> {
     const { blocks, blockOf, routines } = this.cfg
     const start = writer === FROM_ENTRY ? 0 : blockOf[writer]!

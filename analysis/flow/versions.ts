@@ -15,14 +15,14 @@ export const blockOfMerge = mergeAt
 
 /** One register in single-assignment form, which lets a search skip the blocks that do not concern it. */
 export class Versions {
-  /** By block id. It is worked out when a question first reaches back past the start of a block. */
+  /** The version at each block's start. It is worked out when a question first reaches back that far. */
   private atStart: Int32Array | null = null
 
   constructor(
     private readonly cfg: ControlFlowGraph,
     private readonly graph: ValueGraph,
     private readonly register: RegisterId,
-    /** The instructions that may write it, ascending. */
+    /** The instructions that may write the register, ascending. */
     private readonly writers: readonly number[],
   ) {}
 

@@ -113,15 +113,18 @@ function survivesCall(id: RegisterId): boolean {
 /** What a separately compiled function may leave changed. */
 export const CALL_MAY_WRITE: readonly RegisterId[] = ALL_REGISTERS.filter((id) => !survivesCall(id))
 
-/** Where it may look for its stack, its arguments and its return address. */
+/** Where a separately compiled function may look for its stack, its arguments and its return address. */
 export const CALL_MAY_READ: readonly RegisterId[] = [STACK_POINTER, ...registersOfFile('R').slice(4, 22)]
 
-/** What it may find set on entry. Private functions depart from the convention, so only R0 and R3 are left out. */
+/**
+ * What such a function may find set on entry. Private functions depart from the convention, so only R0 and R3 are left
+ * out.
+ */
 export const CALLER_MAY_SET: readonly RegisterId[] = registersOfFile('R').filter(
   (id) => ![0, 3].includes(indexInFile(id)),
 )
 
-/** What its caller may look at afterwards: the result, and what it had to preserve. */
+/** What the caller of such a function may look at afterwards: the result, and the registers that had to be preserved. */
 export const CALLER_MAY_READ: readonly RegisterId[] = registersOfFile('R').filter(
   (id) => survivesCall(id) || (indexInFile(id) >= 4 && indexInFile(id) < 16),
 )

@@ -25,7 +25,7 @@ export function barrierBefore({ instructions, code }: SassFunction, index: numbe
   return null
 }
 
-/** Whether it arrives at a block barrier without waiting there. */
+/** Whether an instruction arrives at a block barrier without waiting there. */
 export const onlyArrives = (instruction: Instruction): boolean =>
   instruction.opcode === 'BAR' && instruction.modifiers.includes('ARV')
 

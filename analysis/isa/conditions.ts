@@ -8,7 +8,10 @@ export const ALWAYS: Conditions = 0
 
 const TRUE_BITS = 0x5555555
 
-/** That a predicate operand, with its `!`, is true. `ALWAYS` for anything else. An operand of a pattern needs an `index`. */
+/**
+ * The condition that a predicate operand, with its `!`, is true; `ALWAYS` for other operands. A pattern's operand
+ * needs an `index`.
+ */
 export function conditionOf(operand: Operand | null | undefined, index?: number): Conditions {
   if (!isPredicateOperand(operand)) return ALWAYS
   const own = index ?? operand.index

@@ -7,7 +7,7 @@ import { isPredicateOperand } from './registers'
 /** How an instruction can pass control on, other than to the next one. */
 export interface Transfer {
   kind: ControlKind
-  /** Whether it can also go on to the next instruction without doing so. */
+  /** True if the instruction can also just go on to the next one. */
   conditional: boolean
   /** What holds in a lane that takes it. */
   takenIf: Conditions
@@ -15,7 +15,7 @@ export interface Transfer {
   skippedIf: Conditions
 }
 
-/** These test whether the warp is converged. */
+/** Whether a branch tests if the warp is converged, as `BRA.DIV` does. */
 export function testsConvergence(branch: Instruction): boolean {
   return convergenceOf(branch).rejoins === 'gathers'
 }
@@ -58,7 +58,7 @@ function isLoopExit({ offset, targets }: Instruction, next: Instruction | undefi
   return next?.opcode === 'BRA' && next.guard === null && targets?.[0] === offset + 2 * INSTRUCTION_SIZE
 }
 
-/** By leaving the kernel, and not by a trap. */
+/** Whether an instruction ends its thread by leaving the kernel, and not by a trap. */
 export function endsThread(instruction: Instruction): boolean {
   return controlOf(instruction) === 'exit' && !opcodeOf(instruction).raises
 }

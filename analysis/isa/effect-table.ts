@@ -73,7 +73,7 @@ export class EffectTable {
     return this.holds(this.firstRead[index]!, this.firstWrite[index]!, register)
   }
 
-  /** Whether it reads a register for sure, or perhaps. */
+  /** Whether an instruction reads a register, for sure or perhaps. */
   mayUse(index: number, register: RegisterId): boolean {
     const perhaps = this.mayRead[index]!
     return this.reads(index, register) || (perhaps !== NONE && perhaps.includes(register))

@@ -49,7 +49,7 @@ export interface OperandRole {
   descriptor: readonly RegisterId[]
 }
 
-/** One for each printed operand. Null if the table of opcodes lacks the instruction. */
+/** Gives a role for each printed operand. Null if the table of opcodes lacks the instruction. */
 export function operandRoles(fn: SassFunction, index: number): OperandRole[] | null {
   const table = effectTableOf(fn)
   const layout = table.layoutOf(index)

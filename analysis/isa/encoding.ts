@@ -14,7 +14,7 @@ interface ControlBits {
 }
 
 export function controlBits(word: Uint8Array): ControlBits {
-  // They start at bit 105.
+  // The control bits start at bit 105.
   const bits = viewOf(word).getUint32(12, true) >>> 9
   return {
     stall: bits & 15,

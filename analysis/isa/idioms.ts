@@ -35,7 +35,7 @@ export const readsSpecial = ({ operands }: Pattern): boolean => operands[1]?.kin
 export const loadsConstant = ({ text }: Instruction): boolean =>
   /^(U?MOV|IMAD\.MOV|HFMA2|U?LDCU?|CS2R \w+, SRZ)\b/.test(text)
 
-/** The number that it puts into a register, if that is all that it does. */
+/** The number that an instruction puts into a register, if that is all that it does. */
 export const movedNumber = ({ opcode, operands }: Instruction): number | null =>
   opcode === 'MOV' ? wordOf(operands[1]) : null
 
@@ -44,7 +44,7 @@ export function opensWithBarrierReset([test, , reset]: readonly Instruction[]): 
   return reset?.opcode === 'BMOV' && isBarrierResetTest(test!.text)
 }
 
-/** Whether it only moves a value, in any of the spellings that ptxas uses. */
+/** Whether an instruction only moves a value, in any of the spellings that ptxas uses. */
 export function isCopy({ opcode, modifiers, operands }: Instruction): boolean {
   if (opcode === 'IMAD') return modifiers.includes('MOV') || (!modifiers.includes('X') && isZero(operands[1]))
   return opcode === 'MOV' || opcode === 'UMOV' || opcode === 'R2UR'
@@ -82,7 +82,7 @@ export function keepsOtherBytes(instruction: Instruction, at: number): boolean {
   return taken.length === 0 || (taken.length < 4 && taken.every(Boolean) && isSameRegister(operands[0], operands[at]))
 }
 
-/** Whether it can set predicates from bits that were parked in a register. */
+/** Whether an instruction can set predicates from bits that were parked in a register. */
 export const unparksPredicate = ({ opcode }: Pattern): boolean => opcode === 'R2P' || opcode === 'LOP3'
 
 export const picksLane = ({ opcode, modifiers }: Pattern): boolean => opcode === 'SHFL' && modifiers.includes('IDX')
@@ -97,7 +97,10 @@ export function mayIgnoreLaneBits({ opcode, operands }: Pattern): boolean {
   return ['SHF', 'LOP3', 'ISETP'].includes(opcode) && operands.some(({ kind }) => kind === 'integer')
 }
 
-/** Whether the lowest five bits of its one register make no difference, as in `tid >> 5`, `tid & ~31` and `tid < 64`. */
+/**
+ * Whether the lowest five bits of an instruction's one register make no difference, as in `tid >> 5`, `tid & ~31` and
+ * `tid < 64`.
+ */
 export function ignoresLaneBits(instruction: Instruction): boolean {
   const { opcode, modifiers } = instruction
   const [constant, second] = instruction.operands.map(wordOf).filter((word) => word !== null)
@@ -115,7 +118,7 @@ export function ignoresLaneBits(instruction: Instruction): boolean {
   }
 }
 
-/** Whether its results are bits of its sources, copied, picked or packed, with no arithmetic. */
+/** Whether an instruction's results are bits of its sources, copied, picked or packed, with no arithmetic. */
 export function onlyMoves(instruction: Instruction): boolean {
   return (
     isCopy(instruction) ||
@@ -124,7 +127,10 @@ export function onlyMoves(instruction: Instruction): boolean {
   )
 }
 
-/** Whether it gives some bits of a register a value, and takes the `kept` ones from anywhere. Widening a low part is no such case. */
+/**
+ * Whether an instruction sets some bits of a register, and takes the `kept` ones from anywhere. Widening a low part is
+ * no such case.
+ */
 export function setsPartOfRegister(instruction: Instruction, kept: number): boolean {
   const widens = (kept & 1) === 1 && instruction.operands.some(isZero)
   return (permutesBytes(instruction) && !widens) || parksPredicate(instruction)

@@ -10,7 +10,7 @@ export interface MemoryUse {
   operand: number
   space: AddressSpace
   direction: Direction
-  /** In bytes. The address must be a multiple of it. */
+  /** The size of the access in bytes. The address must be a multiple of it. */
   size: number
   /** Only lanes below this supply an address. */
   lanes: number
@@ -43,7 +43,7 @@ export function isLoad(instruction: Instruction): boolean {
   return memoryEffectOf(instruction)?.kind === 'load'
 }
 
-/** Whether it moves a value to or from the thread's own stack. */
+/** Whether an instruction moves a value to or from the thread's own stack. */
 export function usesStack(instruction: Instruction, direction: Direction): boolean {
   return memoryUsesOf(instruction).some((use) => use.space === 'local' && use.direction === direction)
 }

@@ -7,20 +7,20 @@ import type { Definition } from './values/statement'
 
 /** All that is known of an opcode. What is left out does not apply to it. */
 export interface Opcode {
-  /** What it does, for the window. Modifiers refine this, and are not described. */
+  /** What the opcode does, for the window. Modifiers refine this, and are not described. */
   readonly about: string
-  /** Which operands it reads and writes. Null for a form that is not known. */
+  /** Which operands the opcode reads and writes. Null for a form that is not known. */
   readonly signature: ByPattern<Signature | null>
   /** How its results follow from its operands. One that uses memory or passes control on has a behaviour instead. */
   readonly value?: Definition
   readonly behaviour?: Behaviour
   /** Made-up results for one that the executor does not compute, with which two programs can be compared. */
   readonly standIn?: Behaviour
-  /** True if its sources are floating-point numbers. */
+  /** True if the opcode's sources are floating-point numbers. */
   readonly isFloat?: boolean
-  /** True if it works on the halves or the bytes of its words apart, unless it has `.F32`. */
+  /** True if the opcode works on the halves or the bytes of its words apart, unless it has `.F32`. */
   readonly isPacked?: boolean
-  /** True if it converts a floating-point number to an integer, and clamps one that is out of range. */
+  /** True if the opcode converts a floating-point number to an integer, and clamps one that is out of range. */
   readonly makesInteger?: boolean
   /** How each source, predicates aside, goes into the result. Without this, the result is computed from them. */
   readonly passes?: (sources: readonly Operand[], modifiers: readonly string[]) => Passing[]
@@ -33,19 +33,22 @@ export interface Opcode {
   /** For an exception with no error PC: the lane stands just after the instruction that raised it. */
   readonly raises?: FaultKind
   readonly convergence?: ByForm<Convergence>
-  /** For one that reads a cache policy: how the PTX instructions start that it is made from. */
+  /** For an opcode that reads a cache policy, the beginnings of the PTX instructions that it is made from. */
   readonly ptx?: readonly string[]
-  /** What it needs of the program, completing "OPCODE …", and the exceptions that breaking that raises. */
+  /**
+   * What the opcode needs of the program, completing "OPCODE …", and the exceptions that are raised if the program
+   * fails it.
+   */
   readonly demands?: { kinds: readonly FaultKind[]; text: string }
 }
 
 /** Keys are opcodes, separated by spaces. A uniform twin, with its `U`, stands beside the opcode that it mirrors. */
 export type Family = Readonly<Record<string, Opcode>>
 
-/** The same for every instruction with the opcode, or picked by its modifiers and operands. */
+/** An entry that is the same for every instruction with the opcode, or is picked by its modifiers and operands. */
 export type ByForm<T, Given = Instruction> = T | ((instruction: Given) => T)
 
-/** The same, where the numbers in the operands make no difference. */
+/** An entry that the numbers in the operands make no difference to, so that it can be picked by the pattern alone. */
 export type ByPattern<T> = ByForm<T, Pattern>
 
 export function forForm<T, Given>(entry: ByForm<T, Given>, instruction: Given): T {
@@ -72,9 +75,12 @@ export interface MemoryEffect {
 }
 
 export interface Convergence {
-  /** It gives wrong results unless the whole warp executes it together. */
+  /** True if the instruction gives wrong results unless the whole warp executes it together. */
   readonly needsWarp?: boolean
-  /** It `opens`, `closes` or `leaves` a convergence barrier. `gathers` rejoins the warp, or expects it to be split. */
+  /**
+   * The instruction `opens`, `closes` or `leaves` a convergence barrier. `gathers` rejoins the warp, or expects it to
+   * be split.
+   */
   readonly rejoins?: 'opens' | 'closes' | 'leaves' | 'gathers'
   /** Whom a thread can be held here for. */
   readonly waitsFor?: 'warp' | 'block' | 'cluster'
@@ -82,7 +88,7 @@ export interface Convergence {
   readonly result?: 'per-lane' | 'warp-wide'
 }
 
-/** One that writes no register. */
+/** The record of an opcode that writes no register. */
 export const plain = (about: string): Opcode => ({ about, signature: NO_RESULT })
 
 /** The exceptions that a bad operand of a complex instruction can raise. */

@@ -121,7 +121,7 @@ export class RegisterSet {
     for (let at = 0; at < WORDS; at++) this.words[at] = other.words[at]!
   }
 
-  /** Its members that are in a mask. */
+  /** Gives a new set, of the members that are also in a mask. */
   within(mask: RegisterSet): RegisterSet {
     const common = new RegisterSet()
     common.addAll(this, mask)
@@ -138,7 +138,7 @@ export class RegisterSet {
     return others
   }
 
-  /** Ascending. */
+  /** Lists the members in ascending order. */
   members(): RegisterId[] {
     const ids: RegisterId[] = []
     for (let id = 0; id < REGISTER_COUNT; id++) if (this.has(id)) ids.push(id)

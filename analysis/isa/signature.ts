@@ -10,9 +10,9 @@ export interface Signature {
    * Listings leave out unused results, so a letter that does not fit the next operand is skipped.
    */
   readonly results: string
-  /** Of the data registers among the results, in order. The default is 1. */
+  /** The widths of the data registers among the results, in order. The default is 1. */
   readonly resultWidths?: readonly Width[]
-  /** Of the other operands in order, not counting predicates. The default is 1. */
+  /** The widths of the other operands in order, not counting predicates. The default is 1. */
   readonly sourceWidths?: readonly Width[]
   /** Whether the address is global or generic, so that `.E` makes it 64 bits wide. */
   readonly global?: boolean

@@ -11,7 +11,7 @@ import type { Input } from './inputs/input'
 
 export interface Progress {
   task: string
-  /** Both null where the amount of work is not known. */
+  /** `done` and `total` are both null where the amount of work is not known. */
   done: number | null
   total: number | null
 }

@@ -46,7 +46,7 @@ export function isCubin(source: ByteSource): boolean {
   return machine === EM_CUDA && type !== ET_CORE
 }
 
-/** Its sections and symbols must be whole. Any other part that is damaged reads as absent, and is noted in `losses`. */
+/** A cubin's sections and symbols must be whole. Any other part that is damaged reads as absent, and is noted in `losses`. */
 export class Cubin {
   readonly elf: ElfFile
   /** 90 for sm_90 and sm_90a. */

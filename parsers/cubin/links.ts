@@ -26,7 +26,7 @@ export const isSymbolTable = ({ type }: Section): boolean => type === SHT_SYMTAB
 
 export const isRelocationTable = ({ type }: Section): boolean => [SHT_REL, SHT_RELA, SHT_CAPSULE_RELA].includes(type)
 
-/** Otherwise the section's `info` counts symbols, or names one. */
+/** Whether a section's `info` names another section. Otherwise it counts symbols, or names one. */
 export const infoIsSection = (section: Section): boolean =>
   !(section.flags & SHF_EXECINSTR) && section.type !== SHT_CAPSULE && !isSymbolTable(section)
 
@@ -44,7 +44,7 @@ export function ownerOf(elf: ElfFile, section: Section): Section | null {
 
 export interface StoredRelocation {
   offset: number
-  /** Its index in the symbol table that the relocation table links to. */
+  /** The symbol's index in the symbol table that the relocation table links to. */
   symbol: number
   /** The whole entry. */
   bytes: Uint8Array

@@ -7,7 +7,7 @@ export interface CodeLine {
   address: bigint | null
   /** cuda-gdb's `<name+16>`: the distance from the function's start, and its name if that is given. */
   symbol: { name: string | null; offset: number } | null
-  /** As nvdisasm would spell it. */
+  /** The instruction, as nvdisasm would spell it. */
   statement: string
   /** True if only the statement's own shape says that this is SASS. */
   isBare: boolean
@@ -25,7 +25,7 @@ const CUDA_GDB = new RegExp(
 /** Nsight Compute's window shows an address in two halves. */
 const TABLE_ADDRESS = String.raw`(0x[\da-f]{1,16}|[\da-f]{8} ?[\da-f]{8})`
 const ADDRESS_CELL = new RegExp(`^${TABLE_ADDRESS}$`)
-/** Its table on a console, whose columns only spaces set apart. */
+/** A row of Nsight Compute's table on a console, whose columns only spaces set apart. */
 const SPACED_ROW = new RegExp(String.raw`^(?:\d{1,7}\s+)?${TABLE_ADDRESS}\s+${STATEMENT}`)
 /** The control codes of Triton, maxas and TuringAs, or of CuAssembler. */
 const CONTROL_CODES = /^(?:[\da-f-]{1,2}:[\d-]:[\d-]:[Yy-]:[\da-f]{1,2}|\[[\w:-]{12,32}\])\s+(.*)$/i

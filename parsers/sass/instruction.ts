@@ -71,7 +71,10 @@ function parseStatement(statement: string): Statement | null {
   return new Statement(text === statement ? statement : text, predicate, mnemonic, operands.slice())
 }
 
-/** Such as `R300` or `[R2.64+`. Read without it, the instruction would seem to use other registers than it does. */
+/**
+ * Finds an operand such as `R300` or `[R2.64+`. Without it, the instruction would seem to use other registers than it
+ * does.
+ */
 function isGarbledRegister(operand: Operand): boolean {
   // nvdisasm itself prints ??? for a reserved value.
   return operand.kind === 'word' && /(?:^|[[+!|~-])U?[RP]\d/.test(operand.text) && !operand.text.includes('???')

@@ -76,7 +76,7 @@ export interface Pattern {
 }
 
 export interface Spelling {
-  /** As nvdisasm spells it, without the semicolon. */
+  /** The instruction as nvdisasm spells it, without the semicolon. */
   readonly text: string
   readonly operands: readonly Operand[]
 }

@@ -10,7 +10,7 @@ import { decodePolicy, type Origin } from './policy-bits'
 export interface Breakage {
   /** `field-left-zero` is the known miscompile of LDGSTS. */
   cause: 'field-left-zero' | 'never-written'
-  /** Why it is not proved, if it is not. */
+  /** Why the breakage is not proved. Null if it is proved. */
   doubt: 'partial-code' | 'other-value' | null
   strays: StrayPolicy[]
 }
@@ -18,9 +18,9 @@ export interface Breakage {
 /** An access that has a policy, or should have one. */
 export interface Judgement {
   access: DescriptorRead
-  /** Of the policy that it reads or, if it is broken, was meant to read. */
+  /** The origins of the policy that the access reads or, if the access is broken, was meant to read. */
   origins: Origin[]
-  /** Whether every path gives it a named policy or an argument. */
+  /** True if every path gives the access a named policy or an argument. */
   isTraced: boolean
   breakage: Breakage | null
 }

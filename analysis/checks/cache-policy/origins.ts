@@ -15,9 +15,9 @@ const NOTHING_KNOWN: PartialWord = { value: 0, mask: 0 }
 
 export interface Origins {
   origins: Origin[]
-  /** It may come from before the function, or the fragment, starts. */
+  /** True if the word may come from before the start of the function, or of the fragment. */
   fromEntry: boolean
-  /** An unknown instruction may have written it. */
+  /** True if an unknown instruction may have written the word. */
   unsure: boolean
 }
 

@@ -44,7 +44,7 @@ const [KEEPS, DROPS, UNTESTED] = [0, 1, 2]
 export class LaneVariance implements ForwardProblem {
   private readonly flow: Flow
   private readonly effects: EffectTable
-  /** By instruction index, whether a register that it depends on varies. */
+  /** Has a 1 for each instruction that depends on a register that varies. */
   private readonly readsVarying: Uint8Array
   private readonly isSource: Uint8Array
   /** The registers that an instruction's result depends on, where those are not all that it reads. */
@@ -54,7 +54,7 @@ export class LaneVariance implements ForwardProblem {
   /** By register, whether a predicate is parked in it somewhere. */
   private readonly holdsParked = new Map<RegisterId, boolean>()
   private readonly inputsByRoutine = new Map<number, RegisterSet>()
-  /** By instruction index, whether it `KEEPS` or `DROPS` the variance of its inputs. */
+  /** Says for each instruction whether it `KEEPS` or `DROPS` the variance of its inputs. */
   private readonly passing: Uint8Array
 
   constructor(private readonly fn: SassFunction) {

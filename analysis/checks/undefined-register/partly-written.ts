@@ -104,7 +104,10 @@ function takesEffect(fn: SassFunction, index: number, register: RegisterId): boo
   )
 }
 
-/** Whether it can drop or mask an operand, which is how compilers dispose of a value that they computed in vain. */
+/**
+ * Whether an instruction can drop or mask an operand, which is how compilers dispose of a value that they computed in
+ * vain.
+ */
 function mayDiscard(fn: SassFunction, index: number): boolean {
   const { operation } = opcodeOf(fn.instructions[index]!)
   return operation === 'compares' ? effectsOf(fn, index).reads.some(isPredicate) : operation !== undefined

@@ -26,9 +26,9 @@ export interface Unset extends Read {
   form: 'moved' | 'computed' | 'leftover'
   /** What holds in the lanes that have them. */
   known: Conditions
-  /** False once it may not get this far. */
+  /** False once the value may fail to get this far. */
   isSure: boolean
-  /** True if a selection picked it, before anything was computed from it. */
+  /** True if a selection picked the value, before anything was computed from it. */
   wasSelected: boolean
 }
 

@@ -17,7 +17,7 @@ import type { Read } from './read'
 export type Doubt = 'unknown-instruction' | 'unknown-paths' | 'undecoded-jump' | Exclude<Fate, 'decides' | 'dropped'>
 
 export interface UnwrittenRead extends Read {
-  /** What keeps it from being proved, if anything does. */
+  /** What keeps the read from being a proved error, if anything does. */
   doubt: Doubt | null
   /** The instruction where the value takes effect, if that is known. */
   effect: number | null
@@ -62,7 +62,7 @@ export function findUnwrittenReads(fn: SassFunction, kernel: boolean): Unwritten
   return found
 }
 
-/** One that is recursive, or whose address is taken, saves registers whether or not its kernel has set them. */
+/** A local function that is recursive, or whose address is taken, saves registers whether or not its kernel has set them. */
 function isInLocalFunction(fn: SassFunction, index: number): boolean {
   const { routines, blockOf } = flowOf(fn).cfg
   return [...routines.keys()].some((entry) => entry > 0 && entry <= blockOf[index]!)
@@ -116,7 +116,7 @@ function unreached(fn: SassFunction, kernel: boolean, writes: Writes): Read[] {
   return reads
 }
 
-/** Any of these could be a branch, a call or a return, which the graph then lacks. */
+/** Finds the undecoded words that could be a branch, a call or a return, which the graph then lacks. */
 export function undecodedWords(fn: SassFunction): number[] {
   const { reachable, blockOf } = flowOf(fn).cfg
   return effectTableOf(fn).unknown.filter((index) => {

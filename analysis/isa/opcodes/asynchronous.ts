@@ -25,7 +25,7 @@ const ON_MBARRIER: Opcode['demands'] = {
     'More arrivals than it expects in one phase, or a byte count beyond 2^20 - 1, also raise an exception.',
 }
 
-/** One for each dimension, or a column and four rows. */
+/** A tensor copy has a coordinate for each dimension, or else a column and four rows. */
 function coordinates(pattern: Pattern): { count: number; isPlain: boolean } {
   if (pattern.modifiers.some((modifier) => modifier === 'GATHER4' || modifier === 'SCATTER4'))
     return { count: 5, isPlain: false }

@@ -106,7 +106,7 @@ export const INTEGER: Family = {
     signature: { results: 'pp' },
     operation: 'masks',
   },
-  // These two name their predicates by a mask.
+  // The next two opcodes name their predicates by a mask.
   'P2R UP2UR': { ...computing('Packs predicates into the bits of a register.', packPredicates), operation: 'masks' },
   'R2P UR2UP': computing('Sets predicates from the bits of a register.', unpackPredicates),
 }

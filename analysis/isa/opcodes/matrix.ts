@@ -4,7 +4,7 @@ import { BAD_OPERAND, type Family, type Opcode, plain } from '../opcode'
 import { NO_RESULT, numberInModifier, pairWith, type Signature } from '../signature'
 import { transposeMatrix } from '../values/lanes'
 
-/** One register in each lane of a warp. */
+/** The bits in one register, over all the lanes of a warp. */
 const WARP_REGISTER_BITS = 32 * 32
 const WARP_SHAPE = /^(16|8)x?8x?(\d+)$/
 

@@ -19,7 +19,7 @@ export interface ModuleSummary {
 export interface SurveyedFunction {
   id: FunctionId
   arch: number | null
-  /** Of its machine code; 0 in a listing, which needs no disassembler. */
+  /** The size of the function's machine code. It is 0 in a listing, which needs no disassembler. */
   bytes: number
   module: string
   moduleBytes: number
@@ -36,7 +36,7 @@ export interface Damage {
 export interface CheckedBatch {
   /** Null for a function that could not be disassembled. */
   audits: (Audit | null)[]
-  /** Why not. */
+  /** Why some functions could not be disassembled. */
   missing: string[]
   warnings: string[]
 }

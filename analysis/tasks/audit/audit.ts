@@ -21,14 +21,14 @@ export interface WorkerPool<Worker> {
 
 /** The audit of inputs that were open together. */
 export interface AuditedCode {
-  /** One for each function that was checked, in the order of the inputs. */
+  /** There is an audit for each function that was checked, in the order of the inputs. */
   audits: Audit[]
-  /** Of every module, selected or not. */
+  /** The architecture of every module, selected or not. */
   archs: (number | null)[]
   modules: number
   identicalFunctions: number
   uncheckedFunctions: number
-  /** Why they were not checked. */
+  /** Why the unchecked functions could not be checked. */
   missing: string[]
   damage: Damage[]
   warnings: string[]
@@ -170,6 +170,6 @@ export function planBatches(functions: readonly SurveyedFunction[], workers: num
     const isCrowded = open.batch[0]!.module !== fn.module && open.moduleBytes >= MOST_MODULE_BYTES
     if (open.bytes >= target || isCrowded) filling.delete(key)
   }
-  // One architecture after another, so that a worker needs one decoder at a time.
+  // The batches go one architecture after another, so that a worker needs one decoder at a time.
   return batches.sort((a, b) => (a[0]!.arch ?? 0) - (b[0]!.arch ?? 0))
 }

@@ -17,7 +17,7 @@ export interface CodeModule {
   embedded: EmbeddedCubin | null
   /** Reads the module on first use, and throws an `InputError` that names it if it is damaged. */
   functions(): CodeFunction[]
-  /** The same, but anew and without keeping it: all the modules of a library do not fit in memory. */
+  /** Reads the module anew and does not keep it, since all the modules of a library do not fit in memory. */
   readFunctions(): CodeFunction[]
   /** Whether the line info of its functions has been read, so that asking for more of it costs little. */
   hasReadLines: boolean
@@ -35,7 +35,7 @@ export interface CodeFunction {
   kind: SassFunction['kind']
   /** In bytes. */
   size: number
-  /** Where it was loaded, if the input says. */
+  /** Where the function was loaded, if the input says. */
   address: bigint | null
   localFunctions: LocalFunction[]
   origin: { cubin: Cubin; entry: CubinFunction } | { listed: ListedFunction }

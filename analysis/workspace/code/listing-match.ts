@@ -99,7 +99,7 @@ function hashedContent({ origin }: CodeFunction): Uint8Array | string {
   return code
 }
 
-/** The same in a cubin and in every dump that it was loaded in. Saved notes depend on it, so it must never change. */
+/** A function has one hash in its cubin and in every dump that loaded it. Saved notes depend on the hash, so it must never change. */
 export function codeHash(fn: CodeFunction, sha256: Sha256): string {
   return remember(hashes, fn, () => sha256(hashedContent(fn)))
 }

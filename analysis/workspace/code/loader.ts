@@ -54,7 +54,7 @@ export class CodeLoader {
     return Promise.all(loading)
   }
 
-  /** One call of the disassembler per architecture. Nothing is kept. */
+  /** Calls the disassembler once for each architecture, and keeps nothing. */
   async loadMany(functions: readonly CodeFunction[]): Promise<LoadedCode[]> {
     const results = new Map<CodeFunction, LoadedCode>()
     const waiting = new Map<number, { fn: CodeFunction; code: Uint8Array; candidates: Candidate[] }[]>()

@@ -4,7 +4,10 @@ import { OMITTED, splitList } from '../../../parsers/text/lists'
 export interface ParsedName {
   /** Without template arguments: `['demo', 'merge_rows']`. */
   path: string[]
-  /** Those of every part of the path, in order. Null if it shows none. `...` stands for any that were left out. */
+  /**
+   * The template arguments of every part of the path, in order. Null if the name shows none. `...` stands for any left
+   * out.
+   */
   templateArguments: string[] | null
   parameters: string[] | null
   /** True if the name itself was cut short: `RankTop...`. */

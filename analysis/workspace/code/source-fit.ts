@@ -2,7 +2,7 @@ import type { CodeFunction, CodeModule } from './catalog'
 import { parseName } from './parse-name'
 
 export interface SourceFile {
-  /** Where it was found. */
+  /** Where the file was found. */
   path: string
   size: number
   lines: string[]

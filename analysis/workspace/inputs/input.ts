@@ -69,14 +69,14 @@ export interface InputContents {
   ptx?: EmbeddedPtx[]
   /** Entries of fatbins that are neither cubins nor PTX, such as LTO IR. */
   otherEntries?: number
-  /** Why parts of it could not be read. */
+  /** Why parts of the input could not be read. */
   damage?: string[]
   /** For a dump that lacks some or all of its section table: what happened, and what to do. */
   incomplete?: string
 }
 
 export interface Input extends InputContents {
-  /** As the user gave it. */
+  /** The input's name, as the user gave it. */
   name: string
   /** The names of the formats found in it. */
   formats: string[]
@@ -107,7 +107,7 @@ export interface BinaryFormat {
 /** A text can mix formats, so every text format sees every line. */
 export interface TextFormat {
   name: string
-  /** True if it wants the lines as the file has them, not cleaned. */
+  /** True if the reader wants the lines as the file has them, not cleaned. */
   verbatim?: boolean
   createReader(): TextReader
 }

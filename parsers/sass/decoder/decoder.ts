@@ -32,7 +32,7 @@ const reading = new Reading()
 class DecodedCode implements OperandTable {
   readonly length: number
   private readonly view: DataView
-  /** By row, where its registers start. */
+  /** For each row, the position of its first register in `registers`. */
   private readonly starts: Int32Array
   private registers: Int16Array
   private registerCount = 0

@@ -34,7 +34,7 @@ export function valueText(raw: bigint, field: Field): string {
   if (style === 'hex') return hex(valueOf(raw, field))
   if (!isRegisterStyle(style)) return floatText(Number(raw), style)
   const index = Number(valueOf(raw, field))
-  return registerName({ file: style, index: index === constantValue(field) ? CONSTANT_REGISTER : index })
+  return index === constantValue(field) ? registerName({ file: style, index: CONSTANT_REGISTER }) : `${style}${index}`
 }
 
 /** The text of a field that names the register with this index, or holds the number 0. */

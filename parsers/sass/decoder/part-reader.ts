@@ -80,7 +80,7 @@ class RegisterReader {
 }
 
 interface SpeltOperand {
-  /** With the comma or the space that sets it off. */
+  /** The operand's text, with the comma or the space that sets it off. */
   text: string
   operand: Operand
 }
