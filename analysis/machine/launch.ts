@@ -26,6 +26,8 @@ export interface Launch {
    * as unsure.
    */
   standIn?(bank: number, offset: number): number | null
+  /** The order in which a warp's lanes carry out an atomic. With it, the run stands for one of the GPU's orders, and what they find is sure. */
+  laneOrder?: 'rising' | 'falling'
 }
 
 export interface LaunchShape {

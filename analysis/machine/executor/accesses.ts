@@ -140,7 +140,7 @@ export function store(
   return data
 }
 
-/** Carries an atomic out, and gives the words that the lanes found. Those are unsure, since the hardware can take the lanes in any order. */
+/** Carries an atomic out, and gives the words that the lanes found. Those are unsure, unless the launch says in what order the lanes go. */
 export function update(
   warp: Accessor,
   { access, update }: ValueOf<'atomic'>,
@@ -152,8 +152,10 @@ export function update(
   const cell: number[] = []
   const operands: number[] = []
   while (4 * found.length < access.size) found.push(Vector.unknown(SPREAD))
-  for (let rest = writers(warp, access.space, inputs, step); rest !== 0; rest &= rest - 1) {
-    const lane = lowestLane(rest)
+  const { laneOrder } = warp.block.device.launch
+  for (let rest = writers(warp, access.space, inputs, step); rest !== 0;) {
+    const lane = laneOrder === 'falling' ? 31 - Math.clz32(rest) : lowestLane(rest)
+    rest &= ~(1 << lane)
     const memory = locate(warp, access.space, access.size, inputs[0]!, inputs[1]!, lane)
     if (!memory) continue
     const { address } = warp.block
@@ -162,7 +164,7 @@ export function update(
       cell[nth] = memory.read(address + 4 * nth, size)
       state &= memory.state
     }
-    for (let nth = 0; nth < found.length; nth++) put(found[nth]!, lane, cell[nth]!, state & UNSURE)
+    for (let nth = 0; nth < found.length; nth++) put(found[nth]!, lane, cell[nth]!, laneOrder ? state : state & UNSURE)
     for (let nth = 3; nth < inputs.length; nth++) {
       state &= stateIn(inputs[nth]!, lane)
       operands[nth - 3] = inputs[nth]!.get(lane)

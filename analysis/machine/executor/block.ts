@@ -11,8 +11,10 @@ const ADDRESS_END = 2 ** 53
 const LOCAL_SIZE = Number(LOCAL_TOP)
 const RANK_SHIFT = 24
 
-/** What a block's shared memory and its threads' local memory hold to begin with. These contents count as unsure. */
+/** What a block's shared memory and its threads' local memory hold to begin with. */
 export interface OnChipContents {
+  /** Without this, the contents count as unsure. */
+  isSure?: boolean
   shared(block: Dim3): Contents
   local(block: Dim3, thread: number): Contents
 }
@@ -21,6 +23,7 @@ export interface OnChipContents {
 export class Device {
   readonly usage = { pages: 0 }
   readonly global: Memory
+  readonly stateOnChip: number
   readonly windows: { shared: number; sharedSize: number; local: number }
 
   constructor(
@@ -29,6 +32,7 @@ export class Device {
     readonly onChip: OnChipContents | undefined,
   ) {
     this.global = new Memory(space.contents, space.mayHaveChanged ? UNSURE : SURE, this.usage)
+    this.stateOnChip = onChip?.isSure ? SURE : UNSURE
     const { shared, sharedSize, local } = launch.windows
     this.windows = { shared: Number(shared), sharedSize: Number(sharedSize), local: Number(local) }
   }
@@ -49,7 +53,7 @@ export class Block {
     /** False if only some of the block's warps are run. */
     readonly isWhole: boolean,
   ) {
-    this.shared = new Memory(device.onChip?.shared(index) ?? NO_CONTENTS, UNSURE, device.usage)
+    this.shared = new Memory(device.onChip?.shared(index) ?? NO_CONTENTS, device.stateOnChip, device.usage)
     cluster[numberIn(device.launch.cluster, index)] = this
   }
 
@@ -83,7 +87,7 @@ export class Block {
   }
 
   private localOf(thread: number): Memory {
-    const { onChip, usage } = this.device
-    return (this.locals[thread] ??= new Memory(onChip?.local(this.index, thread) ?? NO_CONTENTS, UNSURE, usage))
+    const { onChip, stateOnChip, usage } = this.device
+    return (this.locals[thread] ??= new Memory(onChip?.local(this.index, thread) ?? NO_CONTENTS, stateOnChip, usage))
   }
 }

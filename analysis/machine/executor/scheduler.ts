@@ -84,6 +84,8 @@ export class Scheduler {
   private readonly yields = NO_COUNTS.slice()
   private readonly arrivals = new Map<Barrier, number>()
   private turns = 0
+  /** The lanes whose turn ended in straight code. They go on first, since other lanes would overwrite their uniform registers. */
+  private interrupted = 0
 
   constructor(
     readonly warp: Warp,
@@ -111,6 +113,7 @@ export class Scheduler {
         if (next === SENT) break
         const mayBeOvertaken = this.groups.length > 0 && (step!.plan!.control !== null || this.isAwaitedAt(next))
         if (steps >= mostSteps || mayBeOvertaken) {
+          if (steps >= mostSteps && step!.plan!.control === null) this.interrupted = lanes
           this.send(next, lanes)
           break
         }
@@ -163,8 +166,10 @@ export class Scheduler {
   /** Picks the lanes in the deepest call, and among those the earliest place, so that lanes which have split tend to meet again. */
   private takeNext(): LaneGroup | null {
     const { groups } = this
-    let best: LaneGroup | null = null
-    for (const group of groups) {
+    const { interrupted } = this
+    this.interrupted = 0
+    let best = (interrupted !== 0 && groups.find((group) => group.lanes & interrupted && isFree(group))) || null
+    for (const group of best ? NO_GROUPS : groups) {
       const gathered = group.gathering ? this.gatheredIn(group) : 0
       if (gathered !== 0) {
         if ((group.lanes &= ~gathered) === 0) groups.splice(groups.indexOf(group), 1)
