@@ -23,7 +23,8 @@ interface Entry {
 interface ModuleIndex {
   functions: Map<string, PtxFunction>
   ranks: Map<PtxVariable, number>
-  programs: Map<string, PtxProgram>
+  /** Only the latest program is kept, since those of a whole library would take a gigabyte. */
+  latest?: { key: string; program: PtxProgram }
 }
 
 const indices = new WeakMap<PtxModule, ModuleIndex>()
@@ -66,18 +67,15 @@ export class PtxProgram implements Program, Linked {
   }
 
   static of(module: PtxModule, kernelName: string, arch: number, hasStandIns = false): PtxProgram {
-    const index = remember(indices, module, () => ({
+    const index = remember(indices, module, (): ModuleIndex => ({
       functions: new Map(module.functions.map((fn) => [fn.name, fn])),
       ranks: new Map(module.variables.map((variable, rank) => [variable, rank])),
-      programs: new Map(),
     }))
     const kernel = index.functions.get(kernelName)
     if (kernel?.kind !== 'kernel') throw new InputError('mismatch', `the PTX has no kernel ${kernelName}`)
-    return remember(
-      index.programs,
-      `${arch} ${hasStandIns} ${kernelName}`,
-      () => new PtxProgram(kernel, index, arch, hasStandIns),
-    )
+    const key = `${arch} ${hasStandIns} ${kernelName}`
+    if (index.latest?.key !== key) index.latest = { key, program: new PtxProgram(kernel, index, arch, hasStandIns) }
+    return index.latest.program
   }
 
   /** The local address of a variable of the kernel itself. Null for any other, whose frame moves with the calls. */

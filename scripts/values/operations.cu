@@ -133,6 +133,14 @@ OP(float_forms, two(PTX("max.NaN.f32 %0, %1, %2;") ^ PTX("cvt.rna.tf32.f32 %0, %
 OP(half_forms, two(PTX("cvt.rn.relu.f16x2.f32 %0, %1, %2;") ^ PTX("cvt.rn.satfinite.bf16x2.f32 %0, %2, %3;"), PTX("add.ftz.f16x2 %0, %1, %3;")))
 OP(nan_to_int, two(__float2int_rz(__uint_as_float(a | 0x7fc00000)), __double2int_rz(__longlong_as_double(b | 0x7ff8000000000000))) ^ __float2ll_rz(__uint_as_float(c | 0x7fc00000)) >> 1)
 OP(nan_to_unsigned, two(__float2uint_rz(__uint_as_float(a | 0x7fc00000)), __double2uint_rz(__longlong_as_double(b | 0x7ff8000000000000))) ^ __double2ull_rz(__longlong_as_double(c | 0x7ff8000000000000)) >> 1)
+OP(nth_set_bit, two(__fns(a, b & 31, int(c) % 8), __fns(a & b, c & 31, int(c >> 32) % 34)))
+OP(double_divide_directed, bits(c & 1 ? __ddiv_rz(p, q) : c & 2 ? __ddiv_ru(p, q) : __ddiv_rd(p, q)))
+OP(double_root_directed, bits(c & 1 ? __dsqrt_ru(p) : c & 2 ? __dsqrt_rz(p) : c & 4 ? __drcp_rd(p) : __drcp_ru(p)))
+
+// Only a few bits of each half are kept, so that the two sources often tie.
+#define WITH_FLAGS(function, x, y) [&] { bool high, low; u32 kept = function(x, y, &high, &low); return two(high << 1 | low, kept); }()
+OP(packed_least_flags, WITH_FLAGS(__vibmin_u16x2, a & 0x80018001, b & 0x80018001) ^ WITH_FLAGS(__vibmin_s16x2, b & 0x80018001, c & 0x80018001) << 2)
+OP(packed_most_flags, WITH_FLAGS(__vibmax_u16x2, a & 0x80018001, b & 0x80018001) ^ WITH_FLAGS(__vibmax_s16x2, b & 0x80018001, c & 0x80018001) << 2)
 
 /** Edge cases, small integers, floats and doubles of ordinary size, and plain noise. */
 static u64 generate(std::mt19937_64 &random) {

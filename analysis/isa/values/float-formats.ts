@@ -125,7 +125,7 @@ export function fused(a: number, b: number, c: number, format: Format, rounding:
 }
 
 /** A finite double as a whole number times a power of two. */
-function exactParts(value: number): [whole: bigint, power: number] {
+export function exactParts(value: number): [whole: bigint, power: number] {
   const [low, high] = [wordOfDouble(value, 0), wordOfDouble(value, 1)]
   const exponent = (high >>> 20) & 0x7ff
   const whole = (BigInt((high & 0xfffff) | (exponent ? 0x100000 : 0)) << 32n) | BigInt(low >>> 0)

@@ -129,7 +129,8 @@ export function reverse(statement: PtxStatement): Output[] {
 function fieldOf(statement: PtxStatement): Value {
   const [start, length] = [statement.word(), statement.word()]
   const compute: Compute = (a, b) => (a & 0xff) | ((b & 0xff) << 8)
-  return apply({ compute, mayDiffer: (_, a, b) => (a | b) >>> 8 !== 0 }, start, length)
+  const isPlain = [start, length].every((each) => each.kind === 'number' && each.value >>> 8 === 0)
+  return apply(isPlain ? compute : { compute, mayDiffer: (_, a, b) => (a | b) >>> 8 !== 0 }, start, length)
 }
 
 export function extractField(statement: PtxStatement): Output[] {
@@ -154,12 +155,14 @@ export function insertField(statement: PtxStatement): Output[] {
   return statement.assign(type, () => {
     const [[low, high = ZERO], base, field] = [statement.source(type), statement.source(type), fieldOf(statement)]
     return base.map((word, nth) => {
-      function compute(x: number, y: number, old: number, bounds: number): number {
-        const start = (bounds & 0xff) - 32 * nth
-        const mask = onesBelow(start + (bounds >> 8)) & ~onesBelow(start)
-        return (bitsFrom(-start, x, y, false) & mask) | (old & ~mask)
-      }
-      return apply(compute, low!, nth ? high : ZERO, word, field)
+      const startOf = (bounds: number): number => (bounds & 0xff) - 32 * nth
+      const maskOf = (bounds: number): number =>
+        onesBelow(startOf(bounds) + (bounds >> 8)) & ~onesBelow(startOf(bounds))
+      const compute: Compute = (x, y, old, bounds) =>
+        (bitsFrom(-startOf(bounds), x, y, false) & maskOf(bounds)) | (old & ~maskOf(bounds))
+      // A word that cannot reach the result is not read, so that it cannot leave the result open.
+      const mask = field.kind === 'number' ? maskOf(field.value) : null
+      return mask === 0 ? word : apply(compute, low!, nth ? high : ZERO, mask === -1 ? ZERO : word, field)
     })
   })
 }
@@ -168,6 +171,20 @@ export function bitMask(statement: PtxStatement): Output[] {
   const limited = bitCount(statement)
   const compute: Compute = (start, width) => onesBelow(limited(start) + limited(width)) & ~onesBelow(limited(start))
   return statement.assign(statement.type(), () => [apply(compute, statement.word(), statement.word())])
+}
+
+/** `fns` finds the `offset`th set bit of a mask, counting up or down from bit `base`. A base over 31 is undefined. */
+export function findNthSet(statement: PtxStatement): Output[] {
+  function compute(mask: number, base: number, offset: number): number {
+    if (base >>> 0 > 31) return NaN
+    if (offset === 0) return (mask >>> base) & 1 ? base : -1
+    for (let [bit, left] = [base, Math.abs(offset)]; bit >= 0 && bit < 32; bit += Math.sign(offset))
+      if ((mask >>> bit) & 1 && --left === 0) return bit
+    return -1
+  }
+  return statement.assign(statement.type(), () => [
+    apply(compute, statement.word(), statement.word(), statement.word()),
+  ])
 }
 
 export function extend(statement: PtxStatement): Output[] {

@@ -1,4 +1,4 @@
-import type { PtxOperand, PtxVariable } from '../../../parsers/ptx/model'
+import type { PtxInstruction, PtxOperand, PtxVariable } from '../../../parsers/ptx/model'
 import type { Output } from '../../isa/action'
 import type { RegisterId } from '../../isa/registers'
 import { understand } from '../../isa/values/statement'
@@ -71,7 +71,14 @@ const passing = ({ registers }: Linked, words: readonly Value[]): Output[] =>
 const receiving = ({ registers }: Linked, ids: readonly RegisterId[]): Output[] =>
   ids.map((id, nth) => ({ register: id, value: register(registers.passed(nth)) }))
 
+/** The driver's function that a failed `assert` calls. It never returns. */
+export const ASSERT_FAILED = '__assertfail'
+
+export const calleeOf = ({ operands }: PtxInstruction): string | undefined =>
+  operands.find((operand) => operand.kind === 'name')?.name
+
 export const calling: Meaning = (statement) => {
+  if (calleeOf(statement.instruction) === ASSERT_FAILED) return ending('trap')(statement)
   const { routine, program } = statement
   const [call, guard] = [callOf(statement), statement.guard()]
   const formals = call.callee && [...call.callee.fn.results, ...call.callee.fn.parameters]
@@ -92,6 +99,7 @@ export const calling: Meaning = (statement) => {
 
 /** The second action of a call, to which the callee returns. A guard that the callee may have overwritten is not known. */
 export const afterCall: Meaning = (statement) => {
+  if (calleeOf(statement.instruction) === ASSERT_FAILED) return {}
   const { routine, program } = statement
   const call = callOf(statement)
   const saved = savedRegisters(statement, call)

@@ -30,13 +30,13 @@ function betweenIntegers(statement: PtxStatement, to: PtxType, from: PtxType): V
   return onIntegers(from.signed, [[low!, high]], (a) => (a < least ? least : a > most ? most : a)).slice(0, to.words)
 }
 
-/** Versions of the PTX ISA differ on what a NaN gives. */
+/** PTX defines what a NaN gives. A narrow result is left open even so, since ptxas may build it from a wider conversion. */
 function floatToInteger(statement: PtxStatement, to: PtxType, from: PtxType): Value[] {
   statement.has('sat')
   const [whole, type, words] = [wholeOf(statement), floatTypeOf(from), statement.source(from)]
   const read = readerOf(formatOf(from), statement.has('ftz') && type === 'F32')
   understand(whole !== undefined)
-  const mayDiffer = (_: number, low: number, high: number): boolean => Number.isNaN(read(low, high))
+  const mayDiffer = (_: number, low: number, high: number): boolean => to.bits < 32 && Number.isNaN(read(low, high))
   return [0, 1].slice(0, to.words).map((nth) => {
     const compute: Compute = (low, high) => clampedWord(whole(read(low, high)), to, type, nth)
     return apply({ compute, mayDiffer, isFloat: true }, ...words)

@@ -16,6 +16,7 @@ import {
 import { doubleResult } from '../../isa/values/float-operands'
 import { understand } from '../../isa/values/statement'
 import { apply, type Compute, type Operation, type Value, ZERO } from '../../isa/values/value'
+import { DIRECTED_DOUBLES } from '../directed-doubles'
 import type { PtxStatement } from '../statement'
 import { PREDICATE, type PtxType } from '../types'
 
@@ -140,8 +141,12 @@ export const FLOAT_FUNCTIONS: Record<string, (a: number, b: number) => number> =
 export function floatFunction(statement: PtxStatement): Output[] {
   const [type, rounding, exact] = [statement.type(), roundingOf(statement), FLOAT_FUNCTIONS[statement.name]!]
   const [format, isApproximate] = [formatOf(type), statement.oneOf('approx', 'full') !== undefined]
-  understand(isApproximate || (format ? rounding !== undefined : rounding === 'RN'))
-  const compute = format ? (a: number, b: number): number => rounded(exact(a, b), 0, format, rounding ?? 'RN') : exact
+  const directed = DIRECTED_DOUBLES[statement.name]
+  understand(isApproximate || (rounding !== undefined && directed !== undefined))
+  function compute(a: number, b: number): number {
+    if (format) return rounded(exact(a, b), 0, format, rounding ?? 'RN')
+    return directed && rounding && rounding !== 'RN' ? directed(a, b, rounding) : exact(a, b)
+  }
   return elementwise(statement, type, statement.name === 'div' ? 2 : 1, { compute, isApproximate })
 }
 

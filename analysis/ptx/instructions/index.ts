@@ -51,6 +51,7 @@ const COMPUTATIONS = byOpcode<Computation>({
   shf: bits.funnelShift,
   prmt: bits.permute,
   'popc clz bfind': bits.count,
+  fns: bits.findNthSet,
   brev: bits.reverse,
   bfe: bits.extractField,
   bfi: bits.insertField,

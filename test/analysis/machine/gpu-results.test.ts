@@ -12,7 +12,7 @@ async function talliesOf(program, read, frontEnd = 'sass') {
 
 it('computes each operation as an H200 did, or says that it does not know', async () => {
   const tallies = await talliesOf('operations', recordedOperations)
-  expect(tallies).toHaveLength(93)
+  expect(tallies).toHaveLength(98)
   expect(tallies.flatMap(({ different }) => different)).toEqual([])
   // The bits of a NaN are the hardware's own choice in a double, and the listing does not print those of an immediate.
   const withUnknowns = tallies.filter(({ unknown, unsure }) => unknown + unsure > 0).map(({ name }) => name)
@@ -22,7 +22,7 @@ it('computes each operation as an H200 did, or says that it does not know', asyn
 
 it('computes each operation from its PTX as an H200 did, wherever PTX defines the result', async () => {
   const tallies = await talliesOf('operations', recordedOperations, 'ptx')
-  expect(tallies).toHaveLength(93)
+  expect(tallies).toHaveLength(98)
   expect(tallies.flatMap(({ different }) => different)).toEqual([])
   const open = tallies.filter(({ unknown, unsure }) => unknown + unsure > 0).map(({ name }) => name)
   expect(open.filter((name) => !/double|float/.test(name))).toEqual([])

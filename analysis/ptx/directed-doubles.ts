@@ -1,0 +1,35 @@
+import { exactParts, roundedDouble, type Rounding } from '../isa/values/float-formats'
+
+// JavaScript rounds only to the nearest double, so these work on whole numbers. Each result gets a last bit that is set if
+// anything was left over, which is all that rounding needs to know of the rest.
+
+/** This many more bits give even a result from the smallest double more bits than a double holds. It is even, for the root. */
+const SPARE_BITS = 128
+
+const isOrdinary = (value: number): boolean => value !== 0 && Number.isFinite(value)
+
+function quotient(a: number, b: number, rounding: Rounding): number {
+  if (!isOrdinary(a) || !isOrdinary(b)) return a / b
+  const [[dividend, upper], [divisor, lower]] = [exactParts(Math.abs(a)), exactParts(Math.abs(b))]
+  const scaled = dividend << BigInt(SPARE_BITS)
+  const size = (scaled / divisor) | BigInt(scaled % divisor !== 0n)
+  return roundedDouble(a < 0 === b < 0 ? size : -size, upper - lower - SPARE_BITS, rounding)
+}
+
+function root(a: number, rounding: Rounding): number {
+  if (!isOrdinary(a) || a < 0) return Math.sqrt(a)
+  const [whole, power] = exactParts(a)
+  const shift = SPARE_BITS + (power & 1)
+  const scaled = whole << BigInt(shift)
+  // Newton's method comes down to the whole part of the root from any start above it.
+  let size = BigInt(Math.ceil(1.001 * Math.sqrt(Number(scaled))))
+  while (size * size > scaled) size = (size + scaled / size) >> 1n
+  return roundedDouble(size | BigInt(size * size !== scaled), (power - shift) / 2, rounding)
+}
+
+/** By opcode, the functions of doubles that PTX can round in any direction. */
+export const DIRECTED_DOUBLES: Record<string, (a: number, b: number, rounding: Rounding) => number> = {
+  div: quotient,
+  rcp: (a, _, rounding) => quotient(1, a, rounding),
+  sqrt: (a, _, rounding) => root(a, rounding),
+}
