@@ -7,6 +7,9 @@ export type MemoryPlace = { address: Hex } | { variable: string; offset: number 
 /** Bytes, in hex, to put at a place. `times` says how often they are repeated. */
 export type PlacedValue = MemoryPlace & { bytes: string; times?: number }
 
+/** What a kernel's PTX leaves in some bytes. */
+export type ExpectedValue = MemoryPlace & { size: number; expected: Hex | null }
+
 export type MemorySpan = [address: Hex, size: number]
 
 /** What repro.py reads, as launch.json. */
@@ -42,9 +45,10 @@ export interface LaunchPlan {
   withoutCause: Pick<LaunchPlan, 'regions' | 'values' | 'parameters' | 'sharedBytes'> | null
   /**
    * For a wrong value: the bytes to read back, what the PTX puts there, and what the SASS puts there. Both values are
-   * null if they depend on a made-up function.
+   * null if they depend on a made-up function, and `predicted` is null if it depends on garbage or on timing. Where the
+   * GPU decides which threads go wrong, `others` has more words to read back.
    */
-  result?: (MemoryPlace & { size: number; expected: Hex | null; predicted: Hex | null }) | null
+  result?: (ExpectedValue & { predicted: Hex | null; others?: ExpectedValue[] }) | null
 }
 
 /** Why a reproducer may well run clean, or fail elsewhere. */

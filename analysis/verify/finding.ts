@@ -7,7 +7,7 @@ import { counted, dim3Text, sourcePlace } from '../model/format'
 import { type Account, threadNumberOf } from './evidence/account'
 import type { World } from './inputs/scenario'
 import type { KernelPair } from './kernel-pair'
-import type { Transferred } from './running/conduct'
+import type { Transferred } from './running/accesses'
 
 export const WRONG_VALUE = 'wrong-value'
 

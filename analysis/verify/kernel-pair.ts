@@ -2,15 +2,17 @@ import type { PtxFunction, PtxInstruction, PtxVariable } from '../../parsers/ptx
 import type { SassFunction } from '../../parsers/sass/model'
 import { abiOf } from '../isa/abi'
 import type { Program } from '../isa/action'
+import { SassProgram } from '../isa/sass-program'
 import { numberIn } from '../isa/values/value'
 import type { Warp } from '../machine/executor/warp'
-import { type Launch, type LaunchShape, sassLaunch } from '../machine/launch'
+import { type Launch, launchOf, type LaunchShape } from '../machine/launch'
 import { ptxLaunch } from '../ptx/launch'
 import { PtxProgram } from '../ptx/program'
 import { alignedUp } from '../ptx/routine'
 import type { CodeFunction } from '../workspace/code/catalog'
 import { type GlobalVariable, ModuleData } from './module-data'
 import type { KernelSource } from './pairing'
+import { withAssertsAsTraps } from './running/failed-asserts'
 
 export interface KernelParameter {
   /** From the first parameter. */
@@ -77,6 +79,7 @@ export function pairOf(
   const data = 'cubin' in origin ? ModuleData.of(origin.cubin) : null
   const [places, banks] = [isAsLoaded ? data?.loadedPlaces : data?.places, data?.banksOf(kernel.name)]
   const moved = movedShared(program)
+  const sassProgram = withAssertsAsTraps(SassProgram.of(sass, !isAsLoaded), sass, program)
   const whole = (shape: LaunchShape): LaunchShape => ({ banks, hasStandIns: !isAsLoaded, ...shape })
   const addressOf =
     (isMoved: boolean) =>
@@ -103,7 +106,7 @@ export function pairOf(
     ptxLaunch: (shape, isMoved = false) =>
       ptxLaunch(module, kernel.name, whole(shape), { arch, addressOf: addressOf(isMoved) }),
     sassLaunch(shape) {
-      const launch = sassLaunch(sass, whole(shape))
+      const launch = launchOf(sassProgram, arch, whole(shape))
       // No result depends on where the stack lies, so its stand-in is as good as sure.
       return { ...launch, constant: (bank, offset) => launch.constant(bank, offset) ?? launch.standIn!(bank, offset) }
     },

@@ -9,7 +9,8 @@ import { type CellName, type Witnessed, wrongValue } from './finding'
 import { placeOf, pointerTo } from './inputs/buffers'
 import type { World } from './inputs/scenario'
 import type { KernelPair } from './kernel-pair'
-import { type Counterexample, type Obstacle, search, type SearchResult } from './search'
+import { search, type SearchResult } from './search'
+import { type Counterexample, isExcused, type Obstacle } from './trials'
 
 export interface KernelVerdict {
   verified: Verified
@@ -34,6 +35,8 @@ const REASONS: Record<Exclude<Obstacle, { index: number }>['kind'], string> = {
   stuck: 'its threads waited for each other for ever',
   stray: 'its PTX used a bad address',
   idle: 'it wrote nothing',
+  trap: 'it trapped or failed an assert, as its PTX does',
+  split: 'a warp is split where the PTX promises that it is not',
   sassRunsOn: 'the PTX came to an end, and the SASS did not',
 }
 
@@ -50,18 +53,16 @@ function reasonFor(pair: KernelPair, obstacle: Obstacle): string {
   return kind === 'lost' ? `a thread could not be followed past ${place}` : `what it writes is not known past ${place}`
 }
 
-const EXCUSED: Obstacle['kind'][] = ['race', 'bounds', 'divergence']
-
 /** A difference that was passed over says most about the kernel, and a launch that does nothing least. */
 function commonest(obstacles: readonly Obstacle[]): Obstacle {
   const weight = (alike: Obstacle[]): number =>
-    alike[0]!.kind === 'idle' ? 0 : EXCUSED.includes(alike[0]!.kind) ? obstacles.length + alike.length : alike.length
+    alike[0]!.kind === 'idle' ? 0 : isExcused(alike[0]!) ? obstacles.length + alike.length : alike.length
   return groupBy(obstacles, ({ kind }) => kind).sort((a, b) => weight(b) - weight(a))[0]![0]!
 }
 
 /** What the launches that agreed leave out. */
 function caveatOf(pair: KernelPair, { equalWords, openWords, obstacles }: SearchResult): string | null {
-  const passedOver = obstacles.find(({ kind }) => [...EXCUSED, 'sassRunsOn', 'lost', 'unknown'].includes(kind))
+  const passedOver = obstacles.find((each) => isExcused(each) || ['sassRunsOn', 'lost', 'unknown'].includes(each.kind))
   if (passedOver) return `on some launches ${reasonFor(pair, passedOver)}`
   const share = Math.floor((100 * openWords) / (openWords + equalWords))
   return share > 0 ? `${share}% of the words that it wrote are left open by the PTX, or not known` : null
@@ -82,7 +83,10 @@ function cellNames({ parameters, globals }: KernelPair, { shape }: World): CellN
 }
 
 export function witnessed(pair: KernelPair, { world, playing, difference }: Counterexample): Witnessed {
-  const ptx = new Replayed(pair.ptxLaunch(world.shape), world, { mostSteps: playing.mostSteps })
+  const ptx = new Replayed(pair.ptxLaunch(world.shape), world, {
+    mostSteps: playing.mostSteps,
+    schedule: playing.schedule,
+  })
   const sass = new Replayed(pair.sassLaunch(world.shape), world, playing)
   return { pair, world, account: accountFor(difference, ptx, sass), nameOf: cellNames(pair, world) }
 }

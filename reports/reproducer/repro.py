@@ -138,14 +138,20 @@ def launch(plan, function, parameters):
     call("cuLaunchKernelEx", byref(config), function, pointers, None)
 
 
-def judge(result, module, moves):
+def read_back(place, module, moves):
     word = c_uint(0)
-    call("cuMemcpyDtoH_v2", byref(word), c_uint64(address_of(result, module, moves)), c_size_t(result["size"]))
+    call("cuMemcpyDtoH_v2", byref(word), c_uint64(address_of(place, module, moves)), c_size_t(place["size"]))
+    return word.value
+
+
+def judge(result, module, moves):
     if result["expected"] is None:
-        finish(0, f"This GPU gave {word.value:#x}. Run an -O0 build of kernel.ptx with --cubin to see what is right.")
-    is_wrong = word.value != int(result["expected"], 16)
-    remark = f" Faultline predicted {result['predicted']}." if is_wrong else ""
-    finish(int(is_wrong), f"The PTX gives {result['expected']}, and this GPU gave {word.value:#x}.{remark}")
+        finish(0, f"This GPU gave {read_back(result, module, moves):#x}. Run an -O0 build of kernel.ptx with --cubin to see what is right.")
+    for place in [result, *result.get("others", [])]:
+        if (word := read_back(place, module, moves)) != int(place["expected"], 16):
+            remark = f" Faultline predicted {place['predicted']}." if place.get("predicted") else ""
+            finish(1, f"The PTX gives {place['expected']}, and this GPU gave {word:#x}.{remark}")
+    finish(0, f"The PTX gives {result['expected']}, and so did this GPU.")
 
 
 def main():

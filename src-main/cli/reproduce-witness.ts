@@ -32,7 +32,14 @@ export async function findWitness(
       'mismatch',
       `${paths[0]}: no reproducer can be made, since that takes a whole CUDA core dump, or a kernel that differs from its PTX. ${verdict.headline}`,
     )
-  const { text, target, ptxas } = await engines.first.sourceOfKernel(finding.functionId)
+  const { text, target, ptxas, isTimed } = await engines.first.sourceOfKernel(finding.functionId)
+  const whole = (why: string): Witnessed => ({
+    engine: engines.first,
+    id: finding.functionId,
+    remark: `The PTX was not cut down, since ${why}.`,
+  })
+  // A smaller kernel may go wrong only in the order of lanes that the executor takes, and not in the GPU's.
+  if (isTimed) return whole('its wrong value depends on the order in which the lanes of a warp run')
   const compilers = [...(await findCompilers(named))].sort(([a], [b]) => Number(b === ptxas) - Number(a === ptxas))
   const engine = engines.startAnother()
   let builds = 0
@@ -65,9 +72,5 @@ export async function findWitness(
       }
   }
   const why = compilers.length === 0 ? 'no ptxas was found' : 'no ptxas at hand gets it wrong'
-  return {
-    engine: engines.first,
-    id: finding.functionId,
-    remark: `The PTX was not cut down, since ${why}; give one with --ptxas.`,
-  }
+  return whole(`${why}; give one with --ptxas`)
 }

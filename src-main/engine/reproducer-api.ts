@@ -16,10 +16,10 @@ export interface ReproducerApi {
   reproducer(include: Inclusions): Promise<ReproducerFiles>
   /** Makes the reproducer of a kernel whose SASS `verify` finds to differ from its PTX. */
   witnessReproducer(id: FunctionId, include: Inclusions): Promise<ReproducerFiles>
-  /** Such a kernel's PTX, what to build it for, and the version of the ptxas that built it. */
-  sourceOfKernel(id: FunctionId): Promise<{ text: string; target: string; ptxas: string | null }>
+  /** Such a kernel's PTX, what to build it for, and the version of the ptxas that built it. `isTimed` is as in a `WitnessPlan`. */
+  sourceOfKernel(id: FunctionId): Promise<{ text: string; target: string; ptxas: string | null; isTimed: boolean }>
   /**
-   * Whether a kernel differs from its PTX. After the first difference only that launch is tried, which makes cutting a
+   * Whether a kernel differs from its PTX, whatever the timing of its lanes. After the first difference only that launch is tried, which makes cutting a
    * kernel down quick.
    */
   stillDiffers(id: FunctionId): Promise<boolean>
@@ -79,15 +79,16 @@ export function reproducerApi(session: Session, inspected: () => Promise<Report>
     async stillDiffers(id) {
       const plan = await planned(id)
       scenario ??= plan?.scenario
-      return plan !== null
+      return plan !== null && !plan.isTimed
     },
     async sourceOfKernel(id) {
-      const { source, cubin } = await witnessed(id)
+      const { source, cubin, isTimed } = await witnessed(id)
       const own = source.module.target ?? ''
       return {
         text: source.text,
         target: own.startsWith(`sm_${cubin.arch}`) ? own : `sm_${cubin.arch}`,
         ptxas: cubin.ptxas(),
+        isTimed,
       }
     },
     async zippedReproducer(include, differing) {

@@ -12,15 +12,19 @@ import { type KernelPair, pairOf } from '../../verify/kernel-pair'
 import { type KernelSource, sourceOf } from '../../verify/pairing'
 import { eachPlace, transfersOf } from '../../verify/running/accesses'
 import { play } from '../../verify/running/conduct'
-import { type Counterexample, retry, search } from '../../verify/search'
+import { retry, search } from '../../verify/search'
+import type { Counterexample } from '../../verify/trials'
 import type { CodeFunction } from '../../workspace/code/catalog'
 import type { Workspace } from '../../workspace/workspace'
 import { MAPPING_GRAIN } from '../../explain/cuda/fault/outliers'
+import { restsOnDivergence, resultOf } from './witness-result'
 
 /** How to show on a GPU that a kernel does not do what its PTX says. */
 export interface WitnessPlan {
   plan: LaunchPlan
   scenario: Scenario
+  /** True if the SASS goes wrong only while the lanes of a warp run apart. */
+  isTimed: boolean
   fn: CodeFunction
   cubin: Cubin
   source: KernelSource
@@ -39,7 +43,7 @@ function piecesUsed(pair: KernelPair, { world, playing, difference }: Counterexa
         for (let at = address - (address % PIECE); at < address + transfer.size; at += PIECE) pieces.add(at)
       })
   }
-  play(pair.ptxLaunch(world.shape), world, { mostSteps: playing.mostSteps, watch })
+  play(pair.ptxLaunch(world.shape), world, { mostSteps: playing.mostSteps, schedule: playing.schedule, watch })
   if (difference.kind !== 'stray') play(pair.sassLaunch(world.shape), world, { ...playing, watch })
   return [...pieces].sort(ascending)
 }
@@ -56,7 +60,7 @@ function spansOf(starts: readonly number[], size: number): { start: number; leng
 }
 
 function launchPlanOf(pair: KernelPair, cubin: Cubin, counterexample: Counterexample): LaunchPlan {
-  const { scenario, world, difference, isMadeUp } = counterexample
+  const { scenario, world } = counterexample
   const variableAt = (address: number): KernelPair['globals'][number] | undefined =>
     pair.globals.find(({ start, size }) => address >= start && address < start + BigInt(size))
   const placeAt = (address: number): MemoryPlace => {
@@ -95,15 +99,7 @@ function launchPlanOf(pair: KernelPair, cubin: Cubin, counterexample: Counterexa
     data: [],
     values,
     withoutCause: null,
-    result:
-      difference.kind === 'value'
-        ? {
-            ...placeAt(difference.address),
-            size: difference.size,
-            expected: isMadeUp ? null : hex(difference.expected),
-            predicted: isMadeUp ? null : hex(difference.got),
-          }
-        : null,
+    result: resultOf(pair, counterexample, placeAt),
   }
 }
 
@@ -120,5 +116,12 @@ export async function planWitness(
   const counterexample = typeof pair !== 'string' && (scenario ? retry(pair, scenario) : search(pair).counterexample)
   if (!counterexample) return null
   const { cubin } = fn.origin
-  return { plan: launchPlanOf(pair, cubin, counterexample), scenario: counterexample.scenario, fn, cubin, source }
+  return {
+    plan: launchPlanOf(pair, cubin, counterexample),
+    scenario: counterexample.scenario,
+    isTimed: restsOnDivergence(pair, counterexample),
+    fn,
+    cubin,
+    source,
+  }
 }

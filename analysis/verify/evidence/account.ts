@@ -5,9 +5,9 @@ import type { Launch } from '../../machine/launch'
 import type { Load } from '../../machine/trace/slice'
 import { inLane, Trace, valueOf } from '../../machine/trace/trace'
 import type { World } from '../inputs/scenario'
-import { lanesOf, transfersOf } from '../running/accesses'
+import { lanesOf, transfersOf, type Deed, type Transferred } from '../running/accesses'
 import type { Difference } from '../running/compare'
-import { play, type Deed, type Playing, type Transferred } from '../running/conduct'
+import { play, type Playing } from '../running/conduct'
 import { findParting, type Parting, sliceOf, type Traced } from './parting'
 
 /**

@@ -6,18 +6,18 @@ import type { KernelPair } from '../kernel-pair'
 import { eachPlace, transfersOf } from '../running/accesses'
 import { compare, type Difference } from '../running/compare'
 import { type Conduct, play, type Playing } from '../running/conduct'
+import { OTHER_SCHEDULES } from '../running/schedules'
 import { Races } from './races'
 import { settledProgram } from './settled-program'
 
 /** Why a difference is no error. */
 export type Excuse = 'race' | 'bounds' | 'divergence' | 'unsure'
 
-const APPROXIMATION_ERRORS = [0, 1, -1]
+const APPROXIMATION_ERRORS = [1, -1]
 
-function keyOf(difference: Difference): string {
-  if (difference.kind === 'value') return `${difference.address} ${difference.expected} ${difference.got}`
-  return `${difference.kind} ${difference.inSass?.step.index}`
-}
+/** Names where a difference shows: by its word in memory, or by the instruction that faults or traps. */
+const placeOf = (difference: Difference): string =>
+  `${difference.kind} ${difference.kind === 'value' ? difference.address : difference.inSass?.step.index}`
 
 function leavesItsVariable(pair: KernelPair, step: Step, warp: Warp): boolean {
   const { block } = warp
@@ -57,15 +57,50 @@ function breaksItsPromise(
   return others.index !== index
 }
 
+/** Whether the PTX splits a warp where it promises not to. The SASS then often waits for ever for the lanes that are missing. */
+export function splitsAWarp(pair: KernelPair, { launch, world, steps }: Conduct, { schedule }: Playing): boolean {
+  const waiting = new Map<Warp, { index: number; lanes: number }>()
+  let isSplit = false
+  /** By warp, the lanes that have written memory while others of it stood at a barrier. */
+  const busy = new Map<Warp, number>()
+  function watch(step: Step, warp: Warp): void {
+    const { control, action } = step.plan!
+    isSplit ||= breaksItsPromise(pair, step, warp, waiting)
+    if (!waiting.has(warp) || (warp.live & ~waiting.get(warp)!.lanes) === 0) busy.delete(warp)
+    else if (action.effects.length > 0) busy.set(warp, (busy.get(warp) ?? 0) | step.executing)
+    // Lanes may leave before a barrier, but these went round it and worked on.
+    else isSplit ||= control?.kind === 'exit' && ((busy.get(warp) ?? 0) & step.executing) !== 0
+  }
+  play(launch, world, { mostSteps: steps, schedule, watch, isOver: () => isSplit })
+  return isSplit
+}
+
+/** Finds out whether the PTX leaves the same in memory in other orders of its threads as in the run that is given. */
+export function tryOtherOrders(ptx: Conduct, mostSteps: number): { isIndependent: boolean; steps: number } {
+  let steps = 0
+  const isIndependent = OTHER_SCHEDULES.every((schedule) => {
+    const other = play(ptx.launch, ptx.world, { mostSteps, schedule, grace: 0 })
+    steps += other.steps
+    const isKept = (word: number): boolean => other.memory.read(word, 4) === ptx.memory.read(word, 4)
+    const endsAlike = other.isWhole && !other.stray && !other.trap === !ptx.trap
+    return endsAlike && [ptx, other].every(({ writes }) => writes.words().every(isKept))
+  })
+  return { isIndependent, steps }
+}
+
 /**
  * The first difference that is the compiler's fault, if there is one. The PTX must define the result: it has no race, keeps its promises, stays
- * within its variables, and does not depend on where they lie. The SASS must go wrong alike whatever its approximations give.
+ * within its variables, and does not depend on where they lie. The SASS must go wrong whatever its approximations give.
+ * `playing` may have a schedule only if the PTX is independent of the order, and the SASS must then go wrong in every order.
  */
 export function confirm(pair: KernelPair, ptx: Conduct, world: World, playing: Playing): Difference | Excuse {
-  const [races, waiting] = [new Races(), new Map<Warp, { index: number; lanes: number }>()]
+  const { mostSteps, schedule } = playing
+  const [races, waiting] = [new Races(schedule !== undefined), new Map<Warp, { index: number; lanes: number }>()]
   let [isOutOfBounds, isSplit] = [false, false]
   const moved = play(pair.ptxLaunch(world.shape, true), world, {
-    mostSteps: playing.mostSteps,
+    mostSteps,
+    schedule,
+    isOver: () => isOutOfBounds || races.wasRead,
     watch(step, warp) {
       races.watch(step, warp)
       isOutOfBounds ||= leavesItsVariable(pair, step, warp)
@@ -77,18 +112,21 @@ export function confirm(pair: KernelPair, ptx: Conduct, world: World, playing: P
   if (races.wasRead) return 'race'
 
   const launch = pair.sassLaunch(world.shape)
-  let left: Difference[] | null = null
-  for (const error of APPROXIMATION_ERRORS) {
-    const sass = play({ ...launch, program: settledProgram(launch.program, error) }, world, playing)
-    const { differences } = compare(ptx, sass, true)
-    const keys = new Set(differences.map(keyOf))
-    left = (left ?? differences).filter((each) => keys.has(keyOf(each)))
-    if (left.length === 0) return 'unsure'
+  const differencesWith = (error: number): Difference[] =>
+    compare(ptx, play({ ...launch, program: settledProgram(launch.program, error) }, world, playing), true).differences
+  let left = differencesWith(0)
+  function keepThoseIn(others: () => Difference[]): void {
+    const names = new Set(left.length > 0 ? others().map(placeOf) : [])
+    left = left.filter((each) => names.has(placeOf(each)))
   }
+  for (const error of APPROXIMATION_ERRORS) keepThoseIn(() => differencesWith(error))
+  for (const other of schedule && ptx.hasAtomics ? OTHER_SCHEDULES : [])
+    keepThoseIn(() => compare(ptx, play(launch, world, { ...playing, schedule: other }), false).differences)
+  if (left.length === 0) return 'unsure'
   const isDefined = (each: Difference): boolean =>
     each.kind !== 'value' ||
     (moved.memory.read(each.address, each.size) >>> 0 === each.expected &&
       moved.memory.state === SURE &&
       !races.isContested(moved.memory, each.address - (each.address % 4)))
-  return (moved.isWhole && left!.find(isDefined)) || 'race'
+  return (moved.isWhole && left.find(isDefined)) || 'race'
 }

@@ -19,7 +19,7 @@ function join(into: Clock, other: Clock): void {
   for (const [warp, position] of other) into.set(warp, Math.max(position, into.get(warp) ?? 0))
 }
 
-/** What has surely happened before what, by barriers and mbarriers. It counts whole warps, as barriers do. */
+/** What has surely happened before what, by barriers, mbarriers and locks. It counts whole warps, as barriers do. */
 export class Ordering {
   private readonly clocks = new Map<Warp, Clock>()
   private readonly meetings = new Map<object, Map<number, Meeting>>()
@@ -57,14 +57,14 @@ export class Ordering {
     if (isTogether && mask && (warp.live & ~mask) === 0) this.clockOf(warp).set(warp, step.position)
   }
 
-  /** An arrival at an mbarrier, which `cell` stands for. */
+  /** Notes an arrival at an mbarrier, or an atomic that may release a lock. `cell` stands for its place in memory. */
   signal(step: Step, warp: Warp, cell: object): void {
     const clock = remember(this.signals, cell, (): Clock => new Map())
     join(clock, this.clockOf(warp))
     clock.set(warp, step.position)
   }
 
-  /** A test of it. */
+  /** Notes that a warp has read a cell, and so comes after all that was signalled there. */
   observe(warp: Warp, cell: object): void {
     join(this.clockOf(warp), this.signals.get(cell) ?? new Map())
   }

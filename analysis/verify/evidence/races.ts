@@ -18,6 +18,7 @@ interface Touch {
   bytes: number
   /** Two touches with the same manner can come in either order. Null agrees with no other. */
   manner: string | null
+  isAtomic: boolean
 }
 
 const READING = 'read'
@@ -44,45 +45,62 @@ function mannerOf(update: Update, words: number, operands: number): string | nul
   })
 }
 
-/** Finds the words that two threads use with nothing to order them. It knows no locks or fences, so it errs towards a race. */
+/** Finds the words that two threads use with nothing to order them. Where it cannot tell, it errs towards a race. */
 export class Races {
   /** True if a thread read a word whose value is open to a race. Anything may then follow. */
   wasRead = false
   private readonly ordering = new Ordering()
   private readonly touches = new Map<Memory, Map<number, { writers: Touch[]; readers: Touch[] }>>()
   private readonly contested = new Map<Memory, Set<number>>()
-  private readonly mbarriers = new Map<Memory, Map<number, object>>()
+  private readonly signals = new Map<Memory, Map<number, object>>()
+
+  /**
+   * `trustsAtomics` is for a launch whose result is known not to depend on the order of its atomics. They then clash only with
+   * plain stores, and a lock or a flag that is made of them orders the threads that pass it.
+   */
+  constructor(private readonly trustsAtomics = false) {}
 
   isContested(memory: Memory, word: number): boolean {
     return this.contested.get(memory)?.has(word) ?? false
   }
 
   watch(step: Step, warp: Warp): void {
-    const { ordering } = this
-    ordering.pass(step, warp)
+    this.ordering.pass(step, warp)
     for (const transfer of transfersOf(step))
-      if (transfer.access.space !== 'local')
-        eachPlace(step, warp.block, transfer, (lane, memory, address) => {
-          if (!memory) return
-          const isArrival = transfer.value.kind === 'atomic' && transfer.value.update === MBARRIER_UPDATE
-          const mbarriers = remember(this.mbarriers, memory, () => new Map<number, object>())
-          if (isArrival)
-            return ordering.signal(
-              step,
-              warp,
-              remember(mbarriers, address, () => ({})),
-            )
-          // A test reads only the upper word of an mbarrier, and can come before the first arrival.
-          if (isPhaseTest(step, transfer))
-            return ordering.observe(
-              warp,
-              remember(mbarriers, address - transfer.byte, () => ({})),
-            )
-          const manner = mannerAt(step, transfer, lane, address)
-          const bytes = transfer.size >= 4 ? 0xf : ((1 << transfer.size) - 1) << (address % 4)
-          for (let word = address - (address % 4); word < address + transfer.size; word += 4)
-            this.touch(memory, word, { warp, lane, position: step.position, bytes, manner })
-        })
+      if (transfer.access.space !== 'local') this.watchTransfer(step, warp, transfer)
+  }
+
+  private watchTransfer(step: Step, warp: Warp, transfer: Transfer): void {
+    const { ordering, trustsAtomics } = this
+    const { value, size, byte } = transfer
+    const isAtomic = value.kind === 'atomic'
+    const isTest = isPhaseTest(step, transfer)
+    let last = { memory: null as Memory | null, address: 0, manner: null as string | null, lanes: 0 }
+    eachPlace(step, warp.block, transfer, (lane, memory, address) => {
+      if (!memory) return
+      if (isAtomic && value.update === MBARRIER_UPDATE)
+        return ordering.signal(step, warp, this.signalAt(memory, address))
+      // A test reads only the upper word of an mbarrier, and can come before the first arrival.
+      if (isTest) return ordering.observe(warp, this.signalAt(memory, address - byte))
+      const manner = mannerAt(step, transfer, lane, address)
+      if (memory !== last.memory || address !== last.address || manner !== last.manner)
+        last = { memory, address, manner, lanes: 0 }
+      // Further lanes that do the same at one place, as all do while they wait for a lock, add nothing.
+      if (++last.lanes > MOST_ALIKE) return
+      if (trustsAtomics && mayAcquire(step, transfer, manner)) ordering.observe(warp, this.signalAt(memory, address))
+      if (trustsAtomics && isAtomic) ordering.signal(step, warp, this.signalAt(memory, address))
+      const bytes = size >= 4 ? 0xf : ((1 << size) - 1) << (address % 4)
+      for (let word = address - (address % 4); word < address + size; word += 4)
+        this.touch(memory, word, { warp, lane, position: step.position, bytes, manner, isAtomic })
+    })
+  }
+
+  private signalAt(memory: Memory, address: number): object {
+    return remember(
+      remember(this.signals, memory, () => new Map<number, object>()),
+      address,
+      () => ({}),
+    )
   }
 
   private touch(memory: Memory, word: number, touch: Touch): void {
@@ -90,8 +108,10 @@ export class Races {
     const cell = remember(words, word, () => ({ writers: [], readers: [] }))
     const isOpen = ({ warp, lane, position }: Touch): boolean =>
       (warp !== touch.warp || lane !== touch.lane) && !this.ordering.isBefore(warp, position, touch.warp)
-    const clashes = (other: Touch): boolean =>
-      (other.bytes & touch.bytes) !== 0 && (touch.manner === null || other.manner !== touch.manner) && isOpen(other)
+    const isTrusted = ({ isAtomic, manner }: Touch): boolean => this.trustsAtomics && (isAtomic || manner === READING)
+    const agrees = (other: Touch): boolean =>
+      (touch.manner !== null && other.manner === touch.manner) || (isTrusted(touch) && isTrusted(other))
+    const clashes = (other: Touch): boolean => (other.bytes & touch.bytes) !== 0 && !agrees(other) && isOpen(other)
     if (touch.manner === READING) {
       this.wasRead ||= cell.writers.some(clashes) || this.isContested(memory, word)
       cell.readers = kept(cell.readers, touch, isOpen)
@@ -111,12 +131,17 @@ function mannerAt(step: Step, { value, inputs, size }: Transfer, lane: number, a
   return hasLane(data.unknown, lane) ? null : `${size} at ${address % 4}: ${data.get(lane) << (32 - 8 * size)}`
 }
 
+/** A thread takes a lock by an exchange or a compare-and-swap whose result it reads, and waits for a flag by a volatile load. */
+const mayAcquire = ({ plan }: Step, { kind, access }: Transfer, manner: string | null): boolean =>
+  kind === 'load' ? access.isVolatile === true : kind === 'atomic' && manner === null && plan!.outputs.length > 0
+
 const isPhaseTest = (step: Step, { kind, access, byte }: Transfer): boolean =>
   kind === 'load' && access.isVolatile === true && byte === 4 && transfersOf(step).length === 1
 
 /** The touches that a later one can still clash with. Of those that are alike, each warp keeps a few. */
 function kept(earlier: readonly Touch[], touch: Touch, isOpen: (other: Touch) => boolean): Touch[] {
-  const isAlike = (other: Touch): boolean => other.warp === touch.warp && other.bytes === touch.bytes
+  const isAlike = (other: Touch): boolean =>
+    other.warp === touch.warp && other.bytes === touch.bytes && other.isAtomic === touch.isAtomic
   const rest = earlier.filter((other) => !isAlike(other) || isOpen(other))
   return rest.filter(isAlike).length >= MOST_ALIKE ? rest : [...rest, touch]
 }

@@ -19,5 +19,10 @@ export function placeOf(address: number): { buffer: number; offset: number } {
 
 export function isMapped(address: number): boolean {
   const buffer = Math.round((address - FIRST_BUFFER) / SPACING)
-  return buffer >= 0 && buffer <= VARIABLES_BUFFER && Math.abs(address - pointerTo(buffer)) < REACH
+  return (
+    buffer >= 0 &&
+    buffer <= VARIABLES_BUFFER &&
+    address >= pointerTo(buffer) - REACH &&
+    address < pointerTo(buffer) + REACH
+  )
 }

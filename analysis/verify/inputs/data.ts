@@ -1,4 +1,4 @@
-import { bitsOfFloat, FORMATS } from '../../isa/values/float-formats'
+import { bitsOfFloat, FORMATS, wordOfDouble } from '../../isa/values/float-formats'
 
 // Generated data is a function of a seed and a place, so both sides find the same without its being stored.
 
@@ -29,7 +29,49 @@ export const EDGE_WORDS = [
   -2,
   -1,
 ]
-const EDGE_FLOATS = [0, -0, 1, -1, 0.5, 1.5, 2.5, 2 ** -126, 2 ** -149, 2 ** 24, 2 ** 31, 2 ** 127, Infinity, -Infinity]
+const EDGE_FLOATS = [
+  0,
+  -0,
+  1,
+  -1,
+  0.5,
+  1.5,
+  2.5,
+  2 ** -126,
+  2 ** -149,
+  2 ** 24,
+  2 ** 31,
+  2 ** 127,
+  Infinity,
+  -Infinity,
+  NaN,
+]
+
+const EDGE_DOUBLES = [
+  0,
+  -0,
+  1,
+  -1,
+  0.5,
+  2.5,
+  2 ** -1022,
+  2 ** -1030,
+  2 ** 31,
+  2 ** 63,
+  2 ** 1023,
+  Infinity,
+  -Infinity,
+  NaN,
+]
+
+/** An exponent of so many bits that is often at either end of its range, where divisions and roots take their slow paths. */
+function anyExponent(random: number, bits: number): number {
+  const [near, most] = [(random >>> 4) % 2 ** ((random >>> 16) % 6), 2 ** bits - 2]
+  return pick([near, most - near, most / 2 + near, most / 2 - near, (random >>> 4) % most], random)
+}
+
+const withExponent = (random: number, bits: number): number =>
+  (random & ~((2 ** bits - 1) << (31 - bits))) | (anyExponent(mix(random, 1), bits) << (31 - bits))
 
 /** Quarters from -4 to 4. Their products are exact, so it makes no difference whether ptxas fuses them. */
 export const exactNumber = (random: number): number => ((random % 33) - 16) / 4
@@ -70,17 +112,25 @@ export const FILLINGS = {
   indices: (random) => random % 64,
   longIndices: (random, isUpper) => (isUpper ? 0 : random % 64),
   signed: (random) => (random % 33) - 16,
+  fewIndices: (random, isUpper) => (isUpper ? 0 : random % 3),
   flags: (random) => (random % 3 === 0 ? 0 : (random >>> 8) & 0x01010101),
   uniform: (random) => random,
   exactFloats: (random) => bitsOfFloat(exactNumber(random)),
   exactDoubles: (random, isUpper) => (isUpper ? upperOfDouble(exactNumber(random)) : 0),
   exactHalves: (random) => twoHalves((bits) => FORMATS.F16.write(exactNumber(bits)), random),
+  exactBfloats: (random) => twoHalves((bits) => FORMATS.BF16.write(exactNumber(bits)), random),
   floats: (random) =>
     random % 8 === 0
       ? bitsOfFloat(pick(EDGE_FLOATS, random >>> 8))
       : bitsOfFloat(((mix(random, 1) | 0) / 2 ** 31) * 2 ** ((random >>> 8) % 8)),
+  wideFloats: (random) => withExponent(random, 8),
+  wideDoubles: (random, isUpper) => {
+    if (!isUpper) return random % 3 === 0 ? 0 : random
+    return random % 8 === 0 ? upperOfDouble(pick(EDGE_DOUBLES, random >>> 8)) : withExponent(random, 11)
+  },
+  zeros: () => 0,
 } satisfies Record<string, Generator>
 
 export type Filling = keyof typeof FILLINGS
 
-export const upperOfDouble = (value: number): number => new Int32Array(Float64Array.of(value).buffer)[1]!
+export const upperOfDouble = (value: number): number => wordOfDouble(value, 1)

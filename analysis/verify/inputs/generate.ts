@@ -7,7 +7,7 @@ import type { KernelPair } from '../kernel-pair'
 import { exactNumber, type Filling, FILLINGS, mix, pick, upperOfDouble } from './data'
 import { FIRST_INNER_BUFFER, pointerTo } from './buffers'
 import type { Scenario } from './scenario'
-import type { Survey } from './survey'
+import { FLOAT_TYPES, type FloatType, type Survey } from './survey'
 
 /** A number among the parameters: a whole one, or a word of a struct. */
 export interface Scalar {
@@ -32,18 +32,34 @@ export function scalarsOf({ parameters }: KernelPair, { pointers }: Survey): Sca
     .filter(({ offset }) => !pointers.has(offset - (offset % 8)))
 }
 
-const INTEGER_FILLINGS: Filling[] = ['mixed', 'indices', 'mixed', 'signed', 'mixed', 'longIndices', 'uniform', 'flags']
-const FLOAT_FILLINGS: Filling[] = [
-  'exactFloats',
+const INTEGER_FILLINGS: Filling[] = [
   'mixed',
-  'exactHalves',
   'indices',
-  'floats',
-  'exactDoubles',
-  'longIndices',
+  'mixed',
   'signed',
+  'mixed',
+  'longIndices',
+  'uniform',
   'flags',
+  'fewIndices',
 ]
+/** A kernel on floats still needs these, for its indices and masks. */
+const BESIDE_FLOATS: Filling[] = ['mixed', 'longIndices', 'indices', 'fewIndices', 'flags', 'signed']
+/** By the type that a kernel computes in. Noise in halves is often a NaN or overflows, which leaves the result open. */
+const FLOAT_FILLINGS: Record<FloatType, Filling[]> = {
+  f16: ['exactHalves', 'exactHalves'],
+  bf16: ['exactBfloats', 'exactBfloats'],
+  f32: ['exactFloats', 'floats', 'wideFloats'],
+  f64: ['exactDoubles', 'wideDoubles'],
+}
+
+/** Floats of the kernel's own types, by turns with integers. */
+function fillingsFor({ floatTypes }: Survey): Filling[] {
+  const floats = FLOAT_TYPES.filter((type) => floatTypes.has(type)).flatMap((type) => FLOAT_FILLINGS[type])
+  if (floats.length === 0) return INTEGER_FILLINGS
+  const pairs = Math.max(floats.length, BESIDE_FLOATS.length)
+  return Array.from({ length: pairs }, (_, nth) => [pick(floats, nth), pick(BESIDE_FLOATS, nth)]).flat()
+}
 
 const asDim3 = ([x = 1, y = 1, z = 1]: readonly number[]): Dim3 => [x, y, z]
 
@@ -55,6 +71,8 @@ export interface Leanings {
   bold: ReadonlySet<Scalar>
   /** True if launches have been long, so that numbers are best kept small. */
   isThrifty: boolean
+  /** True if the kernel seems to be written for a single block or cluster. */
+  isSingle: boolean
 }
 
 /** The sizes of a block that are worth trying. A kernel with launch bounds is most often written for just that size. */
@@ -62,7 +80,9 @@ export function threadCountsOf({ source: { directives } }: KernelPair): number[]
   const [required, most] = ['reqntid', 'maxntid'].map(
     (name) => directives.has(name) && volumeOf(asDim3(directives.get(name)!)),
   )
-  return required ? [required] : [...new Set([32, 128, 64, most || 256])].filter((threads) => !most || threads <= most)
+  return required
+    ? [required]
+    : [...new Set(most ? [32, most, 128, 64] : [32, 128, 64, 256])].filter((threads) => !most || threads <= most)
 }
 
 function blockOf({ source: { directives } }: KernelPair, { specials }: Survey, threads: number, random: number): Dim3 {
@@ -87,7 +107,7 @@ function modestNumber(random: number, threads: number, style: number, isThrifty:
   const some = [16, 32, 64, threads, threads, threads - 3, 2 * threads, 2 * threads + 5, 4 * threads + 1]
   const styles = isThrifty
     ? [few.slice(1), few, [...few, 16, 32]]
-    : [[...few.slice(1), 32], some, few, [16, 32, 64, 128], [...few, ...some]]
+    : [[...few.slice(1), 32], some, few, [16, 32, 64, 128], [...few, ...some], [128, 256, 256, 512]]
   return pick(pick(styles, style), random)
 }
 
@@ -97,13 +117,16 @@ export function generateScenario(
   survey: Survey,
   nth: number,
   scalars: readonly Scalar[],
-  { threads, bold, isThrifty }: Leanings,
+  { threads, bold, isThrifty, isSingle }: Leanings,
 ): Scenario {
   const seed = mix(nth, 0)
   const cluster = asDim3(
     pair.source.directives.get('reqnctapercluster') ?? (survey.usesClusters && nth % 3 !== 2 ? [2] : []),
   )
-  const [block, grid] = [blockOf(pair, survey, threads, mix(seed, 1)), gridOf(survey, cluster, nth, mix(seed, 2))]
+  const [block, grid] = [
+    blockOf(pair, survey, threads, mix(seed, 1)),
+    isSingle ? cluster : gridOf(survey, cluster, nth, mix(seed, 2)),
+  ]
   const last = pair.parameters.at(-1)
   const parameters = new Uint8Array(last ? last.offset + last.size : 0)
   const put = (offset: number, size: number, bits: bigint): void =>
@@ -125,15 +148,16 @@ export function generateScenario(
       viewOf(parameters).setBigUint64(offset, BigInt(pointerTo((offset / 8) % FIRST_INNER_BUFFER)), true)
 
   // At first all buffers are filled alike. Later each takes its own filling, as indices beside floats need.
-  const all = survey.hasFloats ? FLOAT_FILLINGS : INTEGER_FILLINGS
-  const fillings = nth < all.length || nth % 2 === 0 ? [pick(all, nth < all.length ? nth : nth >> 1)] : all
+  const all = fillingsFor(survey)
+  const alike = pick(all, nth < all.length ? nth : nth >> 1)
   return {
     seed,
     grid,
     block,
     cluster,
     parameters,
-    fillings,
+    fillings: nth < all.length || nth % 2 === 0 ? [alike] : all,
+    zeroed: new Set(),
     constants: survey.constants,
     polls: survey.polls,
     cells: new Map(),

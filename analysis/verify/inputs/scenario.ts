@@ -15,6 +15,8 @@ export interface Scenario {
   parameters: Uint8Array
   /** Each buffer is filled with one of these. */
   fillings: readonly Filling[]
+  /** These buffers hold zeros instead, as locks and counters do. */
+  zeroed: ReadonlySet<number>
   constants: readonly number[]
   polls: boolean
   /** By address, the words that were chosen and not generated. */
@@ -38,11 +40,11 @@ export interface World {
 /** A kernel can take the address of its parameters. Their bank lies below the module's variables. */
 const BANK_ADDRESS = BigInt(pointerTo(VARIABLES_BUFFER) - (1 << 16))
 
-function generated({ seed, fillings, constants, cells }: Scenario, start: number, length: number): Uint8Array {
+function generated({ seed, fillings, zeroed, constants, cells }: Scenario, start: number, length: number): Uint8Array {
   const first = start - (start % 4)
   const { buffer, offset } = placeOf(first)
   const own = mix(seed, buffer)
-  const generate = FILLINGS[pick(fillings, own)]
+  const generate = FILLINGS[zeroed.has(buffer) ? 'zeros' : pick(fillings, own)]
   const words = new Int32Array(Math.ceil((start - first + length) / 4))
   for (let nth = 0, place = offset / 4; nth < words.length; nth++, place++)
     words[nth] = generate(mix(own, place), (place & 1) === 1, constants)

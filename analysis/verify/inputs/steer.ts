@@ -85,6 +85,7 @@ export function steer(
     {
       mostSteps,
       tracer: trace,
+      isOver: () => firsts.size === decisions.size,
       arrived: (step) => decisions.has(step.index) && !firsts.has(step.index) && firsts.set(step.index, step),
     },
   )

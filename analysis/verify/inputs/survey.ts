@@ -5,20 +5,25 @@ import { numberIn, type Value } from '../../isa/values/value'
 import type { KernelPair } from '../kernel-pair'
 import { pointerRoots } from './pointers'
 
+export const FLOAT_TYPES = ['f16', 'bf16', 'f32', 'f64'] as const
+export type FloatType = (typeof FLOAT_TYPES)[number]
+
 /** What a kernel's PTX tells of the inputs that it wants, without being run. A wrong guess costs only coverage. */
 export interface Survey {
   /** The offsets among the parameters of the 8 bytes that hold a pointer. */
   pointers: Set<number>
   /** By instruction, its loads of a pointer's upper word. */
   pointerLoads: Map<number, Value[]>
+  /** The instructions that are atomics or volatile loads. */
+  volatileAccesses: Set<number>
   /** The numbers in its code. */
   constants: number[]
   /** The special registers that it reads. */
   specials: Set<string>
-  hasFloats: boolean
+  floatTypes: Set<FloatType>
   /** True if it has a barrier of the whole cluster. */
   usesClusters: boolean
-  /** True if it has a volatile load, as a wait for an mbarrier or a flag does. */
+  /** True if it has a volatile load or an exchange, as a wait for an mbarrier, a flag or a lock does. */
   polls: boolean
 }
 
@@ -26,13 +31,15 @@ function actionsOf(program: Program): (Action | null)[] {
   return Array.from({ length: program.length }, (_, index) => program.action(index))
 }
 
-export function surveyOf({ ptxProgram, parameters, parametersOffset }: KernelPair): Survey {
+export function surveyOf(pair: KernelPair): Survey {
+  const { ptxProgram, parameters, parametersOffset } = pair
   const survey: Survey = {
     pointers: new Set(parameters.filter(({ isPointer }) => isPointer).map(({ offset }) => offset)),
     pointerLoads: new Map(),
+    volatileAccesses: new Set(),
     constants: [],
     specials: new Set(),
-    hasFloats: false,
+    floatTypes: new Set(),
     usesClusters: false,
     polls: false,
   }
@@ -42,9 +49,14 @@ export function surveyOf({ ptxProgram, parameters, parametersOffset }: KernelPai
   const constants = new Set([0])
   actionsOf(ptxProgram).forEach((action, index) => {
     if (!action) return
+    const { opcode } = pair.instructionAt(index)
+    survey.polls ||= /^atom\..*\b(?:cas|exch)\b/.test(opcode)
+    for (const type of FLOAT_TYPES) if (opcode.includes(`.${type}`)) survey.floatTypes.add(type)
     survey.usesClusters ||= action.control?.kind === 'barrier' && action.control.scope === 'cluster'
     for (const { register, value } of action.outputs) remember(definitions, register, () => []).push(value)
     for (const { space, high } of action.accesses) if (space === 'global' || space === 'generic') uppers.push(high)
+    if (action.accesses.some(({ isVolatile, direction }) => isVolatile && direction !== 'write'))
+      survey.volatileAccesses.add(index)
     const values = new Set([...action.outputs.map(({ value }) => value), ...action.effects])
     for (const value of values) {
       survey.polls ||= value.kind === 'load' && value.access.isVolatile === true
@@ -52,7 +64,6 @@ export function surveyOf({ ptxProgram, parameters, parametersOffset }: KernelPai
       if (value.kind === 'number') constants.add(value.value)
       else if (value.kind === 'special') survey.specials.add(value.name)
       else if (value.kind === 'load') owners.set(value, index)
-      else if (value.kind === 'operation' && value.operation.isFloat) survey.hasFloats = true
       if (value.kind !== 'constant') for (const input of value.inputs) values.add(input)
     }
   })

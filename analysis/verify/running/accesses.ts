@@ -6,7 +6,7 @@ import { LARGEST_COPY } from '../../machine/executor/accesses'
 import type { Block } from '../../machine/executor/block'
 import type { Memory } from '../../machine/executor/memory'
 import type { Plan, Step } from '../../machine/executor/step'
-import { hasLane, lanesIn } from '../../machine/executor/vector'
+import { ALL_LANES, hasLane, lanesIn } from '../../machine/executor/vector'
 
 /** One load, store or atomic of an instruction. A bulk copy to global memory counts as a store. */
 export interface Transfer {
@@ -18,6 +18,16 @@ export interface Transfer {
   size: number
   /** The positions in the plan of both words of the address, of `enabled`, and of what is stored or how much is copied. */
   inputs: readonly number[]
+}
+
+/** One thread's part in one execution of an instruction. */
+export interface Deed {
+  step: Step
+  lane: number
+}
+
+export interface Transferred extends Deed {
+  transfer: Transfer
 }
 
 const transfers = new WeakMap<Plan, Transfer[]>()
@@ -57,16 +67,36 @@ export function lanesOf({ vectors, executing, uncertain }: Step, { inputs }: Tra
   return (executing | uncertain) & (enabled.nonZero() | enabled.unknown)
 }
 
+/** No memory, buffer or window starts or ends within an aligned stretch of this many bytes, which is 2 to this power. */
+const STRETCH_BITS = 8
+
+/** Leaves out each lane whose address is aligned and lies in the same stretch as that of the lane before. It faults only if that lane does. */
+export function unlikeLanes(step: Step, transfer: Transfer): number {
+  const { inputs, access } = transfer
+  const [low, high] = [step.vectors[inputs[0]!]!, step.vectors[inputs[1]!]!]
+  let lanes = lanesOf(step, transfer)
+  if (((low.open | high.open) & lanes) !== 0) return lanes
+  const compared = (-1 << STRETCH_BITS) | (access.size - 1)
+  for (let rest = lanes & (lanes - 1), before = lowestLane(lanes); rest !== 0; rest &= rest - 1) {
+    const lane = lowestLane(rest)
+    if (((low.get(lane) ^ low.get(before)) & compared) === 0 && high.get(lane) === high.get(before))
+      lanes &= ~(1 << lane)
+    before = lane
+  }
+  return lanes
+}
+
 /** Visits each lane whose address is known. `memory` is null if that is misaligned or leads nowhere. */
 export function eachPlace(
   step: Step,
   block: Block,
   transfer: Transfer,
   visit: (lane: number, memory: Memory | null, address: number) => void,
+  lanes = ALL_LANES,
 ): void {
   const { access, byte, inputs } = transfer
   const [low, high] = [step.vectors[inputs[0]!]!, step.vectors[inputs[1]!]!]
-  for (let rest = lanesOf(step, transfer); rest !== 0; rest &= rest - 1) {
+  for (let rest = lanesOf(step, transfer) & lanes; rest !== 0; rest &= rest - 1) {
     const lane = lowestLane(rest)
     if (hasLane(low.unknown | high.unknown, lane)) continue
     const memory = block.locate(access.space, step.warp.number * WARP_SIZE + lane, low.get(lane), high.get(lane))

@@ -1,5 +1,6 @@
 import { SURE, UNKNOWN } from '../../machine/executor/memory'
-import type { Conduct, Deed, Transferred } from './conduct'
+import type { Deed, Transferred } from './accesses'
+import type { Conduct } from './conduct'
 
 /** Something that the SASS does otherwise than the PTX. */
 export type Difference =
@@ -27,6 +28,8 @@ export interface Comparison {
   open: number
   /** Among those that are open, the ones that the PTX defines, and for which the SASS could not be followed. */
   blind: number
+  /** Among those that are open, the ones that are unknown in the PTX, as when it reads memory that nobody has set. */
+  unset: number
 }
 
 /** A launch that goes wrong tends to go wrong all over. */
@@ -34,14 +37,14 @@ const MOST_DIFFERENCES = 64
 
 /** `isStrict` asks that the SASS's side be sure too. Otherwise its approximations count as they came out. */
 export function compare(ptx: Conduct, sass: Conduct, isStrict: boolean): Comparison {
-  const result: Comparison = { differences: [], equal: 0, open: 0, blind: 0 }
+  const result: Comparison = { differences: [], equal: 0, open: 0, blind: 0, unset: 0 }
   const { differences } = result
   const isSteady = (deed: Deed | null): boolean => !deed || (ptx.isSteady(deed) && (!isStrict || sass.isSteady(deed)))
   if (!ptx.isWhole || ptx.stray) return result
   if (ptx.trap || sass.trap) {
     const areSteady = ptx.isAllSteady && (!isStrict || sass.isAllSteady)
-    if (ptx.trap && sass.trap) result.equal++
-    else if (areSteady && sass.isWhole) differences.push({ kind: 'trap', inPtx: ptx.trap, inSass: sass.trap })
+    if (!(ptx.trap && sass.trap) && areSteady && sass.isWhole && !sass.stray)
+      differences.push({ kind: 'trap', inPtx: ptx.trap, inSass: sass.trap })
     return result
   }
   if (sass.stray) {
@@ -54,24 +57,31 @@ export function compare(ptx: Conduct, sass: Conduct, isStrict: boolean): Compari
   // Where a variable lies on the chip is up to the compiler, so a pointer to one means nothing.
   const windows = [ptx.launch.windows.shared, ptx.launch.windows.local].map((start) => Number(start >> 32n))
   const isOnChipPointer = (word: number): boolean => windows.includes(ptx.memory.read(word - (word % 8) + 4, 4))
-  function compareAt(address: number, size: number, inPtx: Transferred | null, inSass: Transferred | null): void {
-    const [expected, got] = [ptx.memory.read(address, size) >>> 0, sass.memory.read(address, size) >>> 0]
+  function compareAt(address: number, size: number): void {
+    const expected = ptx.memory.read(address, size) >>> 0
+    const got = sass.memory.read(address, size) >>> 0
+    if (expected === got && ptx.memory.state !== UNKNOWN && sass.memory.state !== UNKNOWN) result.equal++
+    else weigh(address, size, expected, got)
+  }
+  /** Decides on bytes that are not known to be equal. Both memories must just have been read there. */
+  function weigh(address: number, size: number, expected: number, got: number): void {
     const [ptxState, sassState] = [ptx.memory.state, sass.memory.state]
+    const [inPtx, inSass] = [ptx.writes.at(address), sass.writes.at(address)]
     const areKnown = ptxState !== UNKNOWN && sassState !== UNKNOWN
     const isSeen = (inPtx ?? !ptx.hasUnseenWrites) && (inSass ?? !sass.hasUnseenWrites)
     const isSure = areKnown && ptxState === SURE && (!isStrict || sassState === SURE)
-    if (areKnown && expected === got) result.equal++
-    else if (isSure && isSeen && isSteady(inPtx) && isSteady(inSass) && !isOnChipPointer(address - (address % 4))) {
+    if (isSure && isSeen && isSteady(inPtx) && isSteady(inSass) && !isOnChipPointer(address - (address % 4))) {
       if (differences.length < MOST_DIFFERENCES)
         differences.push({ kind: 'value', address, size, expected, got, inPtx, inSass })
     } else if (size === 4 && inPtx && inPtx.transfer.size < 4)
-      for (let byte = 0; byte < 4; byte++) compareAt(address + byte, 1, inPtx, inSass)
+      for (let byte = 0; byte < 4; byte++) compareAt(address + byte, 1)
     else {
       result.open++
+      result.unset += Number(ptxState === UNKNOWN)
       result.blind += Number(ptxState === SURE && sassState === UNKNOWN)
     }
   }
-  for (const [word, inPtx] of ptx.writes) compareAt(word, 4, inPtx, sass.writes.get(word) ?? null)
-  for (const [word, inSass] of sass.writes) if (!ptx.writes.has(word)) compareAt(word, 4, null, inSass)
+  for (const word of ptx.writes.words()) compareAt(word, 4)
+  for (const word of sass.writes.words()) if (!ptx.writes.has(word)) compareAt(word, 4)
   return result
 }

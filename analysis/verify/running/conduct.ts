@@ -1,34 +1,39 @@
 import { remember } from '../../../parsers/lazy'
-import { WARP_SIZE } from '../../isa/abi'
-import { isPredicate, REGISTER_COUNT, type RegisterId } from '../../isa/registers'
+import type { Program } from '../../isa/action'
+import { MBARRIER_UPDATE } from '../../isa/values/updates'
 import { lowestLane } from '../../isa/values/words'
 import { type Memory, SURE } from '../../machine/executor/memory'
 import { type Ending, Run } from '../../machine/executor/run'
 import type { Observer, Scheduler } from '../../machine/executor/scheduler'
 import type { Plan, Step } from '../../machine/executor/step'
-import { hasLane, Vector } from '../../machine/executor/vector'
+import { ALL_LANES, hasLane } from '../../machine/executor/vector'
 import type { Tracer, Warp } from '../../machine/executor/warp'
 import type { Launch } from '../../machine/launch'
-import { mix } from '../inputs/data'
+import { leftInRegister, leftOnChip } from '../inputs/leftovers'
 import type { World } from '../inputs/scenario'
-import { eachPlace, isCopyOut, lanesOf, type Transfer, transfersOf } from './accesses'
-
-/** One thread's part in one execution of an instruction. */
-export interface Deed {
-  step: Step
-  lane: number
-}
-
-export interface Transferred extends Deed {
-  transfer: Transfer
-}
+import {
+  type Deed,
+  type Transferred,
+  eachPlace,
+  isCopyOut,
+  lanesOf,
+  type Transfer,
+  transfersOf,
+  unlikeLanes,
+} from './accesses'
+import type { Schedule } from './schedules'
+import { Writes } from './writes'
 
 export interface Playing {
   mostSteps: number
-  /** With it, each register starts with garbage from this seed, as on a GPU. Without, it starts unknown. */
+  /** With it, registers and on-chip memory start with garbage from this seed, as on a GPU. Without, they start unknown. */
   garbage?: number
   /** As the executor's `Observer` has it. */
   keepsApart?: boolean
+  /** With it, the run stands for one order of the threads. Without, it stands for all, and what an atomic finds is unsure. */
+  schedule?: Schedule
+  /** With it, the run goes on for only so many steps once a lane has strayed or is lost. */
+  grace?: number
   tracer?: Tracer
   /** Is told of each step, and `watch` of those that some lane carries out. */
   arrived?: (step: Step) => unknown
@@ -37,24 +42,30 @@ export interface Playing {
   isOver?: () => boolean
 }
 
-const SHORT_TURN = 100
+/** A warp that waits by polling uses up its whole turn, so turns are short in a kernel that polls. */
+const SHORT_TURN = 40
 
-const exchanges = new WeakMap<Plan, boolean>()
-
-/** Whether an instruction lets a thread depend on others of its block. */
-const isExchange = (plan: Plan): boolean =>
-  remember(
-    exchanges,
-    plan,
-    () =>
-      plan.control?.kind === 'barrier' || plan.values.some(({ kind }) => kind === 'shuffle' || kind === 'reduction'),
-  )
-
-function garbageIn(launch: Launch, seed: number, id: RegisterId): Vector | null {
-  if (id >= REGISTER_COUNT) return null
-  const wordIn = (lane: number): number => mix(seed, id * WARP_SIZE + lane) & (isPredicate(id) ? 1 : -1)
-  return launch.program.isUniform(id) ? Vector.of(wordIn(0)) : Vector.from(wordIn)
+/** What is asked of an instruction at each step, worked out once. */
+interface Traits {
+  /** True if it branches, waits or writes memory, so that its guard decides more than a register's value. */
+  acts: boolean
+  /** True if it lets a thread depend on others of its block. */
+  isExchange: boolean
+  copiesOut: boolean
+  /** True if it only computes registers, and is known exactly. */
+  isPlain: boolean
 }
+
+function traitsOf({ control, action, values }: Plan): Traits {
+  const acts = control !== null || action.effects.length > 0
+  const isExchange =
+    control?.kind === 'barrier' || values.some(({ kind }) => kind === 'shuffle' || kind === 'reduction')
+  const isSpecial = acts || isExchange || !action.isExact || action.isStandIn === true
+  const isPlain = !isSpecial && values.every(({ kind }) => kind !== 'load')
+  return { acts, isExchange, copiesOut: action.effects.some(isCopyOut), isPlain }
+}
+
+const traits = new WeakMap<Program, (Traits | undefined)[]>()
 
 /** What one side did in one world, as far as that shows from outside. */
 export class Conduct implements Observer {
@@ -62,8 +73,7 @@ export class Conduct implements Observer {
   readonly steps: number
   readonly keepsApart: boolean
   readonly memory: Memory
-  /** By the address of each global word that was written, the last write. */
-  readonly writes = new Map<number, Transferred>()
+  readonly writes = new Writes()
   /** The first access with a sure address that no GPU would serve. */
   stray: Transferred | null = null
   trap: Deed | null = null
@@ -77,27 +87,41 @@ export class Conduct implements Observer {
   hasOpenAddresses = false
   /** True if an instruction was given a stand-in for its result. */
   isMadeUp = false
+  /** True if it carried out an atomic, other than on an mbarrier. */
+  hasAtomics = false
   /** By instruction, 1 if some lane carried it out, plus 2 if some lane came by and did not. */
   readonly reached: Uint8Array
   /** By block and warp, the lanes whose way rests on something that is not sure. */
   private readonly swayed = new Map<string, number[]>()
   private hasExchanges = false
+  private readonly traits: (Traits | undefined)[]
+  private graceLeft: number
 
   constructor(
     readonly launch: Launch,
     readonly world: World,
     private readonly playing: Playing,
   ) {
-    const { mostSteps, garbage, tracer } = playing
+    const { mostSteps, garbage, schedule, tracer } = playing
+    const { program } = launch
+    this.graceLeft = playing.grace ?? Infinity
+    this.traits = remember(traits, program, () => Array.from({ length: program.length }, () => undefined))
     this.keepsApart = playing.keepsApart ?? false
-    this.reached = new Uint8Array(launch.program.length)
-    const run = new Run(launch, world.space, { observer: this, tracer, turn: world.polls ? SHORT_TURN : undefined })
+    this.reached = new Uint8Array(program.length)
+    const run = new Run({ ...launch, laneOrder: schedule?.laneOrder }, world.space, {
+      observer: this,
+      tracer,
+      turn: schedule?.turn ?? (world.polls ? SHORT_TURN : undefined),
+      onChip: garbage === undefined ? undefined : leftOnChip(garbage),
+    })
     this.memory = run.device.global
     // All blocks run side by side, as one may wait for another.
     const schedulers = world.blocks.flatMap((index) =>
       world.onlyWarp === undefined ? run.startBlock(index) : run.startWarp(index, world.onlyWarp),
     )
-    if (garbage !== undefined) for (const { warp } of schedulers) warp.initial = (id) => garbageIn(launch, garbage, id)
+    if (garbage !== undefined)
+      for (const { warp } of schedulers) warp.initial = (id) => leftInRegister(program, garbage, id)
+    if (schedule?.isReversed) run.schedulers.reverse()
     this.ending = run.finish(mostSteps)
     this.steps = run.steps
     for (const { lostAt } of schedulers) this.lostAt ??= lostAt
@@ -105,7 +129,7 @@ export class Conduct implements Observer {
 
   /** True if every thread was followed to its end. */
   get isWhole(): boolean {
-    return this.ending === 'ended' && this.lostAt === null
+    return this.ending === 'ended' && this.lostAt === null && this.graceLeft >= 0
   }
 
   /** Whether a thread of either side surely went, on this side, the way that it would on a GPU. */
@@ -116,7 +140,7 @@ export class Conduct implements Observer {
 
   /** True if it wrote a word that is not sure. */
   get hasOpenWrites(): boolean {
-    return [...this.writes.keys()].some((word) => (this.memory.read(word, 4), this.memory.state !== SURE))
+    return this.writes.words().some((word) => (this.memory.read(word, 4), this.memory.state !== SURE))
   }
 
   get isAllSteady(): boolean {
@@ -124,17 +148,24 @@ export class Conduct implements Observer {
   }
 
   steer(): null | undefined {
-    return this.playing.isOver?.() ? null : undefined
+    const isSpoilt = this.stray !== null || this.lostAt !== null
+    return (isSpoilt && this.graceLeft-- <= 0) || this.playing.isOver?.() ? null : undefined
+  }
+
+  undecided(_: Scheduler, { index }: Step): number {
+    this.lostAt ??= index
+    return 0
   }
 
   executed(step: Step, { warp }: Scheduler): void {
     const { index, lanes, executing, uncertain } = step
     const plan = step.plan!
     const { control, action } = plan
-    const transfers = transfersOf(step)
-    const acts = control !== null || action.effects.length > 0
+    const { acts, isExchange, copiesOut, isPlain } = (this.traits[index] ??= traitsOf(plan))
     let [taken, open] = [executing, acts && plan.guard >= 0 ? lanes & step.vectorOfGuard().open : 0]
-    if ((executing | uncertain) !== 0) {
+    const isCarriedOut = (executing | uncertain) !== 0
+    if (isCarriedOut && !isPlain) {
+      const transfers = transfersOf(step)
       if (control && 'condition' in control) {
         const condition = step.vectorOf(control.condition)
         taken &= condition.nonZero()
@@ -147,12 +178,12 @@ export class Conduct implements Observer {
         this.inexactAt ??= index
         this.hasUnseenWrites ||= action.outputs.length === 0 || action.accesses.length > 0
       }
-      this.hasUnseenWrites ||= action.effects.some(isCopyOut) && !transfers.some(({ value }) => isCopyOut(value))
+      this.hasUnseenWrites ||= copiesOut && !transfers.some(({ value }) => isCopyOut(value))
       this.isMadeUp ||= action.isStandIn === true
-      this.hasExchanges ||= isExchange(plan)
+      this.hasExchanges ||= isExchange
       for (const transfer of transfers) open |= this.transferred(step, warp, transfer)
-      this.playing.watch?.(step, warp)
     }
+    if (isCarriedOut) this.playing.watch?.(step, warp)
     this.playing.arrived?.(step)
     this.reached[index]! |= (taken !== 0 ? 1 : 0) | (taken !== lanes ? 2 : 0)
     if (open === 0) return
@@ -162,18 +193,27 @@ export class Conduct implements Observer {
 
   /** Returns the lanes that write at an address that is not sure. */
   private transferred(step: Step, { block }: Warp, transfer: Transfer): number {
-    const { kind, byte, size, inputs, access } = transfer
+    const { kind, value, byte, size, inputs, access } = transfer
     if (kind === 'load' && byte > 0) return 0
+    this.hasAtomics ||= value.kind === 'atomic' && value.update !== MBARRIER_UPDATE
     const [low, high, enabled] = [step.vectors[inputs[0]!]!, step.vectors[inputs[1]!]!, step.vectors[inputs[2]!]!]
     const doubtful = low.open | high.open | enabled.open | step.vectorOfGuard().open
-    eachPlace(step, block, transfer, (lane, memory, address) => {
-      const isGlobal = memory === this.memory
-      if (!memory || (isGlobal && !this.world.isMapped(address))) {
-        if (!hasLane(doubtful, lane)) this.stray ??= { step, lane, transfer }
-      } else if (isGlobal && kind !== 'load')
-        for (let word = address - (address % 4); word < address + size; word += 4)
-          this.writes.set(word, { step, lane, transfer })
-    })
+    const lanes =
+      kind === 'load' || access.space === 'shared' || access.space === 'local' ? unlikeLanes(step, transfer) : ALL_LANES
+    eachPlace(
+      step,
+      block,
+      transfer,
+      (lane, memory, address) => {
+        const isGlobal = memory === this.memory
+        if (!memory || (isGlobal && !this.world.isMapped(address))) {
+          if (!hasLane(doubtful, lane)) this.stray ??= { step, lane, transfer }
+        } else if (isGlobal && kind !== 'load')
+          for (let word = address - (address & 3); word < address + size; word += 4)
+            this.writes.note(word, step, transfer, lane)
+      },
+      lanes,
+    )
     this.hasOpenAddresses ||= (lanesOf(step, transfer) & (low.open | high.open)) !== 0
     const astray = kind === 'load' ? 0 : lanesOf(step, transfer) & doubtful
     if (astray & (low.open | high.open) && access.space !== 'shared' && access.space !== 'local')

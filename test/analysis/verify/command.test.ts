@@ -70,6 +70,14 @@ describe('the reproducer of a wrong value', () => {
     expect(run(expected)[0]).toBe(0)
   })
 
+  it('predicts no value that rests on the order of lanes, and reads back that of each lane', async () => {
+    const folder = temporaryFolder()
+    const inputs = ['uniform-latch.sm_90.cubin', 'uniform-latch.ptx'].map(miscompile)
+    await faultline(['reproduce', ...inputs, '-o', folder], { env: { FAULTLINE_CUDA_BIN: temporaryFolder() } })
+    const { result } = JSON.parse(readFileSync(join(folder, 'launch.json'), 'utf8'))
+    expect([result.predicted, result.others.length]).toEqual([null, 32])
+  })
+
   itWith('ptxas')('is cut down to PTX that still goes wrong', async () => {
     const [folder, given] = [temporaryFolder(), miscompile('neg16.ptx')]
     await faultline([

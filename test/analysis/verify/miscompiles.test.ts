@@ -15,6 +15,7 @@ const MISCOMPILES = [
   ['neg-shift-add', '0xe0'],
   ['neg16', null],
   ['packed-add-immediate', '0xc0'],
+  ['packed-min-flag', null],
   ['rotate-sub', '0xc0'],
   ['stale-uniform', '0xb0'],
   ['uniform-latch', null],
@@ -65,4 +66,23 @@ it('blames the compiler for a crash that the PTX would not have had, from a dump
   expect(findings).toMatchObject([
     { offsets: ['0xd0', '0x110'], witness: { got: faults[0].access.address, thread: [13, 0, 0] } },
   ])
+})
+
+describe('a check that fails on the GPU', () => {
+  const reportOn = async (mode) => inspect(await workspaceOf([`miscompiles/checked-reach-${mode}.nvcudmp.xz`]))
+
+  it.each([
+    ['trap', ['0x90', '0xa0']],
+    ['assert', ['0xa0', '0x1a0']],
+  ])('is blamed on the compiler if the PTX passes it: %s', async (mode, offsets) => {
+    const { faults, findings } = await reportOn(mode)
+    expect([faults[0].kind, faults[0].cause.kind]).toEqual([mode, 'miscompile'])
+    expect(findings).toMatchObject([{ offsets, witness: { kind: 'trap', thread: [0, 0, 0] } }])
+  })
+
+  it('is not blamed on the compiler if the PTX fails it too, though the kernel is miscompiled', async () => {
+    const { faults, findings } = await reportOn('earned')
+    expect([faults[0].kind, findings]).toEqual(['assert', []])
+    expect(faults[0].cause?.kind).not.toBe('miscompile')
+  })
 })

@@ -1,0 +1,89 @@
+import type { Step } from '../../machine/executor/step'
+import type { Warp } from '../../machine/executor/warp'
+import type { KernelPair } from '../kernel-pair'
+import { eachPlace, transfersOf } from '../running/accesses'
+import { type Conduct, play, type Playing } from '../running/conduct'
+import { FIRST_INNER_BUFFER, INNER_BUFFERS, isMapped, placeOf, pointerTo } from './buffers'
+import { type Scenario, worldOf } from './scenario'
+import { strayPointers } from './stray-pointers'
+import type { Survey } from './survey'
+
+const MOST_RERUNS = 3
+const MOST_TRACED_STRAYS = 3
+/** After a stray access, the other warps go on for so many steps, in which they may load their own pointers. */
+const STEPS_FOR_POINTERS = 2000
+/** What a step costs with a trace, against one without. */
+export const TRACING_COST = 4
+
+function withPointers(scenario: Scenario, uppers: Iterable<number>): Scenario {
+  const cells = new Map(scenario.cells)
+  for (const upper of uppers) {
+    const pointer = pointerTo(FIRST_INNER_BUFFER + ((cells.size >> 1) % INNER_BUFFERS))
+    if (!cells.has(upper)) cells.set(upper - 4, pointer % 2 ** 32).set(upper, Math.floor(pointer / 2 ** 32))
+  }
+  return cells.size === scenario.cells.size ? scenario : { ...scenario, cells }
+}
+
+/** Learns by running a kernel's PTX what its memory must hold: pointers where it follows them, and zeros in its locks. */
+export class Needs {
+  /** The buffers that the kernel has used for atomics or volatile loads. */
+  readonly synchronising = new Set<number>()
+  /** Set once a launch has ended only after those buffers were filled with zeros. */
+  private hasLocks = false
+  /** The cells that a trace of a stray access has shown to hold a pointer. */
+  private readonly tracedPointers: number[] = []
+  private tracedStrays = 0
+
+  constructor(
+    private readonly pair: KernelPair,
+    private readonly survey: Survey,
+  ) {}
+
+  withZeros(scenario: Scenario): Scenario {
+    const isDone = [...this.synchronising].every((buffer) => scenario.zeroed.has(buffer))
+    return isDone ? scenario : { ...scenario, zeroed: new Set(this.synchronising) }
+  }
+
+  /** Runs the PTX. If it lacks something, the scenario is mended and it is run again. `steps` counts all the runs. */
+  run(given: Scenario, playing: Playing): { scenario: Scenario; ptx: Conduct; steps: number } {
+    const first = this.hasLocks ? this.withZeros(given) : given
+    for (let [scenario, reruns, steps] = [first, 0, 0]; ; reruns++) {
+      const { ptx, pointers, isPolling } = this.watched(scenario, playing)
+      steps += ptx.steps
+      this.hasLocks ||= ptx.isWhole && !ptx.stray && scenario.zeroed !== first.zeroed
+      let mended = ptx.stray ? withPointers(scenario, [...pointers, ...this.tracedPointers]) : scenario
+      if (ptx.stray && mended === scenario && this.tracedStrays++ < MOST_TRACED_STRAYS) {
+        steps += TRACING_COST * ptx.steps
+        this.tracedPointers.push(...strayPointers(ptx))
+        mended = withPointers(scenario, this.tracedPointers)
+      }
+      if (!ptx.stray && ptx.ending === 'steps' && isPolling) mended = this.withZeros(scenario)
+      if (mended === scenario || reruns === MOST_RERUNS) return { scenario, ptx, steps }
+      scenario = mended
+    }
+  }
+
+  /** `pointers` has the address of the upper word of each pointer that the run loaded. */
+  private watched(scenario: Scenario, playing: Playing): { ptx: Conduct; pointers: Set<number>; isPolling: boolean } {
+    const { pair, synchronising } = this
+    const { pointerLoads, volatileAccesses } = this.survey
+    const [world, pointers] = [worldOf(scenario, pair), new Set<number>()]
+    let isPolling = false
+    function watch(step: Step, { block }: Warp): void {
+      const loads = pointerLoads.get(step.index)
+      if (!loads && !volatileAccesses.has(step.index)) return
+      for (const transfer of transfersOf(step))
+        eachPlace(step, block, transfer, (_, memory, address) => {
+          if (memory !== block.device.global || !isMapped(address)) return
+          if (loads?.includes(transfer.value) && address % 8 === 4) pointers.add(address)
+          if (!transfer.access.isVolatile) return
+          synchronising.add(placeOf(address).buffer)
+          isPolling = true
+        })
+    }
+    const grace = pointerLoads.size > 0 ? STEPS_FOR_POINTERS : 0
+    const isWatched = pointerLoads.size + volatileAccesses.size > 0
+    const ptx = play(pair.ptxLaunch(world.shape), world, { ...playing, grace, watch: isWatched ? watch : undefined })
+    return { ptx, pointers, isPolling }
+  }
+}

@@ -1,0 +1,59 @@
+import { WARP_SIZE } from '../../isa/abi'
+import type { Step } from '../../machine/executor/step'
+import type { Transfer, Transferred } from './accesses'
+
+const PAGE_WORDS = 64
+const PAGE_SIZE = 4 * PAGE_WORDS
+const NO_WRITE = -1
+
+/** The last write of each word of global memory. A run can write millions, so each is kept as one small number. */
+export class Writes {
+  private readonly transfers: { step: Step; transfer: Transfer }[] = []
+  /** By word, the position of its transfer in `transfers`, times the size of a warp, plus the lane that wrote it. */
+  private readonly pages = new Map<number, number[]>()
+  private lastNumber = -1
+  private lastPage: number[] | undefined
+
+  note(address: number, step: Step, transfer: Transfer, lane: number): void {
+    const last = this.transfers[this.transfers.length - 1]
+    if (last?.step !== step || last.transfer !== transfer) this.transfers.push({ step, transfer })
+    const page = this.pageAt(address) ?? this.newPage()
+    page[(address & (PAGE_SIZE - 1)) >> 2] = (this.transfers.length - 1) * WARP_SIZE + lane
+  }
+
+  has(address: number): boolean {
+    return this.markAt(address) !== NO_WRITE
+  }
+
+  /** Gives the last write of the word that holds an address, or null if that was never written. */
+  at(address: number): Transferred | null {
+    const mark = this.markAt(address)
+    return mark === NO_WRITE ? null : { ...this.transfers[Math.floor(mark / WARP_SIZE)]!, lane: mark % WARP_SIZE }
+  }
+
+  /** Gives the address of each word that was written. */
+  words(): number[] {
+    const words: number[] = []
+    for (const [number, page] of this.pages)
+      for (let nth = 0; nth < PAGE_WORDS; nth++) if (page[nth] !== NO_WRITE) words.push(number * PAGE_SIZE + 4 * nth)
+    return words
+  }
+
+  private markAt(address: number): number {
+    return this.pageAt(address)?.[(address & (PAGE_SIZE - 1)) >> 2] ?? NO_WRITE
+  }
+
+  private pageAt(address: number): number[] | undefined {
+    const number = Math.floor(address / PAGE_SIZE)
+    if (number !== this.lastNumber) this.lastPage = this.pages.get(number)
+    this.lastNumber = number
+    return this.lastPage
+  }
+
+  /** Makes the page that `pageAt` has just failed to find. */
+  private newPage(): number[] {
+    this.lastPage = Array<number>(PAGE_WORDS).fill(NO_WRITE)
+    this.pages.set(this.lastNumber, this.lastPage)
+    return this.lastPage
+  }
+}
