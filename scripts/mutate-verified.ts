@@ -1,62 +1,74 @@
-// Changes one instruction of sound kernels at a time, and counts how often `verify` finds that.
-// Arguments: [--seed N] [--each N] [--kernel PATTERN], for so many changes of each kernel in test/fixtures/values.
-import { mkdtempSync, rmSync } from 'node:fs'
-import { tmpdir } from 'node:os'
+// Measures how often `verify` finds a change of one instruction that alters a sound kernel's output on a GPU.
+//   tsx scripts/mutate-verified.ts --draw FOLDER [--seed N] [--each N]   draws N changes of each kernel in test/fixtures/values
+//   python3 scripts/values/run-changes.py FOLDER                         runs them on an sm_90 GPU, and writes FOLDER/changes.json
+//   tsx scripts/mutate-verified.ts [CHANGES.json] [--kernel PATTERN]     verifies them; the default is the recorded set
+// With --altered, the changes that made the kernel fault or hang are not verified.
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { parseArgs } from 'node:util'
-import { builtInDisassembler } from '../analysis/workspace/code/disassembler'
-import { readInput } from '../analysis/workspace/inputs/read-input'
-import { Workspace } from '../analysis/workspace/workspace'
-import { type ByteSource, readAll } from '../parsers/bytes/byte-source'
-import { openInputFile } from '../src-main/files/open-input-file'
-import { hostServices } from '../src-main/host-code/host-services'
-import { nvdisasmDisassembler } from '../src-main/nvdisasm/nvdisasm'
+import { hexBytes } from '../parsers/bytes/hex'
+import { groupBy } from '../parsers/lazy'
 import { Random } from './random'
-import { decoders } from './values/cubin-kernels'
-import { tryMutants } from './values/mutants'
-import { recordedKernels, recordedOperations } from './values/results'
+import { type Change, drawChange, withChange } from './values/changes'
+import { soundKernels, VALUES_FOLDER } from './values/sound-kernels'
 
 const LEAST_FOUND = 0.95
 
-const { values } = parseArgs({
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
   options: {
+    draw: { type: 'string' },
     seed: { type: 'string', default: '1' },
+    each: { type: 'string', default: '8' },
+    altered: { type: 'boolean', default: false },
     kernel: { type: 'string', default: '' },
-    each: { type: 'string', default: '4' },
   },
 })
-const random = new Random(BigInt(values.seed))
-const scratch = mkdtempSync(join(tmpdir(), 'faultline-mutants-'))
-const open = (name: string): Promise<ByteSource> =>
-  openInputFile(join(import.meta.dirname, '../test/fixtures/values', name), name, scratch, () => {})
-const services = {
-  disassembler: builtInDisassembler(decoders, nvdisasmDisassembler('none')),
-  host: hostServices([]),
-  demangle: String,
-  findSource: () => null,
-  progress() {},
+const kernels = await soundKernels()
+const selected = new RegExp(values.kernel)
+
+function draw(folder: string): void {
+  const random = new Random(BigInt(values.seed))
+  mkdirSync(folder, { recursive: true })
+  const drawn = [...kernels.values()]
+    .filter(({ recorded }) => selected.test(recorded.name))
+    .map(({ program, cubin, recorded, sass }) => {
+      writeFileSync(join(folder, `${program}.cubin`), cubin)
+      const changes = Array.from({ length: Number(values.each) }, () => drawChange(sass, random))
+      return {
+        ...recorded,
+        program,
+        code: hexBytes(sass.code!),
+        inputs: hexBytes(recorded.inputs),
+        outputs: hexBytes(new Uint8Array(recorded.outputs.buffer)),
+        changes: groupBy(changes, ({ offset, bytes }) => offset + bytes).map(([first]) => first),
+      }
+    })
+  writeFileSync(join(folder, 'drawn.json'), JSON.stringify(drawn))
 }
 
-try {
-  for (const [program, read] of Object.entries({ kernels: recordedKernels, operations: recordedOperations })) {
-    const workspace = new Workspace([readInput(program, await open(`${program}.sm_90.cubin.xz`))], services)
-    const tally = { differs: 0, same: 0, unchecked: 0 }
-    for (const recorded of read(readAll(await open(`${program}.bin.xz`))))
-      if (new RegExp(values.kernel).test(recorded.name))
-        for (const [change, { outcome, reason }] of await tryMutants(
-          workspace,
-          recorded,
-          Number(values.each),
-          random,
-        )) {
-          tally[outcome]++
-          if (outcome !== 'differs')
-            console.log(`${outcome}: ${recorded.name} at ${change}${reason ? `; ${reason}` : ''}`)
-        }
-    const all = tally.differs + tally.same + tally.unchecked
-    console.log(`${program}: ${tally.differs} of ${all} found; ${tally.same} same, ${tally.unchecked} unchecked`)
-    if (tally.differs < LEAST_FOUND * all) process.exitCode = 1
-  }
-} finally {
-  rmSync(scratch, { recursive: true, force: true })
+function score(file: string): void {
+  const changes = (JSON.parse(readFileSync(file, 'utf8')) as Change[]).filter(({ kernel }) => selected.test(kernel))
+  // A kernel that is blamed without any change would make all its changes seem to be found.
+  for (const [name, sound] of kernels)
+    if (selected.test(name) && sound.verify(sound.sass).outcome === 'differs')
+      throw new Error(`the sound ${name} differs`)
+  const results = changes
+    .filter(({ onGpu }) => (values.altered ? onGpu === 'altered' : onGpu !== 'same'))
+    .map((change) => {
+      const sound = kernels.get(change.kernel)!
+      const { outcome, reason } = sound.verify(withChange(sound.sass, change))
+      if (outcome !== 'differs')
+        console.log(`${change.onGpu}, ${outcome}: ${change.kernel} at ${change.text}${reason ? `; ${reason}` : ''}`)
+      return { onGpu: change.onGpu, group: `${change.onGpu}, ${sound.program}`, isFound: outcome === 'differs' }
+    })
+  const foundIn = (some: typeof results): number => some.filter(({ isFound }) => isFound).length
+  for (const alike of groupBy(results, ({ group }) => group))
+    console.log(`${alike[0]!.group}: ${foundIn(alike)} of ${alike.length} found`)
+  const altered = results.filter(({ onGpu }) => onGpu === 'altered')
+  console.log(`Of ${changes.length} changes, ${altered.length} alter the output, and ${foundIn(altered)} are found`)
+  if (foundIn(altered) < LEAST_FOUND * altered.length) process.exitCode = 1
 }
+
+if (values.draw) draw(values.draw)
+else score(positionals[0] ?? join(VALUES_FOLDER, 'changes.json'))
