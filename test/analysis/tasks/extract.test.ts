@@ -99,7 +99,7 @@ it('listingText keeps what the checks need: the code, the kind, local functions 
   const [first] = readNvidiaListing(fixtureText('code/policy.sm_90.sass').split('\n'))
   const [branch] = readNvidiaListing(['/*0010*/ BRX R4 -0x20 ;'])[0].instructions
   const instructions = first.instructions.map((each) =>
-    each.offset === 0x10 ? { ...branch, targets: [0x20, 0x40] } : each,
+    each.offset === 0x10 ? branch.copy({ targets: [0x20, 0x40] }) : each,
   )
   const kept = {
     name: first.name,
