@@ -27,9 +27,9 @@ export interface CauseTerm {
   argument: number | null
   /** That read it, and may then have passed it to the faulting one. Null if it had exited by the time of the dump. */
   thread: ThreadRef | null
-  /** Where that thread read it. */
+  /** The execution in which that thread read the value. */
   madeAt: (Execution & { isLoad: boolean }) | null
-  /** Where it lies, and its size in bytes. */
+  /** The place of the value in memory, with its size in bytes. */
   cell: (Pick<MemoryRequest, 'space' | 'bank' | 'address'> & { size: number }) | null
 }
 

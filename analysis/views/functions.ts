@@ -21,7 +21,7 @@ export interface FunctionRow {
   id: FunctionId
   /** Demangled, and cut short if it is very long. */
   name: string
-  /** Null if that is its name. */
+  /** The mangled name, or null if it is the same as `name`. */
   mangled: string | null
   instructions: number
 }
@@ -32,7 +32,7 @@ export interface ModuleFunctions {
   damage: string | null
 }
 
-/** In an input, the function with this mangled name. */
+/** Finds the function of an input that has this mangled name. */
 export function functionNamed(
   { catalog }: Workspace,
   input: string,

@@ -18,13 +18,13 @@ export interface Position {
 
 export interface MappedWarp {
   id: WarpId
-  /** In its SM. */
+  /** The warp's slot in its SM. */
   slot: number
   /** The first and the last that have not exited. */
   threads: [Dim3, Dim3] | null
   hasFaulted: boolean
   isDiverged: boolean
-  /** Of its active lanes: an index into the device's `positions`, or -1 if it has no lanes. */
+  /** Where the warp's active lanes stand, as an index into the device's `positions`, or -1 if it has no lanes. */
   position: number
 }
 
@@ -48,10 +48,10 @@ export interface WarpView {
   sm: number
   block: Dim3
   kernelId: FunctionId | null
-  /** That holds its error PC. */
+  /** The function that holds the warp's error PC. */
   faultingFunctionId: FunctionId | null
   arguments: Argument[]
-  /** Those that have not exited. */
+  /** The lanes that have not exited. */
   lanes: (Position & { lane: number; thread: Dim3; isActive: boolean })[]
 }
 

@@ -16,7 +16,7 @@ const MOST_EDGES = 240
 const MOST_LINES = 8
 const LONGEST_LINE = 56
 
-/** In pixels, for text set at 11 px in a fixed-width font. */
+/** These sizes are in pixels, for text set at 11 px in a fixed-width font. */
 const METRICS = { character: 6.7, line: 15, padding: 8, header: 20 }
 
 export interface GraphNode {

@@ -19,7 +19,7 @@ const NEIGHBOURS_EACH_SIDE = 1
 
 export interface BufferRef {
   address: Hex
-  /** Of its allocation, which tells it from the others that had its address. */
+  /** The number of the buffer's allocation, which tells it from other buffers that had its address. */
   sequence: number
 }
 

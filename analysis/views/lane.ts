@@ -18,15 +18,15 @@ import { withNextRound } from './next-round'
 export interface LaneDetails {
   block: Dim3
   thread: Dim3
-  /** Where it stopped. */
+  /** The address at which the lane stopped. */
   pc: Hex
   functionId: FunctionId | null
   offset: Hex | null
   /** False if it had diverged from the lanes that were running. */
   isActive: boolean
-  /** Of where it stopped, innermost first. */
+  /** The call stack at the lane's stop, innermost first. */
   frames: Frame[]
-  /** As they were where it stopped, by number. Null if they were not captured. */
+  /** The registers at the lane's stop, by number. A file of them is null if it was not captured. */
   registers: number[] | null
   predicates: number[] | null
   uniformRegisters: number[] | null

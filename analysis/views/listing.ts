@@ -25,7 +25,7 @@ export interface ListingView extends FunctionPlace {
   branches: Branch[]
   localFunctions: { index: number; name: string }[]
   files: string[]
-  /** Of the innermost frame: an index into `files`, or -1; and a line, or 0. */
+  /** Each instruction's innermost frame is an index into `files`, or -1, and a line, or 0. */
   fileIndices: number[]
   lines: number[]
   /** True if one of the function's source files, or of its inlined callers', was found. */

@@ -21,7 +21,7 @@ export interface MemoryRequest {
   lane: number
   /** A generic address is looked up in the space whose window it lies in. */
   space: ViewedSpace | 'generic'
-  /** Of the constant space. */
+  /** The bank is given only for the constant space. */
   bank?: number
   /** Null for the start of what was captured. */
   address: Hex | null

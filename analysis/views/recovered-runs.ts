@@ -34,7 +34,7 @@ export interface RunRequest extends ThreadRef {
   functionId: FunctionId
   offset: Hex
   isToFault: boolean
-  /** That the lane accessed there, if it is known. In a loop, it tells which round is meant. */
+  /** The address that the lane accessed there, if it is known. In a loop, it tells which round is meant. */
   address: Hex | null
 }
 
@@ -55,7 +55,7 @@ export interface RunSetting {
   program: Program
   own: LaneReplay
   reruns: Reruns
-  /** Those that a run can pass through. */
+  /** The functions that a run can pass through. */
   functions: CodeFunction[]
 }
 

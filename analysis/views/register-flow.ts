@@ -21,7 +21,7 @@ export interface RegisterRef {
 
 export interface RegisterFlow extends InstructionRef {
   kind: 'register' | 'slice'
-  /** With the rest of a pair or a quad. */
+  /** The traced register, with the rest of its pair or quad. */
   registers: string[]
   /** Instruction indices, ascending. In a slice, all that the value was made from. */
   definitions: number[]

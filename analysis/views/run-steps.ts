@@ -20,7 +20,7 @@ export interface RunValue {
 
 /** A lane just before one step of its recovered run. */
 export interface RunStep {
-  /** From 0. */
+  /** Steps are numbered from 0. */
   number: number
   count: number
   /** The number of the step that the run was asked to lead to. */
@@ -34,7 +34,7 @@ export interface RunStep {
   reads: RunValue[]
   results: RunValue[]
   isFromEntry: boolean
-  /** Of the path. */
+  /** How sure it is that the lane took this path. */
   confidence: Confidence
 }
 
@@ -142,7 +142,7 @@ function stepOf(walk: Walk, request: RunRequest, wanted: number | null): RunStep
   }
 }
 
-/** With no number, the step that the run leads to. A string says why there is no run. */
+/** Gives one step of a run or, with no number, the step that the run leads to. A string says why there is no run. */
 export async function runStep(
   workspace: Workspace,
   request: RunRequest,

@@ -13,15 +13,15 @@ import type { Workspace } from '../workspace/workspace'
 export interface SizeShare {
   file: string | null
   line: number | null
-  /** With all that was inlined into it. */
+  /** This count includes all that was inlined here. */
   instructions: number
-  /** Without. */
+  /** This count leaves out what was inlined. */
   own: number
   /** How many distinct chains of calls it was inlined through. Line info cannot tell a loop's unrolled copies apart. */
   copies: number
   /** Suspected, from its own opcodes: how many times its code occurs, unrolling included. Null if nothing shows it. */
   repeats: number | null
-  /** Of its first instruction. */
+  /** The offset of the first of these instructions. */
   offset: Hex
 }
 
@@ -36,7 +36,7 @@ export interface InlinedShare extends SizeShare {
 
 /** Where a function's instructions come from, the largest share first. */
 export interface SizeBreakdown extends FunctionPlace {
-  /** Without the padding. */
+  /** This count leaves out the padding at the function's end. */
   instructions: number
   /** The NOPs at its end, which line info gives to its last line. */
   padding: number
@@ -114,7 +114,7 @@ function instructionsOf({ origin }: CodeFunction): Counted[] {
   })
 }
 
-/** It needs no disassembler. */
+/** Counts a function's instructions by where they come from, which needs no disassembler. */
 export function sizeBreakdown(workspace: Workspace, fn: CodeFunction): SizeBreakdown {
   const [lines, inlined] = [new Tally(), new Tally()]
   const all = instructionsOf(fn)
@@ -146,7 +146,7 @@ export function sizeBreakdown(workspace: Workspace, fn: CodeFunction): SizeBreak
   }
 }
 
-/** Of the `most` largest functions whose mangled or demangled name contains `kernel`. */
+/** Breaks down the `most` largest functions whose mangled or demangled name contains `kernel`. */
 export function sizeReport(workspace: Workspace, kernel: string, most: number): SizeReport {
   const { catalog, services } = workspace
   const matched = catalog.modules

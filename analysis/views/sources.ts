@@ -7,7 +7,7 @@ import { ptxFor } from '../workspace/code/ptx-sources'
 import type { Workspace } from '../workspace/workspace'
 
 export interface SourceView {
-  /** Where it was found. */
+  /** The path at which the source file was found. */
   path: string
   text: string
 }

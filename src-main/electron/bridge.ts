@@ -15,13 +15,13 @@ export interface DesktopBridge extends Transport {
   launch(): Promise<Greeting>
   /** Empty if the user cancelled. */
   choose(what: 'files' | 'folder'): Promise<string[]>
-  /** Where to save a case. Empty if the user cancelled. */
+  /** Asks where to save a case. The answer is empty if the user cancelled. */
   chooseSaved(suggested: string): Promise<string>
-  /** Where the dialogs open. */
+  /** Sets the folder in which the dialogs open. */
   setFolder(folder: string): void
   /** Tells where a dialog was left. */
   onFolder(listener: (folder: string) => void): void
-  /** Of a dropped file; empty if it is not on disk. */
+  /** Gives the path of a dropped file, which is empty if the file is not on disk. */
   pathOf(file: unknown): string
   setMenu(entries: MenuEntry[]): void
   onMenu(listener: (id: string) => void): void

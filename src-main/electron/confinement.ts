@@ -1,7 +1,7 @@
 import type { IpcMainEvent, IpcMainInvokeEvent, Session, WebContents } from 'electron'
 import { PAGE_URL } from './page-protocol'
 
-/** For the Copy buttons. */
+/** The Copy buttons need this permission, and the page gets no other. */
 const ONLY_PERMISSION = 'clipboard-sanitized-write'
 /** An export is saved from a blob. */
 const OWN_URLS = [PAGE_URL, `blob:${PAGE_URL}`, 'data:']

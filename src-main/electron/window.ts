@@ -10,7 +10,7 @@ import { type Handover, WINDOW_IS_UP } from './handover'
 import { installMenu } from './menu'
 import { PAGE_URL } from './page-protocol'
 
-/** Of the engines of closed windows, which remove their temporary files. */
+/** Each of these resolves once the engine of a closed window has removed its temporary files. */
 export const closingEngines = new Set<Promise<void>>()
 
 /** Opens a window with an engine of its own. `programFolder` is the folder of the built program. */
@@ -42,7 +42,7 @@ export function openWindow(programFolder: string, { request, settings }: Handove
     })
   }
 
-  // It outlasts a reload of the page, and so does what was pasted.
+  // The engine outlasts a reload of the page, and so does the text that was pasted into it.
   let host: EngineHost | null = null
   const run = randomUUID()
   answer('launch', (): Greeting => {

@@ -6,7 +6,7 @@ interface CommandButtonProps {
   id: string
   /** Shorter than the command's title, which then shows as a tip. */
   label?: string
-  /** Without a border, and without its key. */
+  /** A quiet button has no border, and does not show its key. */
   quiet?: boolean
   pressed?: boolean
   disabled?: boolean

@@ -22,7 +22,7 @@ for (const [id, grammar] of Object.entries(GRAMMARS)) {
   monaco.languages.setMonarchTokensProvider(id, grammar)
 }
 
-/** By token, its colour in the light theme and in the dark one. */
+/** Each kind of token has a colour for the light theme and one for the dark. */
 const TOKEN_COLOURS = {
   opcode: ['1d222b', 'e8ebf0'],
   modifier: ['5d6675', '9aa3b3'],

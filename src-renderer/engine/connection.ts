@@ -11,7 +11,7 @@ const LOST = 'The connection to Faultline was lost'
 const RETRY_MS = 1500
 const PAGE_NAME = 'faultline-page'
 
-/** Null in a browser. */
+/** The bridge to Electron, which is null in a browser. */
 export const desktop = (window as { faultline?: DesktopBridge }).faultline ?? null
 
 interface Link {

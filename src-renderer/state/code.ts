@@ -97,7 +97,7 @@ export function goTo(
   })
 }
 
-/** Within the function that is shown. */
+/** Goes to an instruction of the function that is shown. */
 export async function jumpTo(target: number | Hex): Promise<void> {
   const { listing } = useCode.getState()
   if (listing) await goTo(listing.functionId, target)
@@ -116,7 +116,7 @@ export async function goForward(): Promise<void> {
   if (to && here) await goTo(to.functionId, to.index, { history: { past: [...past, here], future: future.slice(1) } })
 }
 
-/** To a branch's target or, from a target, to the first branch that leads there. */
+/** Goes to a branch's target or, from a target, to the first branch that leads there. */
 export async function followBranch(): Promise<void> {
   const { listing, index } = useCode.getState()
   const branches = listing?.branches ?? []

@@ -29,7 +29,7 @@ interface Frame {
   tab: TabId | null
   /** The line of a text input that the log tab shows. Null follows the fault. */
   cited: { input: string; line: number } | null
-  /** In place of the open inputs. */
+  /** True while the triage is shown in place of the open inputs. */
   showsTriage: boolean
   dialog: DialogId | null
   problem: Problem | null

@@ -18,7 +18,7 @@ export const useFunctions = create<Functions>(() => ({ modules: [], listed: new 
 
 export const moduleOf = (functionId: string): string => functionId.split('.')[0]!
 
-/** In small calls, between which the engine answers others. */
+/** Lists the functions of some modules in small calls, between which the engine answers others. */
 export async function listModules(ids: string[]): Promise<void> {
   const isCurrent = watchInputs()
   const waiting = (): string[] => ids.filter((id) => !useFunctions.getState().listed.has(id))

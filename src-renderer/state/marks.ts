@@ -86,7 +86,7 @@ function noteMarks(listing: ListingView, notes: PlacedNote[]): Mark[] {
   })
 }
 
-/** For the function that is shown. Of several on one instruction, the first matters most. */
+/** Gives the marks of the function that is shown. Of several on one instruction, the first matters most. */
 export function useMarks(): Mark[] {
   const listing = useCode((code) => code.listing)
   const { report, faultIndex } = useSession()

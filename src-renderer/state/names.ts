@@ -42,7 +42,7 @@ export function useInputName(): (name: string) => string {
 export const useHasSeveralBuilds = (): boolean =>
   useSession(({ layout }) => layout.filter(({ modules }) => modules > 0).length > 1)
 
-/** Of `a::b::kernel<int>(int)`: `a::b::kernel`, and the rest. */
+/** Splits a name such as `a::b::kernel<int>(int)` into `a::b::kernel` and the rest. */
 function splitName(name: string): [head: string, rest: string] {
   const plain = name.replaceAll('(anonymous namespace)::', '')
   const end = plain.search(/[<(]|$/)

@@ -12,7 +12,7 @@ import { useSession } from './session'
 interface Notes {
   /** Null until the notes of the open inputs have been read. */
   openCase: OpenCase | null
-  /** Without the deleted ones. */
+  /** The notes that have not been deleted. */
   notes: PlacedNote[]
   /** The functions that have been looked at. Other inputs may have left notes on the same code. */
   visited: FunctionId[]
@@ -22,7 +22,7 @@ interface Notes {
 
 export const useNotes = create<Notes>(() => ({ openCase: null, notes: [], visited: [], focused: null }))
 
-/** It outlives the inputs, as a note may still be on its way to the disk when they change. */
+/** This store outlives the inputs, as a note may still be on its way to the disk when they change. */
 export const useSaving = create<{ isSaving: boolean; failure: string | null }>(() => ({
   isSaving: false,
   failure: null,
@@ -136,7 +136,7 @@ export function changeNote(note: PlacedNote, change: Partial<Pick<PlacedNote, 't
 
 export const deleteNote = (note: PlacedNote): void => changeNote(note, { text: '', isDeleted: true })
 
-/** Also picks up what other windows have written. */
+/** Reads the notes of the open inputs, including those that other windows have written. */
 export function readNotes(): Promise<void> {
   return attempt(async () => {
     const isCurrent = watchInputs()

@@ -105,7 +105,7 @@ export function reopen(change: Partial<PageRequest> = {}): Promise<void> {
   return open({ ...useSession.getState().request, ...change }, currentWorkplace())
 }
 
-/** For an engine that may no longer have the uploads. */
+/** Opens a stored session in an engine that may no longer have its uploads. */
 export function openAgain(request: PageRequest, workplace: Workplace): Promise<void> {
   return whileOpening(async () => {
     const files = await Promise.all(request.files.map(handOverAgain))

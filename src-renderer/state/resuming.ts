@@ -114,7 +114,7 @@ function onLink(
     void openAgain(withNewRoots(request, before.greeting.request.sourceRoots, greeting.request), currentWorkplace())
 }
 
-/** It does not count as work, so the status bar stays still. */
+/** Asks which inputs have changed on the disk. That does not count as work, so the status bar stays still. */
 async function lookForChanges(): Promise<void> {
   const { request, changed: known } = useSession.getState()
   if (request.files.length === 0 || document.hidden || useActivity.getState().pending > 0) return

@@ -52,7 +52,7 @@ function move(choose: (number: number) => number | null, keepsTab: boolean): Pro
 
 export const stepRun = (by: number): Promise<void> => move((number) => number + by, false)
 
-/** Of several that are asked for at once, as by a slider, only the last is shown. */
+/** Shows a step of the run. Of several that are asked for at once, as by a slider, only the last is shown. */
 export function showStep(number: number, keepsTab = false): Promise<void> {
   const jump = ++latestJump
   return move(() => (jump === latestJump ? number : null), keepsTab)

@@ -13,7 +13,7 @@ export interface Sharing {
   chosenForCase: Partial<Inclusions>
   /** Where the case was last saved and with what, for the next save by key to do the same. */
   lastSave: { path: string; include: Inclusions } | null
-  /** Null until the user names one. */
+  /** The path to save the case to, which is null until the user names one. */
   casePath: string | null
   /** What came of the last save. */
   saved: string | null

@@ -38,7 +38,7 @@ function reportHas(count: (report: Report) => number | undefined): () => boolean
   }
 }
 
-/** Until one is chosen, the first that applies is shown. */
+/** Until the user chooses a tab, the first that applies is shown. */
 export const TABS: Tab[] = [
   { id: 'mudmp', title: 'MUSA dump', key: 'M', applies: reportHas(({ mudmp }) => mudmp?.length) },
   { id: 'host', title: 'Host core', key: 'H', applies: reportHas(({ hostCrashes }) => hostCrashes?.length) },

@@ -43,7 +43,7 @@ export const useThread = create<Thread>(() => ({
 
 let latestChoice = 0
 
-/** With no lane given, the warp's first active one. */
+/** Chooses a lane of a warp or, with no lane given, the warp's first active one. */
 export function chooseThread(warpId: WarpId, wanted: number | null): Promise<void> {
   return attempt(async () => {
     const choice = ++latestChoice

@@ -26,7 +26,7 @@ export function prepareTrace(index: number, register: RegisterRef): void {
     recall('traceRegister', { ...place, index }, register).catch(() => {})
 }
 
-/** Of the register under the caret, or else of the whole instruction. */
+/** Shows the backward slice of the register under the caret, or else of the whole instruction. */
 export async function traceSlice(): Promise<void> {
   const place = selectedPlace()
   if (place) await show(() => ask('backwardSlice', place, useCode.getState().register))

@@ -7,7 +7,7 @@ import { useFrame } from './frame'
 /** A triage stays while its members are opened, so that the user can come back to it. */
 export interface Triage {
   report: TriageReport | null
-  /** What it was asked of. */
+  /** The files and folders that were triaged. */
   files: PageFile[]
   group: number
 }

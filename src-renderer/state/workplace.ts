@@ -19,9 +19,9 @@ import { useViews, type Views } from './views'
  * verdict led to, so that they follow a new verdict.
  */
 export interface Workplace {
-  /** What its ids count in. */
+  /** The inputs that the ids in this workplace refer to. */
   layout: InputLayout[]
-  /** That the title and the summary belong to. */
+  /** The fingerprint of the input that the title and the summary belong to. */
   subject: string | null
   /** The fingerprints of the logs that tell of the subject's crash. */
   ownLogs: string[]

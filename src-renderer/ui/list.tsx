@@ -8,9 +8,9 @@ export interface ListProps<Item> {
   items: readonly Item[]
   /** -1 for none. */
   selected: number
-  /** By the arrow keys or a click. */
+  /** Is called when the arrow keys or a click select a row. */
   onSelect(item: Item, index: number): void
-  /** By Enter or a double click; by a single one if `opensOnClick`. */
+  /** Is called on Enter or a double click, or on a single click if `opensOnClick` is set. */
   onOpen?(item: Item): void
   opensOnClick?: boolean
   rowHeight?: number

@@ -5,7 +5,7 @@ export function FunctionName({ name }: { name: string | null }): ReactElement {
   return <span title={name ?? undefined}>{useFunctionName()(name)}</span>
 }
 
-/** Of an input, or of a module in one. */
+/** Shows the short name of an input, or of a module in one. */
 export function InputName({ name }: { name: string }): ReactElement {
   return <span title={name}>{useInputName()(name)}</span>
 }

@@ -3,9 +3,9 @@ import { Group, Panel, Separator, useDefaultLayout } from 'react-resizable-panel
 
 interface Pane {
   id: string
-  /** In pixels, or such as `20%`. */
+  /** The first size is in pixels, or a share such as `20%`. */
   size?: number | string
-  /** In pixels. */
+  /** The least size is in pixels. */
   least: number
   content: ReactNode
 }

@@ -1,6 +1,6 @@
 import type { Hex } from '../../parsers/bytes/hex'
 
-/** Without its namespaces, which would fill a narrow column before the name began. */
+/** Drops a name's namespaces, which would fill a narrow column before the name began. */
 export const shortName = (name: string): string => name.replace(/(?:(?:\(anonymous namespace\)|\b\w+)::)+/g, '')
 
 export const hexOf = (value: number | bigint): Hex => `0x${value.toString(16)}`

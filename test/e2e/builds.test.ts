@@ -92,7 +92,7 @@ inWindow("leaves a function's padding out of its size", ['--example', 'gather'],
   }
 })
 
-/** Each has 260 modules of other code before the one that differs. */
+/** Each wheel has 260 modules of other code before the one that differs. */
 function twoWheels() {
   const [folder, filler] = [temporaryFolder(), readFileSync(fixturePath('code/tma_matmul.sm_90.cubin'))]
   const others = Object.fromEntries(Array.from({ length: 260 }, (_, nth) => [`pkg/a${nth}.cubin`, filler]))

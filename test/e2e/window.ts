@@ -52,7 +52,7 @@ export const pointedCell = (page) => textOf(page.locator('.memory [aria-current=
 
 export const listingLine = (page, text) => page.locator('.listing .view-line').filter({ hasText: text })
 
-/** As if from the clipboard. */
+/** Pastes text into the page as if it came from the clipboard. */
 export function paste(page, text) {
   return page.evaluate((pasted) => {
     const clipboardData = new DataTransfer()

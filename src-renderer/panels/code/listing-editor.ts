@@ -18,7 +18,7 @@ export class ListingEditor {
   private readonly arrows = new BranchArrows(this.kept.editor)
   private listing: ListingView | null = null
   private columns: string[][] = []
-  /** By instruction, the characters on its line before its text. */
+  /** For each instruction, how many characters stand on its line before its text. */
   private indents: number[] = []
   private loaded = Promise.resolve()
 
@@ -96,7 +96,7 @@ export class ListingEditor {
     this.arrows.show(listing.branches)
   }
 
-  /** With no span, the whole instruction. */
+  /** Gives the editor's range for a span of an instruction's text, or else for the whole instruction. */
   rangeOf(index: number, span: Span = { start: 0, end: this.listing?.texts[index]?.length ?? 0 }): monaco.Range {
     const first = (this.indents[index] ?? 0) + 1
     return new monaco.Range(index + 1, first + span.start, index + 1, first + span.end)

@@ -27,7 +27,7 @@ function useListingText(listing: ListingView): { editor: ListingEditor; listing:
       await listingEditor().show(listing, { control, words })
       if (isWanted) setShown({ editor: listingEditor(), listing })
     }
-    // In a task of its own: a giant function takes as long to load as all the rest takes to draw.
+    // Loading gets a task of its own, since a giant function takes as long to load as all the rest takes to draw.
     const timer = setTimeout(() => void load())
     return () => {
       isWanted = false

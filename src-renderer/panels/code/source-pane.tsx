@@ -35,7 +35,7 @@ function useFrames({ functionId }: ListingView): Frame[] {
   return useAnswer('instruction', [{ functionId, index }]).data?.frames.filter(({ file }) => file) ?? []
 }
 
-/** In place of the pane, where it would have nothing to show. */
+/** This bar takes the place of the source pane where that would have nothing to show. */
 export function MissingSourceBar({ listing }: { listing: ListingView }): ReactElement {
   const frames = useFrames(listing)
   return (

@@ -9,7 +9,7 @@ interface Browsing {
   /** A path that is being typed. */
   typed: string | null
   setTyped: (path: string | null) => void
-  /** Null if it cannot be listed. */
+  /** Goes to a folder, and gives null if the folder cannot be listed. */
   visit: (path: string) => Promise<FolderView | null>
 }
 

@@ -47,7 +47,7 @@ function showRow(current: number): void {
   editors().bad.editor.revealLineInCenterIfOutsideViewport(current + 1, monaco.editor.ScrollType.Immediate)
 }
 
-/** From one run of marked rows to the start of another, and round. */
+/** Moves to the start of the next or the previous run of marked rows, and wraps round at the ends. */
 export function stepDifference(to: 'next' | 'previous'): void {
   const { marked, current } = useRows.getState()
   const starts = marked.flatMap((isMarked, row) => (isMarked && !marked[row - 1] ? row : []))

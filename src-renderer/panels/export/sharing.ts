@@ -116,7 +116,7 @@ async function writeCase(wanted: string, include: Inclusions): Promise<void> {
 
 const elsewhere = (): Problem['action'] => ({ title: 'Choose another name', run: () => showSharing('case') })
 
-/** With the path and the settings that the Case pane shows. */
+/** Saves the case with the path and the settings that the Case pane shows. */
 export async function saveCase(asksWhere: boolean): Promise<void> {
   const dialogs = asksWhere ? desktop : null
   const wanted = dialogs ? await dialogs.chooseSaved(casePathOf()) : casePathOf()

@@ -21,7 +21,7 @@ import './frame.css'
 
 function Workbench(): ReactElement {
   const hasCode = useSession(({ layout }) => layout.some(({ modules }) => modules > 0))
-  // It starts out shown, so that the panes do not jump while a dump is being read.
+  // The right pane starts out shown, so that the panes do not jump while a dump is being read.
   const hasSelection = useSession(
     ({ report }) => !report || hasCode || (report.faults.length > 0 && !(report.mudmp ?? report.hostCrashes)),
   )

@@ -31,7 +31,7 @@ function LostBanner(): ReactElement {
   )
 }
 
-/** What stands between the user and their work. */
+/** Shows the problems that stop the user's work, such as an error or a lost connection. */
 export function Banners(): ReactElement | null {
   const isLost = useLink((link) => link.isLost)
   const changed = useSession((session) => session.changed)

@@ -7,7 +7,7 @@ interface DrawingProps {
   graph: GraphView
   marks: Mark[]
   zoom: number
-  /** Of the selected instruction. */
+  /** The index of the selected instruction. */
   index: number
   onClick: (index: number) => void
 }

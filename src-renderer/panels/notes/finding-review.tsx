@@ -42,7 +42,7 @@ export function FindingReview({ finding }: { finding: Finding }): ReactElement |
   )
 }
 
-/** For a row of a list of findings. */
+/** Shows in a list's row whether the user has confirmed or dismissed a finding. */
 export function FindingStatus({ finding }: { finding: Finding }): ReactElement | null {
   const status = useNotes(
     ({ notes }) =>

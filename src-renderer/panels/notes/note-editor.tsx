@@ -8,7 +8,7 @@ import './notes.css'
 
 interface NoteEditorProps {
   note: PlacedNote
-  /** For the field. */
+  /** The accessible name of the text field. */
   label: string
   lead: ReactNode
   placeholder?: string
@@ -70,7 +70,7 @@ export function NoteEditor({ note, label, lead, placeholder }: NoteEditorProps):
 interface NoteSlotProps {
   anchor: Anchor
   functionId: string | null
-  /** Those that it has. More than one means that two windows changed it. */
+  /** The notes that the field has. More than one means that two windows changed it. */
   notes: PlacedNote[]
   children: (note: PlacedNote) => Omit<NoteEditorProps, 'note'>
 }

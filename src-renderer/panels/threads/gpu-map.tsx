@@ -22,7 +22,7 @@ function tally(warps: MappedWarp[], stateOf: StateOf): [WarpState, MappedWarp[]]
   ]).filter(([, some]) => some.length > 0)
 }
 
-/** One path for each state, since a full GPU has over eight thousand warps. */
+/** A tile draws one path for all its warps of each state, since a full GPU has over eight thousand warps. */
 const SmTile = memo(function SmTile(props: {
   sm: MappedSm
   rows: number

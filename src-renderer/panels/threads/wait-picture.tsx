@@ -13,7 +13,7 @@ const ROW = 62
 const GAP = 96
 const MOST_BLOCKS_NAMED = 3
 
-/** For a wait of which no more is known. */
+/** These titles are for an obstacle of which only the kind is known. */
 const TITLES: Record<Obstacle['kind'], string> = {
   barrier: 'A barrier, with unknown counts',
   mbarrier: 'An mbarrier',

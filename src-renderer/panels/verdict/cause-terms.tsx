@@ -12,7 +12,7 @@ import { inThread, threadOf } from '../../state/thread'
 import { AboutThread, Address, WithAddresses } from '../../ui/addresses'
 import { Link } from '../../ui/parts'
 
-/** What the report itself has of the value to fix. It is the last word, and needs no run. */
+/** Gives the term that the cause is about. The report's value for it outranks the run's, and needs no run. */
 function reportedTerm({ name, value, confidence, argument }: Cause, found: CauseTerm | undefined): CauseTerm {
   return {
     thread: null,

@@ -30,7 +30,7 @@ function evidenceText(evidence: Evidence, { findings, waits }: Report): string {
   }
 }
 
-/** With no report, its evidence is not open, and gets no links. */
+/** Shows one claim. With no report, the claim's inputs are not open, so its evidence gets no links. */
 export function ClaimRow({
   claim,
   report,
