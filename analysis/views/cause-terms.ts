@@ -1,6 +1,6 @@
 import { hex } from '../../parsers/bytes/hex'
 import { isArgument, type Origin, Origins } from '../explain/cuda/cause/origins'
-import { readingOf } from '../explain/cuda/cause/readings'
+import { isFloatSource, readingOf } from '../explain/cuda/cause/readings'
 import { collectTests } from '../explain/cuda/cause/tests-passed'
 import { instructionOf } from '../isa/address-terms'
 import { effectsOf } from '../isa/effects'
@@ -23,9 +23,11 @@ const MOST_TESTS = 64
 export interface CauseTerm {
   name: string
   value: string | null
+  /** True if the code reads the value as a float, so that `value` does not spell its bits. */
+  isFloat: boolean
   confidence: Confidence | null
   argument: number | null
-  /** That read it, and may then have passed it to the faulting one. Null if it had exited by the time of the dump. */
+  /** The thread that read the value, and may have passed it on. Null if it has exited, or is of another block. */
   thread: ThreadRef | null
   /** The execution in which that thread read the value. */
   madeAt: (Execution & { isLoad: boolean }) | null
@@ -90,6 +92,7 @@ function termOf(setting: RunSetting, lead: Lead, dependence: Dependence, origin:
   return {
     name: placeText(place!),
     value: bits === null ? null : isPointer ? hex(bits) : readingOf(dependence, origin, bits).text,
+    isFloat: isFloatSource(dependence, origin),
     confidence:
       bits === null
         ? null

@@ -1,6 +1,7 @@
 import type { Fault } from '../../analysis/model/faults'
+import type { CauseTerm } from '../../analysis/views/cause-terms'
 import type { RunRequest } from '../../analysis/views/recovered-runs'
-import type { Execution } from '../../analysis/views/run-steps'
+import type { Execution, RunStep } from '../../analysis/views/run-steps'
 import { ask } from '../engine/ask'
 import { goTo, useCode } from './code'
 import { attempt, remark } from './frame'
@@ -58,14 +59,25 @@ export function showStep(number: number, keepsTab = false): Promise<void> {
   return move(() => (jump === latestJump ? number : null), keepsTab)
 }
 
+/** The verdict can work out what a lane loaded from another lane's fault, of which the lane's own run knows nothing. */
+function withLoaded(step: RunStep, { value, isFloat, confidence, cell }: CauseTerm): RunStep {
+  const isWholeResult = cell?.size === 4 * step.results.length
+  if (value === null || isFloat || !/^(-?\d+|0x[\da-f]+)$/.test(value) || !isWholeResult) return step
+  const wordOf = (nth: number): number => Number(BigInt.asUintN(32, BigInt(value) >> BigInt(32 * nth)))
+  const results = step.results.map((each, nth) =>
+    each.value === null ? { ...each, value: wordOf(nth), confidence } : each,
+  )
+  return { ...step, results }
+}
+
 /** Steps the chosen lane to one execution of an instruction. If its run has none, only the instruction is shown. */
-export function showExecution(execution: Execution): Promise<void> {
+export function showExecution(execution: Execution, term?: CauseTerm): Promise<void> {
   return attempt(async () => {
     const { state } = useThread.getState()
     const request = chosenRun()
     await goTo(execution.functionId, execution.offset)
     const step = request && (await ask('runStepAt', request, execution))
-    if (useThread.getState().state === state) useThread.setState({ step })
+    if (useThread.getState().state === state) useThread.setState({ step: step && term ? withLoaded(step, term) : step })
   })
 }
 

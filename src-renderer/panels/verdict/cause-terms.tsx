@@ -6,6 +6,7 @@ import type { CauseTerm } from '../../../analysis/views/cause-terms'
 import { CommandButton } from '../../commands/command-button'
 import { useAnswer } from '../../engine/ask'
 import { goTo } from '../../state/code'
+import { remark } from '../../state/frame'
 import { showArgument } from '../../state/navigation'
 import { runToFault, showExecution } from '../../state/run'
 import { inThread, threadOf } from '../../state/thread'
@@ -18,6 +19,7 @@ function reportedTerm({ name, value, confidence, argument }: Cause, found: Cause
     thread: null,
     madeAt: null,
     cell: null,
+    isFloat: false,
     ...found,
     name: name!,
     // A cause that a record found has no value of its own, and the lane's run may know it.
@@ -28,10 +30,13 @@ function reportedTerm({ name, value, confidence, argument }: Cause, found: Cause
 }
 
 /** The instruction's values are those of one thread at one step, so both are chosen with it. */
-function showMaker(fault: Fault, { thread, madeAt }: CauseTerm): Promise<void> {
+function showMaker(fault: Fault, term: CauseTerm): Promise<void> {
+  const { thread, madeAt } = term
+  if (madeAt && !thread)
+    remark('That thread has exited or is of another block, so the values shown are the faulting lane’s own.')
   return inThread(
     thread ?? threadOf(fault),
-    () => madeAt && (thread ? showExecution(madeAt) : goTo(madeAt.functionId, madeAt.offset)),
+    () => madeAt && (thread ? showExecution(madeAt, term) : goTo(madeAt.functionId, madeAt.offset)),
   )
 }
 
