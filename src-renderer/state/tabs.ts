@@ -22,8 +22,11 @@ export function hasDump(): boolean {
   return useSession.getState().report?.inputs.some(({ formats }) => formats.includes('CUDA core dump')) ?? false
 }
 
-export const recordsIn = ({ inputs }: Report): string[] =>
-  inputs.filter(({ formats }) => formats.includes('record')).map(({ name }) => name)
+/** Gives the names of the open records. A case's report also lists the record that it was made from, which it does not hold. */
+export const recordsIn = ({ inputs }: Report, { layout } = useSession.getState()): string[] =>
+  inputs
+    .filter(({ name, formats }) => formats.includes('record') && layout.some((open) => open.name === name))
+    .map(({ name }) => name)
 
 /** The lines of text inputs that a report rests on, those of one fault first. */
 export function citedLines({ verdict, faults, mudmp = [] }: Report, faultIndex = 0): { input: string; line: number }[] {

@@ -1,6 +1,8 @@
 import { join } from 'node:path'
 import { expect } from 'vitest'
-import { temporaryFolder } from '../helpers/cli'
+import { openHostFile } from '../../scripts/drive-app'
+import { faultline, temporaryFolder } from '../helpers/cli'
+import { fixturePath } from '../helpers/fixtures'
 import { writeLongRecord } from '../helpers/long-record'
 import { button, inWindow, region, showTab, textOf } from './window'
 
@@ -39,4 +41,15 @@ inWindow('follows a freed buffer through 100,000 events, and by stream', longRec
   await textOf(page.getByRole('tabpanel')).toContain('100,000 events')
   await button(life(page), /^allocate/).click()
   await selectedEvent(page).toMatch(/^1 allocate 4,096 bytes/)
+})
+
+inWindow('offers no History for a case, which does not hold its record', [], async (page) => {
+  const [dump, saved] = [
+    fixturePath('../../examples/overrun/train.nvcudmp.xz'),
+    join(temporaryFolder(), 'bug.faultline'),
+  ]
+  await faultline(['inspect', dump, dump.replace('.nvcudmp', '.flrec'), '-o', saved])
+  await openHostFile(page, saved)
+  await textOf(region(page, 'Verdict')).toContain('was overwritten by sample_weights')
+  expect(await page.getByText(/History$/).count()).toBe(0)
 })
