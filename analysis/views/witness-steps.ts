@@ -31,7 +31,8 @@ export interface StepValues {
 export function executionsOf(side: Side, { pair, account }: Witnessed): Execution[] {
   const executions: Execution[] = []
   // The executor goes on past an access that faults, and a GPU does not.
-  const end = side === 'sass' && account.difference.kind === 'stray' ? account.inSass!.step.position : Infinity
+  const stray = side === 'sass' && account.difference.kind === 'stray' ? account.inSass!.step : null
+  const end = stray?.warp === account.deed.step.warp ? stray.position : Infinity
   for (const step of account.runs[side].stepsOf(account.deed).filter(({ plan, position }) => plan && position <= end)) {
     const before = executions.at(-1)?.at(-1)?.index
     const goesOn =

@@ -1,17 +1,26 @@
 import { remember } from '../../parsers/lazy'
-import type { Step } from '../machine/executor/step'
+import { pointIn } from '../machine/launch'
 import type { FunctionId } from '../model/claims'
+import type { Dim3 } from '../model/faults'
 import type { Report } from '../model/report'
 import { witnessInCrash } from '../tasks/inspect/blame-compiler'
+import { type Account, threadNumberOf } from '../verify/evidence/account'
 import type { Witnessed } from '../verify/finding'
 import { pairOf } from '../verify/kernel-pair'
 import { sourceOf } from '../verify/pairing'
+import type { Deed } from '../verify/running/accesses'
 import { search } from '../verify/search'
 import { witnessed } from '../verify/verify-kernel'
 import type { Workspace } from '../workspace/workspace'
 import { type Execution, executionsOf, type Side, type StepValues, valuesOf, warpResults } from './witness-steps'
 
 export type { Side }
+
+/**
+ * The two places to look at in a witness: where the sides part, and where the difference shows. A value can pass
+ * between threads, so they can be in different ones, and a view follows the thread of one mark.
+ */
+export type Mark = 'parting' | 'effect'
 
 /** A longer run is shown this far on either side of where the two part. */
 const MOST_AROUND = 1500
@@ -27,6 +36,8 @@ export interface WitnessStep extends StepValues {
 
 /** What the witness's thread did on one side. Other fields name a step by its index in `steps`. */
 export interface WitnessRun {
+  thread: Dim3
+  blockIndex: Dim3
   steps: WitnessStep[]
   /** How many steps the whole run has, and how many of them come before the first that is given. */
   count: number
@@ -42,13 +53,30 @@ export type WitnessView = Record<Side, WitnessRun> & {
   isOfCrash: boolean
 }
 
-function runOf(side: Side, witness: Witnessed): { run: WitnessRun; executions: Execution[] } {
-  const { pair, account } = witness
+/** Gives the step and the lane of a mark on one side, or null if that side has none. */
+function deedAt(mark: Mark, side: Side, { parting, inPtx, inSass }: Account): Deed | null {
+  if (mark === 'effect') return side === 'ptx' ? inPtx : inSass
+  const step = parting?.[side]
+  return step ? { step, lane: parting.lanes[side] } : null
+}
+
+const threadKey = (deed: Deed): string => `${deed.step.warp.block.index.join()} ${threadNumberOf(deed)}`
+
+function runOf(side: Side, whole: Witnessed, follows: Mark): { run: WitnessRun; executions: Execution[] } {
+  const { pair, world, account } = whole
+  const deed =
+    (follows === 'parting' && (deedAt(follows, side, account) ?? deedAt(follows, 'sass', account))) || account.deed
+  const witness = { ...whole, account: { ...account, deed } }
   const all = executionsOf(side, witness)
-  const indexOf = (step: Step | null | undefined): number => all.findIndex((each) => each.includes(step!))
-  const parting = indexOf(account.parting?.[side])
-  const effect = indexOf((side === 'ptx' ? account.inPtx : account.inSass)?.step)
-  const omitted = Math.max(0, ([parting, effect].find((at) => at >= 0) ?? all.length) - MOST_AROUND)
+  const [parting, effect] = (['parting', 'effect'] as const).map((mark) => {
+    const marked = deedAt(mark, side, account)
+    return marked && threadKey(marked) === threadKey(deed) ? all.findIndex((each) => each.includes(marked.step)) : -1
+  }) as [number, number]
+  const thread = pointIn(world.shape.block!, threadNumberOf(deed))
+  const omitted = Math.max(
+    0,
+    ((follows === 'parting' ? [parting, effect] : [effect]).find((at) => at >= 0) ?? all.length) - MOST_AROUND,
+  )
   const executions = all.slice(omitted, omitted + 2 * MOST_AROUND)
   const ifGiven = (at: number): number | null => (at - omitted in executions ? at - omitted : null)
   const steps = executions.map((execution): WitnessStep => {
@@ -60,7 +88,18 @@ function runOf(side: Side, witness: Witnessed): { run: WitnessRun; executions: E
       ...valuesOf(execution, side, witness),
     }
   })
-  return { run: { steps, count: all.length, omitted, parting: ifGiven(parting), effect: ifGiven(effect) }, executions }
+  return {
+    run: {
+      thread,
+      blockIndex: [...deed.step.warp.block.index],
+      steps,
+      count: all.length,
+      omitted,
+      parting: ifGiven(parting),
+      effect: ifGiven(effect),
+    },
+    executions,
+  }
 }
 
 /** ptxas reorders and fuses, so steps are paired by their results. Of several alike, the one as far through its run is taken. */
@@ -73,8 +112,8 @@ function pairUp(steps: WitnessStep[], own: (string | null)[], others: (string | 
   })
 }
 
-function viewOf(witness: Witnessed, isOfCrash: boolean): WitnessView {
-  const [ptx, sass] = [runOf('ptx', witness), runOf('sass', witness)]
+function viewOf(witness: Witnessed, isOfCrash: boolean, follows: Mark): WitnessView {
+  const [ptx, sass] = [runOf('ptx', witness, follows), runOf('sass', witness, follows)]
   const [ptxResults, sassResults] = [ptx.executions.map(warpResults), sass.executions.map(warpResults)]
   pairUp(ptx.run.steps, ptxResults, sassResults)
   pairUp(sass.run.steps, sassResults, ptxResults)
@@ -91,17 +130,24 @@ function viewOf(witness: Witnessed, isOfCrash: boolean): WitnessView {
  * Runs the launch of a kernel's `wrong-value` finding again: the crash's own launch if the crash is blamed on the
  * kernel, and otherwise the one that `verify` finds. A string says why that cannot be done.
  */
-export async function witnessView(workspace: Workspace, report: Report, id: FunctionId): Promise<WitnessView | string> {
+export async function witnessView(
+  workspace: Workspace,
+  report: Report,
+  id: FunctionId,
+  follows: Mark,
+): Promise<WitnessView | string> {
   const fn = workspace.catalog.function(id)
   const source = sourceOf(workspace, fn)
   if ('reason' in source) return source.reason
   const fault = report.faults.find(({ functionId, cause }) => functionId === id && cause?.kind === 'miscompile')
   if (fault) {
     const inCrash = await witnessInCrash(workspace, fault)
-    return inCrash ? viewOf(inCrash, true) : 'the memory that the crash rests on is not among the inputs'
+    return inCrash ? viewOf(inCrash, true, follows) : 'the memory that the crash rests on is not among the inputs'
   }
   const pair = pairOf(source, fn, (await workspace.loader.load(fn)).sass)
   if (typeof pair === 'string') return pair
   const { counterexample } = search(pair)
-  return counterexample ? viewOf(witnessed(pair, counterexample), false) : 'the open PTX is not found to differ'
+  return counterexample
+    ? viewOf(witnessed(pair, counterexample), false, follows)
+    : 'the open PTX is not found to differ'
 }

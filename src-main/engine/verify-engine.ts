@@ -2,7 +2,7 @@ import type { FunctionId } from '../../analysis/model/claims'
 import type { Verified } from '../../analysis/model/findings'
 import type { Report } from '../../analysis/model/report'
 import type { VerifyWorker } from '../../analysis/tasks/verify/verify-worker'
-import type { WitnessView } from '../../analysis/views/witness'
+import type { Mark, WitnessView } from '../../analysis/views/witness'
 import type { Session } from './session'
 
 /** Adds to the command line's steps those of the window, whose verdicts are kept for its reports. */
@@ -11,7 +11,7 @@ export interface VerifyEngine extends VerifyWorker {
   /** Verifies kernels in their order for a moment, and answers for at least one of them. */
   verifySome(ids: FunctionId[]): Promise<Verified[]>
   /** Gives both runs of the launch on which a kernel differs, or else the reason why they cannot be made. */
-  witness(id: FunctionId): Promise<WitnessView | string>
+  witness(id: FunctionId, follows: Mark): Promise<WitnessView | string>
 }
 
 // These modules are loaded on first use, so that `inspect` starts fast.
@@ -26,9 +26,9 @@ export function verifyEngine(session: Session, inspected: () => Promise<Report>)
     verifyKernels: async (ids) => (await steps()).verifyKernels(await session.workspace(), ids),
     allKernels: async () => (await (await verdicts()).keptVerdicts(session)).allKernels(),
     verifySome: async (ids) => (await (await verdicts()).keptVerdicts(session)).verifySome(ids),
-    async witness(id) {
+    async witness(id, follows) {
       const { witnessView } = await import('../../analysis/views/witness')
-      return witnessView(await session.workspace(), await inspected(), id)
+      return witnessView(await session.workspace(), await inspected(), id, follows)
     },
   }
 }

@@ -1,7 +1,7 @@
 import { create } from 'zustand'
 import type { FunctionId, WarpId } from '../../analysis/model/claims'
 import type { BufferRef } from '../../analysis/views/history-details'
-import type { Side } from '../../analysis/views/witness'
+import type { Mark, Side } from '../../analysis/views/witness'
 
 /** Two functions that the user has put side by side. */
 export interface Comparison {
@@ -14,7 +14,9 @@ export interface Comparison {
 /** The kernel that the Verify tab shows, and the steps of its witness that the user has moved to. */
 export interface WitnessPlace {
   functionId: FunctionId
-  /** Null stands for where the two sides part. `side` is the one that the keys step. */
+  /** The mark whose thread is shown. Without one, that is where the two sides part. */
+  follows?: Mark
+  /** Null stands for that mark's steps. `side` is the one that the keys step. */
   steps: { ptx: number; sass: number; side: Side } | null
 }
 

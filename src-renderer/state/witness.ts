@@ -1,6 +1,6 @@
 import type { FunctionId } from '../../analysis/model/claims'
 import type { Verified } from '../../analysis/model/findings'
-import type { Side, WitnessRun, WitnessView } from '../../analysis/views/witness'
+import type { Mark, Side, WitnessRun, WitnessView } from '../../analysis/views/witness'
 import { recall } from '../engine/ask'
 import { hexOf } from '../ui/words'
 import { goTo, useCode } from './code'
@@ -22,11 +22,13 @@ export function shownKernel(
     : rows.find(({ outcome }) => outcome === 'differs')
 }
 
+export const followedMark = ({ witness } = useViews.getState()): Mark => witness?.follows ?? 'parting'
+
 /** A witness opens where the two sides part or, if that could not be told, where the difference shows. */
 export function shownSteps(view: WitnessView, { witness } = useViews.getState()): Steps {
   const { ptx = null, sass = null, side = 'sass' } = witness?.steps ?? {}
   const stepIn = ({ steps, parting, effect }: WitnessRun, chosen: number | null): number =>
-    Math.min(chosen ?? parting ?? effect ?? Infinity, steps.length - 1)
+    Math.min(chosen ?? (witness?.follows === 'effect' ? null : parting) ?? effect ?? Infinity, steps.length - 1)
   return { ptx: stepIn(view.ptx, ptx), sass: stepIn(view.sass, sass), side }
 }
 
@@ -42,13 +44,13 @@ export async function selectSassStep(functionId: FunctionId, view: WitnessView):
 export function chooseStep(functionId: FunctionId, view: WitnessView, side: Side, step: number): void {
   const [shown, other] = [shownSteps(view), OTHER_SIDE[side]]
   const steps = { ...shown, side, [side]: step, [other]: view[side].steps[step]!.counterpart ?? shown[other] }
-  useViews.setState({ witness: { functionId, steps } })
+  useViews.setState({ witness: { functionId, follows: followedMark(), steps } })
 }
 
 export function stepWitness(by: number): Promise<void> {
   const { functionId } = shownKernel()!
   return attempt(async () => {
-    const view = await recall('witness', functionId)
+    const view = await recall('witness', functionId, followedMark())
     if (typeof view === 'string') return
     const { side, [side]: from } = shownSteps(view)
     if (from + by in view[side].steps) chooseStep(functionId, view, side, from + by)
@@ -56,7 +58,7 @@ export function stepWitness(by: number): Promise<void> {
   })
 }
 
-export function showWitness(functionId: FunctionId): void {
-  useViews.setState({ witness: { functionId, steps: null } })
+export function showWitness(functionId: FunctionId, follows: Mark = 'parting'): void {
+  useViews.setState({ witness: { functionId, follows, steps: null } })
   showTab('verify')
 }

@@ -119,7 +119,10 @@ export function accountFor(difference: Difference, ptx: Replayed, sass: Replayed
   }
   const byDecision = (): Account => {
     const step = lastDecision(sass, deed, inSass?.step.position)
-    return { ...plain, parting: step && { sass: step, ptx: null, expected: null, got: null } }
+    return {
+      ...plain,
+      parting: step && { sass: step, ptx: null, lanes: { sass: deed.lane, ptx: deed.lane }, expected: null, got: null },
+    }
   }
   if (difference.kind === 'trap') return byDecision()
 

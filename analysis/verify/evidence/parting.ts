@@ -21,6 +21,8 @@ export interface Parting {
   sass: Step
   /** Null if no word of the PTX could be matched with it. */
   ptx: Step | null
+  /** The lanes that computed the two words. They can be other threads' than the one in which the difference shows. */
+  lanes: { sass: number; ptx: number }
   expected: number | null
   got: number | null
 }
@@ -91,10 +93,31 @@ export function findParting(inPtx: Traced, inSass: Traced, depth = 0): Parting |
         condition!.step &&
         (ways.some(({ value }) => value === mending.value) || condition!.value === 0)
       )
-        return { sass: condition!.step, ptx: mending.step, expected: null, got: null }
-      if (mending) return { sass: term.step, ptx: mending.step, expected: mending.value, got: term.value }
+        return {
+          sass: condition!.step,
+          ptx: mending.step,
+          lanes: { sass: condition!.lane, ptx: mending.lane },
+          expected: null,
+          got: null,
+        }
+      if (mending)
+        return {
+          sass: term.step,
+          ptx: mending.step,
+          lanes: { sass: term.lane, ptx: mending.lane },
+          expected: mending.value,
+          got: term.value,
+        }
     }
   const { step, value, leaf } = sass.result
   // A word that is only passed on was not computed wrongly. The thread went another way.
-  return leaf ? null : step && { sass: step, ptx: ptx.result.step, expected: ptx.result.value, got: value }
+  return leaf
+    ? null
+    : step && {
+        sass: step,
+        ptx: ptx.result.step,
+        lanes: { sass: sass.result.lane, ptx: ptx.result.lane },
+        expected: ptx.result.value,
+        got: value,
+      }
 }

@@ -7,7 +7,7 @@ import type { WitnessValue } from '../../../analysis/views/witness-steps'
 import { CommandButton } from '../../commands/command-button'
 import { useAnswer } from '../../engine/ask'
 import { useViews } from '../../state/views'
-import { chooseStep, OTHER_SIDE, selectSassStep, shownSteps, showWitness } from '../../state/witness'
+import { chooseStep, followedMark, OTHER_SIDE, selectSassStep, shownSteps, showWitness } from '../../state/witness'
 import { List } from '../../ui/list'
 import { Answered, Empty, Link } from '../../ui/parts'
 
@@ -32,7 +32,7 @@ function Values({ values, sign }: { values: WitnessValue[]; sign: string }): Rea
 
 /** The steps of one side, and under them what the selected one read and wrote. */
 function SideRun({ functionId, view, side }: Props & { side: Side }): ReactElement {
-  const { steps, count, omitted, parting, effect } = view[side]
+  const { thread, steps, count, omitted, parting, effect } = view[side]
   const shown = shownSteps(view, useViews())
   const [at, leader] = [shown[side], view[shown.side].steps[shown[shown.side]]]
   const hasNoCounterpart = shown.side !== side && leader?.counterpart === null
@@ -40,7 +40,10 @@ function SideRun({ functionId, view, side }: Props & { side: Side }): ReactEleme
   return (
     <section className="pane witness-side" aria-label={`${SIDE_NAMES[side]} run`} data-leads={shown.side === side}>
       <header className="heading">
-        <h2>{SIDE_NAMES[side]}</h2>
+        <h2>
+          {SIDE_NAMES[side]}
+          {thread.join() !== view.sass.thread.join() && `, thread ${dim3Text(thread)}`}
+        </h2>
         <span className="dim clip">
           {hasNoCounterpart && `none matches the ${SIDE_NAMES[OTHER_SIDE[side]]} step; `}
           step {grouped(omitted + at + 1)} of {grouped(count)}
@@ -86,9 +89,8 @@ function SideRun({ functionId, view, side }: Props & { side: Side }): ReactEleme
 
 function BothRuns({ finding, view }: { finding: Finding; view: WitnessView }): ReactElement {
   const { functionId } = finding
-  const { thread, blockIndex } = finding.witness!
+  const { thread, blockIndex } = view.sass
   const { sass } = shownSteps(view, useViews())
-  const { effect } = view.sass
   useEffect(() => void selectSassStep(functionId, view), [functionId, view, sass])
   return (
     <>
@@ -97,7 +99,7 @@ function BothRuns({ finding, view }: { finding: Finding; view: WitnessView }): R
           {view.isOfCrash ? 'Crashed' : 'Witness'}: thread {dim3Text(thread)} of block {dim3Text(blockIndex)}
         </span>
         <Link onClick={() => showWitness(functionId)}>Where they part</Link>
-        {effect !== null && <Link onClick={() => chooseStep(functionId, view, 'sass', effect)}>Where it shows</Link>}
+        <Link onClick={() => showWitness(functionId, 'effect')}>Where it shows</Link>
         <CommandButton id="step-back" label="Back" />
         <CommandButton id="step-on" label="Forward" />
       </header>
@@ -111,9 +113,9 @@ function BothRuns({ finding, view }: { finding: Finding; view: WitnessView }): R
 
 /** What one thread did in the PTX and in the SASS, on the launch of a `wrong-value` finding. */
 export function WitnessPane({ finding }: { finding: Finding }): ReactElement {
-  const asked = useAnswer('witness', [finding.functionId])
+  const asked = useAnswer('witness', [finding.functionId, useViews(followedMark)])
   return (
-    <Answered asked={asked}>
+    <Answered asked={asked.isFresh ? asked : { ...asked, data: undefined }}>
       {(view) =>
         typeof view === 'string' ? (
           <Empty>
