@@ -137,7 +137,7 @@ class Search {
   private get mostSteps(): number {
     const { agreed, obstacles } = this.result
     const failures = obstacles.filter(({ kind }) => kind === 'long').length
-    return Math.max(1.5 * this.longest, (this.budget / 12) * 2 ** (agreed > 0 ? -Math.min(failures, 2) : failures))
+    return Math.max(1.5 * this.longest, (this.budget / 12) * 2 ** (agreed > 0 ? -Math.min(failures, 3) : failures))
   }
 
   /** Gives true if the launch reached a new instruction. */
@@ -183,7 +183,7 @@ class Search {
     for (const index of decisions) tried.set(index, (tried.get(index) ?? 0) + 1)
     const { variants, steps } = steer(pair, this.survey, scenario, new Set(decisions), this.budget / 16)
     this.steeringSteps += TRACING_COST * steps
-    this.steered.push(...variants.values())
+    this.steered.push(...variants)
   }
 
   /** A kernel that races, leaves its bounds or reads shared memory that nobody has set may only have been given the wrong shape. */

@@ -10,6 +10,7 @@ import type { Survey } from './survey'
 
 const MOST_RERUNS = 3
 const MOST_TRACED_STRAYS = 3
+const MOST_KNOWN_POINTERS = 256
 /** After a stray access, the other warps go on for so many steps, in which they may load their own pointers. */
 const STEPS_FOR_POINTERS = 2000
 /** What a step costs with a trace, against one without. */
@@ -30,8 +31,8 @@ export class Needs {
   readonly synchronising = new Set<number>()
   /** Set once a launch has ended only after those buffers were filled with zeros. */
   private hasLocks = false
-  /** The cells that a trace of a stray access has shown to hold a pointer. */
-  private readonly tracedPointers: number[] = []
+  /** The cells that earlier launches have shown to hold a pointer. Each new launch starts with them, which mostly spares its reruns. */
+  private readonly knownPointers = new Set<number>()
   private tracedStrays = 0
 
   constructor(
@@ -46,21 +47,25 @@ export class Needs {
 
   /** Runs the PTX. If it lacks something, the scenario is mended and it is run again. `steps` counts all the runs. */
   run(given: Scenario, playing: Playing): { scenario: Scenario; ptx: Conduct; steps: number } {
-    const first = this.hasLocks ? this.withZeros(given) : given
+    const first = withPointers(this.hasLocks ? this.withZeros(given) : given, this.knownPointers)
     for (let [scenario, reruns, steps] = [first, 0, 0]; ; reruns++) {
       const { ptx, pointers, isPolling } = this.watched(scenario, playing)
       steps += ptx.steps
       this.hasLocks ||= ptx.isWhole && !ptx.stray && scenario.zeroed !== first.zeroed
-      let mended = ptx.stray ? withPointers(scenario, [...pointers, ...this.tracedPointers]) : scenario
+      let mended = ptx.stray ? this.withMorePointers(scenario, pointers) : scenario
       if (ptx.stray && mended === scenario && this.tracedStrays++ < MOST_TRACED_STRAYS) {
         steps += TRACING_COST * ptx.steps
-        this.tracedPointers.push(...strayPointers(ptx))
-        mended = withPointers(scenario, this.tracedPointers)
+        mended = this.withMorePointers(scenario, strayPointers(ptx))
       }
       if (!ptx.stray && ptx.ending === 'steps' && isPolling) mended = this.withZeros(scenario)
       if (mended === scenario || reruns === MOST_RERUNS) return { scenario, ptx, steps }
       scenario = mended
     }
+  }
+
+  private withMorePointers(scenario: Scenario, uppers: Iterable<number>): Scenario {
+    for (const upper of uppers) if (this.knownPointers.size < MOST_KNOWN_POINTERS) this.knownPointers.add(upper)
+    return withPointers(scenario, uppers)
   }
 
   /** `pointers` has the address of the upper word of each pointer that the run loaded. */

@@ -48,7 +48,8 @@ function generated({ seed, fillings, zeroed, constants, cells }: Scenario, start
   const words = new Int32Array(Math.ceil((start - first + length) / 4))
   for (let nth = 0, place = offset / 4; nth < words.length; nth++, place++)
     words[nth] = generate(mix(own, place), (place & 1) === 1, constants)
-  if (cells.size > 0) words.forEach((word, nth) => (words[nth] = cells.get(first + 4 * nth) ?? word))
+  for (const [address, word] of cells)
+    if (address >= first && address < start + length) words[(address - first) / 4] = word
   return new Uint8Array(words.buffer, start - first, length)
 }
 

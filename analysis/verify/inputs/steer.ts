@@ -74,7 +74,7 @@ export function steer(
   scenario: Scenario,
   decisions: ReadonlySet<number>,
   mostSteps: number,
-): { variants: Map<number, Scenario>; steps: number } {
+): { variants: Scenario[]; steps: number } {
   const world = worldOf(scenario, pair)
   const trace = new Trace()
   const firsts = new Map<number, Step>()
@@ -91,7 +91,8 @@ export function steer(
   )
   const current = (address: number): number =>
     viewOf(world.space.contents(BigInt(address), 4)[0]!.bytes).getInt32(0, true)
-  const variants = new Map<number, Scenario>()
+  // One change often turns several decisions, and is worth running only once.
+  const variants = new Map<string, Scenario>()
   for (const [index, step] of firsts) {
     const { control } = step.plan!
     const vector = control && 'condition' in control ? step.vectorOf(control.condition) : step.vectorOfGuard()
@@ -104,9 +105,9 @@ export function steer(
         (each) => Number(trial.with([[source, each]]).valueOf([result])) !== result.value,
       )
       if (word === undefined) continue
-      variants.set(index, changed(scenario, pair, source, word, current))
+      variants.set(`${source.key} ${word}`, changed(scenario, pair, source, word, current))
       break
     }
   }
-  return { variants, steps }
+  return { variants: [...variants.values()], steps }
 }
