@@ -30,7 +30,9 @@ const word = (value: number): string => hex(value >>> 0)
 function whatHappens({ difference, inPtx, inSass, addresses }: Account, nameOf: CellName): string {
   if (addresses) {
     const { kind, access } = (inSass as Transferred).transfer
-    const cell = (address: bigint): string => nameOf(address, access.size)
+    const isOnChip = access.space === 'shared' || access.space === 'local'
+    const cell = (address: bigint): string =>
+      isOnChip ? `${access.space} memory at ${hex(address)}` : nameOf(address, access.size)
     const instead = addresses.expected === null ? 'makes no such access' : `${VERBS[kind]} ${cell(addresses.expected)}`
     return `${VERBS[kind]} ${cell(addresses.got)}, where its PTX ${instead}`
   }
