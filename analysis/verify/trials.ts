@@ -54,8 +54,9 @@ function obstacleToAgreeing(ptx: Conduct, sass: Conduct, { equal, open, blind }:
   if (ptx.trap && sass.trap) return { kind: 'trap' }
   if (sass.lostAt !== null && sass.inexactAt === null && ptx.hasOpenWrites) return { kind: 'unsure' }
   if (sass.lostAt !== null) return { kind: 'lost', side: 'sass', index: sass.inexactAt ?? sass.lostAt }
+  if (sass.stray) return { kind: 'unsure' }
   if (!sass.isWhole) return { kind: ptx.isAllSteady ? 'sassRunsOn' : 'unsure' }
-  if (ptx.trap || sass.trap || sass.stray) return { kind: 'unsure' }
+  if (ptx.trap || sass.trap) return { kind: 'unsure' }
   if (equal === 0 && open === 0) return { kind: 'idle' }
   if (equal === 0 && ptx.inexactAt !== null) return { kind: 'unknown', side: 'ptx', index: ptx.inexactAt }
   if ((equal === 0 || blind > equal) && sass.inexactAt !== null)
