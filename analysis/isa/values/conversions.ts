@@ -34,13 +34,20 @@ export function clampedWord(value: number, { bits, signed }: IntegerType, from: 
 }
 
 export function floatToInteger(statement: Statement): Output[] {
-  statement.has('NTZ')
   const [type, from] = [integerTypeOf(statement), floatTypeOf(statement)]
+  // ptxas adds `.NTZ` just where no type has 64 bits. What the other forms make of a NaN has not been measured.
+  const isNanKnown = statement.has('NTZ') === (type.bits < 64 && from !== 'F64')
   const [whole, flushes] = [toWhole(statement), statement.has('FTZ')]
   const destination = statement.destination()
   const { words, read } = floatSource(statement, from, flushes)
   const wordAt = (word: number): Value =>
-    onFloats((low, high) => clampedWord(whole(read(low, high)), type, from, word), ...words)
+    onFloats(
+      (low, high) => {
+        const value = read(low, high)
+        return isNanKnown || !Number.isNaN(value) ? clampedWord(whole(value), type, from, word) : NaN
+      },
+      ...words,
+    )
   return outputs(destination, ...(type.bits === 64 ? [0, 1] : [0]).map(wordAt))
 }
 
