@@ -53,7 +53,7 @@ const UNKNOWNS: Phrasebook<GapData, Unknown> = {
 }
 
 /** A fact of the first kind is told right beside the fact of the second kind that is about the same threads. */
-const TOLD_WITH: Partial<Record<string, string>> = { driverBarrier: 'activity' }
+const TOLD_WITH: Partial<Record<string, string>> = { driverBarrier: 'activity', polledValue: 'awaitedValue' }
 
 function inOrder<Item extends { kind: string }>(book: object, items: readonly Item[]): Item[] {
   const kinds = Object.keys(book)

@@ -159,6 +159,7 @@ export const RECORD_CONTEXT: Phrasebook<RecordContextFacts, string | string[]> =
     `This is the backward pass${node ? `, ${node},` : ''} of ${siteWords({ ...forward, isBackward: false })}.`,
   inGraph: ({ captured, replayed, isEdited }) =>
     `The kernel is in a graph that was captured ${at(captured)}, and replayed ${at(replayed)}.${isEdited ? ' The graph was changed in between.' : ''}`,
+  polledValue: ({ writer }) => `The value that the threads keep reading was put there by ${deedWords(writer)}.`,
   kernelLaunched: ({ kernel, site }) => `${briefName(kernel)} was launched from ${siteWords(site)}.`,
   metError: ({ name }) => `The driver told the program of ${name}.`,
 

@@ -33,11 +33,14 @@ function stepRows({ deed, frames }: HostStep): Maybe<Span>[][] {
   ]
 }
 
-/** What the host did, in order. A line that both made and filled a buffer is shown once. */
+/** What the host did, in order. A line that made several buffers, or both made and filled one, is shown once. */
 export function hostStepTable({ hostSteps }: Fault): Passage[] {
   const placeOf = ({ frames }: HostStep): string => frames.map(frameText).join()
   const shown = hostSteps.filter(
-    (step, nth) => step.deed !== 'written' || !hostSteps.slice(0, nth).some((each) => placeOf(each) === placeOf(step)),
+    (step, nth) =>
+      !hostSteps
+        .slice(0, nth)
+        .some((each) => placeOf(each) === placeOf(step) && (step.deed === 'written' || step.deed === each.deed)),
   )
   return table(['What', 'Where', 'Source'], shown.flatMap(stepRows), { title: 'In the program' })
 }

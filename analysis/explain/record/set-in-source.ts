@@ -12,8 +12,18 @@ const MOST_LINES = 3
 type Sought = Pick<RecordFacts['setAt'], 'what' | 'name'>
 
 /** What the host's source calls the thing that a cause blames, if the host chose it. */
-function soughtFor({ fault }: FaultedLaunch, cause: Cause, statement: string, isCopied: boolean): Sought | null {
+export function soughtFor(
+  { fault }: FaultedLaunch,
+  cause: Cause | null,
+  statement: string,
+  isCopied: boolean,
+): Sought | null {
   const operands = launchOperands(statement)
+  // An address that runs off its buffer with no test before it can come from a grid that is too large.
+  if (!cause)
+    return fault.facts.some((each) => each.kind === 'overran' && each.data.limits.length === 0)
+      ? operands && { what: 'grid', name: operands.grid }
+      : null
   // With a bound, the kernel has a size that it should have tested, and the grid is rightly rounded up.
   if (cause.kind === 'extent') return cause.bound === null ? operands && { what: 'grid', name: operands.grid } : null
   const member = /(?:\.|->)(\w+)$/.exec(cause.name ?? '')?.[1]
@@ -34,7 +44,7 @@ export function setInSource(faulted: FaultedLaunch, cause: Cause | null, facts: 
   const isCopied = facts.some(
     (each) => (each?.kind === 'hostValue' || each?.kind === 'lastWriter') && each.data.writer.kind === 'hostCopy',
   )
-  const sought = cause && frame?.isOwn && frame.text && soughtFor(faulted, cause, frame.text, isCopied)
+  const sought = frame?.isOwn && frame.text && soughtFor(faulted, cause, frame.text, isCopied)
   if (!sought) return { facts: [], frames: [] }
   const source = history.workspace.services.findSource(frame.file!)!
   const lines = (sought.what === 'member' ? assignmentsToMember : assignmentsTo)(source.lines, frame.line!, sought.name)

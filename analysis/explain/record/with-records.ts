@@ -1,5 +1,6 @@
 import type { Grid } from '../../../parsers/cuda-core/launches'
 import { InputError } from '../../../parsers/errors'
+import { present } from '../../../parsers/lazy'
 import { findLaunch, isOfSameProcess } from '../../history/find-launch'
 import { type History, historyOf } from '../../history/history'
 import { isLaunch } from '../../history/timeline'
@@ -16,6 +17,7 @@ import type { Explanation } from '../explanation'
 import { explainLaunch, sitesOf, stackGaps } from './explain-launch'
 import { findUnmapped, withStray } from './lost-access'
 import { withRecordedMemory } from './lost-assert'
+import { polledValueWriter } from './polled-value'
 import { hostWaits, stuckStreams } from './stream-waits'
 import { explainLogged, recordedError } from './without-dump'
 
@@ -80,13 +82,18 @@ function unfinishedLaunches(history: History): Fact[] {
 }
 
 /** For a run with no fault. Null if the record is not known to be of any of the dumps. */
-async function explainWaits(history: History, dumps: readonly Input[]): Promise<Partial<Outcome> | null> {
+async function explainWaits(
+  history: History,
+  dumps: readonly Input[],
+  waits: readonly Wait[],
+): Promise<Partial<Outcome> | null> {
   const own = dumps.filter((input) => isOfSameProcess(input, history) !== false)
   const running = own.flatMap((input) => runningKernels(history, input))
   const hasKernels = own.some(({ dump }) => dump?.devices.some((device) => device.grids().length > 0))
   if (dumps.length > 0 && (own.length === 0 || (hasKernels && running.length === 0))) return null
   const stuck = await stuckStreams(history)
-  const facts = [...stuck, ...running, ...hostWaits(history)]
+  const written = await Promise.all(own.map((input) => polledValueWriter(history, input, waits)))
+  const facts = [...stuck, ...present(written), ...running, ...hostWaits(history)]
   if (dumps.length === 0 && stuck.length === 0 && facts.length > 0) facts.push(...unfinishedLaunches(history))
   const gaps = facts.length > 0 ? [...stackGaps(history), ...gapsIn(history)] : []
   if (stuck.length > 0 && !hasKernels) return { headline: { kind: 'streamWaits', data: null }, facts, gaps }
@@ -104,7 +111,11 @@ function streamWaitsIn({ input }: History, facts: readonly Fact[]): Wait[] {
 }
 
 /** Takes each record in turn, and adds what it knows to the faults that are of its process. */
-export async function withRecords(workspace: Workspace, given: readonly ExplainedFault[]): Promise<WithRecords> {
+export async function withRecords(
+  workspace: Workspace,
+  given: readonly ExplainedFault[],
+  waits: readonly Wait[],
+): Promise<WithRecords> {
   const result: WithRecords = { faults: [...given], outcome: null, waits: [], warnings: [] }
   const records = workspace.inputs.filter(({ record }) => record)
   const dumps = workspace.inputs.filter(isDump)
@@ -117,7 +128,7 @@ export async function withRecords(workspace: Workspace, given: readonly Explaine
     if (error) joined.add(faults.push((await explainLogged(history, error)) ?? error) - 1)
     if (error) return true
     if (faults.length === 0) {
-      const outcome = await explainWaits(history, dumps)
+      const outcome = await explainWaits(history, dumps, waits)
       if (outcome?.headline ? !result.outcome?.headline : !result.outcome?.facts?.length)
         result.outcome = outcome ?? result.outcome
       result.waits.push(...streamWaitsIn(history, outcome?.facts ?? []))

@@ -30,6 +30,8 @@ interface Path {
   /** How many calls were made since a branch tested the error, or null before such a branch. */
   calls: number | null
   hasPassedError?: boolean
+  /** Inside a function that reports the error, the numbers that were passed to it. The line must be one of them. */
+  passedLines?: number[]
 }
 
 export interface CheckedLine {
@@ -118,7 +120,11 @@ export function checkedLine(image: HostImage, decode: Decode, returnAddress: big
         // After `exit`, the code runs on into the handler of some other call, so a later place counts only with this error.
         const isReport = path.calls === null ? values.includes('status') : path.calls === 0 || path.hasPassedError
         const place = isReport && placeIn(image, values)
-        if (place) return place
+        if (place && (path.passedLines?.includes(place.line) ?? true)) return place
+        // If all calls of a reporting function pass the same file, the compiler moves that name into the function.
+        const passedLines = values.filter((each) => typeof each === 'number')
+        if (target !== null && !path.passedLines && !path.calls && values.includes('status') && passedLines.length > 0)
+          paths.push({ ...path, address: target, values: new Map(path.values), passedLines })
         if (path.calls !== null && ++path.calls === MOST_CALLS) break
         for (const name of CHANGED_BY_CALLS) path.values.delete(name)
         path.isEqual = null
@@ -127,8 +133,9 @@ export function checkedLine(image: HostImage, decode: Decode, returnAddress: big
         if (path.isEqual === (mnemonic === 'je')) path.address = target!
         path.calls ??= 0
       } else if (mnemonic.startsWith('j')) {
-        // Destructors can run before the error is tested. A branch after that test belongs to some other statement.
-        if (path.calls !== null) break
+        // Destructors can run before the error is tested, and a check of the stack before it is reported. A branch after
+        // the error has been used belongs to some other statement.
+        if (path.calls !== null && (path.calls > 0 || ![...path.values.values()].includes('status'))) break
         paths.push({ ...path, address: target!, values: new Map(path.values) })
       } else execute(path, mnemonic, rest)
     }

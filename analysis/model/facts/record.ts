@@ -98,6 +98,7 @@ export interface RecordFacts {
 export interface RecordContextFacts {
   inBackward: { node: string | null; forward: HostSite }
   inGraph: { captured: HostSite; replayed: HostSite; isEdited: boolean }
+  polledValue: { writer: Deed }
   kernelLaunched: { kernel: string; site: HostSite }
   metError: { name: string }
 

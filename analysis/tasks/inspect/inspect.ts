@@ -61,7 +61,11 @@ async function makeReport(
       if (explanation) explanations.push(explanation)
     }
   const reported = withPrintedLinesInTraps(byWhatTheyTell(explanations.flatMap((each) => each.faults)))
-  const recorded = await withRecords(workspace, await withNamedPlace(workspace, mergeFaults(reported), options))
+  const recorded = await withRecords(
+    workspace,
+    await withNamedPlace(workspace, mergeFaults(reported), options),
+    explanations.flatMap((each) => each.waits),
+  )
   const explained = recorded.faults
   const mudmp = explanations.flatMap((each) => each.mudmp ?? [])
   const hostCrashes = explanations.flatMap((each) => each.hostCrash ?? [])

@@ -25,10 +25,10 @@ API void check(int e, const char* call, const char* file, int line) { if (e) exi
 int main(int count, char** words) {
 `
 
-function built(body, flags) {
+function built(body, flags, helper = '') {
   const folder = temporaryFolder()
   const [source, module] = [join(folder, 'app.c'), join(folder, 'app')]
-  writeFileSync(source, `${PRELUDE}${body.join('\n')}\nreturn 0;\n}\n`)
+  writeFileSync(source, `${PRELUDE.replace('int main(', `${helper} int main(`)}${body.join('\n')}\nreturn 0;\n}\n`)
   const isRelocated = !flags.includes('-no-pie')
   const options = [...flags, ...(isRelocated ? ['-fPIE', '-pie'] : ['-fno-PIE']), `-DRELOCATED=${Number(isRelocated)}`]
   execFileSync(programPath('cc'), [...options, '-w', `-Wl,--build-id=0x${BUILD_ID}`, source, '-o', module])
@@ -53,6 +53,16 @@ describe('without debug info', () => {
       const lines = addresses.map((address) => checkedLine(image, decodeX86, address)?.line ?? null)
       expect(lines).toEqual([10, null, 12, null, 14, 15])
     })
+
+  itWith('cc')(
+    'the line is found where the file is named inside the reporting function, behind a check of the stack',
+    () => {
+      const report = `__attribute__((noipa, noreturn)) void fail(int e, int line) { fprintf(stderr, "%s %s:%d", text(e), __FILE__, line); exit(1); }`
+      const checked = '{ int e = work(); if (e) { if (count > 99) abort(); fail(e, __LINE__); } }'
+      const { image, addresses } = built([checked, 'work();', checked], ['-O2'], report)
+      expect(addresses.map((address) => checkedLine(image, decodeX86, address)?.line ?? null)).toEqual([10, null, 12])
+    },
+  )
 
   async function linesInSource(body, flags, edit = (text) => text) {
     const { folder, source, image, addresses } = built(body, flags)

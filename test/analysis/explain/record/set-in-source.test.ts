@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, it } from 'vitest'
+import { soughtFor } from '../../../../analysis/explain/record/set-in-source'
 import { assignmentsTo, launchOperands } from '../../../../parsers/source/host-program'
 import { temporaryFolder } from '../../../helpers/cli'
 import { fixturePath } from '../../../helpers/fixtures'
@@ -32,6 +33,14 @@ describe('the line that set', () => {
     )
     const { said } = await explain(new RecordWriter().launch(['/src/app.cu:4'], launch), [dump], { sources })
     expect(said).toContain('That argument is set at app.cu:2. [suspected]')
+  })
+})
+
+describe('a write that runs off its buffer', () => {
+  it('leads to the grid only if no test of the kernel bounds it', () => {
+    const facts = (limits) => [{ kind: 'overran', data: { limits } }]
+    const soughtWith = (limits) => soughtFor({ fault: { facts: facts(limits) } }, null, 'k<<<grid, 256>>>(p);', false)
+    expect([soughtWith([]), soughtWith([{ value: '9' }])]).toEqual([{ what: 'grid', name: 'grid' }, null])
   })
 })
 

@@ -1,6 +1,10 @@
 import { describe, expect, it } from 'vitest'
+import { inspect } from '../../../../analysis/tasks/inspect/inspect'
 import { crashOf } from '../../../../analysis/tasks/triage/signature'
+import { findWarp, gridOf } from '../../../../analysis/workspace/opened-dump'
+import { readAll } from '../../../../parsers/bytes/byte-source'
 import { PENDING, RecordWriter } from '../../../helpers/record-writer'
+import { workspaceOf } from '../../../helpers/workspace'
 import { explain, scaleInto } from './helpers'
 
 const TICKET = 0x7f0000000000n
@@ -43,5 +47,28 @@ describe('a hang with no kernel', () => {
   it('is not sure of a wait that a kernel may end', async () => {
     const { said } = await hung(start().launch(20, scaleInto(TICKET, TICKET), loader).waitValue(23, TICKET, 1, compute))
     expect(said).toContain('A kernel, the host or another process would have to. [suspected]')
+  })
+})
+
+describe('threads that spin on a word', () => {
+  it('are told of the call that wrote it, if they still read that value', async () => {
+    const dump = 'field/stale-lock-hang.nvcudmp.xz'
+    const workspace = await workspaceOf([dump])
+    const { poll, kernel, sample } = (await inspect(workspace)).waits.find((each) => each.poll)
+    const { gridSize, blockSize, parameters } = gridOf(findWarp(workspace, sample.warpId).warp)
+    const words = [...new Int32Array(Uint8Array.from(readAll(parameters)).buffer)].map((word) => [
+      4,
+      BigInt(word >>> 0),
+    ])
+    const launch = { name: kernel.mangled, grid: gridSize, block: blockSize, parameters: words }
+    const saidAfter = async (value) => {
+      const lock = BigInt(poll.address)
+      const record = new RecordWriter().allocate(7, lock, 4).upload(8, lock, Int32Array.of(value))
+      return (await explain(record.launch(9, launch), [dump])).said
+    }
+    expect(await saidAfter(Number(poll.seen))).toContain(
+      'was put there by a copy from the host at train.py:8. [suspected]',
+    )
+    expect(await saidAfter(Number(poll.seen) + 1)).not.toContain('was put there')
   })
 })
