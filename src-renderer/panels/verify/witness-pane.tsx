@@ -91,12 +91,14 @@ function BothRuns({ finding, view }: { finding: Finding; view: WitnessView }): R
   const { functionId } = finding
   const { thread, blockIndex } = view.sass
   const { sass } = shownSteps(view, useViews())
+  const isWitness = [thread, blockIndex].join() === [finding.witness!.thread, finding.witness!.blockIndex].join()
+  const role = !isWitness ? 'Goes wrong first' : view.isOfCrash ? 'Crashed' : 'Witness'
   useEffect(() => void selectSassStep(functionId, view), [functionId, view, sass])
   return (
     <>
       <header className="toolbar">
         <span className="clip grow">
-          {view.isOfCrash ? 'Crashed' : 'Witness'}: thread {dim3Text(thread)} of block {dim3Text(blockIndex)}
+          {role}: thread {dim3Text(thread)} of block {dim3Text(blockIndex)}
         </span>
         <Link onClick={() => showWitness(functionId)}>Where they part</Link>
         <Link onClick={() => showWitness(functionId, 'effect')}>Where it shows</Link>
