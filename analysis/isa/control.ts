@@ -62,6 +62,3 @@ function isLoopExit({ offset, targets }: Instruction, next: Instruction | undefi
 export function endsThread(instruction: Instruction): boolean {
   return controlOf(instruction) === 'exit' && !opcodeOf(instruction).raises
 }
-
-/** Of the two tests of convergence, `BRA.DIV` is taken by a split warp and `BRA.CONV` by a whole one. */
-export const takenIfDiverged = ({ modifiers }: Instruction): boolean => modifiers.includes('DIV')
