@@ -10,6 +10,9 @@ import type { Trace, Word } from './trace'
 /** What one sweep finds can let the next find more in the other direction, but seldom more often than this. */
 const MOST_SWEEPS = 13
 
+/** The inputs of the operation that is being worked back. A long loop has very many, so the list is used again. */
+const tried = [0, 0, 0, 0, 0, 0]
+
 /**
  * Improves a trace with what is learnt after its run, such as the registers that a dump holds. A word that was unknown or
  * unsure takes the new value, and so do those that follow from it and those that it can be worked back to.
@@ -101,10 +104,12 @@ export class Inference {
       if (found && !found.isDoubtful && !hasLane(found.address.open, found.lane))
         this.tell({ vector: found.data, lane: found.lane }, result)
     } else if (value.kind === 'operation' && (open & (open - 1)) === 0 && open & value.operation.linearIn!) {
-      const [nth, words] = [lowestLane(open), inputs.map((input) => input.get(lane))]
-      const at = (word: number): number => ((words[nth] = word), computeWith(value.operation, words))
-      const [atZero, slope] = [at(0), (at(1) - at(0)) | 0]
-      if (Math.abs(slope) === 1) this.tell({ vector: inputs[nth]!, lane }, Math.imul(slope, result - atZero))
+      const nth = lowestLane(open)
+      for (let each = 0; each < tried.length; each++) tried[each] = each === nth ? 0 : (inputs[each]?.get(lane) ?? 0)
+      const atZero = computeWith(value.operation, tried)
+      tried[nth] = 1
+      const slope = (computeWith(value.operation, tried) - atZero) | 0
+      if (slope === 1 || slope === -1) this.tell({ vector: inputs[nth]!, lane }, Math.imul(slope, result - atZero))
     }
   }
 

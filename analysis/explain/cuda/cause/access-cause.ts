@@ -95,6 +95,8 @@ export function explainAccessCause(
     const isWhole = best?.cause
       ? lacksOf(best.cause).length === 0 && (best.cause.name !== null || inquiry.isTraced)
       : inquiry.isTraced
+    // The index of an overrun array has no name, so its answer is complete once it names what limits that index.
+    if (best?.facts.some((each) => each.kind === 'overrunArray' && each.data.limits.length > 0)) break
     if (isWhole && (inquiry.isTraced || recovery !== suspect.lane.replay?.recovery)) break
   }
   const [limit, wouldHelp] = [reruns.failure, !scene.globalMemory.isCaptured]
