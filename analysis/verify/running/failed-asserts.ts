@@ -1,6 +1,7 @@
 import { remember } from '../../../parsers/lazy'
 import type { SassFunction } from '../../../parsers/sass/model'
 import { type Action, NO_ACTION, type Program } from '../../isa/action'
+import { controlOf } from '../../isa/opcodes'
 import { ASSERT_FAILED, calleeOf } from '../../ptx/instructions/calls'
 import type { PtxProgram } from '../../ptx/program'
 
@@ -21,9 +22,11 @@ export function withAssertsAsTraps(program: Program, sass: SassFunction, ptx: Pt
   if (!leavesOnlyToAssert(ptx)) return program
   const actions = new Map<number, Action | null>()
   function actionAt(index: number): Action | null {
-    const [action, { opcode, modifiers, operands, offset }] = [program.action(index), sass.instructions[index]!]
+    const [action, instruction] = [program.action(index), sass.instructions[index]!]
+    if (!action || controlOf(instruction) !== 'call') return action
+    const { modifiers, operands, offset } = instruction
     const isByRegister = modifiers.includes('ABS') && operands.some(({ kind }) => kind === 'register')
-    if (!action || opcode !== 'CALL' || !(isByRegister || sass.relocations.get(offset) === ASSERT_FAILED)) return action
+    if (!isByRegister && sass.relocations.get(offset) !== ASSERT_FAILED) return action
     return { ...NO_ACTION, guard: action.guard, control: { kind: 'trap', condition: action.guard } }
   }
   return {
