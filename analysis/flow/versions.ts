@@ -3,7 +3,10 @@ import type { RegisterId } from '../isa/registers'
 import type { ControlFlowGraph } from './cfg'
 import type { ValueGraph } from './value-edges'
 
-/** The index of the last write to a register, `ENTRY`, or a `mergeAt` the block where several versions meet. */
+/**
+ * Says where a register got its value, as in SSA form. It is the index of the instruction that wrote it, `ENTRY` if
+ * nothing has written it yet, or `mergeAt(block)` if paths with different writes join at that block.
+ */
 export type Version = number
 
 export const ENTRY: Version = -1

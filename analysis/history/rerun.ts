@@ -42,7 +42,7 @@ export interface Stray {
 
 /** Which accesses are looked at. */
 export interface Scope {
-  /** Only those of the instruction at this offset. */
+  /** If set, only the accesses of the instruction at this offset count. */
   offset?: number
   /** Also those whose address is only nearly known, as after a float division, which starts from an approximation. */
   allowsUnsure?: boolean

@@ -35,14 +35,20 @@ export class EffectTable {
   readonly mayRead: (readonly RegisterId[])[]
   /** What an unknown instruction, or code outside this function, may write. */
   readonly mayWrite: (readonly RegisterId[])[]
-  /** The instructions that the table of opcodes lacks. Each reads its guard for sure, and may read anything. */
+  /**
+   * The indices of the instructions whose opcode we do not know. Such an instruction certainly reads its guard
+   * predicate, and may read any other register.
+   */
   readonly unknown: number[] = []
   /** The instructions whose `mayWrite` is not empty. */
   readonly vague: number[] = []
   /** True if an instruction reads a descriptor that only the machine code names, and the input lacks that. */
   hidesDescriptors = false
 
-  /** The distinct patterns in the function, with the layout of each. */
+  /**
+   * The function's distinct instructions with their numbers left out (see `Pattern`). At the same index, `layouts` says
+   * which registers each one reads and writes.
+   */
   private readonly patterns: Pattern[] = []
   private readonly layouts: (RegisterLayout | null)[]
   private readonly patternIds: Int32Array
@@ -73,7 +79,7 @@ export class EffectTable {
     return this.holds(this.firstRead[index]!, this.firstWrite[index]!, register)
   }
 
-  /** Whether an instruction reads a register, for sure or perhaps. */
+  /** Whether an instruction reads a register, or may read it. */
   mayUse(index: number, register: RegisterId): boolean {
     const perhaps = this.mayRead[index]!
     return this.reads(index, register) || (perhaps !== NONE && perhaps.includes(register))

@@ -8,7 +8,10 @@ import type { RegisterId } from './registers'
 
 /** What an instruction does to registers in a lane where its guard holds. */
 export interface Effects {
-  /** False if the table of opcodes lacks the instruction. It then reads its guard for sure, and may read anything. */
+  /**
+   * False if we do not know the opcode. The instruction then certainly reads its guard predicate, and may read any
+   * other register.
+   */
   readonly known: boolean
   /** The guard included. */
   readonly reads: readonly RegisterId[]

@@ -30,7 +30,7 @@ export interface Cause {
   bound: string | null
   /** The argument that is the value, or that points to the array holding it. */
   argument: number | null
-  /** The byte offset in that argument, if the argument is a struct. */
+  /** If `argument` is a struct, the byte offset of the member within it. */
   byte: number | null
   /** The value's index in that array, counted in its own width. */
   element: number | null
@@ -65,7 +65,7 @@ export interface TensorMap {
 /** Where a value of the program lies: a root, and the elements that lead on from it. */
 export interface ValuePlace {
   argument: number | null
-  /** The byte offset in that argument, if the argument is a struct. */
+  /** If `argument` is a struct, the byte offset of the member within it. */
   byte: number | null
   /** The name of the root: an argument, a field, a variable of the module, or a built-in such as `blockIdx.x`. */
   name: string | null

@@ -22,7 +22,10 @@ export interface HostSite {
   frames: HostFrame[]
   /** True if autograd made the request, in the backward pass of the call in `frames`. */
   isBackward: boolean
-  /** True if the user's line was worked out from the source or the machine code, for want of debug info. */
+  /**
+   * True if the program has no debug info, so the line of the user's code was inferred from its source text or its host
+   * machine code.
+   */
   isGuessed?: boolean
 }
 

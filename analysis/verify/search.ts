@@ -49,7 +49,7 @@ class Search {
   private readonly budget: number
   private readonly mayResize: boolean
   private steeringSteps = 0
-  /** What had been spent when a launch last reached a new instruction. */
+  /** How much of the budget had been spent when a launch last reached an instruction that none had reached before. */
   private spentAtLastGain = 0
   /** The fewest steps that the PTX took in a launch that agreed, and the most in one that ended. */
   private shortest = Infinity
@@ -61,7 +61,10 @@ class Search {
   private readonly tried = new Map<number, number>()
   private steered: Scenario[] = []
   private reshaped = 0
-  /** How often a bold value of each scalar has spoilt a launch. */
+  /**
+   * For each scalar argument, its share of the launches that were spoilt while it had an arbitrary value instead of a
+   * safe one.
+   */
   private readonly strikes = new Map<Scalar, number>()
 
   constructor(private readonly pair: KernelPair) {

@@ -24,7 +24,9 @@ export interface Counterexample {
   isMadeUp: boolean
 }
 
-/** What came of one launch. Both sides agreed if it has neither an obstacle nor a counterexample. */
+/**
+ * The result of running one launch as PTX and as SASS. They agreed if it has neither an obstacle nor a counterexample.
+ */
 export interface Trial {
   /** The scenario as it was run, with the pointers and zeros that it turned out to need. */
   scenario: Scenario

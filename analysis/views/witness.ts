@@ -42,7 +42,7 @@ export interface WitnessRun {
   /** How many steps the whole run has, and how many of them come before the first that is given. */
   count: number
   omitted: number
-  /** Where this side first goes another way than the other. Null if no step could be told. */
+  /** The first step at which this side, PTX or SASS, differs from the other. Null if that step could not be found. */
   parting: number | null
   /** The store, access or trap in which the difference shows. Null if this side has none. */
   effect: number | null

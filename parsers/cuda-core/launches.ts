@@ -5,7 +5,7 @@ import type { SectionTree } from './section-tree'
 
 export interface DumpedModule {
   handle: bigint
-  /** The cubin as loaded, with addresses filled in. */
+  /** The cubin as the driver loaded it, with its relocations applied. */
   relocatedImage: ByteSource | null
   /** The cubin as built. Light dumps skip it. */
   image: ByteSource | null

@@ -84,8 +84,9 @@ export class SanitizerReader implements DialectReader {
     for (const { text } of details) addDetail(event, text)
     if (!complete(event)) return
     if (!tangle) return this.sink.addEvent(event)
-    // Mixed lines give no thread, because a report cannot mark a thread as a guess. If callers were left unassigned,
-    // the function need not be the kernel.
+    // Several processes printed at once, so a thread's coordinates could belong to another report, and they are
+    // dropped. If some `Device Frame` lines could not be matched to a report, this stack may lack its callers, so its
+    // outermost function is not taken for the kernel.
     const hasCallers = tangle.unassigned.some(({ text }) => text.startsWith('Device Frame'))
     const kernel = hasCallers ? (event.frames[0]?.cloneOf ?? null) : event.kernel
     this.sink.addEvent({ ...event, kernel, thread: null, block: null, doubt: 'interleaved' })

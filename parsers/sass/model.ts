@@ -81,7 +81,7 @@ export interface Spelling {
   readonly operands: readonly Operand[]
 }
 
-/** What the patterns of some instructions leave out, with a row for each instruction. */
+/** The register numbers, immediates and displacements that a `Pattern` leaves out, with a row for each instruction. */
 export interface OperandTable {
   /** The index of one of the registers that a row names. Slots count them in the order of `registersIn`, operand by operand. */
   registerAt(row: number, slot: number): number

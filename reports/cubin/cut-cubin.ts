@@ -68,8 +68,9 @@ class CubinWriter {
     const { elf, kept } = this
     const stated = elf.header.sectionTable.namesIndex
     const namesIndex = stated === SHN_XINDEX ? elf.sections[0]!.link : stated
-    // A capsule's variables and constants share their bytes in the file with those of the code, which are written
-    // first.
+    // From sm_100 on, a cubin holds a second copy of each function, called a capsule (see the `.nv.merc.*` sections).
+    // Its data sections point to the same bytes in the file as the ordinary ones, so each range of bytes is written
+    // only once.
     const written = new Map<string, Uint8Array>()
     const sections = kept.map((section): NewSection => {
       const isLoaded = Links.hasContents(section) && section.size > 0 && section.flags & Links.SHF_ALLOC

@@ -26,7 +26,7 @@ export function anyOf(texts: Iterable<string>, patternFor = literal): string {
 export interface Secrets {
   /** For a message, such as "a folder". */
   what: string
-  /** Finds the secrets that are known by name. The pattern has the `g` flag. */
+  /** Matches the exact private strings that the inputs are known to contain. It has the `g` flag. */
   known: RegExp
   /** Removes those secrets, and whatever else has the shape of one. */
   remove(text: string): string

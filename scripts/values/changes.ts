@@ -14,7 +14,7 @@ export interface Change {
   /** The new instruction's bytes, in hex. */
   bytes: string
   text: string
-  /** What a GPU made of the changed kernel, on the inputs that were recorded for the sound one. */
+  /** How the changed kernel behaved on a GPU, with the inputs that were recorded for the original. */
   onGpu?: 'same' | 'altered' | 'fault' | 'hang'
 }
 

@@ -24,7 +24,7 @@ export interface SoundKernel {
   cubin: Uint8Array
   recorded: Recorded
   sass: SassFunction
-  /** What `verify` makes of some other SASS beside this kernel's PTX. */
+  /** Verifies some other SASS against this kernel's PTX. */
   verify(sass: SassFunction): Verified
 }
 

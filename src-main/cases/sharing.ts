@@ -21,7 +21,7 @@ export interface Exported {
   text: string
   /** What went in and what was left out, a sentence each. */
   contents: string[]
-  /** Those of the `contents` that are about local files which an input named. */
+  /** The sentences of `contents` that tell of local files, which were read because an input names them. */
   localReads: string[]
 }
 

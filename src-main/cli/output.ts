@@ -42,7 +42,10 @@ export const CASE_OPTIONS: Record<string, OptionSpec> = {
 interface Plan {
   format: FormatName
   include: Inclusions
-  /** False for text and JSON that are not redacted, which need no exporter. */
+  /**
+   * True if the output must go through the exporter, which redacts and formats reports. Plain text and JSON with
+   * nothing to hide are printed directly.
+   */
   isExport: boolean
   casePath: string | null
 }

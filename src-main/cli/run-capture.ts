@@ -38,7 +38,10 @@ async function explain(invocation: Invocation, paths: string[], finish: Finish):
   return hasFault
 }
 
-/** Where the recorder chose to have memory in a dump, that was for the sake of the kernel's values, so the rest goes again. */
+/**
+ * Removes the memory that the kernel could not reach from dumps for which the recorder turned memory on. It did so only
+ * to get the kernel's values.
+ */
 async function trimDumps(dumps: readonly string[]): Promise<void> {
   for (const dump of dumps)
     for (const record of recordsFor(dump)) {

@@ -20,7 +20,7 @@ export type Opened = {
   name: string
   archive: string | null
   isReplaced?: boolean
-  /** For a member: by name, the unpacked files of the archive that holds it. */
+  /** For a file from an archive, maps the name of each of that archive's members to its unpacked path. */
   siblings?: ReadonlyMap<string, string>
 } & ({ source: FileSource } | { error: InputError })
 

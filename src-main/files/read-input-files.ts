@@ -25,7 +25,7 @@ export interface ReadFile {
 
 export type OnUnusable = (file: InputFile, error: InputError) => void
 
-/** What came of one file that was given. An archive can give many inputs, and many errors. */
+/** The result of opening one file. An archive can give many inputs, and many errors. */
 interface Outcome {
   file: InputFile
   isArchive: boolean

@@ -8,7 +8,7 @@ export const RECORD_ENDING = /\.flrec(?:\.(?:xz|gz|zst))?$/
 export const PRINTED_ERRORS = 'stderr.txt'
 const PACKINGS = ['', '.xz', '.gz', '.zst']
 
-/** Where files are looked for: on the disk, or among the members of an archive. */
+/** The files among which a dump's record is looked for. They are on the disk, or members of an archive. */
 export interface Listing {
   has(path: string): boolean
   /** The paths of the files in the same folder. */

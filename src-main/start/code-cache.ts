@@ -28,7 +28,8 @@ export function runWithCodeCache(program: string, label: string): object {
     // The name goes into the bytecode, which must not tell where it was built. A sliced string would keep the whole path.
     const filename = Buffer.from(basename(file)).toString()
     const script = new Script(source, { filename, cachedData: readBytecode(cacheFile, code) })
-    // The bytecode is saved at exit, when the functions that were called have been compiled too.
+    // V8 compiles a function only when it is first called. Saving the cache at exit therefore includes every function
+    // that this run used.
     if (process.env.FAULTLINE_WRITE_CODE_CACHE)
       process.once('exit', () => saveBytecode(cacheFile, code, script.createCachedData()))
     const require = (name: string): unknown => {

@@ -16,7 +16,10 @@ export interface WitnessPlace {
   functionId: FunctionId
   /** The mark whose thread is shown. Without one, that is where the two sides part. */
   follows?: Mark
-  /** Null stands for that mark's steps. `side` is the one that the keys step. */
+  /**
+   * The selected step in the PTX and in the SASS, and the side that the keyboard moves. If null, the steps at the mark
+   * in `follows` are selected.
+   */
   steps: { ptx: number; sass: number; side: Side } | null
 }
 
@@ -25,7 +28,7 @@ export interface HistoryPlace {
   input: string
   warpId: WarpId | null
   stream: number | null
-  /** Null stands for the failed launch. */
+  /** The selected event's row. If null, the failed launch is selected. */
   row: number | null
   buffer: BufferRef | null
 }

@@ -35,7 +35,7 @@ export function isPlain(policyOrigins: PolicyOrigins, { index, upper, isHinted }
   return !isHinted && origins.length > 0 && origins.every(({ kind }) => kind === 'default')
 }
 
-/** Null for an access that nothing shows to have another descriptor than the default. */
+/** Judges an access's memory descriptor. Returns null if nothing shows that it differs from the default one. */
 export function judge(fn: SassFunction, policyOrigins: PolicyOrigins, access: DescriptorRead): Judgement | null {
   const { origins, fromEntry, unsure } = policyOrigins.of(access.index, access.upper)
   const isPolicy = (origin: Origin): boolean =>

@@ -74,7 +74,7 @@ export function describePolicy(origins: readonly Origin[], lower: PartialWord): 
   }
 }
 
-/** What made a word. `index` is the instruction that it first appears at. */
+/** Where one 32-bit word of a memory descriptor came from. `index` is the first instruction at which it appears. */
 export type Origin = { index: number } & (
   { kind: 'default' } | { kind: 'parameter'; argument: number | null } | { kind: 'built'; bits: PartialWord }
 )

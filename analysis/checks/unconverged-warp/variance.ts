@@ -51,7 +51,7 @@ export class LaneVariance implements ForwardProblem {
   private readonly fewerInputs = new Map<number, readonly RegisterId[]>()
   /** The registers into which a special register is read somewhere. */
   private readonly holdsSpecial = new RegisterSet()
-  /** By register, whether a predicate is parked in it somewhere. */
+  /** For each register, whether some instruction saves predicate bits in it, as `P2R` does. */
   private readonly holdsParked = new Map<RegisterId, boolean>()
   private readonly inputsByRoutine = new Map<number, RegisterSet>()
   /** Says for each instruction whether it `KEEPS` or `DROPS` the variance of its inputs. */

@@ -60,7 +60,8 @@ const lineOf = ({ input }: MudmpRecord, line: number): Evidence => ({ kind: 'lin
 function explainFailure(group: MudmpRecord[], withWaves: MudmpRecord | undefined): ExplainedFault {
   const [record, next] = group as [MudmpRecord, MudmpRecord?]
   const kind = kindOf(record)!
-  // The MMU fault that is closest to a pointer is chosen, or else the first.
+  // A dump can list several MMU faults. The one explained is that whose address is nearest to a pointer among the
+  // kernel's arguments, or the first if none is near one.
   const distance = ({ matches }: MmuFault): number => matches[0]?.distance ?? Number.MAX_SAFE_INTEGER
   const [mmu] = [...record.mmuFaults].sort((a, b) => distance(a) - distance(b))
   const header: Partial<ExplainedFault> = {

@@ -20,7 +20,7 @@ const MOST_STEPS = 1_500_000
 export interface Search {
   /** The faulting instruction's, if it is known. */
   offset?: number
-  /** Where many launches are tried, each gets only so many blocks. */
+  /** The most blocks to run, which keeps a search through many launches short. */
   mostBlocks?: number
   /** The memory of the launch's dump. */
   dumped?: Contents

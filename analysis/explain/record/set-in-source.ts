@@ -6,7 +6,7 @@ import { namedFrames } from '../../model/host-frames'
 import { sourceStatement } from '../../workspace/code/frames'
 import type { Addition, FaultedLaunch } from './faulted-launch'
 
-/** With more assignments than this, a list of them is no lead. */
+/** If the source assigns the variable on more lines than this, listing them would not help the user. */
 const MOST_LINES = 3
 
 type Sought = Pick<RecordFacts['setAt'], 'what' | 'name'>

@@ -9,7 +9,7 @@ const LONGEST_INSTRUCTION = 15
 export const LONGEST_FUNCTION = 1 << 18
 const LONGEST_PATH = 1024
 const MOST_STEPS = 400
-/** Once the program has seen the error, it reports it within so many calls. */
+/** The search for the call that prints an error gives up this many calls after the branch that checks it. */
 const MOST_CALLS = 4
 /** A larger immediate is an address, in a program that is not relocated. */
 const LAST_LINE = 1_000_000
@@ -27,7 +27,10 @@ interface Path {
   values: Map<string, Value>
   /** The outcome of the last comparison, if it is known. */
   isEqual: boolean | null
-  /** How many calls were made since a branch tested the error, or null before such a branch. */
+  /**
+   * How many host function calls this path has passed since the branch that checks the CUDA error code. Null until it
+   * reaches that branch.
+   */
   calls: number | null
   hasPassedError?: boolean
   /** Inside a function that reports the error, the numbers that were passed to it. The line must be one of them. */

@@ -35,7 +35,10 @@ export function copiedWords(to: Access, from: Access, kept?: Value): Value[] {
   return storedWords(to, words)
 }
 
-/** Makes a copy that happens once for the whole warp. With no source, what arrives is unknown. */
+/**
+ * A bulk copy, such as TMA's, which happens once for the warp and not once for each lane. If `from` is null, the
+ * destination's bytes become unknown.
+ */
 export function bulkCopied(to: Access, from: Access | null, bytes: Value, enabled = IS_LEADER): Value {
   const inputs = [to.low, to.high, enabled, bytes, from?.low ?? ZERO, from?.high ?? ZERO]
   return { kind: 'copy', inputs, to: to.space, from: from?.space ?? null }

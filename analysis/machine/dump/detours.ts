@@ -13,7 +13,7 @@ interface Fork {
 
 export interface Detours {
   forks: Fork[]
-  /** True if there is also a way round that no single branch decides. */
+  /** True if control can also bypass the instruction by a path that no single branch decides. */
   hasOthers: boolean
 }
 

@@ -11,7 +11,7 @@ const EACH_BYTE = 0x01010101
 interface Page {
   /** The page's words, and then the states of their bytes. */
   cells: Int32Array
-  /** How often the memory had been doubted when the page was last used. */
+  /** How many writes to unknown addresses there had been when the page was last used. */
   doubts: number
   /** In a traced run, the store that starts at each byte. */
   stores: (Forwarded | undefined)[] | null

@@ -4,7 +4,7 @@ import type { RegisterId } from '../../isa/registers'
 import { type Access, ONE, type Operation, type Value } from '../../isa/values/value'
 import { ALWAYS, Vector } from './vector'
 
-/** One value of an action, as it stands in a plan. */
+/** One value that an instruction computes, with its place in the order of evaluation. */
 export interface Node {
   readonly value: Value
   /** The node's own position in the plan, and those of its inputs. */

@@ -18,7 +18,10 @@ const tried = [0, 0, 0, 0, 0, 0]
  * unsure takes the new value, and so do those that follow from it and those that it can be worked back to.
  */
 export class Inference {
-  /** By a vector's id, the lanes that were told or worked back and not computed. */
+  /**
+   * For each vector's id, a mask of the lanes whose value was supplied from outside or inferred from a later result,
+   * instead of computed from its inputs.
+   */
   private told: Int32Array = new Int32Array()
   /** By a vector's id, the sweep in which it last changed. Sweeps go backwards and forwards through the trace in turn. */
   private changedIn: Int32Array = new Int32Array()

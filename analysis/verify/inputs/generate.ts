@@ -45,7 +45,10 @@ const INTEGER_FILLINGS: Filling[] = [
 ]
 /** A kernel on floats still needs these, for its indices and masks. */
 const BESIDE_FLOATS: Filling[] = ['mixed', 'longIndices', 'indices', 'fewIndices', 'flags', 'signed']
-/** By the type that a kernel computes in. Noise in halves is often a NaN or overflows, which leaves the result open. */
+/**
+ * How to fill the input buffers, for each float type that a kernel computes in. Random bits read as halves are often
+ * NaN or overflow, and such results cannot be compared.
+ */
 const FLOAT_FILLINGS: Record<FloatType, Filling[]> = {
   f16: ['exactHalves', 'exactHalves'],
   bf16: ['exactBfloats', 'exactBfloats'],
@@ -67,7 +70,7 @@ const asDim3 = ([x = 1, y = 1, z = 1]: readonly number[]): Dim3 => [x, y, z]
 export interface Leanings {
   /** The size of a block, unless the kernel requires one. */
   threads: number
-  /** The scalars that can have any value. The rest are modest. */
+  /** The scalar arguments that get an arbitrary value. The rest get modest ones, which keep a launch in bounds. */
   bold: ReadonlySet<Scalar>
   /** True if launches have been long, so that numbers are best kept small. */
   isThrifty: boolean

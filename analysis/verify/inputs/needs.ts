@@ -13,7 +13,7 @@ const MOST_TRACED_STRAYS = 3
 const MOST_KNOWN_POINTERS = 256
 /** After a stray access, the other warps go on for so many steps, in which they may load their own pointers. */
 const STEPS_FOR_POINTERS = 2000
-/** What a step costs with a trace, against one without. */
+/** How many times as much a traced step costs as an untraced one. */
 export const TRACING_COST = 4
 
 function withPointers(scenario: Scenario, uppers: Iterable<number>): Scenario {

@@ -10,7 +10,10 @@ const FEW_THREADS = [3, 1, 2, 5]
 /** A shape that has failed so often, and has never been compared, is taken not to suit the kernel. */
 const MOST_FAILURES = 2
 
-/** How the launches of one shape have gone: how many words were equal and how many open, and how many launches failed. */
+/**
+ * Totals for the launches of one grid or block size: the output words on which PTX and SASS agreed, those that could
+ * not be compared, and the launches that failed.
+ */
 interface History {
   equal: number
   open: number

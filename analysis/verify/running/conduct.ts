@@ -26,13 +26,22 @@ import { Writes } from './writes'
 
 export interface Playing {
   mostSteps: number
-  /** With it, registers and on-chip memory start with garbage from this seed, as on a GPU. Without, they start unknown. */
+  /**
+   * If set, this seeds random starting contents for registers and on-chip memory, as a GPU has. Otherwise they start
+   * unknown.
+   */
   garbage?: number
   /** As the executor's `Observer` has it. */
   keepsApart?: boolean
-  /** With it, the run stands for one order of the threads. Without, it stands for all, and what an atomic finds is unsure. */
+  /**
+   * If set, the threads run in this one order. Otherwise the result must hold for any order, so the value that an
+   * atomic returns is marked unsure.
+   */
   schedule?: Schedule
-  /** With it, the run goes on for only so many steps once a lane has strayed or is lost. */
+  /**
+   * If set, the run stops this many steps after a lane accesses memory outside its buffers, or can no longer be
+   * followed.
+   */
   grace?: number
   tracer?: Tracer
   /** Is told of each step, and `watch` of those that some lane carries out. */
@@ -45,7 +54,7 @@ export interface Playing {
 /** A warp that waits by polling uses up its whole turn, so turns are short in a kernel that polls. */
 const SHORT_TURN = 40
 
-/** What is asked of an instruction at each step, worked out once. */
+/** The facts about an instruction that the run needs at every step, worked out once. */
 interface Traits {
   /** True if it branches, waits or writes memory, so that its guard decides more than a register's value. */
   acts: boolean
@@ -87,7 +96,7 @@ export class Conduct implements Observer {
   hasOpenAddresses = false
   /** True if an instruction was given a stand-in for its result. */
   isMadeUp = false
-  /** True if it carried out an atomic, other than on an mbarrier. */
+  /** True if the run executed an atomic, other than on an mbarrier. */
   hasAtomics = false
   /** By instruction, 1 if some lane carried it out, plus 2 if some lane came by and did not. */
   readonly reached: Uint8Array

@@ -89,7 +89,7 @@ const MOST_BITS_KEPT = 8
 
 /** One text of an operand, such as `, desc[$0][$1.64+$2]`, whose fields a word fills in. */
 export class OperandTemplate {
-  /** The operand as patterns have it. */
+  /** The operand with its register numbers and immediates set to 0, as a `Pattern` holds it. */
   readonly blank: Operand
   /** In the order of `registersIn`. */
   readonly registers: RegisterReader[] = []

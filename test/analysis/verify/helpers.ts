@@ -5,7 +5,7 @@ import { workspaceOf } from '../../helpers/workspace'
 
 export const miscompile = (name) => fixturePath(`miscompiles/${name}`)
 
-/** What `verify` makes of the first kernel in some inputs, as `workspaceOf` takes them. */
+/** Verifies the first kernel in some inputs, which are given as `workspaceOf` takes them. */
 export async function verdictOn(...inputs) {
   const workspace = await workspaceOf(inputs)
   const { kernels } = listKernels(workspace, '0', EVERYTHING)

@@ -115,7 +115,8 @@ export class Origins {
     )
     const type = member?.type ?? (declared && sizeOfType(declared) ? declared : null)
     const isUntyped = declared === null || declared === 'void'
-    // An element can be wider than the load, since the compiler loads only the half of a 64-bit element that it needs.
+    // The load's size can understate the element's: if the code needs only 32 bits of a 64-bit element, the compiler
+    // loads just those.
     const width = Math.max(
       source.bits / 8,
       type ? sizeOfType(type)! : isUntyped && source.bits === 32 && access.size === 4 ? indexScale(address) : 0,

@@ -19,7 +19,10 @@ export interface Scene {
   globalMemory: MemoryMap
   /** True if the dump has memory, but not that of all the kernel's pointers. */
   lacksMemory: boolean
-  /** True if the address is made from a pointer into memory that a record knows, so that it is bad outside all such. */
+  /**
+   * True if the address derives from a pointer into a buffer that the recorder saw. It then counts as bad if it lies
+   * outside every recorded buffer.
+   */
   isRecorded?: boolean
 }
 

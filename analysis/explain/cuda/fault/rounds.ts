@@ -16,9 +16,15 @@ const MOST_ROUNDS = 512
 export interface Round {
   recovery: Recovery
   step: Step
-  /** How many rounds came before this one. Null if a stretch that the run passed over may hold more. */
+  /**
+   * How many times the instruction had run before this pass. Null if the replay skipped code in which it may also have
+   * run.
+   */
   number: number | null
-  /** The address of each lane that carried the instruction out or may have. It is null where it is unknown. */
+  /**
+   * Maps each lane that executed the instruction, or may have, to the memory address that it accessed. An unknown
+   * address is null.
+   */
   addresses: Map<number, bigint | null>
   /** How sure it is that this is the round that faulted. */
   confidence: Confidence
