@@ -11,11 +11,12 @@ import { itWith } from '../../helpers/programs'
 
 /**
  * Stands in for a CUDA program and its driver. It prints a file, leaves dumps where the environment says, each with a
- * suffix to its name, and exits. If it is to hang, it does so only when it is asked for a dump.
+ * suffix to its name, and exits. If it is to hang, it does so only when it is asked for a dump, and
+ * it ignores the first `ignores` requests.
  */
 const PROGRAM = `
 const fs = require('node:fs'), { execFileSync } = require('node:child_process')
-const { prints, dumps = [], status = 0, hangs, waitsMs = 0 } = JSON.parse(process.argv[2]), { env } = process
+const { prints, dumps = [], status = 0, hangs, ignores = 0, waitsMs = 0 } = JSON.parse(process.argv[2]), { env } = process
 const named = (template, rank = 0) => template.replace('%h', 'host').replace('%p', process.pid + rank)
 console.log('flags:', env.CUDA_COREDUMP_GENERATION_FLAGS ?? 'none')
 function end() {
@@ -26,7 +27,9 @@ function end() {
 }
 if (hangs && env.CUDA_ENABLE_USER_TRIGGERED_COREDUMP === '1') {
   execFileSync('mkfifo', [named(env.CUDA_COREDUMP_PIPE)])
-  fs.read(fs.openSync(named(env.CUDA_COREDUMP_PIPE), 'r+'), end)
+  const pipe = fs.openSync(named(env.CUDA_COREDUMP_PIPE), 'r+')
+  const listen = (left) => fs.read(pipe, () => (left > 0 ? listen(left - 1) : end()))
+  listen(ignores)
   process.kill(process.ppid, 'SIGUSR2')
   setTimeout(() => process.kill(process.pid, 'SIGKILL'), 30_000).unref()
 } else setTimeout(end, waitsMs)
@@ -125,6 +128,13 @@ describe('a hang', () => {
     const { stdout, stderr } = await capture([], { hangs: true, dumps: [[fixturePath('dumps/hang.nvcudmp.xz')]] })
     expect(stderr).toContain('asked the program for a dump, which ends the job')
     expect(stdout).toContain('96 threads')
+  })
+
+  itWith('mkfifo')('is asked for its dump again if the driver ignores the first request', async () => {
+    const dumps = [[fixturePath('dumps/hang.nvcudmp.xz')]]
+    const { stdout, stderr } = await capture([], { hangs: true, ignores: 1, dumps })
+    expect(stdout).toContain('96 threads')
+    expect(stderr.match(/asked the program for a dump/g)).toHaveLength(1)
   })
 
   it('is not dumped before the program uses a GPU', async () => {
