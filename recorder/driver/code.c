@@ -96,7 +96,8 @@ PART_HOOK(cuLibraryGetKernel, 12000, (void **part, void *whole, const char *name
 PART_HOOK(cuLibraryGetModule, 12000, (void **part, void *whole), (part, whole))
 PART_HOOK(cuKernelGetFunction, 12000, (void **part, void *whole), (part, whole))
 
-// Code that is loaded from a file is not followed, but its handle may have been that of code which was.
+// Code that is loaded from a file is not recorded. Its handle may be reused from code that was, so the entry is
+// cleared.
 HOOK(cuModuleLoad, "cuModuleLoad", 2000, (void **loaded, const char *path), (loaded, path)) {
   CUresult result = real(loaded, path);
   if (result == CUDA_SUCCESS) set_code(*loaded, 0);

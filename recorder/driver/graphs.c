@@ -38,7 +38,7 @@ STREAM_HOOK(cuStreamEndCapture, _ptsz, "cuStreamEndCapture", 10000, (CUstream st
   uint32_t capture = capture_of_stream(stream_of(stream, per_thread));
   CUresult result = real(stream, graph);
   if (result != CUDA_SUCCESS || !graph) return result;
-  // A graph that a second capture has added to is more than either.
+  // If a second capture has added to a graph, neither capture describes the whole graph, so it counts as edited.
   set_origin(*graph, capture | (origin_of(*graph) ? EDITED : 0));
   if (capture > latest_capture) latest_capture = capture;
   return result;

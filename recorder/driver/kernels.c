@@ -47,7 +47,8 @@ struct known_kernel kernel_of(CUfunction handle) {
   if (!name) record_gap(FL_GAP_KERNEL_NAMES);
   if (!driver_tells_parameters()) record_gap(FL_GAP_PARAMETERS);
   struct known_kernel known = {describe(handle, name), code_of_handle(handle)};
-  // A driver that can tell, but did not, may do so next time.
+  // A driver that supports these queries can still give no name, as after a fault. The handle is then asked about again
+  // at its next launch.
   if (name || !driver_tells_parameters()) {
     record_lock();
     map_set(&known_handles, (uintptr_t)handle, (uint64_t)known.code << 32 | known.kernel);

@@ -7,7 +7,8 @@
 #include "../loading/hook.h"
 #include "../record/record.h"
 
-// As capture sets it. Any other value is the choice of the user, perhaps made by a script or by the program itself.
+// The variable as capture sets it. Any other value is the choice of the user, perhaps made by a script or by the
+// program itself.
 #define DEFAULT_SETTING \
   "CUDA_COREDUMP_GENERATION_FLAGS=skip_nonrelocated_elf_images,skip_global_memory,skip_constbank_memory"
 
@@ -72,7 +73,7 @@ void dump_memory_count(const struct fl_buffer *buffer, int sign) {
 static bool should_keep_memory(void) { return bytes_in_use <= most_bytes && breaking_buffers == 0; }
 
 void dump_memory_update(void) {
-  // A thread that finds another at work leaves it to that one, which looks again when it is done.
+  // If another thread is changing the flags, this one leaves the work to it, since that thread checks again afterwards.
   while (most_bytes && should_keep_memory() != keeps_memory && !atomic_exchange(&is_being_changed, true)) {
     bool wanted = should_keep_memory();
     if (!driver_set_dump_flags(wanted ? WITH_MEMORY : WITHOUT_MEMORY)) record_gap(FL_GAP_DUMP_MEMORY);

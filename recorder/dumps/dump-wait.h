@@ -1,6 +1,5 @@
 // A program that is told of a GPU fault often exits or aborts at once, while the driver is still writing the dump.
 #pragma once
 
-// Holds the calling thread until the dump is written, or it is plain that none will be. Once that is so, it returns at
-// once.
+// Holds the calling thread until the dump is written, or it is plain that none will be. Later calls return at once.
 void dump_wait(void);

@@ -1,6 +1,6 @@
-// Unwinding takes longer than a launch does, so each stack is unwound once. That shows where its return addresses lie.
-// The next time, the address in one place, with all those before it, tells the next place to look, until the stack is
-// known.
+// Unwinding takes longer than a launch does, so each stack is unwound only once, which shows where in memory its return
+// addresses lie. Later calls read just those places: the return addresses read so far are looked up in a table, which
+// gives either the next place to read or the finished stack.
 #include "native-stack.h"
 
 #include <dlfcn.h>

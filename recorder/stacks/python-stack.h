@@ -1,4 +1,4 @@
-// Reads the calling thread's Python stack. That stands still while the thread is in C, so the GIL is not needed.
+// Reads the calling thread's Python stack. The stack cannot change while its thread is in C, so the GIL is not needed.
 #pragma once
 #include <stdint.h>
 

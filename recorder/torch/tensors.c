@@ -69,8 +69,8 @@ void report(void *address, int64_t change, size_t allocated, size_t reserved, st
   if (real) real(address, change, allocated, reserved, device);
 }
 
-// The shape is added once the tensor exists. Had it been put aside before, an exception would leave it to the next
-// block.
+// The shape is added after the tensor has been made. If it were noted beforehand and the allocation threw an exception,
+// the next block would get the wrong shape.
 static void add_shape(struct numbers sizes, uint8_t type) {
   if (sizes.count > FL_MAX_RANK || !record_is_open()) return;
   uint32_t shape[FL_MAX_RANK] = {0};

@@ -26,7 +26,7 @@ export function helperStarter(inherited: readonly number[]): StartHelper {
       detached: place === 'own-session',
     })
     closeSync(nothing)
-    // A helper that cannot start, or that ends early, shows by the end of its output.
+    // If a helper cannot start or ends early, its caller sees the helper's output end, so the errors can be ignored.
     for (const each of [helper, ...helper.stdio]) each?.on('error', () => {})
     return helper
   }
@@ -38,7 +38,7 @@ export function withDescriptors(first: Stdio, rest: Record<number, number>): Std
   return Array.from({ length }, (_, number) => first[number] ?? rest[number] ?? 'ignore')
 }
 
-/** Null if the helper ended without one. */
+/** Null if the helper ended without printing a line. */
 export function firstLine(output: Readable): Promise<string | null> {
   return new Promise((resolve) => {
     createInterface(output).once('line', resolve)
@@ -46,7 +46,7 @@ export function firstLine(output: Readable): Promise<string | null> {
   })
 }
 
-/** Lets a helper run on after capture has gone. It sees the end of each of its connections. */
+/** Lets a helper run on after capture has exited. The helper reads end-of-file on each of its pipes from capture. */
 export function leave(helper: ChildProcess): void {
   for (const stream of helper.stdio) stream?.destroy()
   helper.unref()

@@ -34,7 +34,7 @@ export function hasHandler(pid: number, signal: NodeJS.Signals): boolean {
   return signalsIn(procFile(pid, 'status'), 'SigCgt').includes(constants.signals[signal])
 }
 
-/** Whether any process has this text in its environment, as all that descend from the program have. */
+/** Whether any process has this text in its environment. The program's descendants inherit it, so this finds them. */
 export function isInAnyEnvironment(text: string): boolean {
   if (process.platform !== 'linux') return false
   const bytes = Buffer.from(text).toString('latin1')

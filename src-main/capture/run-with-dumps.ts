@@ -44,7 +44,7 @@ function addedVariables(options: CaptureOptions, scratchFolder: string): NodeJS.
   for (const warning of warnings) tellIfRead(warning)
   return {
     ...variables,
-    // Within another capture, these would be that one's.
+    // If this capture runs inside another, the program would otherwise inherit the outer one's values.
     ...(options.recording?.variables(process.env) ?? {
       FAULTLINE_RECORD_FOLDER: undefined,
       FAULTLINE_DUMP_MEMORY_BYTES: undefined,
@@ -56,7 +56,10 @@ function addedVariables(options: CaptureOptions, scratchFolder: string): NodeJS.
   }
 }
 
-/** Where both lead to one pipe or terminal, they must take the same way there, or their lines would change order. */
+/**
+ * Whether standard output and standard error lead to the same pipe or terminal. If so, both must go through the tap, or
+ * their lines would change order.
+ */
 function isOutputShared(): boolean {
   const [output, errors] = [fstatSync(1), fstatSync(2)]
   return output.dev === errors.dev && output.ino === errors.ino
@@ -68,7 +71,10 @@ function isInteractiveShell([program, ...args]: readonly string[]): boolean {
   return isShell && isatty(0) && isatty(2) && args.every((word) => word.startsWith('-'))
 }
 
-/** Outside the run, a warning that was meant for the job must not end capture, nor must a signal that it was to ignore. */
+/**
+ * Before and after the program runs, capture must survive a signal that only warns the job, such as a scheduler's
+ * SIGUSR1, and any signal that it was started to ignore.
+ */
 function surviveSignals({ ignoredSignals }: Inheritance): void {
   for (const name of RELAYED_SIGNALS) {
     const isIgnored = ignoredSignals.includes(constants.signals[name])
@@ -97,7 +103,7 @@ export async function runWithDumps(inherited: Inheritance, options: CaptureOptio
     const reached = requestDumps(scratchFolder)
     wasAskedForDump ||= reached > 0
     if (wasAskedForDump) options.recording?.stopSweeping()
-    // The driver can let a request pass, so it is made again until a dump is begun.
+    // The driver sometimes ignores a request, so the request is repeated until a dump is begun.
     if (wasAskedForDump)
       repeater ??= setInterval(() => {
         const { dumps, emptyDumps } = options.folder.collect()

@@ -4,9 +4,9 @@ import type { Readable } from 'node:stream'
 import { firstLine, IGNORE_SIGNALS, leave, type StartHelper, TOOL_ENVIRONMENT } from '../helper-shell'
 
 /**
- * Node cannot make a terminal, and util-linux's `script` can. The program does not run under it, because it would lose
- * its keyboard, session and job control. This runs there instead. It names the terminal, leaves line ends to the real
- * one, and keeps it open until capture has let go and no process writes to it any more.
+ * Node cannot make a terminal, and util-linux's `script` can. The program is not run under `script`, because it would
+ * lose its keyboard, session and job control. This shell script runs there instead. It prints the new terminal's name,
+ * turns off its translation of line ends, and keeps it open until capture and every other writer have closed it.
  */
 const HOLDER = `${IGNORE_SIGNALS}
   terminal=$(tty) && stty -opost -echo && echo $terminal >&3 || exit
@@ -17,7 +17,7 @@ const HOLDER = `${IGNORE_SIGNALS}
 
 export interface PseudoTerminal {
   descriptor: number
-  /** Keeps it at the size of the real terminal. */
+  /** Keeps this terminal at the size of the real one. */
   followSize(program: ChildProcess): void
   close(): void
 }
@@ -46,7 +46,7 @@ export async function openTerminal(output: number, startHelper: StartHelper): Pr
     if (now === size || now === '') return
     const [rows, columns] = (size = now).split(' ') as [string, string]
     stty(descriptor, 'rows', rows, 'cols', columns)
-    // When the real terminal told the program, this one still had the old size.
+    // The program is signalled again, since this terminal still had the old size when the first SIGWINCH came.
     program?.kill('SIGWINCH')
   }
   copySize()

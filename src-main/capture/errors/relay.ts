@@ -9,7 +9,7 @@ import { KeptText } from './kept-text'
 export interface Aftermath {
   /** Whether processes that the program started still run, and so may hold its standard error open. */
   hasSurvivors: boolean
-  /** Whether it was told to end, in which case it would not have waited for a reader that has stalled. */
+  /** Whether a signal ended the program. Run alone, it would then not have waited for a reader that has stalled. */
   wasKilled: boolean
 }
 
@@ -29,7 +29,7 @@ const WRITER = `${IGNORE_SIGNALS}
 /** A pipe holds at most this, so whatever comes beyond it was written after the program's end. */
 const MOST_LEFT_BYTES = 1 << 20
 const TICK_MS = 20
-/** How long to wait for the pipe to close, if that can be expected, and if it cannot. */
+/** How long to wait for the pipe to close: the first when no process should still hold it, the second when one may. */
 const CLOSING_MS = 3000
 const SURVIVORS_MS = 200
 const STALLED_MS = 2000

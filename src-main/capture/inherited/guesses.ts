@@ -44,7 +44,10 @@ export function guessDescriptors(): number[] {
   return own.filter(([descriptor, link]) => descriptor > 2 && !isNodes(link)).map(([descriptor]) => descriptor)
 }
 
-/** Whether capture was probably started under nohup. Of the two mistakes, only a wrong "no" can cost a job. */
+/**
+ * Whether capture was probably started under nohup. In doubt the answer is yes, since a wrong "no" lets a hangup kill
+ * the job.
+ */
 export function seemsToIgnoreHangups(): boolean {
   if (signalsIn(procFile(process.ppid, 'status'), 'SigIgn').includes(constants.signals.SIGHUP)) return true
   // nohup leaves no output on a terminal.

@@ -7,7 +7,9 @@ const SHARED_MEMORY = '/dev/shm'
 /** A container often has only 64 MiB there, which the program needs itself. */
 const AMPLE_BYTES = 4 * 2 ** 30
 
-/** A record is written to all the time. In memory that is cheapest, and no failing disk or network can kill the program. */
+/**
+ * Prefers shared memory: the recorder writes there most cheaply, and no failing disk or network can kill the program.
+ */
 function placeForRecords(): string {
   try {
     const { bavail, bsize } = statfsSync(SHARED_MEMORY)

@@ -73,13 +73,16 @@ export class Recording {
     for (const name of this.names()) if (which === 'all' || this.isTelling(name)) this.move(name)
   }
 
-  /** A process that still runs goes on writing to its record, which goes when the process does. */
+  /** A process that still runs keeps its deleted record mapped, and the space is freed when that process ends. */
   remove(): void {
     this.stopSweeping()
     rmSync(this.path, { recursive: true, force: true })
   }
 
-  /** A job may start any number of processes, one after another, so their records do not wait for its end. */
+  /**
+   * Clears away the records of processes that have ended. A job may start any number of them, and each record takes
+   * space.
+   */
   private sweep(): void {
     for (const name of this.names()) {
       if (stateOf(Number(RECORD_NAME.exec(name)![1]))) continue

@@ -15,18 +15,23 @@ export function describeEnding({ status, signal }: Ending): string {
   return signal ? `was ended by ${signal}` : `exited with status ${status}`
 }
 
-/** A core of Node would be taken for the program's, or be written over it. Returns whether none can be written now. */
+/**
+ * Turns off core files for capture itself, since Node's would be mistaken for the program's, or overwrite it. Returns
+ * whether that worked.
+ */
 function forbidCore(): boolean {
   const pattern = procFile('sys', 'kernel/core_pattern')
-  // The kernel hands a core to a program whatever the limit, unless that is 1, and to a socket even then.
+  // Where core_pattern names a program, the kernel ignores every limit except 1. Where it names a socket, the kernel
+  // ignores that too.
   if (pattern.startsWith('@')) return false
   const limit = `--core=${pattern.startsWith('|') ? 1 : 0}`
   return spawnSync('prlimit', [`--pid=${process.pid}`, limit], { env: TOOL_ENVIRONMENT }).status === 0
 }
 
 /**
- * Returns the status to exit with. After a signal, that is the number that a shell would show, and capture also dies
- * of that signal as it exits, because a shell breaks a loop, and a launcher names the signal, only then.
+ * Returns the status to exit with. If a signal killed the program, the status is the number that a shell would show,
+ * and capture kills itself with the same signal as it exits. A shell breaks out of a loop, and a launcher names the
+ * signal, only when its child really died of one.
  */
 export function endAs({ status, signal }: Ending): number {
   if (!signal) return status!

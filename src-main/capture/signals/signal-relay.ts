@@ -8,7 +8,7 @@ import { Witness } from './witness'
 /** Each of these asks a job to end. */
 export const ENDING_SIGNALS: NodeJS.Signals[] = ['SIGHUP', 'SIGINT', 'SIGQUIT', 'SIGTERM']
 
-/** All that Node can listen for, but for those that the kernel sends about capture's own faults and writes. */
+/** Every signal that Node can listen for, except those that the kernel sends about capture's own faults and writes. */
 export const RELAYED_SIGNALS = [
   ...ENDING_SIGNALS,
   ...(['SIGABRT', 'SIGUSR1', 'SIGUSR2', 'SIGALRM', 'SIGTSTP', 'SIGCONT', 'SIGURG', 'SIGXCPU'] as const),
@@ -21,7 +21,7 @@ const SETTLE_MS = 50
 export interface SignalOptions {
   /** Set if capture cannot tell whether it was started under nohup. */
   mayBeUnderNohup: boolean
-  /** Called for a SIGUSR2 that was sent to capture alone. One for the whole job is the program's own business. */
+  /** Called for a SIGUSR2 that was sent to capture alone. A SIGUSR2 for the whole job is left to the program. */
   dumpNow(): void
   tell(message: string): void
 }
@@ -29,7 +29,7 @@ export interface SignalOptions {
 /** Sees to it that the program gets each signal once, whether it was sent to capture or to the whole job. */
 export class SignalRelay {
   private readonly listeners = new Map<NodeJS.Signals, () => void>()
-  /** How often each signal has come since it began to settle. */
+  /** How often each signal has arrived during the SETTLE_MS that follow its first arrival. */
   private readonly settling = new Map<NodeJS.Signals, number>()
   private program: ChildProcess | null = null
   private isSuspending = false
@@ -43,7 +43,10 @@ export class SignalRelay {
     for (const [name, listener] of this.listeners) process.on(name, listener)
   }
 
-  /** Start the program in the same turn of the event loop, so that no signal falls between. */
+  /**
+   * Start the program in the turn of the event loop in which this resolves, or a signal could arrive with no program to
+   * get it.
+   */
   static async start(startHelper: StartHelper, options: SignalOptions): Promise<SignalRelay> {
     const witness = process.platform === 'win32' ? null : await Witness.start(RELAYED_SIGNALS, startHelper)
     return new SignalRelay(witness, options)
@@ -83,7 +86,7 @@ export class SignalRelay {
     if (name === 'SIGUSR2') this.options.dumpNow()
     else if (name === 'SIGHUP' && this.options.mayBeUnderNohup && !hasHandler(pid, name))
       this.options.tell('SIGHUP was not passed on, as "node FILE" hides whether nohup was used; SIGTERM ends the job')
-    // A SIGCONT that came later has already undone this one.
+    // A SIGTSTP is not passed on if a SIGCONT has arrived since.
     else if (name !== 'SIGTSTP' || this.isSuspending) send(pid, name)
   }
 
@@ -98,7 +101,10 @@ export class SignalRelay {
   }
 }
 
-/** A program such as `timeout` moves to a group of its own. Alone it would have led capture's, and so stayed in it. */
+/**
+ * A program such as `timeout` moves to a process group of its own, and then misses the signals for capture's group. Run
+ * alone, it would have been the leader of the job's group and got them, so they are passed on.
+ */
 function passToOwnGroup(pid: number, name: NodeJS.Signals): void {
   if (stateOf(pid)?.group === pid && stateOf('self')?.group === process.pid) send(-pid, name)
 }

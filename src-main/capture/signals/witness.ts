@@ -3,15 +3,15 @@ import { constants } from 'node:os'
 import { createInterface } from 'node:readline'
 import { firstLine, type StartHelper } from '../helper-shell'
 
-/** A witness that has been stopped gives no answer. */
+/** How long to wait for the witness's answer, which never comes if the witness has been stopped. */
 const ANSWER_MS = 2000
-/** A report this much older than capture's own signal was of another signal, which capture did not get. */
+/** If the witness reported a signal this long before capture got one, the two were sent separately. */
 const STALE_MS = 1000
 
 /**
- * It prints the number of each signal that it gets, and an empty line for each line that it reads. A signal also makes
- * `read` fail, so only a failure without one is the end of its input. That means that capture was killed, by a signal
- * that would have killed the program.
+ * The witness's script prints the number of each signal that it gets, and an empty line for each line that it reads. A
+ * signal also makes `read` fail, so only a failure with no signal is the end of the input. The input ends when capture
+ * is killed outright, and the script then kills the program, as that signal would have done.
  */
 const script = (signals: readonly NodeJS.Signals[]): string => `
   for signal in ${signals.map((name) => constants.signals[name]).join(' ')}; do trap "echo $signal; hit=1" $signal; done
@@ -46,7 +46,7 @@ export class Witness {
     this.shell.stdin!.write(`${pid}\n`)
   }
 
-  /** Whether it got the signal too, which capture got `count` times from `time` on. */
+  /** Whether the witness also got this signal, which capture got `count` times from `time` on. */
   async hasSeen(name: NodeJS.Signals, count: number, time: number): Promise<boolean> {
     // The shell reports the signals that it has had before it answers.
     await new Promise<void>((resolve) => {
