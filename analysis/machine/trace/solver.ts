@@ -70,16 +70,26 @@ export function solve(inference: Inference, source: Source, explained: Quantity,
     const isUsable = flags & CHANGED && !(flags & FILLED) && (!(flags & GUESSED) || each.quantity === explained)
     return isUsable ? [{ ...each, needsOthers: (flags & UNSURE_LEAF) !== 0 }] : []
   })
-  const fitsAll = (some: readonly Witness[], value: bigint): boolean => {
-    const trial = given(value)
-    return some.every(({ terms, seen }) => trial.valueOf(terms) === seen)
-  }
+  const fitsAll = (some: readonly Witness[], value: bigint, trial = given(value)): boolean =>
+    some.every(({ terms, seen }) => trial.valueOf(terms) === seen)
+  /**
+   * Tries the neighbours of a value that fits, and each value that differs from it in one bit. A witness can also
+   * repeat, as a remainder does, so from each of those values its slope is followed back to what it saw.
+   */
   function isOnlyFit(some: readonly Witness[], found: bigint): boolean {
-    const flips = Array.from(
-      { length: Math.min(source.bits, SIGNIFICANT_BITS) },
-      (_, bit) => found ^ (1n << BigInt(bit)),
-    )
-    return ![found + 1n, found - 1n, ...flips].some((other) => fitsAll(some, other))
+    const next = given(found + 1n)
+    const slopes = some.map(({ terms, seen }) => BigInt.asIntN(32 * terms.length, next.valueOf(terms) - seen))
+    const nth = slopes.findIndex((slope) => slope !== 0n)
+    if (nth < 0 || fitsAll(some, found - 1n)) return false
+    const { terms, seen } = some[nth]!
+    for (let bit = 0; bit < Math.min(source.bits, SIGNIFICANT_BITS); bit++) {
+      const far = found ^ (1n << BigInt(bit))
+      const trial = given(far)
+      const steps = BigInt.asIntN(32 * terms.length, seen - trial.valueOf(terms)) / slopes[nth]!
+      const back = BigInt.asUintN(source.bits, far + steps)
+      if (back !== found && fitsAll(some, back, steps === 0n ? trial : given(back))) return false
+    }
+    return true
   }
   function solvedBy(some: readonly Witness[]): bigint | null {
     const tried = new Set<bigint>()

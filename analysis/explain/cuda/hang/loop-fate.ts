@@ -1,19 +1,20 @@
 import type { Lane } from '../../../../parsers/cuda-core/threads'
-import { present } from '../../../../parsers/lazy'
 import { indexAtOffset } from '../../../../parsers/sass/instruction'
-import { REGISTER_COUNT, type RegisterId, registerLabel } from '../../../isa/registers'
+import { ALL_REGISTERS, type RegisterId, registerLabel } from '../../../isa/registers'
 import { floatOf } from '../../../isa/values/float-formats'
 import { programAt } from '../../../machine/dump/arguments/program'
 import { callStackOf, routineStart } from '../../../machine/dump/call-stack'
 import { settingOf } from '../../../machine/dump/guided-run'
 import { type Activation, historyUpTo } from '../../../machine/dump/history'
 import { runOnward } from '../../../machine/dump/onward'
-import { outcomeAt, type Recovery } from '../../../machine/dump/recovery'
+import { outcomeAt, pointOf, type Recovery } from '../../../machine/dump/recovery'
 import { runHistory } from '../../../machine/dump/replay'
+import { routeFrom } from '../../../machine/dump/routes'
 import type { Step } from '../../../machine/executor/step'
 import type { Dependence } from '../../../machine/trace/dependence'
 import type { Term } from '../../../machine/trace/slice'
 import { inLane } from '../../../machine/trace/trace'
+import type { Trial } from '../../../machine/trace/trial'
 import { type Fact, fact } from '../../../model/facts'
 import type { Subject } from '../../../model/facts/causes'
 import type { OpenedDump } from '../../../workspace/opened-dump'
@@ -22,10 +23,7 @@ import type { Party } from './parties'
 
 /** This many steps cover a few rounds of a loop that calls the slow path of a division. */
 const MOST_STEPS = 4000
-/**
- * A loop is run for this many rounds, since a value can take a round to spread through the registers, and the state
- * must then repeat.
- */
+/** A loop is run for this many rounds, since a value can take a round to spread through the registers. */
 const ROUNDS = 4
 const WORD_RANGE = 2 ** 32
 
@@ -38,8 +36,9 @@ interface Rounds {
   places: Activation[]
 }
 
-const testsIn = ({ recovery, lane }: Rounds, from: number, to: number): { step: Step; test: Dependence }[] =>
-  recovery.log.steps.slice(from, to).flatMap((step) => {
+/** Gives each branch of one round, with what its direction depends on. */
+const testsIn = ({ recovery, lane, starts }: Rounds, round: number): { step: Step; test: Dependence }[] =>
+  recovery.log.steps.slice(starts[round], starts[round + 1]).flatMap((step) => {
     const outcome = step.action?.control && outcomeAt(step, lane.id)
     return outcome ? { step, test: recovery.plainDependence(outcome) } : []
   })
@@ -47,26 +46,21 @@ const testsIn = ({ recovery, lane }: Rounds, from: number, to: number): { step: 
 const isClock = (test: Dependence): boolean =>
   test.sources.some(({ leaf }) => leaf.kind === 'special' && /CLOCK|TIMER/.test(leaf.name))
 
-/** Lists the registers from before the run that a test reads, each with its term in the test's slice. */
-function registersRead({ recovery: { log } }: Rounds, test: Dependence): [RegisterId, Term][] {
-  const ids = Array.from({ length: REGISTER_COUNT }, (_, id) => id).filter((id) => log.warp.registers[id])
-  return ids.flatMap((id) =>
-    present([test.slice.terms.find(({ vector }) => vector === log.before(0, id))]).map((term): [RegisterId, Term] => [
-      id,
-      term,
-    ]),
-  )
+/** Whether other threads can have a say in a test. The run has only one lane, so its votes need not be the GPU's. */
+const isVoted = ({ recovery: { log } }: Rounds, test: Dependence): boolean =>
+  test.slice.terms.some(({ isReduction }) => isReduction) ||
+  log.steps.some(({ action }) => action?.control?.kind === 'barrier' && action.control.vote)
+
+/** Lists the registers from before the run that a value is made from, each with its term in that value's slice. */
+function registersRead({ recovery: { log } }: Rounds, { slice }: Dependence): [RegisterId, Term][] {
+  return ALL_REGISTERS.flatMap((id): [RegisterId, Term][] => {
+    const term = log.warp.registers[id] && slice.terms.find(({ vector }) => vector === log.before(0, id))
+    return term ? [[id, term]] : []
+  })
 }
 
-/**
- * Finds the infinite or NaN floats that a loop's tests rest on. One that was loaded before the loop gets a name, and
- * comes first.
- */
-function wildFloats(
-  dump: OpenedDump,
-  rounds: Rounds,
-  tests: readonly Dependence[],
-): (Subject & { register: string })[] {
+/** Finds an infinite or NaN float that a loop's tests rest on. One that was loaded before the loop has a name, and is preferred. */
+function wildFloat(dump: OpenedDump, rounds: Rounds, tests: Dependence[]): (Subject & { register: string }) | null {
   const { lane, places } = rounds
   const history = historyUpTo(places[0]!, places.slice(1))
   const { recovery } = runHistory(settingOf(dump, lane.warp, places[0]!.sass), history, [lane])
@@ -74,28 +68,22 @@ function wildFloats(
   const found = tests.flatMap((test) =>
     registersRead(rounds, test).flatMap(([id, term]) => {
       const value = floatOf(term.value ?? 0)
-      if (
-        Number.isFinite(value) ||
-        !test.slice.terms.some(({ operation, inputs }) => operation?.isFloat && inputs.includes(term))
-      )
-        return []
+      const isFloat = test.slice.terms.some(({ operation, inputs }) => operation?.isFloat && inputs.includes(term))
+      if (Number.isFinite(value) || !isFloat) return []
       const { sources, results } = recovery.plainDependence(inLane(lane.id, recovery.log.before(history.end, id)))
       const loaded = sources.find((source) => isLoaded(source) && source.terms[0] === results[0])
       return { register: registerLabel(id), value: String(value), place: loaded ? origins.of(loaded).place : null }
     }),
   )
-  return found.sort((a, b) => Number(b.place !== null) - Number(a.place !== null))
+  return found.find(({ place }) => place) ?? found[0] ?? null
 }
 
 /** A loop is endless if a round leaves every register as it found it, and no value from memory decides its branches. */
-function endlessLoop(dump: OpenedDump, party: Party, rounds: Rounds): Fact | null {
-  const {
-    recovery: { log },
-    lane,
-    starts,
-  } = rounds
+function endlessLoop(dump: OpenedDump, { role }: Party, rounds: Rounds): Fact | null {
+  const { recovery, lane, starts } = rounds
+  const { log } = recovery
   const [from, to] = starts.slice(-2) as [number, number]
-  const all = testsIn(rounds, from, to).map(({ test }) => test)
+  const all = testsIn(rounds, ROUNDS - 1).map(({ test }) => test)
   const tests = all.filter((test) => test.value !== null)
   const isSame = (id: RegisterId): boolean =>
     log.before(from, id).valueIn(lane.id) === log.before(to, id).valueIn(lane.id)
@@ -104,60 +92,45 @@ function endlessLoop(dump: OpenedDump, party: Party, rounds: Rounds): Fact | nul
   )
   if (!isClosed || !log.written().every(isSame) || log.steps.slice(from, to).some(({ action }) => !action?.isExact))
     return null
-  const [wild = null] = wildFloats(dump, rounds, tests)
+  const wild = wildFloat(dump, rounds, tests)
+  const hasVote = tests.some((test) => isVoted(rounds, test))
+  if (hasVote && !wild) return null
   // With finite numbers, the hardware's approximate results may keep changing where this run's stand still.
   const isRough = !wild && tests.some(({ isSure }) => !isSure)
-  const data = {
-    role: party.role,
-    thread: lane.thread,
-    block: lane.warp.block.index,
-    wild,
-    hasTimeout: all.length > tests.length,
-  }
-  return fact('endlessLoop', isRough ? 'suspected' : 'derived', data, {
-    kind: 'lane',
-    warpId: dump.warpId(lane.warp),
-    lane: lane.id,
-  })
+  const data = { role, thread: lane.thread, block: lane.warp.block.index, wild, hasTimeout: all.length > tests.length }
+  const evidence = { kind: 'lane', warpId: dump.warpId(lane.warp), lane: lane.id } as const
+  return fact('endlessLoop', isRough || hasVote ? 'suspected' : 'derived', data, evidence)
 }
 
 /**
  * Finds after how many more rounds a test gives the other outcome, if its registers keep changing by the same steps.
- * Each guess is checked by trying it.
+ * Each guess is checked by trying it, and by running a round just before it to see that the steps are still the same.
  */
 function roundsUntilTurn(rounds: Rounds, test: Dependence): number | null {
-  const {
-    recovery: { log },
-    lane,
-    starts,
-  } = rounds
-  const at = (id: RegisterId, round: number): number => log.before(starts[round]!, id).get(lane.id)
-  const read = registersRead(rounds, test)
-  if (
-    test.value === null ||
-    test.sources.some(isLoaded) ||
-    read.some(([id]) => (at(id, 2) - 2 * at(id, 1) + at(id, 0)) | 0)
-  )
-    return null
-  const after = (count: number): ReturnType<Dependence['asRun']['with']> =>
-    test.asRun.with(read.map(([id, term]) => [term, (at(id, 0) + Math.imul(count, at(id, 1) - at(id, 0))) | 0]))
-  const hasTurned = (count: number): boolean => after(count).valueOf(test.results) !== test.value
+  const { recovery, lane, starts } = rounds
+  if (test.value === null || test.sources.some(isLoaded) || isVoted(rounds, test)) return null
+  const at = (id: RegisterId, round: number): number => recovery.log.before(starts[round]!, id).get(lane.id)
+  const expected = (id: RegisterId, round: number): number => (at(id, 0) + Math.imul(round, at(id, 1) - at(id, 0))) | 0
+  const inRound = (round: number, value = test): Trial =>
+    value.asRun.with(registersRead(rounds, value).map(([id, term]) => [term, expected(id, round)]))
+  const keepsPace = (round: number): boolean =>
+    registersRead(rounds, test).every(([id]) => {
+      const next = recovery.plainDependence(inLane(lane.id, recovery.log.before(starts[1]!, id)))
+      const isPlain = next.slice.terms.every(({ choice, leaf }) => !choice && leaf?.kind !== 'memory')
+      return isPlain && (Number(inRound(round, next).valueOf(next.results)) | 0) === expected(id, round + 1)
+    })
+  const hasTurned = (round: number): boolean => inRound(round).valueOf(test.results) !== test.value
   const guesses = test.terms.flatMap(({ inputs: [a, b], operation }) => {
     if (!a || !b || operation?.linearIn || operation?.isFloat) return []
-    const [gap, next] = [0, 1].map((count) => Number(after(count).valueOf([a]) - after(count).valueOf([b])) | 0) as [
-      number,
-      number,
-    ]
-    const pace = (gap - next) | 0
-    const whole =
-      pace === 0 ? [] : [gap, gap + Math.sign(pace) * WORD_RANGE].map((distance) => Math.ceil(distance / pace))
+    const gapIn = (trial: Trial): number => Number(trial.valueOf([a]) - trial.valueOf([b])) | 0
+    const gap = gapIn(inRound(0))
+    const pace = (gap - gapIn(inRound(1))) | 0
+    const whole = pace === 0 ? [] : [gap, gap + Math.sign(pace) * WORD_RANGE].map((way) => Math.ceil(way / pace))
     return whole.flatMap((count) => [count, count + 1]).filter((count) => count > 0)
   })
-  return (
-    guesses
-      .sort((a, b) => a - b)
-      .find((count) => hasTurned(count) && !hasTurned(count - 1) && !hasTurned(count >>> 1)) ?? null
-  )
+  const isFirstTurn = (count: number): boolean =>
+    hasTurned(count) && [count - 1, count >>> 1].every((earlier) => !hasTurned(earlier) && keepsPace(earlier))
+  return guesses.sort((a, b) => a - b).find(isFirstTurn) ?? null
 }
 
 function loopProgress({ role, index }: Party, rounds: Rounds): Fact | null {
@@ -171,11 +144,20 @@ function loopProgress({ role, index }: Party, rounds: Rounds): Fact | null {
       control?.kind === 'exit' || (target >= 0 && (target <= at ? !inLoop.has(at + 1) : target > Math.max(...inLoop)))
     )
   }
-  const counts = testsIn(rounds, 0, starts[1]!).flatMap(({ step, test }) =>
-    leaves(step) ? (roundsUntilTurn(rounds, test) ?? []) : [],
-  )
-  const data = { role, thread: lane.thread, block: lane.warp.block.index, rounds: Math.min(...counts) }
-  return counts.length > 0 ? fact('roundsLeft', 'derived', data, { kind: 'wait', index }) : null
+  const tests = testsIn(rounds, 0)
+  const ends = tests.flatMap(({ step, test }) => {
+    const count = leaves(step) ? roundsUntilTurn(rounds, test) : null
+    return count === null ? [] : { step, count, read: registersRead(rounds, test) }
+  })
+  const [end] = ends.sort((a, b) => a.count - b.count)
+  if (!end) return null
+  // A branch inside the loop can go the other way in a later round, and so change the counter's pace.
+  const changesPace = ({ step }: { step: Step }): boolean => {
+    const detour = leaves(step) ? null : routeFrom(pointOf(step).sass, step.index, end.step.index)?.detour
+    return end.read.some(([id]) => detour?.effects.changes.includes(id))
+  }
+  const data = { role, thread: lane.thread, block: lane.warp.block.index, rounds: end.count }
+  return fact('roundsLeft', tests.some(changesPace) ? 'suspected' : 'derived', data, { kind: 'wait', index })
 }
 
 /**

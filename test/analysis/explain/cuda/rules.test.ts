@@ -56,6 +56,14 @@ describe('a bad index', () => {
     })
   })
 
+  it('is not taken to equal its remainder, if only the remainder is left in a register', async () => {
+    const remainder = `IMAD.HI.U32 R3, R2, 0xcccccccd, RZ; SHF.R.U32.HI R3, RZ, 0x3, R3; IMAD R3, R3, -0xa, R2; MOV R2, RZ
+      IMAD R3, R3, $stride, RZ`
+    const given = { ids: withOne(1007, 0), table: ints(), stride: 400_000 }
+    const { cause } = (await crashOf(gather(remainder), given, { isFull: false })).fault
+    expect(cause?.value).not.toBe('7')
+  })
+
   it('is not made up of two floats that lie side by side', async () => {
     const ids = Float32Array.from({ length: 32 }, (_, nth) => (nth === 0 ? 9_000_000 : 1))
     const code = `MOV R1, 0x4; IMAD.WIDE R4, RZ, R1, $ids; LDG.E R2, desc[UR4][R4.64]; LDG.E R9, desc[UR4][R4.64+0x4]
@@ -179,7 +187,8 @@ describe('a finding on the faulting instruction', () => {
 describe('a loop that is still running', () => {
   const loop = (advance, relation = 'LT') =>
     `MOV R2, RZ; top:; ${advance}; ISETP.${relation}.AND P0, PT, R2, $count, PT; @P0 BRA >top; EXIT`
-  const told = async (code, count) => (await hangOf(code, { count }, 31)).map(({ text }) => text).join('\n')
+  const told = async (code, count, steps = 31) =>
+    (await hangOf(code, { count }, steps)).map(({ text }) => text).join('\n')
 
   it('has its rounds counted', async () => {
     // Ten rounds of three instructions have been made.
@@ -189,6 +198,28 @@ describe('a loop that is still running', () => {
 
   it('can never end if a round changes nothing', async () => {
     expect(await told(loop('IMAD R2, R2, 0x2, RZ'), 100)).toMatch(/can never leave the loop/)
+  })
+
+  it.each([
+    ['warp', 'VOTE.ANY P0, P0'],
+    ['block', 'BAR.RED.OR.DEFER_BLOCKING 0x0, P0; B2R.RESULT RZ, P0'],
+  ])('is not judged by one thread where the %s votes', async (_, vote) => {
+    // Each thread counts in steps of its own number, so thread 0 stands still while the others advance.
+    const voting = (step, relation, guard) => `S2R R0, SR_TID.X; MOV R2, RZ; top:; IADD3 R2, R2, R0, ${step}
+      ISETP.${relation}.AND P0, PT, R2, $count, PT; ${vote}; NOP; ${guard} BRA >top; EXIT`
+    for (const steps of [30, 31, 32, 33]) {
+      expect(await told(voting('RZ', 'GE', '@!P0'), 1_000_000, steps)).not.toMatch(/never/)
+      expect(await told(voting('-0x20', 'GT', '@P0'), -1_000_000, steps)).not.toMatch(/rounds left/)
+    }
+  })
+
+  it.each([
+    ['a mask', 'LOP3.LUT R2, R2, 0xfff, RZ, 0xc0, !PT'],
+    ['a guarded write', 'ISETP.EQ.AND P1, PT, R2, 0x1000, PT; @P1 MOV R2, RZ'],
+    ['a write that a branch passes over', 'ISETP.NE.AND P1, PT, R2, 0x1000, PT; @P1 BRA >on; MOV R2, RZ; on:; NOP'],
+  ])('has no derived count of rounds if %s can set its counter back', async (_, reset) => {
+    const claims = await hangOf(loop(`IADD3 R2, R2, 0x1, RZ; ${reset}`), { count: 1_000_000 }, 31)
+    expect(claims.filter(({ text, confidence }) => /rounds left/.test(text) && confidence === 'derived')).toEqual([])
   })
 
   it('is not called endless where memory decides', async () => {
