@@ -3,8 +3,11 @@ import { InputError } from '../errors'
 /** Ranged access to bytes that may not fit in memory. Reads are synchronous, since parsers run in worker threads. */
 export interface ByteSource {
   readonly size: number
-  /** Returns exactly `length` bytes, or throws an `InputError`. Callers must not change them. */
-  read(offset: number, length: number): Uint8Array
+  /**
+   * Returns exactly `length` bytes, or throws an `InputError`. Callers must not change them. A caller that is done with
+   * each result before its next read can offer `room` of at least that length, which the source may use for the bytes.
+   */
+  read(offset: number, length: number, room?: Uint8Array): Uint8Array
 }
 
 export function checkRange(size: number, offset: number, length: number): void {
@@ -26,9 +29,9 @@ export function sliceSource(source: ByteSource, start: number, size: number): By
   checkRange(source.size, start, size)
   return {
     size,
-    read(offset, length) {
+    read(offset, length, room) {
       checkRange(size, offset, length)
-      return source.read(start + offset, length)
+      return source.read(start + offset, length, room)
     },
   }
 }

@@ -9,7 +9,7 @@ import type { Extent } from './zeroed'
 /** The low 24 bits of a code section's `info` are its symbol's number. The bits above count its registers. */
 const SYMBOL_IN_INFO = 0xffffff
 const BLOCK_SIZE = 512
-const CHUNK_SIZE = 1 << 20
+const CHUNK_SIZE = 1 << 18
 /** No sound table has this many zeros at its start or its end. */
 const LEAST_OVERLAP = 128
 const TABLE = /^\.(?:symtab|strtab|shstrtab|rela?\.text|nv\.info)/
@@ -19,8 +19,10 @@ const isData = (flags: number): boolean => (flags & (SHF_ALLOC | SHF_EXECINSTR))
 
 function zeroRuns(image: ByteSource): Extent[] {
   const runs: Extent[] = []
+  // A module can have tens of megabytes, and fresh memory for all of it costs more than the reading.
+  const room = new Uint8Array(Math.min(CHUNK_SIZE, image.size))
   for (let start = 0; start < image.size; start += CHUNK_SIZE) {
-    const bytes = image.read(start, Math.min(CHUNK_SIZE, image.size - start))
+    const bytes = image.read(start, Math.min(CHUNK_SIZE, image.size - start), room)
     for (let block = 0; block + BLOCK_SIZE <= bytes.length; block += BLOCK_SIZE) {
       let at = block
       while (at < block + BLOCK_SIZE && bytes[at] === 0) at++

@@ -43,12 +43,12 @@ export class FileSource implements ByteSource {
     return !isIntact
   }
 
-  read(offset: number, length: number): Uint8Array {
+  read(offset: number, length: number, room?: Uint8Array): Uint8Array {
     checkRange(this.size, offset, length)
     if (length > LARGEST_READ) throw new InputError('damaged', `damaged: it claims a part of ${length} bytes`)
     // A closed descriptor's number may already belong to another file.
     if (this.descriptor === null) throw new InputError('unreadable', 'the input is no longer open')
-    const bytes = new Uint8Array(length)
+    const bytes = room?.subarray(0, length) ?? new Uint8Array(length)
     try {
       if (performance.now() - this.checked > UNCHECKED_MS && this.isOverwritten())
         throw new InputError('mismatch', HAS_CHANGED)
