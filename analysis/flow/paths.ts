@@ -21,6 +21,17 @@ export function nextInstructions(sass: SassFunction, index: number): number[] {
   return index < block.last ? [index + 1] : stepsWithinRoutine(block).map((id) => blocks[id]!.first)
 }
 
+/** Remembers what `find` gives for each instruction, for as long as its function is in use. */
+export function cachedByInstruction<T>(find: (sass: SassFunction, index: number) => T): typeof find {
+  const known = new WeakMap<SassFunction, Map<number, T>>()
+  return (sass, index) =>
+    remember(
+      remember(known, sass, () => new Map<number, T>()),
+      index,
+      () => find(sass, index),
+    )
+}
+
 const comingFrom = new WeakMap<SassFunction, number[][]>()
 
 /** The instructions from which control can come straight to one, within its routine. */

@@ -8,7 +8,7 @@ import type { Step } from '../executor/step'
 import { hasLane, lanesIn, maskOf } from '../executor/vector'
 import { type Guide, GuidedRun, type Manner, type Setting } from './guided-run'
 import type { Recovery } from './recovery'
-import { leadsTo } from './routes'
+import { isInLoop, leadsTo } from './routes'
 import { registersOf, threadNumber } from './snapshot'
 
 /** A lane of the dump, and the index of the instruction that it stands at. */
@@ -36,6 +36,7 @@ class StopFinder implements Guide {
   isAmbiguous = false
   isWhole = true
   hasArrived = false
+  private isDone = false
   private passed = 0
   private readonly active: number
   /** By instruction, the lanes that stand there. */
@@ -74,6 +75,7 @@ class StopFinder implements Guide {
   }
 
   arrive(scheduler: Scheduler, index: number, lanes: number): number {
+    if (this.isDone) return 0
     const here = lanes & (this.standing.get(index) ?? 0)
     if (here === 0) return lanes
     const waiting = this.compare(scheduler, here & ~this.active)
@@ -88,7 +90,9 @@ class StopFinder implements Guide {
       this.isAmbiguous = arrival.doubts === this.best?.doubts
       if (!this.isAmbiguous) this.best = arrival
     }
-    // The run goes on for one more round of the loop, to see whether the registers tell the rounds apart.
+    // In a loop, the run goes on for one more round, to see whether the registers tell the rounds apart.
+    const isCalled = scheduler.returns[lowestLane(here)] !== null
+    this.isDone = fits && here === scheduler.warp.live && !isCalled && !isInLoop(this.focus.sass, index)
     if (!this.best || (fits && !(this.isAmbiguous && arrival.doubts === 0))) return lanes & ~waiting.lanes
     scheduler.stop()
     return 0
@@ -117,8 +121,6 @@ export interface RunFromEntry {
   recovery: Recovery
   /** Why the run did not find the place where the dump has the warp, or null if it did. */
   failure: RunLimit | null
-  /** True if running the rest of the block too could tell more. */
-  readsOthers: boolean
   wasUndecided: boolean
 }
 
@@ -142,7 +144,6 @@ export function runFromEntry(
     recovery,
     ending,
     own: { lostAt },
-    readsOthers,
     wasUndecided,
   } = guided
   const best = finder.isAmbiguous ? null : finder.best
@@ -159,7 +160,7 @@ export function runFromEntry(
     ({ position }) => !best || position < best.position + Number(isAtFocus),
   )
   recovery.isWhole = finder.isWhole && best !== null
-  if (best) return { recovery, failure: null, readsOthers, wasUndecided }
+  if (best) return { recovery, failure: null, wasUndecided }
 
   const isTooLong = ending === 'steps' || ending === 'memory'
   const why = finder.isAmbiguous
@@ -175,5 +176,5 @@ export function runFromEntry(
       : why === 'steps'
         ? recovery.log.steps.at(-1)!.index
         : (stopped.get(sample.id)?.index ?? focus.index)
-  return { recovery, failure: { why, at: focus.sass.instructions[index]?.offset ?? 0 }, readsOthers, wasUndecided }
+  return { recovery, failure: { why, at: focus.sass.instructions[index]?.offset ?? 0 }, wasUndecided }
 }

@@ -73,7 +73,7 @@ export function passOver(
  */
 export class GuidedRun implements Observer {
   readonly run: Run
-  readonly trace = new Trace()
+  readonly trace: Trace
   own!: Scheduler
   recovery!: Recovery
   ending: Ending = 'ended'
@@ -87,7 +87,9 @@ export class GuidedRun implements Observer {
     private readonly guide: Guide,
     private readonly guesses: boolean,
     private readonly focus: number,
+    isOwn?: (warp: Step['warp']) => boolean,
   ) {
+    this.trace = new Trace(isOwn)
     this.run = new Run(setting.launch, setting.space, {
       observer: this,
       tracer: this.trace,
@@ -104,13 +106,11 @@ export class GuidedRun implements Observer {
     { guesses, hasBlock }: Manner,
     focus: number,
   ): GuidedRun {
-    const guided = new GuidedRun(setting, guide, guesses, focus)
     const [number, index] = [Math.floor(thread / WARP_SIZE), [...setting.block] as [number, number, number]]
-    const all = hasBlock ? guided.run.startBlock(index) : [guided.run.startWarp(index, number)]
-    guided.follow(
-      all.find(({ warp }) => warp.number === number && warp.block.index.join() === index.join()) ??
-        guided.run.startWarp(index, number),
-    )
+    const isOwn = (warp: Step['warp']): boolean => warp.number === number && warp.block.index.join() === index.join()
+    const guided = new GuidedRun(setting, guide, guesses, focus, isOwn)
+    const all = hasBlock ? guided.run.startBlock(index) : []
+    guided.follow(all.find(({ warp }) => isOwn(warp)) ?? guided.run.startWarp(index, number))
     return guided
   }
 
@@ -131,15 +131,6 @@ export class GuidedRun implements Observer {
       run.releaseAll()
     }
     if (this.hasGuessed) this.recovery.confidence = 'suspected'
-  }
-
-  /** Whether the warp may have read shared memory, which the other warps of its block can have written. */
-  get readsOthers(): boolean {
-    return this.recovery.log.steps.some(({ action }) =>
-      action?.accesses.some(
-        ({ space, direction }) => direction !== 'write' && (space === 'shared' || space === 'generic'),
-      ),
-    )
   }
 
   arrive(scheduler: Scheduler, index: number, lanes: number): number {

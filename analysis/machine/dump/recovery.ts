@@ -38,6 +38,9 @@ export function outcomeAt(step: Step, lane: number): Quantity | null {
   return condition && condition.kind !== 'number' ? inLane(lane, step.vectorOf(condition)) : null
 }
 
+const mayReadShared = ({ space, direction }: Access): boolean =>
+  direction !== 'write' && (space === 'shared' || space === 'generic')
+
 /** A traced run of one warp of a dump, with all that the dump's registers add to it. */
 export class Recovery {
   readonly inference: Inference
@@ -59,6 +62,13 @@ export class Recovery {
   ) {
     this.inference = new Inference(trace)
     this.log = trace.of(warp)
+  }
+
+  /** Whether the warp may have read shared memory, which the other warps of its block can have written. */
+  get readsOthers(): boolean {
+    return this.log.steps.some(
+      ({ action, executing, uncertain }) => executing | uncertain && action?.accesses.some(mayReadShared),
+    )
   }
 
   /** Takes some of the dump's registers as the values that some lanes held at a position. */

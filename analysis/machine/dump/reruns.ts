@@ -1,11 +1,11 @@
-import { remember } from '../../../parsers/lazy'
+import { lazy, remember } from '../../../parsers/lazy'
 import type { CodePoint } from '../../isa/address-terms'
 import type { RunLimit } from '../../model/facts/causes'
 import type { OpenedDump } from '../../workspace/opened-dump'
 import { type RunFromEntry, runFromEntry } from './from-entry'
 import { canStart, type Manner, type Setting, settingOf } from './guided-run'
 import type { LaneReplay } from './last-pass'
-import type { Recovery } from './recovery'
+import { addressAt, type Recovery } from './recovery'
 
 /** The ways to run a faulting warp again from its kernel's entry. Each is made when it is first needed. */
 export class Reruns {
@@ -50,13 +50,25 @@ export class Reruns {
 
   /**
    * Yields a run of the warp alone, and then one with its block if that could tell more. With `guesses`, they take the
-   * shortest way at unknown branches.
+   * shortest way at unknown branches. If the block is known to be needed and its run finds the stop, that run is enough.
    */
   *fromEntry(guesses = false, mayGain = (): boolean => true): Generator<Recovery> {
+    const whole = this.isAddressFromBlock() ? this.run({ guesses, hasBlock: true }) : null
+    if (whole && !whole.failure) return yield whole.recovery
     const alone = this.run({ guesses, hasBlock: false })
     if (alone) yield alone.recovery
-    if (alone?.readsOthers && (alone.failure || mayGain())) yield this.run({ guesses, hasBlock: true })!.recovery
+    if (alone?.recovery.readsOthers && (alone.failure || mayGain()))
+      yield this.run({ guesses, hasBlock: true })!.recovery
   }
+
+  /** Whether the last pass shows an address that is made from what another warp may have left in shared memory. */
+  private readonly isAddressFromBlock = lazy((): boolean => {
+    const { replay, lane } = this.sample ?? {}
+    const step = replay?.recovery.readsOthers ? replay.recovery.executions[0] : undefined
+    return (step?.action?.accesses ?? [])
+      .flatMap((access) => replay!.recovery.plainDependence(addressAt(step!, access, lane!.id)).sources)
+      .some(({ leaf }) => leaf.kind === 'memory' && leaf.load.value.access.space === 'shared')
+  })
 
   private run(manner: Manner): RunFromEntry | null {
     const { focus, sample, setting } = this

@@ -1,6 +1,6 @@
 import { remember } from '../../../parsers/lazy'
 import type { SassFunction } from '../../../parsers/sass/model'
-import { distancesTo, firstUnavoidable, nextInstructions } from '../../flow/paths'
+import { cachedByInstruction, distancesTo, firstUnavoidable, nextInstructions } from '../../flow/paths'
 import { reachableFrom } from '../../flow/solver'
 import { controlOf } from '../../isa/opcodes'
 import { type Stretch, stretchItem } from './history'
@@ -16,39 +16,30 @@ export interface Route {
   detour: { join: number; passed: Set<number>; effects: Stretch } | null
 }
 
-const routes = new WeakMap<SassFunction, Map<string, Route | null>>()
+const distancesOf = cachedByInstruction(distancesTo)
+const routesFrom = cachedByInstruction(() => new Map<number, Route | null>())
 
 /** Null if the branch cannot lead to the goal within its routine. */
-export function routeFrom(sass: SassFunction, branch: number, goal: number): Route | null {
-  return remember(
-    remember(routes, sass, () => new Map<string, Route | null>()),
-    `${branch} ${goal}`,
-    () => {
-      const distances = distancesOf(sass, goal)
-      const onward = nextInstructions(sass, branch).filter((next) => distances[next]! >= 0)
-      const [nearest] = onward.sort((a, b) => distances[a]! - distances[b]!)
-      if (nearest === undefined || new Set(onward).size === 1)
-        return nearest === undefined ? null : { nearest, detour: null }
-      const join = firstUnavoidable(sass, onward, goal)
-      // Every way from the branch to the goal passes the join, so all that leads to the goal before it leads to the join too.
-      const passed = reachableFrom(
-        onward,
-        (at) => nextInstructions(sass, at),
-        (at) => at === join || distances[at]! < 0,
-      )
-      return { nearest, detour: { join, passed, effects: stretchItem(sass, passed, null) } }
-    },
-  )
-}
+export const routeFrom = (sass: SassFunction, branch: number, goal: number): Route | null =>
+  remember(routesFrom(sass, branch), goal, () => findRoute(sass, branch, goal))
 
-const measured = new WeakMap<SassFunction, Map<number, Int32Array>>()
-
-function distancesOf(sass: SassFunction, goal: number): Int32Array {
-  const known = remember(measured, sass, () => new Map<number, Int32Array>())
-  return remember(known, goal, () => distancesTo(sass, goal))
+function findRoute(sass: SassFunction, branch: number, goal: number): Route | null {
+  const distances = distancesOf(sass, goal)
+  const step = (at: number): number[] => nextInstructions(sass, at)
+  const onward = step(branch).filter((next) => distances[next]! >= 0)
+  const [nearest] = onward.sort((a, b) => distances[a]! - distances[b]!)
+  if (nearest === undefined) return null
+  if (new Set(onward).size === 1) return { nearest, detour: null }
+  const join = firstUnavoidable(sass, onward, goal)
+  // Every way from the branch to the goal passes the join, so all that leads to the goal before it leads to the join too.
+  const passed = reachableFrom(onward, step, (at) => at === join || distances[at]! < 0)
+  return { nearest, detour: { join, passed, effects: stretchItem(sass, passed, null) } }
 }
 
 export const leadsTo = (sass: SassFunction, from: number, goal: number): boolean => distancesOf(sass, goal)[from]! >= 0
+
+export const isInLoop = (sass: SassFunction, index: number): boolean =>
+  nextInstructions(sass, index).some((next) => leadsTo(sass, next, index))
 
 /** Says whether a lane at `from` must come to the goal, with no branch or exit on the way. */
 export function runsStraightTo(sass: SassFunction, from: number, goal: number): boolean {

@@ -1,3 +1,4 @@
+import { lazy } from '../../../parsers/lazy'
 import { magnitude } from '../../../parsers/sorted'
 import { type Leaf, Slice, type Term } from './slice'
 import type { Quantity, Trace } from './trace'
@@ -42,7 +43,7 @@ export class Dependence {
   readonly terms: Term[]
   readonly sources: Source[]
   readonly asRun: Trial
-  private readonly fromLeaves: Trial
+  private readonly fromLeaves = lazy(() => Trial.of(this.slice, true))
 
   /** `parameterSizeAt` gives the size of the kernel's parameter that holds an offset of bank 0. `read` makes one number of the quantity's words. */
   constructor(
@@ -54,7 +55,6 @@ export class Dependence {
     this.slice = new Slice(trace)
     this.results = quantity.map((word) => this.slice.add(word))
     this.asRun = Trial.of(this.slice)
-    this.fromLeaves = Trial.of(this.slice, true)
     const used = new Set(this.results)
     for (const term of used) for (const input of this.inputsOf(term)) used.add(input)
     this.terms = [...used].sort((a, b) => a.at - b.at)
@@ -63,7 +63,7 @@ export class Dependence {
 
   /** True if a guard on the way is not known, or a store may have come between. */
   get restsOnGuess(): boolean {
-    return (this.fromLeaves.flagsOf(this.results) & GUESSED) !== 0
+    return (this.fromLeaves().flagsOf(this.results) & GUESSED) !== 0
   }
 
   /** The quantity's value in the traced run, or null if it is unknown there. */
@@ -85,7 +85,7 @@ export class Dependence {
 
   /** Whether running the slice's instructions on the values of its sources gives the quantity that the trace has. */
   get isReproduced(): boolean {
-    return !(this.fromLeaves.flagsOf(this.results) & FILLED) && this.resultIn(this.fromLeaves) === this.value
+    return !(this.fromLeaves().flagsOf(this.results) & FILLED) && this.resultIn(this.fromLeaves()) === this.value
   }
 
   /** Gives the terms that a term is computed from, leaving out guards and the way that was not taken. */

@@ -50,8 +50,8 @@ export class Inference {
             this.workBack(origins[id]!)
         }
       else
-        for (const origin of origins)
-          if (origin.vector.open !== 0 && this.hasNewInputs(origin, since)) this.workForward(origin)
+        for (let id = 0; id < origins.length; id++)
+          if (origins[id]!.vector.open !== 0 && this.hasNewInputs(origins[id]!, since)) this.workForward(origins[id]!)
     }
     this.sweep++
   }
@@ -90,16 +90,33 @@ export class Inference {
     const open = forwarded ? -1 : inputs.reduce((all, input) => all | input.open, 0)
     let lanes = open & this.told[vector.id]! & ~vector.open
     if (vector.spread === UNIFORM && value.kind !== 'shuffle') lanes &= 1
-    for (; lanes !== 0; lanes &= lanes - 1) this.workBackIn(origin, lowestLane(lanes))
+    if (value.kind !== 'select') for (; lanes !== 0; lanes &= lanes - 1) this.workBackIn(origin, lowestLane(lanes))
+    else if ((lanes &= ~inputs[0]!.open) !== 0) {
+      const first = inputs[0]!.nonZero(lanes)
+      this.copyBack(vector, inputs[1]!, first)
+      this.copyBack(vector, inputs[2]!, lanes & ~first)
+    }
+  }
+
+  /** Lanes that wait are copied through every write that the others make, so their words are taken back all at once. */
+  private copyBack(result: Vector, input: Vector, copied: number): void {
+    const lanes = copied & input.open
+    if (lanes === 0 || input.id < 0) return
+    this.tell({ vector: input, lane: lowestLane(lanes) }, result.get(lowestLane(lanes)))
+    for (let rest = lanes & input.open; rest !== 0; rest &= rest - 1) {
+      const lane = lowestLane(rest)
+      input.words[lane] = result.words[lane & result.spread]!
+    }
+    input.unknown &= ~lanes
+    input.unsure &= ~lanes
+    this.told[input.id]! |= lanes
   }
 
   private workBackIn({ vector, value, inputs, forwarded, step }: Origin, lane: number): void {
     const result = vector.get(lane)
     let open = 0
     for (let nth = 0; nth < inputs.length; nth++) open |= ((inputs[nth]!.open >>> lane) & 1) << nth
-    if (value.kind === 'select') {
-      if (!(open & 1)) this.tell({ vector: inputs[inputs[0]!.get(lane) ? 1 : 2]!, lane }, result)
-    } else if (value.kind === 'shuffle') {
+    if (value.kind === 'shuffle') {
       const from = open & 2 ? -1 : inputs[1]!.get(lane)
       if (from >= 0 && hasLane(step!.executing, from)) this.tell({ vector: inputs[0]!, lane: from }, result)
     } else if (value.kind === 'load') {

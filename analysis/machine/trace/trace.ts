@@ -44,10 +44,11 @@ export class WarpTrace implements WarpTracer {
   constructor(
     readonly warp: Warp,
     private readonly origins: Origin[],
+    private readonly keepsSteps: boolean,
   ) {}
 
   stepped(step: Step): void {
-    this.steps.push(step)
+    if (this.keepsSteps) this.steps.push(step)
   }
 
   made(origin: Origin): void {
@@ -55,6 +56,7 @@ export class WarpTrace implements WarpTracer {
   }
 
   wrote(step: Step, register: RegisterId, vector: Vector): void {
+    if (!this.keepsSteps) return
     const write = { step, position: Math.max(step.position, this.steps.length - 1), vector }
     if (!this.writes.get(register)?.push(write)) this.writes.set(register, [write])
   }
@@ -93,8 +95,11 @@ export class Trace implements Tracer {
   readonly origins: Origin[] = []
   private readonly warps = new Map<object, WarpTrace>()
 
+  /** Of a warp for which `keepsSteps` is false, only the origins of its vectors are kept, which takes less time. */
+  constructor(private readonly keepsSteps: (warp: Step['warp']) => boolean = () => true) {}
+
   of(warp: Step['warp']): WarpTrace {
-    return remember(this.warps, warp, () => new WarpTrace(warp as Warp, this.origins))
+    return remember(this.warps, warp, () => new WarpTrace(warp as Warp, this.origins, this.keepsSteps(warp)))
   }
 
   /** Gives how a vector came about, or null if it is a number in the code. */

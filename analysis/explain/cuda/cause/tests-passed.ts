@@ -121,7 +121,7 @@ export function* collectTests(setting: Setting, failure: CodePoint, thread: numb
     const alone = new TestCollector(setting, failure, thread, { guesses, hasBlock: false })
     yield alone
     if (alone.run.ending !== 'ended') return
-    const whole = alone.run.readsOthers
+    const whole = alone.run.recovery.readsOthers
       ? new TestCollector(setting, failure, thread, { guesses, hasBlock: true })
       : null
     if (whole) yield whole

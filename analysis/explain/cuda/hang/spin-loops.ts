@@ -1,7 +1,7 @@
 import { remember } from '../../../../parsers/lazy'
 import type { Instruction, SassFunction } from '../../../../parsers/sass/model'
 import { type Expression, expressionsOf, type Reaching, walkBack } from '../../../flow/expressions'
-import { nextInstructions } from '../../../flow/paths'
+import { cachedByInstruction, nextInstructions } from '../../../flow/paths'
 import { reachableFrom } from '../../../flow/solver'
 import { testsMbarrier } from '../../../isa/barriers'
 import { endsThread } from '../../../isa/control'
@@ -44,6 +44,8 @@ function shortestRound(sass: SassFunction, index: number, cameFrom = waysFrom(sa
   return cameFrom.has(index) ? [...reachableFrom([index], (at) => cameFrom.get(at)!.slice(0, 1))] : null
 }
 
+const roundLength = cachedByInstruction((sass, index) => shortestRound(sass, index)?.length ?? Infinity)
+
 /** Gives the instructions of the tightest loop through an instruction, if that loop is short. */
 function tightestLoop(sass: SassFunction, index: number): Set<number> | null {
   const cameFrom = waysFrom(sass, index)
@@ -85,7 +87,9 @@ export interface SpinLoop {
 }
 
 /** The spin loop that an instruction is in, if any. */
-export function spinLoopAt(sass: SassFunction, index: number): SpinLoop | null {
+export const spinLoopAt = cachedByInstruction(findSpinLoop)
+
+function findSpinLoop(sass: SassFunction, index: number): SpinLoop | null {
   const loop = tightestLoop(sass, index)
   if (!loop) return null
   const graph = expressionsOf(sass)
@@ -105,11 +109,12 @@ export function spinLoopAt(sass: SassFunction, index: number): SpinLoop | null {
   const relayed = direct.some((at) => isShared(at, 'read'))
     ? pollsBehind([...loop].filter((at) => isShared(at, 'write'))).filter((at) => !isShared(at, 'read'))
     : []
-  // A read that only some rounds make, such as that of a flag to give up, is less likely to be what the loop waits for.
-  const roundOf = (at: number): number => shortestRound(sass, at)?.length ?? Infinity
   // A read of shared memory is no wait if the loop writes shared memory itself, unless the loop relays a poll that way.
   const isRelay = relayed.length > 0 && direct.every((at) => isShared(at, 'read'))
   const own = [...loop].some((at) => isShared(at, 'write')) ? direct.filter((at) => !isShared(at, 'read')) : direct
-  const polls = [...new Set(isRelay ? relayed : own)].sort((a, b) => roundOf(a) - roundOf(b) || a - b)
+  // A read that only some rounds make, such as that of a flag to give up, is less likely to be what the loop waits for.
+  const polls = [...new Set(isRelay ? relayed : own)].sort(
+    (a, b) => roundLength(sass, a) - roundLength(sass, b) || a - b,
+  )
   return polls.length > 0 ? { indices: loop, polls } : null
 }
