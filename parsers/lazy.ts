@@ -39,6 +39,10 @@ export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => unknown): T[]
   return [...groups.values()]
 }
 
+/** The first item that has each key. */
+export const firstOfEach = <T>(items: Iterable<T>, keyOf: (item: T) => unknown): T[] =>
+  groupBy(items, keyOf).map(([first]) => first!)
+
 export type Maybe<T> = T | false | 0 | '' | null | undefined
 
 export const present = <T>(items: readonly Maybe<T>[]): T[] => items.filter((item): item is T => Boolean(item))

@@ -1,16 +1,17 @@
 import type { SassFunction } from '../../../parsers/sass/model'
 import { copiesOf, expressionsOf, walkBack } from '../../flow/expressions'
-import { isLoad } from '../../isa/memory-uses'
+import { addressTerms, type CodePoint } from '../../isa/address-terms'
+import { isLoad, type MemoryUse } from '../../isa/memory-uses'
 import type { RegisterId } from '../../isa/registers'
-import { isPointerType, LOWEST_POINTER } from '../../machine/dump/arguments/values'
-import type { AddressTerm, CodePoint } from '../../isa/address-terms'
+import { argumentAt, argumentInBank } from '../../machine/dump/arguments/program'
+import { bytesOf, isPointerType, LOWEST_POINTER } from '../../machine/dump/arguments/values'
 import type { Argument } from '../../model/arguments'
+import type { ValuePlace } from '../../model/causes'
 
 /** The pointer among a kernel's arguments that an address was made from. */
 export interface PointerArgument {
-  index: number
-  /** The pointer's offset inside the argument, if that is a struct. */
-  field: number | null
+  place: ValuePlace
+  type: string | null
   value: bigint | null
 }
 
@@ -29,34 +30,27 @@ function addedConstants(sass: SassFunction, index: number, register: RegisterId)
     .flatMap((term) => (term.kind === 'constant' && term.bank === 0 && term.plus.length === 0 ? term.offset : []))
 }
 
-function pointerAt(args: readonly Argument[], offset: number): (PointerArgument & { type: string | null }) | null {
-  const argument = args.find(
-    (each) => offset >= Number(each.offset) && offset + POINTER_SIZE <= Number(each.offset) + each.size!,
-  )
+function pointerAt(all: readonly Argument[], offset: number): PointerArgument | null {
+  const { argument, byte = 0 } = argumentInBank(all, offset, POINTER_SIZE) ?? {}
   if (!argument || offset % POINTER_SIZE !== 0) return null
-  const field = offset - Number(argument.offset)
-  const value = argument.value === null ? null : BigInt.asUintN(64, BigInt(argument.value) >> BigInt(8 * field))
-  const isStruct = argument.size! > POINTER_SIZE
-  return { index: argument.index, field: isStruct ? field : null, value, type: isStruct ? null : argument.type }
+  const { place, type } = argumentAt(argument, byte)
+  const value = bytesOf(argument, byte, POINTER_SIZE)
+  // Without a pointer's type, only its value tells a pointer from a 64-bit offset that is added to it.
+  const mayBeAddress = !/\b(long|double)\b/.test(type ?? '') && (!value || value >= LOWEST_POINTER)
+  return isPointerType(type ?? '') || mayBeAddress ? { place, type, value } : null
 }
 
-/** Follows the upper half of an address back through sums and copies. Null unless that leads to just one pointer. */
-export function pointerArgument(
-  { sass, index }: CodePoint,
-  terms: readonly AddressTerm[],
-  args: readonly Argument[],
-): PointerArgument | null {
-  const upperHalves = terms.flatMap(({ registers }) => registers.slice(1))
+/**
+ * Follows the upper half of an access's address back through sums and copies. Null unless that leads to just one
+ * pointer, and in a function that was compiled apart from its kernel.
+ */
+export function pointerArgument(point: CodePoint, use: MemoryUse, all: readonly Argument[]): PointerArgument | null {
+  const { sass, index } = point
+  const terms = sass.kind === 'kernel' ? addressTerms(point, use) : null
+  const upperHalves = (terms ?? []).flatMap(({ registers }) => registers.slice(1))
   const offsets = new Set(upperHalves.flatMap((register) => addedConstants(sass, index, register)))
-  const candidates = [...offsets]
-    .flatMap((offset) => pointerAt(args, offset - 4) ?? [])
-    .filter(({ type }) => type === null || isPointerType(type) || !/\b(long|double)\b/.test(type))
-  // Without a type, only its value tells a pointer from a 64-bit offset that is added to it.
-  const pointers = candidates.filter(
-    ({ type, value }) =>
-      (type !== null && isPointerType(type)) || value === null || value === 0n || value >= LOWEST_POINTER,
-  )
+  const pointers = [...offsets].flatMap((offset) => pointerAt(all, offset - 4) ?? [])
   const nonNull = pointers.filter(({ type, value }) => value !== 0n || type !== null)
   const [only, other] = nonNull.length > 0 ? nonNull : pointers
-  return only && !other ? { index: only.index, field: only.field, value: only.value } : null
+  return only && !other ? only : null
 }

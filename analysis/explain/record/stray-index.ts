@@ -39,7 +39,6 @@ export function strayIndex(history: History, rerun: Rerun, stray: Stray, all: Ar
   }
   const setting = { sass, launch, space, block: stray.block }
   const run = GuidedRun.fromEntry(setting, thread, guide, { guesses: false, hasBlock: false }, index)
-  run.finish()
   if (!address) return null
 
   const dependence = run.recovery.plainDependence(address)

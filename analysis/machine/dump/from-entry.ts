@@ -5,7 +5,7 @@ import { countBits, lowestLane } from '../../isa/values/words'
 import type { RunLimit } from '../../model/facts/causes'
 import type { Scheduler } from '../executor/scheduler'
 import type { Step } from '../executor/step'
-import { hasLane, lanesIn, maskOf } from '../executor/vector'
+import { hasLane, maskOf } from '../executor/vector'
 import { type Guide, GuidedRun, type Manner, type Setting } from './guided-run'
 import type { Recovery } from './recovery'
 import { isInLoop, leadsTo } from './routes'
@@ -117,6 +117,17 @@ class StopFinder implements Guide {
   }
 }
 
+/** Says why a run did not find the stop, and at which instruction that showed. */
+function whyNotFound(
+  finder: StopFinder,
+  { own, ending, recovery }: GuidedRun,
+  stop: number,
+): [RunLimit['why'], number] {
+  if (finder.isAmbiguous) return ['rounds', stop]
+  if (own.lostAt !== null) return finder.hasArrived ? ['registers', stop] : ['branch', own.lostAt]
+  return ending === 'steps' || ending === 'memory' ? ['steps', recovery.log.steps.at(-1)!.index] : ['registers', stop]
+}
+
 export interface RunFromEntry {
   recovery: Recovery
   /** Why the run did not find the place where the dump has the warp, or null if it did. */
@@ -138,18 +149,11 @@ export function runFromEntry(
   const stopped = new Map(lanes.map((each) => [each.lane.id, each]))
   const finder = new StopFinder(focus, stopped)
   const guided = GuidedRun.fromEntry(setting, threadNumber(sample), finder, manner, focus.index)
-  guided.finish()
-
-  const {
-    recovery,
-    ending,
-    own: { lostAt },
-    wasUndecided,
-  } = guided
+  const { recovery, wasUndecided } = guided
   const best = finder.isAmbiguous ? null : finder.best
   for (const { position, lanes: mask } of best ? [best, ...finder.parked] : [])
     recovery.stopAt(
-      lanesIn(mask).map((lane) => stopped.get(lane)!.lane),
+      lanes.flatMap(({ lane }) => (hasLane(mask, lane.id) ? lane : [])),
       position,
       recovery.log.written(),
     )
@@ -160,21 +164,7 @@ export function runFromEntry(
     ({ position }) => !best || position < best.position + Number(isAtFocus),
   )
   recovery.isWhole = finder.isWhole && best !== null
-  if (best) return { recovery, failure: null, wasUndecided }
-
-  const isTooLong = ending === 'steps' || ending === 'memory'
-  const why = finder.isAmbiguous
-    ? 'rounds'
-    : lostAt === null && isTooLong
-      ? 'steps'
-      : lostAt === null || finder.hasArrived
-        ? 'registers'
-        : 'branch'
-  const index =
-    why === 'branch'
-      ? lostAt!
-      : why === 'steps'
-        ? recovery.log.steps.at(-1)!.index
-        : (stopped.get(sample.id)?.index ?? focus.index)
-  return { recovery, failure: { why, at: focus.sass.instructions[index]?.offset ?? 0 }, wasUndecided }
+  const stop = stopped.get(sample.id)?.index ?? focus.index
+  const [why, index] = best ? [] : whyNotFound(finder, guided, stop)
+  return { recovery, failure: why ? { why, at: focus.sass.instructions[index!]?.offset ?? 0 } : null, wasUndecided }
 }

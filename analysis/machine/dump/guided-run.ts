@@ -1,5 +1,5 @@
-import { groupBy } from '../../../parsers/lazy'
 import type { Warp } from '../../../parsers/cuda-core/threads'
+import { groupBy } from '../../../parsers/lazy'
 import type { SassFunction } from '../../../parsers/sass/model'
 import { WARP_SIZE } from '../../isa/abi'
 import { gridOf, type OpenedDump } from '../../workspace/opened-dump'
@@ -98,7 +98,7 @@ export class GuidedRun implements Observer {
     })
   }
 
-  /** Prepares a run from the kernel's entry, in which the warp of interest is the one that holds `thread`. */
+  /** Makes a run from the kernel's entry, in which the warp of interest is the one that holds `thread`. */
   static fromEntry(
     setting: Setting,
     thread: number,
@@ -111,6 +111,7 @@ export class GuidedRun implements Observer {
     const guided = new GuidedRun(setting, guide, guesses, focus, isOwn)
     const all = hasBlock ? guided.run.startBlock(index) : []
     guided.follow(all.find(({ warp }) => isOwn(warp)) ?? guided.run.startWarp(index, number))
+    guided.finish()
     return guided
   }
 

@@ -49,28 +49,20 @@ async function activationAt({ workspace }: OpenedDump, location: CodeLocation): 
   return index < 0 || entry < 0 ? null : { sass, index, entry }
 }
 
-async function stopOf(dump: OpenedDump, lane: Lane): Promise<Activation | null> {
-  const stopped = dump.locate(lane.pc, gridOf(lane.warp))
-  return stopped && activationAt(dump, stopped)
-}
-
+/** `calls` led to `focus`. For a lane that has left the program there, `stop` is the same object as `focus`. */
 async function pathOf(
   dump: OpenedDump,
-  lane: Lane,
-  location: CodeLocation,
+  calls: readonly CodeLocation[],
   focus: Activation,
-  stop: Activation | null,
-  hasJumped: boolean,
+  stop: Activation,
 ): Promise<SharedPath | null> {
-  const stopped = dump.locate(lane.pc, gridOf(lane.warp))
-  if (!stop) return null
   const callers: Activation[] = []
-  for (const call of callersOf(location, stopped, callStackOf(dump, lane)).calls.slice(0, NEAREST_CALLERS)) {
+  for (const call of calls.slice(0, NEAREST_CALLERS)) {
     const caller = await activationAt(dump, call)
     if (!caller) break
     callers.push(caller)
   }
-  const history = hasJumped ? historyUpTo(focus, callers) : historyAround(focus, callers, stop)
+  const history = stop === focus ? historyUpTo(focus, callers) : historyAround(focus, callers, stop)
   if (!history) return null
   const { forks, hasOthers } = detoursAround(focus, stop)
   const detours = { forks: forks.slice(-MOST_FORKS), hasOthers: hasOthers || forks.length > MOST_FORKS }
@@ -132,12 +124,13 @@ export async function replayWarp(
     // A lane that called a bad PC or the assert handler has executed none of the program since, wherever it is said to stand.
     const hasJumped =
       lane.isActive && lane.exception !== 0 && ['invalid-pc', 'assert'].includes(exceptionOf(lane.exception).kind)
-    const stop = hasJumped ? focus : await stopOf(dump, lane)
-    const path = await pathOf(dump, lane, location, focus, stop, hasJumped)
+    const stopped = dump.locate(lane.pc, gridOf(warp))
+    const stop = hasJumped ? focus : stopped && (await activationAt(dump, stopped))
+    const path = stop && (await pathOf(dump, callersOf(location, stopped, callStackOf(dump, lane)).calls, focus, stop))
     const executed = stop ? { ...TRUE, value: 0 } : null
     lanes.push(
       ...(path
-        ? replayLanes(setting, path, group, stop!)
+        ? replayLanes(setting, path, group, stop)
         : group.map((each) => ({ lane: each, stop, replay: null, executed, mayHaveRepeated: false }))),
     )
   }

@@ -12,6 +12,7 @@ import { Dependence, type Source } from '../trace/dependence'
 import { Inference } from '../trace/inference'
 import { solve } from '../trace/solver'
 import { inLane, type Quantity, type Trace, type WarpTrace } from '../trace/trace'
+import type { Known } from './lane-values'
 import { registersOf } from './snapshot'
 
 /** At most this many sources of a quantity are solved for, since each costs some hundred trials. */
@@ -83,6 +84,14 @@ export class Recovery {
         if (known) this.inference.tell({ vector, lane: lane.id }, known.value, known.confidence === 'recorded')
       }
     }
+  }
+
+  /** Gives a lane's word, which is only suspected if it rests on memory that can have changed. */
+  known(vector: Vector, lane: number): Known | null {
+    const value = vector.valueIn(lane)
+    if (value === null) return null
+    const isSure = !hasLane(vector.unsure, lane) || this.plainDependence([{ vector, lane }]).isSure
+    return { value, confidence: isSure ? 'derived' : 'suspected' }
   }
 
   /**

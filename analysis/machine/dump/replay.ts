@@ -1,16 +1,16 @@
 import type { Lane } from '../../../parsers/cuda-core/threads'
 import type { Instruction } from '../../../parsers/sass/model'
-import { instructionOf } from '../../isa/address-terms'
 import { WARP_SIZE } from '../../isa/abi'
+import { instructionOf } from '../../isa/address-terms'
 import { controlOf, convergenceOf } from '../../isa/opcodes'
 import { ALL_REGISTERS, type RegisterId } from '../../isa/registers'
 import { SassProgram } from '../../isa/sass-program'
 import { Block } from '../executor/block'
-import { hasLane, maskOf, type Vector } from '../executor/vector'
+import { maskOf } from '../executor/vector'
 import type { Launch } from '../launch'
 import { GuidedRun, passOver, type Setting } from './guided-run'
 import { type History, stretchItem } from './history'
-import type { Known, LaneValues } from './lane-values'
+import type { LaneValues } from './lane-values'
 import type { Recovery } from './recovery'
 import { registersOf, threadNumber } from './snapshot'
 
@@ -24,10 +24,8 @@ export function runHistory(setting: Setting, history: History, lanes: readonly L
   const mask = maskOf(lanes.map(({ id }) => id))
   const block = new Block(run.device, [...setting.block], [], false)
   guided.follow(run.addWarp(block, Math.floor(threadNumber(lanes[0]!) / WARP_SIZE), mask))
-  const {
-    recovery,
-    own: { warp },
-  } = guided
+  const { recovery } = guided
+  const { warp } = guided.own
   // Other lanes may have taken part in any vote on the way.
   warp.lost = ~mask || 1
   let last = { program: setting.launch.program, index: 0 }
@@ -63,16 +61,14 @@ export class Replay {
     return {
       register: (id) => {
         const dumped = this.nextWriterOf(id, position) === null ? registersOf(this.lane)(id) : null
-        return dumped?.confidence === 'recorded' ? dumped : (this.knownIn(log.before(position, id)) ?? dumped)
+        return dumped?.confidence === 'recorded'
+          ? dumped
+          : (this.recovery.known(log.before(position, id), this.lane.id) ?? dumped)
       },
       constant: (bank, offset) => {
         const given = this.guided.run.launch.constant(bank, offset)
-        const learnt = this.constant(bank, offset)
-        return given === null
-          ? learnt === null
-            ? null
-            : { value: learnt, confidence: 'derived' }
-          : { value: given, confidence: 'recorded' }
+        const value = given ?? this.constant(bank, offset)
+        return value === null ? null : { value, confidence: given === null ? 'derived' : 'recorded' }
       },
     }
   }
@@ -106,13 +102,5 @@ export class Replay {
   instructionAt(position: number): Instruction | null {
     const step = this.history.items[position]?.step
     return step ? instructionOf(step) : null
-  }
-
-  private knownIn(vector: Vector): Known | null {
-    const { id } = this.lane
-    const value = vector.valueIn(id)
-    if (value === null) return null
-    const isSure = !hasLane(vector.unsure, id) || this.recovery.plainDependence([{ vector, lane: id }]).isSure
-    return { value, confidence: isSure ? 'derived' : 'suspected' }
   }
 }

@@ -156,15 +156,10 @@ export class Dependence {
   }
 
   private carries(pair: Source): boolean {
-    const [zero, one, below, above] = [0n, 1n, 0xffffffffn, 1n << 32n].map((value) => this.given([pair, value])) as [
-      bigint,
-      bigint,
-      bigint,
-      bigint,
-    ]
-    const [step, span, gap] = [one - zero, above - zero, above - below].map((each) =>
-      magnitude(BigInt.asIntN(64, each)),
-    ) as [bigint, bigint, bigint]
+    const results = new Map([0n, 1n, 0xffffffffn, 1n << 32n].map((value) => [value, this.given([pair, value])]))
+    const distance = (from: bigint, to: bigint): bigint =>
+      magnitude(BigInt.asIntN(64, results.get(to)! - results.get(from)!))
+    const [step, span, gap] = [distance(0n, 1n), distance(0n, 1n << 32n), distance(0xffffffffn, 1n << 32n)]
     return span === 0n ? step === 0n && gap === 0n : gap <= (span >> 16n) + (span > 1n ? step : 0n)
   }
 }

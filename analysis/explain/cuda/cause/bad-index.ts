@@ -1,13 +1,12 @@
 import { present } from '../../../../parsers/lazy'
 import { ascending, magnitude } from '../../../../parsers/sorted'
-import type { Change } from '../../../machine/trace/dependence'
-import { newCause, placeText, type ValuePlace } from '../../../model/causes'
+import { placeText, type ValuePlace } from '../../../model/causes'
 import { weakest } from '../../../model/claims'
 import { fact } from '../../../model/facts'
-import { cellOf, evidenceFor, type Found } from './found'
+import { blaming, type Found } from './found'
 import type { Inquiry } from './inquiry'
 import { lookOf } from './looks'
-import { isArgument, isCoordinate, isLoaded, type Origin } from './origins'
+import { isArgument, isCoordinate, isLoaded, type Origin, zeroed } from './origins'
 import { readingOf } from './readings'
 
 /** Whether a source makes up at least half of the way from the pointer to the bad address. */
@@ -46,10 +45,7 @@ function knownStrays(inquiry: Inquiry, distance: bigint): { likeliest: Origin | 
 /** Finds the values that the dump lacks, if the address would be sound without their share. */
 function unknownStrays({ dependence, others, address }: Inquiry, distance: bigint): Origin[] {
   const unknown = others.filter(({ source }) => source.leaf.kind !== 'constant' && dependence.valueOf(source) === null)
-  const share =
-    address === null
-      ? distance
-      : BigInt.asIntN(64, address - dependence.given(...unknown.map(({ source }): Change => [source, 0n])))
+  const share = address === null ? distance : BigInt.asIntN(64, address - dependence.given(...zeroed(unknown)))
   if (share * distance <= 0n || 2n * magnitude(share) < magnitude(distance)) return []
   const rising = unknown.filter(
     ({ source }) => source.leaf.kind === 'lost' || dependence.slopeOf(source, 1n << 20n) !== 0n,
@@ -99,17 +95,9 @@ export function explainIndex(inquiry: Inquiry, distance: bigint): (Found & { gui
   const bits = isOwn && isLoaded(source) ? inquiry.dependence.valueOf(source) : null
   const integer = bits === null ? null : readingOf(inquiry.dependence, guilty, bits).integer
   const look = integer === null ? null : lookOf(bits!, source.bits, integer)
-  return {
-    guilty,
-    cause: newCause('index', confidence, subject.place, {
-      value: subject.value,
-      formula: isOwn ? inquiry.formula(guilty) : null,
-    }),
-    badValue: isOwn ? cellOf(source) : null,
-    facts: present([
-      fact('badIndex', confidence, { ...subject, ...inquiry.reach }, evidenceFor(subject.place)),
-      look && fact('looksLike', 'suspected', look),
-    ]),
-    gaps: [],
-  }
+  const told = fact('badIndex', confidence, { ...subject, ...inquiry.reach })
+  const found = isOwn
+    ? blaming('index', told, { ...subject, source }, { formula: inquiry.formula(guilty) })
+    : blaming('index', told, subject)
+  return { ...found, guilty, facts: present([...found.facts, look && fact('looksLike', 'suspected', look)]) }
 }

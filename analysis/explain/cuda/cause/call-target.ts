@@ -8,11 +8,11 @@ import type { Recovery } from '../../../machine/dump/recovery'
 import type { Reruns } from '../../../machine/dump/reruns'
 import type { Source } from '../../../machine/trace/dependence'
 import { inLane } from '../../../machine/trace/trace'
-import { newCause, type ValuePlace } from '../../../model/causes'
+import type { ValuePlace } from '../../../model/causes'
 import { weakest } from '../../../model/claims'
 import { fact } from '../../../model/facts'
 import type { Subject } from '../../../model/facts/causes'
-import { cellOf, evidenceFor, type Found } from './found'
+import { blaming, type Found } from './found'
 import { isArgument, isLoaded, Origins } from './origins'
 import { readingOf } from './readings'
 
@@ -46,12 +46,7 @@ function pointerIn(program: Program, recovery: Recovery, lane: number, registers
   const data = { place, value: hexOrNull(target.valueOf(pointer)), chosenBy: chooserOf(origins, pointer, place) }
   const isBorneOut = isPlaceSure && (data.value === null || pointer.terms.every(({ isSure }) => isSure))
   const confidence = weakest(recovery.confidence, isBorneOut ? 'derived' : 'suspected')
-  return {
-    cause: newCause('pointer', confidence, place, { value: data.value }),
-    badValue: cellOf(pointer),
-    facts: [fact('badCallTarget', confidence, data, evidenceFor(place))],
-    gaps: [],
-  }
+  return blaming('pointer', fact('badCallTarget', confidence, data), { ...data, source: pointer })
 }
 
 /** Explains a call through a register, by the pointer that it used and the value that chose that pointer. */
@@ -60,15 +55,9 @@ export function explainCallTarget(program: Program, reruns: Reruns, { lane, repl
   const registers = (operandRoles(sass, index) ?? []).flatMap((each) => each.registers).filter((id) => !isPredicate(id))
   if (controlOf(sass.instructions[index]!) !== 'call' || registers.length === 0) return null
   const [entry] = reruns.fromEntry()
-  const found =
-    (entry && pointerIn(program, entry, lane.id, registers)) ??
-    (replay && pointerIn(program, replay.recovery, lane.id, registers))
-  const unknown = { place: null, value: null, chosenBy: null }
   return (
-    found ?? {
-      cause: newCause('pointer', 'derived', null),
-      facts: [fact('badCallTarget', 'derived', unknown)],
-      gaps: [],
-    }
+    (entry && pointerIn(program, entry, lane.id, registers)) ??
+    (replay && pointerIn(program, replay.recovery, lane.id, registers)) ??
+    blaming('pointer', fact('badCallTarget', 'derived', { place: null, value: null, chosenBy: null }))
   )
 }

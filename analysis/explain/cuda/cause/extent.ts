@@ -3,10 +3,9 @@ import { effectsOf } from '../../../isa/effects'
 import { opcodeOf } from '../../../isa/opcodes'
 import { pointOf } from '../../../machine/dump/recovery'
 import type { Argument } from '../../../model/arguments'
-import { newCause } from '../../../model/causes'
 import { fact } from '../../../model/facts'
 import type { Subject } from '../../../model/facts/causes'
-import { evidenceFor, type Found } from './found'
+import { blaming, evidenceFor, type Found } from './found'
 import type { Inquiry } from './inquiry'
 import { isArgument, type Origin } from './origins'
 
@@ -19,10 +18,8 @@ function comparedConstants({ step }: Inquiry): Set<number> {
   sass.instructions.forEach((instruction, index) => {
     if (opcodeOf(instruction).operation !== 'compares') return
     const copies = walkBack(expressionsOf(sass).inputsOf(index, effectsOf(sass, index).reads), copiesOf, MOST_COPIES)
-    for (const { operands } of [
-      instruction,
-      ...copies.map((each) => each.instruction).filter((each) => opcodeOf(each).passes),
-    ])
+    const passing = copies.map((each) => each.instruction).filter((each) => opcodeOf(each).passes)
+    for (const { operands } of [instruction, ...passing])
       for (const operand of operands)
         if (operand.kind === 'constant' && operand.bank === 0) offsets.add(operand.displacement)
   })
@@ -98,20 +95,14 @@ export function explainExtent(inquiry: Inquiry, coordinate: Origin): Found | nul
     place: { argument: passed.bound.index, byte: null, name: passed.bound.name, elements: [] },
     value: String(BigInt(passed.bound.value!)),
   }
+  const subject = inquiry.subject(coordinate)
   const data = {
     ...inquiry.reach,
-    coordinate: inquiry.subject(coordinate),
+    coordinate: subject,
     size: size || null,
-    position: passed && passed.position.number,
+    position: passed?.position.number ?? null,
     bound,
   }
-  return {
-    cause: newCause('extent', confidence, place, {
-      value: String(value),
-      bound: bound?.value ?? null,
-      formula: inquiry.formula(null),
-    }),
-    facts: [fact('pastExtent', confidence, data, evidenceFor(bound?.place ?? inquiry.array))],
-    gaps: [],
-  }
+  const told = fact('pastExtent', confidence, data, evidenceFor(bound?.place ?? inquiry.array))
+  return blaming('extent', told, subject, { bound: bound?.value ?? null, formula: inquiry.formula(null) })
 }

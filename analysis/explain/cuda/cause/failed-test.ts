@@ -1,19 +1,17 @@
 import { expressionsOf, walkBack } from '../../../flow/expressions'
-import { nextInstructions } from '../../../flow/paths'
+import type { CodePoint } from '../../../isa/address-terms'
 import { isLoad, memoryUsesOf } from '../../../isa/memory-uses'
-import { controlOf } from '../../../isa/opcodes'
-import { addressTerms, type CodePoint } from '../../../isa/address-terms'
-import { argumentAt, type Program } from '../../../machine/dump/arguments/program'
+import type { Program } from '../../../machine/dump/arguments/program'
 import type { Setting } from '../../../machine/dump/guided-run'
-import { runsStraightTo } from '../../../machine/dump/routes'
 import { type Dependence, firstWhere, type Source } from '../../../machine/trace/dependence'
 import { isSure } from '../../../machine/trace/trace'
-import { newCause } from '../../../model/causes'
+import type { Confidence } from '../../../model/claims'
 import { fact, gap } from '../../../model/facts'
-import type { Subject } from '../../../model/facts/causes'
+import type { CauseFacts, Subject } from '../../../model/facts/causes'
 import { pointerArgument } from '../pointer-argument'
 import { anyElement, sharedPlace } from './bad-index'
-import { cellOf, evidenceFor, type Found, missingPartsOf, resting } from './found'
+import { blaming, type Found, missingPartsOf, resting, withoutCause } from './found'
+import { guardsOf } from './guards'
 import { isArgument, isLoaded, type Origin, Origins } from './origins'
 import { isFloatSource, readingOf } from './readings'
 import { anyFails, collectTests, fails, type Test, type TestCollector } from './tests-passed'
@@ -38,22 +36,35 @@ function rangeOf(fails: (value: bigint) => boolean, bits: number): { least: bigi
 
 /** Gives a key for each load that a test reads. Both halves of a 64-bit value get the same key. */
 function loadsOf(origins: Origins, { outcome }: Test): string[] {
-  return origins.recovery
-    .plainDependence([outcome])
-    .sources.flatMap(({ leaf }) =>
-      leaf.kind !== 'memory'
-        ? []
-        : leaf.load.address === null
-          ? `${leaf.load.step.position} ${leaf.load.lane}`
-          : `${leaf.load.address / 8n}`,
-    )
+  return origins.recovery.plainDependence([outcome]).sources.flatMap(({ leaf }) => {
+    if (leaf.kind !== 'memory') return []
+    const { address, step, lane } = leaf.load
+    return address === null ? `${step.position} ${lane}` : `${address / 8n}`
+  })
+}
+
+/** `wouldHelp` is true if a dump with memory would tell more. */
+interface FailureKind {
+  isAssert: boolean
+  wouldHelp: boolean
+}
+
+/** Blames the value that a test rejects, and says what the dump leaves open of it. */
+function blamingTested(
+  tested: Omit<CauseFacts['failedTest'], 'isAssert'>,
+  confidence: Confidence,
+  source: Source | null,
+  { isAssert, wouldHelp }: FailureKind,
+): Found {
+  const told = fact('failedTest', confidence, { ...tested, isAssert })
+  const found = blaming('index', told, { ...tested, source }, { bound: tested.bound })
+  return { ...found, gaps: missingPartsOf(found.cause!, null, wouldHelp, isAssert) }
 }
 
 function explainTests(
   origins: Origins,
   { tests, failed, hasAllTests }: TestCollector,
-  isAssert: boolean,
-  wouldHelp: boolean,
+  about: FailureKind,
 ): Found | null {
   const { recovery } = origins
   const before = tests.filter(({ step }) => step.position < (failed?.step.position ?? Infinity))
@@ -96,13 +107,9 @@ function explainTests(
   const place = sharedPlace([...suspects, ...others])
   if (!guilty || !place) {
     const named = met.filter((each) => each.place).map(subjectOf)
-    const several = gap('cause', {
-      why: 'severalValues',
-      suspects: named,
-      limit: null,
-      wouldHelp: wouldHelp && !isDecided,
-    })
-    return named.length > 0 ? { cause: null, facts: [], gaps: [several] } : null
+    const wouldHelp = about.wouldHelp && !isDecided
+    const several = gap('cause', { why: 'severalValues', suspects: named, limit: null, wouldHelp })
+    return named.length > 0 ? withoutCause([], [several]) : null
   }
 
   const isOnly = suspects.length === 1 && others.length === 0 && (isDecided || hasAllTests)
@@ -117,79 +124,50 @@ function explainTests(
   // The cause is derived only if the test was run as the lane made it, and some other value in this one's place passes.
   const passes = least !== null || bound !== null || canMend(guilty)
   const confidence = passes && !test.restsOnGuess && (guilty.isPlaceSure || !isOnly) ? 'derived' : 'suspected'
-  const cause = newCause('index', confidence, subject.place, { value: subject.value, bound })
-  return {
-    cause,
-    badValue: isOnly ? cellOf(guilty.source) : null,
-    facts: [
-      fact(
-        'failedTest',
-        confidence,
-        { ...subject, least, bound, boundPlace: limit?.place ?? null, isAssert },
-        evidenceFor(subject.place),
-      ),
-    ],
-    gaps: missingPartsOf(cause, null, wouldHelp, isAssert),
-  }
+  const tested = { ...subject, least, bound, boundPlace: limit?.place ?? null }
+  return blamingTested(tested, confidence, isOnly ? guilty.source : null, about)
 }
 
 const MOST_VISITS = 4000
 
 /** Names the array that a failed test reads from the code alone, for when no run gets as far as the test. */
-function testedInCode(
-  { arguments: all }: Program,
-  { sass, index: failure }: CodePoint,
-  isAssert: boolean,
-  wouldHelp: boolean,
-): Found {
-  const isTest = (at: number): boolean =>
-    new Set(nextInstructions(sass, at).map((next) => runsStraightTo(sass, next, failure))).size > 1
-  const tests = sass.instructions.flatMap((instruction, at) => (controlOf(instruction) && isTest(at) ? at : []))
+function testedInCode({ arguments: all }: Program, failure: CodePoint, about: FailureKind): Found {
+  const { sass } = failure
   const behind = walkBack(
-    tests.flatMap((at) => expressionsOf(sass).inputsOf(at)),
+    guardsOf(failure).flatMap(({ index }) => expressionsOf(sass).inputsOf(index)),
     (each) => (isLoad(each.instruction) ? [] : each.inputs()),
     MOST_VISITS,
   )
   const [first, ...others] = behind
     .filter(({ instruction }) => isLoad(instruction))
-    .map(({ index, instruction }) => {
-      const point = { sass, index }
-      return pointerArgument(point, addressTerms(point, memoryUsesOf(instruction)[0]!) ?? [], all)
-    })
-  if (
-    !first ||
-    behind.length >= MOST_VISITS ||
-    others.some((each) => each?.index !== first.index || each.field !== first.field)
-  )
-    return { cause: null, facts: [], gaps: [gap('cause', { why: 'lostOrigin', suspects: [], limit: null, wouldHelp })] }
-  const place = { ...argumentAt(all[first.index]!, first.field ?? 0).place, elements: [null] }
-  const cause = newCause('index', 'suspected', place)
-  const data = { place, value: null, least: null, bound: null, boundPlace: null, isAssert }
-  return {
-    cause,
-    facts: [fact('failedTest', 'suspected', data, evidenceFor(place))],
-    gaps: missingPartsOf(cause, null, wouldHelp, isAssert),
-  }
+    .map(({ index, instruction }) => pointerArgument({ sass, index }, memoryUsesOf(instruction)[0]!, all)?.place)
+  const isOneArray = others.every((each) => each?.argument === first?.argument && each?.byte === first?.byte)
+  if (!first || !isOneArray || behind.length >= MOST_VISITS)
+    return withoutCause(
+      [],
+      [gap('cause', { why: 'lostOrigin', suspects: [], limit: null, wouldHelp: about.wouldHelp })],
+    )
+  const tested = { place: { ...first, elements: [null] }, value: null, least: null, bound: null, boundPlace: null }
+  return blamingTested(tested, 'suspected', null, about)
 }
 
 /**
  * Finds the value that made a thread fail an assert or come to a trap, and what it should have been. `failure` is the
- * call or the trap, and `thread` is a thread's number in the setting's block. `wouldHelp` is true if a dump with memory
- * would tell more.
+ * call or the trap, and `thread` is a thread's number in the setting's block.
  */
 export function explainFailedTest(
   setting: Setting,
   program: Program,
   failure: CodePoint,
   thread: number,
-  { isAssert, wouldHelp }: { isAssert: boolean; wouldHelp: boolean },
+  about: FailureKind,
 ): Found {
   let best: Found | null = null
   for (const collector of collectTests(setting, failure, thread)) {
     const { recovery } = collector.run
-    const found = explainTests(new Origins(program, recovery, collector.lane), collector, isAssert, wouldHelp)
+    const found = explainTests(new Origins(program, recovery, collector.lane), collector, about)
     if (found && (found.cause || !best)) best = resting(found, recovery.confidence)
     if (best?.cause) break
   }
-  return best ?? testedInCode(program, failure, isAssert, wouldHelp)
+  return best ?? testedInCode(program, failure, about)
 }

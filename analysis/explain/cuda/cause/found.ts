@@ -1,9 +1,9 @@
-import type { Source } from '../../../machine/trace/dependence'
-import type { Cause, ValuePlace } from '../../../model/causes'
-import { type Confidence, type Evidence, weakest } from '../../../model/claims'
-import { type ExplainedFault, type Gap, gap, restingOn, type Told } from '../../../model/facts'
-import type { RunLimit } from '../../../model/facts/causes'
 import { present } from '../../../../parsers/lazy'
+import type { Source } from '../../../machine/trace/dependence'
+import { type Cause, newCause, type ValuePlace } from '../../../model/causes'
+import { type Confidence, type Evidence, weakest } from '../../../model/claims'
+import { type ExplainedFault, type Fact, type Gap, gap, restingOn, type Told } from '../../../model/facts'
+import type { RunLimit, Subject } from '../../../model/facts/causes'
 
 /** A cause, with the facts and the gaps that go with it. */
 export interface Found extends Told, Partial<Pick<ExplainedFault, 'badValue'>> {
@@ -19,6 +19,26 @@ export function cellOf({ leaf, bits }: Source): ExplainedFault['badValue'] {
   const isPlaced = leaf.kind === 'memory' && leaf.load.address !== null && leaf.load.address >> 32n > 0n
   return isPlaced ? { address: leaf.load.address!, size: bits / 8 } : null
 }
+
+/**
+ * Makes an answer from the fact that tells it. The cause is as sure as that fact, and `blamed` is the value to fix, with
+ * the source that it was read from.
+ */
+export function blaming(
+  kind: Cause['kind'],
+  told: Fact,
+  { place = null, value = null, source }: Partial<Subject & { source: Source | null }> = {},
+  more: Partial<Cause> = {},
+): Found {
+  return {
+    cause: newCause(kind, told.confidence, place, { value, ...more }),
+    badValue: source ? cellOf(source) : null,
+    facts: [{ ...told, evidence: present([...told.evidence, evidenceFor(place)]) }],
+    gaps: [],
+  }
+}
+
+export const withoutCause = (facts: Fact[], gaps: Gap[] = []): Found => ({ cause: null, facts, gaps })
 
 export function resting(found: Found, confidence: Confidence): Found {
   const { cause, facts, gaps, badValue = null } = found

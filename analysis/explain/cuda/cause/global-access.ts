@@ -1,16 +1,15 @@
 import { hex, hexOrNull } from '../../../../parsers/bytes/hex'
 import { magnitude } from '../../../../parsers/sorted'
 import { instructionOf } from '../../../isa/address-terms'
-import { pointOf } from '../../../machine/dump/recovery'
 import { NULL_PAGE_END } from '../../../machine/address-space'
-import { newCause } from '../../../model/causes'
+import { pointOf } from '../../../machine/dump/recovery'
 import { type Confidence, weakest } from '../../../model/claims'
 import { fact } from '../../../model/facts'
 import type { PointerDefect } from '../../../model/facts/causes'
 import { FAR, LARGEST_BUFFER, MAPPING_GRAIN, pieceOf } from '../fault/outliers'
 import { explainIndex, movesMost } from './bad-index'
 import { explainExtent } from './extent'
-import { cellOf, evidenceFor, type Found, resting } from './found'
+import { blaming, evidenceFor, type Found, resting, withoutCause } from './found'
 import type { Inquiry } from './inquiry'
 import { limitsOf } from './limit'
 import { isArgument, isCoordinate, isLoaded } from './origins'
@@ -25,12 +24,8 @@ function badPointer(inquiry: Inquiry, defect: PointerDefect, proposed: Confidenc
   const { array, start, base } = inquiry
   const subject = { place: array, value: hexOrNull(start) }
   const confidence = weakest(proposed, base ? inquiry.confirm(base, null) : 'suspected')
-  return {
-    cause: newCause('pointer', confidence, subject.place, { value: subject.value, formula: inquiry.formula(null) }),
-    badValue: base && cellOf(base.source),
-    facts: [fact('badPointer', confidence, { ...subject, defect }, evidenceFor(subject.place))],
-    gaps: [],
-  }
+  const told = fact('badPointer', confidence, { ...subject, defect })
+  return blaming('pointer', told, { ...subject, source: base?.source }, { formula: inquiry.formula(null) })
 }
 
 /** A wrap is the cause if the address that was meant is a plausible one. Otherwise the index was bad before it wrapped. */
@@ -49,24 +44,10 @@ function overflow(inquiry: Inquiry, start: bigint): Found | null {
     loaded && !isMapped(start) ? 'suspected' : 'derived',
     inquiry.confirm(null, isMapped(start) && exact > 0n ? intended : null),
   )
-  const { offset, text } = instructionOf(pointOf(step))
-  const data = {
-    ...inquiry.reach,
-    offset,
-    instruction: text,
-    exact,
-    held,
-    loaded: loaded ? inquiry.subject(loaded) : null,
-  }
-  return {
-    cause: newCause('overflow', confidence, null, {
-      value: String(exact),
-      offset: hex(offset),
-      formula: inquiry.formula(null),
-    }),
-    facts: [fact('wrapped', confidence, data)],
-    gaps: [],
-  }
+  const { offset, text: instruction } = instructionOf(pointOf(step))
+  const data = { ...inquiry.reach, offset, instruction, exact, held, loaded: loaded ? inquiry.subject(loaded) : null }
+  const more = { offset: hex(offset), formula: inquiry.formula(null) }
+  return blaming('overflow', fact('wrapped', confidence, data), { value: String(exact) }, more)
 }
 
 /**
@@ -78,28 +59,17 @@ function overrun(inquiry: Inquiry, distance: bigint, isPastMapping: boolean): Fo
   const major = coordinates.filter((each) => movesMost(inquiry, each, distance))
   const factors = inquiry.others.filter((each) => isArgument(each) && movesMost(inquiry, each, distance))
   if (major.length === 0 && factors.length > 1) {
-    const product = {
-      ...inquiry.reach,
-      factors: factors.sort((a, b) => a.place!.argument! - b.place!.argument!).map((each) => inquiry.subject(each)),
-    }
-    return {
-      cause: null,
-      facts: [
-        fact('badProduct', inquiry.confirm(null, null), product, ...factors.map(({ place }) => evidenceFor(place))),
-      ],
-      gaps: [],
-    }
+    factors.sort((a, b) => a.place!.argument! - b.place!.argument!)
+    const product = { ...inquiry.reach, factors: factors.map((each) => inquiry.subject(each)) }
+    const evidence = factors.map(({ place }) => evidenceFor(place))
+    return withoutCause([fact('badProduct', inquiry.confirm(null, null), product, ...evidence)])
   }
   const limits = limitsOf(inquiry, major.length > 0 ? major : coordinates)
   const extent = !limits && major.length === 1 ? explainExtent(inquiry, major[0]!) : null
   if (extent) return extent
   // The count and the buffer disagree, and nothing tells which is wrong.
   const data = { ...inquiry.reach, limits: limits ?? [], isPastMapping }
-  return {
-    cause: null,
-    facts: [fact('overran', inquiry.confirm(null, null), data, evidenceFor(inquiry.array))],
-    gaps: [],
-  }
+  return withoutCause([fact('overran', inquiry.confirm(null, null), data, evidenceFor(inquiry.array))])
 }
 
 /**

@@ -4,7 +4,7 @@ import { addressBits } from '../../../isa/address-terms'
 import type { Access } from '../../../isa/values/value'
 import type { AddressSpace } from '../../../machine/address-space'
 import { wholeAddress } from '../../../machine/dump/addresses'
-import { accessAt, addressAt, pointOf } from '../../../machine/dump/recovery'
+import { accessAt, addressAt } from '../../../machine/dump/recovery'
 import type { Step } from '../../../machine/executor/step'
 import { lanesIn } from '../../../machine/executor/vector'
 import type { Change, Dependence, Source } from '../../../machine/trace/dependence'
@@ -57,10 +57,9 @@ export class Inquiry {
     // Code that chooses between a parameter and shared memory shows only the parameter, so the run must not have ruled that out.
     const isWithoutPointer =
       !base && scene.access.space === 'generic' && dependence.sources.every(({ leaf }) => leaf.kind !== 'lost')
-    const inCode =
-      this.base?.place || isWithoutPointer ? null : origins.pointerInCode(pointOf(step), scene.access.space)
+    const inCode = this.base?.place || isWithoutPointer ? null : origins.pointerInCode(step, scene.access.space)
     this.array = this.base?.place ?? inCode?.place ?? null
-    this.start = inCode ? inCode.start : base && dependence.valueOf(base)
+    this.start = inCode ? inCode.value : base && dependence.valueOf(base)
     this.others = dependence.sources
       .filter((source) => source !== base)
       .slice(0, MOST_SOURCES)

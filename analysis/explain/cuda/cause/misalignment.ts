@@ -1,8 +1,7 @@
 import { hexOrNull } from '../../../../parsers/bytes/hex'
 import { present } from '../../../../parsers/lazy'
-import { newCause } from '../../../model/causes'
 import { fact } from '../../../model/facts'
-import { cellOf, evidenceFor, type Found } from './found'
+import { blaming, type Found } from './found'
 import type { Inquiry } from './inquiry'
 import { isArgument, isLoaded, type Origin } from './origins'
 
@@ -23,13 +22,6 @@ export function explainMisalignment(inquiry: Inquiry): Found | null {
   const confidence = inquiry.confirm(guilty, mended(guilty))
   const subject = guilty === base ? { place: base.place, value: hexOrNull(inquiry.start) } : inquiry.subject(guilty)
   const data = { ...subject, ...inquiry.reach, size: scene.access.size, isPointer: guilty === base }
-  return {
-    cause: newCause('alignment', confidence, subject.place, {
-      value: subject.value,
-      formula: inquiry.formula(guilty === base ? null : guilty),
-    }),
-    badValue: cellOf(guilty.source),
-    facts: [fact('misaligning', confidence, data, evidenceFor(subject.place))],
-    gaps: [],
-  }
+  const formula = inquiry.formula(guilty === base ? null : guilty)
+  return blaming('alignment', fact('misaligning', confidence, data), { ...subject, source: guilty.source }, { formula })
 }

@@ -2,15 +2,14 @@ import { magnitude } from '../../../../parsers/sorted'
 import { SHARED_OFFSET_MASK } from '../../../isa/abi'
 import { sharedMemoryOf } from '../../../machine/dump/shared-memory'
 import { resolveGeneric } from '../../../machine/dump/snapshot'
-import { type Change, sourceOf } from '../../../machine/trace/dependence'
-import { newCause } from '../../../model/causes'
+import { sourceOf } from '../../../machine/trace/dependence'
 import { fact } from '../../../model/facts'
 import { FAR } from '../fault/outliers'
 import { explainIndex } from './bad-index'
-import type { Found } from './found'
+import { blaming, type Found } from './found'
 import type { Inquiry } from './inquiry'
 import { limitsOf } from './limit'
-import { isArgument, isCoordinate, isLoaded } from './origins'
+import { isArgument, isCoordinate, isLoaded, zeroed } from './origins'
 
 /** The driver rounds a block's shared memory up by less than this. */
 const SHARED_GRAIN = 256
@@ -24,13 +23,10 @@ function shortShared(inquiry: Inquiry, address: bigint): Found | null {
   const parts = sharedMemoryOf(lane.warp, origins.program.kernel)
   if (!parts || address > LARGEST_SHARED) return null
   const { fixed, dynamic: given } = parts
-  const first = dependence.given(
-    ...others.flatMap(({ source }): Change[] =>
-      source.leaf.kind === 'constant' || (source.leaf.kind === 'special' && !/TID|CTAID/.test(source.leaf.name))
-        ? []
-        : [[source, 0n]],
-    ),
+  const varying = others.filter(({ source: { leaf } }) =>
+    leaf.kind === 'special' ? /TID|CTAID/.test(leaf.name) : leaf.kind !== 'constant',
   )
+  const first = dependence.given(...zeroed(varying))
   if ((first & SHARED_OFFSET_MASK) < fixed) return null
 
   const isPerElement =
@@ -40,8 +36,7 @@ function shortShared(inquiry: Inquiry, address: bigint): Found | null {
     )
   const data = { given, needed: Number(address) + access.size - fixed, isPerElement }
   // More memory would mend any such address, so the check is only that the sound values give it.
-  const confidence = inquiry.confirm(null, null)
-  return { cause: newCause('size', confidence, null), facts: [fact('shortShared', confidence, data)], gaps: [] }
+  return blaming('size', fact('shortShared', inquiry.confirm(null, null), data))
 }
 
 const MOST_TERMS = 40
@@ -60,11 +55,7 @@ function overrunArray(inquiry: Inquiry, space: 'shared' | 'local'): Found | null
   const index = BigInt(term.value)
   const confidence = inquiry.confirm(null, dependence.given([sourceOf(term), 0n]))
   const data = { ...inquiry.reach, space, index, limits: limitsOf(inquiry, others.filter(isCoordinate)) ?? [] }
-  return {
-    cause: newCause('index', confidence, null, { value: String(index) }),
-    facts: [fact('overrunArray', confidence, data)],
-    gaps: [],
-  }
+  return blaming('index', fact('overrunArray', confidence, data), { value: String(index) })
 }
 
 /** Explains an address outside a block's shared memory or a thread's stack. */
@@ -75,14 +66,8 @@ export function explainOnChipAccess(inquiry: Inquiry): Found | null {
   const { space, address } =
     access.space === 'generic' ? resolveGeneric(lane.warp, given) : { space: access.space, address: given }
   if (space === 'global') return null
-  const loaded = inquiry.others.filter(
-    ({ source }) => source.leaf.kind !== 'special' && source.leaf.kind !== 'constant',
-  )
-  const sound = dependence.given(
-    ...inquiry.others
-      .filter((each) => isArgument(each) || loaded.includes(each))
-      .map(({ source }): Change => [source, 0n]),
-  )
+  const data = inquiry.others.filter((each) => isArgument(each) || ['memory', 'lost'].includes(each.source.leaf.kind))
+  const sound = dependence.given(...zeroed(data))
   const distance = BigInt.asIntN(32, given - sound)
   const index = distance === 0n ? null : explainIndex(inquiry, distance)
   const isOwnIndex =

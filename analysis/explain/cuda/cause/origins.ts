@@ -1,17 +1,18 @@
 import { variableAt } from '../../../../parsers/cubin/static-data'
 import { plainType, sizeOfType, type StructLayout } from '../../../../parsers/source/cuda'
 import { abiOf } from '../../../isa/abi'
-import { addressTerms, type CodePoint, instructionOf } from '../../../isa/address-terms'
+import { instructionOf } from '../../../isa/address-terms'
 import { memoryUsesOf } from '../../../isa/memory-uses'
 import type { AddressSpace } from '../../../isa/spaces'
-import { argumentAt, type Program } from '../../../machine/dump/arguments/program'
+import { argumentAt, argumentInBank, type Program } from '../../../machine/dump/arguments/program'
 import { isPointerType, LOWEST_POINTER } from '../../../machine/dump/arguments/values'
 import { pointOf, type Recovery } from '../../../machine/dump/recovery'
-import { type Dependence, type Source, sourceOf } from '../../../machine/trace/dependence'
+import type { Step } from '../../../machine/executor/step'
+import { type Change, type Dependence, type Source, sourceOf } from '../../../machine/trace/dependence'
 import type { Load } from '../../../machine/trace/slice'
 import { valueOf } from '../../../machine/trace/trace'
 import type { ValuePlace } from '../../../model/causes'
-import { pointerArgument } from '../pointer-argument'
+import { pointerArgument, type PointerArgument } from '../pointer-argument'
 
 /** A name follows at most this many pointers, since a linked list can be of any length. */
 const DEEPEST_CHAIN = 8
@@ -39,6 +40,8 @@ export const isCoordinate = ({ source, place }: Origin): boolean => source.leaf.
 export const isFromArgument = ({ place }: Origin): boolean => place !== null && place.argument !== null
 
 export const isArgument = (origin: Origin): boolean => origin.source.leaf.kind === 'constant' && isFromArgument(origin)
+
+export const zeroed = (origins: readonly Origin[]): Change[] => origins.map(({ source }) => [source, 0n])
 
 /** Follows the values of one lane's run back to the program's arguments and variables. */
 export class Origins {
@@ -83,36 +86,25 @@ export class Origins {
   }
 
   /** Where a run has lost a pointer in a loop, the code alone can show which argument it is stepped from. */
-  pointerInCode(
-    point: CodePoint,
-    space: AddressSpace,
-  ): { place: ValuePlace; type: string | null; start: bigint | null } | null {
-    const all = this.program.arguments
-    const use = point.sass.kind === 'kernel' && memoryUsesOf(instructionOf(point)).find((each) => each.space === space)
-    const pointer = use ? pointerArgument(point, addressTerms(point, use) ?? [], all) : null
-    return pointer && { ...argumentAt(all[pointer.index]!, pointer.field ?? 0), start: pointer.value }
+  pointerInCode(step: Step, space: AddressSpace): PointerArgument | null {
+    const use = memoryUsesOf(instructionOf(pointOf(step))).find((each) => each.space === space)
+    return use ? pointerArgument(pointOf(step), use, this.program.arguments) : null
   }
 
   private inArray(source: Source, { step, value: { access }, start, byte }: Load, depth: number): Partial<Origin> {
     const address = this.recovery.dependence(start)
     const base = this.baseOf(address)
     const found = base && this.of(base, depth + 1)
-    const array = found?.place
-      ? { ...found, start: address.valueOf(base!) }
-      : this.pointerInCode(pointOf(step), access.space)
+    const array = found?.place ? { ...found, value: address.valueOf(base!) } : this.pointerInCode(step, access.space)
     if (!array?.place) return {}
     const declared = array.type && isPointerType(array.type) ? plainType(array.type).slice(0, -1) : null
     const cell = address.value
     const distance =
-      array.start !== null && cell !== null ? cell - array.start : found?.place ? address.exactly([base!, 0n]) : null
+      array.value !== null && cell !== null ? cell - array.value : found?.place ? address.exactly([base!, 0n]) : null
     const offset =
       distance === null || (address.restsOnGuess && cell === null) ? null : BigInt.asIntN(64, distance) + BigInt(byte)
-    const member = memberAt(
-      declared ? this.program.layoutOf(declared) : null,
-      offset,
-      source,
-      address.sources.length > 1,
-    )
+    const layout = declared ? this.program.layoutOf(declared) : null
+    const member = memberAt(layout, offset, source, address.sources.length > 1)
     const type = member?.type ?? (declared && sizeOfType(declared) ? declared : null)
     const isUntyped = declared === null || declared === 'void'
     // The load's size can understate the element's: if the code needs only 32 bits of a 64-bit element, the compiler
@@ -136,12 +128,10 @@ export class Origins {
 
   private inBank(source: Source, bank: number, offset: number): Partial<Origin> {
     const { kernel, arguments: all } = this.program
-    const argument = all.find((each) => offset >= Number(each.offset) && offset < Number(each.offset) + each.size!)
-    if (bank === 0 && argument) return argumentAt(argument, offset - Number(argument.offset))
-    const abi = abiOf(kernel?.arch ?? null)
-    for (const [name, start] of bank === 0 && abi
-      ? Object.entries({ blockDim: abi.blockSize, gridDim: abi.gridSize })
-      : [])
+    const passed = bank === 0 && argumentInBank(all, offset)
+    if (passed) return argumentAt(passed.argument, passed.byte)
+    const abi = bank === 0 ? abiOf(kernel?.arch ?? null) : null
+    for (const [name, start] of Object.entries(abi ? { blockDim: abi.blockSize, gridDim: abi.gridSize } : {}))
       if (AXES[(offset - start) / 4]) return { place: named(`${name}.${AXES[(offset - start) / 4]}`) }
     const address = source.bits === 64 ? valueOf(source.terms) : null
     const variable =

@@ -5,11 +5,10 @@ import { opcodeOf } from '../../../isa/opcodes'
 import { addressAt, pointOf } from '../../../machine/dump/recovery'
 import { sourceOf } from '../../../machine/trace/dependence'
 import type { Term } from '../../../machine/trace/slice'
-import { newCause } from '../../../model/causes'
 import { weakest } from '../../../model/claims'
 import { fact } from '../../../model/facts'
 import { sharedPlace } from './bad-index'
-import { cellOf, evidenceFor, type Found } from './found'
+import { blaming, type Found } from './found'
 import type { Inquiry } from './inquiry'
 import { isLoaded } from './origins'
 import { isFloatSource } from './readings'
@@ -49,12 +48,12 @@ export function explainSaturation(inquiry: Inquiry, distance: bigint): Found | n
     )
     const { offset, text } = instructionOf(pointOf(term.step!))
     const data = { ...subject, ...inquiry.reach, offset, instruction: text, held: held | 0 }
-    return {
-      cause: newCause('index', confidence, subject.place, { value: subject.value, offset: hex(offset) }),
-      badValue: guilty && cellOf(guilty.source),
-      facts: [fact('saturated', confidence, data, evidenceFor(subject.place))],
-      gaps: [],
-    }
+    return blaming(
+      'index',
+      fact('saturated', confidence, data),
+      { ...subject, source: guilty?.source },
+      { offset: hex(offset) },
+    )
   }
   return null
 }

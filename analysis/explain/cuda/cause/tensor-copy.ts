@@ -1,22 +1,21 @@
 import { hex, littleEndian } from '../../../../parsers/bytes/hex'
-import type { Grid } from '../../../../parsers/cuda-core/launches'
-import { present } from '../../../../parsers/lazy'
 import { operandRoles } from '../../../isa/effects'
 import { memoryEffectOf } from '../../../isa/opcodes'
 import type { RegisterId } from '../../../isa/registers'
 import { readTensorMap, TENSOR_MAP_ALIGNMENT, TENSOR_MAP_SIZE, type TensorLayout } from '../../../isa/tensor-map'
-import { argumentAt } from '../../../machine/dump/arguments/program'
+import { argumentAt, argumentInBank } from '../../../machine/dump/arguments/program'
+import { bytesOf } from '../../../machine/dump/arguments/values'
+import { joinWords, type Known } from '../../../machine/dump/lane-values'
+import type { LaneReplay } from '../../../machine/dump/last-pass'
 import type { Reruns } from '../../../machine/dump/reruns'
 import { dumpedBytes } from '../../../machine/dump/snapshot'
-import type { LaneReplay } from '../../../machine/dump/last-pass'
-import type { Argument } from '../../../model/arguments'
-import { newCause, type TensorMap } from '../../../model/causes'
+import type { TensorMap } from '../../../model/causes'
 import { type Confidence, weakest } from '../../../model/claims'
 import { type ExplainedFault, fact, gap } from '../../../model/facts'
 import type { CauseFacts } from '../../../model/facts/causes'
 import { gridOf, type OpenedDump } from '../../../workspace/opened-dump'
 import { pieceOf } from '../fault/outliers'
-import { evidenceFor } from './found'
+import { blaming, withoutCause } from './found'
 
 /**
  * Gives the first and the last byte of the part of a box that lies inside the tensor. The copy fills the rest of the
@@ -32,19 +31,6 @@ function touchedBy(
   const at = (indices: number[]): bigint =>
     indices.reduce((sum, each, axis) => sum + BigInt(each) * BigInt(strides[axis]!), base)
   return [at(lows), at(highs) + BigInt(element.size - 1)]
-}
-
-/** A map among the arguments is passed by its address in constant bank 0. */
-function mapInArguments(
-  all: readonly Argument[],
-  grid: Grid | null,
-  address: bigint,
-): { argument: Argument; byte: number } | null {
-  const offset = Number(address - (grid?.constantBanks.find(({ id }) => id === 0)?.address ?? 0n))
-  const argument = all.find(
-    (each) => offset >= Number(each.offset) && offset + TENSOR_MAP_SIZE <= Number(each.offset) + each.size!,
-  )
-  return argument?.value ? { argument, byte: offset - Number(argument.offset) } : null
 }
 
 function defectOfMap(
@@ -67,29 +53,27 @@ function defectOfMap(
   return pieceOf(last) === pieceOf(base) ? ['baseUnmapped', 'suspected'] : ['notMapped', 'suspected']
 }
 
-/** What some registers held at the last copy that the warp issued from this instruction, as far as any run tells. */
+/** What some registers, joined into one number, held at the last copy that the warp issued from this instruction, as far as any run tells. */
 function operandsAtCopy(
   run: Reruns,
   issuer: LaneReplay,
   registers: readonly RegisterId[],
-): { words: number[]; confidence: Confidence } | null {
+): ReturnType<typeof joinWords> {
   const { lane, replay } = issuer
-  const known = registers.map((id) => replay?.before(replay.history.focus).register(id) ?? null)
-  if (!known.includes(null))
-    return {
-      words: known.map((each) => each!.value),
-      confidence: weakest('derived', ...known.map((each) => each!.confidence)),
-    }
-  for (const guesses of [false, true])
-    for (const { executions, log, stops, confidence } of run.fromEntry(guesses)) {
-      const step = executions.findLast(({ executing, uncertain }) => executing | uncertain)
-      const words = step && registers.map((id) => log.before(step.position, id).valueIn(lane.id))
-      if (words && !words.includes(null))
-        return {
-          words: words as number[],
-          confidence: stops.size > 0 || !issuer.mayHaveRepeated ? confidence : 'suspected',
-        }
-    }
+  function* readings(): Generator<[(Known | null)[], Confidence]> {
+    if (replay) yield [registers.map((id) => replay.before(replay.history.focus).register(id)), 'derived']
+    for (const guesses of [false, true])
+      for (const recovery of run.fromEntry(guesses)) {
+        const { executions, log, stops, confidence } = recovery
+        const step = executions.findLast(({ executing, uncertain }) => executing | uncertain)
+        const known = step && registers.map((id) => recovery.known(log.before(step.position, id), lane.id))
+        if (known) yield [known, stops.size > 0 || !issuer.mayHaveRepeated ? confidence : 'suspected']
+      }
+  }
+  for (const [known, confidence] of readings()) {
+    const joined = joinWords(known)
+    if (joined) return { value: joined.value, confidence: weakest(confidence, joined.confidence) }
+  }
   return null
 }
 
@@ -106,32 +90,23 @@ export function explainTensorCopy(
   if (kind !== 'tensor-copy') return null
   const [block = [], pair = []] = (operandRoles(sass, index) ?? []).map(({ registers }) => registers)
   const halves = pair.length === 2 ? operandsAtCopy(run, issuer, pair) : null
-  const pointer = halves && {
-    value: (BigInt(halves.words[1]!) << 32n) | BigInt(halves.words[0]!),
-    confidence: halves.confidence,
-  }
-  const passed = pointer && mapInArguments(fault.arguments, gridOf(lane.warp), pointer.value)
-  const stored = pointer && dumpedBytes(dump, lane, 'global', pointer.value, TENSOR_MAP_SIZE)
-  const bits = passed
-    ? BigInt.asUintN(8 * TENSOR_MAP_SIZE, BigInt(passed.argument.value!) >> BigInt(8 * passed.byte))
-    : stored && littleEndian(stored)
-  if (!pointer || bits === null)
-    return {
-      gaps: [
-        gap('tensorMap', {
-          address: pointer?.value ?? null,
-          wouldHelp: pointer !== null && !dump.dump.globalMemory().isCaptured,
-        }),
-      ],
-    }
+  const address = halves && halves.value
+  // A map among the arguments is passed by its address in constant bank 0.
+  const bank = gridOf(lane.warp)?.constantBanks.find(({ id }) => id === 0)?.address ?? 0n
+  const passed = address === null ? null : argumentInBank(fault.arguments, Number(address - bank), TENSOR_MAP_SIZE)
+  const stored = address === null ? null : dumpedBytes(dump, lane, 'global', address, TENSOR_MAP_SIZE)
+  const bits = (passed && bytesOf(passed.argument, passed.byte, TENSOR_MAP_SIZE)) ?? (stored && littleEndian(stored))
+  const wouldHelp = address !== null && !dump.dump.globalMemory().isCaptured
+  if (address === null || bits === null) return { gaps: [gap('tensorMap', { address, wouldHelp })] }
 
   const layout = readTensorMap(bits)
   const count = rankOfCopy?.count ?? 0
   const given = rankOfCopy?.isPlain ? operandsAtCopy(run, issuer, block.slice(-count)) : null
-  const coordinates = given && given.words.map((word) => word | 0)
+  const coordinates =
+    given && block.slice(-count).map((_, nth) => Number(BigInt.asIntN(32, given.value >> BigInt(32 * nth))))
   const touched = coordinates && touchedBy(layout, coordinates)
   const map: TensorMap = {
-    address: hex(pointer.value),
+    address: hex(address),
     argument: passed?.argument.index ?? null,
     byte: passed && passed.argument.size! > TENSOR_MAP_SIZE ? passed.byte : null,
     mode: layout.isIm2col ? 'im2col' : 'tiled',
@@ -147,20 +122,16 @@ export function explainTensorCopy(
     ...argumentAt(passed.argument, passed.byte).place,
     ...(map.byte === null && { byte: null, name: passed.argument.name }),
   }
-  const sureness = weakest('derived', pointer.confidence)
+  const sureness = halves!.confidence
   const [defect, confidence = sureness] = defectOfMap(dump, fault, map, bits, rankOfCopy?.isPlain ? count : null) ?? []
-  return {
-    tensorMap: bits === 0n ? null : map,
-    cause: defect ? newCause('tensor-map', weakest(sureness, confidence), place) : null,
-    facts: present([
-      defect && fact('badTensorMap', weakest(sureness, confidence), { place, map, defect }, evidenceFor(place)),
-      // Copies are asynchronous, so the warp may have issued later ones by the time that it stopped.
-      bits !== 0n &&
-        fact(
-          'tensorCopy',
-          weakest(sureness, given?.confidence ?? 'derived', given && mayHaveRepeated ? 'suspected' : 'derived'),
-          { map },
-        ),
-    ]),
-  }
+  const told = defect && fact('badTensorMap', weakest(sureness, confidence), { place, map, defect })
+  const found = told ? blaming('tensor-map', told, { place }) : withoutCause([])
+  if (bits === 0n) return found
+  // Copies are asynchronous, so the warp may have issued later ones by the time that it stopped.
+  const copy = fact(
+    'tensorCopy',
+    weakest(sureness, given && mayHaveRepeated ? 'suspected' : (given?.confidence ?? sureness)),
+    { map },
+  )
+  return { ...found, tensorMap: map, facts: [...found.facts, copy] }
 }

@@ -1,16 +1,13 @@
 import { remember } from '../../../../parsers/lazy'
-import { indexAtOffset } from '../../../../parsers/sass/instruction'
 import { WARP_SIZE } from '../../../isa/abi'
-import { controlOf } from '../../../isa/opcodes'
-import { isPredicateOperand } from '../../../isa/registers'
 import type { CodePoint } from '../../../isa/address-terms'
 import { type Guide, GuidedRun, type Manner, type Setting } from '../../../machine/dump/guided-run'
 import { outcomeAt } from '../../../machine/dump/recovery'
-import { runsStraightTo } from '../../../machine/dump/routes'
 import type { Scheduler } from '../../../machine/executor/scheduler'
 import type { Step } from '../../../machine/executor/step'
 import { hasLane } from '../../../machine/executor/vector'
 import { valueOf, type Word } from '../../../machine/trace/trace'
+import { type Guard, guardAt } from './guards'
 
 /** A lane that makes more tests than this is in a loop over many values, and the rest are not collected. */
 const MOST_TESTS = 2048
@@ -39,12 +36,6 @@ export const anyFails =
   (outcomes: bigint): bigint =>
     BigInt(tests.some(({ failsAt }, nth) => BigInt.asUintN(32, outcomes >> BigInt(32 * nth)) === failsAt))
 
-interface Ways {
-  failsIfTaken: boolean
-  /** The instruction to which a lane that passes the test goes on, or null if it exits. */
-  onward: number | null
-}
-
 /**
  * Sends a warp past every test that guards an assert or a trap, as sound data would, and collects one lane's tests.
  * That shows all the values that the lane tests, and one of them is the bad one.
@@ -57,7 +48,7 @@ export class TestCollector implements Guide {
   hasAllTests = true
   readonly run: GuidedRun
   readonly lane: number
-  private readonly ways = new Map<number, Ways | null>()
+  private readonly guards = new Map<number, Guard | null>()
 
   constructor(
     setting: Setting,
@@ -67,7 +58,6 @@ export class TestCollector implements Guide {
   ) {
     this.lane = thread % WARP_SIZE
     this.run = GuidedRun.fromEntry(setting, thread, this, manner, failure.index)
-    this.run.finish()
     this.hasAllTests &&= this.run.ending === 'ended' && !this.run.hasGuessed
   }
 
@@ -76,42 +66,32 @@ export class TestCollector implements Guide {
   }
 
   steer({ index }: Step): number | null | undefined {
-    return this.waysFrom(index)?.onward
+    return this.guardAt(index)?.onward
   }
 
   executed(step: Step): void {
-    const ways = hasLane(step.lanes, this.lane) ? this.waysFrom(step.index) : null
-    const [outcome] = (ways && outcomeAt(step, this.lane)) ?? []
+    const guard = hasLane(step.lanes, this.lane) ? this.guardAt(step.index) : null
+    const [outcome] = (guard && outcomeAt(step, this.lane)) ?? []
     if (outcome) {
-      this.tests.push({ step, outcome, failsAt: BigInt(ways!.failsIfTaken) })
+      this.tests.push({ step, outcome, failsAt: BigInt(guard!.failsIfTaken) })
       if (fails(this.tests.at(-1)!)) this.failed ??= this.tests.at(-1)!
     }
     this.hasAllTests &&= this.tests.length < MOST_TESTS
   }
 
   skipped(step: Step, passed: ReadonlySet<number>): void {
-    if (hasLane(step.lanes, this.lane) && [...passed].some((index) => index === step.index || this.waysFrom(index)))
+    if (hasLane(step.lanes, this.lane) && [...passed].some((index) => index === step.index || this.guardAt(index)))
       this.hasAllTests = false
   }
 
   arrive({ warp }: Scheduler, index: number, lanes: number): number {
     const sinceFailure = this.failed ? warp.steps - this.failed.step.position : 0
     const isDone = sinceFailure > STEPS_AFTER_FAILURE || (!this.hasAllTests && this.tests.length > FEWEST_TESTS)
-    return isDone || (index === this.failure.index && !this.waysFrom(index)) ? 0 : lanes
+    return isDone || (index === this.failure.index && !this.guardAt(index)) ? 0 : lanes
   }
 
-  private waysFrom(index: number): Ways | null {
-    return remember(this.ways, index, () => {
-      const { sass, index: goal } = this.failure
-      const branch = sass.instructions[index]!
-      const control = controlOf(branch)
-      if (branch.guard === null && !(control === 'branch' && isPredicateOperand(branch.operands[0]))) return null
-      if (index === goal) return { failsIfTaken: true, onward: index + 1 }
-      if (control !== 'branch' && control !== 'exit') return null
-      const target = control === 'exit' ? -1 : indexAtOffset(sass, branch.targets?.[0] ?? -1)
-      const [next, taken] = [index + 1, target].map((at) => at >= 0 && runsStraightTo(sass, at, goal))
-      return next === taken ? null : { failsIfTaken: taken!, onward: taken ? index + 1 : target < 0 ? null : target }
-    })
+  private guardAt(index: number): Guard | null {
+    return remember(this.guards, index, () => guardAt(this.failure, index))
   }
 }
 

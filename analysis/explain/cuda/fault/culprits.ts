@@ -49,7 +49,15 @@ function blame(lane: JudgedLane, reason: OneOf<BlameData>, confidence: Confidenc
   }
 }
 
-function judgeLane(scene: Scene, place: CodePoint, replayed: LaneReplay): JudgedLane {
+/** Clears a lane or blames it, if the dump tells whether its address is bad. */
+function judged(scene: Scene, given: LaneReplay, address: Address | null): JudgedLane {
+  const judgement = address && judgeAddress(scene, given.lane, address)
+  const lane: JudgedLane = { ...given, address, status: judgement?.isBad === false ? 'fine' : 'unknown', blame: null }
+  if (judgement?.isBad) blame(lane, judgement.reason, 'derived')
+  return lane
+}
+
+function judgeLastPass(scene: Scene, place: CodePoint, replayed: LaneReplay): JudgedLane {
   const { lane, replay } = replayed
   const idle: JudgedLane = { ...replayed, address: null, status: 'idle', blame: null }
   if (isSurely(replayed.executed, 0) || lane.id >= scene.access.lanes) return idle
@@ -67,11 +75,7 @@ function judgeLane(scene: Scene, place: CodePoint, replayed: LaneReplay): Judged
       : TRUE
   if (isSurely(enabled, 0)) return idle
   const executed = enabled?.value === 0 ? null : allOf([replayed.executed, enabled])
-  const address = effectiveAddress(place, scene.access, values)
-  const judgement = address && judgeAddress(scene, lane, address)
-  const judged: JudgedLane = { ...idle, executed, address, status: judgement?.isBad === false ? 'fine' : 'unknown' }
-  if (judgement?.isBad) blame(judged, judgement.reason, 'derived')
-  return judged
+  return judged(scene, { ...replayed, executed }, effectiveAddress(place, scene.access, values))
 }
 
 /**
@@ -152,58 +156,31 @@ function blameWholeWarp({ kind, access }: Scene, lanes: JudgedLane[], confidence
 }
 
 /**
- * A dump may lack some valid memory, such as another GPU's. If that is where the whole warp points, every lane looks guilty,
- * and a few that stand apart are the likelier culprits.
+ * A dump can lack memory that is valid, or hold memory that this GPU may not use, such as another GPU's. Then every lane
+ * looks guilty, or every lane looks innocent, and a few that stand apart from the rest are the likelier culprits.
  */
-function doubtUncapturedMemory({ kind, globalMemory }: Scene, lanes: JudgedLane[], base: bigint | null): void {
+function doubtDumpedMemory({ kind, access, globalMemory }: Scene, lanes: JudgedLane[], base: bigint | null): void {
   const accessing = lanes.filter(({ status }) => status !== 'idle')
-  const isAllBad = accessing.every(
-    ({ status, address }) => status === 'culprit' && address?.bounds && address.bounds[0] >= NULL_PAGE_END,
-  )
-  if (
-    kind !== 'illegal-address' ||
-    !isAllBad ||
-    accessing.length === 0 ||
-    (base !== null && globalMemory.mappingAt(base))
-  )
-    return
-  if (
-    findOutliers(
-      accessing.map(({ address }) => address!.bounds![0]),
-      base,
-      MAPPING_GRAIN,
-    ).size === 0
-  )
-    return
-  for (const lane of accessing) Object.assign(lane, { status: 'unknown', blame: null })
-}
-
-/** A dump can also hold memory that this GPU may not use, such as another GPU's. Then every lane looks innocent. */
-function doubtCapturedMemory({ kind, access }: Scene, lanes: JudgedLane[], base: bigint | null): void {
-  const accessing = lanes.filter(({ status }) => status !== 'idle')
-  const isAllFine = accessing.every((lane) => lane.status === 'fine' && hasExactAddress(lane))
-  if (kind !== 'illegal-address' || access.space !== 'global' || !isAllFine || accessing.length === 0) return
-  const addressOf = ({ address }: JudgedLane): bigint => address!.exact!
+  if (kind !== 'illegal-address' || accessing.length === 0 || accessing.some(({ address }) => !address?.bounds)) return
+  const addressOf = ({ address }: JudgedLane): bigint => address!.bounds![0]
   const outliers = findOutliers(accessing.map(addressOf), base, MAPPING_GRAIN)
-  for (const lane of accessing)
-    if (outliers.has(addressOf(lane))) blame(lane, { kind: 'dumpedOutlier', data: null }, 'suspected')
+  const isAllBad = accessing.every((lane) => lane.status === 'culprit' && addressOf(lane) >= NULL_PAGE_END)
+  if (isAllBad && outliers.size > 0 && !(base !== null && globalMemory.mappingAt(base)))
+    for (const lane of accessing) Object.assign(lane, { status: 'unknown', blame: null })
+  if (access.space === 'global' && accessing.every(({ status }) => status === 'fine'))
+    for (const lane of accessing)
+      if (outliers.has(addressOf(lane))) blame(lane, { kind: 'dumpedOutlier', data: null }, 'suspected')
 }
 
-/** Gives the lanes their addresses from the round that faulted, in place of those from their last round. */
-function takeRound(scene: Scene, lanes: JudgedLane[], { recovery, step, addresses, confidence }: Round): void {
-  const sureness = (id: number): Confidence => {
-    const words = addressAt(step, accessAt(step, scene.access), id)
-    return isSure(words) || recovery.dependence(words).isSure ? 'derived' : 'suspected'
-  }
-  for (const lane of lanes) {
-    const exact = addresses.get(lane.lane.id)
-    const address = typeof exact === 'bigint' ? wholeAddress(exact, weakest(confidence, sureness(lane.lane.id))) : null
-    const judgement = address && judgeAddress(scene, lane.lane, address)
-    const status = exact === undefined ? 'idle' : judgement?.isBad === false ? 'fine' : 'unknown'
-    const executed = surelyExecuted(step, lane.lane.id) ? TRUE : null
-    Object.assign(lane, { address, status, executed, blame: null })
-    if (judgement?.isBad) blame(lane, judgement.reason, 'derived')
-  }
+/** Judges a lane by its address in the round that faulted, in place of that from its last round. */
+function judgeInRound(scene: Scene, given: LaneReplay, { recovery, step, addresses, confidence }: Round): JudgedLane {
+  const { id } = given.lane
+  const lane = { ...given, executed: surelyExecuted(step, id) ? TRUE : null }
+  const exact = addresses.get(id)
+  if (typeof exact !== 'bigint') return { ...judged(scene, lane, null), status: exact === null ? 'unknown' : 'idle' }
+  const words = addressAt(step, accessAt(step, scene.access), id)
+  const isBorneOut = isSure(words) || recovery.dependence(words).isSure
+  return judged(scene, lane, wholeAddress(exact, isBorneOut ? confidence : 'suspected'))
 }
 
 /** In a loop's last round an address can be so far off that it is bad, whether or not an earlier one was. */
@@ -225,7 +202,7 @@ export function findCulprits(
   base: bigint | null,
 ): Culprits {
   const place = run.focus
-  const lanes = replayed.map((lane) => judgeLane(scene, place, lane))
+  let lanes = replayed.map((lane) => judgeLastPass(scene, place, lane))
   const registers = addressRegisters(place, scene.access)
   const ranOn = lanes.some(
     ({ status, mayHaveRepeated, replay }) =>
@@ -244,20 +221,15 @@ export function findCulprits(
   const isLast = found !== null && found.step === found.recovery.executions.at(-1) && found.recovery.stops.size > 0
   const round =
     found && (!isLast || known(found) >= lanes.filter(hasExactAddress).length) && known(found) > 0 ? found : null
-  if (round) takeRound(scene, lanes, round)
+  if (round) lanes = replayed.map((lane) => judgeInRound(scene, lane, round))
   const isUnsure = ranOn && !round && !isLast
 
-  if (!isUnsure) doubtUncapturedMemory(scene, lanes, base)
-  if (!isUnsure) doubtCapturedMemory(scene, lanes, base)
+  if (!isUnsure) doubtDumpedMemory(scene, lanes, base)
   const hasCleared = !hasCulprit() && !ranOn && clearByResult(scene, place, lanes)
   if (!hasCulprit() && !isUnsure) blameByElimination(lanes, isWholeWarp)
   if (!hasCulprit()) blameOutliers(scene, lanes, base)
-  if (!hasCulprit())
-    blameWholeWarp(
-      scene,
-      lanes.filter((lane) => !isUnsure || isWild(lane, base)),
-      byElimination(lanes, isWholeWarp),
-    )
+  const telling = lanes.filter((lane) => !isUnsure || isWild(lane, base))
+  if (!hasCulprit()) blameWholeWarp(scene, telling, byElimination(lanes, isWholeWarp))
   const left = lanes.filter(({ status }) => status === 'unknown')
   if (!hasCulprit() && hasCleared && left.length <= lanes.length / 2)
     for (const lane of left) blame(lane, { kind: 'loadedZeros', data: null }, 'suspected')

@@ -1,19 +1,20 @@
 import { hexOrNull } from '../../../../parsers/bytes/hex'
 import { LOCAL_TOP, STACK_POINTER, WARP_SIZE } from '../../../isa/abi'
-import { type MemoryUse, memoryUsesOf } from '../../../isa/memory-uses'
+import { addressRegisters } from '../../../isa/address-terms'
+import { memoryUsesOf } from '../../../isa/memory-uses'
 import { controlOf } from '../../../isa/opcodes'
-import { addressRegisters, addressTerms } from '../../../isa/address-terms'
 import type { Program } from '../../../machine/dump/arguments/program'
-import { resolveGeneric, spaceOf } from '../../../machine/dump/snapshot'
-import type { Reruns } from '../../../machine/dump/reruns'
 import type { LaneReplay } from '../../../machine/dump/last-pass'
-import { type Cause, newCause } from '../../../model/causes'
+import type { Reruns } from '../../../machine/dump/reruns'
+import { resolveGeneric, spaceOf } from '../../../machine/dump/snapshot'
+import type { Cause } from '../../../model/causes'
 import { type ExplainedFault, fact, type Fact, gap, type Gap, restingOn } from '../../../model/facts'
 import type { DumpFacts } from '../../../model/facts/dumps'
 import { type Access, ADDRESS_FAULTS, type FaultKind, type LaneAccess } from '../../../model/faults'
 import type { OpenedDump } from '../../../workspace/opened-dump'
 import { addressMeaning } from '../../address-meaning'
 import { type AccessCause, explainAccessCause } from '../cause/access-cause'
+import { blaming, withoutCause } from '../cause/found'
 import { slicePositions, sliceStep } from '../operands'
 import { type PointerArgument, pointerArgument } from '../pointer-argument'
 import { absentPointers } from './context'
@@ -23,7 +24,6 @@ import type { Scene } from './judge'
 const WITH_ADDRESS: FaultKind[] = [...ADDRESS_FAULTS, 'invalid-address-space', 'stack-overflow']
 
 interface JudgedUse extends Culprits {
-  access: MemoryUse
   pointer: PointerArgument | null
   scene: Scene
 }
@@ -46,8 +46,7 @@ function chooseAccess(dump: OpenedDump, fault: ExplainedFault, run: Reruns, lane
   const fitting = all.filter(({ space }) => all.length === 1 || fault.kind !== 'illegal-address' || space === 'global')
   const globalMemory = lanes[0] ? dump.memoryOf(lanes[0].lane.warp) : dump.dump.globalMemory()
   const candidates = fitting.map((access): JudgedUse => {
-    const isKernel = place.sass.kind === 'kernel'
-    const pointer = isKernel ? pointerArgument(place, addressTerms(place, access) ?? [], fault.arguments) : null
+    const pointer = pointerArgument(place, access, fault.arguments)
     const scene = {
       kind: fault.kind,
       access,
@@ -55,22 +54,12 @@ function chooseAccess(dump: OpenedDump, fault: ExplainedFault, run: Reruns, lane
       isRecorded: globalMemory !== dump.dump.globalMemory() && globalMemory.mappingAt(pointer?.value ?? 0n) !== null,
       lacksMemory: absentPointers(dump, fault.arguments).length > 0,
     }
-    return {
-      access,
-      pointer,
-      scene,
-      ...findCulprits(scene, run, lanes, !couldHaveLostLanes(lanes, fault), pointer?.value ?? null),
-    }
+    const isWholeWarp = !couldHaveLostLanes(lanes, fault)
+    return { pointer, scene, ...findCulprits(scene, run, lanes, isWholeWarp, pointer?.value ?? null) }
   })
   const blamed = candidates.filter(({ first }) => first)
   const proved = blamed.find(({ first }) => first!.blame!.confidence !== 'suspected')
   return proved ?? blamed[0] ?? (candidates.length === 1 ? candidates[0]! : null)
-}
-
-/** A generic address of shared or local memory is given within that space, as compute-sanitizer gives it. */
-function placedAddress({ space }: MemoryUse, { lane, address }: JudgedLane): bigint | null {
-  const exact = address?.exact ?? null
-  return exact !== null && space === 'generic' ? resolveGeneric(lane.warp, exact).address : exact
 }
 
 function laneAccess({ lane, address, status }: JudgedLane): LaneAccess {
@@ -85,7 +74,8 @@ function laneAccess({ lane, address, status }: JudgedLane): LaneAccess {
 }
 
 function globalMeaning(dump: OpenedDump, kind: FaultKind, pointer: PointerArgument | null, address: bigint): Fact[] {
-  const base = pointer && pointer.value !== null ? { ...pointer, value: pointer.value } : undefined
+  const { place, value = null } = pointer ?? {}
+  const base = value === null ? undefined : { index: place!.argument!, field: place!.byte, value }
   const { mappings, isWhole } = dump.dump.globalMemory()
   return addressMeaning(address, { base, valid: isWhole ? mappings : [] }).filter(
     (each) => kind !== 'misaligned-address' || each.kind === 'fromBase',
@@ -128,12 +118,12 @@ export function explainAccess(
     fault.kind === 'illegal-instruction' && memoryUsesOf(place.sass.instructions[place.index]!)[0]?.space === 'generic'
   const found = isDisguised || WITH_ADDRESS.includes(fault.kind) ? chooseAccess(dump, fault, run, lanes) : null
   if (!found || (isDisguised && found.first?.blame!.reason.kind !== 'pastShared')) return null
-  const { access: use, pointer, first, isLastRound, round } = found
-  const exact = first && placedAddress(use, first)
-  const space =
-    use.space === 'generic' && exact !== null
-      ? resolveGeneric(first!.lane.warp, first!.address!.exact!).space
-      : use.space
+  const { pointer, first, isLastRound, round } = found
+  const use = found.scene.access
+  const given = first?.address?.exact ?? null
+  // A generic address of shared or local memory is given within that space, as compute-sanitizer gives it.
+  const { space, address: exact } =
+    use.space === 'generic' && given !== null ? resolveGeneric(first!.lane.warp, given) : { ...use, address: given }
   const address = isLastRound ? null : exact
   const { base, ...why } = causeOf(dump, fault, program, run, found)
   const access: Access = {
@@ -143,7 +133,7 @@ export function explainAccess(
     direction: use.direction,
     argument:
       space === 'global' || space === 'generic'
-        ? (pointer?.index ?? (base?.elements.length === 0 ? base.argument : null))
+        ? (pointer?.place.argument ?? (base?.elements.length === 0 ? base.argument : null))
         : null,
     confidence: address === null ? null : first!.blame!.confidence,
   }
@@ -182,7 +172,7 @@ export function explainAccess(
       ...restingOn(first.blame!.confidence, [
         fact('culprit', 'derived', culprit, { kind: 'lane', warpId: fault.warpId!, lane: lane.id }),
         space !== use.space && space !== 'global' && (isDisguised || !why.cause)
-          ? fact('genericInWindow', 'derived', { address: first.address!.exact!, space })
+          ? fact('genericInWindow', 'derived', { address: given!, space })
           : null,
         ...(space === 'global' && exact !== null
           ? globalMeaning(dump, fault.kind, pointer, exact).filter(({ kind }) => bearsOn(kind, why.cause))
@@ -211,9 +201,9 @@ function causeOf(
   { scene, lanes, first, round }: JudgedUse,
 ): AccessCause {
   const ranOut = first && scene.access.space === 'local' ? stackFact(first) : null
-  if (ranOut) return { cause: newCause('size', ranOut.confidence, null), facts: [ranOut], gaps: [], base: null }
+  if (ranOut) return { ...blaming('size', ranOut), base: null }
   const lane = first ?? lanes.find(({ status, replay }) => status === 'unknown' && replay)
-  if (!lane) return { cause: null, facts: [], gaps: [], base: null }
+  if (!lane) return { ...withoutCause([]), base: null }
   const { grid = [], block = [] } = fault.launch ?? {}
   const warps = [...grid, ...block].reduce((product, size) => product * size, 1) / WARP_SIZE
   const circumstances = {

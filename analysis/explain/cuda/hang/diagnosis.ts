@@ -1,22 +1,25 @@
 import type { Dim3 } from '../../../../parsers/cuda-core/row'
-import { groupBy } from '../../../../parsers/lazy'
+import { firstOfEach, groupBy } from '../../../../parsers/lazy'
 import { isCountingAtomic, onlyArrives } from '../../../isa/barriers'
 import { MBARRIER_ARCHITECTURE } from '../../../isa/mbarrier'
+import { pointIn, volumeOf } from '../../../machine/launch'
 import { type Confidence, type Evidence, weakest } from '../../../model/claims'
 import { type Fact, fact, restingOn } from '../../../model/facts'
+import type { Role } from '../../../model/facts/hangs'
 import type { OpenedDump } from '../../../workspace/opened-dump'
 import { type BlockWaits, pollingFor } from './block-waits'
-import type { Party } from './parties'
+import { aboutParty, type Party } from './parties'
 import type { Polling } from './polls'
 import type { Waiter } from './waiter'
 
 const MOST_TOLD = 3
 const MOST_MISSING = 1024
 
-const about = ({ party }: Waiter): Evidence => ({ kind: 'wait', index: party.index })
-const threadsIn = (waiters: readonly Waiter[]): number => waiters.reduce((sum, { lanes }) => sum + lanes.length, 0)
-const firstOfEach = (waiters: readonly Waiter[], keyOf: (waiter: Waiter) => unknown): Waiter[] =>
-  groupBy(waiters, keyOf).map(([first]) => first!)
+const about = ({ party }: Waiter): Evidence => aboutParty(party)
+const roleOf = ({ party }: Waiter): Role => party.role
+/** The first few waiters that each have another role. */
+const oneOfEachRole = (waiters: readonly Waiter[]): Waiter[] => firstOfEach(waiters, roleOf).slice(0, MOST_TOLD)
+const waitersAt = ({ waiters }: BlockWaits, id: number): Waiter[] => waiters.filter(({ barrier }) => barrier?.id === id)
 
 /**
  * A party's wait for other lanes was judged by one of its warps. This says whether the waiter's own warp has lanes
@@ -36,13 +39,8 @@ export function stuckness(waits: BlockWaits): Confidence | null {
       )
       if (!party.isBinding && isWarpSpinning) return null
       const counted = waits.barriers.find(({ id }) => id === barrier?.id)
-      return counted
-        ? counted.arrived < counted.expected
-          ? 'derived'
-          : null
-        : party.scope === 'block' || !isAsSampled(waiter)
-          ? 'suspected'
-          : 'derived'
+      if (counted) return counted.arrived < counted.expected ? 'derived' : null
+      return party.scope === 'block' || !isAsSampled(waiter) ? 'suspected' : 'derived'
     }
     if (!polling?.isShared || polling.isOver) return null
     // If the dump lacks shared memory, the value that the threads wait for may just have come.
@@ -52,75 +50,44 @@ export function stuckness(waits: BlockWaits): Confidence | null {
 }
 
 /** Finds barriers that wait for more threads than can ever come. */
-function shortBarriers({ waiters, barriers, threads }: BlockWaits): Fact[] {
-  return barriers.flatMap((barrier) => {
-    const here = waiters.filter((each) => each.barrier?.id === barrier.id)
+function shortBarriers(waits: BlockWaits): Fact[] {
+  return waits.barriers.flatMap((barrier) => {
+    const here = waitersAt(waits, barrier.id)
     const { party } = here[0]!
     if (here[0]!.barrier!.count === null) return []
     const hasArrivers = party.point!.sass.instructions.some(onlyArrives)
-    const elsewhere = waiters.filter((each) => !here.includes(each))
-    const data = {
-      ...barrier,
-      role: party.role,
-      threads,
-      hasArrivers,
-      elsewhere: firstOfEach(elsewhere, (each) => each.party.role)
-        .slice(0, MOST_TOLD)
-        .map((each) => each.party.role),
-    }
-    return fact('shortBarrier', hasArrivers ? 'suspected' : 'derived', data, about(here[0]!))
+    const elsewhere = oneOfEachRole(waits.waiters.filter((each) => !here.includes(each))).map(roleOf)
+    const data = { ...barrier, role: party.role, threads: waits.threads, hasArrivers, elsewhere }
+    return fact('shortBarrier', hasArrivers ? 'suspected' : 'derived', data, aboutParty(party))
   })
+}
+
+/** Whether a waiter's mbarrier has had an arrival, or been told of bytes, in its current phase. */
+export function hasPhaseBegun({ polling }: Waiter): boolean {
+  const { pendingArrivals, expectedArrivals, pendingBytes } = polling!.mbarrier!
+  return pendingArrivals !== expectedArrivals || Boolean(pendingBytes)
 }
 
 /** The mbarriers whose phase has begun and cannot end. If none has begun, each side waits for the other's first arrival. */
 function mbarrierFaults({ waiters, block, isAtStart }: BlockWaits): Fact[] {
-  const waiting = firstOfEach(
-    waiters.filter(({ polling }) => polling?.mbarrier),
-    ({ polling }) => polling!.mbarrier!.address,
-  )
-  const told = waiting.map((waiter) => ({
-    ...waiter.polling!.mbarrier!,
-    role: waiter.party.role,
-    evidence: about(waiter),
-  }))
-  const begun = told.filter(
-    ({ pendingArrivals, expectedArrivals, pendingBytes }) => pendingArrivals !== expectedArrivals || pendingBytes,
-  )
+  const polling = waiters.filter((each) => each.polling?.mbarrier)
+  const waiting = firstOfEach(polling, (each) => each.polling!.mbarrier!.address)
   const sureness = block.sm.device.arch === MBARRIER_ARCHITECTURE ? 'derived' : 'suspected'
-  if (begun.length > 0)
-    return begun.slice(0, MOST_TOLD).map(({ evidence, ...data }) => fact('unfinishedPhase', sureness, data, evidence))
-  const roles = groupBy(told, ({ role }) => role).map(([first]) => first!)
-  const data = { roles: roles.slice(0, MOST_TOLD).map(({ role }) => role), isFirstRound: isAtStart() }
-  return told.length > 0
-    ? [
-        fact(
-          'mutualWait',
-          data.isFirstRound ? 'derived' : 'suspected',
-          data,
-          ...roles.slice(0, MOST_TOLD).map(({ evidence }) => evidence),
-        ),
-      ]
-    : []
+  const unfinished = waiting
+    .filter(hasPhaseBegun)
+    .map((each) => fact('unfinishedPhase', sureness, { ...each.polling!.mbarrier!, role: roleOf(each) }, about(each)))
+  if (unfinished.length > 0 || waiting.length === 0) return unfinished.slice(0, MOST_TOLD)
+  const sides = oneOfEachRole(waiting)
+  const data = { roles: sides.map(roleOf), isFirstRound: isAtStart() }
+  return [fact('mutualWait', data.isFirstRound ? 'derived' : 'suspected', data, ...sides.map(about))]
 }
 
-/**
- * Finds a barrier that one block waits at in two places. Warp specialisation does that on purpose, so it is only
- * suspected.
- */
-export function splitBarriers({ waiters }: BlockWaits): Fact[] {
-  return groupBy(
-    waiters.filter(({ barrier }) => barrier),
-    ({ barrier }) => barrier!.id,
-  ).flatMap((here) => {
-    const places = firstOfEach(here, ({ party }) => party.on).slice(0, MOST_TOLD)
-    return places.length > 1
-      ? fact(
-          'splitBarrier',
-          'suspected',
-          { id: here[0]!.barrier!.id, roles: places.map(({ party }) => party.role) },
-          ...places.map(about),
-        )
-      : []
+/** Finds a barrier that a block waits at in two places. Warp specialisation does that on purpose, so it is only suspected. */
+export function splitBarriers(waits: BlockWaits): Fact[] {
+  return waits.barriers.flatMap(({ id }) => {
+    const places = firstOfEach(waitersAt(waits, id), ({ party }) => party.on).slice(0, MOST_TOLD)
+    const data = { id, roles: places.map(roleOf) }
+    return places.length > 1 ? fact('splitBarrier', 'suspected', data, ...places.map(about)) : []
   })
 }
 
@@ -128,17 +95,11 @@ export const faultsOf = (waits: BlockWaits): Fact[] => [...shortBarriers(waits),
 
 /** What is wrong with a block that is stuck, and the cycle that it is stuck in. */
 export function deadlockFacts(waits: BlockWaits, confidence: Confidence, blocks: number): Fact[] {
-  const links = groupBy(waits.waiters, ({ party }) => party.role)
+  const links = groupBy(waits.waiters, roleOf)
     .slice(0, MOST_TOLD + 1)
-    .map((here) => ({ role: here[0]!.party.role, threads: threadsIn(here) }))
-  const deadlock = fact(
-    'deadlock',
-    confidence,
-    { block: waits.block.index, blocks, links },
-    ...firstOfEach(waits.waiters, ({ party }) => party.role)
-      .slice(0, MOST_TOLD)
-      .map(about),
-  )
+    .map((here) => ({ role: roleOf(here[0]!), threads: here.flatMap(({ lanes }) => lanes).length }))
+  const data = { block: waits.block.index, blocks, links }
+  const deadlock = fact('deadlock', confidence, data, ...oneOfEachRole(waits.waiters).map(about))
   return [...restingOn(confidence, faultsOf(waits)), deadlock]
 }
 
@@ -158,14 +119,10 @@ export function missingBlocks(
   const keysOf = (some: readonly Party[]): Set<string> =>
     new Set(some.flatMap(({ blocks }) => [...blocks.values()].map((lane) => lane.warp.block.index.join())))
   const own = parties.filter((each) => each.grid === grid)
-  const waiting = keysOf(
-    own.filter(
-      (each) =>
-        each.state === 'spinning' && each.point?.sass === point.sass && each.loop?.polls.includes(polling.index),
-    ),
-  )
-  const [width, height, depth] = size
-  const lacking = width * height * depth - waiting.size
+  const pollsThere = (each: Party): boolean =>
+    each.state === 'spinning' && each.point?.sass === point.sass && each.loop!.polls.includes(polling.index)
+  const waiting = keysOf(own.filter(pollsThere))
+  const lacking = volumeOf(size) - waiting.size
   const { seen, awaited, argument } = polling.poll!
   // A counter of the program's own must lack just as many as there are blocks missing.
   const isOfGrid =
@@ -173,10 +130,8 @@ export function missingBlocks(
     (seen !== null && awaited !== null && Number(awaited) - Number(seen) === lacking)
   if (!isOfGrid || lacking <= 0) return null
   const missing: Dim3[] = []
-  for (let nth = 0; nth < width * height * depth && missing.length < MOST_MISSING; nth++) {
-    const index: Dim3 = [nth % width, Math.floor(nth / width) % height, Math.floor(nth / width / height)]
-    if (!waiting.has(index.join())) missing.push(index)
-  }
+  for (let nth = 0; nth < volumeOf(size) && missing.length < MOST_MISSING; nth++)
+    if (!waiting.has(pointIn(size, nth).join())) missing.push(pointIn(size, nth))
   const present = keysOf(own)
   return { missing, areGone: missing.every((index) => !present.has(index.join())) }
 }

@@ -7,7 +7,7 @@ import { newWait, type Wait } from '../../../model/waits'
 import { framesAt } from '../../../workspace/code/frames'
 import type { OpenedDump } from '../../../workspace/opened-dump'
 import { loopFate } from './loop-fate'
-import { type Party, rolesOf } from './parties'
+import { isWaiting, type Party, rolesOf } from './parties'
 import { standingAt, UNKNOWN_STANDING } from './standing'
 import { groupThreads, type ThreadGroup } from './thread-groups'
 import { whoWaits } from './who-waits'
@@ -80,7 +80,7 @@ export async function explainHang(dump: OpenedDump): Promise<{ waits: Wait[]; ou
 
   const missing = parties.some(({ state }) => state === 'unknown') ? loaded.find((each) => each.missing)?.missing : null
   const kernels = [...new Set(waits.flatMap(({ kernel }) => kernel?.name ?? []))]
-  const allWait = waits.every(({ state }) => state === 'blocked' || state === 'spinning')
+  const allWait = parties.every(isWaiting)
   const outcome: Outcome = {
     headline: { kind: 'threads', data: { kernels, allWait, isDeadlock: deadlock === 'derived', isEndless } },
     facts: [...facts, ...present([endless ?? fates[0]])],

@@ -32,9 +32,8 @@ export function isInFirstWait(dump: OpenedDump, { lanes: [lane], polling, party:
     },
   }
   const manner = { guesses: false, hasBlock: false }
-  const run = GuidedRun.fromEntry(settingOf(dump, lane.warp, sass), threadNumber(lane), guide, manner, polling.index)
-  run.finish()
-  const { recovery } = run
+  const setting = settingOf(dump, lane.warp, sass)
+  const { recovery } = GuidedRun.fromEntry(setting, threadNumber(lane), guide, manner, polling.index)
   const inLoop = new Set([...loop.indices].flatMap((index) => effectsOf(sass, index).writes))
   function agrees(id: RegisterId): boolean {
     const [vector, dumped] = [recovery.log.before(position, id), id < REGISTER_COUNT ? registersOf(lane!)(id) : null]

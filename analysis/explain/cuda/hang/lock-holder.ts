@@ -2,9 +2,12 @@ import type { Lane } from '../../../../parsers/cuda-core/threads'
 import { waypointsTo } from '../../../flow/paths'
 import { runOnward } from '../../../machine/dump/onward'
 import { lanesIn } from '../../../machine/executor/vector'
+import type { Confidence } from '../../../model/claims'
+import { type Fact, fact } from '../../../model/facts'
 import type { OpenedDump } from '../../../workspace/opened-dump'
 import type { BlockWaits } from './block-waits'
-import type { Polling } from './polls'
+import { aboutParty } from './parties'
+import { polledValue, type Polling } from './polls'
 import type { Waiter } from './waiter'
 
 /** A lock that is held across a wait is taken to be released within this many steps after it. */
@@ -54,4 +57,10 @@ export function heldLock(dump: OpenedDump, { waiters }: BlockWaits): Holder | nu
     }
   }
   return null
+}
+
+export function lockFact({ waiter: { party }, lane, spinner, polling }: Holder, confidence: Confidence): Fact {
+  const threads = { spinner: polling.lane.thread, holder: lane.thread, block: lane.warp.block.index }
+  const data = { ...polledValue(polling)!, ...threads, role: spinner.party.role, held: party.role, scope: party.scope! }
+  return fact('heldLock', confidence, data, aboutParty(party), aboutParty(spinner.party))
 }

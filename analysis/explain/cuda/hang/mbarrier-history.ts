@@ -1,6 +1,5 @@
 import { hex } from '../../../../parsers/bytes/hex'
 import { present } from '../../../../parsers/lazy'
-import type { SassFunction } from '../../../../parsers/sass/model'
 import { nextInstructions } from '../../../flow/paths'
 import { WARP_SIZE } from '../../../isa/abi'
 import { mbarrierDeedsOf } from '../../../isa/barriers'
@@ -16,6 +15,7 @@ import { sourcePlace } from '../../../model/format'
 import { isLibraryPath } from '../../../model/host-frames'
 import type { OpenedDump } from '../../../workspace/opened-dump'
 import type { BlockWaits } from './block-waits'
+import { hasPhaseBegun } from './diagnosis'
 import { spinLoopAt } from './spin-loops'
 
 /**
@@ -32,26 +32,19 @@ interface Arrival {
   trail: number[]
 }
 
-/** The last branch of a trail from which the thread could still have come back to its arrival. */
-function loopExit(sass: SassFunction, { index, trail }: Arrival): number | undefined {
-  return trail.findLast((at) => leadsTo(sass, at, index))
-}
-
 /**
  * Runs a stuck block again, to find the lines behind the mbarrier that it waits on: the one that set its count, the one
  * that announced its bytes, or the one at which the last thread to arrive there left its loop.
  */
 export function mbarrierHistory(dump: OpenedDump, { waiters }: BlockWaits): Fact[] {
   const waiting = waiters.filter(({ polling }) => polling?.mbarrier?.expectedArrivals)
-  const hasBegun = ({ polling }: (typeof waiters)[number]): boolean =>
-    polling!.mbarrier!.pendingArrivals !== polling!.mbarrier!.expectedArrivals || polling!.mbarrier!.pendingBytes !== 0
-  const waiter = waiting.find(hasBegun) ?? waiting[0]
+  const waiter = waiting.find(hasPhaseBegun) ?? waiting[0]
   if (!waiter || !canStart(waiter.lanes[0]!.warp, waiter.party.point!.sass)) return []
   const [{ sass }, mbarrier] = [waiter.party.point!, waiter.polling!.mbarrier!]
   const { launch, space, block } = settingOf(dump, waiter.lanes[0]!.warp, sass)
   const seen: { sets?: number; expectsBytes?: number; arrival?: Arrival } = {}
   const deedsAt = sass.instructions.map(mbarrierDeedsOf)
-  const wanted = !hasBegun(waiter) ? null : mbarrier.pendingBytes ? 'expectsBytes' : 'sets'
+  const wanted = !hasPhaseBegun(waiter) ? null : mbarrier.pendingBytes ? 'expectsBytes' : 'sets'
   // A count is set once, and so is an announcement that only one instruction can make. The run can end at the first.
   const isOnce = wanted === 'sets' || deedsAt.filter((deeds) => deeds.includes('expectsBytes')).length === 1
   let signals = 0
@@ -89,13 +82,14 @@ export function mbarrierHistory(dump: OpenedDump, { waiters }: BlockWaits): Fact
     const own = frames.findLast(({ file }) => file !== null && !isLibraryPath(file))
     return { offset: hex(offset), pc: hex(offset), source: own ? sourcePlace(own) : null, function: null }
   }
-  const { sets, expectsBytes, arrival } = seen
+  const { arrival } = seen
   const isWhole = before === signals && schedulers.every(({ lostAt }) => lostAt === null)
   const hasLeft = isWhole && arrival && !hasLane(arrival.scheduler.warp.live, arrival.lane)
-  const exit = hasLeft && !hasBegun(waiter) ? loopExit(sass, arrival) : undefined
-  const [what, index] = mbarrier.pendingBytes ? (['bytes', expectsBytes] as const) : (['count', sets] as const)
+  // The thread left its loop at the last branch from which it could still have come back to its arrival.
+  const exit = hasLeft && !wanted ? arrival.trail.findLast((at) => leadsTo(sass, at, arrival.index)) : undefined
+  const [what, index] = [wanted === 'sets' ? 'count' : 'bytes', wanted ? seen[wanted] : undefined] as const
   return present([
-    hasBegun(waiter) && index !== undefined && fact('mbarrierSet', 'suspected', { what, role: roleAt(index) }),
+    index !== undefined && fact('mbarrierSet', 'suspected', { what, role: roleAt(index) }),
     exit !== undefined &&
       fact('arriverLeft', 'suspected', {
         thread: pointIn(launch.block, arrival!.scheduler.warp.number * WARP_SIZE + arrival!.lane),

@@ -1,4 +1,4 @@
-import { groupBy, present } from '../../../../parsers/lazy'
+import { firstOfEach, groupBy, present } from '../../../../parsers/lazy'
 import type { CodePoint } from '../../../isa/address-terms'
 import type { Evidence } from '../../../model/claims'
 import { type Fact, fact } from '../../../model/facts'
@@ -25,8 +25,8 @@ const MOST_NAMED = 4
 const TOOLKIT = /[/\\](?:targets[/\\][^/\\]+|cuda[^/\\]*)[/\\]include[/\\]|[/\\]triton[/\\]/
 
 const threadsOf = (parties: readonly Party[]): number => parties.reduce((sum, { threads }) => sum + threads, 0)
-const evidenceOf = (parties: readonly Party[]): Evidence[] =>
-  parties.slice(0, MOST_NAMED).map(({ index }) => ({ kind: 'wait', index }))
+export const isWaiting = ({ state }: Party): boolean => state === 'spinning' || state === 'blocked'
+export const aboutParty = ({ index }: Party): Evidence => ({ kind: 'wait', index })
 const shareBlock = (a: Party, b: Party): boolean => [...a.blocks.keys()].some((block) => b.blocks.has(block))
 
 /**
@@ -38,19 +38,16 @@ export function rolesOf(waits: readonly Wait[]): Role[] {
     frames.filter(({ file }, depth) => file !== null && (depth === frames.length - 1 || !TOOLKIT.test(file))).reverse()
   const keyOf = (wait: Wait): string =>
     `${wait.state} ${wait.functionId} ${wait.waitingOnOffset ?? (wait.frames[0]?.line ? sourcePlace(wait.frames[0]) : wait.pc)}`
-  const leads = groupBy(waits, keyOf).map(([first]) => first!)
+  const leads = firstOfEach(waits, keyOf)
   const roles = new Map(
     leads.map((wait) => {
       const own = placesOf(wait)
       const others = leads
         .filter((other) => other !== wait && other.kernel?.mangled === wait.kernel?.mangled)
         .map(placesOf)
-      const frame =
-        own.find((each, depth) =>
-          others.some((other) => !other[depth] || sourcePlace(other[depth]) !== sourcePlace(each)),
-        ) ??
-        own[0] ??
-        null
+      const differs = (each: Frame, depth: number): boolean =>
+        others.some((other) => !other[depth] || sourcePlace(other[depth]) !== sourcePlace(each))
+      const frame = own.find(differs) ?? own[0] ?? null
       const holder = (frame ?? wait.frames.find(({ inlined }) => !inlined))?.function ?? null
       const role = {
         offset: wait.waitingOnOffset ?? wait.offset,
@@ -81,18 +78,13 @@ export function activities(parties: readonly Party[]): Fact[] {
       .flatMap((group) => {
         const party = group.find(({ wait }) => wait.mbarrier ?? wait.barrier) ?? group[0]!
         const { state, sample, wait, scope, role, awaited: lanes } = party
-        const activity = {
-          wait,
-          role,
-          scope,
-          lanes,
-          threads: threadsOf(group),
-          holdsUp: some === awaited ? threadsOf(blocked) : null,
-        }
+        const holdsUp = some === awaited ? threadsOf(blocked) : null
+        const activity = { wait, role, scope, lanes, threads: threadsOf(group), holdsUp }
+        const evidence = group.slice(0, MOST_NAMED).map(aboutParty)
         const barrier = sample.warp.barrier()
         return present([
-          fact('activity', state === 'unknown' ? 'recorded' : 'derived', activity, ...evidenceOf(group)),
-          barrier && fact('driverBarrier', 'recorded', barrier, ...evidenceOf(group)),
+          fact('activity', state === 'unknown' ? 'recorded' : 'derived', activity, ...evidence),
+          barrier && fact('driverBarrier', 'recorded', barrier, ...evidence),
         ])
       }),
   )

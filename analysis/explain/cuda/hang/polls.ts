@@ -4,19 +4,20 @@ import type { Lane } from '../../../../parsers/cuda-core/threads'
 import { nextInstructions } from '../../../flow/paths'
 import { reachableFrom } from '../../../flow/solver'
 import { SHARED_OFFSET_MASK } from '../../../isa/abi'
-import { addressTerms, type CodePoint, instructionOf } from '../../../isa/address-terms'
+import { type CodePoint, instructionOf } from '../../../isa/address-terms'
 import { testsMbarrier } from '../../../isa/barriers'
 import { effectsOf } from '../../../isa/effects'
 import { awaitedParityIn, readMbarrier } from '../../../isa/mbarrier'
 import { type MemoryUse, memoryUsesOf } from '../../../isa/memory-uses'
 import { isPredicate, registerRun } from '../../../isa/registers'
-import { argumentAt, programAt } from '../../../machine/dump/arguments/program'
+import { programAt } from '../../../machine/dump/arguments/program'
 import { joinWords } from '../../../machine/dump/lane-values'
 import { runOnward } from '../../../machine/dump/onward'
 import { accessAt, pointOf, type Recovery } from '../../../machine/dump/recovery'
 import { dumpedBytes, registersOf, resolveGeneric } from '../../../machine/dump/snapshot'
 import { hasLane } from '../../../machine/executor/vector'
 import { placeText, type ValuePlace } from '../../../model/causes'
+import type { PolledValue } from '../../../model/facts/hangs'
 import type { Mbarrier, Poll } from '../../../model/waits'
 import type { OpenedDump } from '../../../workspace/opened-dump'
 import { pointerArgument } from '../pointer-argument'
@@ -42,6 +43,9 @@ export interface Polling {
   /** True if any value larger than the awaited one would end the wait too. */
   isLeast: boolean
 }
+
+export const polledValue = ({ poll, place, isShared, isLeast }: Polling): PolledValue | null =>
+  poll && { ...poll, place, isShared, isLeast }
 
 /** What a lane's last read gave, if nothing in the loop has overwritten that on the way to where it stands. */
 function lastRead(
@@ -70,14 +74,10 @@ function mbarrierAt(dump: OpenedDump, lane: Lane, address: bigint, parity: numbe
 }
 
 /** The element of an argument's array that lies at an address. */
-function placeOf(dump: OpenedDump, lane: Lane, step: CodePoint, use: MemoryUse, address: bigint): ValuePlace | null {
-  const all = step.sass.kind === 'kernel' ? programAt(dump, lane.warp).arguments : []
-  const pointer = pointerArgument(step, addressTerms(step, use) ?? [], all)
-  if (!pointer?.value) return null
-  return {
-    ...argumentAt(all[pointer.index]!, pointer.field ?? 0).place,
-    elements: [Number((address - pointer.value) / BigInt(use.size))],
-  }
+function placeOf(dump: OpenedDump, lane: Lane, point: CodePoint, use: MemoryUse, address: bigint): ValuePlace | null {
+  const { place, value } =
+    (point.sass.kind === 'kernel' && pointerArgument(point, use, programAt(dump, lane.warp).arguments)) || {}
+  return value ? { ...place!, elements: [Number((address - value) / BigInt(use.size))] } : null
 }
 
 /** Runs lanes on from the dump for a few rounds of their spin loop. */
@@ -92,13 +92,7 @@ export function roundsOnward(
 }
 
 /** Runs lanes on round their loop, to see which place they poll and what would let them out. Null if none of them polls. */
-export function pollingOf(
-  dump: OpenedDump,
-  lanes: readonly Lane[],
-
-  from: CodePoint,
-  loop: SpinLoop,
-): Polling | null {
+export function pollingOf(dump: OpenedDump, lanes: readonly Lane[], from: CodePoint, loop: SpinLoop): Polling | null {
   const run = roundsOnward(dump, lanes, from, loop)
   const polls = loop.polls.flatMap((index) => run.log.steps.find((each) => each.index === index && each.action) ?? [])
   const step = polls.find(({ executing }) => executing !== 0)
@@ -109,19 +103,16 @@ export function pollingOf(
   for (const lane of lanes.filter(({ id }) => hasLane(step.executing, id))) {
     const address = use ? step.addressOf(accessAt(step, use), lane.id) : null
     if (!use || address === null) return null
-    const isShared =
-      use.space === 'shared' || (use.space === 'generic' && resolveGeneric(lane.warp, address).space === 'shared')
+    const placed = use.space === 'generic' ? resolveGeneric(lane.warp, address) : { space: use.space, address }
+    const isShared = placed.space === 'shared'
     const common = { lane, index: step.index, isShared, poll: null, mbarrier: null, place: null, isLeast: false }
     if (testsMbarrier(instruction)) {
       const last = instruction.operands.at(-1)!
       const [id] = last.kind === 'register' ? registerRun(last, 1) : []
       const word = id === undefined ? 0 : run.log.before(step.position, id).valueIn(lane.id)
       const mbarrier = mbarrierAt(dump, lane, address, word === null ? null : awaitedParityIn(word))
-      return {
-        ...common,
-        mbarrier,
-        isOver: mbarrier.phase !== null && mbarrier.awaitedParity !== null && mbarrier.phase !== mbarrier.awaitedParity,
-      }
+      const { phase, awaitedParity } = mbarrier
+      return { ...common, mbarrier, isOver: phase !== null && awaitedParity !== null && phase !== awaitedParity }
     }
     const bytes = dumpedBytes(dump, lane, use.space, address, use.size)
     const test = exitTest(run, step, lane.id)
@@ -132,9 +123,8 @@ export function pollingOf(
     const place = isShared ? null : placeOf(dump, lane, pointOf(step), use, address)
     const text = (value: bigint | null): string | null =>
       value === null ? null : String(isLeast ? value : BigInt.asIntN(Math.max(32, 8 * use.size), value))
-    const where = isShared && use.space === 'generic' ? resolveGeneric(lane.warp, address).address : address
     const poll = {
-      address: hex(where),
+      address: hex(placed.address),
       argument: place?.argument ?? null,
       element: place?.elements[0] ?? null,
       name: place && placeText(place),

@@ -1,11 +1,11 @@
 import type { Lane } from '../../../../parsers/cuda-core/threads'
 import { type Instruction, UNDECODED } from '../../../../parsers/sass/model'
+import type { CodePoint } from '../../../isa/address-terms'
 import { barrierBefore } from '../../../isa/barriers'
 import { effectsOf } from '../../../isa/effects'
 import { wordOf } from '../../../isa/idioms'
 import { convergenceOf } from '../../../isa/opcodes'
 import { isPredicateOperand, registerRun } from '../../../isa/registers'
-import type { CodePoint } from '../../../isa/address-terms'
 import { truthOf } from '../../../machine/dump/lane-values'
 import { registersOf } from '../../../machine/dump/snapshot'
 import type { WaitState } from '../../../model/waits'
@@ -79,26 +79,18 @@ export function standingAt(point: CodePoint, sample: Lane): Standing {
   const { sass, index } = point
   const instruction = sass.instructions[index]!
   if (instruction.opcode === UNDECODED) return UNKNOWN_STANDING
-  const blocked = (on: Instruction, scope: Standing['scope']): Standing => ({
-    ...UNKNOWN_STANDING,
-    state: 'blocked',
-    on,
-    scope,
-  })
+  const blocked = { ...UNKNOWN_STANDING, state: 'blocked', on: instruction } as const
 
   // Lanes that wait for their warp or their cluster stand on the instruction. At a block's barrier they stand after it.
   const { waitsFor, rejoins } = convergenceOf(instruction)
   const awaited = waitsFor === 'warp' ? awaitedLanes(point, sample) : []
-  if (awaited.length > 0) return { ...blocked(instruction, 'warp'), awaited, isBinding: rejoins === 'gathers' }
+  if (awaited.length > 0) return { ...blocked, scope: 'warp', awaited, isBinding: rejoins === 'gathers' }
   const barrier = sample.warp.isAtNoBarrier ? null : barrierBefore(sass, index)
-  if (barrier !== null && wasExecuted(point, barrier, sample)) return blocked(sass.instructions[barrier]!, 'block')
-  if (waitsFor === 'cluster' && !sample.warp.isAtNoBarrier) return blocked(instruction, 'cluster')
+  if (barrier !== null && wasExecuted(point, barrier, sample))
+    return { ...blocked, on: sass.instructions[barrier]!, scope: 'block' }
+  if (waitsFor === 'cluster' && !sample.warp.isAtNoBarrier) return { ...blocked, scope: 'cluster' }
 
   const loop = spinLoopAt(sass, index)
-  return {
-    ...UNKNOWN_STANDING,
-    state: loop ? 'spinning' : 'running',
-    on: loop && sass.instructions[loop.polls[0]!]!,
-    loop,
-  }
+  if (!loop) return { ...UNKNOWN_STANDING, state: 'running' }
+  return { ...UNKNOWN_STANDING, state: 'spinning', on: sass.instructions[loop.polls[0]!]!, loop }
 }

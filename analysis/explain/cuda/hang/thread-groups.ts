@@ -16,6 +16,10 @@ export interface ThreadGroup {
   blocks: Map<number, Lane>
 }
 
+function emptyGroup(grid: Grid | null, sample: Lane): ThreadGroup {
+  return { grid, sample, threads: 0, warps: 0, diverged: 0, blocks: new Map() }
+}
+
 export function groupThreads(dump: CudaDump, onProgress: (done: number, total: number) => void): ThreadGroup[] {
   const groups = new Map<Grid | null, Map<bigint, ThreadGroup>>()
   const sms = dump.devices.flatMap((device) => device.sms())
@@ -30,22 +34,13 @@ export function groupThreads(dump: CudaDump, onProgress: (done: number, total: n
         const lanesByGroup = new Map<ThreadGroup, number>()
         let group: ThreadGroup | undefined
         for (const lane of warp.lanes()) {
-          if (group?.sample.pc !== lane.pc)
-            group = remember(byPc, lane.pc, () => ({
-              grid,
-              sample: lane,
-              threads: 0,
-              warps: 0,
-              diverged: 0,
-              blocks: new Map(),
-            }))
+          if (group?.sample.pc !== lane.pc) group = remember(byPc, lane.pc, () => emptyGroup(grid, lane))
           if (!lanesByGroup.has(group) && !group.blocks.has(blockNumber)) group.blocks.set(blockNumber, lane)
           lanesByGroup.set(group, (lanesByGroup.get(group) ?? 0) + 1)
         }
         for (const [each, lanes] of lanesByGroup) {
           each.threads += lanes
           each.warps++
-
           if (lanesByGroup.size > 1) each.diverged += lanes
         }
       }

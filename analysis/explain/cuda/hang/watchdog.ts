@@ -1,15 +1,13 @@
 import { hex } from '../../../../parsers/bytes/hex'
 import type { Lane } from '../../../../parsers/cuda-core/threads'
-import { nextInstructions } from '../../../flow/paths'
-import { controlOf } from '../../../isa/opcodes'
 import type { CodePoint } from '../../../isa/address-terms'
-import { runsStraightTo } from '../../../machine/dump/routes'
 import { type ExplainedFault, fact } from '../../../model/facts'
 import { sourcePlace } from '../../../model/format'
 import type { CodeFunction } from '../../../workspace/code/catalog'
 import { framesAt } from '../../../workspace/code/frames'
 import type { OpenedDump } from '../../../workspace/opened-dump'
-import { pollingOf } from './polls'
+import { guardsOf } from '../cause/guards'
+import { polledValue, pollingOf } from './polls'
 import { spinLoopAt } from './spin-loops'
 
 /** Explains a trap that ends a loop which has waited too long, by what the loop was waiting for. */
@@ -20,34 +18,18 @@ export function explainWatchdog(
   { sass, index }: CodePoint,
   lane: Lane,
 ): Partial<ExplainedFault> | null {
-  const branches = sass.instructions.flatMap((instruction, at) => (controlOf(instruction) && at !== index ? at : []))
-  const ways = [index, ...branches].flatMap((at) => {
-    const next = nextInstructions(sass, at)
-    return at === index || next.some((each) => runsStraightTo(sass, each, index))
-      ? next.filter((each) => !runsStraightTo(sass, each, index))
-      : []
-  })
-  const loops = ways.flatMap((at) => {
-    const loop = spinLoopAt(sass, at)
+  const loops = guardsOf({ sass, index }).flatMap(({ onward: at }) => {
+    const loop = at !== null && spinLoopAt(sass, at)
     return loop ? { at, loop } : []
   })
   // Several loops can share one trap, and then nothing tells which of them gave up.
   if (loops.length === 0 || loops.some(({ loop }) => loop.polls[0] !== loops[0]!.loop.polls[0])) return null
   const polling = pollingOf(dump, [lane], { sass, index: loops[0]!.at }, loops[0]!.loop)
   if (!polling) return null
-  const { poll, mbarrier, place, isShared, isLeast } = polling
   const { offset } = sass.instructions[polling.index]!
-  const role = {
-    offset: hex(offset),
-    pc: null,
-    function: null,
-    source: sourcePlace(framesAt(dump.workspace, { fn, offset }).at(-1)!) || null,
-  }
+  const source = sourcePlace(framesAt(dump.workspace, { fn, offset }).at(-1)!) || null
+  const role = { offset: hex(offset), pc: null, function: null, source }
+  const data = { role, mbarrier: polling.mbarrier, poll: polledValue(polling) }
   const evidence = { kind: 'lane', warpId: fault.warpId!, lane: lane.id } as const
-  return {
-    poll,
-    facts: [
-      fact('gaveUp', 'derived', { role, mbarrier, poll: poll && { ...poll, place, isShared, isLeast } }, evidence),
-    ],
-  }
+  return { poll: polling.poll, facts: [fact('gaveUp', 'derived', data, evidence)] }
 }

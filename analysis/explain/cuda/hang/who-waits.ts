@@ -1,6 +1,7 @@
 import { hex } from '../../../../parsers/bytes/hex'
 import type { Grid } from '../../../../parsers/cuda-core/launches'
-import { groupBy, present } from '../../../../parsers/lazy'
+import type { Lane } from '../../../../parsers/cuda-core/threads'
+import { firstOfEach, present } from '../../../../parsers/lazy'
 import { MBARRIER_ARCHITECTURE } from '../../../isa/mbarrier'
 import type { Confidence } from '../../../model/claims'
 import { type Fact, fact, type Gap, gap } from '../../../model/facts'
@@ -8,10 +9,10 @@ import type { OpenedDump } from '../../../workspace/opened-dump'
 import { comesFirst } from '../fault/sites'
 import { type BlockWaits, blockWaits, pollingFor } from './block-waits'
 import { deadlockFacts, faultsOf, missingBlocks, splitBarriers, stuckness } from './diagnosis'
-import { heldLock } from './lock-holder'
+import { heldLock, lockFact } from './lock-holder'
 import { mbarrierHistory } from './mbarrier-history'
-import { activities, type Party } from './parties'
-import type { Polling } from './polls'
+import { aboutParty, activities, isWaiting, type Party } from './parties'
+import { polledValue, type Polling } from './polls'
 import { groupKey } from './thread-groups'
 
 /** At most this many blocks are looked into, since the rest mostly repeat them. */
@@ -35,150 +36,99 @@ function fillWaits(parties: readonly Party[], blocks: ReadonlyMap<number, BlockW
     party.wait.barrier = waits?.barriers.find(({ id }) => id === waiter?.barrier?.id) ?? null
     if (!polling) continue
     const { text, offset } = party.point!.sass.instructions[polling.index]!
-    Object.assign(party.wait, {
-      poll: polling.poll,
-      mbarrier: polling.mbarrier,
-      waitingOn: text,
-      waitingOnOffset: hex(offset),
-    })
+    const { poll, mbarrier } = polling
+    Object.assign(party.wait, { poll, mbarrier, waitingOn: text, waitingOnOffset: hex(offset) })
     pollings.set(party, polling)
   }
   // A thread that has overwritten the value that it read takes that value from other threads that poll the same
   // address.
   const polls = [...pollings.values()].flatMap(({ poll }) => poll ?? [])
-  for (const poll of polls)
-    if (poll.seen === null)
-      Object.assign(
-        poll,
-        polls.find((other) => other.address === poll.address && other.seen !== null),
-      )
+  const read = polls.filter(({ seen }) => seen !== null)
+  for (const poll of polls.filter(({ seen }) => seen === null))
+    Object.assign(
+      poll,
+      read.find(({ address }) => address === poll.address),
+    )
   return pollings
+}
+
+/** Looks into the first block of each party. Where each block waits for the one before it, the chain ends there. */
+function firstBlocks(dump: OpenedDump, parties: readonly Party[]): Map<number, BlockWaits> {
+  const byPlace = new Map(parties.map((party) => [groupKey(party.sample), party]))
+  const partyOf = (lane: Lane): Party => byPlace.get(groupKey(lane))!
+  const firsts = parties
+    .filter(isWaiting)
+    .map((party) => [...party.blocks].reduce((a, b) => (comesFirst(b[1], a[1]) ? b : a)))
+    .sort((a, b) => (comesFirst(a[1], b[1]) ? -1 : 1))
+  const chosen = [...new Map(firsts)].slice(0, MOST_BLOCKS)
+  return new Map(chosen.map(([number, { warp }]) => [number, blockWaits(dump, warp.block, partyOf)]))
+}
+
+/** Counts the blocks whose threads all have the roles that those of a stuck block have. */
+function blocksLike({ waiters }: BlockWaits, parties: readonly Party[]): number {
+  const unlike = parties.filter(({ role }) => !waiters.some(({ party }) => party.role === role))
+  return [...waiters[0]!.party.blocks.keys()].filter((number) => !unlike.some(({ blocks }) => blocks.has(number)))
+    .length
+}
+
+/** Tells what a spinning party waits for: the blocks that have not come, or else a value. */
+function awaitedFact(dump: OpenedDump, party: Party, parties: readonly Party[], pollings: Map<Party, Polling>): Fact {
+  const [{ role, grid }, polling] = [party, pollings.get(party)!]
+  const evidence = [
+    aboutParty(party),
+    { kind: 'lane', warpId: dump.warpId(polling.lane.warp), lane: polling.lane.id } as const,
+  ]
+  const lacking = missingBlocks(dump, party, polling, parties)
+  const isAlone = parties.every((each) => isWaiting(each) && !pollings.get(each)?.isOver)
+  if (!lacking) return fact('awaitedValue', 'derived', { ...polledValue(polling)!, role, isAlone }, ...evidence)
+  for (const [{ wait }, { poll }] of pollings)
+    if (poll?.address === polling.poll!.address) wait.missingBlocks = lacking.missing
+  const resident = new Set(parties.flatMap((each) => (each.grid === grid ? [...each.blocks.keys()] : []))).size
+  return fact('lacksBlocks', 'derived', { ...lacking, role, resident }, ...evidence)
 }
 
 /** Follows the waits to their end: a value that is not there, blocks that have not come, or a cycle within a block. */
 export function whoWaits(dump: OpenedDump, parties: readonly Party[]): Diagnosis {
-  const byPlace = new Map(parties.map((party) => [groupKey(party.sample), party]))
-  const waiting = parties.filter(({ state }) => state === 'spinning' || state === 'blocked')
-  const blocks = new Map<number, BlockWaits>()
-  // Where each block waits for the one before it, the chain ends at the first.
-  const firsts = waiting.map((party) => [...party.blocks].reduce((a, b) => (comesFirst(b[1], a[1]) ? b : a)))
-  for (const [number, lane] of firsts.sort((a, b) => (comesFirst(a[1], b[1]) ? -1 : 1)))
-    if (blocks.size < MOST_BLOCKS && !blocks.has(number))
-      blocks.set(
-        number,
-        blockWaits(dump, lane.warp.block, (each) => byPlace.get(groupKey(each))!),
-      )
-  const pollings = fillWaits(parties, blocks)
-
-  // A healthy kernel has warps at barriers all the time, so barriers are no evidence while any of the kernel's threads
-  // work.
+  const byNumber = firstBlocks(dump, parties)
+  const [blocks, pollings] = [[...byNumber.values()], fillWaits(parties, byNumber)]
+  const gridOf = ({ waiters }: BlockWaits): Grid | null => waiters[0]!.party.grid
+  // A healthy kernel has warps at barriers all the time, so barriers are no evidence while any of its threads work.
   const isAtWork = (grid: Grid | null): boolean =>
-    parties.some((each) => each.grid === grid && (!waiting.includes(each) || pollings.get(each)?.isOver))
-  const stuck = [...blocks.values()].flatMap((waits) => {
-    const { grid } = waits.waiters[0]!.party
+    parties.some((each) => each.grid === grid && (!isWaiting(each) || pollings.get(each)?.isOver))
+  const idle = blocks.filter((waits) => !isAtWork(gridOf(waits)))
+  const stuck = idle.filter((waits) => {
+    const grid = gridOf(waits)
     const isPassing = parties.every((each) => each.grid !== grid || each.scope === 'cluster')
-    const confidence = isAtWork(grid) || isPassing ? null : stuckness(waits)
     const isClustered = (grid?.clusterSize ?? []).some((size) => size > 1)
-    const peers = [...blocks.values()].filter((other) => other.waiters[0]!.party.grid === grid)
-    return confidence && (!isClustered || peers.every(stuckness)) ? { waits, confidence } : []
+    return !isPassing && (isClustered ? idle.filter((other) => gridOf(other) === grid) : [waits]).every(stuckness)
   })
-  const first = stuck.find(({ waits }) => faultsOf(waits).length > 0) ?? stuck[0]
-  const alike = first
-    ? [...first.waits.waiters[0]!.party.blocks.keys()].filter((number) =>
-        parties.every(
-          (each) => !each.blocks.has(number) || first.waits.waiters.some(({ party }) => party.role === each.role),
-        ),
-      ).length
-    : 0
-  const facts = first
-    ? [...deadlockFacts(first.waits, first.confidence, alike), ...mbarrierHistory(dump, first.waits)]
-    : []
-  const [lock] = first ? [] : [...blocks.values()].flatMap((waits) => heldLock(dump, waits) ?? [])
+  const first = stuck.find((waits) => faultsOf(waits).length > 0) ?? stuck[0]
+  const [lock] = first ? [] : blocks.flatMap((waits) => heldLock(dump, waits) ?? [])
   // While other threads are still running, one of them may yet release the lock, so the deadlock is only suspected.
-  const isLocked = lock && (waiting.length === parties.length ? 'derived' : 'suspected')
-  if (lock) {
-    const {
-      polling: { poll, place, isShared, isLeast, lane },
-      waiter,
-      spinner,
-    } = lock
-    const data = {
-      ...poll!,
-      place,
-      isShared,
-      isLeast,
-      role: spinner.party.role,
-      spinner: lane.thread,
-      holder: lock.lane.thread,
-      held: waiter.party.role,
-      block: lane.warp.block.index,
-      scope: waiter.party.scope!,
-    }
-    facts.push(
-      fact(
-        'heldLock',
-        isLocked!,
-        data,
-        { kind: 'wait', index: waiter.party.index },
-        { kind: 'wait', index: spinner.party.index },
-      ),
-    )
-  }
+  const deadlock = first ? stuckness(first) : lock ? (parties.every(isWaiting) ? 'derived' : 'suspected') : null
 
   const open = [...pollings].filter(
     ([{ grid, role }, { poll, isOver, isShared }]) =>
       poll && role !== lock?.spinner.party.role && !isOver && !(isShared && isAtWork(grid)),
   )
   open.sort(([, a], [, b]) => (comesFirst(a.lane, b.lane) ? -1 : 1))
-  const polled = groupBy(open, ([{ role }]) => role).map(([each]) => each!)
-  for (const [party, polling] of polled.slice(0, MOST_POLLS)) {
-    const evidence = [
-      { kind: 'wait', index: party.index } as const,
-      { kind: 'lane', warpId: dump.warpId(polling.lane.warp), lane: polling.lane.id } as const,
-    ]
-    const lacking = missingBlocks(dump, party, polling, parties)
-    for (const [other, each] of pollings)
-      if (lacking && each.poll?.address === polling.poll!.address) other.wait.missingBlocks = lacking.missing
-    const isAlone = waiting.length === parties.length && ![...pollings.values()].some(({ isOver }) => isOver)
-    const { poll, place, isShared, isLeast } = polling
-    facts.push(
-      lacking
-        ? fact(
-            'lacksBlocks',
-            'derived',
-            {
-              ...lacking,
-              role: party.role,
-              resident: new Set(parties.flatMap((each) => (each.grid === party.grid ? [...each.blocks.keys()] : [])))
-                .size,
-            },
-            ...evidence,
-          )
-        : fact(
-            'awaitedValue',
-            'derived',
-            { ...poll!, place, isShared, isLeast, role: party.role, isAlone },
-            ...evidence,
-          ),
-    )
-  }
+  const polled = firstOfEach(open, ([{ role }]) => role).slice(0, MOST_POLLS)
   const mbarriers = [...pollings.values()].filter(({ mbarrier }) => mbarrier)
   const arch = mbarriers[0]?.lane.warp.device.arch
   return {
     facts: [
-      ...facts,
       ...(first
-        ? splitBarriers(first.waits)
-        : [...blocks.values()]
-            .filter(({ waiters }) => !isAtWork(waiters[0]!.party.grid))
-            .flatMap(splitBarriers)
-            .slice(0, 1)),
+        ? [...deadlockFacts(first, deadlock!, blocksLike(first, parties)), ...mbarrierHistory(dump, first)]
+        : []),
+      ...(lock ? [lockFact(lock, deadlock!)] : []),
+      ...polled.map(([party]) => awaitedFact(dump, party, parties, pollings)),
+      ...(first ? splitBarriers(first) : idle.flatMap(splitBarriers).slice(0, 1)),
       ...activities(parties),
     ],
     gaps: present([
       !first && mbarriers.some(({ mbarrier }) => mbarrier!.phase === null) && gap('mbarrierState', null),
       arch !== undefined && arch !== MBARRIER_ARCHITECTURE && gap('mbarrierLayout', { arch }),
     ]),
-    deadlock: first?.confidence ?? isLocked ?? null,
+    deadlock,
   }
 }

@@ -13,7 +13,7 @@ import type { CodeFunction } from '../../../workspace/code/catalog'
 import type { Workspace } from '../../../workspace/workspace'
 import { tritonNames } from './triton-names'
 import { borneOut, wordsAtUses } from './uses'
-import { isPointerType, LOWEST_POINTER, scalarText } from './values'
+import { bytesOf, isPointerType, LOWEST_POINTER, scalarText } from './values'
 
 const WORD = 8
 const MOST_WORDS_SHOWN = 8
@@ -78,13 +78,8 @@ function declared(
     /^(?:void )?(?:\(anonymous namespace\)::|\w+::)*(\w+)/.exec(workspace.services.demangle(kernel.name ?? ''))?.[1] ??
     ''
   const textAt = sourceOfPtx(kernel, lines)
-  const checked = (names: (string | null)[]): (string | null)[] =>
-    ptx()
-      ? borneOut(
-          names,
-          names.map((_, nth) => wordsAtUses(ptx()!, nth, textAt)),
-        )
-      : names
+  const wordsOf = (_: unknown, nth: number): Set<string> => wordsAtUses(ptx()!, nth, textAt)
+  const checked = (names: (string | null)[]): (string | null)[] => (ptx() ? borneOut(names, names.map(wordsOf)) : names)
   if (file!.endsWith('.py')) {
     const names = runtimeParameters(lines, name, line)
     return names ? checked(tritonNames(names, known, ptx(), textAt)).map((each) => ({ name: each })) : []
@@ -123,7 +118,7 @@ function spelledOut(argument: Argument, layout: Field[] | null): Argument {
   const fields = (layout ?? words).map((field) => ({
     ...field,
     name: field.name?.slice(1) ?? null,
-    text: scalarText(BigInt.asUintN(8 * field.size, BigInt(value) >> BigInt(8 * field.byte)), field.size, field.type),
+    text: scalarText(bytesOf(argument, field.byte, field.size)!, field.size, field.type),
   }))
   const shown = fields.slice(0, MOST_WORDS_SHOWN).map(({ name, text }) => (name ? `${name} = ${text}` : text))
   const text =

@@ -29,6 +29,18 @@ export function programAt(dump: OpenedDump, warp: Warp): Program {
   return programOf(dump.workspace, kernel, kernel && grid ? argumentsOf(dump.workspace, kernel, grid) : [])
 }
 
+/** Finds the argument that holds `size` bytes at an offset of constant bank 0, and where in it they start. */
+export function argumentInBank(
+  all: readonly Argument[],
+  offset: number,
+  size = 1,
+): { argument: Argument; byte: number } | null {
+  const argument = all.find(
+    (each) => offset >= Number(each.offset) && offset + size <= Number(each.offset) + each.size!,
+  )
+  return argument ? { argument, byte: offset - Number(argument.offset) } : null
+}
+
 /** Names an argument or, in a struct, the field that holds the given byte. */
 export function argumentAt(
   { index, name, type, size, fields }: Argument,
@@ -36,13 +48,9 @@ export function argumentAt(
 ): { place: ValuePlace; type: string | null } {
   if (size! <= 8 && fields.length === 0) return { place: { argument: index, byte: null, name, elements: [] }, type }
   const field = fields.find((each) => each.name !== null && byte >= each.byte && byte < each.byte + each.size)
+  const member = name && `${name}.${field?.name ?? `byte${byte}`}`
   return {
-    place: {
-      argument: index,
-      byte: field?.byte ?? byte,
-      name: name && `${name}.${field?.name ?? `byte${byte}`}`,
-      elements: [],
-    },
+    place: { argument: index, byte: field?.byte ?? byte, name: member, elements: [] },
     type: field?.type ?? null,
   }
 }

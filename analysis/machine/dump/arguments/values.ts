@@ -31,11 +31,16 @@ export function scalarText(value: bigint, size: number, type: string | null): st
   return type && UNSIGNED.test(type) ? String(value) : hex(value)
 }
 
+/** Gives some bytes of an argument as an unsigned number, or null if the dump lacks its value. */
+export const bytesOf = ({ value }: Argument, byte: number, size: number): bigint | null =>
+  value === null ? null : BigInt.asUintN(8 * size, BigInt(value) >> BigInt(8 * byte))
+
 /** The words of an argument that look like addresses. */
-export function pointersIn({ size, type, value, fields }: Argument): bigint[] {
+export function pointersIn(argument: Argument): bigint[] {
+  const { size, type, fields } = argument
   const isPointer = size === 8 && (type === null || isPointerType(type))
   const bytes =
     fields.length > 0 ? fields.flatMap((field) => (field.size === 8 ? field.byte : [])) : isPointer ? [0] : []
-  const words = bytes.map((byte) => BigInt.asUintN(64, BigInt(value ?? 0) >> BigInt(8 * byte)))
+  const words = bytes.map((byte) => bytesOf(argument, byte, 8) ?? 0n)
   return words.filter((word) => word >= LOWEST_POINTER && word < POINTERS_END)
 }
