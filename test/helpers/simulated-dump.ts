@@ -92,7 +92,7 @@ function runUntil({ sass, buffers, shape, block }, stops) {
   return state
 }
 
-function dressAsDump({ sass, buffers, shape, block }, { index, lanes, registers }, isFull) {
+function dressAsDump({ sass, buffers, shape, block }, { index, lanes, registers }, isFull, shared = null) {
   const file = (name, count, lane) =>
     Array.from({ length: count }, (_, nth) => registers[registerId(name, nth)]?.valueIn(lane) ?? 0)
   const grid = {
@@ -111,7 +111,7 @@ function dressAsDump({ sass, buffers, shape, block }, { index, lanes, registers 
     sms: () => [sm],
   }
   const sm = { device, blocks: () => [owner] }
-  const owner = { index: [block, 0, 0], sm, sharedMemory: () => null, warps: () => [warp] }
+  const owner = { index: [block, 0, 0], sm, sharedMemory: () => shared && memorySource(shared), warps: () => [warp] }
   const warp = {
     id: 0,
     device,
@@ -197,10 +197,10 @@ export async function crashOf(
   return { fault: wordFault(combined(known, ...parts)), truth }
 }
 
-/** Explains a kernel that is stopped after some steps, as a hang. */
-export async function hangOf(code, given, steps) {
+/** Explains a kernel that is stopped after some steps, as a hang. `shared` is the shared memory for the dump to hold. */
+export async function hangOf(code, given, steps, shared) {
   const kernel = prepare(code, given, {})
   const { stop } = runUntil(kernel, (_, made) => made >= steps)
-  const { outcome } = await explainHang(dressAsDump(kernel, stop, false).dump)
+  const { outcome } = await explainHang(dressAsDump(kernel, stop, false, shared).dump)
   return inWords(outcome).claims
 }

@@ -44,7 +44,8 @@ export function stuckness(waits: BlockWaits): Confidence | null {
     }
     if (!polling?.isShared || polling.isOver) return null
     // If the dump lacks shared memory, the value that the threads wait for may just have come.
-    return waits.block.sharedMemory() || waits.isAtStart() ? 'derived' : null
+    if (!waits.block.sharedMemory() && !waits.isAtStart()) return null
+    return party.loop!.hasCounter ? 'suspected' : 'derived'
   })
   return each.includes(null) ? null : weakest(...(each as Confidence[]))
 }

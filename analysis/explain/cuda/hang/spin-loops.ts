@@ -5,10 +5,11 @@ import { cachedByInstruction, nextInstructions } from '../../../flow/paths'
 import { reachableFrom } from '../../../flow/solver'
 import { testsMbarrier } from '../../../isa/barriers'
 import { endsThread } from '../../../isa/control'
-import { operandRoles } from '../../../isa/effects'
+import { effectsOf, operandRoles } from '../../../isa/effects'
 import { memoryUsesOf } from '../../../isa/memory-uses'
+import { memoryEffectOf, opcodeOf } from '../../../isa/opcodes'
+import { isPredicate } from '../../../isa/registers'
 import type { Direction } from '../../../isa/spaces'
-import { memoryEffectOf } from '../../../isa/opcodes'
 
 /** A spin loop is short. Anything longer is taken to be doing work. */
 const LONGEST_SPIN = 256
@@ -70,13 +71,15 @@ function sourcesInLoop(loop: Set<number>, values: Reaching[]): number[] {
   return found.filter(inLoop).map(({ index }) => index)
 }
 
-/** Whether a poll's address is the same in each round: nothing that it is made of feeds back into itself. */
+/** Whether an instruction's result goes into its own next execution, as a counter's does. */
+const feedsItself = (sass: SassFunction, loop: Set<number>, index: number): boolean =>
+  sourcesInLoop(loop, expressionsOf(sass).inputsOf(index)).includes(index)
+
+/** Whether a poll's address is the same in each round. */
 function hasFixedAddress(sass: SassFunction, loop: Set<number>, poll: number): boolean {
-  const graph = expressionsOf(sass)
   const address = operandRoles(sass, poll)?.[memoryUsesOf(sass.instructions[poll]!)[0]?.operand ?? -1]?.registers ?? []
-  return sourcesInLoop(loop, graph.inputsOf(poll, address)).every(
-    (index) => index !== poll && !sourcesInLoop(loop, graph.inputsOf(index)).includes(index),
-  )
+  const sources = sourcesInLoop(loop, expressionsOf(sass).inputsOf(poll, address))
+  return sources.every((index) => index !== poll && !feedsItself(sass, loop, index))
 }
 
 /** A loop that reads one place until its value lets it out. */
@@ -84,6 +87,8 @@ export interface SpinLoop {
   indices: Set<number>
   /** The reads that the way out depends on, the likeliest to be waited for first. */
   polls: number[]
+  /** True if a way out depends on a count of the rounds, so that the loop may end although the value never comes. */
+  hasCounter: boolean
 }
 
 /** The spin loop that an instruction is in, if any. */
@@ -93,21 +98,32 @@ function findSpinLoop(sass: SassFunction, index: number): SpinLoop | null {
   const loop = tightestLoop(sass, index)
   if (!loop) return null
   const graph = expressionsOf(sass)
-  const pollsBehind = (readers: number[]): number[] =>
+  const behind = (readers: number[]): number[] =>
     sourcesInLoop(
       loop,
       readers.flatMap((at) => graph.inputsOf(at)),
-    ).filter((at) => isPoll(sass.instructions[at]!) && hasFixedAddress(sass, loop, at))
+    )
+  const pollsAmong = (some: number[]): number[] =>
+    some.filter((at) => isPoll(sass.instructions[at]!) && hasFixedAddress(sass, loop, at))
   const isShared = (at: number, direction: Direction): boolean =>
     memoryUsesOf(sass.instructions[at]!).some((use) => use.space === 'shared' && use.direction === direction)
 
   const exits = [...loop].filter(
     (at) => endsThread(sass.instructions[at]!) || nextInstructions(sass, at).some((next) => !loop.has(next)),
   )
-  const direct = pollsBehind(exits)
+  const deciding = behind(exits)
+  const counters = deciding.filter((at) => feedsItself(sass, loop, at) && pollsAmong(behind([at])).length === 0)
+  // A value that a counter is compared with is the loop's bound, which the code only reads anew in each round.
+  const bounds = deciding.flatMap((at) => {
+    if (counters.length === 0 || opcodeOf(sass.instructions[at]!).operation !== 'compares') return []
+    const numbers = effectsOf(sass, at).reads.filter((id) => !isPredicate(id))
+    const sources = sourcesInLoop(loop, graph.inputsOf(at, numbers))
+    return counters.some((counter) => sources.includes(counter)) ? sources : []
+  })
+  const direct = pollsAmong(deciding).filter((at) => !bounds.includes(at))
   // One thread can poll for its block, and pass on what it read through shared memory.
   const relayed = direct.some((at) => isShared(at, 'read'))
-    ? pollsBehind([...loop].filter((at) => isShared(at, 'write'))).filter((at) => !isShared(at, 'read'))
+    ? pollsAmong(behind([...loop].filter((at) => isShared(at, 'write')))).filter((at) => !isShared(at, 'read'))
     : []
   // A read of shared memory is no wait if the loop writes shared memory itself, unless the loop relays a poll that way.
   const isRelay = relayed.length > 0 && direct.every((at) => isShared(at, 'read'))
@@ -116,5 +132,5 @@ function findSpinLoop(sass: SassFunction, index: number): SpinLoop | null {
   const polls = [...new Set(isRelay ? relayed : own)].sort(
     (a, b) => roundLength(sass, a) - roundLength(sass, b) || a - b,
   )
-  return polls.length > 0 ? { indices: loop, polls } : null
+  return polls.length > 0 ? { indices: loop, polls, hasCounter: counters.length > 0 } : null
 }

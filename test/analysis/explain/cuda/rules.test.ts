@@ -227,3 +227,25 @@ describe('a loop that is still running', () => {
     expect((await hangOf(code, { flag: ints() }, 30)).map(({ text }) => text).join()).not.toMatch(/never|rounds left/)
   })
 })
+
+describe('a loop that reads one word of shared memory', () => {
+  const deadlockIn = async (test) => {
+    const code = `MOV R3, 0x100000; STS [RZ], R3; MOV R2, RZ; top:; LDS R3, [RZ]; IADD3 R2, R2, 0x1, RZ
+      ${test}; @P0 BRA >top; EXIT`
+    const claims = await hangOf(code, {}, 31, new Uint8Array(Int32Array.of(0x100000).buffer))
+    return claims.find(({ text }) => text.includes('deadlock'))?.confidence
+  }
+  const WAIT = 'ISETP.NE.AND P0, PT, R3, RZ, PT'
+
+  it('is a deadlock if only another value there can end it', async () => {
+    expect(await deadlockIn(WAIT)).toBe('derived')
+  })
+
+  it('is only suspected to be one if it gives up after some rounds', async () => {
+    expect(await deadlockIn(`${WAIT}; ISETP.LT.AND P0, PT, R2, 0x100000, P0`)).toBe('suspected')
+  })
+
+  it('is no wait if that word is the bound of its counter', async () => {
+    expect(await deadlockIn('ISETP.LT.AND P0, PT, R2, R3, PT')).toBeUndefined()
+  })
+})
