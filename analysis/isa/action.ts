@@ -63,8 +63,12 @@ export const NO_ACTION: Action = {
 
 export interface Program {
   readonly length: number
+  /** How many registers a warp makes room for at first. */
+  readonly registerCount: number
   /** Null for an instruction that may go anywhere. */
   action(index: number): Action | null
+  /** Instructions with the same key have the same action. Null for one whose action depends on where it stands. */
+  keyOf?(index: number): string | null
   /** Whether a register belongs to the warp, and not to each lane. */
   isUniform(register: RegisterId): boolean
 }

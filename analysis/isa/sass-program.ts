@@ -4,12 +4,13 @@ import { type MemoryOperand, type SassFunction, UNDECODED } from '../../parsers/
 import { abiOf, WARP_SIZE } from './abi'
 import { type Action, NO_ACTION, type Program } from './action'
 import { addressBits, addressTerms, type CodePoint, instructionOf } from './address-terms'
-import type { Parts } from './behaviours/behaviour'
+import { convergenceRegister, type Parts } from './behaviours/behaviour'
 import { neverExecutes } from './conditions'
 import { movingMatrices } from './behaviours/memory'
 import { transferOf } from './control'
 import { effectTableOf } from './effect-table'
 import { effectsOf, operandRoles } from './effects'
+import { isPadding } from './idioms'
 import { type MemoryUse, memoryUsesOf, spacesChangedBy } from './memory-uses'
 import { memoryEffectOf, opcodeOf } from './opcodes'
 import { isPredicate, isUniformFile, REGISTER_COUNT, type RegisterId } from './registers'
@@ -19,10 +20,13 @@ import { ifUnderstood, truthOf } from './values/statement'
 import { type Access, LANE, number, ONE, register, UNKNOWN, ZERO } from './values/value'
 import { carryOf, compared, joined, multiplyAdd, RELATIONS, sum } from './values/words'
 
+const CONVERGENCE_BARRIERS = 16
+
 /** A SASS function as the executor runs it. */
 export class SassProgram implements Program {
   private static readonly all = new WeakMap<SassFunction, Map<boolean, SassProgram>>()
   readonly length: number
+  readonly registerCount = convergenceRegister(CONVERGENCE_BARRIERS)
 
   private constructor(
     readonly sass: SassFunction,
@@ -38,6 +42,12 @@ export class SassProgram implements Program {
 
   action(index: number): Action | null {
     return actionOf({ sass: this.sass, index }, this.hasStandIns)
+  }
+
+  keyOf(index: number): string | null {
+    const instruction = this.sass.instructions[index]!
+    if (instruction.pattern.operands.length === 0 && isPadding(instruction)) return instruction.guard ? null : ''
+    return opcodeOf(instruction).value && !this.sass.relocations.has(instruction.offset) ? instruction.text : null
   }
 
   isUniform(id: RegisterId): boolean {

@@ -94,6 +94,10 @@ export class PtxProgram implements Program, Linked {
     return (entry.action ??= this.actionOf(entry))
   }
 
+  get registerCount(): number {
+    return this.registers.count
+  }
+
   isUniform(): boolean {
     return false
   }

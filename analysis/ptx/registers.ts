@@ -7,7 +7,7 @@ export const [CARRY, BORROW, CALLER_FRAME] = [0, 1, 2]
 
 /** Numbers the words of a program's registers as they are first asked for. */
 export class Registers {
-  private count = CALLER_FRAME + 1
+  count = CALLER_FRAME + 1
   private readonly ids = new Map<PtxVariable, RegisterId[]>()
   private readonly variables: PtxVariable[] = []
   private readonly passing: RegisterId[] = []

@@ -73,8 +73,13 @@ function unpackFrame({ bytes, contentSize, windowSize }: Frame, room: Uint8Array
   const reach = Math.min(windowSize, contentSize ?? Infinity)
   requireWithin('zstdEntryWindowBytes', reach, 'unpack it with cuobjdump -xelf or objcopy --decompress-debug-sections')
   try {
-    // Given a buffer, fzstd does not allocate the size that the frame claims, which could be huge.
-    if (contentSize !== null) return decompress(bytes, room.subarray(0, contentSize))
+    // fzstd would allocate the whole window of an empty frame, which could be huge, unless it is given a buffer.
+    if (contentSize === 0) return decompress(bytes, room.subarray(0, 0))
+    if (contentSize !== null) {
+      // fzstd turns a buffer that it is given into text by mistake, which takes longer than the unpacking.
+      room.set(decompress(bytes))
+      return room.subarray(0, contentSize)
+    }
     let end = 0
     new Decompress((block) => {
       room.set(block, end)

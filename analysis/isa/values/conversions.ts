@@ -66,6 +66,11 @@ export function floatOfInteger(
     const value = signed ? extended(low, bits, true) : extended(low, bits, false) >>> 0
     return to === 'F64' ? value : rounded(value, 0, FORMATS[to], rounding)
   }
+  // The sum of the two halves is rounded once, to the nearest, and is exact if it is small enough.
+  const nearest = (signed ? high : high >>> 0) * 2 ** 32 + (low >>> 0)
+  const isExact = Number.isSafeInteger(nearest)
+  if (to === 'F64' && (isExact || rounding === 'RN')) return nearest
+  if (to !== 'F64' && isExact) return rounded(nearest, 0, FORMATS[to], rounding)
   const integer = (BigInt(signed ? high : high >>> 0) << 32n) | BigInt(low >>> 0)
   if (to === 'F64') return roundedDouble(integer, 0, rounding)
   return rounded(Number(integer), Number(integer - BigInt(Number(integer))), FORMATS[to], rounding)

@@ -28,11 +28,23 @@ export function bitsOfFloat(value: number): number {
   return Number.isNaN(value) ? 0x7fffffff : floatBits[0]!
 }
 
-export function doubleOf(low: number, high: number): number {
-  doubleWords[0] = low
-  doubleWords[1] = high
-  return doubles[0]!
+/** By a double's sign and exponent, what its last place is worth. */
+const LAST_PLACES = new Float64Array(1 << 12)
+for (let exponent = 0, worth = Number.MIN_VALUE; exponent < 0x7ff; worth *= exponent++ === 0 ? 1 : 2) {
+  LAST_PLACES[exponent] = worth
+  LAST_PLACES[exponent | 0x800] = -worth
 }
+
+/** A processor stalls if it loads a double that has just been stored in two halves, so this multiplies instead. */
+export function doubleOf(low: number, high: number): number {
+  const exponent = high & 0x7ff00000
+  const whole = ((high & 0xfffff) | (exponent === 0 ? 0 : 0x100000)) * 0x1_0000_0000 + (low >>> 0)
+  if (exponent !== 0x7ff00000) return whole * LAST_PLACES[high >>> 20]!
+  return whole !== 0x10_0000_0000_0000 ? NaN : high < 0 ? -Infinity : Infinity
+}
+
+/** The upper word of the NaN that the hardware makes where it has none to pass on. */
+export const DOUBLE_NAN = 0xfff80000 | 0
 
 export function wordOfDouble(value: number, word: number): number {
   doubles[0] = value
@@ -118,7 +130,15 @@ export function rounded(value: number, error: number, format: Format, rounding: 
 
 /** `a × b + c`, rounded once. A double holds the product exactly, and the error of the sum can be worked out. */
 export function fused(a: number, b: number, c: number, format: Format, rounding: Rounding): number {
-  const product = a * b
+  const sum = a * b + c
+  const nearest = Math.fround(sum)
+  // Rounding twice can only go wrong for a sum that lies halfway between two floats, and that has no bits set in a
+  // double's lowest 28. This test is kept apart and short, so that V8 inlines it.
+  const isSafe = format.bits === 32 && rounding === 'RN' && (nearest === sum || wordOfDouble(sum, 0) << 4 !== 0)
+  return isSafe ? nearest : fusedWithError(a * b, c, format, rounding)
+}
+
+function fusedWithError(product: number, c: number, format: Format, rounding: Rounding): number {
   // Rounding down makes the sum of opposites -0.
   const sum = rounding === 'RM' ? -(-product - c) : product + c
   return rounded(sum, errorOfSum(product, c, sum) || 0, format, rounding)
@@ -166,20 +186,33 @@ const NEGLIGIBLE = 2 ** -60
 
 /** Boldo and Melquiond's way to the nearest `a × b + c`: what the product and the sum lost is added up and rounded to odd. */
 function fusedModerate(a: number, b: number, c: number): number {
-  const [product, x, y] = [a * b, upperPart(a), upperPart(b)]
+  const product = a * b
+  const x = upperPart(a)
+  const y = upperPart(b)
   const productError = x * y - product + x * (b - y) + (a - x) * y + (a - x) * (b - y)
   const sum = product + c
+  if (productError === 0) return sum
   const sumError = errorOfSum(product, c, sum)
   const rest = sumError + productError
   const restError = errorOfSum(sumError, productError, rest)
-  const [low, high] = [wordOfDouble(rest, 0), wordOfDouble(rest, 1)]
-  if (restError === 0 || low & 1) return sum + rest
-  const isOutwards = restError > 0 === rest > 0
-  return sum + (isOutwards ? doubleOf(low + 1, high) : doubleOf(low - 1, low === 0 ? high - 1 : high))
+  return sum + (restError === 0 ? rest : roundedToOdd(rest, restError))
+}
+
+/** Of a double and its neighbour on the side of `error`, gives the one whose last bit is set. */
+function roundedToOdd(value: number, error: number): number {
+  const low = wordOfDouble(value, 0)
+  const high = wordOfDouble(value, 1)
+  if (low & 1) return value
+  return error > 0 === value > 0 ? doubleOf(low + 1, high) : doubleOf(low - 1, low === 0 ? high - 1 : high)
 }
 
 /** `a × b + c` of doubles, rounded once. */
 export function fusedDouble(a: number, b: number, c: number, rounding: Rounding): number {
+  const isUsual = rounding === 'RN' && isModerate(a) && isModerate(b) && isModerate(a * b) && Math.abs(c) < 2 ** 990
+  return isUsual ? fusedModerate(a, b, c) : fusedUnusual(a, b, c, rounding)
+}
+
+function fusedUnusual(a: number, b: number, c: number, rounding: Rounding): number {
   const isPlain = rounding === 'RN' && (b === 1 || Object.is(c, -0))
   if (isPlain || !Number.isFinite(a) || !Number.isFinite(b) || a === 0 || b === 0)
     return rounding === 'RM' ? -(-a * b - c) : a * b + c
@@ -188,8 +221,6 @@ export function fusedDouble(a: number, b: number, c: number, rounding: Rounding)
     const product = a * b
     if (c === 0) return product
     if (Math.abs(product) < Math.abs(c) * NEGLIGIBLE) return c
-    if (isModerate(a) && isModerate(b) && isModerate(product) && isModerate(Math.abs(c) + 1))
-      return fusedModerate(a, b, c)
   }
   const [[first, firstPower], [second, secondPower], [addend, addendPower]] = [
     exactParts(a),

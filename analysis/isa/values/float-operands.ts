@@ -1,7 +1,7 @@
 import type { Operand } from '../../../parsers/sass/model'
-import { doubleOf, flushed, type Format, FORMATS, type Rounding, wordOfDouble } from './float-formats'
+import { DOUBLE_NAN, doubleOf, floatOf, type Format, FORMATS, type Rounding, wordOfDouble } from './float-formats'
 import { operandWords, type Statement, understand } from './statement'
-import { apply, type Compute, loosely, number, type Operation, type Value } from './value'
+import { apply, type Compute, type DoubleOperation, loosely, number, type Operation, type Value } from './value'
 import { RELATIONS, UNORDERED } from './words'
 
 /** A source as a number: its words, and how to read them with its `-` and `|…|` applied. */
@@ -16,17 +16,31 @@ export const onFloats = (compute: Compute, ...inputs: Value[]): Value => apply({
 
 export const roundingOf = (statement: Statement): Rounding => statement.oneOf('RZ', 'RM', 'RP', 'RN') ?? 'RN'
 
+/**
+ * Reads the bits in `kept`, after inverting those in `flipped`. With `flushes`, a number too small to be normal reads as
+ * zero. Each width has one function for all of this, so that V8 can inline it wherever floats of that width are read.
+ */
+export function readerOf(format: Format | null, flushes: boolean, kept = -1, flipped = 0): FloatSource['read'] {
+  const ifTiny = flushes ? signBitOf(format) : -1
+  if (!format) {
+    const lowIfTiny = flushes ? 0 : -1
+    return (low, high) => {
+      const isTiny = (high & 0x7ff00000) === 0
+      return doubleOf(isTiny ? low & lowIfTiny : low, ((isTiny ? high & ifTiny : high) & kept) ^ flipped)
+    }
+  }
+  if (format === FORMATS.F32) return (word) => floatOf(((word & 0x7f800000 ? word : word & ifTiny) & kept) ^ flipped)
+  const exponent = signBitOf(format) - (1 << format.fractionBits)
+  return (word) => format.read(((word & exponent ? word : word & ifTiny) & kept) ^ flipped)
+}
+
+const signBitOf = (format: Format | null): number => 1 << ((format?.bits ?? 32) - 1)
+
 /** Reads a format, with an operand's signs. */
 export function signedReader(operand: Operand, format: Format | null, flushes: boolean): FloatSource['read'] {
-  const read: FloatSource['read'] = !format
-    ? doubleOf
-    : flushes
-      ? (word) => flushed(format.read(word), format)
-      : format.read
-  if ((operand.kind !== 'register' && operand.kind !== 'constant') || !(operand.absolute || operand.negated))
-    return read
-  const { absolute, negated } = operand
-  return (low, high) => (absolute ? Math.abs(read(low, high)) : read(low, high)) * (negated ? -1 : 1)
+  const hasSigns = operand.kind === 'register' || operand.kind === 'constant'
+  const kept = hasSigns && operand.absolute ? ~signBitOf(format) : -1
+  return readerOf(format, flushes && format !== null, kept, hasSigns && operand.negated ? signBitOf(format) : 0)
 }
 
 export function floatSource(statement: Statement, type: FloatType = 'F32', flushes = false): FloatSource {
@@ -44,14 +58,19 @@ export function floatSource(statement: Statement, type: FloatType = 'F32', flush
   return { words, read: suffix.startsWith('H1') ? (word) => read(word >>> 16, 0) : read }
 }
 
-/** The upper word of the NaN that the hardware makes where it has none to pass on. */
-const DOUBLE_NAN = 0xfff80000 | 0
-
 /**
  * Gives both words of a double that an operation computes. The bits of a NaN are the hardware's choice, so they are
  * marked unsure.
  */
-export function doubleResult({ compute, mayDiffer, ...rest }: Operation, inputs: readonly Value[]): Value[] {
+export function doubleResult(
+  { compute, mayDiffer, isFloat, isApproximate }: DoubleOperation & Pick<Operation, 'isFloat' | 'isApproximate'>,
+  inputs: readonly Value[],
+): Value[] {
+  const double = { compute, mayDiffer }
+  const [lower, upper] = [
+    { double, isUpper: false },
+    { double, isUpper: true },
+  ]
   const wordAt =
     (nth: number): Compute =>
     (a, b, c, d, e, f) => {
@@ -59,10 +78,11 @@ export function doubleResult({ compute, mayDiffer, ...rest }: Operation, inputs:
       return Number.isNaN(value) ? nth * DOUBLE_NAN : wordOfDouble(value, nth)
     }
   const isOpen: Operation['mayDiffer'] = (word, a, b, c, d) =>
-    word === DOUBLE_NAN || (mayDiffer?.(word, a, b, c, d) ?? false)
-  const high = apply({ ...rest, compute: wordAt(1), mayDiffer: isOpen }, ...inputs)
+    word === DOUBLE_NAN || (mayDiffer?.(compute(a, b, c, d, 0, 0), a, b, c, d) ?? false)
+  const high = apply({ compute: wordAt(1), mayDiffer: isOpen, isFloat, isApproximate, wordOf: upper }, ...inputs)
+  const low = apply({ compute: wordAt(0), isFloat, isApproximate, wordOf: lower }, ...inputs)
   // The lower word is as unsure as the upper.
-  return [apply((low) => low, apply({ ...rest, compute: wordAt(0) }, ...inputs), high), high]
+  return [apply({ compute: (word) => word, wordOf: lower }, low, high), high]
 }
 
 export function floatResult(type: FloatType, compute: Compute, inputs: Value[], isFloat = true): Value[] {

@@ -20,6 +20,7 @@ import {
   floatSource,
   type FloatSource,
   onFloats,
+  readerOf,
   relationOf,
   roundingOf,
 } from './float-operands'
@@ -32,7 +33,7 @@ const { F32 } = FORMATS
 /** Stands for the factor that a sum lacks, or the term that a product lacks. */
 const fixed = (value: number, width: number): FloatSource => ({
   words: [ZERO, ZERO].slice(0, width),
-  read: () => value,
+  read: width === 1 ? readerOf(F32, false, 0, bitsOfFloat(value)) : readerOf(null, false, 0, wordOfDouble(value, 1)),
 })
 
 const SCALES = { D2: 1 / 2, D4: 1 / 4, D8: 1 / 8, M2: 2, M4: 4, M8: 8 }
@@ -48,13 +49,17 @@ export function arithmetic(type: 'F32' | 'F64', form: 'sum' | 'product' | 'fused
     const b = form === 'sum' ? fixed(1, a.words.length) : floatSource(statement, type, flushes)
     const c = form === 'product' ? fixed(neutralZero(rounding), a.words.length) : floatSource(statement, type, flushes)
     const inputs = [...a.words, ...b.words, ...c.words]
+    const [readA, readB, readC] = [a.read, b.read, c.read]
     if (type === 'F64') {
-      const compute: Compute = (a0, a1, b0, b1, c0, c1) =>
-        fusedDouble(a.read(a0, a1), b.read(b0, b1), c.read(c0, c1), rounding)
-      return outputs(destination, ...floatResult(type, compute, inputs))
+      const computes: Record<typeof form, Compute> = {
+        fused: (a0, a1, b0, b1, c0, c1) => fusedDouble(readA(a0, a1), readB(b0, b1), readC(c0, c1), rounding),
+        sum: (a0, a1, _b0, _b1, c0, c1) => readA(a0, a1) + readC(c0, c1),
+        product: (a0, a1, b0, b1) => readA(a0, a1) * readB(b0, b1),
+      }
+      return outputs(destination, ...floatResult(type, computes[rounding === 'RN' ? form : 'fused'], inputs))
     }
     function compute(x: number, y: number, z: number): number {
-      const result = fused(a.read(x, 0) * scale, b.read(y, 0), c.read(z, 0), F32, rounding)
+      const result = fused(readA(x, 0) * scale, readB(y, 0), readC(z, 0), F32, rounding)
       const kept = flushes ? flushed(result, F32) : result
       return bitsOfFloat(saturates ? saturated(kept) : kept)
     }

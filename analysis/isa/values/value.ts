@@ -25,6 +25,15 @@ export interface Operation {
    * that lane.
    */
   readonly mayDiffer?: (result: number, a: number, b: number, c: number, d: number) => boolean
+  /** Set if the result is one word of a double, so that both words can be worked out at once. */
+  readonly wordOf?: { readonly double: DoubleOperation; readonly isUpper: boolean }
+}
+
+/** Computes a double from the words of its inputs. */
+export interface DoubleOperation {
+  readonly compute: Compute
+  /** Says, from the double and the first input words, whether another result would be as right. */
+  readonly mayDiffer?: Operation['mayDiffer']
 }
 
 /** An address that each lane gives. Shared and local addresses have no upper word. */
@@ -117,9 +126,10 @@ export function apply(what: Operation | Compute, ...inputs: Value[]): Value {
     isFloat,
     isApproximate,
     mayDiffer,
+    wordOf,
   }: Operation = typeof what === 'function' ? { compute: what } : what
   // All operations get the same fields, so that V8 sees one shape in the executor's inner loop.
-  const operation = { compute, linearIn, isSettled, isFloat, isApproximate, mayDiffer }
+  const operation = { compute, linearIn, isSettled, isFloat, isApproximate, mayDiffer, wordOf }
   if (isApproximate || mayDiffer || !inputs.every(({ kind }) => kind === 'number'))
     return { kind: 'operation', inputs, operation }
   const result = computeWith(operation, inputs.map(numberIn) as number[])

@@ -92,16 +92,22 @@ export function lookUp(table: number, sources: readonly Value[], mask = -1): Val
   const used = sources.map((source, nth) =>
     ((table >> (4 >> nth)) ^ table) & [0x0f, 0x33, 0x55][nth]! ? source : ZERO,
   )
-  const row = (nth: number): number => -((table >> nth) & 1)
+  const row = (nth: number): number => (table << (31 - nth)) >> 31
   const [r0, r1, r2, r3, r4, r5, r6, r7] = [row(0), row(1), row(2), row(3), row(4), row(5), row(6), row(7)]
   const compute = (a: number, b: number, c: number): number =>
     ((a & ((b & ((c & r7) | (~c & r6))) | (~b & ((c & r5) | (~c & r4))))) |
       (~a & ((b & ((c & r3) | (~c & r2))) | (~b & ((c & r1) | (~c & r0)))))) &
     mask
   function isSettled(open: number, a: number, b: number, c: number): boolean {
-    const filled = (ones: number): number =>
-      compute(open & 1 ? -(ones & 1) : a, open & 2 ? -((ones >> 1) & 1) : b, open & 4 ? -(ones >> 2) : c)
-    for (let ones = open; ones > 0; ones = (ones - 1) & open) if (filled(ones) !== filled(0)) return false
+    const first = compute(open & 1 ? 0 : a, open & 2 ? 0 : b, open & 4 ? 0 : c)
+    for (let ones = open; ones > 0; ones = (ones - 1) & open) {
+      const other = compute(
+        open & 1 ? (ones << 31) >> 31 : a,
+        open & 2 ? (ones << 30) >> 31 : b,
+        open & 4 ? (ones << 29) >> 31 : c,
+      )
+      if (other !== first) return false
+    }
     return true
   }
   return apply({ compute, isSettled }, ...used)

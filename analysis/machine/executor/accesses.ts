@@ -4,7 +4,7 @@ import type { Access, ValueOf } from '../../isa/values/value'
 import { lowestLane } from '../../isa/values/words'
 import type { Block } from './block'
 import { type Forwarded, type Memory, SURE, UNKNOWN, UNSURE } from './memory'
-import { hasLane, lanesIn, SPREAD, Vector } from './vector'
+import { hasLane, lanesIn, SPREAD, UNIFORM, Vector } from './vector'
 
 /** What a memory instruction needs to know of the warp that executes it. */
 export interface Accessor {
@@ -48,6 +48,25 @@ function locate(
   return block.locate(space, number * WARP_SIZE + lane, low.get(lane), high.get(lane))
 }
 
+/** No memory, page, buffer or window starts or ends within an aligned stretch of this many bytes. */
+export const STRETCH_SIZE = 256
+
+/**
+ * Gives the first of some lanes, with those next after it whose addresses lie in the same stretch and are aligned alike.
+ * All of them lead to one page of one memory, unless it is local memory, of which each lane has its own.
+ */
+export function neighbours(low: Vector, high: Vector, lanes: number, size: number): number {
+  if ((low.spread | high.spread) === UNIFORM) return lanes
+  const compared = -STRETCH_SIZE | (size - 1)
+  const [firstLow, firstHigh] = [low.get(lowestLane(lanes)), high.get(lowestLane(lanes))]
+  let rest = lanes & (lanes - 1)
+  for (; rest !== 0; rest &= rest - 1) {
+    const lane = lowestLane(rest)
+    if (((low.get(lane) ^ firstLow) & compared) !== 0 || high.get(lane) !== firstHigh) break
+  }
+  return lanes & ~rest
+}
+
 /** Whether threads outside the run decide what a volatile access finds. */
 function isContested({ block, hasCompany }: Accessor, { isVolatile }: Access, memory: Memory): boolean {
   return (
@@ -76,18 +95,21 @@ export function load(
 ): Vector {
   const { 0: low, 1: high } = inputs as [Vector, Vector]
   const isOwn = access.space === 'local' || access.space === 'generic' || forwarded !== null
+  const lanes = accessingLanes(inputs, step) & ~(low.unknown | high.unknown)
   const result = Vector.unknown(isOwn ? SPREAD : low.spread | high.spread)
-  const lanes = accessingLanes(inputs, step)
-  for (let rest = result.spread ? lanes : lanes & -lanes; rest !== 0; rest &= rest - 1) {
-    const lane = lowestLane(rest)
-    const memory = locate(warp, access.space, access.size, low, high, lane)
+  for (let rest = result.spread ? lanes : lanes & -lanes, group = 0; rest !== 0; rest &= ~group) {
+    const first = lowestLane(rest)
+    const memory = locate(warp, access.space, access.size, low, high, first)
+    group = warp.block.isLocal ? 1 << first : neighbours(low, high, rest, access.size)
     if (!memory || isContested(warp, access, memory)) continue
     const address = warp.block.address + byte
-    const word = memory.read(address, size)
-    put(result, lane, word, memory.state & (hasLane(low.unsure | high.unsure, lane) ? UNSURE : SURE))
-    const found = forwarded && memory.storeOf(address, size)
-    if (found) forwarded[lane] = found
+    memory.readLanes(address, size, low, group, result)
+    for (let each = forwarded ? group : 0; each !== 0; each &= each - 1) {
+      const found = memory.storeOf(address + low.get(lowestLane(each)) - low.get(first), size)
+      if (found) forwarded![lowestLane(each)] = found
+    }
   }
+  result.unsure |= high.unsure & ~result.unknown
   return result
 }
 
@@ -126,14 +148,16 @@ export function store(
   step: Lanes,
 ): Vector {
   const { 0: low, 1: high, 3: data } = inputs as [Vector, Vector, Vector, Vector]
-  for (let rest = writers(warp, access.space, inputs, step); rest !== 0; rest &= rest - 1) {
+  const doubtful = step.uncertain | inputs[2]!.unknown
+  const unsure = low.unsure | high.unsure | data.unsure
+  for (let rest = writers(warp, access.space, inputs, step), group = 0; rest !== 0; rest &= ~group) {
     const lane = lowestLane(rest)
     const memory = locate(warp, access.space, access.size, low, high, lane)
+    group = warp.block.isLocal || warp.isTraced ? 1 << lane : neighbours(low, high, rest, access.size)
     if (!memory) continue
     const address = warp.block.address + byte
-    const state = stateOfWrite(inputs, step, lane)
-    memory.write(address, size, data.get(lane), state & stateIn(data, lane))
-    const doubts = state === UNKNOWN ? -1 : memory.doubts
+    memory.writeLanes(address, size, low, group, data, doubtful | data.unknown, unsure)
+    const doubts = hasLane(doubtful, lane) ? -1 : memory.doubts
     if (warp.isTraced)
       memory.attribute(address, { data, lane, size, address: low, doubts, shift: 0, isDoubtful: false })
   }

@@ -43,6 +43,8 @@ export class Block {
   readonly shared: Memory
   /** The offset in its memory of the address that `locate` was last given. */
   address = 0
+  /** True if that address was in local memory. */
+  isLocal = false
   private readonly locals: Memory[] = []
 
   constructor(
@@ -71,6 +73,7 @@ export class Block {
           : 'global'
       address -= placed === 'local' ? local : placed === 'shared' ? shared : 0
     }
+    this.isLocal = placed === 'local'
     this.address = placed === 'shared' ? address & ((1 << RANK_SHIFT) - 1) : address
     if (placed === 'global') return address < ADDRESS_END ? this.device.global : null
     if (placed === 'shared') return this.cluster[address >>> RANK_SHIFT]?.shared ?? null

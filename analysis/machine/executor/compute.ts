@@ -1,4 +1,5 @@
 import { WARP_SIZE } from '../../isa/abi'
+import { DOUBLE_AND_WORDS, type LaneLoops, sharedLoops } from '../../isa/values/lane-loops'
 import type { Operation, Value } from '../../isa/values/value'
 import { lowestLane } from '../../isa/values/words'
 import { ALL_LANES, hasLane, NEVER, SPREAD, UNIFORM, Vector } from './vector'
@@ -11,6 +12,7 @@ const IN_ORDER = Array.from({ length: 7 }, (_, count) => [0, 1, 2, 3, 4, 5].slic
 /** Computes an operation in some lanes, and leaves the others unknown. `positions` has the index in `vectors` of each operand. */
 export function operate(
   operation: Operation,
+  loops: LaneLoops,
   vectors: readonly Vector[],
   positions: readonly number[],
   lanes: number,
@@ -22,6 +24,21 @@ export function operate(
   const d = count > 3 ? vectors[positions[3]!]! : NEVER
   const e = count > 4 ? vectors[positions[4]!]! : NEVER
   const f = count > 5 ? vectors[positions[5]!]! : NEVER
+  return operateOn(operation, loops, false, lanes, a, b, c, d, e, f)
+}
+
+export function operateOn(
+  operation: Operation,
+  loops: LaneLoops,
+  reuses: boolean,
+  lanes: number,
+  a: Vector,
+  b: Vector,
+  c: Vector,
+  d: Vector,
+  e: Vector,
+  f: Vector,
+): Vector {
   const { compute, isSettled, mayDiffer } = operation
   const spread = a.spread | b.spread | c.spread | d.spread | e.spread | f.spread
   const wanted = spread === UNIFORM ? 1 : lanes
@@ -33,28 +50,37 @@ export function operate(
     unknown &= ~settledLanes(isSettled, a.unknown, b.unknown, c.unknown, a, b, c, wanted & unknown & ~restUnknown)
     unsure &= ~settledLanes(isSettled, a.open, b.open, c.open, a, b, c, wanted & unsure & ~restUnsure)
   }
-  const result = unknown === ALL_LANES ? Vector.unknown(spread) : new Vector(spread)
-  const { words } = result
-  const { words: x, spread: xSpread } = a
-  const { words: y, spread: ySpread } = b
-  const { words: z, spread: zSpread } = c
-  for (let rest = ~unknown; rest !== 0; rest &= rest - 1) {
-    const lane = lowestLane(rest)
-    const word =
-      count <= 3
-        ? compute(x[lane & xSpread]!, y[lane & ySpread]!, z[lane & zSpread]!, 0, 0, 0)
-        : compute(a.get(lane), b.get(lane), c.get(lane), d.get(lane), e.get(lane), f.get(lane))
-    words[lane] = word | 0
-    if (word !== word) unknown |= 1 << lane
-  }
-  if (mayDiffer)
-    for (let rest = ~unknown; rest !== 0; rest &= rest - 1) {
-      const lane = lowestLane(rest)
-      if (mayDiffer(words[lane]!, a.get(lane), b.get(lane), c.get(lane), d.get(lane))) unsure |= 1 << lane
-    }
+  const result = unknown === ALL_LANES ? Vector.unknown(spread) : Vector.blank(spread, reuses)
+  unknown |= loops.compute(compute, result.words, ~unknown, a, b, c, d, e, f)
+  if (mayDiffer) unsure |= loops.mayDiffer(mayDiffer, result.words, ~unknown & ~unsure, a, b, c, d)
   result.unknown = spread === UNIFORM ? -(unknown & 1) | 0 : unknown
   result.unsure = operation.isApproximate ? ALL_LANES : spread === UNIFORM ? -(unsure & 1) | 0 : unsure
   return result
+}
+
+/** Works out both words of a double at once, and puts the lower into `results` at `at`, and the upper after it. */
+export function operateOnDoubles(
+  { wordOf, isApproximate }: Operation,
+  loops: LaneLoops,
+  results: Vector[],
+  at: number,
+  lanes: number,
+  a: Vector,
+  b: Vector,
+  c: Vector,
+  d: Vector,
+  e: Vector,
+  f: Vector,
+): void {
+  const spread = a.spread | b.spread | c.spread | d.spread | e.spread | f.spread
+  const unknown =
+    a.unknown | b.unknown | c.unknown | d.unknown | e.unknown | f.unknown | ~(spread === UNIFORM ? 1 : lanes)
+  const low = (results[at] = Vector.blank(spread, true))
+  const high = (results[at + 1] = Vector.blank(spread, true))
+  const differing = loops.doubles(wordOf!.double, DOUBLE_AND_WORDS, low.words, high.words, ~unknown, a, b, c, d, e, f)
+  const unsure = isApproximate ? ALL_LANES : differing | a.unsure | b.unsure | c.unsure | d.unsure | e.unsure | f.unsure
+  low.unknown = high.unknown = spread === UNIFORM ? -(unknown & 1) | 0 : unknown
+  low.unsure = high.unsure = spread === UNIFORM ? -(unsure & 1) | 0 : unsure
 }
 
 /** Gives those of `lanes` in which the unknown or unsure inputs make no difference to the result. */
@@ -69,7 +95,7 @@ function settledLanes(
   lanes: number,
 ): number {
   let settled = 0
-  for (let rest = lanes; rest !== 0; rest &= rest - 1) {
+  for (let rest = lanes | 0; rest !== 0; rest &= rest - 1) {
     const lane = lowestLane(rest)
     const open = ((openA >>> lane) & 1) | (((openB >>> lane) & 1) << 1) | (((openC >>> lane) & 1) << 2)
     if (open !== 0 && isSettled(open, a.get(lane), b.get(lane), c.get(lane))) settled |= 1 << lane
@@ -77,32 +103,20 @@ function settledLanes(
   return settled
 }
 
-/** Makes a vector with a copy of another's words, which may be uniform where the new one is not. */
-function widened(vector: Vector, spread: number): Vector {
-  if (vector.spread === SPREAD) return new Vector(spread, vector.words.slice())
-  const result = new Vector(spread)
-  for (let lane = 0; lane <= spread; lane++) result.words[lane] = vector.get(0)
-  return result
-}
-
 /** Takes the lanes of a mask from one vector, and the rest from another. */
-export function merge(mask: number, first: Vector, second: Vector, spread = SPREAD): Vector {
+export function merge(mask: number, first: Vector, second: Vector, spread = SPREAD, reuses = false): Vector {
   const unknown = (first.unknown & mask) | (second.unknown & ~mask)
-  let result: Vector
-  if (unknown === ALL_LANES) result = Vector.unknown(spread)
-  else if (mask === ALL_LANES || mask === 0) result = widened(mask ? first : second, spread)
-  else {
-    result = widened(second, spread)
-    for (let rest = spread === UNIFORM ? mask & 1 : mask; rest !== 0; rest &= rest - 1)
-      result.words[lowestLane(rest)] = first.get(lowestLane(rest))
-  }
+  const result = unknown === ALL_LANES ? Vector.unknown(spread) : Vector.blank(spread, reuses)
+  const known = spread === UNIFORM ? ~unknown & 1 : ~unknown
+  result.copyWords(first, known & mask)
+  result.copyWords(second, known & ~mask)
   result.unknown = unknown
   result.unsure = (first.unsure & mask) | (second.unsure & ~mask)
   return result
 }
 
-function choose(condition: Vector, first: Vector, second: Vector): Vector {
-  const result = merge(condition.nonZero(), first, second, condition.spread | first.spread | second.spread)
+export function choose(condition: Vector, first: Vector, second: Vector, reuses = false): Vector {
+  const result = merge(condition.nonZero(), first, second, condition.spread | first.spread | second.spread, reuses)
   // Where both ways give the same, the condition need not be known.
   let same = 0
   for (let rest = condition.open & ~(first.unknown | second.unknown); rest !== 0; rest &= rest - 1)
@@ -113,7 +127,7 @@ function choose(condition: Vector, first: Vector, second: Vector): Vector {
 }
 
 /** Gives each lane the word of the lane that it names, which is unknown if that one does not execute the instruction. */
-function shuffle(value: Vector, from: Vector, executing: number): Vector {
+export function shuffle(value: Vector, from: Vector, executing: number): Vector {
   const result = new Vector(from.spread)
   result.unknown = from.unknown
   result.unsure = from.unsure
@@ -150,7 +164,7 @@ export interface Participants {
 export function computed(value: Value, inputs: readonly Vector[], lanes: Participants): Vector | null {
   switch (value.kind) {
     case 'operation':
-      return operate(value.operation, inputs, IN_ORDER[inputs.length]!, lanes.lanes)
+      return operate(value.operation, sharedLoops(inputs.length), inputs, IN_ORDER[inputs.length]!, lanes.lanes)
     case 'select':
       return choose(inputs[0]!, inputs[1]!, inputs[2]!)
     case 'shuffle':

@@ -1,3 +1,4 @@
+import { lowestLane } from '../../isa/values/words'
 import type { Contents } from '../address-space'
 import type { Vector } from './vector'
 
@@ -9,15 +10,20 @@ const PAGE_WORDS = PAGE_SIZE / 4
 const EACH_BYTE = 0x01010101
 
 interface Page {
-  /** The page's words, and then the states of their bytes. */
+  /** From `first` on, this has the page's words, and then the states of their bytes. Many pages share one array. */
   cells: Int32Array
+  first: number
   /** How many writes to unknown addresses there had been when the page was last used. */
   doubts: number
   /** In a traced run, the store that starts at each byte. */
   stores: (Forwarded | undefined)[] | null
 }
 
-const NO_PAGE: Page = { cells: new Int32Array(), doubts: 0, stores: null }
+const NO_PAGE: Page = { cells: new Int32Array(), first: 0, doubts: 0, stores: null }
+/** A typed array is slow to make, so pages are cut from one that has room for many. */
+const PAGES_PER_SLAB = 64
+let slab = { cells: NO_PAGE.cells, bytes: new Uint8Array(), used: 0 }
+
 const NO_STORES = Array.from({ length: PAGE_SIZE }, () => undefined)
 
 /** What a traced run remembers of one lane's store, so that a later load can be followed back to it. */
@@ -56,25 +62,50 @@ export class Memory {
   ) {}
 
   read(address: number, size: number): number {
-    const { cells } = this.pageAt(address)
-    const word = (address & (PAGE_SIZE - 1)) >> 2
-    const shift = 8 * (address & 3)
-    const mask = maskOfBytes(size)
-    const states = (cells[PAGE_WORDS + word]! >> shift) | ~mask
-    this.state = states & (states >> 8) & (states >> 16) & (states >> 24) & SURE
-    return (cells[word]! >> shift) & mask
+    return this.readIn(this.pageAt(address), address & (PAGE_SIZE - 1), size)
   }
 
   write(address: number, size: number, value: number, state: number): void {
-    const { cells, stores } = this.pageAt(address)
-    const byte = address & (PAGE_SIZE - 1)
-    const word = byte >> 2
-    const shift = 8 * (byte & 3)
-    const mask = maskOfBytes(size) << shift
-    cells[word] = (cells[word]! & ~mask) | ((value << shift) & mask)
-    cells[PAGE_WORDS + word] = (cells[PAGE_WORDS + word]! & ~mask) | ((state * EACH_BYTE) & mask)
-    for (let at = 4 * word; stores && at < byte + size; at++)
-      if (at + (stores[at]?.size ?? 0) > byte) stores[at] = undefined
+    this.writeIn(this.pageAt(address), address & (PAGE_SIZE - 1), size, value, state)
+  }
+
+  /**
+   * Reads for some lanes whose addresses all lie in one page. `address` is that of the first lane, and `low` says how far
+   * the others are from it. Each lane that `result` gets is no longer unknown.
+   */
+  readLanes(address: number, size: number, low: Vector, lanes: number, result: Vector): void {
+    const page = this.pageAt(address)
+    const origin = (address & (PAGE_SIZE - 1)) - low.get(lowestLane(lanes))
+    let [known, unsure] = [0, 0]
+    for (let rest = lanes | 0; rest !== 0; rest &= rest - 1) {
+      const lane = lowestLane(rest)
+      const word = this.readIn(page, (origin + low.get(lane)) & (PAGE_SIZE - 1), size)
+      if (this.state === UNKNOWN) continue
+      result.set(lane, word)
+      known |= 1 << lane
+      if (this.state === UNSURE) unsure |= 1 << lane
+    }
+    result.unknown &= ~result.bitsOf(known)
+    result.unsure |= result.bitsOf(unsure | (known & low.unsure))
+  }
+
+  /** Writes for some lanes, whose addresses are given as for `readLanes`. The last two masks say which words are in doubt. */
+  writeLanes(
+    address: number,
+    size: number,
+    low: Vector,
+    lanes: number,
+    data: Vector,
+    unknown: number,
+    unsure: number,
+  ): void {
+    const page = this.pageAt(address)
+    const origin = (address & (PAGE_SIZE - 1)) - low.get(lowestLane(lanes))
+    for (let rest = lanes | 0; rest !== 0; rest &= rest - 1) {
+      const lane = lowestLane(rest)
+      const state = (unknown >> lane) & 1 ? UNKNOWN : (unsure >> lane) & 1 ? UNSURE : SURE
+      this.writeIn(page, (origin + low.get(lane)) & (PAGE_SIZE - 1), size, data.get(lane), state)
+    }
   }
 
   /** The same memory as it was given to the run, without what the run has stored there. */
@@ -85,8 +116,9 @@ export class Memory {
   /** Makes whole words unknown. */
   forget(address: number, size: number): void {
     for (let at = address, end = address + size; at < end; at += PAGE_SIZE - (at & (PAGE_SIZE - 1))) {
-      const [{ cells, stores }, byte] = [this.pageAt(at), at & (PAGE_SIZE - 1)]
-      cells.fill(UNKNOWN, PAGE_WORDS + (byte >> 2), PAGE_WORDS + (byte >> 2) + Math.ceil((end - at) / 4))
+      const [{ cells, first, stores }, byte] = [this.pageAt(at), at & (PAGE_SIZE - 1)]
+      const last = Math.min(PAGE_WORDS, (byte >> 2) + Math.ceil((end - at) / 4))
+      cells.fill(UNKNOWN, first + PAGE_WORDS + (byte >> 2), first + PAGE_WORDS + last)
       stores?.fill(undefined, byte, byte + end - at)
     }
   }
@@ -125,23 +157,48 @@ export class Memory {
     this.lastNumber = -1
   }
 
+  private readIn({ cells, first }: Page, byte: number, size: number): number {
+    const word = first + (byte >> 2)
+    const shift = 8 * (byte & 3)
+    const mask = maskOfBytes(size)
+    const states = (cells[PAGE_WORDS + word]! >> shift) | ~mask
+    this.state = states & (states >> 8) & (states >> 16) & (states >> 24) & SURE
+    return (cells[word]! >> shift) & mask
+  }
+
+  private writeIn({ cells, first, stores }: Page, byte: number, size: number, value: number, state: number): void {
+    const word = first + (byte >> 2)
+    const shift = 8 * (byte & 3)
+    const mask = maskOfBytes(size) << shift
+    cells[word] = (cells[word]! & ~mask) | ((value << shift) & mask)
+    cells[PAGE_WORDS + word] = (cells[PAGE_WORDS + word]! & ~mask) | ((state * EACH_BYTE) & mask)
+    for (let at = byte & ~3; stores && at < byte + size; at++)
+      if (at + (stores[at]?.size ?? 0) > byte) stores[at] = undefined
+  }
+
   private pageAt(address: number): Page {
     const number = Math.floor(address / PAGE_SIZE)
     if (number === this.lastNumber) return this.lastPage
     const page = this.pages.get(number) ?? this.newPage(number)
     if (page.doubts !== this.doubts)
-      for (let at = PAGE_WORDS; at < 2 * PAGE_WORDS; at++) page.cells[at]! &= UNSURE * EACH_BYTE
+      for (let at = PAGE_WORDS; at < 2 * PAGE_WORDS; at++) page.cells[page.first + at]! &= UNSURE * EACH_BYTE
     page.doubts = this.doubts
     this.lastNumber = number
     return (this.lastPage = page)
   }
 
   private newPage(number: number): Page {
-    const page = { cells: new Int32Array(2 * PAGE_WORDS), doubts: 0, stores: null }
-    for (const { offset, bytes } of this.contents(BigInt(number) * BigInt(PAGE_SIZE), PAGE_SIZE)) {
-      const view = new Uint8Array(page.cells.buffer)
-      view.set(bytes, offset)
-      view.fill(this.stateOfContents, PAGE_SIZE + offset, PAGE_SIZE + offset + bytes.length)
+    if (slab.used === slab.cells.length) {
+      const cells = new Int32Array(2 * PAGE_WORDS * PAGES_PER_SLAB)
+      slab = { cells, bytes: new Uint8Array(cells.buffer), used: 0 }
+    }
+    const { cells, bytes: view, used: first } = slab
+    slab.used += 2 * PAGE_WORDS
+    const page = { cells, first, doubts: 0, stores: null }
+    for (const { offset, bytes } of this.contents(BigInt(number * PAGE_SIZE), PAGE_SIZE)) {
+      const start = 4 * first + offset
+      view.set(bytes, start)
+      view.fill(this.stateOfContents, PAGE_SIZE + start, PAGE_SIZE + start + bytes.length)
     }
     this.usage.pages++
     this.pages.set(number, page)

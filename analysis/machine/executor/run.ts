@@ -86,7 +86,7 @@ export class Run {
       const own = remember(this.barriers, scope === 'block' ? block : block.cluster, () => new Map<number, Barrier>())
       return remember(own, id, () => new Barrier(members))
     }
-    const scheduler = new Scheduler(warp, this.launch.program, barrierAt, this.options.observer ?? {})
+    const scheduler = new Scheduler(warp, this.launch.program, barrierAt, this.options.observer ?? { skims: true })
     this.schedulers.push(scheduler)
     return scheduler
   }

@@ -5,6 +5,8 @@ import type { RegisterId } from '../../isa/registers'
 import type { Value } from '../../isa/values/value'
 import { lowestLane } from '../../isa/values/words'
 import type { Barrier } from './barrier'
+import { PackedCode } from './packed-code'
+import { Skimmer } from './skim'
 import type { Step } from './step'
 import { lanesIn, maskOf, UNIFORM, type Vector } from './vector'
 import type { Warp } from './warp'
@@ -36,6 +38,13 @@ export interface LaneGroup {
 export interface Observer {
   /** If true, lanes that have split meet again only where the code gathers them, as on a GPU. That takes more steps. */
   readonly keepsApart?: boolean
+  /**
+   * While this is set, the hooks below are not called for instructions that only compute registers, nor for branches that
+   * all lanes surely take alike. Those then run many times as fast, and are only marked in `reached`.
+   */
+  readonly skims?: boolean
+  /** By instruction, 1 if some lane carried it out, plus 2 if some lane came by and did not. */
+  readonly reached?: Uint8Array
   /**
    * Is called before some lanes execute an instruction. It returns the lanes that go on, and the run ends for the
    * others.
@@ -83,6 +92,7 @@ export class Scheduler {
   /** By lane, how often it has yielded since it last met the others. */
   private readonly yields = NO_COUNTS.slice()
   private readonly arrivals = new Map<Barrier, number>()
+  private readonly skimmer: Skimmer | null
   private turns = 0
   /** The lanes whose turn ended in straight code. They go on first, since other lanes would overwrite their uniform registers. */
   private interrupted = 0
@@ -92,15 +102,22 @@ export class Scheduler {
     readonly program: Program,
     private readonly barrierAt: (scope: BarrierControl['scope'], id: number) => Barrier,
     private readonly observer: Observer,
-  ) {}
+  ) {
+    this.skimmer = warp.isTraced ? null : new Skimmer(warp, PackedCode.of(program), observer.reached)
+  }
 
   /** Runs some steps, and returns how many. None means that all the warp's lanes have ended or are waiting. */
   run(mostSteps: number): number {
-    const { warp, program, observer } = this
+    const { warp, program, observer, skimmer } = this
     let steps = 0
     for (let group; steps < mostSteps && (group = this.takeNext());) {
       this.turns = group.turns
       for (let { index, lanes } = group; ;) {
+        if (skimmer && observer.skims) {
+          const before = warp.steps
+          index = skimmer.run(index, lanes, this.stepsAlone(index, mostSteps - steps - 1), this.groups.length === 0)
+          steps += warp.steps - before
+        }
         if (observer.arrive) {
           const going = observer.arrive(this, index, lanes) & lanes & warp.live
           warp.live &= ~lanes | going
@@ -159,6 +176,14 @@ export class Scheduler {
     return false
   }
 
+  /** Gives how many steps of straight code, up to `most`, lanes can take from an instruction before they would meet others. */
+  private stepsAlone(index: number, most: number): number {
+    let steps = most
+    if (!this.observer.keepsApart)
+      for (const group of this.groups) if (group.index > index) steps = Math.min(steps, group.index - index - 1)
+    return steps
+  }
+
   private depthOf({ lanes }: LaneGroup): number {
     return this.returns[lowestLane(lanes)]?.depth ?? 0
   }
@@ -195,7 +220,7 @@ export class Scheduler {
   private gatheredIn({ lanes, gathering }: LaneGroup): number {
     const { awaited, warp, yields } = this
     const own = gathering!.register === null ? null : warp.register(gathering!.register)
-    for (let rest = lanes; rest !== 0;) {
+    for (let rest = lanes | 0; rest !== 0;) {
       const mask = awaited[lowestLane(rest)]!
       let missing = mask & warp.live & ~lanes
       for (; own && missing !== 0; missing &= missing - 1)
@@ -231,7 +256,7 @@ export class Scheduler {
     if (control.kind === 'rejoin') return this.rejoin(step, control)
     if (control.kind !== 'yield') return this.branch(step, control)
     let isSpinning = false
-    for (let rest = step.executing; rest !== 0; rest &= rest - 1)
+    for (let rest = step.executing | 0; rest !== 0; rest &= rest - 1)
       if (++this.yields[lowestLane(rest)]! >= MOST_YIELDS) isSpinning = true
     this.turns += Number(isSpinning)
     return step.index + 1
@@ -241,7 +266,7 @@ export class Scheduler {
     const { index, lanes, executing } = step
     const mask = step.vectorOf(control.mask)
     if (this.groups.length === 0 && mask.spread === UNIFORM) return index + 1
-    for (let rest = executing; rest !== 0; rest &= rest - 1) {
+    for (let rest = executing | 0; rest !== 0; rest &= rest - 1) {
       this.awaited[lowestLane(rest)] = (mask.valueIn(lowestLane(rest)) ?? 0) | 0
       this.yields[lowestLane(rest)] = 0
     }
@@ -271,7 +296,7 @@ export class Scheduler {
   /** Sends lanes to their targets, into a call if there is a place to return to. Returns those whose target is not known. */
   private jump(target: Vector, lanes: number, returnTo: number | null = null): number {
     let open = 0
-    for (let rest = lanes; rest !== 0;) {
+    for (let rest = lanes | 0; rest !== 0;) {
       const lane = lowestLane(rest)
       const mask = returnTo === null ? lanes & target.bitOf(lane) : 1 << lane
       const outer = this.returns[lane]!

@@ -1,6 +1,7 @@
 import { remember } from '../../../parsers/lazy'
 import type { Action, Control, Program } from '../../isa/action'
 import type { RegisterId } from '../../isa/registers'
+import type { LaneLoops } from '../../isa/values/lane-loops'
 import { type Access, ONE, type Operation, type Value } from '../../isa/values/value'
 import { ALWAYS, Vector } from './vector'
 
@@ -13,6 +14,8 @@ export interface Node {
   /** A value has many shapes, which V8 is slow to tell apart, so the commonest kinds have a field here. Otherwise these are -1 and null. */
   readonly register: RegisterId
   readonly operation: Operation | null
+  /** The operation's own loops, once an untraced run has needed them. */
+  loops: LaneLoops | null
 }
 
 /** An action's values in an order in which each comes after its inputs, those of the guard first. */
@@ -65,6 +68,7 @@ export function planOf(program: Program, index: number): Plan | null {
       inputs,
       register: value.kind === 'register' ? value.id : -1,
       operation: value.kind === 'operation' ? value.operation : null,
+      loops: null,
     })
     return values.push(value) - 1
   }

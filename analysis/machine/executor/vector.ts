@@ -11,7 +11,11 @@ export const [UNIFORM, SPREAD] = [0, WARP_SIZE - 1]
 /** Much of a run is unknown, so the vectors that have no known word share this array until one is set. */
 const ZEROS = Array.from({ length: WARP_SIZE }, () => 0)
 
-/** One 32-bit word for each lane of a warp. The executor never changes one that it has made, so registers can share it. */
+/** Vectors that nothing refers to any more, by their spread. To use one again is much quicker than to make a new one. */
+const [spareUniform, spareSpread]: [Vector[], Vector[]] = [[], []]
+const MOST_SPARE = 1 << 15
+
+/** One 32-bit word for each lane of a warp. Unless it `isPrivate`, it never changes, so registers and steps can share it. */
 export class Vector {
   /** A bit for each lane whose word is not known. */
   unknown = 0
@@ -19,6 +23,8 @@ export class Vector {
   unsure = 0
   /** This vector's index in the run's trace, or -1 if it is in none. */
   id = -1
+  /** True while only one register refers to this vector, which may then be changed in place or recycled. */
+  isPrivate = false
 
   /** The words are signed, so that V8 stores them unboxed. Such an array is many times quicker to make than an `Int32Array`. */
   constructor(
@@ -44,6 +50,11 @@ export class Vector {
     return vector
   }
 
+  /** Gives a vector whose words and flags the caller must set. With `reuses`, it may be one that was recycled. */
+  static blank(spread: number, reuses: boolean): Vector {
+    return (reuses ? (spread === UNIFORM ? spareUniform : spareSpread).pop() : null) ?? new Vector(spread)
+  }
+
   static unknown(spread: number): Vector {
     const vector = new Vector(spread, ZEROS)
     vector.unknown = ALL_LANES
@@ -58,6 +69,27 @@ export class Vector {
   set(lane: number, word: number): void {
     if (this.words === ZEROS) this.words = this.spread === UNIFORM ? [0] : ZEROS.slice()
     this.words[lane & this.spread] = word | 0
+  }
+
+  copyWords({ words: from, spread }: Vector, lanes: number): void {
+    const { words } = this
+    for (let rest = lanes | 0; rest !== 0; rest &= rest - 1) words[lowestLane(rest)] = from[lowestLane(rest) & spread]!
+  }
+
+  /** Changes some lanes of a private vector in place. Returns false if it has no room for a word in each lane. */
+  overwrite(lanes: number, from: Vector): boolean {
+    if (this.spread === UNIFORM || this.words === ZEROS) return false
+    this.copyWords(from, lanes & ~from.unknown)
+    this.unknown = (from.unknown & lanes) | (this.unknown & ~lanes)
+    this.unsure = (from.unsure & lanes) | (this.unsure & ~lanes)
+    return true
+  }
+
+  /** Hands this vector to `blank`. The caller must hold the only reference to it. */
+  recycle(): void {
+    this.isPrivate = false
+    const spare = this.spread === UNIFORM ? spareUniform : spareSpread
+    if (this.words !== ZEROS && spare.length < MOST_SPARE) spare.push(this)
   }
 
   /** Gives a lane's word as an unsigned number, or null if it is unknown. */
@@ -78,14 +110,20 @@ export class Vector {
     return this.spread === UNIFORM ? ALL_LANES : 1 << lane
   }
 
+  /** Does the same as `bitOf` for a mask of lanes. */
+  bitsOf(lanes: number): number {
+    return this.spread === UNIFORM && lanes !== 0 ? ALL_LANES : lanes
+  }
+
   /** Gives those of `lanes` that are known to hold something other than 0. */
   nonZero(lanes = ALL_LANES): number {
     const { words } = this
     const known = lanes & ~this.unknown
     if (this.spread === UNIFORM) return words[0] === 0 ? 0 : known
     let mask = 0
-    for (let rest = known; rest !== 0; rest &= rest - 1) if (words[lowestLane(rest)] !== 0) mask |= rest & -rest
-    return mask
+    for (let lane = lowestLane(known), end = WARP_SIZE - Math.clz32(known); lane < end && known !== 0; lane++)
+      mask |= Number(words[lane] !== 0) << lane
+    return mask & known
   }
 }
 
@@ -95,7 +133,7 @@ export const hasLane = (mask: number, lane: number): boolean => ((mask >>> lane)
 
 export function lanesIn(mask: number): number[] {
   const lanes: number[] = []
-  for (let rest = mask; rest !== 0; rest &= rest - 1) lanes.push(lowestLane(rest))
+  for (let rest = mask | 0; rest !== 0; rest &= rest - 1) lanes.push(lowestLane(rest))
   return lanes
 }
 

@@ -1,7 +1,8 @@
-import { remember } from '../../../parsers/lazy'
+import { filled, remember } from '../../../parsers/lazy'
 import { WARP_SIZE } from '../../isa/abi'
 import type { Program } from '../../isa/action'
 import type { RegisterId } from '../../isa/registers'
+import { ownLoops } from '../../isa/values/lane-loops'
 import { LANE_SETS, UNKNOWN, type Value, type ValueOf } from '../../isa/values/value'
 import { lowestLane } from '../../isa/values/words'
 import { blockSpecial, type Launch, threadSpecial } from '../launch'
@@ -50,8 +51,6 @@ const BROADCAST: Value = { kind: 'shuffle', inputs: [] }
 
 export const constantKey = (bank: number, offset: number): number => bank * 2 ** 32 + (offset >>> 0)
 
-/** An array that is first written far beyond its end would be kept as a slow dictionary. */
-const NO_REGISTERS = Array.from({ length: 2 ** 10 }, () => undefined)
 const NO_INPUTS: readonly Vector[] = []
 
 /**
@@ -59,7 +58,7 @@ const NO_INPUTS: readonly Vector[] = []
  * next.
  */
 export class Warp implements Accessor {
-  readonly registers: (Vector | undefined)[] = NO_REGISTERS.slice()
+  readonly registers: (Vector | undefined)[]
   readonly isTraced: boolean
   readonly hasCompany: boolean
   /** The lanes that the run has lost, which may still take part in a vote. */
@@ -89,22 +88,30 @@ export class Warp implements Accessor {
     this.hasCompany = setting.hasCompany
     this.program = block.device.launch.program
     this.plans = plansOf(this.program)
+    // An array that is first written far beyond its end would be kept as a slow dictionary.
+    this.registers = filled(this.program.registerCount, undefined)
   }
 
   register(id: RegisterId): Vector {
-    return (this.registers[id] ??= this.atStart(id))
+    const vector = (this.registers[id] ??= this.isTraced ? this.atStart(id) : this.unset(id))
+    vector.isPrivate = false
+    return vector
+  }
+
+  /** Forgets the registers of a warp whose run is over, so that the next run can use their vectors. */
+  release(): void {
+    const { registers } = this
+    for (let id = 0; id < registers.length; id++) if (registers[id]?.isPrivate) registers[id]!.recycle()
+    registers.length = 0
   }
 
   /** What a register held before the run. */
   atStart(id: RegisterId): Vector {
-    return remember(this.starts, id, () =>
-      this.note(
-        this.initial(id) ?? Vector.unknown(this.program.isUniform(id) ? UNIFORM : SPREAD),
-        UNKNOWN,
-        NO_INPUTS,
-        null,
-      ),
-    )
+    return remember(this.starts, id, () => this.note(this.unset(id), UNKNOWN, NO_INPUTS, null))
+  }
+
+  private unset(id: RegisterId): Vector {
+    return this.initial(id) ?? Vector.unknown(this.program.isUniform(id) ? UNIFORM : SPREAD)
   }
 
   /** Executes an instruction in some lanes. Null if the program has no instruction there that can be followed. */
@@ -162,6 +169,7 @@ export class Warp implements Accessor {
     if (condition && (this.isTraced || executing !== lanes || condition.unsure & lanes))
       result = this.derive(GUARDED, [condition, result, this.register(id)], step)
     if (!isUniform && (this.live & ~lanes) !== 0) {
+      if (this.registers[id]?.isPrivate && this.registers[id].overwrite(lanes, result)) return
       const old = this.register(id)
       const inputs = this.isTraced ? [this.maskVector(lanes), result, old] : NO_INPUTS
       result = this.note(merge(lanes, result, old), GUARDED, inputs, step)
@@ -202,8 +210,15 @@ export class Warp implements Accessor {
     for (let nth = 0; nth < nodes.length; nth++) {
       const node = nodes[nth]!
       const { register, operation, position } = node
-      if (register >= 0) vectors[position] = this.registers[register] ?? this.register(register)
-      else if (operation && !this.isTraced) vectors[position] = operate(operation, vectors, node.inputs, step.lanes)
+      if (register >= 0) vectors[position] = this.register(register)
+      else if (operation && !this.isTraced)
+        vectors[position] = operate(
+          operation,
+          (node.loops ??= ownLoops(operation, node.inputs.length)),
+          vectors,
+          node.inputs,
+          step.lanes,
+        )
       else vectors[position] = this.evaluate(node, step)
     }
   }
@@ -212,7 +227,7 @@ export class Warp implements Accessor {
     const inputs = step.vectorsAt(positions)
     switch (value.kind) {
       case 'special':
-        return this.special(value, step)
+        return this.special(value, step.lanes, step)
       case 'constant':
         return this.constant(value, inputs[0]!, step)
       case 'load': {
@@ -236,10 +251,10 @@ export class Warp implements Accessor {
     }
   }
 
-  private special(value: ValueOf<'special'>, step: Step): Vector {
+  special(value: ValueOf<'special'>, lanes: number, step: Step | null): Vector {
     const { name } = value
     if (name === LANE_SETS.active || name === LANE_SETS.live)
-      return Vector.of(name === LANE_SETS.live ? this.live : step.lanes)
+      return Vector.of(name === LANE_SETS.live ? this.live : lanes)
     const known = this.specials.get(name)
     // A register that is not known may be a clock, which gives something else each time.
     if (known) return known.unknown === 0 ? known : this.note(Vector.of(null), value, NO_INPUTS, step)
@@ -248,7 +263,7 @@ export class Warp implements Accessor {
     return this.note(vector, value, NO_INPUTS, step)
   }
 
-  private constant(value: ValueOf<'constant'>, offset: Vector, step: Step): Vector {
+  constant(value: ValueOf<'constant'>, offset: Vector, step: Step | null): Vector {
     const key = offset.spread === UNIFORM && offset.open === 0 ? constantKey(value.bank, offset.get(0)) : null
     const known = key !== null && this.setting.constants.get(key)
     if (known) return known

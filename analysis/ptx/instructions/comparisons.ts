@@ -1,12 +1,12 @@
 import type { Output } from '../../isa/action'
 import { floatsRelate } from '../../isa/values/float-formats'
-import { FLOAT_RELATIONS, onFloats } from '../../isa/values/float-operands'
+import { FLOAT_RELATIONS, onFloats, readerOf } from '../../isa/values/float-operands'
 import { understand } from '../../isa/values/statement'
 import { apply, type Value, ZERO } from '../../isa/values/value'
 import { compared, comparedWords, type Join, joined, not, RELATIONS, UNORDERED } from '../../isa/values/words'
 import type { PtxStatement } from '../statement'
 import { PREDICATE, type PtxType } from '../types'
-import { formatOf, readerOf } from './floats'
+import { formatOf } from './floats'
 import { chosen } from './integers'
 
 const UNSIGNED_RELATIONS = { lo: RELATIONS.LT, ls: RELATIONS.LE, hi: RELATIONS.GT, hs: RELATIONS.GE }

@@ -1,14 +1,14 @@
 import type { Output } from '../../isa/action'
 import { clampedWord, floatOfInteger, narrowed } from '../../isa/values/conversions'
 import { floatOf, flushed, FORMATS, nearestEven, saturated } from '../../isa/values/float-formats'
-import { floatResult, type FloatType } from '../../isa/values/float-operands'
+import { floatResult, type FloatType, readerOf } from '../../isa/values/float-operands'
 import { understand } from '../../isa/values/statement'
 import { apply, type Compute, type Value, ZERO } from '../../isa/values/value'
 import { signOf } from '../../isa/values/words'
 import type { PtxStatement } from '../statement'
 import { type PtxType, U32 } from '../types'
 import { onIntegers } from '../wide'
-import { formatOf, readerOf, roundingOf } from './floats'
+import { formatOf, roundingOf } from './floats'
 
 const TO_WHOLE = { rni: nearestEven, rzi: Math.trunc, rmi: Math.floor, rpi: Math.ceil }
 

@@ -1,7 +1,6 @@
 import { namesIn } from '../../../parsers/ptx/operands'
 import type { Output } from '../../isa/action'
 import {
-  doubleOf,
   extremeOf,
   flushed,
   type Format,
@@ -13,7 +12,7 @@ import {
   type Rounding,
   saturated,
 } from '../../isa/values/float-formats'
-import { doubleResult } from '../../isa/values/float-operands'
+import { doubleResult, readerOf } from '../../isa/values/float-operands'
 import { understand } from '../../isa/values/statement'
 import { apply, type Compute, type Operation, type Value, ZERO } from '../../isa/values/value'
 import { DIRECTED_DOUBLES } from '../directed-doubles'
@@ -27,33 +26,65 @@ export function formatOf({ element }: PtxType): Format | null {
   return name === 'F64' ? null : FORMATS[name as keyof typeof FORMATS]
 }
 
-/** Gives the number in an element's words. */
-export function readerOf(format: Format | null, flushes: boolean): (low: number, high: number) => number {
-  if (flushes) return format ? (word) => flushed(format.read(word), format) : flushedDouble
-  return format ? (word) => format.read(word) : doubleOf
-}
-
-const flushedDouble = (low: number, high: number): number =>
-  high & 0x7ff00000 ? doubleOf(low, high) : doubleOf(0, high & (1 << 31))
-
 export const roundingOf = (statement: PtxStatement): Rounding | undefined =>
   statement.oneOf('rn', 'rz', 'rm', 'rp')?.toUpperCase() as Rounding | undefined
 
+/** A sum, a product or both, as `a × b + c` rounded once. A difference is a sum whose `sign` is -1. */
+type Arithmetic = { form: 'sum' | 'product' | 'fused'; rounding: Rounding; sign?: number }
+
 /** What an instruction makes of each element of its sources. */
 interface Elementwise {
-  /** The result must be one that the format holds. */
-  compute: (a: number, b: number, c: number) => number
+  /**
+   * A function's result must be one that the format holds. The commonest instructions are described instead, since V8
+   * cannot inline a call that leads to many functions.
+   */
+  compute: Arithmetic | ((a: number, b: number, c: number) => number)
   isApproximate?: boolean
   /** Whether ptxas may give another result than this one, for the first two sources. */
   isLoose?: (result: number, a: number, b: number) => boolean
 }
 
+function onDoubles(compute: Elementwise['compute'], flushes: boolean): Compute {
+  const read = readerOf(null, flushes)
+  if (typeof compute === 'function')
+    return (a0, a1, b0, b1, c0, c1) => compute(read(a0, a1), read(b0, b1), read(c0, c1))
+  const { form, rounding, sign = 1 } = compute
+  const zero = neutralZero(rounding)
+  if (form === 'fused')
+    return (a0, a1, b0, b1, c0, c1) => fusedDouble(read(a0, a1), read(b0, b1), read(c0, c1), rounding)
+  if (form === 'sum')
+    return rounding === 'RN'
+      ? (a0, a1, b0, b1) => read(a0, a1) + sign * read(b0, b1)
+      : (a0, a1, b0, b1) => fusedDouble(read(a0, a1), 1, sign * read(b0, b1), rounding)
+  return rounding === 'RN'
+    ? (a0, a1, b0, b1) => read(a0, a1) * read(b0, b1)
+    : (a0, a1, b0, b1) => fusedDouble(read(a0, a1), read(b0, b1), zero, rounding)
+}
+
 function ofDoubles({ compute, isApproximate, isLoose }: Elementwise, flushes: boolean, sources: Value[][]): Value[] {
   const read = readerOf(null, flushes)
-  const ofWords: Compute = (a0, a1, b0, b1, c0, c1) => compute(read(a0, a1), read(b0, b1), read(c0, c1))
   const mayDiffer: Operation['mayDiffer'] =
-    isLoose && ((_, a0, a1, b0, b1) => isLoose(ofWords(a0, a1, b0, b1, 0, 0), read(a0, a1), read(b0, b1)))
-  return doubleResult({ compute: ofWords, isFloat: true, isApproximate, mayDiffer }, sources.flat())
+    isLoose && ((result, a0, a1, b0, b1) => isLoose(result, read(a0, a1), read(b0, b1)))
+  return doubleResult({ compute: onDoubles(compute, flushes), isFloat: true, isApproximate, mayDiffer }, sources.flat())
+}
+
+/** Gives the bits of one element of the result, from the words of the sources. */
+function onElements(
+  compute: Elementwise['compute'],
+  format: Format,
+  flushes: boolean,
+  limit: 'sat' | 'relu' | undefined,
+): (a: number, b: number, c: number) => number {
+  const read = readerOf(format, flushes)
+  function bitsOf(result: number): number {
+    const kept = flushes ? flushed(result, format) : result
+    return format.write(limit === 'sat' ? saturated(kept) : limit && kept <= 0 ? 0 : kept)
+  }
+  if (typeof compute === 'function') return (a, b, c) => bitsOf(compute(read(a, 0), read(b, 0), read(c, 0)))
+  const { form, rounding, sign = 1 } = compute
+  const zero = neutralZero(rounding)
+  if (form === 'sum') return (a, b) => bitsOf(fused(read(a, 0), 1, sign * read(b, 0), format, rounding))
+  return (a, b, c) => bitsOf(fused(read(a, 0), read(b, 0), form === 'fused' ? read(c, 0) : zero, format, rounding))
 }
 
 /** Takes the operands and the modifiers that any arithmetic can have. PTX leaves the bits of a NaN open. */
@@ -62,12 +93,8 @@ function elementwise(statement: PtxStatement, type: PtxType, count: number, what
   const sources = Array.from({ length: count }, () => statement.source(type))
   if (!format) return statement.write(destination, type, ofDoubles(what, flushes, sources))
   const { compute, isApproximate, isLoose } = what
-  const [read, limit] = [readerOf(format, flushes), statement.oneOf('sat', 'relu')]
-  function ofElement(a: number, b: number, c: number): number {
-    const result = compute(read(a, 0), read(b, 0), read(c, 0))
-    const kept = flushes ? flushed(result, format!) : result
-    return format!.write(limit === 'sat' ? saturated(kept) : limit && kept <= 0 ? 0 : kept)
-  }
+  const read = readerOf(format, flushes)
+  const ofElement = onElements(compute, format, flushes, statement.oneOf('sat', 'relu'))
   function isOpen(word: number, a: number, b: number): boolean {
     const result = format!.read(word)
     return Number.isNaN(result) || (isLoose !== undefined && isLoose(result, read(a, 0), read(b, 0)))
@@ -85,13 +112,9 @@ function elementwise(statement: PtxStatement, type: PtxType, count: number, what
   return statement.write(destination, type, words)
 }
 
-const fusedIn = (format: Format | null, rounding: Rounding): Elementwise['compute'] =>
-  format ? (a, b, c) => fused(a, b, c, format, rounding) : (a, b, c) => fusedDouble(a, b, c, rounding)
-
 export function floatSum(statement: PtxStatement): Output[] {
   const [type, sign] = [statement.type(), statement.name === 'sub' ? -1 : 1]
-  const fuse = fusedIn(formatOf(type), roundingOf(statement) ?? 'RN')
-  return elementwise(statement, type, 2, { compute: (a, b) => fuse(a, 1, sign * b) })
+  return elementwise(statement, type, 2, { compute: { form: 'sum', rounding: roundingOf(statement) ?? 'RN', sign } })
 }
 
 /** Below this, what a product of doubles lost in rounding can itself be too small for a double. */
@@ -104,7 +127,6 @@ const LEAST_TESTABLE_PRODUCT = 2 ** -960
 export function floatProduct(statement: PtxStatement): Output[] {
   const [type, rounding] = [statement.type(), roundingOf(statement)]
   const format = formatOf(type)
-  const [fuse, zero] = [fusedIn(format, rounding ?? 'RN'), neutralZero(rounding ?? 'RN')]
   const { routine, instruction } = statement
   const isSummed = namesIn(instruction.operands[0]).some((name) => routine.summed().has(name))
   function isLoose(result: number, a: number, b: number): boolean {
@@ -114,7 +136,7 @@ export function floatProduct(statement: PtxStatement): Output[] {
     return isSummed && (format ? result !== a * b : fusedDouble(a, b, -result, 'RN') !== 0)
   }
   return elementwise(statement, type, 2, {
-    compute: (a, b) => fuse(a, b, zero),
+    compute: { form: 'product', rounding: rounding ?? 'RN' },
     isLoose: rounding ? undefined : isLoose,
   })
 }
@@ -122,7 +144,7 @@ export function floatProduct(statement: PtxStatement): Output[] {
 export function floatFused(statement: PtxStatement): Output[] {
   const [type, rounding] = [statement.type(), roundingOf(statement)]
   understand(rounding !== undefined)
-  return elementwise(statement, type, 3, { compute: fusedIn(formatOf(type), rounding) })
+  return elementwise(statement, type, 3, { compute: { form: 'fused', rounding } })
 }
 
 export const FLOAT_FUNCTIONS: Record<string, (a: number, b: number) => number> = {

@@ -15,7 +15,7 @@ function settled(value: Value, error: number): Value {
     const isExact = (word & 0x7f800000) === 0 || (word & 0x7f800000) === 0x7f800000
     return isExact ? word : (word + error) | 0
   }
-  return { ...value, inputs, operation: { ...operation, compute, isApproximate: false } }
+  return { ...value, inputs, operation: { ...operation, compute, isApproximate: false, wordOf: undefined } }
 }
 
 /**
@@ -34,6 +34,7 @@ export function settledProgram(program: Program, error: number): Program {
   }
   return {
     length: program.length,
+    registerCount: program.registerCount,
     action: (index) => remember(actions, index, settle),
     isUniform: (register) => program.isUniform(register),
   }

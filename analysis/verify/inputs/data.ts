@@ -10,7 +10,10 @@ export function mix(seed: number, place: number): number {
   return (word ^ (word >>> 16)) >>> 0
 }
 
-export const pick = <T>(items: readonly T[], random: number): T => items[random % items.length]!
+/** Says that the word is unsigned, which lets V8 divide integers. Otherwise it calls the C library's `fmod`. */
+const remainder = (random: number, divisor: number): number => (random >>> 0) % divisor
+
+export const pick = <T>(items: readonly T[], random: number): T => items[remainder(random, items.length)]!
 
 const EDGE_BYTES = [0, 1, 0x7f, 0x80, 0x81, 0xff]
 const EDGE_HALVES = [0, 1, 0x7f, 0x80, 0xff, 0x100, 0x7fff, 0x8000, 0x8001, 0xfffe, 0xffff]
@@ -66,15 +69,15 @@ const EDGE_DOUBLES = [
 
 /** An exponent of so many bits that is often at either end of its range, where divisions and roots take their slow paths. */
 function anyExponent(random: number, bits: number): number {
-  const [near, most] = [(random >>> 4) % 2 ** ((random >>> 16) % 6), 2 ** bits - 2]
+  const [near, most] = [(random >>> 4) % (1 << ((random >>> 16) % 6)), (1 << bits) - 2]
   return pick([near, most - near, most / 2 + near, most / 2 - near, (random >>> 4) % most], random)
 }
 
 const withExponent = (random: number, bits: number): number =>
-  (random & ~((2 ** bits - 1) << (31 - bits))) | (anyExponent(mix(random, 1), bits) << (31 - bits))
+  (random & ~(((1 << bits) - 1) << (31 - bits))) | (anyExponent(mix(random, 1), bits) << (31 - bits))
 
 /** Quarters from -4 to 4. Their products are exact, so it makes no difference whether ptxas fuses them. */
-export const exactNumber = (random: number): number => ((random % 33) - 16) / 4
+export const exactNumber = (random: number): number => (remainder(random, 33) - 16) / 4
 
 const twoHalves = (half: (random: number) => number, random: number): number =>
   (half(random & 0xffff) & 0xffff) | (half(random >>> 16) << 16)
@@ -82,7 +85,7 @@ const twoHalves = (half: (random: number) => number, random: number): number =>
 /** Uniform words alone miss most faults, which show at the edge of some width or beside a number of the kernel's own. */
 function mixedWord(random: number, constants: readonly number[]): number {
   const other = mix(random, 1)
-  switch (random % 12) {
+  switch (remainder(random, 12)) {
     case 0:
     case 1:
       return pick(EDGE_WORDS, other)
@@ -94,7 +97,7 @@ function mixedWord(random: number, constants: readonly number[]): number {
     case 5:
       return pick(constants, other) + pick([0, 0, 1, -1], other >>> 16)
     case 6:
-      return (other % 33) - 16
+      return remainder(other, 33) - 16
     case 7:
       return other >> ((random >>> 8) % 32)
     case 8:
@@ -109,24 +112,24 @@ type Generator = (random: number, isUpper: boolean, constants: readonly number[]
 /** What a buffer can be filled with. `isUpper` tells the words that would be the upper half of a 64-bit value. */
 export const FILLINGS = {
   mixed: (random, _, constants) => mixedWord(random, constants),
-  indices: (random) => random % 64,
-  longIndices: (random, isUpper) => (isUpper ? 0 : random % 64),
-  signed: (random) => (random % 33) - 16,
-  fewIndices: (random, isUpper) => (isUpper ? 0 : random % 3),
-  flags: (random) => (random % 3 === 0 ? 0 : (random >>> 8) & 0x01010101),
+  indices: (random) => remainder(random, 64),
+  longIndices: (random, isUpper) => (isUpper ? 0 : remainder(random, 64)),
+  signed: (random) => remainder(random, 33) - 16,
+  fewIndices: (random, isUpper) => (isUpper ? 0 : remainder(random, 3)),
+  flags: (random) => (remainder(random, 3) === 0 ? 0 : (random >>> 8) & 0x01010101),
   uniform: (random) => random,
   exactFloats: (random) => bitsOfFloat(exactNumber(random)),
   exactDoubles: (random, isUpper) => (isUpper ? upperOfDouble(exactNumber(random)) : 0),
   exactHalves: (random) => twoHalves((bits) => FORMATS.F16.write(exactNumber(bits)), random),
   exactBfloats: (random) => twoHalves((bits) => FORMATS.BF16.write(exactNumber(bits)), random),
   floats: (random) =>
-    random % 8 === 0
+    remainder(random, 8) === 0
       ? bitsOfFloat(pick(EDGE_FLOATS, random >>> 8))
-      : bitsOfFloat(((mix(random, 1) | 0) / 2 ** 31) * 2 ** ((random >>> 8) % 8)),
+      : bitsOfFloat(((mix(random, 1) | 0) / 2 ** 31) * (1 << ((random >>> 8) % 8))),
   wideFloats: (random) => withExponent(random, 8),
   wideDoubles: (random, isUpper) => {
-    if (!isUpper) return random % 3 === 0 ? 0 : random
-    return random % 8 === 0 ? upperOfDouble(pick(EDGE_DOUBLES, random >>> 8)) : withExponent(random, 11)
+    if (!isUpper) return remainder(random, 3) === 0 ? 0 : random
+    return remainder(random, 8) === 0 ? upperOfDouble(pick(EDGE_DOUBLES, random >>> 8)) : withExponent(random, 11)
   },
   zeros: () => 0,
 } satisfies Record<string, Generator>

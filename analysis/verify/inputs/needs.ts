@@ -74,7 +74,7 @@ export class Needs {
     const { pointerLoads, volatileAccesses } = this.survey
     const [world, pointers] = [worldOf(scenario, pair), new Set<number>()]
     let isPolling = false
-    function watch(step: Step, { block }: Warp): void {
+    function watchMemory(step: Step, { block }: Warp): void {
       const loads = pointerLoads.get(step.index)
       if (!loads && !volatileAccesses.has(step.index)) return
       for (const transfer of transfersOf(step))
@@ -87,8 +87,7 @@ export class Needs {
         })
     }
     const grace = pointerLoads.size > 0 ? STEPS_FOR_POINTERS : 0
-    const isWatched = pointerLoads.size + volatileAccesses.size > 0
-    const ptx = play(pair.ptxLaunch(world.shape), world, { ...playing, grace, watch: isWatched ? watch : undefined })
+    const ptx = play(pair.ptxLaunch(world.shape), world, { ...playing, grace, watchMemory })
     return { ptx, pointers, isPolling }
   }
 }

@@ -46,8 +46,8 @@ function generated({ seed, fillings, zeroed, constants, cells }: Scenario, start
   const own = mix(seed, buffer)
   const generate = FILLINGS[zeroed.has(buffer) ? 'zeros' : pick(fillings, own)]
   const words = new Int32Array(Math.ceil((start - first + length) / 4))
-  for (let nth = 0, place = offset / 4; nth < words.length; nth++, place++)
-    words[nth] = generate(mix(own, place), (place & 1) === 1, constants)
+  for (let nth = 0, place = (offset / 4) | 0; nth < words.length; nth++, place++)
+    words[nth] = generate(mix(own, place) | 0, (place & 1) === 1, constants)
   for (const [address, word] of cells)
     if (address >= first && address < start + length) words[(address - first) / 4] = word
   return new Uint8Array(words.buffer, start - first, length)

@@ -2,11 +2,11 @@ import { remember } from '../../../parsers/lazy'
 import { WARP_SIZE } from '../../isa/abi'
 import type { Access, Value, ValueOf } from '../../isa/values/value'
 import { lowestLane } from '../../isa/values/words'
-import { LARGEST_COPY } from '../../machine/executor/accesses'
+import { LARGEST_COPY, neighbours } from '../../machine/executor/accesses'
 import type { Block } from '../../machine/executor/block'
 import type { Memory } from '../../machine/executor/memory'
 import type { Plan, Step } from '../../machine/executor/step'
-import { ALL_LANES, hasLane, lanesIn } from '../../machine/executor/vector'
+import { hasLane, lanesIn } from '../../machine/executor/vector'
 
 /** One load, store or atomic of an instruction. A bulk copy to global memory counts as a store. */
 export interface Transfer {
@@ -32,7 +32,7 @@ export interface Transferred extends Deed {
 
 const transfers = new WeakMap<Plan, Transfer[]>()
 
-const plannedTransfers = (plan: Plan): Transfer[] =>
+export const plannedTransfers = (plan: Plan): Transfer[] =>
   remember(transfers, plan, () =>
     plan.nodes.flatMap(({ value, inputs }): Transfer[] => {
       if (value.kind !== 'load' && value.kind !== 'store' && value.kind !== 'atomic') return []
@@ -67,23 +67,24 @@ export function lanesOf({ vectors, executing, uncertain }: Step, { inputs }: Tra
   return (executing | uncertain) & (enabled.nonZero() | enabled.unknown)
 }
 
-/** No memory, buffer or window starts or ends within an aligned stretch of this many bytes, which is 2 to this power. */
-const STRETCH_BITS = 8
-
-/** Leaves out each lane whose address is aligned and lies in the same stretch as that of the lane before. It faults only if that lane does. */
-export function unlikeLanes(step: Step, transfer: Transfer): number {
-  const { inputs, access } = transfer
+/**
+ * Visits the lanes whose address is known, a group of `neighbours` at a time, with the address of the group's first lane.
+ * `memory` is null if the addresses are misaligned or lead nowhere.
+ */
+export function eachStretch(
+  step: Step,
+  block: Block,
+  transfer: Transfer,
+  visit: (lanes: number, memory: Memory | null, address: number) => void,
+): void {
+  const { access, byte, inputs } = transfer
   const [low, high] = [step.vectors[inputs[0]!]!, step.vectors[inputs[1]!]!]
-  let lanes = lanesOf(step, transfer)
-  if (((low.open | high.open) & lanes) !== 0) return lanes
-  const compared = (-1 << STRETCH_BITS) | (access.size - 1)
-  for (let rest = lanes & (lanes - 1), before = lowestLane(lanes); rest !== 0; rest &= rest - 1) {
+  for (let rest = lanesOf(step, transfer) & ~(low.unknown | high.unknown), group = 0; rest !== 0; rest &= ~group) {
     const lane = lowestLane(rest)
-    if (((low.get(lane) ^ low.get(before)) & compared) === 0 && high.get(lane) === high.get(before))
-      lanes &= ~(1 << lane)
-    before = lane
+    const memory = block.locate(access.space, step.warp.number * WARP_SIZE + lane, low.get(lane), high.get(lane))
+    group = neighbours(low, high, rest, access.size)
+    visit(group, (low.get(lane) & (access.size - 1)) === 0 ? memory : null, block.address + byte)
   }
-  return lanes
 }
 
 /** Visits each lane whose address is known. `memory` is null if that is misaligned or leads nowhere. */
@@ -92,11 +93,10 @@ export function eachPlace(
   block: Block,
   transfer: Transfer,
   visit: (lane: number, memory: Memory | null, address: number) => void,
-  lanes = ALL_LANES,
 ): void {
   const { access, byte, inputs } = transfer
   const [low, high] = [step.vectors[inputs[0]!]!, step.vectors[inputs[1]!]!]
-  for (let rest = lanesOf(step, transfer) & lanes; rest !== 0; rest &= rest - 1) {
+  for (let rest = lanesOf(step, transfer); rest !== 0; rest &= rest - 1) {
     const lane = lowestLane(rest)
     if (hasLane(low.unknown | high.unknown, lane)) continue
     const memory = block.locate(access.space, step.warp.number * WARP_SIZE + lane, low.get(lane), high.get(lane))

@@ -6,7 +6,7 @@ import { type Memory, SURE } from '../../machine/executor/memory'
 import { type Ending, Run } from '../../machine/executor/run'
 import type { Observer, Scheduler } from '../../machine/executor/scheduler'
 import type { Plan, Step } from '../../machine/executor/step'
-import { ALL_LANES, hasLane } from '../../machine/executor/vector'
+import { hasLane } from '../../machine/executor/vector'
 import type { Tracer, Warp } from '../../machine/executor/warp'
 import type { Launch } from '../../machine/launch'
 import { leftInRegister, leftOnChip } from '../inputs/leftovers'
@@ -14,12 +14,12 @@ import type { World } from '../inputs/scenario'
 import {
   type Deed,
   type Transferred,
-  eachPlace,
+  eachStretch,
   isCopyOut,
   lanesOf,
+  plannedTransfers,
   type Transfer,
   transfersOf,
-  unlikeLanes,
 } from './accesses'
 import type { Schedule } from './schedules'
 import { Writes } from './writes'
@@ -47,6 +47,8 @@ export interface Playing {
   /** Is told of each step, and `watch` of those that some lane carries out. */
   arrived?: (step: Step) => unknown
   watch?: (step: Step, warp: Warp) => void
+  /** Is told of each step that some lane carries out and that uses memory. That slows the run far less than `watch`. */
+  watchMemory?: (step: Step, warp: Warp) => void
   /** Ends the run early, once the caller has seen enough. */
   isOver?: () => boolean
 }
@@ -61,17 +63,19 @@ interface Traits {
   /** True if it lets a thread depend on others of its block. */
   isExchange: boolean
   copiesOut: boolean
+  transfers: readonly Transfer[]
   /** True if it only computes registers, and is known exactly. */
   isPlain: boolean
 }
 
-function traitsOf({ control, action, values }: Plan): Traits {
+function traitsOf(plan: Plan): Traits {
+  const { control, action, values } = plan
   const acts = control !== null || action.effects.length > 0
   const isExchange =
     control?.kind === 'barrier' || values.some(({ kind }) => kind === 'shuffle' || kind === 'reduction')
   const isSpecial = acts || isExchange || !action.isExact || action.isStandIn === true
   const isPlain = !isSpecial && values.every(({ kind }) => kind !== 'load')
-  return { acts, isExchange, copiesOut: action.effects.some(isCopyOut), isPlain }
+  return { acts, isExchange, copiesOut: action.effects.some(isCopyOut), transfers: plannedTransfers(plan), isPlain }
 }
 
 const traits = new WeakMap<Program, (Traits | undefined)[]>()
@@ -98,7 +102,6 @@ export class Conduct implements Observer {
   isMadeUp = false
   /** True if the run executed an atomic, other than on an mbarrier. */
   hasAtomics = false
-  /** By instruction, 1 if some lane carried it out, plus 2 if some lane came by and did not. */
   readonly reached: Uint8Array
   /** By block and warp, the lanes whose way rests on something that is not sure. */
   private readonly swayed = new Map<string, number[]>()
@@ -134,6 +137,7 @@ export class Conduct implements Observer {
     this.ending = run.finish(mostSteps)
     this.steps = run.steps
     for (const { lostAt } of schedulers) this.lostAt ??= lostAt
+    if (!tracer) for (const { warp } of schedulers) warp.release()
   }
 
   /** True if every thread was followed to its end. */
@@ -156,9 +160,17 @@ export class Conduct implements Observer {
     return this.swayed.size === 0
   }
 
+  get skims(): boolean {
+    const { arrived, watch, isOver } = this.playing
+    return !arrived && !watch && !isOver && !this.isSpoilt
+  }
+
+  private get isSpoilt(): boolean {
+    return this.stray !== null || this.lostAt !== null
+  }
+
   steer(): null | undefined {
-    const isSpoilt = this.stray !== null || this.lostAt !== null
-    return (isSpoilt && this.graceLeft-- <= 0) || this.playing.isOver?.() ? null : undefined
+    return (this.isSpoilt && this.graceLeft-- <= 0) || this.playing.isOver?.() ? null : undefined
   }
 
   undecided(_: Scheduler, { index }: Step): number {
@@ -170,11 +182,11 @@ export class Conduct implements Observer {
     const { index, lanes, executing, uncertain } = step
     const plan = step.plan!
     const { control, action } = plan
-    const { acts, isExchange, copiesOut, isPlain } = (this.traits[index] ??= traitsOf(plan))
+    const { acts, isExchange, copiesOut, transfers: planned, isPlain } = (this.traits[index] ??= traitsOf(plan))
     let [taken, open] = [executing, acts && plan.guard >= 0 ? lanes & step.vectorOfGuard().open : 0]
     const isCarriedOut = (executing | uncertain) !== 0
     if (isCarriedOut && !isPlain) {
-      const transfers = transfersOf(step)
+      const transfers = copiesOut ? transfersOf(step) : planned
       if (control && 'condition' in control) {
         const condition = step.vectorOf(control.condition)
         taken &= condition.nonZero()
@@ -191,6 +203,7 @@ export class Conduct implements Observer {
       this.isMadeUp ||= action.isStandIn === true
       this.hasExchanges ||= isExchange
       for (const transfer of transfers) open |= this.transferred(step, warp, transfer)
+      if (transfers.length > 0) this.playing.watchMemory?.(step, warp)
     }
     if (isCarriedOut) this.playing.watch?.(step, warp)
     this.playing.arrived?.(step)
@@ -202,29 +215,20 @@ export class Conduct implements Observer {
 
   /** Returns the lanes that write at an address that is not sure. */
   private transferred(step: Step, { block }: Warp, transfer: Transfer): number {
-    const { kind, value, byte, size, inputs, access } = transfer
+    const { kind, value, byte, inputs, access } = transfer
     if (kind === 'load' && byte > 0) return 0
     this.hasAtomics ||= value.kind === 'atomic' && value.update !== MBARRIER_UPDATE
     const [low, high, enabled] = [step.vectors[inputs[0]!]!, step.vectors[inputs[1]!]!, step.vectors[inputs[2]!]!]
     const doubtful = low.open | high.open | enabled.open | step.vectorOfGuard().open
-    const lanes =
-      kind === 'load' || access.space === 'shared' || access.space === 'local' ? unlikeLanes(step, transfer) : ALL_LANES
-    eachPlace(
-      step,
-      block,
-      transfer,
-      (lane, memory, address) => {
-        const isGlobal = memory === this.memory
-        if (!memory || (isGlobal && !this.world.isMapped(address))) {
-          if (!hasLane(doubtful, lane)) this.stray ??= { step, lane, transfer }
-        } else if (isGlobal && kind !== 'load')
-          for (let word = address - (address & 3); word < address + size; word += 4)
-            this.writes.note(word, step, transfer, lane)
-      },
-      lanes,
-    )
-    this.hasOpenAddresses ||= (lanesOf(step, transfer) & (low.open | high.open)) !== 0
-    const astray = kind === 'load' ? 0 : lanesOf(step, transfer) & doubtful
+    eachStretch(step, block, transfer, (lanes, memory, address) => {
+      const isGlobal = memory === this.memory
+      if (!memory || (isGlobal && !this.world.isMapped(address))) {
+        if ((lanes & ~doubtful) !== 0) this.stray ??= { step, lane: lowestLane(lanes & ~doubtful), transfer }
+      } else if (isGlobal && kind !== 'load') this.writes.note(address, step, transfer, lanes)
+    })
+    const lanes = lanesOf(step, transfer)
+    this.hasOpenAddresses ||= (lanes & (low.open | high.open)) !== 0
+    const astray = kind === 'load' ? 0 : lanes & doubtful
     if (astray & (low.open | high.open) && access.space !== 'shared' && access.space !== 'local')
       this.hasUnseenWrites = true
     return astray

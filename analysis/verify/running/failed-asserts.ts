@@ -31,7 +31,9 @@ export function withAssertsAsTraps(program: Program, sass: SassFunction, ptx: Pt
   }
   return {
     length: program.length,
+    registerCount: program.registerCount,
     action: (index) => remember(actions, index, actionAt),
+    keyOf: (index) => program.keyOf?.(index) ?? null,
     isUniform: (register) => program.isUniform(register),
   }
 }

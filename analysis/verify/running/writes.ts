@@ -1,10 +1,12 @@
 import { WARP_SIZE } from '../../isa/abi'
+import { lowestLane } from '../../isa/values/words'
 import type { Step } from '../../machine/executor/step'
 import type { Transfer, Transferred } from './accesses'
 
 const PAGE_WORDS = 64
 const PAGE_SIZE = 4 * PAGE_WORDS
 const NO_WRITE = -1
+const UNWRITTEN = Array.from({ length: PAGE_WORDS }, () => NO_WRITE)
 
 /** The last write of each word of global memory. A run can write millions, so each is kept as one small number. */
 export class Writes {
@@ -14,11 +16,19 @@ export class Writes {
   private lastNumber = -1
   private lastPage: number[] | undefined
 
-  note(address: number, step: Step, transfer: Transfer, lane: number): void {
+  /** `address` is that of the first of the lanes. */
+  note(address: number, step: Step, transfer: Transfer, lanes: number): void {
     const last = this.transfers[this.transfers.length - 1]
     if (last?.step !== step || last.transfer !== transfer) this.transfers.push({ step, transfer })
-    const page = this.pageAt(address) ?? this.newPage()
-    page[(address & (PAGE_SIZE - 1)) >> 2] = (this.transfers.length - 1) * WARP_SIZE + lane
+    const mark = (this.transfers.length - 1) * WARP_SIZE
+    const low = step.vectors[transfer.inputs[0]!]!
+    const origin = address - low.get(lowestLane(lanes))
+    for (let rest = lanes | 0; rest !== 0; rest &= rest - 1) {
+      const lane = lowestLane(rest)
+      const start = origin + low.get(lane)
+      for (let word = start - (start & 3); word < start + transfer.size; word += 4)
+        (this.pageAt(word) ?? this.newPage())[(word & (PAGE_SIZE - 1)) >> 2] = mark + lane
+    }
   }
 
   has(address: number): boolean {
@@ -52,7 +62,7 @@ export class Writes {
 
   /** Makes the page that `pageAt` has just failed to find. */
   private newPage(): number[] {
-    this.lastPage = Array<number>(PAGE_WORDS).fill(NO_WRITE)
+    this.lastPage = UNWRITTEN.slice()
     this.pages.set(this.lastNumber, this.lastPage)
     return this.lastPage
   }
