@@ -1,7 +1,7 @@
 import { SassProgram } from '../../analysis/isa/sass-program'
 import { type AddressSpace, buffersSpace } from '../../analysis/machine/address-space'
 import { SURE, UNKNOWN } from '../../analysis/machine/executor/memory'
-import { Run } from '../../analysis/machine/executor/run'
+import { Run, type RunOptions } from '../../analysis/machine/executor/run'
 import { Vector } from '../../analysis/machine/executor/vector'
 import { type Launch, type LaunchShape, USUAL_STACK_TOP } from '../../analysis/machine/launch'
 
@@ -21,7 +21,7 @@ export interface KernelRun {
 export type Launcher = (shape: LaunchShape) => Launch
 
 /** Runs a kernel that takes `(out, in)` on the executor. `isWhole` is false if a lane was lost on the way. */
-export function runToEnd(launcher: Launcher, given: KernelRun): { run: Run; isWhole: boolean } {
+export function runToEnd(launcher: Launcher, given: KernelRun, options?: RunOptions): { run: Run; isWhole: boolean } {
   const { blocks, threads, cluster, inputs, outputWords } = given
   const plain = launcher({
     grid: [blocks, 1, 1],
@@ -39,7 +39,7 @@ export function runToEnd(launcher: Launcher, given: KernelRun): { run: Run; isWh
     { start: OUT, size: 4 * outputWords, bytes: new Uint8Array(4 * outputWords) },
     { start: IN, size: inputs.length, bytes: inputs },
   ])
-  const run = new Run(launch, space)
+  const run = new Run(launch, space, options)
   let isWhole = true
   for (let block = 0; block < blocks; block += cluster) {
     const warps = run.startBlock([block, 0, 0])
@@ -52,8 +52,12 @@ export function runToEnd(launcher: Launcher, given: KernelRun): { run: Run; isWh
 }
 
 /** The words of `out` after a kernel has run, null where one is unknown. */
-export function runKernel(launcher: Launcher, given: KernelRun): ({ word: number; isSure: boolean } | null)[] {
-  const { run, isWhole } = runToEnd(launcher, given)
+export function runKernel(
+  launcher: Launcher,
+  given: KernelRun,
+  options?: RunOptions,
+): ({ word: number; isSure: boolean } | null)[] {
+  const { run, isWhole } = runToEnd(launcher, given, options)
   const { global } = run.device
   return Array.from({ length: given.outputWords }, (_, nth) => {
     const word = global.read(Number(OUT) + 4 * nth, 4) >>> 0
