@@ -178,8 +178,8 @@ function upperPart(value: number): number {
   return scaled - (scaled - value)
 }
 
-/** For numbers this far from both ends of the range, no part of a product overflows or is lost. */
-const isModerate = (value: number): boolean => Math.abs(value) > 2 ** -900 && Math.abs(value) < 2 ** 990
+/** Between these sizes, no part of a product overflows or is lost. */
+const [LEAST_MODERATE, MOST_MODERATE] = [2 ** -900, 2 ** 990]
 
 /** A term that is smaller than another by this factor is far below half of the other's last place. */
 const NEGLIGIBLE = 2 ** -60
@@ -208,8 +208,9 @@ function roundedToOdd(value: number, error: number): number {
 
 /** `a × b + c` of doubles, rounded once. */
 export function fusedDouble(a: number, b: number, c: number, rounding: Rounding): number {
-  const isUsual = rounding === 'RN' && isModerate(a) && isModerate(b) && isModerate(a * b) && Math.abs(c) < 2 ** 990
-  return isUsual ? fusedModerate(a, b, c) : fusedUnusual(a, b, c, rounding)
+  const size = Math.abs(a * b)
+  const isModerate = size > LEAST_MODERATE && size + Math.abs(a) + Math.abs(b) + Math.abs(c) < MOST_MODERATE
+  return isModerate && rounding === 'RN' ? fusedModerate(a, b, c) : fusedUnusual(a, b, c, rounding)
 }
 
 function fusedUnusual(a: number, b: number, c: number, rounding: Rounding): number {

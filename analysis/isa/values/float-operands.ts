@@ -1,12 +1,30 @@
 import type { Operand } from '../../../parsers/sass/model'
-import { DOUBLE_NAN, doubleOf, floatOf, type Format, FORMATS, type Rounding, wordOfDouble } from './float-formats'
+import {
+  DOUBLE_NAN,
+  doubleOf,
+  floatOf,
+  type Format,
+  FORMATS,
+  fusedDouble,
+  type Rounding,
+  wordOfDouble,
+} from './float-formats'
 import { operandWords, type Statement, understand } from './statement'
 import { apply, type Compute, type DoubleOperation, loosely, number, type Operation, type Value } from './value'
 import { RELATIONS, UNORDERED } from './words'
 
+/** How a source's `-` and `|…|` change the word that has its sign: the bits that are kept, and those then inverted. */
+export interface Signs {
+  kept: number
+  flipped: number
+}
+
+export const NO_SIGNS: Signs = { kept: -1, flipped: 0 }
+
 /** A source as a number: its words, and how to read them with its `-` and `|…|` applied. */
 export interface FloatSource {
   words: Value[]
+  signs: Signs
   read: (low: number, high: number) => number
 }
 
@@ -17,10 +35,10 @@ export const onFloats = (compute: Compute, ...inputs: Value[]): Value => apply({
 export const roundingOf = (statement: Statement): Rounding => statement.oneOf('RZ', 'RM', 'RP', 'RN') ?? 'RN'
 
 /**
- * Reads the bits in `kept`, after inverting those in `flipped`. With `flushes`, a number too small to be normal reads as
+ * Reads a number of a format, or a double if that is null. With `flushes`, a number too small to be normal reads as
  * zero. Each width has one function for all of this, so that V8 can inline it wherever floats of that width are read.
  */
-export function readerOf(format: Format | null, flushes: boolean, kept = -1, flipped = 0): FloatSource['read'] {
+export function readerOf(format: Format | null, flushes: boolean, { kept, flipped } = NO_SIGNS): FloatSource['read'] {
   const ifTiny = flushes ? signBitOf(format) : -1
   if (!format) {
     const lowIfTiny = flushes ? 0 : -1
@@ -36,26 +54,39 @@ export function readerOf(format: Format | null, flushes: boolean, kept = -1, fli
 
 const signBitOf = (format: Format | null): number => 1 << ((format?.bits ?? 32) - 1)
 
+function signsOf(operand: Operand, format: Format | null): Signs {
+  if (operand.kind !== 'register' && operand.kind !== 'constant') return NO_SIGNS
+  return { kept: operand.absolute ? ~signBitOf(format) : -1, flipped: operand.negated ? signBitOf(format) : 0 }
+}
+
 /** Reads a format, with an operand's signs. */
-export function signedReader(operand: Operand, format: Format | null, flushes: boolean): FloatSource['read'] {
-  const hasSigns = operand.kind === 'register' || operand.kind === 'constant'
-  const kept = hasSigns && operand.absolute ? ~signBitOf(format) : -1
-  return readerOf(format, flushes && format !== null, kept, hasSigns && operand.negated ? signBitOf(format) : 0)
+export const signedReader = (operand: Operand, format: Format | null, flushes: boolean): FloatSource['read'] =>
+  readerOf(format, flushes && format !== null, signsOf(operand, format))
+
+/** Gives `a × b + c` of three doubles from their words. It calls no reader, which keeps it short enough for V8 to inline whole. */
+export function fusedDoubles(rounding: Rounding, a = NO_SIGNS, b = NO_SIGNS, c = NO_SIGNS): Compute {
+  return (a0, a1, b0, b1, c0, c1) =>
+    fusedDouble(
+      doubleOf(a0, (a1 & a.kept) ^ a.flipped),
+      doubleOf(b0, (b1 & b.kept) ^ b.flipped),
+      doubleOf(c0, (c1 & c.kept) ^ c.flipped),
+      rounding,
+    )
 }
 
 export function floatSource(statement: Statement, type: FloatType = 'F32', flushes = false): FloatSource {
   const operand = statement.operand()
   const format = type === 'F64' ? null : FORMATS[type]
-  const read = signedReader(operand, format, flushes)
+  const [signs, read] = [signsOf(operand, format), signedReader(operand, format, flushes)]
   if (operand.kind === 'float') {
     const words = format ? [format.write(operand.value)] : [0, 1].map((nth) => wordOfDouble(operand.value, nth))
-    return { words: words.map(number), read }
+    return { words: words.map(number), signs, read }
   }
   understand(operand.kind === 'constant' || operand.kind === 'register')
   const suffix = operand.suffixes.join()
   understand(!operand.inverted && (suffix === '' || (format?.bits === 16 && /^H([01])(_H\1)?$/.test(suffix))))
   const words = operandWords(operand, format ? 1 : 2)
-  return { words, read: suffix.startsWith('H1') ? (word) => read(word >>> 16, 0) : read }
+  return { words, signs, read: suffix.startsWith('H1') ? (word) => read(word >>> 16, 0) : read }
 }
 
 /**

@@ -9,7 +9,6 @@ import {
   flushed,
   FORMATS,
   fused,
-  fusedDouble,
   neutralZero,
   saturated,
   wordOfDouble,
@@ -19,6 +18,7 @@ import {
   floatResult,
   floatSource,
   type FloatSource,
+  fusedDoubles,
   onFloats,
   readerOf,
   relationOf,
@@ -31,10 +31,10 @@ import { joined, not, RELATIONS, UNORDERED } from './words'
 const { F32 } = FORMATS
 
 /** Stands for the factor that a sum lacks, or the term that a product lacks. */
-const fixed = (value: number, width: number): FloatSource => ({
-  words: [ZERO, ZERO].slice(0, width),
-  read: width === 1 ? readerOf(F32, false, 0, bitsOfFloat(value)) : readerOf(null, false, 0, wordOfDouble(value, 1)),
-})
+function fixed(value: number, width: number): FloatSource {
+  const signs = { kept: 0, flipped: width === 1 ? bitsOfFloat(value) : wordOfDouble(value, 1) }
+  return { words: [ZERO, ZERO].slice(0, width), signs, read: readerOf(width === 1 ? F32 : null, false, signs) }
+}
 
 const SCALES = { D2: 1 / 2, D4: 1 / 4, D8: 1 / 8, M2: 2, M4: 4, M8: 8 }
 
@@ -52,7 +52,7 @@ export function arithmetic(type: 'F32' | 'F64', form: 'sum' | 'product' | 'fused
     const [readA, readB, readC] = [a.read, b.read, c.read]
     if (type === 'F64') {
       const computes: Record<typeof form, Compute> = {
-        fused: (a0, a1, b0, b1, c0, c1) => fusedDouble(readA(a0, a1), readB(b0, b1), readC(c0, c1), rounding),
+        fused: fusedDoubles(rounding, a.signs, b.signs, c.signs),
         sum: (a0, a1, _b0, _b1, c0, c1) => readA(a0, a1) + readC(c0, c1),
         product: (a0, a1, b0, b1) => readA(a0, a1) * readB(b0, b1),
       }

@@ -123,14 +123,16 @@ const [NARROW, WIDE] = [ofThreeInputs, ofSixInputs].map((compute) => ({
 /** Gives the loops that all operations with so many inputs share. */
 export const sharedLoops = (inputs: number): LaneLoops => (inputs <= 3 ? NARROW! : WIDE!)
 
-const copies = new Map<string, unknown>()
+/** By loop, and then by the text of the function that a copy calls. */
+const copies = new Map<unknown, Map<string, unknown>>()
 
-/** Copies a loop, once for each function text that it is to call. Only the loop's own text is ever compiled. */
+/** Copies a loop, once for each kind of function that it is to call. Only the loop's own text is ever compiled. */
 function copyFor<Loop extends (...all: never[]) => number>(loop: Loop, callee: unknown): Loop {
+  const own = remember(copies, loop, () => new Map<string, unknown>())
   // The number in the comment keeps V8 from answering with an earlier copy out of its cache.
   // oxlint-disable-next-line typescript/no-implied-eval -- No input has any part in this text.
-  const copy = (): unknown => (new Function(`return ${String(loop)} /* ${copies.size} */`) as () => unknown)()
-  return remember(copies, `${loop.name} ${String(callee)}`, copy) as Loop
+  const copy = (): unknown => (new Function(`return ${String(loop)} /* ${own.size} */`) as () => unknown)()
+  return remember(own, String(callee), copy) as Loop
 }
 
 /**

@@ -12,7 +12,7 @@ import {
   type Rounding,
   saturated,
 } from '../../isa/values/float-formats'
-import { doubleResult, readerOf } from '../../isa/values/float-operands'
+import { doubleResult, fusedDoubles, readerOf } from '../../isa/values/float-operands'
 import { understand } from '../../isa/values/statement'
 import { apply, type Compute, type Operation, type Value, ZERO } from '../../isa/values/value'
 import { DIRECTED_DOUBLES } from '../directed-doubles'
@@ -50,8 +50,10 @@ function onDoubles(compute: Elementwise['compute'], flushes: boolean): Compute {
     return (a0, a1, b0, b1, c0, c1) => compute(read(a0, a1), read(b0, b1), read(c0, c1))
   const { form, rounding, sign = 1 } = compute
   const zero = neutralZero(rounding)
-  if (form === 'fused')
-    return (a0, a1, b0, b1, c0, c1) => fusedDouble(read(a0, a1), read(b0, b1), read(c0, c1), rounding)
+  if (form === 'fused') {
+    understand(!flushes)
+    return fusedDoubles(rounding)
+  }
   if (form === 'sum')
     return rounding === 'RN'
       ? (a0, a1, b0, b1) => read(a0, a1) + sign * read(b0, b1)
