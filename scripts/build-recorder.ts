@@ -30,13 +30,16 @@ export const LIBRARY_FLAGS = [
   '-l:libpthread.so.0',
 ]
 
+/** Sorting the variables gathers the small ones, which every event reads, in a few cache lines of one page. */
+const SPEED_FLAGS = ['-O2', '-fno-plt', '-fdata-sections', '-Wl,--sort-section=alignment']
+
 /**
  * Puts the recorder in a folder, if this machine can build it. Without it everything else works, and `capture` says what
  * is missing, so a failure is only printed.
  */
 export function buildRecorder(folder: string): void {
   if (process.platform !== 'linux' || process.arch !== 'x64') return
-  const args = ['-O2', '-fno-plt', '-Wl,--strip-debug', ...LIBRARY_FLAGS, ...recorderSources()]
+  const args = [...SPEED_FLAGS, '-Wl,--strip-debug', ...LIBRARY_FLAGS, ...recorderSources()]
   const hash = createHash('sha256').update(JSON.stringify([COMPILER, args]))
   for (const path of recorderFiles()) hash.update(readFileSync(path))
   // The result is cached, since compiling the recorder takes as long as all the rest of the build.

@@ -12,22 +12,22 @@ static struct fl_event buffer_event(enum fl_kind kind, uint64_t stream) {
 static CUresult allocated(CUresult result, enum fl_buffer_kind kind, const CUdeviceptr *address, size_t size,
                           uint64_t stream) {
   if (result != CUDA_SUCCESS || !*address) return result;
-  struct fl_buffer_event allocation = {buffer_event(FL_ALLOCATE, stream),
-                                       {.address = *address, .size = size, .kind = (uint8_t)kind, .rank = FL_NO_SHAPE}};
-  buffer_add(&allocation);
+  struct fl_event event = buffer_event(FL_ALLOCATE, stream);
+  buffer_add(&event, kind, *address, size);
   dump_memory_update();
   return result;
 }
 
 struct release {
-  struct fl_buffer_event written;
+  struct fl_buffer buffer;
   struct ticket ticket;
 };
 
 // The buffer is taken off the list first: once the driver has freed it, another thread may be given its address.
 static struct release begin_free(CUdeviceptr address, uint64_t stream) {
-  struct release release = {.written.event = buffer_event(FL_FREE, stream)};
-  release.ticket = buffer_remove(&release.written, address, false);
+  struct fl_event event = buffer_event(FL_FREE, stream);
+  struct release release = {0};
+  release.ticket = buffer_remove(&event, address, false, &release.buffer);
   return release;
 }
 
@@ -36,7 +36,7 @@ static CUresult end_free(const struct release *release, CUresult result) {
   if (result == CUDA_SUCCESS)
     dump_memory_update();
   else if (release->ticket.sequence)
-    buffer_restore(&release->written.buffer);
+    buffer_restore(&release->buffer);
   return result;
 }
 
@@ -118,8 +118,8 @@ HOOK(cuMemUnmap, "cuMemUnmap", 10020, (CUdeviceptr address, size_t size), (addre
   for (CUdeviceptr next = address; result == CUDA_SUCCESS && next < address + size;) {
     struct release release = begin_free(next, FL_NO_STREAM);
     end_free(&release, result);
-    if (!release.written.buffer.size) break;
-    next += release.written.buffer.size;
+    if (!release.buffer.size) break;
+    next += release.buffer.size;
   }
   return result;
 }
@@ -134,9 +134,9 @@ static CUresult context_ended(CUresult result, int device) {
   struct fl_buffer buffer;
   for (uint32_t slot = 0; buffer_in_slot(slot, &buffer); slot++) {
     if (!buffer.address || driver_place_of(buffer.address) != PLACE_PAGEABLE_OR_NONE) continue;
-    struct fl_buffer_event release = {.event = end.event};
-    release.event.entry.kind = FL_FREE;
-    buffer_remove(&release, buffer.address, buffer.kind == FL_TENSOR);
+    struct fl_event release = end.event;
+    release.entry.kind = FL_FREE;
+    buffer_remove(&release, buffer.address, buffer.kind == FL_TENSOR, NULL);
   }
   dump_memory_update();
   return result;

@@ -1,8 +1,8 @@
 // Records launches of kernels, with their parameters.
-#include <alloca.h>
 #include <string.h>
 
 #include "../loading/hook.h"
+#include "../record/captures.h"
 #include "../record/events.h"
 #include "../record/record.h"
 #include "kernels.h"
@@ -29,10 +29,15 @@ static const void *packed_parameters(void **extra, size_t *size) {
   return buffer;
 }
 
+// Parameters are copied with the record locked. A wild pointer must crash before that, or a signal's handler that waits
+// for the program's other threads would wait for ever.
+static void touch(const void *parameter) { (void)*(const volatile char *)parameter; }
+
 static size_t laid_out_size(const struct fl_kernel *kernel, void **parameters) {
   size_t size = 0;
   for (uint32_t index = 0; index < kernel->count; index++) {
     if (!parameters[index]) return 0;
+    if (kernel->parameters[index].size) touch(parameters[index]);
     size_t end = (size_t)kernel->parameters[index].offset + kernel->parameters[index].size;
     if (end > size) size = end;
   }
@@ -49,37 +54,53 @@ static void copy_parameter(uint8_t *to, const void *from, size_t size) {
     memcpy(to, from, size);
 }
 
+// Only the gaps between parameters are cleared, since one parameter can be a struct of kilobytes.
+static void lay_out(uint8_t *to, const struct fl_kernel *kernel, void **parameters) {
+  size_t written = 0;
+  for (uint32_t index = 0; index < kernel->count; index++) {
+    struct fl_parameter parameter = kernel->parameters[index];
+    if (parameter.offset > written) memset(to + written, 0, parameter.offset - written);
+    copy_parameter(to + parameter.offset, parameters[index], parameter.size);
+    if (parameter.offset + parameter.size > written) written = parameter.offset + parameter.size;
+  }
+}
+
 static struct ticket write_launch(CUfunction handle, const struct launch_config *config, bool per_thread,
                                   uint16_t flags, void **parameters, void **extra) {
   static uint64_t launches;
+  // The kernel's description is seldom in the processor's cache, so its first two lines are fetched while the stack is
+  // being read.
   struct known_kernel known = kernel_of(handle);
   const struct fl_kernel *kernel = (struct fl_kernel *)(record_section(FL_DEFINITIONS) + known.kernel);
+  __builtin_prefetch(&kernel->count);
+  __builtin_prefetch((const char *)&kernel->count + CACHE_LINE);
+  uint64_t stream = stream_of(config->stream, per_thread);
+  struct fl_event event = {.entry = {.kind = FL_LAUNCH, .flags = flags},
+                           .stream = stream,
+                           .capture = capture_of_stream(stream),
+                           .result = FL_PENDING,
+                           .device = driver_current_device()};
+  event_add_caller(&event);
   size_t size = 0;
   const void *packed = parameters ? NULL : packed_parameters(extra, &size);
+  if (packed && size) touch(packed);
   if (parameters && known.kernel) size = laid_out_size(kernel, parameters);
 
-  // The stack is read first, since alloca would move it by a different amount for each kernel.
-  struct fl_event event = event_on_stream(FL_LAUNCH, flags, stream_of(config->stream, per_thread));
-  struct fl_launch *launch = alloca(sizeof *launch + size);
-  *launch = (struct fl_launch){.event = event,
-                               .kernel = known.kernel,
-                               .code = known.code,
-                               .shared_bytes = config->shared_bytes,
-                               .parameter_size = (uint32_t)size};
+  record_lock();
+  struct fl_launch *launch = event_reserve(sizeof *launch + size);
+  launch->event = event;
+  launch->ordinal = event.capture ? 0 : ++launches;
+  launch->kernel = known.kernel;
+  launch->code = known.code;
+  launch->shared_bytes = config->shared_bytes;
+  launch->parameter_size = (uint32_t)size;
   memcpy(launch->grid, config->grid, sizeof launch->grid);
   memcpy(launch->block, config->block, sizeof launch->block);
-  if (packed) {
+  if (packed)
     memcpy(launch->parameters, packed, size);
-  } else if (parameters && size) {
-    memset(launch->parameters, 0, size);
-    for (uint32_t index = 0; index < kernel->count; index++)
-      copy_parameter(launch->parameters + kernel->parameters[index].offset, parameters[index],
-                     kernel->parameters[index].size);
-  }
-
-  record_lock();
-  if (!event.capture) launch->ordinal = ++launches;
-  struct ticket ticket = event_append(&launch->event, sizeof *launch + size, false);
+  else if (parameters && size)
+    lay_out(launch->parameters, kernel, parameters);
+  struct ticket ticket = event_commit(&launch->event, sizeof *launch + size, false);
   record_unlock();
   return ticket;
 }

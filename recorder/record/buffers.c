@@ -27,12 +27,7 @@ static uint32_t *link_to(uint64_t address, bool is_tensor) {
   return link;
 }
 
-// The bucket is read without the lock. If it changes meanwhile, the wrong slot is fetched, which does no harm.
-__attribute__((no_sanitize("thread"))) void buffer_prefetch(uint64_t address) {
-  uint32_t slot = *(volatile uint32_t *)bucket_of(address);
-  __builtin_prefetch(&next_in_chain[slot]);
-  __builtin_prefetch(slot_at(slot ? slot : 1));
-}
+void buffer_prefetch(uint64_t address) { __builtin_prefetch(bucket_of(address), 1); }
 
 static void empty_slot(uint32_t *link) {
   uint32_t slot = *link;
@@ -55,35 +50,39 @@ static uint32_t take_slot(void) {
   return slots_used();
 }
 
-static void keep(struct fl_buffer buffer) {
-  uint64_t address = buffer.address;
+static void keep(const struct fl_buffer *buffer) {
   // A buffer that is still listed at this address was freed in some way that the recorder does not see.
-  uint32_t *stale = link_to(address, buffer.kind == FL_TENSOR);
-  if (*stale) empty_slot(stale);
-  dump_memory_count(&buffer, 1);
+  uint32_t *link = link_to(buffer->address, buffer->kind == FL_TENSOR);
+  if (*link) empty_slot(link);
+  dump_memory_count(buffer, 1);
   uint32_t slot = take_slot();
   if (!slot) {
     record_gap(FL_GAP_BUFFERS_FULL);
     return;
   }
-  buffer.address = 0;
-  *slot_at(slot) = buffer;
-  record_publish(&slot_at(slot)->address, address);
-  next_in_chain[slot] = *bucket_of(address);
-  *bucket_of(address) = slot;
+  // The address is stored last, since it marks the slot as filled.
+  enum { REST = offsetof(struct fl_buffer, size) };
+  memcpy((char *)slot_at(slot) + REST, (const char *)buffer + REST, sizeof *buffer - REST);
+  record_publish(&slot_at(slot)->address, buffer->address);
+  next_in_chain[slot] = *link;
+  *link = slot;
 }
 
-struct ticket buffer_add(struct fl_buffer_event *allocation) {
-  struct fl_event *event = &allocation->event;
-  struct fl_buffer *buffer = &allocation->buffer;
-  event->result = CUDA_SUCCESS;
-  buffer->stack = event->stack;
-  buffer->backward = event->backward;
-  buffer->device = (int8_t)event->device;
+struct ticket buffer_add(const struct fl_event *event, enum fl_buffer_kind kind, uint64_t address, uint64_t size) {
   record_lock();
-  buffer->sequence = record_sequence + 1;
-  struct ticket ticket = event_append(event, sizeof *allocation, false);
-  keep(*buffer);
+  struct fl_buffer_event *written = event_reserve(sizeof *written);
+  written->event = *event;
+  written->event.result = CUDA_SUCCESS;
+  written->buffer = (struct fl_buffer){.address = address,
+                                       .size = size,
+                                       .sequence = record_sequence + 1,
+                                       .stack = event->stack,
+                                       .backward = event->backward,
+                                       .kind = (uint8_t)kind,
+                                       .device = (int8_t)event->device,
+                                       .rank = FL_NO_SHAPE};
+  struct ticket ticket = event_commit(&written->event, sizeof *written, false);
+  keep(&written->buffer);
   record_unlock();
   return ticket;
 }
@@ -104,14 +103,18 @@ void buffer_set_shape(struct ticket ticket, uint64_t address, uint8_t rank, cons
   record_unlock();
 }
 
-struct ticket buffer_remove(struct fl_buffer_event *release, uint64_t address, bool is_tensor) {
+struct ticket buffer_remove(const struct fl_event *event, uint64_t address, bool is_tensor, struct fl_buffer *removed) {
   struct ticket ticket = {0};
   record_lock();
   uint32_t *link = link_to(address, is_tensor);
   if (*link) {
-    release->buffer = *slot_at(*link);
-    release->event.device = (int32_t)release->buffer.device;
-    ticket = event_append(&release->event, sizeof *release, capture_came_after(release->buffer.sequence));
+    const struct fl_buffer *buffer = slot_at(*link);
+    struct fl_buffer_event *written = event_reserve(sizeof *written);
+    written->event = *event;
+    written->event.device = (int32_t)buffer->device;
+    written->buffer = *buffer;
+    ticket = event_commit(&written->event, sizeof *written, capture_came_after(buffer->sequence));
+    if (removed) *removed = *buffer;
     empty_slot(link);
   }
   record_unlock();
@@ -120,7 +123,7 @@ struct ticket buffer_remove(struct fl_buffer_event *release, uint64_t address, b
 
 void buffer_restore(const struct fl_buffer *buffer) {
   record_lock();
-  keep(*buffer);
+  keep(buffer);
   record_unlock();
 }
 

@@ -1,5 +1,6 @@
 #include "events.h"
 
+#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -8,20 +9,20 @@
 #include "../torch/autograd.h"
 #include "captures.h"
 #include "record.h"
-#include "ring.h"
 
-struct fl_event event_of_host(enum fl_kind kind, uint16_t flags, int device) {
+void event_add_caller(struct fl_event *event) {
   static _Thread_local uint32_t thread;
   if (!thread) thread = (uint32_t)syscall(SYS_gettid);
-  struct fl_event event = {
-      .entry = {.kind = (uint16_t)kind, .flags = flags},
-      .stack = python_stack(),
-      .backward = autograd_backward(),
-      .thread = thread,
-      .result = FL_PENDING,
-      .device = device,
-  };
-  if (!event.stack && !event.backward) event.stack = native_stack();
+  ring_prefetch(FL_EVENTS);
+  event->thread = thread;
+  event->stack = python_stack();
+  event->backward = autograd_backward();
+  if (!event->stack && !event->backward) event->stack = native_stack();
+}
+
+struct fl_event event_of_host(enum fl_kind kind, uint16_t flags, int device) {
+  struct fl_event event = {.entry = {.kind = (uint16_t)kind, .flags = flags}, .result = FL_PENDING, .device = device};
+  event_add_caller(&event);
   return event;
 }
 
@@ -32,10 +33,10 @@ struct fl_event event_on_stream(enum fl_kind kind, uint16_t flags, uint64_t stre
   return event;
 }
 
-struct ticket event_append(struct fl_event *event, size_t size, bool concerns_graph) {
-  event->sequence = ++record_sequence;
-  struct ticket ticket = {.sequence = event->sequence, .is_in_graph_ring = concerns_graph || event->capture};
-  ticket.position = ring_append(FL_EVENTS, &event->entry, size, NULL, 0);
+struct ticket event_commit(struct fl_event *event, size_t size, bool concerns_graph) {
+  struct ticket ticket = {.sequence = ++record_sequence, .is_in_graph_ring = concerns_graph || event->capture};
+  event->sequence = ticket.sequence;
+  ticket.position = ring_commit(FL_EVENTS, &event->entry, size);
   if (ticket.is_in_graph_ring) ticket.graph_position = ring_append(FL_GRAPH_EVENTS, &event->entry, size, NULL, 0);
   if (event->capture) capture_count_event(event);
   return ticket;
@@ -43,8 +44,9 @@ struct ticket event_append(struct fl_event *event, size_t size, bool concerns_gr
 
 struct ticket event_write(struct fl_event *event, size_t size) {
   record_lock();
-  struct ticket ticket = event_append(event, size, false);
+  struct ticket ticket = event_commit(memcpy(event_reserve(size), event, size), size, false);
   record_unlock();
+  event->sequence = ticket.sequence;
   return ticket;
 }
 

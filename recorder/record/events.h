@@ -4,13 +4,18 @@
 
 #include "../driver/driver.h"
 #include "../format.h"
+#include "ring.h"
 
 // The stream that a call means: 0 is one of the two default streams, by the form of the function.
 static inline uint64_t stream_of(CUstream stream, bool per_thread) {
   return stream ? (uintptr_t)stream : per_thread ? FL_PER_THREAD_STREAM : FL_LEGACY_STREAM;
 }
 
-// The common part of a pending event, with the calling thread and its stack. The record must not be locked.
+// Fills in the calling thread, its stack and its node of the backward pass. The record must not be locked.
+void event_add_caller(struct fl_event *event);
+
+// The common part of a pending event, with its caller. Launches and tensors, which are far more frequent than the rest,
+// do without these two functions, because copying a struct that has just been filled in stalls the processor.
 struct fl_event event_of_host(enum fl_kind kind, uint16_t flags, int device);
 
 // The same for work that is given to a stream on the thread's current device, and may thereby be captured.
@@ -24,10 +29,12 @@ struct ticket {
   bool is_in_graph_ring;
 };
 
-// Numbers the event and writes it, with the record locked. `size` is that of the whole event that `event` starts.
-struct ticket event_append(struct fl_event *event, size_t size, bool concerns_graph);
+// The most frequent events are built in the ring itself, between these two calls, with the record locked. `size` is
+// that of the whole event. event_commit numbers the event and makes it visible.
+static inline void *event_reserve(size_t size) { return ring_reserve(FL_EVENTS, size); }
+struct ticket event_commit(struct fl_event *event, size_t size, bool concerns_graph);
 
-// The same, but it takes the lock.
+// Takes the lock, numbers the event and copies it into the ring.
 struct ticket event_write(struct fl_event *event, size_t size);
 
 // Returns `result`.

@@ -18,7 +18,7 @@
 
 enum { HEADER_SIZE = 4096, FILE_SIZE = 88 * MIB };
 
-// The rings' capacities are powers of two.
+// The rings' capacities are powers of two, and none is above LARGEST_RING.
 static const uint64_t CAPACITIES[FL_SECTION_COUNT] = {
     [FL_DEFINITIONS] = 24 * MIB - HEADER_SIZE,
     [FL_BUFFERS] = 16 * MIB,

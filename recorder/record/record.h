@@ -5,6 +5,8 @@
 
 #include "../format.h"
 
+enum { LARGEST_RING = 16 << 20, CACHE_LINE = 64 };
+
 enum record_state { RECORD_UNOPENED, RECORD_OPEN, RECORD_OFF };
 extern _Atomic enum record_state record_state;
 extern struct fl_header *record_header;

@@ -5,9 +5,19 @@
 #include "definitions.h"
 #include "record.h"
 
-// The oldest entries have long left the processor's cache, and each must be read for its size and then written over.
-// They are fetched this far ahead, so that the program does not wait for them.
-enum { FETCHED_AHEAD = 8192, CACHE_LINE = 64 };
+// The memory that a ring comes back to has long left the processor's caches, so it is fetched this far ahead.
+enum { FETCHED_AHEAD = 4096 };
+
+// Old entries are dropped a block at a time. Dropping them singly would cost a cache miss to read each one's size.
+enum { BLOCK = 64 << 10, MOST_BLOCKS = 2 * LARGEST_RING / BLOCK };
+
+// For each block, the position of the first entry that starts in it or after it. Blocks are numbered by position, and
+// two laps are remembered, since the head and the tail can be in the same part of the ring.
+static uint64_t first_entries[FL_SECTION_COUNT][MOST_BLOCKS];
+
+static uint64_t *first_entry_of(enum fl_section_index ring, uint64_t block) {
+  return &first_entries[ring][block % MOST_BLOCKS];
+}
 
 static struct fl_entry *at(enum fl_section_index ring, uint64_t position) {
   return (struct fl_entry *)(record_section(ring) + (position & (record_header->sections[ring].capacity - 1)));
@@ -15,39 +25,53 @@ static struct fl_entry *at(enum fl_section_index ring, uint64_t position) {
 
 static void make_room(enum fl_section_index ring, uint64_t size) {
   struct fl_section *section = &record_header->sections[ring];
-  uint64_t tail = section->tail, end = section->head + size;
-  for (uint64_t line = section->head; line < end; line += CACHE_LINE)
-    __builtin_prefetch(at(ring, line + FETCHED_AHEAD), 1);
-  while (end - tail > section->capacity) {
-    uint32_t dropped = at(ring, tail)->size;
-    // A stray store of the program's may have damaged the entry, which must not make this loop endless.
-    tail = dropped && dropped % 8 == 0 && dropped <= section->head - tail ? tail + dropped : section->head;
+  if (section->head + size - section->tail <= section->capacity) return;
+  uint64_t oldest_kept = section->head + size - section->capacity, tail = *first_entry_of(ring, oldest_kept / BLOCK);
+  record_publish(&section->tail, tail >= oldest_kept ? tail : *first_entry_of(ring, oldest_kept / BLOCK + 1));
+}
+
+uint64_t ring_commit(enum fl_section_index ring, struct fl_entry *entry, size_t size) {
+  struct fl_section *section = &record_header->sections[ring];
+  uint64_t position = section->head, end = position + entry_size(size);
+  entry->size = entry_size(size);
+  record_publish(&section->head, end);
+  for (uint64_t block = position / BLOCK + 1; block <= end / BLOCK; block++) *first_entry_of(ring, block) = end;
+  for (uint64_t line = position; line < end; line += CACHE_LINE)
+    __builtin_prefetch(at(ring, line + FETCHED_AHEAD), 1, 2);
+  return position;
+}
+
+struct fl_entry *ring_reserve(enum fl_section_index ring, size_t size) {
+  struct fl_section *section = &record_header->sections[ring];
+  uint32_t whole = entry_size(size);
+  uint64_t before_end = section->capacity - (section->head & (section->capacity - 1));
+  if (whole > before_end) {
+    make_room(ring, before_end);
+    *at(ring, section->head) = (struct fl_entry){.kind = FL_PADDING};
+    ring_commit(ring, at(ring, section->head), before_end);
   }
-  record_publish(&section->tail, tail);
+  make_room(ring, whole);
+  struct fl_entry *place = at(ring, section->head);
+  // This clears the bytes that round the entry up.
+  memset((char *)place + whole - 8, 0, 8);
+  return place;
 }
 
 uint64_t ring_append(enum fl_section_index ring, const struct fl_entry *entry, size_t size, const void *rest,
                      size_t rest_size) {
-  struct fl_section *section = &record_header->sections[ring];
-  uint32_t whole = entry_size(size + rest_size);
-  uint64_t before_end = section->capacity - (section->head & (section->capacity - 1));
-  if (whole > before_end) {
-    make_room(ring, before_end);
-    *at(ring, section->head) = (struct fl_entry){.size = (uint32_t)before_end, .kind = FL_PADDING};
-    record_publish(&section->head, section->head + before_end);
-  }
-  make_room(ring, whole);
-  uint64_t position = section->head;
-  struct fl_entry *place = at(ring, position);
-  // This clears the bytes that round the entry up.
-  memset((char *)place + whole - 8, 0, 8);
+  struct fl_entry *place = ring_reserve(ring, size + rest_size);
   memcpy(place, entry, size);
   if (rest_size) memcpy((char *)place + size, rest, rest_size);
-  place->size = whole;
-  record_publish(&section->head, position + whole);
-  return position;
+  return ring_commit(ring, place, size + rest_size);
 }
 
 struct fl_entry *ring_entry(enum fl_section_index ring, uint64_t position) {
   return position >= record_header->sections[ring].tail ? at(ring, position) : NULL;
+}
+
+// If another thread moves the head meanwhile, the wrong place is fetched, which does no harm.
+__attribute__((no_sanitize("thread"))) void ring_prefetch(enum fl_section_index ring) {
+  const char *place = (const char *)at(ring, *(volatile uint64_t *)&record_header->sections[ring].head);
+  // A buffer's event, or the fixed part of a launch, lies within three lines.
+  for (size_t line = 0; line < 3; line++) __builtin_prefetch(place + line * CACHE_LINE, 1);
 }

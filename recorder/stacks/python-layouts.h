@@ -34,4 +34,7 @@ static const struct python_layout PYTHON_LAYOUTS[] = {
 // These are the same in all of them.
 enum { OBJECT_TYPE = 8, OBJECT_LENGTH = 16, STRING_STATE = 32, BYTES_CONTENT = 32, FIRST_INTERNAL_OWNER = 3 };
 
+// Since 3.14, these bits of a frame's pointer to its code are a tag.
+enum { CODE_TAG = 3 };
+
 #define FIELD(type, object, offset) (*(type const *)((const char *)(object) + (offset)))

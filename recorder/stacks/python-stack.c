@@ -12,7 +12,7 @@
 #include "../record/record.h"
 #include "python-strings.h"
 
-enum { MOST_FRAMES = 4096, CHECKED_STACKS = 8 };
+enum { MOST_FRAMES = 4096, CHECKED_STACKS = 8, REMEMBERED_FRAMES = 32 };
 
 static const void *(*_Atomic this_thread_state)(void);
 static int (*_Atomic is_finalizing)(void);
@@ -58,8 +58,7 @@ uint32_t python_version(void) { return version; }
 // NULL for a frame that the interpreter keeps for itself.
 static inline const void *code_of(const struct python_layout *layout, const void *frame) {
   if (layout->owner != ABSENT && FIELD(int8_t, frame, layout->owner) >= FIRST_INTERNAL_OWNER) return NULL;
-  // Since 3.14 the lowest bits are a tag.
-  return (const void *)(FIELD(uintptr_t, frame, layout->code) & ~(uintptr_t)3);
+  return (const void *)(FIELD(uintptr_t, frame, layout->code) & ~(uintptr_t)CODE_TAG);
 }
 
 static inline int offset_in_code(const struct python_layout *layout, const void *frame, const void *code) {
@@ -109,8 +108,17 @@ static bool is_shown(const struct python_layout *layout, const void *frame) {
                   FIELD(void *, code, layout->filename) != FIELD(void *, code, layout->name));
 }
 
-static uint32_t define_frames(const struct python_layout *layout, const void *frame, size_t count, uint64_t hash) {
-  const void **frames = malloc(count * sizeof *frames);
+static size_t count_frames(const struct python_layout *layout, const void *frame) {
+  size_t count = 0;
+  for (; frame && count < MOST_FRAMES; frame = FIELD(void *, frame, layout->previous))
+    count += code_of(layout, frame) != NULL;
+  return count;
+}
+
+__attribute__((noinline)) static uint32_t define_frames(const struct python_layout *layout, const void *frame,
+                                                        uint64_t hash) {
+  size_t count = count_frames(layout, frame);
+  const void **frames = count ? malloc(count * sizeof *frames) : NULL;
   if (!frames) return 0;
   size_t found = 0;
   for (; frame && found < count; frame = FIELD(void *, frame, layout->previous))
@@ -158,7 +166,7 @@ static bool frames_fit(const int pipe_ends[2], const struct python_layout *layou
   return true;
 }
 
-static bool check_layout(const struct python_layout *layout, const void *start) {
+__attribute__((noinline)) static bool check_layout(const struct python_layout *layout, const void *start) {
   int pipe_ends[2];
   if (pipe2(pipe_ends, O_CLOEXEC) != 0) return false;
   bool fits = frames_fit(pipe_ends, layout, start);
@@ -171,26 +179,70 @@ static bool check_layout(const struct python_layout *layout, const void *start) 
   return fits;
 }
 
+// ---- Recognising a stack. This runs for nearly every event, and is the largest part of the recorder's cost.
+
+// Each frame tells where the next one is, so a walk would wait for one cache miss after another. But most frames lie
+// where the thread's last walk found frames, and those places can be fetched all at once. Nothing is read through this
+// list, since its frames may have been freed.
+static _Thread_local struct {
+  unsigned count;
+  const char *places[REMEMBERED_FRAMES];
+} last_walk;
+
+// GCC deletes a loop that has nothing in it but __builtin_prefetch.
+static void prefetch_frames(void) {
+  unsigned count = last_walk.count;
+  for (unsigned index = 0; index < count; index++) __asm__ volatile("prefetcht0 (%0)" : : "r"(last_walk.places[index]));
+}
+
+// Adds a frame to a stack's hash, more cheaply than hash_mix would.
+static inline uint64_t hash_step(uint64_t hash, uint64_t frame) {
+  hash = (hash ^ frame) * 0x9e3779b97f4a7c15ULL;
+  return hash << 29 | hash >> 35;
+}
+
+__attribute__((noinline)) static uint64_t hash_by_content(const struct python_layout *layout, const void *frame) {
+  uint64_t hash = 0;
+  for (int depth = 0; frame && depth < MOST_FRAMES; depth++, frame = FIELD(void *, frame, layout->previous))
+    hash = hash_step(hash, hash_of_frame(layout, frame, code_of(layout, frame)));
+  return hash;
+}
+
+// Since 3.12, the address of a frame's instruction and the serial number of its code identify the frame. The
+// interpreter's own frames lie at irregular places among the others, and a branch for them would often be mispredicted.
+// So they are hashed too, with a mask putting a blank in place of their code. At most every second frame is one of
+// them.
+static uint64_t hash_by_serial_numbers(const struct python_layout *layout, const void *frame) {
+  static const uint32_t BLANK_CODE[32];
+  uint64_t hash = 0;
+  unsigned depth = 0;
+  for (; frame && depth <= 2 * MOST_FRAMES; depth++, frame = FIELD(void *, frame, layout->previous)) {
+    last_walk.places[depth % REMEMBERED_FRAMES] = (const char *)frame + layout->previous;
+    uintptr_t code = FIELD(uintptr_t, frame, layout->code) & ~(uintptr_t)CODE_TAG;
+    uintptr_t if_internal = -(uintptr_t)(FIELD(int8_t, frame, layout->owner) >= FIRST_INTERNAL_OWNER);
+    code ^= (code ^ (uintptr_t)BLANK_CODE) & if_internal;
+    uint64_t serial_number = FIELD(uint32_t, code, layout->serial_number);
+    hash = hash_step(hash, FIELD(uintptr_t, frame, layout->instruction) + serial_number * 0xa0761d6478bd642fULL);
+  }
+  last_walk.count = depth < REMEMBERED_FRAMES ? depth : REMEMBERED_FRAMES;
+  return hash;
+}
+
 uint32_t python_stack(void) {
   const struct python_layout *layout = known_layout;
+  if (!layout) return 0;
+  prefetch_frames();
   // While Python shuts down, it frees the frames of threads that are still running.
-  const void *thread = layout && !atomic_load(&is_finalizing)() ? atomic_load(&this_thread_state)() : NULL;
+  const void *thread = atomic_load(&is_finalizing)() ? NULL : atomic_load(&this_thread_state)();
   const void *innermost = thread ? FIELD(void *, thread, layout->thread_frame) : NULL;
   bool is_on_trial = stacks_checked < CHECKED_STACKS;
   if (!innermost || (is_on_trial && !check_layout(layout, innermost))) return 0;
   if (layout->in_cframe != ABSENT) innermost = FIELD(void *, innermost, layout->in_cframe);
+  if (!innermost) return 0;
+  if (is_on_trial && count_frames(layout, innermost)) stacks_checked++;
 
-  uint64_t hash = 0;
-  size_t count = 0;
-  for (const void *frame = innermost; frame && count < MOST_FRAMES; frame = FIELD(void *, frame, layout->previous)) {
-    const void *code = code_of(layout, frame);
-    if (!code) continue;
-    // Each frame's hash is well mixed already, so this need only tell their order.
-    hash = hash * 0x9e3779b97f4a7c15ULL + hash_of_frame(layout, frame, code);
-    count++;
-  }
-  if (!count) return 0;
-  if (is_on_trial) stacks_checked++;
+  uint64_t hash =
+      layout->serial_number == ABSENT ? hash_by_content(layout, innermost) : hash_by_serial_numbers(layout, innermost);
   uint32_t known = (uint32_t)map_get(&stacks_by_hash, hash);
-  return known ? known : define_frames(layout, innermost, count, hash);
+  return known ? known : define_frames(layout, innermost, hash);
 }

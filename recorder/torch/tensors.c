@@ -44,15 +44,13 @@ void tensors_expect_reports(void) {
 static void record_block(uint64_t address, int64_t change, int device) {
   buffer_prefetch(address);
   if (__atomic_load_n(&record_header->gaps, __ATOMIC_RELAXED) & FL_GAP_TENSORS) record_gap_closed(FL_GAP_TENSORS);
-  struct fl_buffer_event written = {
-      event_of_host(change > 0 ? FL_ALLOCATE : FL_FREE, 0, device),
-      {.address = address, .size = (uint64_t)change, .kind = FL_TENSOR, .rank = FL_NO_SHAPE}};
-  written.event.result = CUDA_SUCCESS;
+  struct fl_event event = {.entry.kind = change > 0 ? FL_ALLOCATE : FL_FREE, .result = CUDA_SUCCESS, .device = device};
+  event_add_caller(&event);
   if (change < 0) {
-    buffer_remove(&written, address, true);
+    buffer_remove(&event, address, true, NULL);
     return;
   }
-  latest_ticket = buffer_add(&written);
+  latest_ticket = buffer_add(&event, FL_TENSOR, address, (uint64_t)change);
   latest_address = address;
   blocks_given++;
 }

@@ -173,6 +173,16 @@ describe.runIf(IS_SUPPORTED).each([
     expect(statSync(join(folder, readdirSync(folder)[0]!)).size).toBe(88 << 20)
   })
 
+  it('keeps nearly a whole ring of events, with no bytes of older ones between their parameters', async () => {
+    const launches = launchesIn(onlyRecord(await run('laps', 25_000)).events())
+    expectNoHoles(launches)
+    expect(launches.at(-1)!.ordinal).toBe(50_000)
+    const keptBytes = launches.reduce((sum, { parameters }) => sum + 96 + Math.ceil(parameters.length / 8) * 8, 0)
+    expect((16 << 20) - keptBytes).toBeLessThan(72 << 10)
+    const laidOut = launches.filter(({ grid }) => grid[1] === 2).map(({ parameters }) => hex(parameters))
+    expect([...new Set(laidOut)]).toEqual(['01000000000000008877665544332211'])
+  })
+
   it("loses no thread's event, and keeps children out of their parent's record", async () => {
     const { ending, stderr, records } = await run('threads_and_forks', 2000)
     expect({ ending, stderr, records: records.length }).toEqual({ ending: 0, stderr: '', records: 2 })

@@ -171,6 +171,18 @@ static void many_launches(void) {
   for (int number = 0; number < count; number++) launch(cuLaunchKernel, NULL, number);
 }
 
+// Fills the ring several times, with entries of many sizes whose bytes are not 0.
+static void laps(void) {
+  static uint8_t packed[4000];
+  memset(packed, 0xff, sizeof packed);
+  for (int number = 0; number < count; number++) {
+    size_t size = (size_t)number * 37 % sizeof packed;
+    void *extra[] = {(void *)1, packed, (void *)2, &size, NULL};
+    EXPECT(cuLaunchKernel(scale, 1, 1, 1, 1, 1, 1, 0, NULL, NULL, extra) == 0);
+    launch(cuLaunchKernel, NULL, 1);
+  }
+}
+
 static void graph(void) {
   stream on = new_stream(0);
   void *captured, *executable;
@@ -270,7 +282,7 @@ int main(int argc, char **argv) {
                    SCENARIO(reset),   SCENARIO(copies),    SCENARIO(waits),         SCENARIO(graph),
                    SCENARIO(killed),  SCENARIO(callers),   SCENARIO(many_launches), SCENARIO(threads_and_forks),
                    SCENARIO(fault),   SCENARIO(code),      SCENARIO(many_buffers),  SCENARIO(signals),
-                   SCENARIO(tensors), SCENARIO(dump_flags), SCENARIO(large_copies)};
+                   SCENARIO(tensors), SCENARIO(dump_flags), SCENARIO(large_copies), SCENARIO(laps)};
   count = argc > 2 ? atol(argv[2]) : 0;
   EXPECT(cuInit(0) == 0);
   scale = stand_in_kernel("scale", "48", 0);

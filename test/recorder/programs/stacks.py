@@ -52,6 +52,8 @@ for _ in range(70):
     list(generator())
 sorted([1, 2], key=lambda _: launch() or 0)
 asyncio.run(coroutine())
+# These two stacks differ only in their outermost frame.
+größe_计算(300)
 größe_计算(300)
 thread = threading.Thread(target=launch)
 thread.start()
