@@ -24,7 +24,8 @@ function logIn(errors: Buffer): Log | null {
   return reader.finish()
 }
 
-export function accountOf({ status, errors }: Outcome, { dumps, emptyDumps, records }: Remains): Account {
+export function accountOf(outcome: Outcome, { dumps, emptyDumps, records }: Remains): Account {
+  const { status, errors } = outcome
   const wasBegun = emptyDumps.length > 0 || Boolean(errors?.includes(DUMP_BEGINS))
   // A program that succeeds may well quote an error, as a test of its own error handling does.
   const log = errors && (status !== 0 || wasBegun || dumps.length > 0) ? logIn(errors) : null
@@ -41,7 +42,7 @@ export function accountOf({ status, errors }: Outcome, { dumps, emptyDumps, reco
   const isOnlyRecorded = records.length > 0 && !wasBegun && !namesFault
   const why = isOnlyRecorded
     ? 'The driver told it of a GPU fault, but wrote no dump of it'
-    : whyNoDump(wasBegun, log, errors !== null)
+    : whyNoDump(wasBegun, log, outcome)
   return {
     summary: `left no GPU dump. ${why}`,
     hasTellingErrors: namesFault,
@@ -49,7 +50,7 @@ export function accountOf({ status, errors }: Outcome, { dumps, emptyDumps, reco
   }
 }
 
-function whyNoDump(wasBegun: boolean, log: Log | null, wasRead: boolean): string {
+function whyNoDump(wasBegun: boolean, log: Log | null, { errors, wasAskedForDump }: Outcome): string {
   const events = log?.events ?? []
   const explained = events.length > 0 ? '. What the program printed is explained instead' : ''
   const failure = log?.remarks.find(({ kind }) => kind === 'dump-failed')
@@ -60,6 +61,8 @@ function whyNoDump(wasBegun: boolean, log: Log | null, wasRead: boolean): string
     return `The driver began one and gave up${habit}. Another run may give one${explained}`
   }
   if (events.length > 0) return `It printed a GPU error, but the driver wrote no dump of it${explained}`
-  if (!wasRead) return 'That does not prove that it had no fault, and its standard error could not be read for one'
+  if (wasAskedForDump) return 'The driver did not answer the request for one. Another run may give one'
+  if (errors === null)
+    return 'That does not prove that it had no fault, and its standard error could not be read for one'
   return 'That does not prove that it had no fault: compute-sanitizer finds those that the GPU does not report'
 }

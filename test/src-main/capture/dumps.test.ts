@@ -137,6 +137,11 @@ describe('a hang', () => {
     expect(stderr.match(/asked the program for a dump/g)).toHaveLength(1)
   })
 
+  itWith('mkfifo')('that ends without the dump that was asked for is not taken for a quiet run', async () => {
+    const { stderr } = await capture([], { hangs: true, status: 1 })
+    expect(stderr).toContain('left no GPU dump. The driver did not answer the request for one')
+  })
+
   it('is not dumped before the program uses a GPU', async () => {
     expect((await capture(['--hang-after', '0.01'], { waitsMs: 300 })).stderr).toContain('has not started to use a GPU')
   })
