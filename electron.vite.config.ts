@@ -4,11 +4,13 @@ import { basename, resolve } from 'node:path'
 import react from '@vitejs/plugin-react'
 import { defineConfig } from 'electron-vite'
 import { buildRecorder } from './scripts/build-recorder'
+import { withConstantImports } from './scripts/constant-imports'
 import { commandHeader } from './scripts/launchers'
 import { notices } from './scripts/notices'
 
 // CommonJS, because older Electron runtimes open no window from an ES module.
-const output = { format: 'cjs', entryFileNames: '[name].cjs', chunkFileNames: 'chunks/[name]-[hash].cjs' } as const
+// V8 folds a `const` into the code that it optimises, and must load a `var` at every use.
+const output = { format: 'cjs', entryFileNames: '[name].cjs', chunkFileNames: 'chunks/[name]-[hash].cjs', topLevelVar: false } as const
 
 // Its advice on build times would be the first thing that "npm start" prints.
 const checks = { bundlerTimings: false }
@@ -59,6 +61,7 @@ export default defineConfig({
             })
         },
       },
+      { name: 'constant-imports', renderChunk: withConstantImports },
       {
         // One character outside ASCII makes V8 decode and keep a whole file as UTF-16, which adds 10 ms to every start.
         name: 'ascii-source',
