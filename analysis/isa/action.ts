@@ -69,6 +69,8 @@ export interface Program {
   action(index: number): Action | null
   /** Instructions with the same key have the same action. Null for one whose action depends on where it stands. */
   keyOf?(index: number): string | null
+  /** Gives, by instruction, registers that no lane can read after it. */
+  deadAfter?(): readonly (readonly RegisterId[] | undefined)[]
   /** Whether a register belongs to the warp, and not to each lane. */
   isUniform(register: RegisterId): boolean
 }

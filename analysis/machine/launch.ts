@@ -106,9 +106,10 @@ export function launchConstants(arch: number | null, shape: LaunchShape): Launch
   const fromDriver = driverConstants(arch, shape)
   const padded = new Uint8Array(4 * Math.ceil(parameters.length / 4))
   padded.set(parameters)
+  const view = viewOf(padded)
   return (bank, offset) => {
     const at = offset - parametersOffset
-    if (bank === 0 && at >= 0 && at + 4 <= padded.length) return viewOf(padded).getUint32(at, true)
+    if (bank === 0 && at >= 0 && at + 4 <= padded.length) return view.getUint32(at, true)
     return banks?.(bank, offset) ?? (bank === 0 ? (fromDriver.get(offset) ?? null) : null)
   }
 }

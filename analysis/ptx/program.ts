@@ -1,5 +1,5 @@
 import { InputError } from '../../parsers/errors'
-import { remember } from '../../parsers/lazy'
+import { lazy, remember } from '../../parsers/lazy'
 import type { PtxFunction, PtxInstruction, PtxModule, PtxVariable } from '../../parsers/ptx/model'
 import { abiOf } from '../isa/abi'
 import { type Action, NO_ACTION, type Program } from '../isa/action'
@@ -10,6 +10,7 @@ import { enteringFunction } from './instructions/calls'
 import { Registers } from './registers'
 import { alignedUp, Routine } from './routine'
 import { type Linked, type Meaning, PtxStatement } from './statement'
+import { deadRegisters } from './temporaries'
 
 /** What one action of the program stands for. An instruction can take several. */
 interface Entry {
@@ -41,6 +42,7 @@ export class PtxProgram implements Program, Linked {
   readonly parameterOffsets: readonly number[]
   readonly registers = new Registers()
   readonly routines = new Map<string, Routine>()
+  readonly deadAfter: NonNullable<Program['deadAfter']> = lazy(() => deadRegisters(this))
   private readonly entries: Entry[] = []
 
   private constructor(

@@ -1,4 +1,5 @@
 import { WARP_SIZE } from '../isa/abi'
+import { isPadding } from '../isa/idioms'
 import { volumeOf } from '../machine/launch'
 import { mix } from './inputs/data'
 import { generateScenario, type Scalar, scalarsOf, threadCountsOf } from './inputs/generate'
@@ -25,6 +26,7 @@ export interface SearchResult {
 
 // Work is counted in steps of a warp and not in time, so the result is the same on any machine.
 const BASE_STEPS = 60_000
+/** NOPs earn no steps. They are more than half of some kernels for sm_120, which spaces out its arithmetic on doubles. */
 const STEPS_PER_INSTRUCTION = 40
 /** While no launch has agreed, the search goes on for this many times its budget, and half as long while only a few have. */
 const PATIENCE = 6
@@ -81,7 +83,7 @@ class Search {
     this.trials = new Trials(pair, this.survey)
     this.shapes = new Shapes(threadCountsOf(pair))
     this.scalars = scalarsOf(pair, this.survey)
-    this.budget = BASE_STEPS + STEPS_PER_INSTRUCTION * length
+    this.budget = BASE_STEPS + STEPS_PER_INSTRUCTION * pair.sass.instructions.filter((each) => !isPadding(each)).length
     this.mayResize = !pair.source.directives.has('reqntid')
     this.ways = new Uint8Array(pair.ptxProgram.length)
   }

@@ -1,5 +1,6 @@
-import { remember } from '../../../parsers/lazy'
+import { filled, remember } from '../../../parsers/lazy'
 import type { Program } from '../../isa/action'
+import type { RegisterId } from '../../isa/registers'
 import { type LaneLoops, ownLoops, sharedLoops } from '../../isa/values/lane-loops'
 import type { DoubleOperation, Operation, Value } from '../../isa/values/value'
 import { type Node, type Plan, planOf, plansOf } from './step'
@@ -59,12 +60,14 @@ export class PackedCode {
   readonly code = [0]
   readonly routines: Routine[] = []
   readonly slots = Array.from({ length: RESULT_SLOTS }, () => NEVER)
+  readonly deadAfter: readonly (readonly RegisterId[] | undefined)[]
   private readonly starts: Int32Array
   private readonly startsByKey = new Map<string, number>()
   private readonly numberSlots = new Map<number, number>()
 
   private constructor(private readonly program: Program) {
     this.starts = new Int32Array(program.length)
+    this.deadAfter = program.deadAfter?.() ?? filled(program.length, undefined)
   }
 
   static of(program: Program): PackedCode {

@@ -103,7 +103,7 @@ export class Scheduler {
     private readonly barrierAt: (scope: BarrierControl['scope'], id: number) => Barrier,
     private readonly observer: Observer,
   ) {
-    this.skimmer = warp.isTraced ? null : new Skimmer(warp, PackedCode.of(program), observer.reached)
+    this.skimmer = warp.isTraced || !observer.skims ? null : new Skimmer(warp, PackedCode.of(program), observer.reached)
   }
 
   /** Runs some steps, and returns how many. None means that all the warp's lanes have ended or are waiting. */
@@ -128,6 +128,7 @@ export class Scheduler {
         if (!step) this.lose(index, lanes)
         const next = step ? this.after(step) : SENT
         if (next === SENT) break
+        skimmer?.forgetDead(index)
         const mayBeOvertaken = this.groups.length > 0 && (step!.plan!.control !== null || this.isAwaitedAt(next))
         if (steps >= mostSteps || mayBeOvertaken) {
           if (steps >= mostSteps && step!.plan!.control === null) this.interrupted = lanes

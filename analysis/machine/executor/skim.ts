@@ -62,10 +62,21 @@ export class Skimmer {
       }
       for (let rest = this.owned | 0; rest !== 0; rest &= rest - 1) packed.slots[lowestLane(rest)]!.recycle()
       if (reached) reached[index]! |= (taken !== 0 ? 1 : 0) | (taken !== lanes ? 2 : 0)
+      this.forgetDead(index)
       index = next
     }
     this.warp.steps += steps
     return index
+  }
+
+  /** Forgets the registers that no lane can read after an instruction, so that their vectors serve again while they are in the cache. */
+  forgetDead(index: number): void {
+    const dead = this.packed.deadAfter[index]
+    const { registers } = this.warp
+    for (let nth = 0; dead && nth < dead.length; nth++) {
+      if (registers[dead[nth]!]?.isPrivate) registers[dead[nth]!]!.recycle()
+      registers[dead[nth]!] = undefined
+    }
   }
 
   private operand(operand: number): Vector {
