@@ -10,7 +10,12 @@ import { notices } from './scripts/notices'
 
 // CommonJS, because older Electron runtimes open no window from an ES module.
 // V8 folds a `const` into the code that it optimises, and must load a `var` at every use.
-const output = { format: 'cjs', entryFileNames: '[name].cjs', chunkFileNames: 'chunks/[name]-[hash].cjs', topLevelVar: false } as const
+const output = {
+  format: 'cjs',
+  entryFileNames: '[name].cjs',
+  chunkFileNames: 'chunks/[name]-[hash].cjs',
+  topLevelVar: false,
+} as const
 
 // Its advice on build times would be the first thing that "npm start" prints.
 const checks = { bundlerTimings: false }

@@ -24,7 +24,9 @@ function registersRead({ guard, outputs, effects, accesses, control }: Action): 
 
 /** Gives the instructions that a branch can lead to, or null if one has a table of targets. */
 function branchTargets(actions: readonly (Action | null)[]): Set<number> | null {
-  const targets = actions.flatMap((action) => (action?.control?.kind === 'branch' ? [numberIn(action.control.target)] : []))
+  const targets = actions.flatMap((action) =>
+    action?.control?.kind === 'branch' ? [numberIn(action.control.target)] : [],
+  )
   return targets.includes(null) ? null : new Set(targets as number[])
 }
 

@@ -116,7 +116,7 @@ class Search {
     if (!compared || counterexample) return trial
 
     this.longest = Math.max(this.longest, ptx.steps)
-    ptx.reached.forEach((ways, index) => (this.ways[index]! |= ways))
+    for (let index = 0; index < this.ways.length; index++) this.ways[index]! |= ptx.reached[index]!
     const isNew = !obstacle && this.noteAgreement(trial)
     // A variant costs what its launch did, so a long launch is steered only if it has led somewhere new.
     const isWorthSteering = isNew || ptx.steps <= 4 * this.shortest
@@ -149,8 +149,12 @@ class Search {
   private noteAgreement({ ptx, compared }: Trial): boolean {
     const { result } = this
     const { equal, open, sass } = compared!
-    const isNew = sass.reached.some((ways, index) => ways !== 0 && result.covered[index] === 0)
-    if (isNew) sass.reached.forEach((ways, index) => (result.covered[index]! |= Number(ways !== 0)))
+    let isNew = false
+    for (let index = 0; index < result.covered.length; index++) {
+      if (sass.reached[index] === 0 || result.covered[index] === 1) continue
+      result.covered[index] = 1
+      isNew = true
+    }
     if (isNew) this.spentAtLastGain = this.spent
     this.shortest = Math.min(this.shortest, ptx.steps)
     result.agreed++

@@ -39,7 +39,7 @@ export interface Observer {
   /** If true, lanes that have split meet again only where the code gathers them, as on a GPU. That takes more steps. */
   readonly keepsApart?: boolean
   /**
-   * While this is set, the hooks below are not called for instructions that only compute registers, nor for branches that
+   * If true, the hooks below are not called for instructions that only compute registers, nor for branches that
    * all lanes surely take alike. Those then run many times as fast, and are only marked in `reached`.
    */
   readonly skims?: boolean
@@ -113,7 +113,7 @@ export class Scheduler {
     for (let group; steps < mostSteps && (group = this.takeNext());) {
       this.turns = group.turns
       for (let { index, lanes } = group; ;) {
-        if (skimmer && observer.skims) {
+        if (skimmer) {
           const before = warp.steps
           index = skimmer.run(index, lanes, this.stepsAlone(index, mostSteps - steps - 1), this.groups.length === 0)
           steps += warp.steps - before

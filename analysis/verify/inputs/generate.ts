@@ -1,4 +1,5 @@
 import { viewOf } from '../../../parsers/bytes/cursor'
+import { remember } from '../../../parsers/lazy'
 import { WARP_SIZE } from '../../isa/abi'
 import { bitsOfFloat } from '../../isa/values/float-formats'
 import { volumeOf } from '../../machine/launch'
@@ -55,6 +56,8 @@ const FLOAT_FILLINGS: Record<FloatType, Filling[]> = {
   f32: ['exactFloats', 'floats', 'wideFloats'],
   f64: ['exactDoubles', 'wideDoubles'],
 }
+
+const fillings = new WeakMap<Survey, Filling[]>()
 
 /** Floats of the kernel's own types, by turns with integers. */
 function fillingsFor({ floatTypes }: Survey): Filling[] {
@@ -151,7 +154,7 @@ export function generateScenario(
       viewOf(parameters).setBigUint64(offset, BigInt(pointerTo((offset / 8) % FIRST_INNER_BUFFER)), true)
 
   // At first all buffers are filled alike. Later each takes its own filling, as indices beside floats need.
-  const all = fillingsFor(survey)
+  const all = remember(fillings, survey, fillingsFor)
   const alike = pick(all, nth < all.length ? nth : nth >> 1)
   return {
     seed,

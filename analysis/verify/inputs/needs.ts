@@ -11,8 +11,8 @@ import type { Survey } from './survey'
 const MOST_RERUNS = 3
 const MOST_TRACED_STRAYS = 3
 const MOST_KNOWN_POINTERS = 256
-/** After a stray access, the other warps go on for so many steps, in which they may load their own pointers. */
-const STEPS_FOR_POINTERS = 2000
+/** After a stray access, the other warps go on for so many steps that use memory or wait, in which they may load their own pointers. */
+const STEPS_FOR_POINTERS = 300
 /** How many times as much a traced step costs as an untraced one. */
 export const TRACING_COST = 4
 

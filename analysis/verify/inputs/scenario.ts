@@ -40,17 +40,28 @@ export interface World {
 /** A kernel can take the address of its parameters. Their bank lies below the module's variables. */
 const BANK_ADDRESS = BigInt(pointerTo(VARIABLES_BUFFER) - (1 << 16))
 
+/** A typed array is slow to make, so generated pieces are cut from one that has room for many. */
+const SLAB_WORDS = 1 << 13
+let slab = { words: new Int32Array(), bytes: new Uint8Array(), used: 0 }
+
 function generated({ seed, fillings, zeroed, constants, cells }: Scenario, start: number, length: number): Uint8Array {
-  const first = start - (start % 4)
+  const first = start - (start & 3)
   const { buffer, offset } = placeOf(first)
-  const own = mix(seed, buffer)
+  const own = mix(seed, buffer) | 0
   const generate = FILLINGS[zeroed.has(buffer) ? 'zeros' : pick(fillings, own)]
-  const words = new Int32Array(Math.ceil((start - first + length) / 4))
-  for (let nth = 0, place = (offset / 4) | 0; nth < words.length; nth++, place++)
-    words[nth] = generate(mix(own, place) | 0, (place & 1) === 1, constants)
-  for (const [address, word] of cells)
-    if (address >= first && address < start + length) words[(address - first) / 4] = word
-  return new Uint8Array(words.buffer, start - first, length)
+  const count = Math.ceil((start - first + length) / 4)
+  if (slab.used + count > slab.words.length) {
+    const words = new Int32Array(Math.max(SLAB_WORDS, count))
+    slab = { words, bytes: new Uint8Array(words.buffer), used: 0 }
+  }
+  const { words, bytes, used } = slab
+  slab.used += count
+  for (let nth = 0, place = (offset / 4) | 0; nth < count; nth++, place++)
+    words[used + nth] = generate(mix(own, place) | 0, (place & 1) === 1, constants) | 0
+  cells.forEach((word, address) => {
+    if (address >= first && address < start + length) words[used + (address - first) / 4] = word
+  })
+  return bytes.subarray(4 * used + (start - first), 4 * used + (start - first) + length)
 }
 
 export function worldOf(scenario: Scenario, { globals, parametersOffset }: KernelPair): World {

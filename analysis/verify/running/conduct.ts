@@ -40,7 +40,7 @@ export interface Playing {
   schedule?: Schedule
   /**
    * If set, the run stops this many steps after a lane accesses memory outside its buffers, or can no longer be
-   * followed.
+   * followed. Steps that are skimmed do not count.
    */
   grace?: number
   tracer?: Tracer
@@ -85,6 +85,7 @@ export class Conduct implements Observer {
   readonly ending: Ending
   readonly steps: number
   readonly keepsApart: boolean
+  readonly skims: boolean
   readonly memory: Memory
   readonly writes = new Writes()
   /** The first access with a sure address that no GPU would serve. */
@@ -119,6 +120,7 @@ export class Conduct implements Observer {
     this.graceLeft = playing.grace ?? Infinity
     this.traits = remember(traits, program, () => Array.from({ length: program.length }, () => undefined))
     this.keepsApart = playing.keepsApart ?? false
+    this.skims = !playing.arrived && !playing.watch && !playing.isOver
     this.reached = new Uint8Array(program.length)
     const run = new Run({ ...launch, laneOrder: schedule?.laneOrder }, world.space, {
       observer: this,
@@ -160,17 +162,9 @@ export class Conduct implements Observer {
     return this.swayed.size === 0
   }
 
-  get skims(): boolean {
-    const { arrived, watch, isOver } = this.playing
-    return !arrived && !watch && !isOver && !this.isSpoilt
-  }
-
-  private get isSpoilt(): boolean {
-    return this.stray !== null || this.lostAt !== null
-  }
-
   steer(): null | undefined {
-    return (this.isSpoilt && this.graceLeft-- <= 0) || this.playing.isOver?.() ? null : undefined
+    const isSpoilt = this.stray !== null || this.lostAt !== null
+    return (isSpoilt && this.graceLeft-- <= 0) || this.playing.isOver?.() ? null : undefined
   }
 
   undecided(_: Scheduler, { index }: Step): number {
