@@ -12,7 +12,8 @@ from pathlib import Path
 
 PREFIXES = sys.argv[1:] or ["", "faultline capture --"]
 # Processes for each prefix, steps to warm up, rounds, and steps in a turn. The first step of a turn is not counted.
-PLANS = {"launch-bound": (4, 80, 20, 4), "GPU-bound": (2, 2, 6, 3)}
+# Processes differ by about 3%, so it takes many of them to measure a cost of that size.
+PLANS = {"launch-bound": (16, 80, 10, 4), "GPU-bound": (2, 2, 6, 3)}
 PROCESSORS = sorted(os.sched_getaffinity(0))[-3::2]
 
 
@@ -40,20 +41,28 @@ def measure(model, rows, warm_up, rounds, steps):
             losses[worker] += [loss for _, loss in turn]
     for column, prefix in enumerate(PREFIXES):
         ratios = [[own / first for own, first in zip(times[row[column]], times[row[0]])] for row in rows]
-        each = " ".join(f"{statistics.median(row) - 1:+.1%}" for row in ratios)
+        costs = [statistics.median(row) - 1 for row in ratios]
+        each = " ".join(f"{cost:+.1%}" for cost in costs)
+        error = statistics.stdev(costs) / len(costs) ** 0.5
         step = statistics.median(time for row in rows for time in times[row[column]])
         same = all(losses[row[column]] == losses[workers[0]] for row in rows)
         print(
             f"{model}, {prefix or 'alone'}: {step * 1e3:.2f} ms, {statistics.median(sum(ratios, [])) - 1:+.1%}",
-            f"(by process: {each}), losses {'the same' if same else 'DIFFERENT'}",
+            f"± {error:.1%} (by process: {each}), losses {'the same' if same else 'DIFFERENT'}",
             flush=True,
         )
 
 
+def stop(rows):
+    for worker in sum(rows, []):
+        worker.stdin.close()
+    for worker in sum(rows, []):
+        worker.wait()
+
+
 rows = [[start(prefix) for prefix in PREFIXES] for _ in range(max(plan[0] for plan in PLANS.values()))]
 for model, (processes, *plan) in PLANS.items():
-    measure(model, rows[:processes], *plan)
-for worker in sum(rows, []):
-    worker.stdin.close()
-for worker in sum(rows, []):
-    worker.wait()
+    stop(rows[processes:])
+    del rows[processes:]
+    measure(model, rows, *plan)
+stop(rows)
