@@ -26,6 +26,8 @@ export interface Launch {
    * as unsure.
    */
   standIn?(bank: number, offset: number): number | null
+  /** The lowest local address that a stack may use, which unoptimised code checks in each function. */
+  stackLimit?: number
   /** The order in which a warp's lanes carry out an atomic. With it, the run stands for one of the GPU's orders, and what they find is sure. */
   laneOrder?: 'rising' | 'falling'
 }
@@ -155,9 +157,10 @@ export function threadSpecial({ block: [width, height] }: Launch, name: string):
  * Gives a special register that is the same in a whole block. Null for one that a launch does not decide, such as a
  * clock.
  */
-export function blockSpecial({ cluster, windows }: Launch, index: Dim3, name: string): number | null {
+export function blockSpecial({ cluster, windows, stackLimit }: Launch, index: Dim3, name: string): number | null {
   if (name.startsWith('SR_CTAID.')) return index[AXES.indexOf(name.slice(-1))] ?? null
   if (name === 'SR_CgaCtaId') return numberIn(cluster, index)
+  if (name === 'SR_LMEMHIOFF') return stackLimit ?? null
   if (name === 'SR_CgaSize') return volumeOf(cluster)
   const [, space, word] = /^SR_([SL])WIN(LO|HI)$/.exec(name) ?? []
   const start = space && windows[space === 'S' ? 'shared' : 'local']

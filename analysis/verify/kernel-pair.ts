@@ -107,8 +107,12 @@ export function pairOf(
       ptxLaunch(module, kernel.name, whole(shape), { arch, addressOf: addressOf(isMoved) }),
     sassLaunch(shape) {
       const launch = launchOf(sassProgram, arch, whole(shape))
-      // No result depends on where the stack lies, so its stand-in is as good as sure.
-      return { ...launch, constant: (bank, offset) => launch.constant(bank, offset) ?? launch.standIn!(bank, offset) }
+      // No result depends on where the stack lies, so its stand-in is as good as sure. PTX has no limit on its size.
+      return {
+        ...launch,
+        stackLimit: 0,
+        constant: (bank, offset) => launch.constant(bank, offset) ?? launch.standIn!(bank, offset),
+      }
     },
     isInShared: (address, size) =>
       [...moved.values()].some((each) => address >= each.start && address + size <= each.start + each.size),

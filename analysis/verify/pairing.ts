@@ -1,4 +1,5 @@
 import { unlessDamaged } from '../../parsers/errors'
+import { remember } from '../../parsers/lazy'
 import type { PtxFunction, PtxModule } from '../../parsers/ptx/model'
 import { readPtx } from '../../parsers/ptx/ptx'
 import type { CodeFunction } from '../workspace/code/catalog'
@@ -22,6 +23,15 @@ export interface NoSource {
 /** A library's PTX does not all fit in memory, and its kernels come a module at a time. */
 let last: { ptx: PtxSource['ptx']; text: string; module: PtxModule | null } | null = null
 
+const opened = (ptx: PtxSource['ptx']): NonNullable<typeof last> =>
+  (last = last?.ptx === ptx ? last : { ptx, text: ptx.text(), module: null })
+
+/** These are kept for every text, so that a kernel whose PTX is missing does not have all the texts read again. */
+const headings = new WeakMap<PtxSource['ptx'], string>()
+
+/** Gives the heading of each kernel up to its parameters, in one new string, which does not keep the text in memory. */
+const headingsIn = (text: string): string => ['', ...(text.match(/\.entry\b[^({]*/g) ?? [])].join('\n')
+
 /**
  * A fatbin's PTX for an older target was compiled apart from its cubins, with another `__CUDA_ARCH__`, so it is not their
  * source. PTX that the cubin itself holds, or that the user gives beside it, is taken at its word.
@@ -31,8 +41,8 @@ export function sourceOf(workspace: Workspace, fn: CodeFunction): KernelSource |
   const isInFatbin = (fn.module.embedded?.ptx?.length ?? 0) > 0
   for (const source of fn.name === null ? [] : ptxFor(workspace, fn)) {
     const { ptx } = source
-    const own = (last = last?.ptx === ptx ? last : { ptx, text: ptx.text(), module: null })
-    if (!own.text.includes(fn.name!)) continue
+    if (!remember(headings, ptx, () => headingsIn(opened(ptx).text)).includes(fn.name!)) continue
+    const own = opened(ptx)
     const found = unlessDamaged<KernelSource | NoSource | null>(
       () => {
         const module = (own.module ??= readPtx(own.text))

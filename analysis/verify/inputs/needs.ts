@@ -55,7 +55,8 @@ export class Needs {
       let mended = ptx.stray ? this.withMorePointers(scenario, pointers) : scenario
       if (ptx.stray && mended === scenario && this.tracedStrays++ < MOST_TRACED_STRAYS) {
         steps += TRACING_COST * ptx.steps
-        mended = this.withMorePointers(scenario, strayPointers(ptx))
+        const isPointer = (offset: number): boolean => this.survey.pointers.has(offset - this.pair.parametersOffset - 4)
+        mended = this.withMorePointers(scenario, strayPointers(ptx, isPointer))
       }
       if (!ptx.stray && ptx.ending === 'steps' && isPolling) mended = this.withZeros(scenario)
       if (mended === scenario || reruns === MOST_RERUNS) return { scenario, ptx, steps }

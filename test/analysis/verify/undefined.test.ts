@@ -77,6 +77,17 @@ describe('a difference is an error', () => {
       'ld.global.u64 %in, [%in+4096]; ld.global.u32 %r, [%in];',
       'LDC.64 R4, c[0x0][0x210]; LDG.E.64 R4, desc[UR4][R4.64+0x1000]; LDG.E R3, desc[UR4][R4.64+0x4]',
     ],
+    [
+      'behind a 64-bit index, which is no pointer',
+      `{ .reg .b64 %index, %bytes, %row; ld.global.u64 %index, [%in+4096]; shl.b64 %bytes, %index, 9;
+        add.u64 %row, %in, %bytes; ld.global.u32 %r, [%row]; }`,
+      'MOV R3, R2',
+    ],
+    [
+      'behind the check of its stack that unoptimised code makes',
+      'add.u32 %r, %x, 1;',
+      'LDC R1, c[0x0][0x28]; S2R R8, SR_LMEMHIOFF; ISETP.GE.U32.AND P0, PT, R1, R8, PT; @!P0 BPT.TRAP 0x1; MOV R3, R2',
+    ],
     ['from a register that the SASS never sets', 'mov.u32 %r, %x;', 'IADD3 R3, R2, R9, RZ'],
     ['after a barrier', NEIGHBOUR.replace('SYNC', 'bar.sync 0;'), 'MOV R3, R2'],
     [
