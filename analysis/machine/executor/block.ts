@@ -1,3 +1,4 @@
+import { Slab } from '../../../parsers/bytes/slab'
 import { LOCAL_TOP, WARP_SIZE } from '../../isa/abi'
 import type { AddressSpace } from '../../isa/spaces'
 import type { Dim3 } from '../../model/faults'
@@ -22,6 +23,7 @@ export interface OnChipContents {
 /** What all the blocks of one run have in common. */
 export class Device {
   readonly usage = { pages: 0 }
+  readonly slab = new Slab()
   readonly global: Memory
   readonly stateOnChip: number
   readonly windows: { shared: number; sharedSize: number; local: number }
@@ -31,7 +33,7 @@ export class Device {
     readonly space: GlobalMemory,
     readonly onChip: OnChipContents | undefined,
   ) {
-    this.global = new Memory(space.contents, space.mayHaveChanged ? UNSURE : SURE, this.usage)
+    this.global = new Memory(space.contents, space.mayHaveChanged ? UNSURE : SURE, this.usage, this.slab)
     this.stateOnChip = onChip?.isSure ? SURE : UNSURE
     const { shared, sharedSize, local } = launch.windows
     this.windows = { shared: Number(shared), sharedSize: Number(sharedSize), local: Number(local) }
@@ -90,7 +92,12 @@ export class Block {
   }
 
   private localOf(thread: number): Memory {
-    const { onChip, stateOnChip, usage } = this.device
-    return (this.locals[thread] ??= new Memory(onChip?.local(this.index, thread) ?? NO_CONTENTS, stateOnChip, usage))
+    const { onChip, stateOnChip, usage, slab } = this.device
+    return (this.locals[thread] ??= new Memory(
+      onChip?.local(this.index, thread) ?? NO_CONTENTS,
+      stateOnChip,
+      usage,
+      slab,
+    ))
   }
 }

@@ -1,3 +1,4 @@
+import { Slab } from '../../../parsers/bytes/slab'
 import { lowestLane } from '../../isa/values/words'
 import type { Contents } from '../address-space'
 import type { Vector } from './vector'
@@ -20,10 +21,6 @@ interface Page {
 }
 
 const NO_PAGE: Page = { cells: new Int32Array(), first: 0, doubts: 0, stores: null }
-/** A typed array is slow to make, so pages are cut from one that has room for many. */
-const PAGES_PER_SLAB = 64
-let slab = { cells: NO_PAGE.cells, bytes: new Uint8Array(), used: 0 }
-
 const NO_STORES = Array.from({ length: PAGE_SIZE }, () => undefined)
 
 /** What a traced run remembers of one lane's store, so that a later load can be followed back to it. */
@@ -59,6 +56,8 @@ export class Memory {
     private readonly stateOfContents: number,
     /** Counts the pages of a whole run. */
     private readonly usage: { pages: number },
+    /** Memories that are never `reset` can share one slab. */
+    private readonly slab = new Slab(),
   ) {}
 
   read(address: number, size: number): number {
@@ -188,12 +187,8 @@ export class Memory {
   }
 
   private newPage(number: number): Page {
-    if (slab.used === slab.cells.length) {
-      const cells = new Int32Array(2 * PAGE_WORDS * PAGES_PER_SLAB)
-      slab = { cells, bytes: new Uint8Array(cells.buffer), used: 0 }
-    }
-    const { cells, bytes: view, used: first } = slab
-    slab.used += 2 * PAGE_WORDS
+    const first = this.slab.take(2 * PAGE_WORDS)
+    const { words: cells, bytes: view } = this.slab
     const page = { cells, first, doubts: 0, stores: null }
     for (const { offset, bytes } of this.contents(BigInt(number * PAGE_SIZE), PAGE_SIZE)) {
       const start = 4 * first + offset

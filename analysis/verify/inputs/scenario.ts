@@ -1,3 +1,4 @@
+import { Slab } from '../../../parsers/bytes/slab'
 import { remember } from '../../../parsers/lazy'
 import { type AddressSpace, overlapOf } from '../../machine/address-space'
 import { type LaunchShape, pointIn, volumeOf } from '../../machine/launch'
@@ -40,9 +41,7 @@ export interface World {
 /** A kernel can take the address of its parameters. Their bank lies below the module's variables. */
 const BANK_ADDRESS = BigInt(pointerTo(VARIABLES_BUFFER) - (1 << 16))
 
-/** A typed array is slow to make, so generated pieces are cut from one that has room for many. */
-const SLAB_WORDS = 1 << 13
-let slab = { words: new Int32Array(), bytes: new Uint8Array(), used: 0 }
+const slab = new Slab()
 
 function generated({ seed, fillings, zeroed, constants, cells }: Scenario, start: number, length: number): Uint8Array {
   const first = start - (start & 3)
@@ -50,12 +49,8 @@ function generated({ seed, fillings, zeroed, constants, cells }: Scenario, start
   const own = mix(seed, buffer) | 0
   const generate = FILLINGS[zeroed.has(buffer) ? 'zeros' : pick(fillings, own)]
   const count = Math.ceil((start - first + length) / 4)
-  if (slab.used + count > slab.words.length) {
-    const words = new Int32Array(Math.max(SLAB_WORDS, count))
-    slab = { words, bytes: new Uint8Array(words.buffer), used: 0 }
-  }
-  const { words, bytes, used } = slab
-  slab.used += count
+  const used = slab.take(count)
+  const { words, bytes } = slab
   for (let nth = 0, place = (offset / 4) | 0; nth < count; nth++, place++)
     words[used + nth] = generate(mix(own, place) | 0, (place & 1) === 1, constants) | 0
   cells.forEach((word, address) => {
