@@ -28,11 +28,13 @@ export interface SearchResult {
 const BASE_STEPS = 60_000
 /** NOPs earn no steps. They are more than half of some kernels for sm_120, which spaces out its arithmetic on doubles. */
 const STEPS_PER_INSTRUCTION = 40
-/** While no launch has agreed, the search goes on for this many times its budget, and half as long while only a few have. */
+/** While no launch has agreed, the search goes on for this many times its budget. */
 const PATIENCE = 6
+/** Once this many launches have agreed, the search ends early if it takes the steps below without a gain. */
 const FEWEST_AGREED = 8
-/** The search ends early once it has spent this share of its budget without reaching a new instruction. */
-const QUIET_SHARE = 1 / 3
+const [QUIET_STEPS, QUIET_STEPS_PER_INSTRUCTION] = [18_000, 2]
+/** A launch is a gain if it is the first to reach more than this share of the instructions. */
+const LEAST_GAIN = 0.005
 /** The search does not end early before this many launches, in which each kind of data has had its turn. */
 const VARIED_LAUNCHES = 16
 const MOST_LAUNCHES = 96
@@ -49,14 +51,17 @@ class Search {
   private readonly shapes: Shapes
   private readonly scalars: Scalar[]
   private readonly budget: number
+  private readonly quietSteps: number
   private readonly mayResize: boolean
   private steeringSteps = 0
-  /** How much of the budget had been spent when a launch last reached an instruction that none had reached before. */
+  /** How much of the budget had been spent at the last gain. */
   private spentAtLastGain = 0
   /** The fewest steps that the PTX took in a launch that agreed, and the most in one that ended. */
   private shortest = Infinity
   private longest = 0
   private hasLongRuns = false
+  /** The size of the smallest block that has agreed. */
+  private fewestThreads = Infinity
   /** By PTX instruction, the ways that it has gone, as `Conduct.reached` has them. */
   private readonly ways: Uint8Array
   /** The decisions that steering has been tried on, with how often. */
@@ -83,7 +88,9 @@ class Search {
     this.trials = new Trials(pair, this.survey)
     this.shapes = new Shapes(threadCountsOf(pair))
     this.scalars = scalarsOf(pair, this.survey)
-    this.budget = BASE_STEPS + STEPS_PER_INSTRUCTION * pair.sass.instructions.filter((each) => !isPadding(each)).length
+    const working = pair.sass.instructions.filter((each) => !isPadding(each)).length
+    this.budget = BASE_STEPS + STEPS_PER_INSTRUCTION * working
+    this.quietSteps = QUIET_STEPS + QUIET_STEPS_PER_INSTRUCTION * working
     this.mayResize = !pair.source.directives.has('reqntid')
     this.ways = new Uint8Array(pair.ptxProgram.length)
   }
@@ -132,8 +139,8 @@ class Search {
   private isDone(launches: number): boolean {
     const { spent, budget, result } = this
     if (launches >= MOST_LAUNCHES) return true
-    if (result.agreed < FEWEST_AGREED) return spent > (result.agreed === 0 ? PATIENCE : PATIENCE / 2) * budget
-    const isQuiet = launches >= VARIED_LAUNCHES && spent - this.spentAtLastGain > QUIET_SHARE * budget
+    if (result.agreed < FEWEST_AGREED) return spent > (result.agreed === 0 ? PATIENCE : 1) * budget
+    const isQuiet = launches >= VARIED_LAUNCHES && spent - this.spentAtLastGain > this.quietSteps
     const hasDoubts = this.reshaped > 0 || result.openWords > result.equalWords
     return spent > budget || (isQuiet && !hasDoubts)
   }
@@ -142,31 +149,35 @@ class Search {
   private get mostSteps(): number {
     const { agreed, obstacles } = this.result
     const failures = obstacles.filter(({ kind }) => kind === 'long').length
-    return Math.max(1.5 * this.longest, (this.budget / 12) * 2 ** (agreed > 0 ? -Math.min(failures, 3) : failures))
+    return Math.max(1.5 * this.longest, (this.budget / 12) * 2 ** (agreed === 0 ? failures : failures === 0 ? 0 : -3))
   }
 
   /** Gives true if the launch reached a new instruction. */
-  private noteAgreement({ ptx, compared }: Trial): boolean {
+  private noteAgreement({ scenario, ptx, compared }: Trial): boolean {
     const { result } = this
     const { equal, open, sass } = compared!
-    let isNew = false
+    let gained = 0
     for (let index = 0; index < result.covered.length; index++) {
       if (sass.reached[index] === 0 || result.covered[index] === 1) continue
       result.covered[index] = 1
-      isNew = true
+      gained++
     }
-    if (isNew) this.spentAtLastGain = this.spent
+    if (gained > LEAST_GAIN * result.covered.length) this.spentAtLastGain = this.spent
     this.shortest = Math.min(this.shortest, ptx.steps)
+    this.fewestThreads = Math.min(this.fewestThreads, volumeOf(scenario.block))
     result.agreed++
     result.equalWords += equal
     result.openWords += open
-    return isNew
+    return gained > 0
   }
 
   private generate(nth: number, bold: ReadonlySet<Scalar>): Scenario {
     const { needs } = this.trials
     const shape = this.shapes.next(nth, this.mayResize && needs.synchronising.size > 0)
-    const leanings = { ...shape, bold, isThrifty: nth % 4 !== 1 && this.hasLongRuns }
+    // If launches are so dear that few will fit in the budget, those few should differ in their data and not in their size.
+    const isDear = this.result.agreed > 0 && this.spent > (nth * this.budget) / FEWEST_AGREED
+    const threads = isDear ? Math.min(shape.threads, Math.max(this.fewestThreads, WARP_SIZE)) : shape.threads
+    const leanings = { ...shape, threads, bold, isThrifty: nth % 4 !== 1 && this.hasLongRuns }
     const scenario = generateScenario(this.pair, this.survey, nth, this.scalars, leanings)
     // What atomics make of a cell shows best if that starts at zero, as a counter or a mask does.
     return nth % 4 === 1 || nth % 4 === 2 ? needs.withZeros(scenario) : scenario
