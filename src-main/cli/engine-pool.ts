@@ -3,21 +3,20 @@ import type { WorkerPool } from '../../analysis/tasks/audit/audit'
 import type { OpenedInputs } from '../../analysis/tasks/audit/audit-report'
 import type { EngineApi } from '../engine/api'
 import type { InputFile } from '../engine/session'
+import { USUAL_HEAP } from '../engine/thread'
 import { type Invocation, type OptionSpec, UsageError } from './command'
 import type { Engines } from './with-engine'
-
-const MEMORY_PER_WORKER = 2 ** 30
 
 export const JOBS_OPTION: Record<string, OptionSpec> = {
   jobs: { value: 'N', short: 'j', help: 'The most workers to use; by default one per core' },
 }
 
-export function jobCount(invocation: Invocation): number {
+export function jobCount(invocation: Invocation, heap = USUAL_HEAP): number {
   const chosen = invocation.text('jobs')
   if (chosen !== undefined && !/^[1-9]\d{0,2}$/.test(chosen))
     throw new UsageError(`--jobs takes a number from 1 to 999, not "${chosen}"`)
   const memory = Math.min(totalmem(), process.constrainedMemory() || Infinity)
-  return Number(chosen ?? Math.max(1, Math.min(availableParallelism(), Math.floor(memory / MEMORY_PER_WORKER))))
+  return Number(chosen ?? Math.max(1, Math.min(availableParallelism(), Math.floor(memory / heap.bytesPerWorker))))
 }
 
 interface Member {

@@ -7,6 +7,7 @@ import type { EngineApi } from '../engine/api'
 import { EngineHost } from '../engine/host'
 import type { InputFile, OpenRequest } from '../engine/session'
 import type { EngineSettings } from '../engine/settings'
+import type { Heap } from '../engine/thread'
 import { spool } from '../files/spool'
 import { describeSystemError } from '../files/system-error'
 import { locateNvdisasm } from '../nvdisasm/locate'
@@ -66,11 +67,15 @@ export interface Engines {
 }
 
 /** Runs `work` with engines. It shows progress, and leaves no temporary file, also when it is interrupted. */
-export async function withEngines<T>(invocation: Invocation, work: (engines: Engines) => Promise<T>): Promise<T> {
+export async function withEngines<T>(
+  invocation: Invocation,
+  work: (engines: Engines) => Promise<T>,
+  heap?: Heap,
+): Promise<T> {
   const settings = engineSettings(invocation)
   const running: { host: EngineHost; connection: Connection<EngineApi> }[] = []
   function start(): (typeof running)[number] {
-    const host = new EngineHost(workerFile(invocation), settings, invocation.readyThreads.pop())
+    const host = new EngineHost(workerFile(invocation), settings, invocation.readyThreads.pop(), heap)
     running.push({ host, connection: connect<EngineApi>(host) })
     return running.at(-1)!
   }

@@ -1,11 +1,12 @@
 import type { AuditJob, OpenedInputs } from '../../analysis/tasks/audit/audit-report'
 import type { Damage } from '../../analysis/tasks/audit/audit-worker'
 import type { InputFile } from '../engine/session'
+import type { Heap } from '../engine/thread'
 import { foundFile, isFolder, walkFolders } from '../files/walk-folder'
 import type { Invocation } from './command'
 import { EnginePool, jobCount } from './engine-pool'
 import { selectionOf } from './selection-options'
-import { openRequest, withEngines } from './with-engine'
+import { type Engines, openRequest, withEngines } from './with-engine'
 
 /** Every worker holds each file of a group open. */
 const FILES_PER_GROUP = 512
@@ -14,12 +15,13 @@ const FILES_PER_GROUP = 512
 export function withPool<Report>(
   invocation: Invocation,
   run: (job: AuditJob & { pool: EnginePool }) => Promise<{ report: Report; damage: Damage[] }>,
+  heap?: Heap,
 ): Promise<{ report: Report; unusable: Damage | undefined }> {
-  const [selection, jobs, paths] = [selectionOf(invocation), jobCount(invocation), invocation.operands]
+  const [selection, jobs, paths] = [selectionOf(invocation), jobCount(invocation, heap), invocation.operands]
   const folders = paths.filter(isFolder)
   const named = paths.filter((path) => !folders.includes(path))
 
-  return withEngines(invocation, async (engines) => {
+  async function work(engines: Engines): Promise<{ report: Report; unusable: Damage | undefined }> {
     const pool = new EnginePool(engines, jobs)
     const { files } = await openRequest(invocation, engines.scratchFolder, named)
     const unreadable: Damage[] = []
@@ -35,7 +37,8 @@ export function withPool<Report>(
     const isNamed = ({ input }: Damage): boolean =>
       folders.includes(input) || files.some(({ path, name = path }) => `${input}/`.startsWith(`${name}/`))
     return { report, unusable: damage.find(isNamed) }
-  })
+  }
+  return withEngines(invocation, work, heap)
 }
 
 /**

@@ -5,7 +5,7 @@ import type { Worker } from 'node:worker_threads'
 import { Channel, encodeFrame, type Stop, type Transport } from '../../relay/frames'
 import { describeScratchError } from '../files/system-error'
 import type { EngineSettings, WorkerSettings } from './settings'
-import { startEngineThread } from './thread'
+import { type Heap, startEngineThread } from './thread'
 
 /**
  * The time that a cancelled worker has to kill the programs that it started, before it is stopped by force. During the
@@ -31,6 +31,7 @@ export class EngineHost implements Transport {
     private readonly workerFile: string,
     private readonly settings: EngineSettings,
     started?: Worker,
+    private readonly heap?: Heap,
   ) {
     if (started) this.worker = this.adopt(started)
   }
@@ -43,7 +44,7 @@ export class EngineHost implements Transport {
     if (frame[0] === Channel.cancel) this.stop('cancelled', 'Cancelled')
     else if (frame[0] === Channel.call) {
       this.calls++
-      ;(this.worker ??= this.adopt(startEngineThread(this.workerFile))).postMessage(frame)
+      ;(this.worker ??= this.adopt(startEngineThread(this.workerFile, this.heap))).postMessage(frame)
     }
   }
 

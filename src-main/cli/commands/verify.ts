@@ -1,4 +1,5 @@
 import { InputError } from '../../../parsers/errors'
+import { VERIFYING_HEAP } from '../../engine/thread'
 import { type Command, UsageError } from '../command'
 import { JOBS_OPTION } from '../engine-pool'
 import { EXPORT_OPTIONS, FORMATS, prepareOutput } from '../output'
@@ -15,7 +16,7 @@ export const verifyCommand: Command = {
     const write = prepareOutput(invocation, FORMATS)
     // Loaded only here, to keep every other command's start short.
     const { runVerify } = await import('../../../analysis/tasks/verify/verify')
-    const { report, unusable } = await withPool(invocation, runVerify)
+    const { report, unusable } = await withPool(invocation, runVerify, VERIFYING_HEAP)
     await write(report)
     if (report.findings.length > 0) return 1
     if (unusable) throw new InputError('unreadable', unusable.message)
