@@ -26,13 +26,16 @@ export interface SearchResult {
 
 // Work is counted in steps of a warp and not in time, so the result is the same on any machine.
 const BASE_STEPS = 60_000
-/** NOPs earn no steps. They are more than half of some kernels for sm_120, which spaces out its arithmetic on doubles. */
-const STEPS_PER_INSTRUCTION = 40
+/**
+ * Each instruction adds to the budget, from which the limit of one launch follows, and to the smaller number of steps after
+ * which the search ends. NOPs add nothing. They are over half of some kernels for sm_120, which spaces out its doubles.
+ */
+const [BUDGET_PER_INSTRUCTION, ENOUGH_PER_INSTRUCTION] = [40, 22]
 /** While no launch has agreed, the search goes on for this many times its budget. */
 const PATIENCE = 6
 /** Once this many launches have agreed, the search ends early if it takes the steps below without a gain. */
 const FEWEST_AGREED = 8
-const [QUIET_STEPS, QUIET_STEPS_PER_INSTRUCTION] = [18_000, 2]
+const [QUIET_STEPS, QUIET_STEPS_PER_INSTRUCTION] = [15_000, 2]
 /** A launch is a gain if it is the first to reach more than this share of the instructions. */
 const LEAST_GAIN = 0.005
 /** The search does not end early before this many launches, in which each kind of data has had its turn. */
@@ -51,6 +54,7 @@ class Search {
   private readonly shapes: Shapes
   private readonly scalars: Scalar[]
   private readonly budget: number
+  private readonly enoughSteps: number
   private readonly quietSteps: number
   private readonly mayResize: boolean
   private steeringSteps = 0
@@ -89,7 +93,8 @@ class Search {
     this.shapes = new Shapes(threadCountsOf(pair))
     this.scalars = scalarsOf(pair, this.survey)
     const working = pair.sass.instructions.filter((each) => !isPadding(each)).length
-    this.budget = BASE_STEPS + STEPS_PER_INSTRUCTION * working
+    this.budget = BASE_STEPS + BUDGET_PER_INSTRUCTION * working
+    this.enoughSteps = BASE_STEPS + ENOUGH_PER_INSTRUCTION * working
     this.quietSteps = QUIET_STEPS + QUIET_STEPS_PER_INSTRUCTION * working
     this.mayResize = !pair.source.directives.has('reqntid')
     this.ways = new Uint8Array(pair.ptxProgram.length)
@@ -137,12 +142,12 @@ class Search {
   }
 
   private isDone(launches: number): boolean {
-    const { spent, budget, result } = this
+    const { spent, budget, enoughSteps, result } = this
     if (launches >= MOST_LAUNCHES) return true
-    if (result.agreed < FEWEST_AGREED) return spent > (result.agreed === 0 ? PATIENCE : 1) * budget
+    if (result.agreed < FEWEST_AGREED) return spent > (result.agreed === 0 ? PATIENCE * budget : enoughSteps)
     const isQuiet = launches >= VARIED_LAUNCHES && spent - this.spentAtLastGain > this.quietSteps
     const hasDoubts = this.reshaped > 0 || result.openWords > result.equalWords
-    return spent > budget || (isQuiet && !hasDoubts)
+    return spent > enoughSteps || (isQuiet && !hasDoubts)
   }
 
   /** A launch that is too long says that its sizes were too large if others have agreed, and otherwise that the limit is too low. */
