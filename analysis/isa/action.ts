@@ -34,6 +34,15 @@ export interface BarrierControl {
   readonly vote?: { readonly value: Value; readonly result: 'count' | 'all' | 'any'; readonly register: RegisterId }
 }
 
+/** Gives the values that decide where lanes go, or what they wait for. */
+export function controlValues(control: Control | null): Value[] {
+  if (!control || control.kind === 'yield') return []
+  if (control.kind === 'barrier') return [control.id, control.count, control.vote?.value ?? control.id]
+  return control.kind === 'rejoin'
+    ? [control.mask]
+    : [control.condition, 'target' in control ? control.target : control.condition]
+}
+
 /** All that one instruction does in the lanes where its guard holds. */
 export interface Action {
   readonly guard: Value

@@ -41,14 +41,16 @@ export class Routine {
     const { line, source = null } = { line: fn.line, ...instructions.at(-1) }
     const end = { line, source, text: 'ret;', opcode: 'ret', guard: null, operands: [], scope: newScope(null) }
     this.instructions = [...instructions, end]
-    for (const { opcode, operands, scope } of instructions)
-      for (const name of operands.flatMap(namesIn)) {
-        const variable = variableNamed(scope, name)
-        if (variable) this.variables.add(variable)
-        else if (functions.has(name)) this.callees.add(functions.get(name)!)
-        // Only a call through a register ends with a name after its lists: that of its prototype.
-        this.callsIndirectly ||= opcode.startsWith('call') && operands.length > 2 && operands.at(-1)!.kind === 'name'
-      }
+    for (const { opcode, operands, scope } of instructions) {
+      for (const operand of operands)
+        for (const name of namesIn(operand)) {
+          const variable = variableNamed(scope, name)
+          if (variable) this.variables.add(variable)
+          else if (functions.has(name)) this.callees.add(functions.get(name)!)
+        }
+      // Only a call through a register ends with a name after its lists: that of its prototype.
+      this.callsIndirectly ||= opcode.startsWith('call') && operands.length > 2 && operands.at(-1)!.kind === 'name'
+    }
     let [size, alignment] = [0, STACK_ALIGNMENT]
     for (const variable of variables.filter(({ space }) => space === 'local' || space === 'param').reverse()) {
       this.offsets.set(variable, alignedUp(size, variable.align))

@@ -1,25 +1,21 @@
-import type { Action, Program } from '../isa/action'
+import { type Action, controlValues, type Program } from '../isa/action'
 import type { RegisterId } from '../isa/registers'
 import { numberIn, ONE, type Value } from '../isa/values/value'
 
 // PTX names a new register for nearly every result. Most are needed only until a few instructions later, and a run
 // that forgets them there keeps some dozens of registers where it would keep thousands.
 
-function registersRead({ guard, outputs, effects, accesses, control }: Action): RegisterId[] {
-  const ofControl = Object.values({ ...control, vote: control?.kind === 'barrier' && control.vote?.value })
-  const values = new Set<Value>([
-    guard,
-    ...outputs.map(({ value }) => value),
-    ...effects,
-    ...accesses.flatMap(({ low, high, enabled }) => [low, high, enabled]),
-    ...ofControl.filter((each): each is Value => typeof each === 'object'),
-  ])
-  const read: RegisterId[] = []
-  for (const value of values) {
-    if (value.kind === 'register') read.push(value.id)
-    for (const input of value.inputs) values.add(input)
+function visitReads({ guard, outputs, effects, accesses, control }: Action, visit: (id: RegisterId) => void): void {
+  const seen: Value[] = []
+  function walk(value: Value): void {
+    if (value.kind === 'register') visit(value.id)
+    else if (value.inputs.length > 0 && !seen.includes(value) && seen.push(value)) value.inputs.forEach(walk)
   }
-  return read
+  walk(guard)
+  for (const { value } of outputs) walk(value)
+  effects.forEach(walk)
+  for (const { low, high, enabled } of accesses) [low, high, enabled].forEach(walk)
+  controlValues(control).forEach(walk)
 }
 
 /** Gives the instructions that a branch can lead to, or null if one has a table of targets. */
@@ -52,7 +48,7 @@ export function deadRegisters(program: Program): (RegisterId[] | undefined)[] {
     // Lanes can wait at an instruction that passes control on, while others run, so it is a stretch of its own.
     if (targets.has(index) || action?.control !== null || actions[index - 1]?.control !== null) stretch++
     if (!action) return
-    for (const id of registersRead(action)) note(id, index, false)
+    visitReads(action, (id) => note(id, index, false))
     for (const { register } of action.outputs) note(register, index, action.guard === ONE && !action.control)
   })
   stretches.forEach((own, id) => own > 0 && (dead[lastUses[id]!] ??= []).push(id))

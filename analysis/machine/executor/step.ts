@@ -1,5 +1,5 @@
 import { remember } from '../../../parsers/lazy'
-import type { Action, Control, Program } from '../../isa/action'
+import { type Action, type Control, controlValues, type Program } from '../../isa/action'
 import type { RegisterId } from '../../isa/registers'
 import type { LaneLoops } from '../../isa/values/lane-loops'
 import { type Access, ONE, type Operation, type Value } from '../../isa/values/value'
@@ -42,14 +42,6 @@ const plans = new WeakMap<Program, (Plan | null)[]>()
 /** By instruction, the plans that all runs of a program share. Each is null until a run first needs it. */
 export const plansOf = (program: Program): (Plan | null)[] =>
   remember(plans, program, () => Array<Plan | null>(program.length).fill(null))
-
-function controlValues(control: Control | null): Value[] {
-  if (!control || control.kind === 'yield') return []
-  if (control.kind === 'barrier') return [control.id, control.count, control.vote?.value ?? control.id]
-  return control.kind === 'rejoin'
-    ? [control.mask]
-    : [control.condition, 'target' in control ? control.target : control.condition]
-}
 
 /** Makes an instruction's plan, or gives null if the instruction cannot be followed. */
 export function planOf(program: Program, index: number): Plan | null {

@@ -47,17 +47,18 @@ export function surveyOf(pair: KernelPair): Survey {
   const owners = new Map<Value, number>()
   const uppers: Value[] = []
   const constants = new Set([0])
+  const opcodes = new Set<string>()
   actionsOf(ptxProgram).forEach((action, index) => {
     if (!action) return
-    const { opcode } = pair.instructionAt(index)
-    survey.polls ||= /^atom\..*\b(?:cas|exch)\b/.test(opcode)
-    for (const type of FLOAT_TYPES) if (opcode.includes(`.${type}`)) survey.floatTypes.add(type)
+    opcodes.add(pair.instructionAt(index).opcode)
     survey.usesClusters ||= action.control?.kind === 'barrier' && action.control.scope === 'cluster'
     for (const { register, value } of action.outputs) remember(definitions, register, () => []).push(value)
     for (const { space, high } of action.accesses) if (space === 'global' || space === 'generic') uppers.push(high)
     if (action.accesses.some(({ isVolatile, direction }) => isVolatile && direction !== 'write'))
       survey.volatileAccesses.add(index)
-    const values = new Set([...action.outputs.map(({ value }) => value), ...action.effects])
+    const values = new Set<Value>()
+    for (const { value } of action.outputs) values.add(value)
+    for (const effect of action.effects) values.add(effect)
     for (const value of values) {
       survey.polls ||= value.kind === 'load' && value.access.isVolatile === true
       if (value.kind === 'copy') uppers.push(value.inputs[1]!, value.inputs[5]!)
@@ -68,6 +69,10 @@ export function surveyOf(pair: KernelPair): Survey {
     }
   })
   survey.constants = [...constants]
+  for (const opcode of opcodes) {
+    survey.polls ||= /^atom\..*\b(?:cas|exch)\b/.test(opcode)
+    for (const type of FLOAT_TYPES) if (opcode.includes(`.${type}`)) survey.floatTypes.add(type)
+  }
 
   const slotOf = (value: Value): number | null => {
     const offset = value.kind === 'constant' && value.bank === 0 ? numberIn(value.inputs[0]!) : null

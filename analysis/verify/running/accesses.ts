@@ -30,16 +30,18 @@ export interface Transferred extends Deed {
   transfer: Transfer
 }
 
-const transfers = new WeakMap<Plan, Transfer[]>()
+/** Gives an instruction's loads, stores and atomics. */
+export function transfersIn({ nodes }: Plan): Transfer[] {
+  const found: Transfer[] = []
+  for (const { value, inputs } of nodes) {
+    if (value.kind !== 'load' && value.kind !== 'store' && value.kind !== 'atomic') continue
+    const [byte, size] = value.kind === 'atomic' ? [0, value.access.size] : [value.byte, value.size]
+    found.push({ kind: value.kind, value, access: value.access, byte, size, inputs })
+  }
+  return found
+}
 
-export const plannedTransfers = (plan: Plan): Transfer[] =>
-  remember(transfers, plan, () =>
-    plan.nodes.flatMap(({ value, inputs }): Transfer[] => {
-      if (value.kind !== 'load' && value.kind !== 'store' && value.kind !== 'atomic') return []
-      const [byte, size] = value.kind === 'atomic' ? [0, value.access.size] : [value.byte, value.size]
-      return [{ kind: value.kind, value, access: value.access, byte, size, inputs }]
-    }),
-  )
+const transfers = new WeakMap<Plan, Transfer[]>()
 
 export const isCopyOut = (value: Value): value is ValueOf<'copy'> => value.kind === 'copy' && value.to !== 'shared'
 
@@ -56,7 +58,7 @@ function copiedOut({ plan, vectors, executing }: Step, value: ValueOf<'copy'>): 
 }
 
 export function transfersOf(step: Step): Transfer[] {
-  const planned = plannedTransfers(step.plan!)
+  const planned = remember(transfers, step.plan!, transfersIn)
   const copy = step.plan!.action.effects.find(isCopyOut)
   return copy ? [...planned, ...copiedOut(step, copy)] : planned
 }

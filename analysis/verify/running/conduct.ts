@@ -17,8 +17,8 @@ import {
   eachStretch,
   isCopyOut,
   lanesOf,
-  plannedTransfers,
   type Transfer,
+  transfersIn,
   transfersOf,
 } from './accesses'
 import type { Schedule } from './schedules'
@@ -75,7 +75,7 @@ function traitsOf(plan: Plan): Traits {
     control?.kind === 'barrier' || values.some(({ kind }) => kind === 'shuffle' || kind === 'reduction')
   const isSpecial = acts || isExchange || !action.isExact || action.isStandIn === true
   const isPlain = !isSpecial && values.every(({ kind }) => kind !== 'load')
-  return { acts, isExchange, copiesOut: action.effects.some(isCopyOut), transfers: plannedTransfers(plan), isPlain }
+  return { acts, isExchange, copiesOut: action.effects.some(isCopyOut), transfers: transfersIn(plan), isPlain }
 }
 
 const traits = new WeakMap<Program, (Traits | undefined)[]>()
