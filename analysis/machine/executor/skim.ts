@@ -24,6 +24,7 @@ import type { Warp } from './warp'
 export class Skimmer {
   /** A bit for each slot that holds a vector which this instruction has made, and no register has taken. */
   private owned = 0
+  /** How many slots this instruction has filled. */
   private results = 0
 
   constructor(
