@@ -4,7 +4,6 @@ import { basename, resolve } from 'node:path'
 import react from '@vitejs/plugin-react'
 import { defineConfig } from 'electron-vite'
 import { buildRecorder } from './scripts/build-recorder'
-import { withConstantImports } from './scripts/constant-imports'
 import { commandHeader } from './scripts/launchers'
 import { notices } from './scripts/notices'
 
@@ -66,7 +65,6 @@ export default defineConfig({
             })
         },
       },
-      { name: 'constant-imports', renderChunk: withConstantImports },
       {
         // One character outside ASCII makes V8 decode and keep a whole file as UTF-16, which adds 10 ms to every start.
         name: 'ascii-source',
