@@ -38,12 +38,20 @@ describe('the terminal', () => {
     ['joined', filesIn('dumps', /\.txt$/).map((name) => [name, 'code/faults.sm_90.cubin', 'code/policy.sm_90.cubin'])],
     ['damaged', filesIn('damaged', /^(disk-full|killed)/).map((name) => [name])],
     ['mudmp', filesIn('mudmp', /mudmp$/).map((name) => [name])],
-    ['host', filesIn('host', /\.core\.xz$/).map((name) => [name, programOf(name)])],
+    ['host', filesIn('host', /^(?!abort).*\.core\.xz$/).map((name) => [name, programOf(name)])],
   ])('explains %s', async (group, sets) => {
     const texts = []
     for (const names of sets)
       texts.push(`$ inspect ${names.join(' ')}\n\n${library.renderText(await (await opened(names)).inspect())}`)
     await expect(texts.join('\n')).toMatchFileSnapshot(`expected/${group}.txt`)
+  })
+
+  // An abort stops in libc, so the rest of its text depends on whether this machine has the same build of that.
+  it('explains an abort on the host', async () => {
+    const text = library.renderText(await (await opened(['host/abort.core.xz', 'host/host-faults.xz'])).inspect())
+    expect(text).toMatch(/^SIGABRT on the host\n/)
+    expect(text).toContain('Thread 2697 of host-faults got SIGABRT at 0x7fe4056abeec, in libc.so.6.  [recorded]')
+    expect(text).toContain('Unknown: the cause, because the signal was sent, not raised by an instruction.')
   })
 })
 
