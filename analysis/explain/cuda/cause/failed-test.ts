@@ -123,7 +123,10 @@ function explainTests(
   const limit = met.find((each) => each !== guilty && each.place?.name && String(test.valueOf(each.source)) === bound)
   // The cause is derived only if the test was run as the lane made it, and some other value in this one's place passes.
   const passes = least !== null || bound !== null || canMend(guilty)
-  const confidence = passes && !test.restsOnGuess && (guilty.isPlaceSure || !isOnly) ? 'derived' : 'suspected'
+  // No register confirms a value that was read from the dump's memory, and the cell can have changed since the test.
+  const restsOnMemory = subject.value !== null && !isSure([first.outcome])
+  const isConfirmed = passes && !test.restsOnGuess && !restsOnMemory
+  const confidence = isConfirmed && (guilty.isPlaceSure || !isOnly) ? 'derived' : 'suspected'
   const tested = { ...subject, least, bound, boundPlace: limit?.place ?? null }
   return blamingTested(tested, confidence, isOnly ? guilty.source : null, about)
 }
