@@ -39,7 +39,7 @@ export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => unknown): T[]
   return [...groups.values()]
 }
 
-/** The first item that has each key. */
+/** Keeps only the first of the items that share a key. */
 export const firstOfEach = <T>(items: Iterable<T>, keyOf: (item: T) => unknown): T[] =>
   groupBy(items, keyOf).map(([first]) => first!)
 

@@ -29,9 +29,9 @@ enum fl_section_index {
   FL_BUFFERS,
   // A ring of the latest events, with no holes in their sequence numbers.
   FL_EVENTS,
-  // A ring that only graphs fill, so that their events outlive FL_EVENTS. It has a second copy, with the same sequence
-  // number, of each event that was captured into a graph, and of the FL_FREE of each buffer that was live during some
-  // capture.
+  // A ring for the events that a CUDA graph's replay depends on, which must be kept after FL_EVENTS has overwritten
+  // them. It holds a copy of each event that was captured into a graph, and of the FL_FREE of each buffer that was live
+  // during a capture. A copy has the sequence number of its original.
   FL_GRAPH_EVENTS,
   // A ring of fl_copied_bytes, for the copies of up to FL_MAX_SMALL_COPY.
   FL_COPIED_BYTES,

@@ -30,7 +30,10 @@ export const LIBRARY_FLAGS = [
   '-l:libpthread.so.0',
 ]
 
-/** Sorting the variables gathers the small ones, which every event reads, in a few cache lines of one page. */
+/**
+ * `--sort-section` places the recorder's small variables together, so that recording an event touches fewer cache
+ * lines.
+ */
 const SPEED_FLAGS = ['-O2', '-fno-plt', '-fdata-sections', '-Wl,--sort-section=alignment']
 
 /**

@@ -72,13 +72,16 @@ export const NO_ACTION: Action = {
 
 export interface Program {
   readonly length: number
-  /** How many registers a warp makes room for at first. */
+  /** The initial length of a warp's array of registers. The array grows if the program uses more. */
   readonly registerCount: number
   /** Null for an instruction that may go anywhere. */
   action(index: number): Action | null
-  /** Instructions with the same key have the same action. Null for one whose action depends on where it stands. */
+  /**
+   * Gives a key that is equal for instructions that do exactly the same, so that they can be prepared once. Null for an
+   * instruction that must be prepared by itself, such as a branch.
+   */
   keyOf?(index: number): string | null
-  /** Gives, by instruction, registers that no lane can read after it. */
+  /** Gives a list for each instruction, of the registers that are dead once it has executed. */
   deadAfter?(): readonly (readonly RegisterId[] | undefined)[]
   /** Whether a register belongs to the warp, and not to each lane. */
   isUniform(register: RegisterId): boolean

@@ -48,7 +48,7 @@ export class Routine {
           if (variable) this.variables.add(variable)
           else if (functions.has(name)) this.callees.add(functions.get(name)!)
         }
-      // Only a call through a register ends with a name after its lists: that of its prototype.
+      // An indirect call names its prototype after its argument list, whereas a direct call ends with that list.
       this.callsIndirectly ||= opcode.startsWith('call') && operands.length > 2 && operands.at(-1)!.kind === 'name'
     }
     let [size, alignment] = [0, STACK_ALIGNMENT]

@@ -2,8 +2,8 @@ import { type Action, controlValues, type Program } from '../isa/action'
 import type { RegisterId } from '../isa/registers'
 import { numberIn, ONE, type Value } from '../isa/values/value'
 
-// PTX names a new register for nearly every result. Most are needed only until a few instructions later, and a run
-// that forgets them there keeps some dozens of registers where it would keep thousands.
+// PTX uses a new virtual register for nearly every result, and most are dead a few instructions later. This file finds
+// where they die, so that a run can drop them instead of holding thousands of registers for each warp.
 
 function visitReads({ guard, outputs, effects, accesses, control }: Action, visit: (id: RegisterId) => void): void {
   const seen: Value[] = []
@@ -18,7 +18,9 @@ function visitReads({ guard, outputs, effects, accesses, control }: Action, visi
   controlValues(control).forEach(walk)
 }
 
-/** Gives the instructions that a branch can lead to, or null if one has a table of targets. */
+/**
+ * Gives the targets of all branches, or null if the program has an indirect branch, whose targets are not listed here.
+ */
 function branchTargets(actions: readonly (Action | null)[]): Set<number> | null {
   const targets = actions.flatMap((action) =>
     action?.control?.kind === 'branch' ? [numberIn(action.control.target)] : [],
@@ -27,8 +29,8 @@ function branchTargets(actions: readonly (Action | null)[]): Set<number> | null 
 }
 
 /**
- * Gives, by instruction, the registers that no lane can read after it. Those are the registers that only one stretch of
- * straight code names, and that this sets in every lane before it reads them.
+ * Gives a list for each instruction, of the registers that are dead once it has executed. It finds only the registers
+ * that are used in a single basic block, and are written there without a guard before they are read.
  */
 export function deadRegisters(program: Program): (RegisterId[] | undefined)[] {
   const actions = Array.from({ length: program.length }, (_, index) => program.action(index))
@@ -36,7 +38,10 @@ export function deadRegisters(program: Program): (RegisterId[] | undefined)[] {
   const targets = branchTargets(actions)
   if (!targets) return dead
   const LASTING = -1
-  /** By register, the stretch that it belongs to, and the last instruction that names it. */
+  /**
+   * For each register: the number of its basic block (or LASTING if it must be kept), and the last instruction that
+   * uses it.
+   */
   const [stretches, lastUses]: [number[], number[]] = [[], []]
   let stretch = 0
   function note(id: RegisterId, index: number, setsAllLanes: boolean): void {
@@ -45,7 +50,7 @@ export function deadRegisters(program: Program): (RegisterId[] | undefined)[] {
     lastUses[id] = index
   }
   actions.forEach((action, index) => {
-    // Lanes can wait at an instruction that passes control on, while others run, so it is a stretch of its own.
+    // A control instruction counts as a basic block by itself, because lanes can wait there while other lanes run.
     if (targets.has(index) || action?.control !== null || actions[index - 1]?.control !== null) stretch++
     if (!action) return
     visitReads(action, (id) => note(id, index, false))

@@ -107,7 +107,8 @@ export function pairOf(
       ptxLaunch(module, kernel.name, whole(shape), { arch, addressOf: addressOf(isMoved) }),
     sassLaunch(shape) {
       const launch = launchOf(sassProgram, arch, whole(shape))
-      // No result depends on where the stack lies, so its stand-in is as good as sure. PTX has no limit on its size.
+      // No result depends on the stack's address, so the made-up stack pointer can be treated as known. The stack limit
+      // is 0, so that the SASS's overflow check never fires: PTX has no such check.
       return {
         ...launch,
         stackLimit: 0,

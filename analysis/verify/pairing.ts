@@ -26,10 +26,15 @@ let last: { ptx: PtxSource['ptx']; text: string; module: PtxModule | null } | nu
 const opened = (ptx: PtxSource['ptx']): NonNullable<typeof last> =>
   (last = last?.ptx === ptx ? last : { ptx, text: ptx.text(), module: null })
 
-/** These are kept for every text, so that a kernel whose PTX is missing does not have all the texts read again. */
+/**
+ * Caches the kernel names of each PTX file, so that a kernel without PTX does not cause every file to be read again.
+ */
 const headings = new WeakMap<PtxSource['ptx'], string>()
 
-/** Gives the heading of each kernel up to its parameters, in one new string, which does not keep the text in memory. */
+/**
+ * Joins the `.entry NAME` headings of a PTX text. Joining copies them, whereas a substring would keep the whole text in
+ * memory.
+ */
 const headingsIn = (text: string): string => ['', ...(text.match(/\.entry\b[^({]*/g) ?? [])].join('\n')
 
 /**

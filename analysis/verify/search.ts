@@ -27,16 +27,20 @@ export interface SearchResult {
 // Work is counted in steps of a warp and not in time, so the result is the same on any machine.
 const BASE_STEPS = 60_000
 /**
- * Each instruction adds to the budget, from which the limit of one launch follows, and to the smaller number of steps after
- * which the search ends. NOPs add nothing. They are over half of some kernels for sm_120, which spaces out its doubles.
+ * Two limits grow with the kernel's length. `budget` sets how long one launch may run, and how long to keep trying
+ * while no launch can be compared. `enoughSteps` ends the search once PTX and SASS have agreed on a launch. NOPs do not
+ * count towards the length, since ptxas pads FP64 code for sm_120 with so many that they can be most of a kernel.
  */
 const [BUDGET_PER_INSTRUCTION, ENOUGH_PER_INSTRUCTION] = [40, 22]
-/** While no launch has agreed, the search goes on for this many times its budget. */
+/** Until PTX and SASS have agreed on some launch, the search may take this many times its budget. */
 const PATIENCE = 6
-/** Once this many launches have agreed, the search ends early if it takes the steps below without a gain. */
+/**
+ * Once PTX and SASS have agreed on this many launches, the search ends early if coverage stops growing. The next two
+ * constants say for how many steps it must have stood still.
+ */
 const FEWEST_AGREED = 8
 const [QUIET_STEPS, QUIET_STEPS_PER_INSTRUCTION] = [15_000, 2]
-/** A launch is a gain if it is the first to reach more than this share of the instructions. */
+/** Coverage counts as growing only if a launch adds more than this share of the kernel's instructions. */
 const LEAST_GAIN = 0.005
 /** The search does not end early before this many launches, in which each kind of data has had its turn. */
 const VARIED_LAUNCHES = 16
@@ -58,13 +62,13 @@ class Search {
   private readonly quietSteps: number
   private readonly mayResize: boolean
   private steeringSteps = 0
-  /** How much of the budget had been spent at the last gain. */
+  /** How many steps had been spent when coverage last grew by more than `LEAST_GAIN`. */
   private spentAtLastGain = 0
   /** The fewest steps that the PTX took in a launch that agreed, and the most in one that ended. */
   private shortest = Infinity
   private longest = 0
   private hasLongRuns = false
-  /** The size of the smallest block that has agreed. */
+  /** The smallest block size at which PTX and SASS have agreed. */
   private fewestThreads = Infinity
   /** By PTX instruction, the ways that it has gone, as `Conduct.reached` has them. */
   private readonly ways: Uint8Array
@@ -179,7 +183,8 @@ class Search {
   private generate(nth: number, bold: ReadonlySet<Scalar>): Scenario {
     const { needs } = this.trials
     const shape = this.shapes.next(nth, this.mayResize && needs.synchronising.size > 0)
-    // If launches are so dear that few will fit in the budget, those few should differ in their data and not in their size.
+    // If launches take so many steps that only a few fit in the budget, small blocks are used, so that more inputs get
+    // tried.
     const isDear = this.result.agreed > 0 && this.spent > (nth * this.budget) / FEWEST_AGREED
     const threads = isDear ? Math.min(shape.threads, Math.max(this.fewestThreads, WARP_SIZE)) : shape.threads
     const leanings = { ...shape, threads, bold, isThrifty: nth % 4 !== 1 && this.hasLongRuns }

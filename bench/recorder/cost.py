@@ -11,8 +11,9 @@ import sys
 from pathlib import Path
 
 PREFIXES = sys.argv[1:] or ["", "faultline capture --"]
-# Processes for each prefix, steps to warm up, rounds, and steps in a turn. The first step of a turn is not counted.
-# Processes differ by about 3%, so it takes many of them to measure a cost of that size.
+# For each model: the processes per prefix, the warm-up steps, the rounds, and the steps in one process's turn. The
+# first step of a turn is not timed. Identical processes differ in speed by about as much as the recorder costs, so many
+# are needed.
 PLANS = {"launch-bound": (16, 80, 10, 4), "GPU-bound": (2, 2, 6, 3)}
 PROCESSORS = sorted(os.sched_getaffinity(0))[-3::2]
 

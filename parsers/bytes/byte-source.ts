@@ -4,8 +4,9 @@ import { InputError } from '../errors'
 export interface ByteSource {
   readonly size: number
   /**
-   * Returns exactly `length` bytes, or throws an `InputError`. Callers must not change them. A caller that is done with
-   * each result before its next read can offer `room` of at least that length, which the source may use for the bytes.
+   * Returns exactly `length` bytes, or throws an `InputError`. Callers must not change them. To save an allocation, a
+   * caller can pass a buffer of at least that length as `room`. The result may then be a view of that buffer, which the
+   * next such read overwrites.
    */
   read(offset: number, length: number, room?: Uint8Array): Uint8Array
 }

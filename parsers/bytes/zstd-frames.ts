@@ -76,7 +76,8 @@ function unpackFrame({ bytes, contentSize, windowSize }: Frame, room: Uint8Array
     // fzstd would allocate the whole window of an empty frame, which could be huge, unless it is given a buffer.
     if (contentSize === 0) return decompress(bytes, room.subarray(0, 0))
     if (contentSize !== null) {
-      // fzstd turns a buffer that it is given into text by mistake, which takes longer than the unpacking.
+      // fzstd gets no output buffer here, because it compares one with `== 1`. That converts the whole buffer to a
+      // string, which takes longer than decompressing.
       room.set(decompress(bytes))
       return room.subarray(0, contentSize)
     }

@@ -19,7 +19,8 @@ const isData = (flags: number): boolean => (flags & (SHF_ALLOC | SHF_EXECINSTR))
 
 function zeroRuns(image: ByteSource): Extent[] {
   const runs: Extent[] = []
-  // A module can have tens of megabytes, and fresh memory for all of it costs more than the reading.
+  // One buffer is reused for all chunks, because allocating a module's tens of megabytes takes longer than reading
+  // them.
   const room = new Uint8Array(Math.min(CHUNK_SIZE, image.size))
   for (let start = 0; start < image.size; start += CHUNK_SIZE) {
     const bytes = image.read(start, Math.min(CHUNK_SIZE, image.size - start), room)

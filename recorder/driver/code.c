@@ -96,8 +96,8 @@ PART_HOOK(cuLibraryGetKernel, 12000, (void **part, void *whole, const char *name
 PART_HOOK(cuLibraryGetModule, 12000, (void **part, void *whole), (part, whole))
 PART_HOOK(cuKernelGetFunction, 12000, (void **part, void *whole), (part, whole))
 
-// Code that is loaded from a file is not recorded. Its handle may be reused from code that was, so the entry is
-// cleared.
+// A module that is loaded from a file is not recorded. The driver may give it the handle of an unloaded module that was
+// recorded, so that handle's entry is cleared.
 HOOK(cuModuleLoad, "cuModuleLoad", 2000, (void **loaded, const char *path), (loaded, path)) {
   CUresult result = real(loaded, path);
   if (result == CUDA_SUCCESS) set_code(*loaded, 0);

@@ -12,9 +12,9 @@ struct ticket buffer_add(const struct fl_event *event, enum fl_buffer_kind kind,
 void buffer_set_shape(struct ticket ticket, uint64_t address, uint8_t rank, const uint32_t shape[FL_MAX_RANK],
                       uint8_t element_type);
 
-// Writes `event` as the buffer's free, and copies the buffer to `removed` unless that is NULL. A tensor may start where
-// its segment does, so `is_tensor` says which is meant. For an unknown buffer nothing is written, and the ticket is
-// empty.
+// Records `event` as the free of a buffer, and copies the buffer's description to `removed` unless that is NULL. A
+// PyTorch tensor can have the same address as the allocation that it was cut from, so `is_tensor` says which is meant.
+// If no such buffer is known, nothing is recorded and an empty ticket is returned.
 struct ticket buffer_remove(const struct fl_event *event, uint64_t address, bool is_tensor, struct fl_buffer *removed);
 
 // Puts back a buffer that the driver would not free.

@@ -14,8 +14,9 @@ static inline uint64_t stream_of(CUstream stream, bool per_thread) {
 // Fills in the calling thread, its stack and its node of the backward pass. The record must not be locked.
 void event_add_caller(struct fl_event *event);
 
-// The common part of a pending event, with its caller. Launches and tensors, which are far more frequent than the rest,
-// do without these two functions, because copying a struct that has just been filled in stalls the processor.
+// Makes the common part of an event whose result is not known yet, with the calling thread and its stack. Launches and
+// tensor events are so frequent that they fill this part in themselves, because copying a freshly written struct stalls
+// the CPU.
 struct fl_event event_of_host(enum fl_kind kind, uint16_t flags, int device);
 
 // The same for work that is given to a stream on the thread's current device, and may thereby be captured.

@@ -5,14 +5,14 @@
 #include "definitions.h"
 #include "record.h"
 
-// The memory that a ring comes back to has long left the processor's caches, so it is fetched this far ahead.
+// When a ring wraps round, its memory is no longer in the CPU's caches, so it is prefetched this many bytes ahead.
 enum { FETCHED_AHEAD = 4096 };
 
 // Old entries are dropped a block at a time. Dropping them singly would cost a cache miss to read each one's size.
 enum { BLOCK = 64 << 10, MOST_BLOCKS = 2 * LARGEST_RING / BLOCK };
 
-// For each block, the position of the first entry that starts in it or after it. Blocks are numbered by position, and
-// two laps are remembered, since the head and the tail can be in the same part of the ring.
+// For each 64 KiB block of a ring, the position of the first entry that starts in that block or later. The table covers
+// twice the ring's length, because the head can be in the same block as the tail, one lap ahead of it.
 static uint64_t first_entries[FL_SECTION_COUNT][MOST_BLOCKS];
 
 static uint64_t *first_entry_of(enum fl_section_index ring, uint64_t block) {
@@ -72,6 +72,6 @@ struct fl_entry *ring_entry(enum fl_section_index ring, uint64_t position) {
 // If another thread moves the head meanwhile, the wrong place is fetched, which does no harm.
 __attribute__((no_sanitize("thread"))) void ring_prefetch(enum fl_section_index ring) {
   const char *place = (const char *)at(ring, *(volatile uint64_t *)&record_header->sections[ring].head);
-  // A buffer's event, or the fixed part of a launch, lies within three lines.
+  // Three cache lines cover an allocation or a free, and a launch apart from its parameters.
   for (size_t line = 0; line < 3; line++) __builtin_prefetch(place + line * CACHE_LINE, 1);
 }

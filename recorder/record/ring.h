@@ -18,5 +18,5 @@ uint64_t ring_append(enum fl_section_index ring, const struct fl_entry *entry, s
 // NULL if the entry has been overwritten.
 struct fl_entry *ring_entry(enum fl_section_index ring, uint64_t position);
 
-// Has the processor start to fetch the place of the next entry. This one function needs no lock.
+// Prefetches the memory for the ring's next entry. Unlike the other functions here, it may be called without the lock.
 void ring_prefetch(enum fl_section_index ring);

@@ -181,9 +181,9 @@ __attribute__((noinline)) static bool check_layout(const struct python_layout *l
 
 // ---- Recognising a stack. This runs for nearly every event, and is the largest part of the recorder's cost.
 
-// Each frame tells where the next one is, so a walk would wait for one cache miss after another. But most frames lie
-// where the thread's last walk found frames, and those places can be fetched all at once. Nothing is read through this
-// list, since its frames may have been freed.
+// Python's frames form a linked list, so walking it takes one cache miss after another. Most frames are at the same
+// addresses as in this thread's previous walk, so those addresses are kept and prefetched together. They are never
+// dereferenced, since the frames may have been freed.
 static _Thread_local struct {
   unsigned count;
   const char *places[REMEMBERED_FRAMES];
@@ -208,10 +208,9 @@ __attribute__((noinline)) static uint64_t hash_by_content(const struct python_la
   return hash;
 }
 
-// Since 3.12, the address of a frame's instruction and the serial number of its code identify the frame. The
-// interpreter's own frames lie at irregular places among the others, and a branch for them would often be mispredicted.
-// So they are hashed too, with a mask putting a blank in place of their code. At most every second frame is one of
-// them.
+// Since Python 3.12, a frame is identified by its instruction pointer and the serial number of its code object. The
+// interpreter also puts internal frames on the stack, which have no usable code object and make up at most half of it.
+// Skipping those would need a branch that is often mispredicted, so they are hashed too, with BLANK_CODE as their code.
 static uint64_t hash_by_serial_numbers(const struct python_layout *layout, const void *frame) {
   static const uint32_t BLANK_CODE[32];
   uint64_t hash = 0;

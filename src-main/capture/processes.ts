@@ -34,7 +34,10 @@ export function hasHandler(pid: number, signal: NodeJS.Signals): boolean {
   return signalsIn(procFile(pid, 'status'), 'SigCgt').includes(constants.signals[signal])
 }
 
-/** Whether any process has this text in its environment. The program's descendants inherit it, so this finds them. */
+/**
+ * Whether any running process has `text` in its environment. Given a value that only the captured program was started
+ * with, this tells whether any of that program's descendants is still running.
+ */
 export function isInAnyEnvironment(text: string): boolean {
   if (process.platform !== 'linux') return false
   const bytes = Buffer.from(text).toString('latin1')

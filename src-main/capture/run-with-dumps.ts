@@ -57,8 +57,8 @@ function addedVariables(options: CaptureOptions, scratchFolder: string): NodeJS.
 }
 
 /**
- * Whether standard output and standard error lead to the same pipe or terminal. If so, both must go through the tap, or
- * their lines would change order.
+ * Whether standard output and standard error lead to the same pipe or terminal. If so, capture must relay both, because
+ * relaying only standard error would change the order of their lines.
  */
 function isOutputShared(): boolean {
   const [output, errors] = [fstatSync(1), fstatSync(2)]

@@ -1,16 +1,22 @@
 import { type ResourceLimits, Worker } from 'node:worker_threads'
 
-/** How much memory an engine's thread gets. `--max-old-space-size` overrides the limit of the old generation. */
+/** The memory settings of a worker thread. Node's `--max-old-space-size` option overrides `maxOldGenerationSizeMb`. */
 export interface Heap {
   limits: ResourceLimits
-  /** There is at most one worker for each so many bytes of the machine's memory. */
+  /** The default number of workers is at most the machine's memory divided by this. */
   bytesPerWorker: number
 }
 
-/** This heap stays below 2 GiB, from where V8 lets it grow to four times what is in use, and not two. */
+/**
+ * The limit is just under 2 GiB to save memory. Below that, V8 lets a heap grow to twice its live data before it
+ * collects garbage, and above it to four times.
+ */
 export const USUAL_HEAP: Heap = { limits: { maxOldGenerationSizeMb: 2000 }, bytesPerWorker: 2 ** 30 }
 
-/** Verifying drops all that it has built after each kernel. With this much room, it spends a fifth less time in all. */
+/**
+ * `verify` discards what it built for a kernel as soon as that kernel is done. A larger heap is collected less often,
+ * which saves about a fifth of the CPU time.
+ */
 export const VERIFYING_HEAP: Heap = {
   limits: { maxYoungGenerationSizeMb: 192, maxOldGenerationSizeMb: 4000 },
   bytesPerWorker: 2 ** 31,

@@ -46,7 +46,7 @@ describe('the terminal', () => {
     await expect(texts.join('\n')).toMatchFileSnapshot(`expected/${group}.txt`)
   })
 
-  // An abort stops in libc, so the rest of its text depends on whether this machine has the same build of that.
+  // An abort stops inside libc, which is disassembled only if this machine has the same build. So no snapshot is taken.
   it('explains an abort on the host', async () => {
     const text = library.renderText(await (await opened(['host/abort.core.xz', 'host/host-faults.xz'])).inspect())
     expect(text).toMatch(/^SIGABRT on the host\n/)

@@ -35,14 +35,15 @@ function pointerAt(all: readonly Argument[], offset: number): PointerArgument | 
   if (!argument || offset % POINTER_SIZE !== 0) return null
   const { place, type } = argumentAt(argument, byte)
   const value = bytesOf(argument, byte, POINTER_SIZE)
-  // Without a pointer's type, only its value tells a pointer from a 64-bit offset that is added to it.
+  // A 64-bit argument that is added into an address can be the pointer or an offset. If its type does not say which, a
+  // small value is taken to be an offset.
   const mayBeAddress = !/\b(long|double)\b/.test(type ?? '') && (!value || value >= LOWEST_POINTER)
   return isPointerType(type ?? '') || mayBeAddress ? { place, type, value } : null
 }
 
 /**
- * Follows the upper half of an access's address back through sums and copies. Null unless that leads to just one
- * pointer, and in a function that was compiled apart from its kernel.
+ * Finds the pointer argument behind an access, by following the upper half of its address back through adds and moves.
+ * Null if that does not lead to exactly one pointer, or if the access is in a separately compiled device function.
  */
 export function pointerArgument(point: CodePoint, use: MemoryUse, all: readonly Argument[]): PointerArgument | null {
   const { sass, index } = point

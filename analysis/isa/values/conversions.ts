@@ -66,7 +66,8 @@ export function floatOfInteger(
     const value = signed ? extended(low, bits, true) : extended(low, bits, false) >>> 0
     return to === 'F64' ? value : rounded(value, 0, FORMATS[to], rounding)
   }
-  // The sum of the two halves is rounded once, to the nearest, and is exact if it is small enough.
+  // Adding the two 32-bit halves as doubles gives the double nearest to the integer, which is exact below 2^53. That
+  // spares most conversions the slow BigInt arithmetic below.
   const nearest = (signed ? high : high >>> 0) * 2 ** 32 + (low >>> 0)
   const isExact = Number.isSafeInteger(nearest)
   if (to === 'F64' && (isExact || rounding === 'RN')) return nearest

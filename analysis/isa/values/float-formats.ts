@@ -28,14 +28,17 @@ export function bitsOfFloat(value: number): number {
   return Number.isNaN(value) ? 0x7fffffff : floatBits[0]!
 }
 
-/** By a double's sign and exponent, what its last place is worth. */
+/** The signed value of one ulp, indexed by a double's top 12 bits, which are its sign and exponent. */
 const LAST_PLACES = new Float64Array(1 << 12)
 for (let exponent = 0, worth = Number.MIN_VALUE; exponent < 0x7ff; worth *= exponent++ === 0 ? 1 : 2) {
   LAST_PLACES[exponent] = worth
   LAST_PLACES[exponent | 0x800] = -worth
 }
 
-/** A processor stalls if it loads a double that has just been stored in two halves, so this multiplies instead. */
+/**
+ * Builds a double from its two 32-bit halves, as its significand times one ulp. Storing the halves and loading them as
+ * one double would stall the CPU.
+ */
 export function doubleOf(low: number, high: number): number {
   const exponent = high & 0x7ff00000
   const whole = ((high & 0xfffff) | (exponent === 0 ? 0 : 0x100000)) * 0x1_0000_0000 + (low >>> 0)
@@ -43,7 +46,7 @@ export function doubleOf(low: number, high: number): number {
   return whole !== 0x10_0000_0000_0000 ? NaN : high < 0 ? -Infinity : Infinity
 }
 
-/** The upper word of the NaN that the hardware makes where it has none to pass on. */
+/** The upper 32 bits of the NaN that the GPU gives for an invalid operation on doubles, such as 0 × infinity. */
 export const DOUBLE_NAN = 0xfff80000 | 0
 
 export function wordOfDouble(value: number, word: number): number {
@@ -132,8 +135,9 @@ export function rounded(value: number, error: number, format: Format, rounding: 
 export function fused(a: number, b: number, c: number, format: Format, rounding: Rounding): number {
   const sum = a * b + c
   const nearest = Math.fround(sum)
-  // Rounding twice can only go wrong for a sum that lies halfway between two floats, and that has no bits set in a
-  // double's lowest 28. This test is kept apart and short, so that V8 inlines it.
+  // Rounding to a double and then to a float is wrong only if the double lies exactly halfway between two floats. The
+  // lowest 28 bits of such a double are all zero. The slow case has a function of its own, so that V8 can inline this
+  // one.
   const isSafe = format.bits === 32 && rounding === 'RN' && (nearest === sum || wordOfDouble(sum, 0) << 4 !== 0)
   return isSafe ? nearest : fusedWithError(a * b, c, format, rounding)
 }
@@ -178,7 +182,10 @@ function upperPart(value: number): number {
   return scaled - (scaled - value)
 }
 
-/** Between these sizes, no part of a product overflows or is lost. */
+/**
+ * While a product lies between these magnitudes, `fusedModerate` can find its rounding error without overflow or
+ * underflow.
+ */
 const [LEAST_MODERATE, MOST_MODERATE] = [2 ** -900, 2 ** 990]
 
 /** A term that is smaller than another by this factor is far below half of the other's last place. */
@@ -198,7 +205,9 @@ function fusedModerate(a: number, b: number, c: number): number {
   return sum + (restError === 0 ? rest : roundedToOdd(rest, restError))
 }
 
-/** Of a double and its neighbour on the side of `error`, gives the one whose last bit is set. */
+/**
+ * Rounds the inexact result `value + error` to odd: of the two doubles around it, gives the one whose last bit is 1.
+ */
 function roundedToOdd(value: number, error: number): number {
   const low = wordOfDouble(value, 0)
   const high = wordOfDouble(value, 1)

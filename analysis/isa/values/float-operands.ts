@@ -13,7 +13,7 @@ import { operandWords, type Statement, understand } from './statement'
 import { apply, type Compute, type DoubleOperation, loosely, number, type Operation, type Value } from './value'
 import { RELATIONS, UNORDERED } from './words'
 
-/** How a source's `-` and `|…|` change the word that has its sign: the bits that are kept, and those then inverted. */
+/** An operand's `|…|` and `-` as bit masks. The word that holds the sign bit is read as `(word & kept) ^ flipped`. */
 export interface Signs {
   kept: number
   flipped: number
@@ -35,8 +35,8 @@ export const onFloats = (compute: Compute, ...inputs: Value[]): Value => apply({
 export const roundingOf = (statement: Statement): Rounding => statement.oneOf('RZ', 'RM', 'RP', 'RN') ?? 'RN'
 
 /**
- * Reads a number of a format, or a double if that is null. With `flushes`, a number too small to be normal reads as
- * zero. Each width has one function for all of this, so that V8 can inline it wherever floats of that width are read.
+ * Makes a function that reads a float from its bits. A null `format` means a double. If `flushes` is set, subnormals
+ * read as zero, as with `.FTZ`. All operands of one width share the same code, so that V8 can inline it.
  */
 export function readerOf(format: Format | null, flushes: boolean, { kept, flipped } = NO_SIGNS): FloatSource['read'] {
   const ifTiny = flushes ? signBitOf(format) : -1
@@ -63,7 +63,10 @@ function signsOf(operand: Operand, format: Format | null): Signs {
 export const signedReader = (operand: Operand, format: Format | null, flushes: boolean): FloatSource['read'] =>
   readerOf(format, flushes && format !== null, signsOf(operand, format))
 
-/** Gives `a × b + c` of three doubles from their words. It calls no reader, which keeps it short enough for V8 to inline whole. */
+/**
+ * Makes a function that computes `a × b + c` from the 32-bit halves of three doubles. It applies the signs itself
+ * instead of calling `readerOf`, which would make it too long for V8 to inline.
+ */
 export function fusedDoubles(rounding: Rounding, a = NO_SIGNS, b = NO_SIGNS, c = NO_SIGNS): Compute {
   return (a0, a1, b0, b1, c0, c1) =>
     fusedDouble(

@@ -2,10 +2,10 @@ import { remember } from '../../../parsers/lazy'
 import { DOUBLE_NAN } from './float-formats'
 import type { Compute, DoubleOperation, Operation } from './value'
 
-// These loops apply an operation to some lanes of a warp. They use nothing from outside their own bodies, because
-// `ownLoops` copies them by their text.
+// These loops apply an operation to the chosen lanes of a warp. `ownLoops` clones them by compiling their source text
+// again, so a loop must not refer to any import or variable outside its own body.
 
-/** A word for each lane. A lane's number is masked with `spread` to find its word. */
+/** A 32-bit value for each lane, at `words[lane & spread]`. `spread` is 31, or 0 if all lanes share one value. */
 export interface LaneWords {
   readonly words: readonly number[]
   readonly spread: number
@@ -14,10 +14,13 @@ export interface LaneWords {
 type Inputs = [a: LaneWords, b: LaneWords, c: LaneWords, d: LaneWords, e: LaneWords, f: LaneWords]
 
 const wordsOfDouble = Int32Array.of(0, 0, DOUBLE_NAN)
-/** Two views of one double, for taking it apart. A third word has the upper half of the NaN that the hardware makes. */
+/**
+ * `double` and `words[0..1]` are the same 8 bytes, which splits a double into its halves. `words[2]` holds
+ * `DOUBLE_NAN`, because a cloned loop cannot import it.
+ */
 export const DOUBLE_AND_WORDS = { double: new Float64Array(wordsOfDouble.buffer, 0, 1), words: wordsOfDouble }
 
-/** Puts the results for some lanes into `results`, and returns the lanes whose result is the hardware's own choice. */
+/** Puts each chosen lane's result into `results`. Returns a mask of the lanes whose result cannot be predicted. */
 type ComputeLoop = (compute: Compute, results: number[], lanes: number, ...inputs: Inputs) => number
 
 const ofThreeInputs: ComputeLoop = (compute, results, lanes, a, b, c) => {
@@ -52,7 +55,10 @@ const ofSixInputs: ComputeLoop = (compute, results, lanes, a, b, c, d, e, f) => 
   return unknown
 }
 
-/** Returns the lanes in which another result would be as right as the one in `results`. */
+/**
+ * Returns a mask of the lanes in which the GPU may legally give another result than the one in `results`, as with the
+ * bits of a NaN.
+ */
 function differingLanes(
   mayDiffer: NonNullable<Operation['mayDiffer']>,
   results: readonly number[],
@@ -77,7 +83,10 @@ function differingLanes(
   return differing
 }
 
-/** Puts both words of each lane's double into `lows` and `highs`, and returns the lanes whose double is a NaN or may differ. */
+/**
+ * Computes a double in each chosen lane, and puts its halves into `lows` and `highs`. Returns a mask of the lanes in
+ * which the GPU may legally give other bits, which includes every NaN.
+ */
 function ofDoubles(
   { compute, mayDiffer }: DoubleOperation,
   { double, words }: typeof DOUBLE_AND_WORDS,
@@ -120,24 +129,29 @@ const [NARROW, WIDE] = [ofThreeInputs, ofSixInputs].map((compute) => ({
   doubles: ofDoubles,
 }))
 
-/** Gives the loops that all operations with so many inputs share. */
+/** Gives the original loops for an operation with this number of inputs. Unlike `ownLoops`, this compiles nothing. */
 export const sharedLoops = (inputs: number): LaneLoops => (inputs <= 3 ? NARROW! : WIDE!)
 
-/** By loop, and then by the text of the function that a copy calls. */
+/**
+ * The clones made so far, keyed by the original loop and then by the source text of the function that the clone calls.
+ */
 const copies = new Map<unknown, Map<string, unknown>>()
 
-/** Copies a loop, once for each kind of function that it is to call. Only the loop's own text is ever compiled. */
+/**
+ * Gives the clone of `loop` that is reserved for functions with the source text of `callee`. That text is only a key,
+ * and is never compiled.
+ */
 function copyFor<Loop extends (...all: never[]) => number>(loop: Loop, callee: unknown): Loop {
   const own = remember(copies, loop, () => new Map<string, unknown>())
-  // The number in the comment keeps V8 from answering with an earlier copy out of its cache.
-  // oxlint-disable-next-line typescript/no-implied-eval -- No input has any part in this text.
+  // V8 reuses compiled code for identical source text, so a counter in a comment makes each clone's text unique.
+  // oxlint-disable-next-line typescript/no-implied-eval -- Only our own loop is compiled, never text from an input.
   const copy = (): unknown => (new Function(`return ${String(loop)} /* ${own.size} */`) as () => unknown)()
   return remember(own, String(callee), copy) as Loop
 }
 
 /**
- * Gives loops that serve only operations of this kind. V8 inlines a call only where it has always led to the same
- * function, so these are several times as fast as the shared loops, once V8 has had time to optimise them.
+ * Gives clones of the loops that only this kind of operation uses. V8 inlines a call only if it has always gone to the
+ * same function, so the clones run faster than the shared loops once V8 has optimised them.
  */
 export function ownLoops({ compute, mayDiffer, wordOf }: Operation, inputs: number): LaneLoops {
   if (wordOf) return { ...sharedLoops(inputs), doubles: copyFor(ofDoubles, wordOf.double.compute) }

@@ -25,14 +25,16 @@ export interface Operation {
    * that lane.
    */
   readonly mayDiffer?: (result: number, a: number, b: number, c: number, d: number) => boolean
-  /** Set if the result is one word of a double, so that both words can be worked out at once. */
+  /** Set if the result is one 32-bit half of a double. The executor then computes that double once for both halves. */
   readonly wordOf?: { readonly double: DoubleOperation; readonly isUpper: boolean }
 }
 
 /** Computes a double from the words of its inputs. */
 export interface DoubleOperation {
   readonly compute: Compute
-  /** Says, from the double and the first input words, whether another result would be as right. */
+  /**
+   * Says whether the GPU may legally give another result. It gets the computed double and the first four input words.
+   */
   readonly mayDiffer?: Operation['mayDiffer']
 }
 

@@ -90,7 +90,8 @@ class StopFinder implements Guide {
       this.isAmbiguous = arrival.doubts === this.best?.doubts
       if (!this.isAmbiguous) this.best = arrival
     }
-    // In a loop, the run goes on for one more round, to see whether the registers tell the rounds apart.
+    // Inside a loop, the run continues for one more iteration, to check that the dump's registers match only one
+    // iteration.
     const isCalled = scheduler.returns[lowestLane(here)] !== null
     this.isDone = fits && here === scheduler.warp.live && !isCalled && !isInLoop(this.focus.sass, index)
     if (!this.best || (fits && !(this.isAmbiguous && arrival.doubts === 0))) return lanes & ~waiting.lanes
@@ -117,7 +118,10 @@ class StopFinder implements Guide {
   }
 }
 
-/** Says why a run did not find the stop, and at which instruction that showed. */
+/**
+ * Says why a run from the kernel's entry never reached the state that the dump has for the warp, and at which
+ * instruction it gave up.
+ */
 function whyNotFound(
   finder: StopFinder,
   { own, ending, recovery }: GuidedRun,

@@ -49,7 +49,10 @@ async function activationAt({ workspace }: OpenedDump, location: CodeLocation): 
   return index < 0 || entry < 0 ? null : { sass, index, entry }
 }
 
-/** `calls` led to `focus`. For a lane that has left the program there, `stop` is the same object as `focus`. */
+/**
+ * `calls` are the call sites that led to `focus`. If the lane jumped from there to an invalid PC or into the assert
+ * handler, its stop is outside the program, and `focus` itself is passed as `stop`.
+ */
 async function pathOf(
   dump: OpenedDump,
   calls: readonly CodeLocation[],

@@ -49,8 +49,9 @@ export class Reruns {
   }
 
   /**
-   * Yields a run of the warp alone, and then one with its block if that could tell more. With `guesses`, they take the
-   * shortest way at unknown branches. If the block is known to be needed and its run finds the stop, that run is enough.
+   * Yields a run of the warp alone, and then a run of its whole block if that could tell more. If `guesses` is set, the
+   * runs take the shortest path at branches of unknown direction. If the address comes from shared memory, the block is
+   * run first, and that run is the only one if it reaches the dump's state.
    */
   *fromEntry(guesses = false, mayGain = (): boolean => true): Generator<Recovery> {
     const whole = this.isAddressFromBlock() ? this.run({ guesses, hasBlock: true }) : null
@@ -61,7 +62,10 @@ export class Reruns {
       yield this.run({ guesses, hasBlock: true })!.recovery
   }
 
-  /** Whether the last pass shows an address that is made from what another warp may have left in shared memory. */
+  /**
+   * Whether the faulting address depends on a load from shared memory, which another warp of the block may have
+   * written.
+   */
   private readonly isAddressFromBlock = lazy((): boolean => {
     const { replay, lane } = this.sample ?? {}
     const step = replay?.recovery.readsOthers ? replay.recovery.executions[0] : undefined

@@ -31,7 +31,8 @@ function findRoute(sass: SassFunction, branch: number, goal: number): Route | nu
   if (nearest === undefined) return null
   if (new Set(onward).size === 1) return { nearest, detour: null }
   const join = firstUnavoidable(sass, onward, goal)
-  // Every way from the branch to the goal passes the join, so all that leads to the goal before it leads to the join too.
+  // Collects the instructions between the branch and `join`. Every path to the goal passes `join`, so the search can
+  // stop there and at any instruction that cannot reach the goal.
   const passed = reachableFrom(onward, step, (at) => at === join || distances[at]! < 0)
   return { nearest, detour: { join, passed, effects: stretchItem(sass, passed, null) } }
 }

@@ -48,12 +48,16 @@ function locate(
   return block.locate(space, number * WARP_SIZE + lane, low.get(lane), high.get(lane))
 }
 
-/** No memory, page, buffer or window starts or ends within an aligned stretch of this many bytes. */
+/**
+ * Pages, buffers and the shared and local windows all start and end at multiples of this many bytes. So the addresses
+ * within one aligned stretch of this size need to be looked up only once.
+ */
 export const STRETCH_SIZE = 256
 
 /**
- * Gives the first of some lanes, with those next after it whose addresses lie in the same stretch and are aligned alike.
- * All of them lead to one page of one memory, unless it is local memory, of which each lane has its own.
+ * Returns a mask of the lowest lane in `lanes` and the lanes after it, for as long as their addresses lie in the same
+ * stretch and have the same alignment. One lookup then serves them all, except in local memory, which is separate for
+ * each lane.
  */
 export function neighbours(low: Vector, high: Vector, lanes: number, size: number): number {
   if ((low.spread | high.spread) === UNIFORM) return lanes

@@ -45,7 +45,7 @@ export class Block {
   readonly shared: Memory
   /** The offset in its memory of the address that `locate` was last given. */
   address = 0
-  /** True if that address was in local memory. */
+  /** True if the address that `locate` was last given lies in local memory. */
   isLocal = false
   private readonly locals: Memory[] = []
 

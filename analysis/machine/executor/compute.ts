@@ -58,7 +58,7 @@ export function operateOn(
   return result
 }
 
-/** Works out both words of a double at once, and puts the lower into `results` at `at`, and the upper after it. */
+/** Computes a double in each lane. The lower halves go to `results[at]`, and the upper halves to `results[at + 1]`. */
 export function operateOnDoubles(
   { wordOf, isApproximate }: Operation,
   loops: LaneLoops,

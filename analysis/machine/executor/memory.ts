@@ -11,7 +11,10 @@ const PAGE_WORDS = PAGE_SIZE / 4
 const EACH_BYTE = 0x01010101
 
 interface Page {
-  /** From `first` on, this has the page's words, and then the states of their bytes. Many pages share one array. */
+  /**
+   * An array that many pages share. This page's data starts at index `first`, and is followed by as many words again,
+   * which mark each byte of the data as UNKNOWN, UNSURE or SURE.
+   */
   cells: Int32Array
   first: number
   /** How many writes to unknown addresses there had been when the page was last used. */
@@ -56,7 +59,10 @@ export class Memory {
     private readonly stateOfContents: number,
     /** Counts the pages of a whole run. */
     private readonly usage: { pages: number },
-    /** Memories that are never `reset` can share one slab. */
+    /**
+     * Supplies the room for pages. A memory that is ever `reset` needs its own slab, or the live pages of another
+     * memory would keep its dropped pages from being freed.
+     */
     private readonly slab = new Slab(),
   ) {}
 
@@ -69,8 +75,8 @@ export class Memory {
   }
 
   /**
-   * Reads for some lanes whose addresses all lie in one page. `address` is that of the first lane, and `low` says how far
-   * the others are from it. Each lane that `result` gets is no longer unknown.
+   * Loads into `result` for lanes whose addresses all lie in one page. `address` is the lowest lane's address, and
+   * `low` has the lower 32 bits of every lane's. A lane that reads unknown bytes is left unknown.
    */
   readLanes(address: number, size: number, low: Vector, lanes: number, result: Vector): void {
     const page = this.pageAt(address)
@@ -88,7 +94,10 @@ export class Memory {
     result.unsure |= result.bitsOf(unsure | (known & low.unsure))
   }
 
-  /** Writes for some lanes, whose addresses are given as for `readLanes`. The last two masks say which words are in doubt. */
+  /**
+   * Stores `data` for lanes whose addresses are given as for `readLanes`. `unknown` and `unsure` are masks of the lanes
+   * whose bytes are to be marked so.
+   */
   writeLanes(
     address: number,
     size: number,

@@ -6,19 +6,27 @@ import type { DoubleOperation, Operation, Value } from '../../isa/values/value'
 import { type Node, type Plan, planOf, plansOf } from './step'
 import { NEVER, Vector } from './vector'
 
-// A plan is some dozens of objects, and a long kernel's plans do not fit in the processor's cache. This file packs the
-// instructions that only compute registers or branch into one array of numbers, for `skim` to run.
+// An instruction's `Plan` consists of dozens of objects, so the plans of a long kernel do not fit in the CPU's cache.
+// This file encodes arithmetic and branch instructions in one array of numbers, which the `Skimmer` runs. Intermediate
+// results and immediates are kept in numbered slots.
 
 /**
- * Each instruction starts with these fields. Its nodes follow, and then its outputs as pairs of a register and a slot.
- * `GUARD` and `CONDITION` are operands. An operand is a register's number, or the bitwise complement of a slot's.
+ * The offsets of the fields in an encoded instruction's header. After the header come the nodes of its plan, which are
+ * its elementary operations, and then a register and a slot for each output. An operand, such as `GUARD` or
+ * `CONDITION`, is a register number if it is 0 or more, and otherwise `~slot`.
  */
 export const [KIND, GUARD, CONDITION, TARGET, GUARD_END, NODES_END, END, HEADER_SIZE] = [0, 1, 2, 3, 4, 5, 6, 7]
 
-/** Of the last two kinds only the guard is packed, so they can be passed only if no lane carries them out. */
+/**
+ * The values of `KIND`. For `OTHER` and `OTHER_CONTROL` only the guard predicate is encoded, so the `Skimmer` can get
+ * past such an instruction only if its guard is false in every lane.
+ */
 export const [ARITHMETIC, BRANCH, OTHER, OTHER_CONTROL] = [0, 1, 2, 3]
 
-/** The first slots hold the results of an instruction's nodes, in their order. The rest hold the numbers in the code. */
+/**
+ * This many slots are reserved for the current instruction's intermediate results. The slots after them hold
+ * immediates.
+ */
 const RESULT_SLOTS = 31
 
 const PACKABLE: ReadonlySet<Value['kind']> = new Set([
@@ -31,7 +39,7 @@ const PACKABLE: ReadonlySet<Value['kind']> = new Set([
   'unknown',
 ] as const)
 
-/** What a node does. In the code, a node is the index of one of these, and then an operand for each of its inputs. */
+/** One elementary operation. A node is encoded as an index into `routines`, followed by an operand for each input. */
 export interface Routine {
   readonly value: Value
   readonly inputs: number
@@ -74,7 +82,7 @@ export class PackedCode {
     return remember(PackedCode.all, program, () => new PackedCode(program))
   }
 
-  /** Gives the place of an instruction in `code`, or -1 if it always needs a full step. */
+  /** Gives the index in `code` at which an instruction is encoded, or -1 if only `Warp.execute` can run it. */
   startOf(index: number): number {
     return index < this.starts.length ? this.starts[index]! || (this.starts[index] = this.find(index)) : -1
   }
@@ -105,7 +113,8 @@ export class PackedCode {
       const { double, isUpper = false } = operation?.wordOf ?? {}
       const slot = (double && doubles.get(double)) ?? results
       operands[position] = ~(slot + Number(isUpper))
-      // The first node for a word of a double works out both words, into two slots.
+      // Several nodes refer to the halves of one double. The first computes both halves into two slots, and the rest
+      // reuse those.
       if (slot < results) return
       if (double) doubles.set(double, results++)
       results++
@@ -120,7 +129,8 @@ export class PackedCode {
     if (!isWhole) return start
 
     for (const node of plan.afterGuard) if (node.register < 0) add(node)
-    // A register that is only moved gets a node too, so that it is read before any output is written.
+    // A move copies its source into a slot first, because an earlier output of the instruction may overwrite that
+    // register.
     for (const { position } of plan.outputs) if (operands[position]! >= 0) add(plan.nodes[position]!)
     code[start + NODES_END] = code.length
     for (const { register, isUniform, position } of plan.outputs)

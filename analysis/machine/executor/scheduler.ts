@@ -39,11 +39,14 @@ export interface Observer {
   /** If true, lanes that have split meet again only where the code gathers them, as on a GPU. That takes more steps. */
   readonly keepsApart?: boolean
   /**
-   * If true, the hooks below are not called for instructions that only compute registers, nor for branches that
-   * all lanes surely take alike. Those then run many times as fast, and are only marked in `reached`.
+   * If true, arithmetic instructions and branches that all lanes certainly take the same way run on a fast path, the
+   * `Skimmer`. The hooks below are not called for them, and they are only noted in `reached`.
    */
   readonly skims?: boolean
-  /** By instruction, 1 if some lane carried it out, plus 2 if some lane came by and did not. */
+  /**
+   * Flags for each instruction: 1 is set once a lane has executed it, and 2 once a lane has reached it with a false
+   * guard or branch condition.
+   */
   readonly reached?: Uint8Array
   /**
    * Is called before some lanes execute an instruction. It returns the lanes that go on, and the run ends for the
@@ -177,7 +180,10 @@ export class Scheduler {
     return false
   }
 
-  /** Gives how many steps of straight code, up to `most`, lanes can take from an instruction before they would meet others. */
+  /**
+   * Gives how many instructions, up to `most`, the lanes at `index` can run before they come next to other lanes of the
+   * warp that wait further on, with which they must then be merged.
+   */
   private stepsAlone(index: number, most: number): number {
     let steps = most
     if (!this.observer.keepsApart)

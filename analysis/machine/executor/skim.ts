@@ -18,11 +18,12 @@ import { hasLane, NEVER, SPREAD, UNIFORM, Vector } from './vector'
 import type { Warp } from './warp'
 
 /**
- * Runs packed instructions in one warp, without a `Step` for each, and leaves in its registers what full steps would.
- * It stops before any instruction that needs more, such as a load, or a guard or a branch that is not sure.
+ * The executor's fast path. It runs arithmetic and branches in one warp without making a `Step` for each, with the same
+ * results as `Warp.execute`. It stops before anything else, such as a load, a divergent branch, or a predicate whose
+ * value is not certain.
  */
 export class Skimmer {
-  /** A bit for each slot that holds a vector which this instruction has made, and no register has taken. */
+  /** A bit for each slot that holds a temporary result of the current instruction. Those are recycled when it ends. */
   private owned = 0
   /** How many slots this instruction has filled. */
   private results = 0
@@ -33,7 +34,10 @@ export class Skimmer {
     private readonly reached: Uint8Array | undefined,
   ) {}
 
-  /** Returns the instruction at which the lanes stop. It passes branches only if `isAlone` says that no other lanes wait for a turn. */
+  /**
+   * Runs from instruction `from`, and returns the index of the first instruction that it did not run. Unless `isAlone`
+   * says that the warp has no other diverged lanes, it stops at every branch, so that the scheduler can switch to them.
+   */
   run(from: number, lanes: number, mostSteps: number, isAlone: boolean): number {
     const { packed, reached } = this
     const { code } = packed
@@ -70,7 +74,10 @@ export class Skimmer {
     return index
   }
 
-  /** Forgets the registers that no lane can read after an instruction, so that their vectors serve again while they are in the cache. */
+  /**
+   * Clears the registers that are dead after an instruction. Their vectors are recycled, and are likely still in the
+   * CPU's cache when they are used again.
+   */
   forgetDead(index: number): void {
     const dead = this.packed.deadAfter[index]
     const { registers } = this.warp
@@ -84,7 +91,10 @@ export class Skimmer {
     return operand < 0 ? this.packed.slots[~operand]! : (this.warp.registers[operand] ?? this.warp.register(operand))
   }
 
-  /** Works some nodes out in the lanes that execute them. `present` also has the lanes whose guard is false. */
+  /**
+   * Evaluates the nodes in `code` from `from` to `end`. `lanes` are those whose guard is true, and `present` are all
+   * that stand at the instruction.
+   */
   private evaluate(from: number, end: number, lanes: number, present: number): void {
     const { code, routines, slots } = this.packed
     for (let at = from; at < end;) {
@@ -112,7 +122,9 @@ export class Skimmer {
     }
   }
 
-  /** `target` is a register's number, or its bitwise complement if the register is uniform. */
+  /**
+   * Copies a slot to a register in some lanes. `target` is the register's number, or `~number` for a uniform register.
+   */
   private write(target: number, slot: number, lanes: number): void {
     const { warp } = this
     const id = target < 0 ? ~target : target

@@ -14,7 +14,7 @@ export interface Node {
   /** A value has many shapes, which V8 is slow to tell apart, so the commonest kinds have a field here. Otherwise these are -1 and null. */
   readonly register: RegisterId
   readonly operation: Operation | null
-  /** The operation's own loops, once an untraced run has needed them. */
+  /** Caches what `ownLoops` gives for this node's operation. It stays null in runs that keep a trace. */
   loops: LaneLoops | null
 }
 

@@ -11,7 +11,10 @@ export const [UNIFORM, SPREAD] = [0, WARP_SIZE - 1]
 /** Much of a run is unknown, so the vectors that have no known word share this array until one is set. */
 const ZEROS = Array.from({ length: WARP_SIZE }, () => 0)
 
-/** Vectors that nothing refers to any more, by their spread. To use one again is much quicker than to make a new one. */
+/**
+ * Free lists of unused vectors: one for those with a single word for the warp, and one for those with a word per lane.
+ * Reusing a vector is faster than allocating one.
+ */
 const [spareUniform, spareSpread]: [Vector[], Vector[]] = [[], []]
 const MOST_SPARE = 1 << 15
 
@@ -50,7 +53,10 @@ export class Vector {
     return vector
   }
 
-  /** Gives a vector whose words and flags the caller must set. With `reuses`, it may be one that was recycled. */
+  /**
+   * Gives a vector whose words and flags the caller must set. If `reuses` is true, it may come from a free list and
+   * hold old values.
+   */
   static blank(spread: number, reuses: boolean): Vector {
     return (reuses ? (spread === UNIFORM ? spareUniform : spareSpread).pop() : null) ?? new Vector(spread)
   }
@@ -76,7 +82,10 @@ export class Vector {
     for (let rest = lanes | 0; rest !== 0; rest &= rest - 1) words[lowestLane(rest)] = from[lowestLane(rest) & spread]!
   }
 
-  /** Changes some lanes of a private vector in place. Returns false if it has no room for a word in each lane. */
+  /**
+   * Copies some lanes of `from` into this vector, which must be private. Returns false, and changes nothing, if this
+   * vector does not store 32 words of its own.
+   */
   overwrite(lanes: number, from: Vector): boolean {
     if (this.spread === UNIFORM || this.words === ZEROS) return false
     this.copyWords(from, lanes & ~from.unknown)
@@ -85,7 +94,7 @@ export class Vector {
     return true
   }
 
-  /** Hands this vector to `blank`. The caller must hold the only reference to it. */
+  /** Puts this vector on a free list, for `blank` to give out again. The caller must hold the only reference to it. */
   recycle(): void {
     this.isPrivate = false
     const spare = this.spread === UNIFORM ? spareUniform : spareSpread

@@ -88,7 +88,8 @@ export class Warp implements Accessor {
     this.hasCompany = setting.hasCompany
     this.program = block.device.launch.program
     this.plans = plansOf(this.program)
-    // An array that is first written far beyond its end would be kept as a slow dictionary.
+    // The array gets its full length now, because V8 turns an array into a slow dictionary after a write far beyond its
+    // end.
     this.registers = filled(this.program.registerCount, undefined)
   }
 

@@ -98,7 +98,10 @@ export class Inference {
     }
   }
 
-  /** Lanes that wait are copied through every write that the others make, so their words are taken back all at once. */
+  /**
+   * While a warp is diverged, each write to a register leaves the inactive lanes unchanged. So what is known of those
+   * lanes in `result` also holds in `input`, the register's earlier value, and is copied for all of them at once.
+   */
   private copyBack(result: Vector, input: Vector, copied: number): void {
     const lanes = copied & input.open
     if (lanes === 0 || input.id < 0) return

@@ -73,8 +73,9 @@ export function solve(inference: Inference, source: Source, explained: Quantity,
   const fitsAll = (some: readonly Witness[], value: bigint, trial = given(value)): boolean =>
     some.every(({ terms, seen }) => trial.valueOf(terms) === seen)
   /**
-   * Tries the neighbours of a value that fits, and each value that differs from it in one bit. A witness can also
-   * repeat, as a remainder does, so from each of those values its slope is followed back to what it saw.
+   * Checks that no other value than `found` explains what the registers show. It tries `found` ± 1, and `found` with
+   * each bit flipped. A register can hold something periodic, such as `x % n`, so each flipped value is also adjusted
+   * by as much as would make that register match again.
    */
   function isOnlyFit(some: readonly Witness[], found: bigint): boolean {
     const next = given(found + 1n)

@@ -95,7 +95,10 @@ export class Trace implements Tracer {
   readonly origins: Origin[] = []
   private readonly warps = new Map<object, WarpTrace>()
 
-  /** Of a warp for which `keepsSteps` is false, only the origins of its vectors are kept, which takes less time. */
+  /**
+   * If `keepsSteps` is false for a warp, the trace records only how its values were computed, and not its list of
+   * steps, which is faster.
+   */
   constructor(private readonly keepsSteps: (warp: Step['warp']) => boolean = () => true) {}
 
   of(warp: Step['warp']): WarpTrace {

@@ -29,14 +29,14 @@ export function formatOf({ element }: PtxType): Format | null {
 export const roundingOf = (statement: PtxStatement): Rounding | undefined =>
   statement.oneOf('rn', 'rz', 'rm', 'rp')?.toUpperCase() as Rounding | undefined
 
-/** A sum, a product or both, as `a × b + c` rounded once. A difference is a sum whose `sign` is -1. */
+/** Describes an add, a multiply or a fused multiply-add. A subtraction is an add whose `sign` is -1. */
 type Arithmetic = { form: 'sum' | 'product' | 'fused'; rounding: Rounding; sign?: number }
 
 /** What an instruction makes of each element of its sources. */
 interface Elementwise {
   /**
-   * A function's result must be one that the format holds. The commonest instructions are described instead, since V8
-   * cannot inline a call that leads to many functions.
+   * Either a description of the arithmetic, or a function whose result is exactly representable in the format. The
+   * commonest instructions use a description, which runs faster because V8 can inline the code for it.
    */
   compute: Arithmetic | ((a: number, b: number, c: number) => number)
   isApproximate?: boolean

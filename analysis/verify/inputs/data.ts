@@ -10,7 +10,7 @@ export function mix(seed: number, place: number): number {
   return (word ^ (word >>> 16)) >>> 0
 }
 
-/** Says that the word is unsigned, which lets V8 divide integers. Otherwise it calls the C library's `fmod`. */
+/** The `>>> 0` tells V8 that `random` is an unsigned integer. Without it, `%` runs as a slow floating-point `fmod`. */
 const remainder = (random: number, divisor: number): number => (random >>> 0) % divisor
 
 export const pick = <T>(items: readonly T[], random: number): T => items[remainder(random, items.length)]!

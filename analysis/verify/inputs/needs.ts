@@ -11,7 +11,10 @@ import type { Survey } from './survey'
 const MOST_RERUNS = 3
 const MOST_TRACED_STRAYS = 3
 const MOST_KNOWN_POINTERS = 256
-/** After a stray access, the other warps go on for so many steps that use memory or wait, in which they may load their own pointers. */
+/**
+ * After an access outside every buffer, the run goes on for this many more steps, not counting plain arithmetic. The
+ * other warps can then load their pointers too, so that one rerun can give all of them valid ones.
+ */
 const STEPS_FOR_POINTERS = 300
 /** How many times as much a traced step costs as an untraced one. */
 export const TRACING_COST = 4

@@ -70,8 +70,9 @@ export function lanesOf({ vectors, executing, uncertain }: Step, { inputs }: Tra
 }
 
 /**
- * Visits the lanes whose address is known, a group of `neighbours` at a time, with the address of the group's first lane.
- * `memory` is null if the addresses are misaligned or lead nowhere.
+ * Calls `visit` once for each group of lanes whose addresses lie close together (see `neighbours`), with the address of
+ * the group's lowest lane. Lanes with an unknown address are left out. `memory` is null if the addresses are misaligned
+ * or invalid.
  */
 export function eachStretch(
   step: Step,

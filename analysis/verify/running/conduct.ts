@@ -40,14 +40,17 @@ export interface Playing {
   schedule?: Schedule
   /**
    * If set, the run stops this many steps after a lane accesses memory outside its buffers, or can no longer be
-   * followed. Steps that are skimmed do not count.
+   * followed. Arithmetic and branches on the executor's fast path do not count as steps here.
    */
   grace?: number
   tracer?: Tracer
   /** Is told of each step, and `watch` of those that some lane carries out. */
   arrived?: (step: Step) => unknown
   watch?: (step: Step, warp: Warp) => void
-  /** Is told of each step that some lane carries out and that uses memory. That slows the run far less than `watch`. */
+  /**
+   * Is called for each load, store or atomic that some lane executes. Unlike `watch`, it leaves the executor's fast
+   * path on.
+   */
   watchMemory?: (step: Step, warp: Warp) => void
   /** Ends the run early, once the caller has seen enough. */
   isOver?: () => boolean

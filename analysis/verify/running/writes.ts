@@ -16,7 +16,7 @@ export class Writes {
   private lastNumber = -1
   private lastPage: number[] | undefined
 
-  /** `address` is that of the first of the lanes. */
+  /** Records a store or an atomic by some lanes. `address` is the address that the lowest of those lanes wrote to. */
   note(address: number, step: Step, transfer: Transfer, lanes: number): void {
     const last = this.transfers[this.transfers.length - 1]
     if (last?.step !== step || last.transfer !== transfer) this.transfers.push({ step, transfer })

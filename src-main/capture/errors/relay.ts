@@ -9,7 +9,10 @@ import { KeptText } from './kept-text'
 export interface Aftermath {
   /** Whether processes that the program started still run, and so may hold its standard error open. */
   hasSurvivors: boolean
-  /** Whether a signal ended the program. Run alone, it would then not have waited for a reader that has stalled. */
+  /**
+   * Whether a signal killed the program. If so, capture does not wait for ever on a stalled reader of its standard
+   * error.
+   */
   wasKilled: boolean
 }
 
@@ -29,7 +32,10 @@ const WRITER = `${IGNORE_SIGNALS}
 /** A pipe holds at most this, so whatever comes beyond it was written after the program's end. */
 const MOST_LEFT_BYTES = 1 << 20
 const TICK_MS = 20
-/** How long to wait for the pipe to close: the first when no process should still hold it, the second when one may. */
+/**
+ * How long to wait for the program's standard error to close after it has exited. `CLOSING_MS` applies if none of its
+ * child processes is left, and `SURVIVORS_MS` if some still run and may keep the pipe open.
+ */
 const CLOSING_MS = 3000
 const SURVIVORS_MS = 200
 const STALLED_MS = 2000

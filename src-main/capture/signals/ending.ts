@@ -21,8 +21,8 @@ export function describeEnding({ status, signal }: Ending): string {
  */
 function forbidCore(): boolean {
   const pattern = procFile('sys', 'kernel/core_pattern')
-  // Where core_pattern names a program, the kernel ignores every limit except 1. Where it names a socket, the kernel
-  // ignores that too.
+  // If core_pattern pipes cores to a program, Linux ignores the size limit unless it is exactly 1. If core_pattern
+  // names a socket, no limit turns cores off.
   if (pattern.startsWith('@')) return false
   const limit = `--core=${pattern.startsWith('|') ? 1 : 0}`
   return spawnSync('prlimit', [`--pid=${process.pid}`, limit], { env: TOOL_ENVIRONMENT }).status === 0

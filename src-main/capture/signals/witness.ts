@@ -3,7 +3,10 @@ import { constants } from 'node:os'
 import { createInterface } from 'node:readline'
 import { firstLine, type StartHelper } from '../helper-shell'
 
-/** How long to wait for the witness's answer, which never comes if the witness has been stopped. */
+/**
+ * How long to wait for an answer from the witness, the helper shell described below. It cannot answer while it is
+ * suspended.
+ */
 const ANSWER_MS = 2000
 /** If the witness reported a signal this long before capture got one, the two were sent separately. */
 const STALE_MS = 1000

@@ -8,7 +8,10 @@ import { soundKernels } from '../../../scripts/values/sound-kernels'
 
 const kernels = [...(await soundKernels()).values()]
 
-/** Runs a kernel with skimming or without, and gives its output with the number of steps that each warp took to each exit. */
+/**
+ * Runs a kernel with the executor's fast path on or off. Gives its output, and how many steps each warp had taken at
+ * each exit.
+ */
 function outcomeOf(launcher, recorded, skims, keepsApart) {
   const exits = []
   function executed(step) {

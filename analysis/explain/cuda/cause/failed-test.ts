@@ -49,7 +49,10 @@ interface FailureKind {
   wouldHelp: boolean
 }
 
-/** Blames the value that a test rejects, and says what the dump leaves open of it. */
+/**
+ * Names as the cause the value that failed an assert's or a trap's condition, and lists what the dump does not tell
+ * about it.
+ */
 function blamingTested(
   tested: Omit<CauseFacts['failedTest'], 'isAssert'>,
   confidence: Confidence,

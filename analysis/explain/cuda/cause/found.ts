@@ -21,8 +21,8 @@ export function cellOf({ leaf, bits }: Source): ExplainedFault['badValue'] {
 }
 
 /**
- * Makes an answer from the fact that tells it. The cause is as sure as that fact, and `blamed` is the value to fix, with
- * the source that it was read from.
+ * Makes a cause from the fact `told`, with that fact's confidence. The third parameter is the value to fix: its place
+ * in the program, the value itself, and the source that it was read from.
  */
 export function blaming(
   kind: Cause['kind'],

@@ -4,15 +4,21 @@ import { controlOf } from '../../../isa/opcodes'
 import { isPredicateOperand } from '../../../isa/registers'
 import { runsStraightTo } from '../../../machine/dump/routes'
 
-/** An instruction of which one way leads to an assert's call or a trap, and nowhere else. */
+/**
+ * A predicated instruction that decides whether a lane fails: one of its two outcomes runs straight to an assert's call
+ * or a trap.
+ */
 export interface Guard {
   index: number
   failsIfTaken: boolean
-  /** The instruction to which a lane that passes goes on, or null if it exits. */
+  /** The index of the next instruction for a lane that does not fail, or null if such a lane exits. */
   onward: number | null
 }
 
-/** Null unless the instruction at `index` guards the failure. A call or a trap under a predicate guards itself. */
+/**
+ * Gives the instruction at `index` as a guard of the failure, or null if it is none. A predicated call or trap is its
+ * own guard.
+ */
 export function guardAt({ sass, index: failure }: CodePoint, index: number): Guard | null {
   const branch = sass.instructions[index]!
   const control = controlOf(branch)

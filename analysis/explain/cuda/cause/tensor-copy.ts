@@ -53,7 +53,10 @@ function defectOfMap(
   return pieceOf(last) === pieceOf(base) ? ['baseUnmapped', 'suspected'] : ['notMapped', 'suspected']
 }
 
-/** What some registers, joined into one number, held at the last copy that the warp issued from this instruction, as far as any run tells. */
+/**
+ * Gives the values that `registers` had when the warp last executed this tensor copy, joined into one number. Null if
+ * no replay of the warp recovers them.
+ */
 function operandsAtCopy(
   run: Reruns,
   issuer: LaneReplay,
@@ -91,7 +94,7 @@ export function explainTensorCopy(
   const [block = [], pair = []] = (operandRoles(sass, index) ?? []).map(({ registers }) => registers)
   const halves = pair.length === 2 ? operandsAtCopy(run, issuer, pair) : null
   const address = halves && halves.value
-  // A map among the arguments is passed by its address in constant bank 0.
+  // If the tensor map is a kernel argument, the instruction's operand is its address inside constant bank 0.
   const bank = gridOf(lane.warp)?.constantBanks.find(({ id }) => id === 0)?.address ?? 0n
   const passed = address === null ? null : argumentInBank(fault.arguments, Number(address - bank), TENSOR_MAP_SIZE)
   const stored = address === null ? null : dumpedBytes(dump, lane, 'global', address, TENSOR_MAP_SIZE)
@@ -127,7 +130,8 @@ export function explainTensorCopy(
   const told = defect && fact('badTensorMap', weakest(sureness, confidence), { place, map, defect })
   const found = told ? blaming('tensor-map', told, { place }) : withoutCause([])
   if (bits === 0n) return found
-  // Copies are asynchronous, so the warp may have issued later ones by the time that it stopped.
+  // A tensor copy faults asynchronously. If the warp executed this instruction again before it stopped, the operands
+  // may be those of a later copy, so they are only suspected.
   const copy = fact(
     'tensorCopy',
     weakest(sureness, given && mayHaveRepeated ? 'suspected' : (given?.confidence ?? sureness)),

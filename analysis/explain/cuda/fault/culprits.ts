@@ -49,7 +49,7 @@ function blame(lane: JudgedLane, reason: OneOf<BlameData>, confidence: Confidenc
   }
 }
 
-/** Clears a lane or blames it, if the dump tells whether its address is bad. */
+/** Marks a lane as fine or as faulting if the dump shows whether its address is valid, and otherwise as unknown. */
 function judged(scene: Scene, given: LaneReplay, address: Address | null): JudgedLane {
   const judgement = address && judgeAddress(scene, given.lane, address)
   const lane: JudgedLane = { ...given, address, status: judgement?.isBad === false ? 'fine' : 'unknown', blame: null }
@@ -172,7 +172,9 @@ function doubtDumpedMemory({ kind, access, globalMemory }: Scene, lanes: JudgedL
       if (outliers.has(addressOf(lane))) blame(lane, { kind: 'dumpedOutlier', data: null }, 'suspected')
 }
 
-/** Judges a lane by its address in the round that faulted, in place of that from its last round. */
+/**
+ * Judges a lane by the address that it used in the loop iteration that faulted, which need not be its last iteration.
+ */
 function judgeInRound(scene: Scene, given: LaneReplay, { recovery, step, addresses, confidence }: Round): JudgedLane {
   const { id } = given.lane
   const lane = { ...given, executed: surelyExecuted(step, id) ? TRUE : null }

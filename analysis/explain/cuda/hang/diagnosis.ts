@@ -17,7 +17,10 @@ const MOST_MISSING = 1024
 
 const about = ({ party }: Waiter): Evidence => aboutParty(party)
 const roleOf = ({ party }: Waiter): Role => party.role
-/** The first few waiters that each have another role. */
+/**
+ * Picks one waiter for each role, up to `MOST_TOLD`. Threads share a role if they do the same thing, such as spinning
+ * in one loop.
+ */
 const oneOfEachRole = (waiters: readonly Waiter[]): Waiter[] => firstOfEach(waiters, roleOf).slice(0, MOST_TOLD)
 const waitersAt = ({ waiters }: BlockWaits, id: number): Waiter[] => waiters.filter(({ barrier }) => barrier?.id === id)
 
@@ -63,7 +66,10 @@ function shortBarriers(waits: BlockWaits): Fact[] {
   })
 }
 
-/** Whether a waiter's mbarrier has had an arrival, or been told of bytes, in its current phase. */
+/**
+ * Whether the mbarrier that these threads wait on has seen an arrival in its current phase, or has a pending
+ * transaction count.
+ */
 export function hasPhaseBegun({ polling }: Waiter): boolean {
   const { pendingArrivals, expectedArrivals, pendingBytes } = polling!.mbarrier!
   return pendingArrivals !== expectedArrivals || Boolean(pendingBytes)
@@ -83,7 +89,10 @@ function mbarrierFaults({ waiters, block, isAtStart }: BlockWaits): Fact[] {
   return [fact('mutualWait', data.isFirstRound ? 'derived' : 'suspected', data, ...sides.map(about))]
 }
 
-/** Finds a barrier that a block waits at in two places. Warp specialisation does that on purpose, so it is only suspected. */
+/**
+ * Finds barriers at which a block's threads wait from two different instructions. Warp-specialised kernels do that on
+ * purpose, so it is only a suspected fault.
+ */
 export function splitBarriers(waits: BlockWaits): Fact[] {
   return waits.barriers.flatMap(({ id }) => {
     const places = firstOfEach(waitersAt(waits, id), ({ party }) => party.on).slice(0, MOST_TOLD)

@@ -46,12 +46,18 @@ const testsIn = ({ recovery, lane, starts }: Rounds, round: number): { step: Ste
 const isClock = (test: Dependence): boolean =>
   test.sources.some(({ leaf }) => leaf.kind === 'special' && /CLOCK|TIMER/.test(leaf.name))
 
-/** Whether other threads can have a say in a test. The run has only one lane, so its votes need not be the GPU's. */
+/**
+ * Whether a loop's condition may depend on a vote across the warp or the block. Only one lane is run here, so a vote's
+ * result can differ from the GPU's.
+ */
 const isVoted = ({ recovery: { log } }: Rounds, test: Dependence): boolean =>
   test.slice.terms.some(({ isReduction }) => isReduction) ||
   log.steps.some(({ action }) => action?.control?.kind === 'barrier' && action.control.vote)
 
-/** Lists the registers from before the run that a value is made from, each with its term in that value's slice. */
+/**
+ * Lists the registers whose values in the dump went into a result. Each comes with its node in that result's data-flow
+ * slice.
+ */
 function registersRead({ recovery: { log } }: Rounds, { slice }: Dependence): [RegisterId, Term][] {
   return ALL_REGISTERS.flatMap((id): [RegisterId, Term][] => {
     const term = log.warp.registers[id] && slice.terms.find(({ vector }) => vector === log.before(0, id))
@@ -103,8 +109,8 @@ function endlessLoop(dump: OpenedDump, { role }: Party, rounds: Rounds): Fact | 
 }
 
 /**
- * Finds after how many more rounds a test gives the other outcome, if its registers keep changing by the same steps.
- * Each guess is checked by trying it, and by running a round just before it to see that the steps are still the same.
+ * Finds after how many more iterations a branch goes the other way, if its registers keep changing by the same amounts.
+ * Each guess is tried, and the iteration just before it is run to check that those amounts still hold.
  */
 function roundsUntilTurn(rounds: Rounds, test: Dependence): number | null {
   const { recovery, lane, starts } = rounds
@@ -151,7 +157,8 @@ function loopProgress({ role, index }: Party, rounds: Rounds): Fact | null {
   })
   const [end] = ends.sort((a, b) => a.count - b.count)
   if (!end) return null
-  // A branch inside the loop can go the other way in a later round, and so change the counter's pace.
+  // If another branch decides whether the counter is written, later iterations may step the counter differently. The
+  // number of iterations left is then only suspected.
   const changesPace = ({ step }: { step: Step }): boolean => {
     const detour = leaves(step) ? null : routeFrom(pointOf(step).sass, step.index, end.step.index)?.detour
     return end.read.some(([id]) => detour?.effects.changes.includes(id))

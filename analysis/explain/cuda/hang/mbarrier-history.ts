@@ -85,7 +85,8 @@ export function mbarrierHistory(dump: OpenedDump, { waiters }: BlockWaits): Fact
   const { arrival } = seen
   const isWhole = before === signals && schedulers.every(({ lostAt }) => lostAt === null)
   const hasLeft = isWhole && arrival && !hasLane(arrival.scheduler.warp.live, arrival.lane)
-  // The thread left its loop at the last branch from which it could still have come back to its arrival.
+  // Finds the branch at which the thread left its loop: the last on its path from which its mbarrier arrival was still
+  // reachable.
   const exit = hasLeft && !wanted ? arrival.trail.findLast((at) => leadsTo(sass, at, arrival.index)) : undefined
   const [what, index] = [wanted === 'sets' ? 'count' : 'bytes', wanted ? seen[wanted] : undefined] as const
   return present([

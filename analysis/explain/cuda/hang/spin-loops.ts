@@ -71,7 +71,7 @@ function sourcesInLoop(loop: Set<number>, values: Reaching[]): number[] {
   return found.filter(inLoop).map(({ index }) => index)
 }
 
-/** Whether an instruction's result goes into its own next execution, as a counter's does. */
+/** Whether an instruction's input depends on its own result from the previous iteration, as in `i = i + 1`. */
 const feedsItself = (sass: SassFunction, loop: Set<number>, index: number): boolean =>
   sourcesInLoop(loop, expressionsOf(sass).inputsOf(index)).includes(index)
 
@@ -87,7 +87,9 @@ export interface SpinLoop {
   indices: Set<number>
   /** The reads that the way out depends on, the likeliest to be waited for first. */
   polls: number[]
-  /** True if a way out depends on a count of the rounds, so that the loop may end although the value never comes. */
+  /**
+   * True if an exit depends on an iteration counter, so that the loop may end even if the awaited value never comes.
+   */
   hasCounter: boolean
 }
 
@@ -113,7 +115,8 @@ function findSpinLoop(sass: SassFunction, index: number): SpinLoop | null {
   )
   const deciding = behind(exits)
   const counters = deciding.filter((at) => feedsItself(sass, loop, at) && pollsAmong(behind([at])).length === 0)
-  // A value that a counter is compared with is the loop's bound, which the code only reads anew in each round.
+  // A load that is compared with a counter only rereads the loop's bound, as in `i < *count`. The loop does not wait
+  // for it.
   const bounds = deciding.flatMap((at) => {
     if (counters.length === 0 || opcodeOf(sass.instructions[at]!).operation !== 'compares') return []
     const numbers = effectsOf(sass, at).reads.filter((id) => !isPredicate(id))
@@ -128,7 +131,8 @@ function findSpinLoop(sass: SassFunction, index: number): SpinLoop | null {
   // A read of shared memory is no wait if the loop writes shared memory itself, unless the loop relays a poll that way.
   const isRelay = relayed.length > 0 && direct.every((at) => isShared(at, 'read'))
   const own = [...loop].some((at) => isShared(at, 'write')) ? direct.filter((at) => !isShared(at, 'read')) : direct
-  // A read that only some rounds make, such as that of a flag to give up, is less likely to be what the loop waits for.
+  // A load that only some iterations execute, such as that of an abort flag, is less likely to be what the loop waits
+  // for.
   const polls = [...new Set(isRelay ? relayed : own)].sort(
     (a, b) => roundLength(sass, a) - roundLength(sass, b) || a - b,
   )

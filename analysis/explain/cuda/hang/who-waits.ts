@@ -52,7 +52,10 @@ function fillWaits(parties: readonly Party[], blocks: ReadonlyMap<number, BlockW
   return pollings
 }
 
-/** Looks into the first block of each party. Where each block waits for the one before it, the chain ends there. */
+/**
+ * Works out the waits inside the lowest-numbered block of each group of waiting threads. If every block waits for the
+ * one before it, that block is where the chain of waits ends.
+ */
 function firstBlocks(dump: OpenedDump, parties: readonly Party[]): Map<number, BlockWaits> {
   const byPlace = new Map(parties.map((party) => [groupKey(party.sample), party]))
   const partyOf = (lane: Lane): Party => byPlace.get(groupKey(lane))!
@@ -64,14 +67,17 @@ function firstBlocks(dump: OpenedDump, parties: readonly Party[]): Map<number, B
   return new Map(chosen.map(([number, { warp }]) => [number, blockWaits(dump, warp.block, partyOf)]))
 }
 
-/** Counts the blocks whose threads all have the roles that those of a stuck block have. */
+/**
+ * Counts the blocks that are stuck like the given one: each of their threads does something that one of its waiting
+ * threads does.
+ */
 function blocksLike({ waiters }: BlockWaits, parties: readonly Party[]): number {
   const unlike = parties.filter(({ role }) => !waiters.some(({ party }) => party.role === role))
   return [...waiters[0]!.party.blocks.keys()].filter((number) => !unlike.some(({ blocks }) => blocks.has(number)))
     .length
 }
 
-/** Tells what a spinning party waits for: the blocks that have not come, or else a value. */
+/** Says what a group of spinning threads waits for: blocks that have not arrived, or else a value in memory. */
 function awaitedFact(dump: OpenedDump, party: Party, parties: readonly Party[], pollings: Map<Party, Polling>): Fact {
   const [{ role, grid }, polling] = [party, pollings.get(party)!]
   const evidence = [
@@ -87,7 +93,10 @@ function awaitedFact(dump: OpenedDump, party: Party, parties: readonly Party[], 
   return fact('lacksBlocks', 'derived', { ...lacking, role, resident }, ...evidence)
 }
 
-/** Follows the waits to their end: a value that is not there, blocks that have not come, or a cycle within a block. */
+/**
+ * Follows who waits for whom to the root: a value that is not in memory, blocks that have not arrived, or a cycle
+ * within a block.
+ */
 export function whoWaits(dump: OpenedDump, parties: readonly Party[]): Diagnosis {
   const byNumber = firstBlocks(dump, parties)
   const [blocks, pollings] = [[...byNumber.values()], fillWaits(parties, byNumber)]

@@ -204,7 +204,7 @@ describe('a loop that is still running', () => {
     ['warp', 'VOTE.ANY P0, P0'],
     ['block', 'BAR.RED.OR.DEFER_BLOCKING 0x0, P0; B2R.RESULT RZ, P0'],
   ])('is not judged by one thread where the %s votes', async (_, vote) => {
-    // Each thread counts in steps of its own number, so thread 0 stands still while the others advance.
+    // Each thread adds its own thread index to its counter, so thread 0's counter never changes while the others grow.
     const voting = (step, relation, guard) => `S2R R0, SR_TID.X; MOV R2, RZ; top:; IADD3 R2, R2, R0, ${step}
       ISETP.${relation}.AND P0, PT, R2, $count, PT; ${vote}; NOP; ${guard} BRA >top; EXIT`
     for (const steps of [30, 31, 32, 33]) {
