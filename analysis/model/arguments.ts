@@ -1,7 +1,9 @@
 import type { Hex } from '../../parsers/bytes/hex'
 import type { Confidence } from './claims'
 
-/** A member of a struct or, where the source is not found, 8 bytes of it. */
+/**
+ * A member of a struct argument. If the struct's definition is not found in the source, each 8 bytes count as a field.
+ */
 export interface ArgumentField {
   name: string | null
   type: string | null

@@ -5,7 +5,7 @@ import type { KernelName } from './frames'
 const LONGEST_WHOLE = 72
 const LONGEST_ARGUMENTS = 32
 const MOST_HINTS = 3
-/** Namespaces and wrappers that every kernel of a library has. */
+/** Namespaces, types and wrappers that are too common in kernel names to help tell one kernel from another. */
 const COMMON =
   /^(?:at|native|c10|std|cute|cutlass|thrust|cub|detail|anonymous|namespace|array|tuple|const|unsigned|signed|void|true|false|bool|char|short|int|long|float|double|lambda|operator|TensorIterator\w*|OffsetCalculator|gpu_kernel\w*|launch_\w+|C|Layout|Half|BFloat16)$/
 
@@ -13,7 +13,10 @@ const RETURN_TYPE = /^(?:[\w:]+[*&]* )+/
 /** The second alternative is the scope that nvcc puts around static functions. */
 const UNNAMED_SCOPE = /\(anonymous namespace\)::|\b_INTERNAL_\w*::/g
 
-/** A C++ name cut down to what tells it from its siblings: `elementwise_kernel<…CUDAFunctor_add…>`. */
+/**
+ * Shortens a long C++ name to the parts that distinguish it from other instances of its template, as in
+ * `elementwise_kernel<…CUDAFunctor_add…>`.
+ */
 export function briefName(whole: string): string {
   // Numba puts its version and its options into ABI tags, which are dropped.
   const name = whole.replace(/\[abi:\w*\]/g, '')
@@ -22,7 +25,7 @@ export function briefName(whole: string): string {
   const end = plain.search(/[<(]/)
   if (end <= 0) return name
   const [last, namespace] = plain.slice(0, end).split('::').reverse()
-  // A namespace that only repeats the name, as in `flash::flash_fwd_kernel`, tells nothing.
+  // A namespace that only repeats the name, as in `flash::flash_fwd_kernel`, is dropped.
   const own = namespace && !COMMON.test(namespace) && !last!.includes(namespace) ? `${namespace}::${last}` : last!
   const words =
     plain[end] === '<'

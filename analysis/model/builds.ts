@@ -1,25 +1,25 @@
 import type { Finding } from './findings'
 import type { SCHEMA_VERSION } from './schema-version'
 
-/** The ways in which ptxas gives no cubin. */
+/** The ways in which ptxas can fail to produce a cubin. */
 export const FAILURES = ['crashed', 'timed out', 'did not build'] as const
 export type Failure = (typeof FAILURES)[number]
 
-/** One PTX text, built by one ptxas at one level. */
+/** The result of compiling one PTX text with one version of ptxas at one optimisation level. */
 export interface Build {
   /** The version of ptxas, such as `13.0.88`. */
   ptxas: string
-  /** 3 for `-O3`. */
+  /** The optimisation level, such as 3 for `-O3`. */
   level: number
   findings: Finding[]
   /**
-   * Why the PTX was not built, or the build not checked. `findings` then mean nothing. If it was not built, this starts
-   * with the `Failure`.
+   * Why the PTX was not built, or why the build was not checked. If this is set, `findings` is meaningless. If the PTX
+   * was not built, the text starts with one of `FAILURES`.
    */
   error: string | null
 }
 
-/** What `compilers` answers, and prints as JSON. Fields may be added, and are never renamed. */
+/** The result of the `compilers` command, as it is printed in JSON. Fields may be added, and are never renamed. */
 export interface BuildReport {
   schemaVersion: typeof SCHEMA_VERSION
   /** Where the PTX is from. */

@@ -16,7 +16,7 @@ export const CAUSE_KINDS = [
   'overrun',
 ] as const
 
-/** The one thing that a person would fix. */
+/** The root cause of a fault: the one thing that the user should fix. */
 export interface Cause {
   kind: (typeof CAUSE_KINDS)[number]
   confidence: Confidence
@@ -32,21 +32,21 @@ export interface Cause {
   argument: number | null
   /** If `argument` is a struct, the byte offset of the member within it. */
   byte: number | null
-  /** The value's index in that array, counted in its own width. */
+  /** The value's index in that array, taking the elements to be as wide as the value. */
   element: number | null
-  /** The instruction that wrapped, for an overflow. */
+  /** For an overflow, the offset of the instruction whose result wrapped around. */
   offset: Hex | null
-  /** The address as an expression over such names. */
+  /** The faulting address as an expression, whose terms are spelled as `name` is. */
   formula: string | null
   /** With a record, the lines of the host program to look at, the likeliest first. */
   frames: HostFrame[]
 }
 
-/** The descriptor of a TMA copy. Its lists are innermost first. */
+/** The descriptor of a TMA copy. Its lists start with the innermost dimension. */
 export interface TensorMap {
   /** The address of the descriptor itself. */
   address: Hex | null
-  /** Where the map lies among the arguments, if it does. */
+  /** If the map is passed as a kernel argument, that argument's index. `byte` is the map's offset within it. */
   argument: number | null
   byte: number | null
   mode: 'tiled' | 'im2col'
@@ -62,7 +62,10 @@ export interface TensorMap {
   touched: [Hex, Hex] | null
 }
 
-/** Where a value of the program lies: a root, and the elements that lead on from it. */
+/**
+ * Where a value of the program is stored: a root such as an argument, and the chain of indexed loads that leads from
+ * the root to the value, as in `table[3][5]`.
+ */
 export interface ValuePlace {
   argument: number | null
   /** If `argument` is a struct, the byte offset of the member within it. */
@@ -86,7 +89,8 @@ export function newCause(
   place: ValuePlace | null,
   more: Partial<Cause> = {},
 ): Cause {
-  // A value that is two loads away is in no argument's array.
+  // A value that takes two or more loads to reach is not in the array that the argument points to, so `argument`,
+  // `byte` and `element` stay null for it.
   const near = place && place.elements.length <= 1 ? place : null
   return {
     kind,
@@ -104,11 +108,14 @@ export function newCause(
   }
 }
 
-/** Whether a cause's value was loaded, and not passed. An array inside a struct that was passed has an index too, but no element. */
+/**
+ * Whether a cause's value was loaded from memory rather than passed as an argument. An index in the name does not
+ * settle that, because an array inside a struct argument is indexed too. Such a cause has no `element`.
+ */
 export const liesInMemory = ({ name, argument, element }: Cause): boolean =>
   element !== null || /\[\?\]|->/.test(name ?? '') || (argument === null && name?.includes('[') === true)
 
-/** The first few fields of a struct, and the one that holds the cause wherever it lies. */
+/** Picks the first `most` fields of a struct argument, plus the field that holds the cause if it comes later. */
 export function fieldsToShow(
   { index, fields }: Argument,
   cause: Cause | null,
@@ -120,10 +127,10 @@ export function fieldsToShow(
     .filter(({ isCause }, nth) => isCause || nth < most)
 }
 
-/** Splits a formula into terms and operators, which alternate. The even pieces are names or numbers. */
+/** Splits a formula into terms and operators, which alternate. The pieces at even indices are names or numbers. */
 export const formulaPieces = (formula: string): string[] => formula.split(/( [-+×] \(?(?:- )?|\)$)/)
 
-/** The values of the program that a cause speaks of: the one to fix first, then the rest of its address. */
+/** Lists the program values that a cause names: first the value to fix, then the other terms of the address formula. */
 export function namesIn({ name, formula }: Cause): string[] {
   const terms = formulaPieces(formula ?? '').filter((piece, nth) => nth % 2 === 0 && /^[^\d]/.test(piece))
   return [...new Set([...(name === null ? [] : [name]), ...terms])]

@@ -6,7 +6,7 @@ export type Confidence = 'recorded' | 'derived' | 'suspected'
 /** Names a function among the inputs of one run. It is opaque, and means nothing in another run. */
 export type FunctionId = string
 
-/** Names a warp among the inputs of one run. It is opaque too. */
+/** Names a warp among the inputs of one run. Like a `FunctionId`, it is opaque. */
 export type WarpId = string
 
 export type Evidence =
@@ -20,7 +20,7 @@ export type Evidence =
   /** A 1-based line of a text input. */
   | { kind: 'line'; input: string; line: number }
 
-/** A sentence or two, with how it is known. */
+/** A statement in a report, of a sentence or two, with its confidence and its evidence. */
 export interface Claim {
   text: string
   confidence: Confidence
@@ -29,7 +29,10 @@ export interface Claim {
   isDetail?: boolean
 }
 
-/** Something that a reader would want and the inputs cannot tell. It reads "Unknown: `what`, because `because`." */
+/**
+ * Something that a reader would want to know and the inputs do not show. It is printed as "Unknown: `what`, because
+ * `because`."
+ */
 export interface Unknown {
   what: string
   because: string
@@ -50,7 +53,10 @@ export interface Renumbering {
   warp(id: WarpId): WarpId
 }
 
-/** A copy of plain data with each string in it replaced. `field` is the name that the string, or its list, goes by. */
+/**
+ * Deep-copies plain data, passing each string through `replace`. `field` is the name of the property that holds the
+ * string, or that holds the array with the string in it.
+ */
 export function mapStrings<T>(value: T, replace: (text: string, field: string) => string, field = ''): T {
   if (typeof value === 'string') return replace(value, field) as T
   if (Array.isArray(value)) return value.map((item: unknown) => mapStrings(item, replace, field)) as T
@@ -71,7 +77,10 @@ export function idsIn(value: unknown): { functions: FunctionId[]; warps: WarpId[
   return { functions: [...functions], warps: [...warps] }
 }
 
-/** Changes the number that an id starts with: the module's for a function, and the input's for a warp. */
+/**
+ * Changes the number that an id starts with. A function id starts with the number of its module, and a warp id with the
+ * number of its input.
+ */
 export function withFirstNumber(id: string, change: (first: number) => number): string {
   return id.replace(/^\d+/, (first) => String(change(Number(first))))
 }

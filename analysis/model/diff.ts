@@ -16,8 +16,9 @@ export interface DiffLine {
 }
 
 /**
- * `same`: equal but for offsets and the names of registers. `moved`: the same, at another place in the order; it has a
- * row on each side. `changed`: another modifier or constant, or an operand that comes from elsewhere.
+ * How an instruction compares between two builds. `same`: it is equal except for offsets and register names. `moved`:
+ * it is the same but at another position, and has a row on each side. `changed`: it has another modifier or constant,
+ * or an operand with another origin.
  */
 export type DiffStatus = 'same' | 'moved' | 'changed' | 'removed' | 'added'
 
@@ -37,11 +38,11 @@ export interface FunctionDiff {
   rows: DiffRow[]
 }
 
-/** What `diff` answers, and prints as JSON. Fields may be added, and are never renamed. */
+/** The result of the `diff` command, as it is printed in JSON. Fields may be added, and are never renamed. */
 export interface DiffReport {
   schemaVersion: 1
   headline: string
-  /** The pairs whose code differs, those with findings of their own first. */
+  /** The pairs of functions whose code differs. Pairs in which only one side has some finding come first. */
   diffs: FunctionDiff[]
   /** How many pairs have the same machine code. */
   identical: number

@@ -41,13 +41,13 @@ export interface Access {
   size: number | null
   space: MemorySpace | null
   direction: 'read' | 'write' | 'atomic' | null
-  /** The index of the argument that the address was made from. */
+  /** The index of the kernel argument that the address was computed from. */
   argument: number | null
-  /** How sure the address is. */
+  /** The confidence of `address`. */
   confidence: Confidence | null
 }
 
-/** A register or constant as an instruction saw it. */
+/** The value of a register or a constant when an instruction read it. */
 export interface OperandValue {
   /** Such as `R6`, `R6:R7` or `c[0x0][0x210]`. */
   name: string
@@ -69,11 +69,11 @@ export interface LaneAccess {
   status: 'culprit' | 'fine' | 'idle' | 'unknown'
 }
 
-/** An instruction that helped to build the address. */
+/** An instruction in the backward slice of the faulting address. */
 export interface SliceStep {
   offset: Hex
   text: string
-  /** The values that the instruction produced in the culprit's lane. */
+  /** The values that the instruction produced in the faulting lane. */
   results: OperandValue[]
 }
 
@@ -83,7 +83,10 @@ export interface Launch {
   cluster: Dim3 | null
 }
 
-/** What told of a fault. `printf` is a kernel's own line before it traps, and `user` a place that was named by hand. */
+/**
+ * What reported a fault. `printf` is a line that the kernel printed before it trapped, and `user` is a location that
+ * the user gave.
+ */
 export type FaultSource =
   | 'dump'
   | 'mudmp'
@@ -98,7 +101,7 @@ export type FaultSource =
   | 'runtime'
   | 'user'
 
-/** One of several functions that a log's name and offset fit. Its `functionId` chooses it. */
+/** One of several functions that match the name and offset in a log. The user selects it by its `functionId`. */
 export interface Candidate extends FunctionPlace {
   offset: Hex
   instruction: string | null
@@ -132,7 +135,7 @@ export const HOST_DEEDS = [
   'replayed',
 ] as const
 
-/** Something that the host did, and that the explanation speaks of. */
+/** An action of the host program that the explanation refers to. */
 export interface HostStep {
   deed: (typeof HOST_DEEDS)[number]
   /** The kernel, if this step is an earlier launch. */
@@ -157,12 +160,14 @@ export interface KernelBuffer {
   freedAt: HostFrame[]
 }
 
-/** A fault at one distinct place in the code. */
+/** A fault at one location in the code. All warps or log entries that report it there share one `Fault`. */
 export interface Fault {
   kind: FaultKind
   /** What to call the fault, if the name of its kind would mislead. */
   title: string | null
-  /** How sure it is that the GPU, its firmware or its links failed, and not the kernel. Null if nothing speaks for that. */
+  /**
+   * The confidence that the GPU, its firmware or its links failed, and not the kernel. Null if nothing suggests that.
+   */
   machine: Confidence | null
   /** The input's own name for the fault. */
   exception: string | null
@@ -174,7 +179,7 @@ export interface Fault {
   launch: Launch | null
   /** The error PC, only if it was recorded. */
   pc: Hex | null
-  /** Where the warp stood. */
+  /** The PC at which the warp stopped, which can be past the faulting instruction. */
   currentPc: Hex | null
   /** The function that `offset` counts from. It is not the kernel if that called a separately compiled function. */
   functionId: FunctionId | null
@@ -183,16 +188,16 @@ export interface Fault {
   currentOffset: Hex | null
   instruction: string | null
   bytes: string | null
-  /** The frames of the faulting instruction or, if that is unknown, of where the warp stood. Innermost first. */
+  /** The frames of the faulting instruction or, if that is unknown, of where the warp stopped. Innermost first. */
   frames: Frame[]
-  /** The instructions around that same place. */
+  /** The instructions around the location that `frames` describes. */
   excerpt: ExcerptLine[]
   block: Dim3 | null
-  /** The first culprit, where one can be told. */
+  /** The first thread that faulted, if it can be identified. */
   thread: Dim3 | null
   warpId: WarpId | null
   lane: number | null
-  /** How many lanes of that warp were not running with the rest when it stopped. */
+  /** How many lanes of that warp were diverged from its active lanes when it stopped. */
   divergedLanes: number | null
   access: Access | null
   lanes: LaneAccess[]
@@ -201,12 +206,12 @@ export interface Fault {
   arguments: Argument[]
   cause: Cause | null
   tensorMap: TensorMap | null
-  /** Set if the fault is a trap out of a loop that was waiting. */
+  /** Set if the fault is a trap with which a polling loop gave up waiting. */
   poll: Poll | null
   device: DeviceName | null
   /**
-   * The host's stack, innermost first. A record gives that of the launch, and a log that of where the error was
-   * noticed.
+   * The host's stack, innermost first. From a record, it is the stack of the launch. From a log, it is the stack at
+   * which the error was noticed.
    */
   hostFrames: HostFrame[]
   /** This field and the next two need a record. */

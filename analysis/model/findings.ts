@@ -2,7 +2,7 @@ import type { Hex } from '../../parsers/bytes/hex'
 import type { Dim3 } from '../../parsers/cuda-core/row'
 import type { FunctionId } from './claims'
 
-/** An `error` is proved from the code. */
+/** A finding is an `error` only if the code proves it. */
 export type Severity = 'error' | 'warning' | 'note'
 
 /** The function that a finding or a policy is in. */
@@ -12,7 +12,7 @@ export interface FunctionPlace {
   /** Demangled. */
   functionName: string | null
   functionId: FunctionId
-  /** Such as `sm_90`. */
+  /** The architecture, such as `sm_90`. */
   arch: string | null
   /** The input, and the cubin within it if it has several. */
   module: string
@@ -28,7 +28,7 @@ export interface Finding extends FunctionPlace {
   registers: string[]
   related: { offset: Hex; message: string }[]
   message: string
-  /** The ways out, a sentence each. */
+  /** Possible fixes and workarounds, a sentence each. */
   advice: string[]
   /** Only for `wrong-value`. */
   witness?: Witness
@@ -47,7 +47,7 @@ export interface Witness {
   blockIndex: Dim3
   /** The first few words of memory that the result is computed from. */
   reads: { name: string; value: Hex }[]
-  /** The PTX line where the two runs part or, if that is unknown, where the difference shows. */
+  /** The PTX line at which the PTX and SASS runs first differ or, if that is unknown, at which the difference shows. */
   ptxLine: number | null
   source: { file: string | null; line: number } | null
   /** What `expected` and `got` are: the word that ends up in memory, or the address of an access. Both are null for a trap. */
@@ -56,7 +56,7 @@ export interface Witness {
   got: Hex | null
 }
 
-/** What came of running a kernel's PTX beside its SASS. `same` is no proof. */
+/** The result of running a kernel's PTX and its SASS on the same inputs. `same` does not prove them equivalent. */
 export interface Verified extends FunctionPlace {
   outcome: 'same' | 'differs' | 'unchecked'
   /** Why the kernel is unchecked, or what `same` leaves out. */
@@ -68,7 +68,10 @@ export interface Verified extends FunctionPlace {
   launches: number
 }
 
-/** The PTX behind an access. It lists several lines where the cubin has no line info to choose by. */
+/**
+ * The PTX that an access was compiled from. Several lines are listed if the cubin has no line info to choose between
+ * them.
+ */
 export interface PolicyInPtx {
   module: string
   /** The lines of `createpolicy`. */
@@ -78,14 +81,14 @@ export interface PolicyInPtx {
   source: { file: string | null; line: number } | null
 }
 
-/** An access with a cache policy. For a broken one, the policy is the one that it was meant to have. */
+/** An access with a cache policy. If `status` is `broken`, the fields describe the policy that it was meant to have. */
 export interface PolicyUse extends FunctionPlace {
   offset: Hex
   instruction: string
   /** Such as `evict_first`. */
   policy: string | null
   status: 'paired' | 'broken' | 'unknown'
-  /** The share of accesses that get `policy`, in sixteenths. */
+  /** The fraction of accesses that get `policy`, as a multiple of 1/16. */
   fraction: number | null
   /** The policy of the other accesses, unless it is `evict_unchanged`. */
   secondary: string | null

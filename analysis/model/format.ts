@@ -22,12 +22,12 @@ export const FAULT_TITLES: Record<FaultKind, string> = {
 
 export const grouped = (number: number | bigint | string): string => String(number).replace(/\B(?=(\d{3})+$)/g, ',')
 
-/** `1 warp`, `1,024 threads`. */
+/** Formats a count with its noun, such as `1 warp` or `1,024 threads`. */
 export function counted(count: number, noun: string, plural = `${noun}s`): string {
   return `${grouped(count)} ${count === 1 ? noun : plural}`
 }
 
-/** As listings print it: `00e0`. */
+/** Formats an offset as SASS listings print it, such as `00e0`. */
 export function listingOffset(offset: Hex | number): string {
   return Number(offset).toString(16).padStart(4, '0')
 }
@@ -36,7 +36,7 @@ export function dim3Text(value: Dim3): string {
   return `(${value.join(',')})`
 }
 
-/** `a`, `a and b`, `a, b and c`. */
+/** Joins items as `a`, `a and b` or `a, b and c`. */
 export function listed(items: readonly string[]): string {
   return items.length < 2 ? items.join('') : `${items.slice(0, -1).join(', ')} and ${items.at(-1)}`
 }
@@ -65,7 +65,7 @@ export function archName(arch: number | null): string | null {
   return arch === null ? null : `sm_${arch}`
 }
 
-/** `faults.cu:10`, or nothing without a file. */
+/** Formats a source location such as `faults.cu:10`. The result is empty if the file is unknown. */
 export function sourcePlace({ file, line }: { file: string | null; line: number | null }): string {
   return file === null ? '' : `${baseName(file)}${line === null ? '' : `:${line}`}`
 }

@@ -3,12 +3,15 @@ import type { Fault, HostStep, KernelBuffer } from './faults'
 import { sourcePlace } from './format'
 import type { HostFrame } from './frames'
 
-/** Installed packages, Python's own files, the scripts that start packages, and the system's and the toolkit's headers. */
+/**
+ * Matches the paths of installed packages, Python's own files, the launcher scripts of packages, and the headers of the
+ * system and the CUDA toolkit.
+ */
 const INSTALLED =
   /[/\\](?:site|dist)-packages[/\\]|[/\\]lib[/\\]python\d|^<(?:frozen|string)|\/bin\/[\w-]+$|^\/usr\/(?:include|lib)\/|\/include\/(?:cccl\/|cub\/|thrust\/|crt\/|cuda[\w/]*(?:\.h)?$)/
-/** Julia names the files of its base library from `./`. */
+/** Matches Julia's packages and libraries. Julia prints the paths of its base library with a leading `./`. */
 const JULIA = /[/\\](?:\.julia[/\\]packages|julia[/\\](?:base|stdlib))[/\\]|^\.[/\\].*\.jl$/
-/** What Inductor, FX and nvcc write, and what packages fetch into a cache. */
+/** Matches the files that Inductor, FX and nvcc generate, and those that packages download into a cache. */
 const GENERATED = /\/\.cache\/|torchinductor|inductor_cache|torch_compile_cache|^<eval_with_key>|\/tmpxft_/
 /** These packages only pass a call on to the GPU, so their lines say less than those of the model that calls them. */
 const DISPATCHERS =
@@ -29,7 +32,10 @@ export interface HostSite {
   isGuessed?: boolean
 }
 
-/** The innermost frame of a library that the user's line led to, such as a model's. Null if it led to none. */
+/**
+ * Finds the innermost Python frame of a library that the user's code called, such as a model's, skipping `DISPATCHERS`.
+ * Null if there is none.
+ */
 export function libraryFrame(frames: readonly HostFrame[]): HostFrame | null {
   const own = frames.findIndex(({ isOwn }) => isOwn)
   const inner = (own < 0 ? frames : frames.slice(0, own)).filter(({ file }) => file?.endsWith('.py'))
@@ -48,7 +54,8 @@ export function namedFrames(frames: readonly HostFrame[]): HostFrame[] {
 }
 
 /**
- * The frames that a report keeps of any stack but the launch's own, innermost first. They are those that it may name.
+ * Reduces a stack to the frames that a report may name, innermost first. Every stack in a report is reduced in this
+ * way, except the faulting launch's own.
  */
 export function keptFrames(frames: readonly HostFrame[]): HostFrame[] {
   const kept = [libraryFrame(frames), ...namedFrames(frames)]
@@ -61,7 +68,7 @@ export const isSameLine = (a: HostFrame, b: HostFrame): boolean =>
 export const distinctLines = (frames: readonly HostFrame[]): HostFrame[] =>
   frames.filter((frame, nth) => frames.findIndex((each) => isSameLine(each, frame)) === nth)
 
-/** `train.py:23` or, without a line, the function's name. */
+/** Formats a frame as `train.py:23`, or as its function's name if its file is unknown. */
 export const frameText = (frame: HostFrame): string =>
   sourcePlace(frame) || briefName(frame.function ?? 'an unknown function')
 

@@ -17,7 +17,7 @@ export interface HostMapping {
   fileOffset: Hex | null
 }
 
-/** The thread of a Linux process that took a signal. Its fault, in `faults`, has the explanation. */
+/** The thread of a Linux process that received a signal. The explanation is in its entry in the report's `faults`. */
 export interface HostCrash {
   input: string
   architecture: 'x86-64' | 'aarch64'

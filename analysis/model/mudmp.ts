@@ -6,7 +6,7 @@ import type { KernelName } from './frames'
 
 export type { Stream, StreamCommand, StreamWait } from '../../parsers/mudmp/stream-tree'
 
-/** A pointer among the arguments that an address lies at or shortly after. */
+/** A pointer among the kernel's arguments that a faulting address equals or lies shortly after. */
 export interface PointerMatch {
   argument: number
   /** The pointer's offset in bytes, if it is inside a struct. */
@@ -32,13 +32,15 @@ export interface MmuFault {
 export interface WaveGroup {
   line: number
   kernel: KernelName | null
-  /** The slot's PC less the kernel's base. Null where the dump gives only slots. */
+  /** The waves' PC relative to the kernel's start. Null if the dump lists only hardware wave slots, and no groups. */
   offset: Hex | null
   pc: Hex | null
   /** The dump gives one status for a group, which does not hold for every wave in it. */
   status: string | null
   waves: number
-  /** Unrecognised lines of the group, as they are: instruction text, if the vendor's disassembler was installed. */
+  /**
+   * The group's unrecognised lines, verbatim. They hold instruction text if the vendor's disassembler was installed.
+   */
   otherLines: string[]
 }
 
@@ -65,7 +67,7 @@ export interface MudmpRecord {
   mmuFaults: MmuFault[]
   waveGroups: WaveGroup[]
   streams: Stream[]
-  /** The lines that were not recognised, as they are. */
+  /** The lines that were not recognised, verbatim. */
   otherLines: { line: number; text: string }[]
   /** How many more unrecognised lines there are. */
   omittedLines: number

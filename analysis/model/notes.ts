@@ -5,7 +5,7 @@ import { listingOffset } from './format'
 
 /** Identifies a function in a way that stays the same between runs and files. */
 export interface CodeIdentity {
-  /** SHA-256 of its machine code, less the addresses that the loader fills in. */
+  /** The SHA-256 of the function's machine code, without the addresses that the loader fills in. */
   codeHash: string
   /** The mangled name is only for people to read. A note is matched by the hash alone. */
   function: string | null
@@ -14,7 +14,7 @@ export interface CodeIdentity {
 export type CodeAnchor = CodeIdentity &
   (
     | { kind: 'instruction'; offset: Hex }
-    /** `last` is the offset of its last instruction. */
+    /** `last` is the offset of the range's last instruction. */
     | { kind: 'range'; offset: Hex; last: Hex }
     | { kind: 'register'; offset: Hex; register: string }
     /** `offset` is the first of the finding's offsets. */
@@ -34,7 +34,7 @@ export interface Note {
   id: string
   /** Counts the changes under this id. */
   edit: number
-  /** By id, the last edit of each note that this one continues. */
+  /** The notes that this note supersedes. It maps the id of each to the last edit that is superseded. */
   replaces: Record<string, number>
   anchor: Anchor
   text: string
@@ -46,14 +46,17 @@ export interface Note {
   time: string
 }
 
-/** A note, with where its anchor is among the open inputs. */
+/** A note, with its anchor resolved to a function among the open inputs. */
 export interface PlacedNote extends Note {
   functionId: FunctionId | null
   /** For a diff, the function on the good side. */
   goodFunctionId: FunctionId | null
 }
 
-/** The notes that no other continues, oldest first, deleted ones included. Of two copies of an edit the first is kept. */
+/**
+ * Gives the latest edit of each note that no other note supersedes, oldest first and including deleted notes. If the
+ * same edit occurs twice, the first copy is kept.
+ */
 export function mergeNotes(notes: readonly Note[]): Note[] {
   const latest = new Map<string, Note>()
   const replaced = new Map<string, number>()
@@ -88,7 +91,7 @@ export function notesOnFinding(notes: readonly PlacedNote[], finding: Finding): 
   )
 }
 
-/** A dismissal counts only with its reason. */
+/** Gives a note's status. A dismissal counts only if the user gave a reason. */
 export function statusOf({ status, text }: Note): Note['status'] {
   return status === 'dismissed' && text.trim() === '' ? null : status
 }
@@ -101,7 +104,7 @@ export function hasContent(note: Note): boolean {
 export const editsOf = (notes: readonly Note[]): Record<string, number> =>
   Object.fromEntries(notes.filter(hasContent).map(({ id, edit }) => [id, edit]))
 
-/** Such as `UR4 at 0130`. */
+/** Describes an anchor, as in `UR4 at 0130`. */
 export function anchorText(anchor: Anchor): string {
   if (!('offset' in anchor)) return anchor.kind
   const at = listingOffset(anchor.offset)

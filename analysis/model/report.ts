@@ -17,7 +17,9 @@ export interface InputSummary {
   size: number
   /** What happened to a dump that lacks some or all of its section table. */
   incomplete?: string
-  /** The first input from an archive lists here the archive's files that could not be read, by name and cause. */
+  /**
+   * The archive's files that could not be read, each with the reason. Only the first input from an archive has this.
+   */
   unread?: string[]
 }
 
@@ -41,7 +43,10 @@ export interface Verdict {
   unknowns: Unknown[]
 }
 
-/** What `inspect`, `audit` and `verify` answer, and print as JSON. Fields may be added, and are never renamed. */
+/**
+ * The result of the `inspect`, `audit` and `verify` commands, as it is printed in JSON. Fields may be added, and are
+ * never renamed.
+ */
 export interface Report extends Audit {
   schemaVersion: typeof SCHEMA_VERSION
   inputs: InputSummary[]
@@ -52,7 +57,7 @@ export interface Report extends Audit {
   waits: Wait[]
   /** The records of Moore Threads dumps, if any were opened. */
   mudmp?: MudmpRecord[]
-  /** One for each core of a host process, if any were opened. */
+  /** One entry for each core dump of a host process, if any were opened. */
   hostCrashes?: HostCrash[]
   /** The signal that a log says the host process died of, such as `SIGSEGV`. It is set only if no input has a fault. */
   hostSignal?: string
@@ -60,11 +65,11 @@ export interface Report extends Audit {
   notes?: PlacedNote[]
   /** The diffs that the user put into the report, if any. */
   diffs?: FunctionDiff[]
-  /** The PTX as other compilers build it, if that was asked for. */
+  /** The results of compiling the PTX with other versions of ptxas, if that was asked for. */
   compilers?: BuildReport
-  /** From `verify`: one for each kernel. */
+  /** The result of `verify` for each kernel. */
   verified?: Verified[]
-  /** Inputs, or parts of them, that were damaged, refused or passed over. */
+  /** Messages about inputs, or parts of them, that were damaged, refused or skipped. */
   warnings: string[]
 }
 

@@ -7,12 +7,12 @@ export type MemoryPlace = { address: Hex } | { variable: string; offset: number 
 /** Bytes, in hex, to put at a place. `times` says how often they are repeated. */
 export type PlacedValue = MemoryPlace & { bytes: string; times?: number }
 
-/** What a kernel's PTX leaves in some bytes. */
+/** The value that a kernel leaves at a place in memory, according to its PTX. */
 export type ExpectedValue = MemoryPlace & { size: number; expected: Hex | null }
 
 export type MemorySpan = [address: Hex, size: number]
 
-/** What repro.py reads, as launch.json. */
+/** The contents of launch.json, which repro.py reads. */
 export interface LaunchPlan {
   arch: number
   kernel: string
@@ -38,20 +38,21 @@ export interface LaunchPlan {
   offsets: number[]
   /** The script maps these regions, and fills them with zeros. */
   regions: MemorySpan[]
-  /** Where the pieces of memory.bin go, in order. */
+  /** The destination of each consecutive piece of memory.bin. */
   data: MemorySpan[]
   values: PlacedValue[]
   /** The changes to this plan for a run without the bad value. */
   withoutCause: Pick<LaunchPlan, 'regions' | 'values' | 'parameters' | 'sharedBytes'> | null
   /**
-   * For a wrong value: the bytes to read back, what the PTX puts there, and what the SASS puts there. Both values are
-   * null if they depend on a made-up function, and `predicted` is null if it depends on garbage or on timing. Where the
+   * Set for a `wrong-value` finding: the bytes to read back, what the PTX writes there (`expected`), and what the SASS
+   * writes there (`predicted`). Both are null if they depend on an operation, such as a matrix product, that the
+   * executor replaces with a made-up function. `predicted` is also null if it depends on garbage or on timing. If the
    * GPU decides which threads go wrong, `others` has more words to read back.
    */
   result?: (ExpectedValue & { predicted: Hex | null; others?: ExpectedValue[] }) | null
 }
 
-/** Why a reproducer may well run clean, or fail elsewhere. */
+/** The reasons for which a reproducer may run without a fault, or fail at another place. */
 export type Doubt =
   | 'noCause'
   | 'unplaced'

@@ -7,8 +7,8 @@ import type { SCHEMA_VERSION } from './schema-version'
 import type { Poll } from './waits'
 
 /**
- * `culprit`: it faulted. `suspect`: it hung in work of its own. `bystander`: it waited for others in a collective.
- * `no-crash`: it shows neither a fault nor a wait.
+ * The part that an input, typically one rank, played in a failure. `culprit`: it faulted. `suspect`: it hung in work of
+ * its own. `bystander`: it waited for others in a collective. `no-crash`: it shows neither a fault nor a wait.
  */
 export type TriageRole = 'culprit' | 'suspect' | 'bystander' | 'no-crash'
 
@@ -21,7 +21,7 @@ export interface TriageMember {
   gpu: string | null
   /** The cause of this input's first fault. Members of one group can have different values. */
   cause: Cause | null
-  /** For a hang, what its threads wait to read. */
+  /** For a hang, the memory location that its threads poll. */
   poll: Poll | null
   /** The cause or the poll, in a sentence. */
   why: string | null
@@ -37,7 +37,7 @@ export interface TriageGroup {
   /** Why the group has that role. */
   reason: string
   headline: string
-  /** As in a fault: how sure it is that the machine failed, and not the kernel. */
+  /** The confidence that the machine failed, and not the kernel, as in `Fault.machine`. */
   machine: Confidence | null
   /** Null if there is no fault. */
   kind: FaultKind | null
@@ -50,7 +50,7 @@ export interface TriageGroup {
   members: TriageMember[]
 }
 
-/** What `triage` answers, and prints as JSON. Fields may be added, and are never renamed. */
+/** The result of the `triage` command, as it is printed in JSON. Fields may be added, and are never renamed. */
 export interface TriageReport {
   schemaVersion: typeof SCHEMA_VERSION
   verdict: Verdict

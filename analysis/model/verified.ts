@@ -3,7 +3,7 @@ import type { Finding, Verified } from './findings'
 import { counted, dim3Text, grouped } from './format'
 import type { Report } from './report'
 
-/** The percentage of a kernel's instructions that the agreeing launches reached. */
+/** The percentage of a kernel's instructions that ran in launches on which its PTX and SASS agreed. */
 export const shareOf = ({ covered, instructions }: Verified): number =>
   Math.floor((100 * covered) / (instructions || 1))
 
@@ -37,8 +37,9 @@ export function verifyHeadline(verified: readonly Verified[], damaged = 0): stri
 }
 
 /**
- * Joins new outcomes to what a report knows. A kernel that went wrong in a crash differs, whatever generated launches
- * show. An outcome that a case was saved with stands too, since the case may lack the PTX to find it again.
+ * Merges new `verify` results into a report. A kernel that has a witness from a crash counts as `differs`, whatever
+ * generated launches show. A `same` or `differs` that was saved in a case is kept too, because the case may lack the
+ * PTX to reproduce it.
  */
 export function mergeVerified(
   { verified = [], findings }: Pick<Report, 'verified' | 'findings'>,

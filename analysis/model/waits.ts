@@ -3,10 +3,13 @@ import type { Dim3 } from '../../parsers/cuda-core/row'
 import type { FunctionId, WarpId } from './claims'
 import type { Frame, KernelName } from './frames'
 
-/** `blocked`: held by a barrier. `spinning`: in a loop that polls something. `running`: neither, as far as can be told. */
+/**
+ * `blocked`: the threads wait at a barrier. `spinning`: they are in a polling loop. `running`: they do neither, as far
+ * as the input shows.
+ */
 export type WaitState = 'blocked' | 'spinning' | 'running' | 'unknown'
 
-/** One of a block's barriers. Both counts are in threads, of whole warps. */
+/** One of a block's barriers. Both counts are numbers of threads, and count each warp in full. */
 export interface BarrierWait {
   id: number
   expected: number
@@ -26,7 +29,7 @@ export interface Mbarrier {
   pendingBytes: number | null
 }
 
-/** A place that is read until it holds a value. */
+/** A memory location that threads read repeatedly until it holds an awaited value. */
 export interface Poll {
   address: Hex
   /** The argument that points to the polled array, and the index in that array. */
@@ -42,7 +45,7 @@ export interface Poll {
 /** The value of `waitingOn` where a stream waits, and not a thread. */
 export const STREAM_WAIT = 'cuStreamWaitValue'
 
-/** The threads that stand at one PC. */
+/** A group of threads that were stopped at the same PC. */
 export interface Wait {
   input: string
   kernel: KernelName | null
@@ -64,13 +67,13 @@ export interface Wait {
   barrier: BarrierWait | null
   mbarrier: Mbarrier | null
   poll: Poll | null
-  /** The blocks that a wait of the whole grid lacks: the first 1,024. */
+  /** For a grid-wide wait, the blocks that have not arrived. Only the first 1,024 are listed. */
   missingBlocks: Dim3[]
   /** One of the threads. */
   sample: { block: Dim3; thread: Dim3; warpId: WarpId | null; lane: number | null } | null
 }
 
-/** A wait of which nothing more is known yet. */
+/** Makes a wait whose details are all still unknown. */
 export function newWait(input: string): Wait {
   return {
     input,

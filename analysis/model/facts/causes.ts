@@ -4,13 +4,16 @@ import type { Access, DeviceName } from '../faults'
 import type { HostFrame } from '../frames'
 import type { OneOf } from './one-of'
 
-/** A value of the program, with its place. Either can be unknown. */
+/** A value of the program, and where it is stored. Either can be unknown. */
 export interface Subject {
   place: ValuePlace | null
   value: string | null
 }
 
-/** Where an access went, from the pointer that it was made from. */
+/**
+ * Describes an access relative to its base pointer: the array that it indexes, and its distance in bytes from that
+ * array's start.
+ */
 export interface Reach extends Pick<Access, 'direction' | 'space'> {
   array: ValuePlace | null
   distance: bigint | null
@@ -32,17 +35,22 @@ export interface CauseFacts {
   badPointer: Subject & { defect: PointerDefect }
   badCallTarget: Subject & { chosenBy: Subject | null }
   wrapped: Reach & { offset: number; instruction: string; exact: bigint; held: bigint; loaded: Subject | null }
-  /** A float that no integer can hold became `held`. The subject is that float, or the value in memory that it was made from. */
+  /**
+   * A float that is out of the integer range was converted, and saturated to `held`. The `Subject` is that float, or
+   * the value in memory that it was computed from.
+   */
   saturated: Subject & Reach & { offset: number; instruction: string; held: number }
   /**
-   * `size` is the grid's size along the coordinate. `position` is computed from the coordinate, and has passed `bound`.
+   * `coordinate` is a built-in such as `blockIdx.x`, and `size` is the launch's size along it. `position` is an index
+   * computed from the coordinate, and is not below `bound`.
    */
   pastExtent: Reach & { coordinate: Subject; size: number | null; position: bigint | null; bound: Subject | null }
   badProduct: Reach & { factors: Subject[] }
   overran: Reach & { limits: Subject[]; isPastMapping: boolean }
   misaligning: Subject & Reach & { size: number; isPointer: boolean }
   /**
-   * `isPerElement` is true if the number of bytes given equals a limit of the index, as if elements had been counted.
+   * `isPerElement` is true if the number of bytes given equals a limit of the index, which suggests that the launch
+   * passed a count of elements instead of bytes.
    */
   shortShared: { given: number; needed: number; isPerElement: boolean }
   overrunArray: Reach & { index: bigint; limits: Subject[] }
@@ -86,13 +94,13 @@ export interface ContextFacts {
   absentMemory: { arguments: ValuePlace[] }
 }
 
-/** Why the run of a warp could not recover a value. `at` is an offset in the code. */
+/** Why replaying a warp could not recover a value. `at` is an offset in the code. */
 export interface RunLimit {
   why: 'steps' | 'branch' | 'registers' | 'rounds'
   at: number
 }
 
-/** Whether a dump with memory would tell more. */
+/** Says whether a dump that includes memory would supply the missing information. */
 export interface Remediable {
   wouldHelp: boolean
 }

@@ -9,7 +9,7 @@ export interface ThreadName {
   block: Dim3
 }
 
-/** Why a lane's address is taken for the bad one. */
+/** The reasons for which a lane's address can be judged to be the one that faulted. */
 export interface BlameData {
   unmappable: null
   notDumped: null
@@ -34,7 +34,7 @@ export interface DumpFacts {
     Pick<Access, 'size' | 'space' | 'direction'> & {
       /** The lowest and the highest value that the address can have. */
       bounds: [bigint, bigint] | null
-      /** How many times the lane had passed the instruction before, or `last` if only its last pass is known. */
+      /** How many times the lane had executed the instruction before, or `last` if only its last execution is known. */
       round: number | 'last'
       blame: OneOf<BlameData>
       /** How many of the warp's other lanes are in each state. */
@@ -67,7 +67,7 @@ export interface BaseName {
 export interface Exception {
   kind: FaultKind
   name: string
-  /** What the hardware objected to, in general. */
+  /** A general description of what this exception means. */
   meaning: string
 }
 
@@ -87,7 +87,8 @@ export interface DumpGaps {
 /** How an operand's value was recovered, or why it could not be. */
 export interface OperandNotes {
   /**
-   * `at` is the instruction that overwrote the register, or null if only a stretch of code is known to have done so.
+   * `at` is the offset of the instruction that overwrote the register. It is null if the write may have happened
+   * anywhere in a later loop, branch or call.
    */
   overwritten: { writes: { register: string; at: number | 'here' | null }[]; isKnown: boolean }
   notDumped: null

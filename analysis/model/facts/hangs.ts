@@ -6,7 +6,7 @@ import type { BarrierWait, Mbarrier, Poll, Wait } from '../waits'
 import type { Subject } from './causes'
 import type { ThreadName } from './dumps'
 
-/** The role of some threads, which is told by their place in the code. */
+/** Identifies a group of threads that do the same thing, by their place in the code. */
 export interface Role {
   offset: Hex | null
   pc: Hex | null
@@ -19,22 +19,25 @@ export interface Role {
 export interface PolledValue extends Poll {
   place: ValuePlace | null
   isShared: boolean
-  /** Whether a larger value than `awaited` will do too. */
+  /** Whether a value larger than `awaited` also ends the wait. */
   isLeast: boolean
 }
 
 export interface HangFacts {
   /**
-   * `threads` counts those left in the block. `hasArrivers` is true if the code can arrive without waiting, which no
-   * dump shows.
+   * `threads` counts the block's threads that have not exited. `hasArrivers` is true if the code can arrive at a
+   * barrier without waiting. A dump does not show such arrivals.
    */
   shortBarrier: BarrierWait & { role: Role; threads: number; hasArrivers: boolean; elsewhere: Role[] }
   unfinishedPhase: Mbarrier & { role: Role }
   mutualWait: { roles: Role[]; isFirstRound: boolean }
   mbarrierSet: { what: 'count' | 'bytes'; role: Role }
-  /** The last thread to arrive at the awaited mbarrier leaves the loop of its arrivals at `exit`. */
+  /** `thread` makes the last arrival at the awaited mbarrier, at `arrival`, and then leaves that loop at `exit`. */
   arriverLeft: { thread: Dim3; arrival: Role; exit: Role }
-  /** The thread `spinner` spins on the lock in `role`, while `holder` waits for it in `held`. */
+  /**
+   * The thread `spinner` spins on a lock at `role`. The thread `holder` has the lock, and waits for `spinner` at
+   * `held`.
+   */
   heldLock: PolledValue & { role: Role; held: Role; spinner: Dim3; holder: Dim3; block: Dim3; scope: string }
   /** `wild` is a NaN or an infinity that the loop's tests depend on. */
   endlessLoop: ThreadName & { role: Role; wild: (Subject & { register: string }) | null; hasTimeout: boolean }
@@ -45,7 +48,8 @@ export interface HangFacts {
   /** `blocks` counts the blocks that are in the same state. */
   deadlock: { block: Dim3; blocks: number; links: { role: Role; threads: number }[] }
   /**
-   * `holdsUp` counts the threads that wait for these ones. `lanes` are the lanes of their own warp that these wait for.
+   * `holdsUp` counts the other threads that wait for this group. `lanes` are the lanes of its own warp that the group
+   * waits for.
    */
   activity: { wait: Wait; role: Role; threads: number; scope: string | null; lanes: number[]; holdsUp: number | null }
   driverBarrier: { scope: string; detail: string | null }

@@ -8,7 +8,7 @@ import type { OneOf } from './one-of'
 import type { HostFacts, HostGaps, MudmpFacts, MudmpGaps } from './other-dumps'
 import type { RecordCauseFacts, RecordContextFacts, RecordFacts, RecordGaps, RecordHeadlines } from './record'
 
-/** Each kind of thing that can be found out, with the data that its sentence is made from. */
+/** Maps each kind of fact to the data that its sentence is made from. */
 export interface FactData
   extends
     CauseFacts,
@@ -24,16 +24,16 @@ export interface FactData
     RecordContextFacts {
   /** A finding lies on the faulting instruction. */
   finding: { message: string }
-  /** Another report tells of the same crash. `input` is null if that report is in the same input. */
+  /** Another report describes the same crash. `input` is null if that report is in the same input. */
   alsoReported: { input: string | null; fact: Fact }
 }
 
-/** Each kind of thing that the inputs cannot tell, with the reason. */
+/** Maps each kind of gap, which is something that the inputs do not show, to the data that says why. */
 export interface GapData extends CauseGaps, DumpGaps, HangGaps, LogGaps, MudmpGaps, HostGaps, RecordGaps {
   noCrash: { wasChecked: boolean }
 }
 
-/** What to lead with where there is no fault. */
+/** The kinds of headline for a report that has no fault, each with its data. */
 export interface HeadlineData extends HangHeadlines, LogHeadlines, RecordHeadlines {
   salvage: { cubins: number }
   mudmpPart: { waves: number | null; kernels: string[] }
@@ -54,12 +54,12 @@ export function fact<Kind extends keyof FactData>(
 
 export const gap = <Kind extends keyof GapData>(kind: Kind, data: GapData[Kind]): Gap => ({ kind, data }) as Gap
 
-/** A fact is never surer than what it rests on. */
+/** Lowers the confidence of each fact to at most `confidence`, that of the premise it depends on. Nulls are dropped. */
 export function restingOn(confidence: Confidence, facts: readonly (Fact | null)[]): Fact[] {
   return facts.flatMap((each) => (each ? { ...each, confidence: weakest(confidence, each.confidence) } : []))
 }
 
-/** The order of facts and gaps means nothing, because the wording step sorts them. */
+/** The facts and gaps of an explanation. Their order does not matter, because the wording step sorts them. */
 export interface Told {
   facts: Fact[]
   gaps: Gap[]
@@ -76,18 +76,18 @@ export type ExplainedOperand = Omit<OperandValue, 'note'> & { note: OneOf<Operan
 export type ExplainedFault = Omit<Fault, 'title' | 'claims' | 'unknowns' | 'operands'> &
   Told & {
     operands: ExplainedOperand[]
-    /** The cell of global memory that the cause's value was loaded from. */
+    /** The location in global memory that the cause's value was loaded from. */
     badValue: { address: bigint; size: number } | null
   }
 
-/** Adds what each step has found. Facts and gaps add up, and any other field is replaced. */
+/** Merges partial results into a fault. Facts and gaps are appended, and any other field is replaced. */
 export function combined(fault: ExplainedFault, ...parts: (Partial<ExplainedFault> | null)[]): ExplainedFault {
   const all = [fault, ...parts]
   const told = { facts: all.flatMap((part) => part?.facts ?? []), gaps: all.flatMap((part) => part?.gaps ?? []) }
   return Object.assign({}, ...all, told) as ExplainedFault
 }
 
-/** A fault of which nothing more is known yet. */
+/** Makes a fault whose details are all still unknown. */
 export function newFault(kind: FaultKind, input: string): ExplainedFault {
   return {
     kind,

@@ -3,14 +3,14 @@ import type { Dim3, FaultKind } from '../faults'
 import type { Frame } from '../frames'
 import type { OneOf } from './one-of'
 
-/** Why a place that a text names may not be the one that was found in the code. */
+/** Why the location that was found in the code may not be the one that a log names. */
 export interface DoubtData {
   otherLine: null
   unnamedListing: null
   notInlined: { name: string }
 }
 
-/** Why a place that a text names was not found in the code. */
+/** Why the location that a log names was not found in the code. */
 export interface JoinFailureData {
   otherArch: { arch: string }
   several: { count: number }

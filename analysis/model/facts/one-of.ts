@@ -1,2 +1,2 @@
-/** One of the kinds in a table such as `FactData`, with its data. */
+/** Turns a table of kinds, such as `FactData`, into a discriminated union of `{ kind, data }`. */
 export type OneOf<Table> = { [Kind in keyof Table]: { kind: Kind; data: Table[Kind] } }[keyof Table]

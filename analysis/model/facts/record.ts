@@ -15,7 +15,7 @@ export interface NamedBuffer {
   made: HostSite
 }
 
-/** A launch, a copy or a fill. */
+/** An operation that can write GPU memory: a kernel launch, a copy or a fill (memset). */
 export interface Deed {
   kind: 'launch' | 'hostCopy' | 'copy' | 'fill'
   /** Demangled. */
@@ -44,7 +44,7 @@ export type ValueWait = Pick<ValueEvent, 'value' | 'condition'> & {
 
 /** These facts are causes, and outrank the causes that the dump alone shows. */
 export interface RecordCauseFacts {
-  /** `captured` is set if a graph holds the pointer. */
+  /** If the launch is part of a CUDA graph, `captured` is where that graph was captured. */
   freedMemory: {
     buffer: NamedBuffer
     freed: HostSite
@@ -63,7 +63,7 @@ export interface RecordCauseFacts {
   overrunBy: {
     buffer: NamedBuffer
     writer: Deed
-    /** The writer's own buffer. */
+    /** The buffer that the writer was meant to write, and whose bounds it exceeded. */
     overrun: NamedBuffer
     store: HostFrame | null
     /** How many bytes past the end the writer was seen to store. A negative number is before the start. */
@@ -77,9 +77,9 @@ export interface RecordFacts {
   /** The line of the kernel that loads the bad value. */
   readAt: { frame: HostFrame }
   outsideBuffer: Pick<Access, 'direction'> & { buffer: NamedBuffer; distance: bigint }
-  /** `value` is null if the dump has already given it. */
+  /** `value` is null if the dump already shows the value, so that the report does not repeat it. */
   hostValue: { value: string | null; buffer: NamedBuffer; writer: Deed }
-  /** The thread passes its assert when it is run again on what the host had put in memory. */
+  /** The thread passes its assert when it is replayed on the data that the host had written. */
   soundFromHost: null
   changedValue: { value: string | null; buffer: NamedBuffer; writer: Deed }
   garbage: OneOf<GarbageData>
@@ -88,13 +88,13 @@ export interface RecordFacts {
   lastWriter: { buffer: NamedBuffer; writer: Deed; isSeenToWrite: boolean }
   madeAt: { buffer: NamedBuffer }
   unorderedWriter: { writer: Deed; isEarlier: boolean }
-  /** The lines of the host's source that assign what the cause blames. `name` is how the source spells it. */
+  /** The lines of the host's source that assign the value which the cause names. `name` is how the source spells it. */
   setAt: { what: 'grid' | 'argument' | 'member'; name: string; frames: HostFrame[] }
   computedFrom: { sites: HostSite[] }
   freedEarly: { buffer: NamedBuffer; freed: HostSite }
 }
 
-/** These facts are told after those from the other inputs. */
+/** In a report, these facts come after the facts from the other inputs. */
 export interface RecordContextFacts {
   inBackward: { node: string | null; forward: HostSite }
   inGraph: { captured: HostSite; replayed: HostSite; isEdited: boolean }
