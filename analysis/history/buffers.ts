@@ -2,7 +2,7 @@ import type { BufferEvent, RecordedBuffer } from '../../parsers/record/events'
 import type { ProcessRecord } from '../../parsers/record/record'
 import { issuerOf, type Step } from './timeline'
 
-/** By PyTorch's number for it. */
+/** The element types of tensors, keyed by PyTorch's numeric code for each. */
 const ELEMENT_TYPES: Partial<Record<number, ElementType>> = {
   0: { name: 'uint8', size: 1 },
   1: { name: 'int8', size: 1 },
@@ -24,7 +24,7 @@ export interface ElementType {
   size: number
 }
 
-/** A buffer from its allocation to its free, if it had one. */
+/** A buffer, and the event that freed it if it was freed. */
 export interface Lifetime {
   buffer: RecordedBuffer
   free: BufferEvent | null
@@ -33,7 +33,7 @@ export interface Lifetime {
 export const elementTypeOf = ({ tensor }: RecordedBuffer): ElementType | null =>
   (tensor && ELEMENT_TYPES[tensor.type]) ?? null
 
-/** In bytes, without what the allocator added to a tensor. */
+/** Gives a buffer's size in bytes, without the padding that the allocator added to a tensor. */
 export function trueSize(buffer: RecordedBuffer): bigint {
   const type = elementTypeOf(buffer)
   const size = type && buffer.tensor!.shape.reduce((product, length) => product * BigInt(length), BigInt(type.size))
@@ -69,26 +69,32 @@ export class Buffers {
     this.lifetimes = [...known.values()].sort((a, b) => a.buffer.sequence - b.buffer.sequence)
   }
 
-  /** The driver's allocations that were live at some time. */
+  /** Lists the driver's allocations, but not the tensors within them, that were live at the time `sequence`. */
   mappingsAt(sequence: number): Lifetime[] {
     return this.lifetimes.filter((each) => each.buffer.kind !== 'tensor' && isLiveAt(each, sequence))
   }
 
-  /** All that ever held an address, oldest first. */
+  /** Lists every buffer that ever contained an address, oldest first. */
   at(address: bigint): Lifetime[] {
     return this.lifetimes.filter(({ buffer }) => holds(buffer, address))
   }
 
-  /** The innermost buffer that held an address at some time. If that was free then, the last one that held it. */
+  /**
+   * Finds the innermost buffer that contained an address at the time `sequence`. If the address was not allocated then,
+   * gives the last buffer that had contained it.
+   */
   ownerOf(address: bigint, sequence: number): Lifetime | null {
     const earlier = this.at(address).filter(({ buffer }) => buffer.sequence < sequence)
     const live = earlier.findLast((each) => isLiveAt(each, sequence))
     const last = earlier.at(-1) ?? null
-    // The segment of a freed tensor lives on, but the program's pointer was to the tensor.
+    // When a tensor is freed, the allocator's segment around it stays allocated. The freed tensor is preferred to that
+    // segment, because the program's pointer was to the tensor.
     return last?.buffer.kind === 'tensor' && live?.buffer.kind !== 'tensor' ? last : (live ?? last)
   }
 
-  /** The buffers that lay nearest to one at some time between its allocation and `until`, nearest first. */
+  /**
+   * Lists the buffers outside `middle` that were live at some time between its allocation and `until`, nearest first.
+   */
   neighboursOf(middle: RecordedBuffer, until: number): Lifetime[] {
     const gap = ({ buffer: { address, size } }: Lifetime): number =>
       Number(address > middle.address ? address - middle.address - middle.size : middle.address - address - size)
@@ -99,7 +105,7 @@ export class Buffers {
       .sort((a, b) => gap(a) - gap(b))
   }
 
-  /** The driver's allocation that an address last lay in, at or before some time. */
+  /** Finds the latest driver allocation that contained an address before the time `sequence`, even if it was freed. */
   mappingOf(address: bigint, sequence: number): Lifetime | null {
     return this.at(address).findLast(({ buffer }) => buffer.kind !== 'tensor' && buffer.sequence < sequence) ?? null
   }

@@ -18,7 +18,10 @@ import { siteInSource } from './guessed-lines/only-call'
 import { Stacks } from './stacks'
 import { type LaunchStep, type Step, Timeline } from './timeline'
 
-/** A record in a workspace, which ties its kernels to code and its stacks to source. Damage shows as an `InputError`. */
+/**
+ * Answers questions about one record, and links its kernels to their code and its stacks to source lines. A damaged
+ * record makes it throw an `InputError`.
+ */
 export class History {
   readonly timeline: Timeline
   readonly buffers: Buffers
@@ -56,7 +59,7 @@ export class History {
     return new Followers(this.timeline, this.nonBlockingStreams(), step)
   }
 
-  /** Mangled. */
+  /** Gives the mangled name of a launch's kernel. */
   kernelOf({ kernel }: LaunchEvent): string | null {
     return this.record.definitions.kernel(kernel).name
   }
@@ -69,8 +72,8 @@ export class History {
   })
 
   /**
-   * The code that a launch ran. A dump's copy comes first, since its addresses are filled in. Triton gives all the variants
-   * of a kernel one name, though, and then only the record tells which it was.
+   * Finds the code that a launch ran. The copy in a dump is preferred, because its relocations are applied. But Triton
+   * gives all variants of a kernel the same name, and then only the record shows which variant ran.
    */
   functionOf(launch: LaunchEvent): CodeFunction | null {
     const name = this.kernelOf(launch)
@@ -88,7 +91,7 @@ export class History {
     )
   }
 
-  /** Empty without the kernel's code. */
+  /** Decodes a launch's arguments. The list is empty if the kernel's code is not available. */
   argumentsOf(launch: LaunchEvent): Argument[] {
     const fn = this.functionOf(launch)
     const parametersOffset = abiOf(fn?.arch ?? null)?.firstParameter
@@ -96,27 +99,30 @@ export class History {
     return argumentsOf(this.workspace, fn, { parameters: memorySource(launch.parameters), parametersOffset })
   }
 
-  /** Lists the user's source files that the line info of the open inputs' kernels names. */
+  /** Lists the user's own source files that appear in the line info of the open kernels. */
   readonly ownFiles = lazy(() => {
     const kernels = [...this.kernelsByName().values()].flat()
     const cubins = new Set(kernels.flatMap(({ origin }) => ('cubin' in origin ? origin.cubin : [])))
     return [...new Set([...cubins].flatMap((cubin) => cubin.sourceFiles()))].filter((path) => !isLibraryPath(path))
   })
 
-  /** Where the program asked for a step. For a graph's, that is where it was captured. */
+  /** Finds where the program requested a step. For a node of a CUDA graph, that is where the node was captured. */
   siteOf({ event }: Step): HostSite {
     const site = this.stacks.siteOf(event)
     return siteInSource(this, event, event.kind === 'launch' ? withoutStub(site, this.nameOf({ event })) : site)
   }
 
-  /** Demangled. */
+  /** Gives the demangled name of a launch's kernel. */
   nameOf({ event }: Pick<LaunchStep, 'event'>): string | null {
     const name = this.kernelOf(event)
     return name && this.workspace.services.demangle(name)
   }
 }
 
-/** nvcc gives each kernel a host function of the same name, whose line is that of the kernel and not of its launch. */
+/**
+ * Marks a kernel's host stub as not the user's own code. nvcc generates a stub with the kernel's name, and its line is
+ * that of the kernel's definition, not of the launch.
+ */
 function withoutStub(site: HostSite, kernel: string | null): HostSite {
   const isStub = (name: string | null, file: string | null): boolean =>
     name !== null && !file?.endsWith('.py') && (name === kernel || Boolean(kernel?.startsWith(`${name}(`)))

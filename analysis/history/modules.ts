@@ -13,8 +13,8 @@ function* candidates({ inputs, services }: Workspace, path: string): Generator<F
 }
 
 /**
- * Reads from a program or library that a record names. The file is open only while `read` runs. Null if no file of that
- * very build is found, or it is damaged.
+ * Calls `read` on a program or library that a record names. The file is open only while `read` runs. Null if no file of
+ * exactly that build is found, or if it is damaged.
  */
 export function readModule<T>(
   workspace: Workspace,
@@ -22,7 +22,8 @@ export function readModule<T>(
   read: (image: HostImage, source: ByteSource) => T | null,
 ): T | null {
   for (const { name, source, isChosenByCore } of candidates(workspace, path)) {
-    // Without a build ID only the user can vouch for a file, by putting it beside the record.
+    // Without a build ID a file cannot be verified, so it is used only if it has the same name and the user supplied
+    // it, as by putting it beside the record.
     if (buildId === null && (isChosenByCore || baseName(name) !== baseName(path))) continue
     const found = unlessDamaged(
       () => {

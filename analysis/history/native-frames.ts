@@ -9,7 +9,7 @@ import { readModule } from './modules'
 
 type Symbolizer = (address: bigint) => SourceFrame[]
 
-/** Turns the return addresses of a record into functions and lines, by the programs and libraries that it names. */
+/** Symbolises the return addresses in a record, using the programs and libraries that the record names. */
 export class NativeFrames {
   private readonly symbolizers = new Map<string, Symbolizer | null>()
   private readonly guesses = new Map<string, CheckedLine | null>()
@@ -32,20 +32,24 @@ export class NativeFrames {
       readModule(workspace, module, (image) => {
         const checked = checkedLine(image, decode, returnAddress)
         if (!checked) return callInFunction(workspace, image, decode, returnAddress, this.ownFiles())
-        // `__FILE__` is relative to where the compiler ran, and line info has the whole path.
+        // `__FILE__` is relative to the directory that the compiler ran in, so the full path is taken from the line
+        // info.
         const tail = `/${checked.file.replace(/^(?:\.\.?\/)+/, '')}`
         return { ...checked, file: this.ownFiles().find((path) => path.endsWith(tail)) ?? checked.file }
       }),
     )
   }
 
-  /** Innermost first, with demangled names. Null if no file of that very build is found. */
+  /**
+   * Gives the frames of a return address, innermost first and with demangled names. Null if no file of exactly that
+   * build is found.
+   */
   at(module: RecordedModule, returnAddress: bigint): SourceFrame[] | null {
     const symbolize = remember(this.symbolizers, `${module.buildId} ${module.path}`, () =>
       readModule(this.workspace, module, (image) => image.symbolizer(this.workspace.services.host.inflate)),
     )
     const { services } = this.workspace
-    // The call is the instruction before the one that it returns to.
+    // A return address points after the call, so the byte before it is looked up.
     const frames = symbolize?.(returnAddress - 1n)
     return frames?.map((frame) => ({ ...frame, function: frame.function && services.demangle(frame.function) })) ?? null
   }

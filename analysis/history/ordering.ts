@@ -28,7 +28,10 @@ export function unfinishedEvents({ events }: Timeline): Set<number> {
   return unfinished
 }
 
-/** Follows, event by event, which streams are bound to wait for one step. */
+/**
+ * Tracks which later steps are ordered after the step `first`, through stream order, CUDA events or a synchronisation
+ * on the host.
+ */
 export class Followers {
   private readonly streams: Set<string>
   private readonly markers = new Set<bigint>()
@@ -47,12 +50,15 @@ export class Followers {
     this.device = issuer.device
     this.streams = new Set()
     this.join(issuer)
-    // A blocking copy returns with its work done, or so nearly done that programs rely on it.
+    // A blocking copy has finished when it returns, or so nearly that programs rely on it.
     this.hasHostWaited = issuer.kind === 'copy' && !issuer.isAsync
     this.next = first.index + 1
   }
 
-  /** False only if nothing in the record makes a step wait. Ask in the order of the timeline. */
+  /**
+   * Whether `step` is ordered after the first step. It is false only if nothing in the record orders them. Calls must
+   * come in timeline order, because the scan only moves forwards.
+   */
   includes(step: Step): boolean {
     for (; this.next <= step.index; this.next++) this.pass(this.timeline.events[this.next]!)
     return this.hasHostWaited || this.streams.has(streamOf(issuerOf(step)))
@@ -68,7 +74,7 @@ export class Followers {
       event.stream === LEGACY_STREAM
         ? this.hasBlockingStream && event.device === this.device
         : this.streams.has(`legacy ${event.device}`) && !this.nonBlocking.has(event.stream)
-    // A wait for a value may stand for any other work.
+    // A stream that waits for a value in memory could be waiting for any other work, so it is assumed to be ordered.
     const waits = event.kind === 'valueWait' || (event.kind === 'eventWait' && this.markers.has(event.handle))
     if (event.stream !== 0n && (followsByDefault || waits)) this.join(event)
     const follows = this.streams.has(streamOf(event))

@@ -8,20 +8,20 @@ import { Rerun, type Stray } from './rerun'
 import { isLaunch, issuerOf, type LaunchStep, type Step } from './timeline'
 import type { Span } from './writers'
 
-/** How many launches are run again: those that write the buffers nearest to the overwritten one. */
+/** The most launches that are replayed. Those that write the buffers nearest to the overwritten one go first. */
 const MOST_RERUNS = 16
 const MOST_NEIGHBOURS = 32
 const MOST_LOOKED_AT = 20_000
-/** A grid of so few blocks is run whole. */
+/** If a grid has at most this many blocks, all of them are run. */
 const FEW_BLOCKS = 8
 
-/** A store that ran from one buffer into some bytes of another. */
+/** An out-of-bounds store that was meant for one buffer and landed in another. */
 export interface Overrun {
   rerun: Rerun
   hit: Stray
   /** The furthest that the launch was seen to store past the end of its buffer, or before its start if negative. */
   excess: bigint
-  /** True if that is the furthest of all. */
+  /** True if every block was run to its end, so that `excess` is exact and not just a lower bound. */
   isWhole: boolean
 }
 
@@ -30,7 +30,10 @@ function excessOf({ pointer: { owner }, address, size }: Stray): bigint {
   return start < 0n ? start : start + BigInt(size) - trueSize(owner.buffer)
 }
 
-/** Blocks mostly store in the order of their numbers, so the one that reaches a span is found by bisection from the ends. */
+/**
+ * Replays a launch to find an out-of-bounds store into `span`. Store addresses usually grow with the block number, so
+ * in a large grid the guilty block is found by bisection.
+ */
 function overrunBy(rerun: Rerun, span: Span): Overrun | null {
   const { grid } = rerun.step.event
   const count = volumeOf(grid)
@@ -70,7 +73,10 @@ function overrunBy(rerun: Rerun, span: Span): Overrun | null {
   return { rerun, hit, excess: alike.reduce((a, b) => (magnitude(b) > magnitude(a) ? b : a)), isWhole }
 }
 
-/** Looks among the launches between a buffer's last write, or its allocation, and the launch that read it. */
+/**
+ * Finds a launch whose out-of-bounds store hit `span` of the buffer `victim`. It searches the launches after `written`,
+ * or else after the buffer's allocation, and before `reader`.
+ */
 export async function findOverrun(
   history: History,
   reader: LaunchStep,
@@ -89,7 +95,7 @@ export async function findOverrun(
     for (const step of between) {
       const { event } = step
       if (!isLiveAt(neighbour, event.sequence) || !isGiven(event, neighbour.buffer)) continue
-      // Of launches that are alike, the latest left its value there.
+      // Of several identical launches only the latest is replayed, because it overwrote what the earlier ones stored.
       const key = [event.kernel, event.grid, event.parameters].join()
       if (tried.has(key) || (await writesInto(history, event, neighbour.buffer)) !== 'yes') continue
       if (tried.add(key).size > MOST_RERUNS) return null

@@ -10,11 +10,14 @@ import { addressTerms } from '../isa/address-terms'
 const MOST_VISITS = 2000
 const POINTER_SIZE = 8
 
-/** Which of a kernel's parameters its addresses are made from. Offsets count from the first parameter. */
+/**
+ * Says which of a kernel's parameters are the base pointers of its reads and writes. The sets hold byte offsets from
+ * the first parameter.
+ */
 export interface PointerUses {
   read: Set<number>
   written: Set<number>
-  /** True if some such access could not be followed back to a parameter. */
+  /** True if the address of some read could not be traced to a parameter. `hasOtherWrites` says the same of writes. */
   hasOtherReads: boolean
   hasOtherWrites: boolean
 }

@@ -6,21 +6,24 @@ import { type PointerUses, pointerUsesOf } from './pointer-uses'
 import type { LaunchStep } from './timeline'
 
 const POINTER_SIZE = 8
-/** No buffer lies lower, so smaller numbers need not be looked up. */
+/** No buffer has a lower address than this, so smaller values need not be looked up. */
 const LOWEST_ADDRESS = 2 ** 32
 
-/** `maybe`: the kernel was given the pointer, and its code is lacking or does not show what it does with it. */
+/**
+ * Whether a kernel reads, or writes, through a pointer. `maybe` means that its code is not available, or does not show
+ * how the pointer is used.
+ */
 export type Use = 'yes' | 'maybe' | 'no'
 
-/** A word among a launch's parameters that leads into a buffer. */
+/** A 64-bit word among a launch's parameters that points into a recorded buffer. */
 export interface Pointer {
   argument: number
-  /** Where it lies in that argument, if that is a struct. */
+  /** The pointer's byte offset in that argument, if the argument is a struct. */
   byte: number | null
-  /** From the first parameter. */
+  /** The pointer's byte offset from the first parameter. */
   offset: number
   address: bigint
-  /** As of the launch or, in a graph, of its capture. */
+  /** The buffer that it pointed into at the time of the launch or, in a CUDA graph, at the time of the capture. */
   owner: Lifetime
   isRead: Use
   isWritten: Use
@@ -65,7 +68,10 @@ export async function writesInto(history: History, launch: LaunchEvent, buffer: 
   return all.includes('yes') ? 'yes' : all.includes('maybe') ? 'maybe' : 'no'
 }
 
-/** The padding of a struct often holds old pointers, so a word within one counts only if the code may use it. */
+/**
+ * Finds the pointers among a launch's parameters. The padding of a struct often holds stale pointers, so a word inside
+ * a struct counts only if the kernel's code may use it.
+ */
 export async function pointersOf(history: History, { event }: LaunchStep): Promise<Pointer[]> {
   const { parameters } = history.record.definitions.kernel(event.kernel)
   const uses = await usesOf(history, event)

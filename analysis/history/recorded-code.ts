@@ -10,10 +10,13 @@ import type { Input } from '../workspace/inputs/input'
 import type { Workspace } from '../workspace/workspace'
 import { readModule } from './modules'
 
-/** A record does not name its GPU. The builds of one kernel compute the same, so without a dump any will do. */
+/**
+ * The architecture that is assumed if there is no dump, since a record does not name its GPU. Any architecture will do,
+ * because all builds of a kernel compute the same thing.
+ */
 const USUAL_ARCHITECTURE = 90
 
-/** A copy of the cubin that is best for an architecture, from bytes that start with a fatbin. */
+/** Copies the cubin that best matches `arch` out of the fatbin at the start of `source`. */
 function cubinIn(source: ByteSource, arch: number): ByteSource | null {
   if (!isFatbin(source)) return null
   const cubins = fatbinAtStart(source).filter(({ kind }) => kind === 'cubin')
@@ -24,7 +27,10 @@ function cubinIn(source: ByteSource, arch: number): ByteSource | null {
   return memorySource(Uint8Array.from(readAll(best.open())))
 }
 
-/** The code that a record's launches ran, from the record itself or from the libraries that it names. It is in no catalog. */
+/**
+ * Loads the code that a record's launches ran, from the record itself or from the libraries that it names. This code is
+ * not in the workspace's catalog.
+ */
 export class RecordedCode {
   private readonly modules = new Map<number, CodeFunction[]>()
 

@@ -6,7 +6,10 @@ import { pointersOf, writesInto } from './pointers'
 import { issuerOf, type LaunchStep } from './timeline'
 import { bytesWritten, reaches, wholeOf } from './writers'
 
-/** Of one buffer. A copy from the host is smaller, and more of a fill is seldom read. */
+/**
+ * The largest copy or fill whose bytes are reconstructed. A record keeps the bytes of no larger copy from the host, and
+ * a kernel seldom reads more of a fill.
+ */
 const MOST_BYTES = 4n << 20n
 const MOST_WRITES = 64
 
@@ -15,7 +18,7 @@ interface Known {
   bytes: Uint8Array
 }
 
-/** What copies and fills left in a buffer since a kernel last could write it, oldest first. */
+/** Lists the bytes that copies and fills wrote to a buffer after the last kernel that could write it, oldest first. */
 async function knownIn(history: History, launch: LaunchStep, buffer: RecordedBuffer): Promise<Known[]> {
   const known: Known[] = []
   for (const step of history.timeline.before(launch)) {
@@ -34,11 +37,14 @@ async function knownIn(history: History, launch: LaunchStep, buffer: RecordedBuf
   return known.reverse()
 }
 
-/** Whose an address was when a launch ran. A graph's kernel knows tensors as they were at its capture. */
+/**
+ * Finds what owned an address when a launch ran. For a kernel in a CUDA graph, tensors are looked up as they were when
+ * the graph was captured.
+ */
 export function ownerFor({ buffers }: History, launch: LaunchStep, address: bigint): Owner {
   const mapping = buffers.mappingOf(address, issuerOf(launch).sequence)
   const owner = buffers.ownerOf(address, launch.event.sequence) ?? mapping
-  // A module's variables, and memory that the record has forgotten, are nobody's that it knows.
+  // The record has no allocation for a module's variables, or for memory whose events it no longer holds.
   if (!mapping || !owner) return { kind: 'unknown' }
   const extent = ({ address: start }: RecordedBuffer, size: bigint): { start: bigint; end: bigint } => ({
     start,
@@ -52,12 +58,15 @@ export function ownerFor({ buffers }: History, launch: LaunchStep, address: bigi
     : { kind: 'mapping', ...extent(mapping.buffer, mapping.buffer.size) }
 }
 
-/** Memory as a launch found it, as far as its record tells. A stray store may have changed any of it unseen. */
+/**
+ * Reconstructs memory as it was when a launch started, as far as the record shows it. An out-of-bounds store may have
+ * changed any of it without the record showing that.
+ */
 export async function recordedSpace(history: History, launch: LaunchStep, dumped: Contents): Promise<AddressSpace> {
   const known: Known[] = []
   const pointers = await pointersOf(history, launch)
   const read = pointers.filter(({ isRead }) => isRead !== 'no')
-  // A dump of the launch has its memory as it was found, apart from what the launch itself wrote.
+  // A dump of the launch still shows memory as it was at the start, except in the buffers that the launch writes.
   const isIntact = (address: bigint): boolean =>
     !pointers.some(({ owner, isWritten }) => isWritten !== 'no' && holds(owner.buffer, address))
   for (const buffer of new Set(read.map(({ owner }) => owner.buffer)))

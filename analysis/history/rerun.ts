@@ -18,17 +18,17 @@ import { type Pointer, pointersOf } from './pointers'
 import { recordedSpace } from './recorded-space'
 import type { LaunchStep } from './timeline'
 
-/** For one block. */
+/** The most instructions that are executed for one block. */
 const MOST_STEPS = 200_000
 const MOST_THREADS = 1024
 
 const isGlobal = (space: string): boolean => space === 'global' || space === 'generic'
 
-/** A damaged record can hold any numbers. */
+/** Checks a launch's dimensions, because a damaged record can hold any numbers. */
 const isLaunchable = (grid: Dim3, block: Dim3): boolean =>
   volumeOf(grid) > 0 && Number.isSafeInteger(volumeOf(grid)) && volumeOf(block) > 0 && volumeOf(block) <= MOST_THREADS
 
-/** An access that a launch surely makes outside the buffer of the pointer that it is made from. */
+/** An out-of-bounds access: its address lies outside the buffer that its base pointer points into. */
 export interface Stray {
   pointer: Pointer
   address: bigint
@@ -40,19 +40,22 @@ export interface Stray {
   thread: Dim3
 }
 
-/** Which accesses are looked at. */
+/** Selects the accesses that `findStrays` checks. */
 export interface Scope {
   /** If set, only the accesses of the instruction at this offset count. */
   offset?: number
-  /** Also those whose address is only nearly known, as after a float division, which starts from an approximation. */
+  /**
+   * If set, an access also counts if its address is only approximately known. That happens after a float division,
+   * which starts from an approximation.
+   */
   allowsUnsure?: boolean
 }
 
-/** A recorded launch, ready to be run again. */
+/** A recorded launch, prepared for replay in the executor. */
 export class Rerun {
-  /** How many instructions its blocks have run so far. */
+  /** How many instructions have been executed so far, over all blocks. */
   steps = 0
-  /** Whether any address that it has checked so far was known. */
+  /** Whether any access that was checked so far had a known address. */
   hasKnownAddresses = false
   private readonly bases = new Map<number, Pointer | null>()
 
@@ -65,7 +68,7 @@ export class Rerun {
     private readonly pointers: readonly Pointer[],
   ) {}
 
-  /** Null if its code or its parameters are lacking. */
+  /** Prepares a launch for replay. Null if its code or its parameters are missing, or its dimensions are invalid. */
   static async of(history: History, step: LaunchStep, dumped: Contents = NO_CONTENTS): Promise<Rerun | null> {
     const { grid, block, parameters } = step.event
     const fn = parameters.length > 0 && isLaunchable(grid, block) && history.functionOf(step.event)
@@ -82,7 +85,7 @@ export class Rerun {
     )
   }
 
-  /** Runs one block, and returns whether it ran to its end. */
+  /** Runs one block, and calls `onStray` for each out-of-bounds access. Returns whether the block ran to its end. */
   findStrays(block: Dim3, onStray: (stray: Stray) => void, { offset, allowsUnsure = false }: Scope = {}): boolean {
     const only = offset === undefined ? null : indexAtOffset(this.sass, offset)
     const executed = (execution: Execution): void => {

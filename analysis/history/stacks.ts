@@ -9,14 +9,22 @@ import { sourceStatement } from '../workspace/code/frames'
 import type { Workspace } from '../workspace/workspace'
 import type { NativeFrames } from './native-frames'
 
-/** Libraries of the system, the toolkit and Python's packages. Their symbols would cost much, and tell little. */
+/**
+ * Matches the libraries of the system, the CUDA toolkit and Python packages. They are not symbolised, because that
+ * would be slow and would tell the user little.
+ */
 const INSTALLED_MODULE =
   /^(?:\/usr)?\/lib(?:64)?\/|\/(?:site|dist)-packages\/|\/(?:lib(?:cuda|cudart|c)\.so|ld-linux)[^/]*$/
-/** What the toolkit links into a program, or instantiates there. */
+/**
+ * Matches the functions that the toolkit links into a program, or that are instantiated there from library templates.
+ */
 const LINKED_FUNCTION =
   /^(?:[\w:<>, *&]+ )?(?:std|cub|thrust|cuda|cutlass|__gnu_cxx)::|^(?:_start$|__|cuda[A-Z]|cu[A-Z]|libcudart_|cudart::)/
 
-/** A file that lies loose in `/tmp` is code that a library has generated, unless the program itself starts there. */
+/**
+ * Marks frames in files directly under `/tmp` as not the user's own, since libraries put generated code there. It does
+ * nothing if the user's program itself starts in such a file.
+ */
 function withoutTemporaries(frames: HostFrame[]): HostFrame[] {
   const isTemporary = ({ file }: HostFrame): boolean => /^\/tmp\/[^/]+$/.test(file ?? '')
   const start = frames.findLast(({ isOwn }) => isOwn)
@@ -25,10 +33,10 @@ function withoutTemporaries(frames: HostFrame[]): HostFrame[] {
     : frames.map((each) => (isTemporary(each) ? { ...each, isOwn: false } : each))
 }
 
-/** Spells out the stacks of a record, and tells the user's own frames from the rest. */
+/** Resolves a record's stacks to functions and lines, and marks which frames are the user's own code. */
 export class Stacks {
   private readonly spelled = new Map<number, HostFrame[]>()
-  /** The frames whose lines come from no debug info. */
+  /** The frames whose lines were guessed, because their code has no debug info. */
   private readonly guessed = new WeakSet<HostFrame>()
   /** The user's programs and libraries whose frames have no lines, and why. */
   readonly withoutLines = new Map<string, 'notFound' | 'noDebugInfo'>()
@@ -44,7 +52,10 @@ export class Stacks {
     if (!this.record.hasPython) await this.native.loadDisassembler()
   }
 
-  /** A call in a backward pass has no Python stack, and so stands for the call in the forward pass that it undoes. */
+  /**
+   * Finds the source location of a call. A call from autograd's backward pass has no Python stack, so it is attributed
+   * to the matching call in the forward pass.
+   */
   siteOf({ stack, backward }: CallSite): HostSite {
     const frames = this.frames(stack)
     const node = frames.some(({ isOwn }) => isOwn) ? null : this.record.definitions.backward(backward)
@@ -84,7 +95,8 @@ export class Stacks {
     const { directory } = this.record
     const path = file !== null && directory !== null && !/^[/<]/.test(file) ? `${directory}/${file}` : file
     const text = path === null || line === null ? null : sourceStatement(this.workspace, path, line)
-    // torch.compile replaces a function by code that has no line but the first of its definition.
+    // torch.compile replaces a function with generated code, whose only line is the first of the definition. Such a
+    // frame does not count as the user's own.
     const isReplaced = /^(?:@|def .*:$)/.test(text ?? '')
     return {
       function: name,

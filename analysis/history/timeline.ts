@@ -21,7 +21,9 @@ export interface Step<Event extends RecordedEvent = RecordedEvent> {
    * launch.
    */
   index: number
-  /** Its place within the replay. It is -1 outside one, and for the replay itself. */
+  /**
+   * The event's position among the graph's nodes. It is -1 for an event outside a graph, and for the graph's launch.
+   */
   node: number
 }
 
@@ -35,7 +37,10 @@ export const isLaunch = (step: Step): step is LaunchStep => step.event.kind === 
  */
 export const issuerOf = ({ event, replay }: Step): RecordedEvent => replay ?? event
 
-/** Equal for the events of one stream. Each device has a default stream, and each thread may have its own. */
+/**
+ * Gives a key that identifies an event's stream. The handle alone is not enough, because each device has its own
+ * default stream, and each thread may have one too.
+ */
 export function streamOf({ stream, device, thread }: RecordedEvent): string {
   if (stream === LEGACY_STREAM) return `legacy ${device}`
   return stream === PER_THREAD_STREAM ? `thread ${thread} ${device}` : String(stream)
@@ -53,7 +58,7 @@ export class Timeline {
         remember(this.captures, event.capture, () => []).push(event)
   }
 
-  /** What a replay runs, as far as the record still has it. */
+  /** Lists the captured events that a graph launch runs, as far as the record still holds them. */
   nodesOf(event: RecordedEvent): readonly RecordedEvent[] {
     return (event.kind === 'graphLaunch' && this.captures.get(event.replayed)) || []
   }
@@ -72,7 +77,7 @@ export class Timeline {
       : { event: this.nodesOf(event)[node]!, replay: event as GraphLaunchEvent, index, node }
   }
 
-  /** Null for an event that did not take place, or that only a graph's copy of it is left of. */
+  /** Finds the step of an event. Null if the event failed, or if the record holds it only as a node of a graph. */
   stepOf({ sequence }: RecordedEvent): Step | null {
     const index = this.indexAt(sequence)
     return this.events[index]?.sequence === sequence ? this.stepAt(index) : null
@@ -88,7 +93,7 @@ export class Timeline {
     return lastAtOrBefore(this.events, sequence, (each) => each.sequence)
   }
 
-  /** The steps of some events, given by their indices. */
+  /** Yields the steps of the events at `indices`. A graph launch is followed by a step for each of its nodes. */
   *stepsOf(indices: Iterable<number>): Generator<Step> {
     let count = 0
     for (const index of indices)
@@ -98,7 +103,7 @@ export class Timeline {
       }
   }
 
-  /** Latest first. Without a step, from the end of the record. */
+  /** Yields the steps before `step`, latest first. Without a `step`, it starts from the end of the record. */
   *before(step?: Step): Generator<Step> {
     let { index, node } = step ?? { index: this.events.length, node: -1 }
     for (let count = 0; count < MOST_STEPS && (index > 0 || node >= 0); count++) {
@@ -107,7 +112,7 @@ export class Timeline {
     }
   }
 
-  /** Earliest first. */
+  /** Yields the steps after the given one, earliest first. */
   *after({ index, node }: Step): Generator<Step> {
     for (let count = 0; count < MOST_STEPS; count++) {
       if (++node === this.nodesOf(this.events[index]!).length) [index, node] = [index + 1, -1]

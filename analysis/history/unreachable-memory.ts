@@ -10,7 +10,10 @@ import { lastAtOrBefore } from '../../parsers/sorted'
 const POINTER_SIZE = 8
 const BYTES_PER_READ = 1 << 22
 
-/** What a dump's kernels can read without following a pointer: their parameters, constants and variables. Null if some are lacking. */
+/**
+ * Collects the memory that a dump's kernels can read without following a pointer: their parameters, constant banks and
+ * module variables. Null if some of it is missing.
+ */
 export function rootsOf(dump: CudaDump): ByteSource[] | null {
   const memory = dump.globalMemory()
   const roots: ByteSource[] = []
@@ -22,7 +25,7 @@ export function rootsOf(dump: CudaDump): ByteSource[] | null {
       const variables = new ElfFile(image)
         .symbols()
         .flatMap(({ type, value, size }) => (type === STT_OBJECT ? { address: value, size: Number(size) } : []))
-      // Bank 0 has the parameters, and after them those of earlier launches.
+      // Bank 0 is skipped, because after this launch's parameters it still holds those of earlier launches.
       const own = constantBanks.find(({ id }) => id === 0)?.address
       const places = [...variables, ...constantBanks.filter(({ address }) => address !== own)]
       const contents = places.map(({ address, size }) => {
@@ -42,8 +45,9 @@ export function rootsOf(dump: CudaDump): ByteSource[] | null {
 }
 
 /**
- * Finds the ranges of memory that are the program's `buffers` and that `roots` do not lead to. As in a cautious garbage
- * collector, any aligned word that points into a range keeps that range, and all that it points to in turn.
+ * Finds the memory ranges that lie within the program's `buffers` and are unreachable from `roots`. As in a
+ * conservative garbage collector, any aligned word that points into a range makes that range reachable, and the range
+ * is then scanned in turn.
  */
 export function unreachableMemory(
   { ranges }: MemoryMap,

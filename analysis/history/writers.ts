@@ -3,7 +3,7 @@ import type { History } from './history'
 import { type Use, writesInto } from './pointers'
 import { issuerOf, type Step } from './timeline'
 
-/** A copy is followed back through this many earlier ones. */
+/** To find the bytes that a copy moved, at most this many earlier copies are followed back. */
 const MOST_COPIES = 8
 
 /** Some bytes of a buffer. */
@@ -18,7 +18,7 @@ export interface Writer {
 }
 
 export interface LastWrite {
-  /** Null if none was found. */
+  /** Null if no writer was found. */
   writer: Writer | null
   /** False if work that the record has lost, or does not describe, may have written later. */
   isComplete: boolean
@@ -42,19 +42,22 @@ export function reaches(event: RecordedEvent, span: Span): boolean {
   )
 }
 
-/** A copy's reach is known to the byte. Of a kernel it is known only that it writes somewhere in the buffer. */
+/**
+ * Whether a step writes to `span`. A copy's extent is known to the byte, but for a kernel it is only known whether it
+ * writes somewhere in the buffer.
+ */
 async function writes(history: History, { event }: Step, buffer: RecordedBuffer, span: Span): Promise<Use> {
   return event.kind === 'launch' ? writesInto(history, event, buffer) : reaches(event, span) ? 'yes' : 'no'
 }
 
-/** The last step before another that could have written a span, since its buffer was allocated. */
+/** Finds the last step before `reader` that could have written `span`, going back as far as the buffer's allocation. */
 export async function lastWrite(
   history: History,
   reader: Step,
   buffer: RecordedBuffer,
   span: Span,
 ): Promise<LastWrite> {
-  // The host and other processes reach these without the driver.
+  // The host and other processes can write these kinds of memory without a driver call, which the record would miss.
   let isComplete = !['pinned', 'managed', 'imported'].includes(buffer.kind) && !history.record.gaps.has('driverCalls')
   for (const step of history.timeline.before(reader)) {
     if (issuerOf(step).sequence <= buffer.sequence) return { writer: null, isComplete }
@@ -65,7 +68,9 @@ export async function lastWrite(
   return { writer: null, isComplete: false }
 }
 
-/** The first later step that could write a span, and that nothing makes wait for the reader. */
+/**
+ * Finds the first step after `reader` that could write `span` and is not ordered after `reader`, and so races with it.
+ */
 export async function racingWriter(history: History, reader: Step, span: Span): Promise<Writer | null> {
   const followers = history.followersOf(reader)
   const owners = history.buffers.at(span.address)

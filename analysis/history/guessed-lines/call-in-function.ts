@@ -5,12 +5,13 @@ import type { Workspace } from '../../workspace/workspace'
 import type { Decode } from '../../workspace/host-services'
 import { type CheckedLine, LONGEST_FUNCTION } from './error-check'
 
-/** A compiler that does not optimise starts each function so, and keeps its calls in the order of the source. */
+/** Matches the prologue of an unoptimised function. Such a function makes its calls in the order of the source. */
 const UNOPTIMISED = /^(?:endbr64\n)?push rbp\nmov rbp, rsp\n/
 
 /**
- * Finds a call in the source of the function that makes it. The source must have just as many calls of that function as
- * the machine code has. `files` are those to search for the caller's definition.
+ * Guesses the source line of the call that returns to `returnAddress`, by matching the calls in the caller's machine
+ * code with those in its source. Both must call the callee equally often. `files` are searched for the caller's
+ * definition.
  */
 export function callInFunction(
   { services }: Workspace,

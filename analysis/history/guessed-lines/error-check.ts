@@ -9,21 +9,27 @@ const LONGEST_INSTRUCTION = 15
 export const LONGEST_FUNCTION = 1 << 18
 const LONGEST_PATH = 1024
 const MOST_STEPS = 400
-/** The search for the call that prints an error gives up this many calls after the branch that checks it. */
+/** The search for the call that prints an error gives up after this many calls past the branch that tests the error. */
 const MOST_CALLS = 4
-/** A larger immediate is an address, in a program that is not relocated. */
+/** The largest plausible line number. A larger immediate is taken for an address in a program that is not relocated. */
 const LAST_LINE = 1_000_000
 const SOURCE_FILE = /^[^\n%]+\.(?:cuh?|c|cc|cpp|cxx|h|hh|hpp|inl)$/
 
 const ARGUMENTS = ['di', 'si', 'dx', 'cx', 'r8', 'r9']
 const CHANGED_BY_CALLS = [...ARGUMENTS, 'ax', 'r10', 'r11']
 const KEPT_BY_CALLS = ['bx', 'bp', 'r12', 'r13', 'r14', 'r15']
-/** A small number, an address, or the error that the call returned. That error is 32 bits wide and is not zero. */
+/**
+ * A value that is tracked along a path: a small number, an address, or `status`, the error code that the CUDA call
+ * returned. That code is 32 bits wide, and is assumed to be non-zero.
+ */
 type Value = number | bigint | 'status'
 
 interface Path {
   address: bigint
-  /** Registers by the name that all their widths share, and stack slots by their spelling. */
+  /**
+   * The known values. A register's key is the same for all its widths (`ax` for `eax` and `rax`), and a stack slot's
+   * key is its operand text.
+   */
   values: Map<string, Value>
   /** The outcome of the last comparison, if it is known. */
   isEqual: boolean | null
@@ -33,7 +39,10 @@ interface Path {
    */
   calls: number | null
   hasPassedError?: boolean
-  /** Inside a function that reports the error, the numbers that were passed to it. The line must be one of them. */
+  /**
+   * Set once the path has entered a function that reports the error: the small numbers that were passed to that
+   * function. The line number must be one of them.
+   */
   passedLines?: number[]
 }
 
@@ -50,7 +59,7 @@ const keyOf = (operand: string): string =>
 function valueOf({ values }: Path, operand = ''): Value | undefined {
   if (/^(?:0x[\da-f]+|\d+)$/.test(operand)) return Number(operand) < LAST_LINE ? Number(operand) : BigInt(operand)
   const value = values.get(keyOf(operand))
-  // What is used as 64 bits is a pointer or a size that the call returned, and no error.
+  // If the result is read as 64 bits, the call returned a pointer or a size, and not an error code.
   return value === 'status' && /^r(?:\d+|[a-z]+)$/.test(operand) ? undefined : value
 }
 
@@ -87,24 +96,30 @@ function placeIn(image: HostImage, values: (Value | undefined)[]): CheckedLine |
   for (const [nth, value] of values.entries()) {
     const file = typeof value === 'bigint' ? stringAt(image.readConstant(value, LONGEST_PATH), 0) : ''
     const line = [values[nth + 1], values[nth - 1]].find((each) => typeof each === 'number')
-    // `std::cerr << __FILE__` passes the name with its length.
+    // `std::cerr << __FILE__` passes the file name with its length, which must not be mistaken for a line number.
     if (SOURCE_FILE.test(file) && line && line !== file.length) return { file, line }
   }
   return null
 }
 
-/** A compiler keeps a file's name in a register across calls, so the addresses that the function has loaded are noted. */
+/**
+ * Builds the state just after the CUDA call returns. A compiler can keep the address of `__FILE__` in a callee-saved
+ * register across calls, so this scans the function up to the call for addresses loaded into those registers.
+ */
 function startOf(image: HostImage, decode: Decode, address: bigint): Path {
   const path: Path = { address, values: new Map(), isEqual: null, calls: null }
   const { start = address } = image.functionAt(address - 1n) ?? {}
   const before = decode(image.readConstant(start, Math.min(Number(address - start), LONGEST_FUNCTION)), start)
-  // A `pop` is on the way out of the function, and so has not run.
+  // A `pop` belongs to an epilogue, which cannot have run before this call, so it is skipped.
   for (const { text } of before) if (!text.startsWith('pop')) execute(path, ...partsOf(text))
   const kept = [...path.values].filter(([key, value]) => KEPT_BY_CALLS.includes(key) && typeof value === 'bigint')
   return { ...path, values: new Map([...kept, ['ax', 'status']]), isEqual: null }
 }
 
-/** The line that the program would print if the call that returns to an address failed. Null if it checks no such thing. */
+/**
+ * Finds the file and line that the program would print if the call that returns to `returnAddress` failed. Null if no
+ * such error check is found.
+ */
 export function checkedLine(image: HostImage, decode: Decode, returnAddress: bigint): CheckedLine | null {
   const paths = [startOf(image, decode, returnAddress)]
   const seen = new Set<string>()
@@ -120,11 +135,14 @@ export function checkedLine(image: HostImage, decode: Decode, returnAddress: big
       if (mnemonic === 'call') {
         const values = ARGUMENTS.map((name) => path.values.get(name))
         path.hasPassedError ||= values.includes('status')
-        // After `exit`, the code runs on into the handler of some other call, so a later place counts only with this error.
+        // This walk does not stop at a call to `exit`, and can fall through into the error handler of another CUDA
+        // call. So after a handler's first call, a file and line count only if the path has passed this error code to a
+        // call.
         const isReport = path.calls === null ? values.includes('status') : path.calls === 0 || path.hasPassedError
         const place = isReport && placeIn(image, values)
         if (place && (path.passedLines?.includes(place.line) ?? true)) return place
-        // If all calls of a reporting function pass the same file, the compiler moves that name into the function.
+        // If every caller of a reporting function passes the same file name, the compiler moves that constant into the
+        // function. So the walk also follows the call into that function.
         const passedLines = values.filter((each) => typeof each === 'number')
         if (target !== null && !path.passedLines && !path.calls && values.includes('status') && passedLines.length > 0)
           paths.push({ ...path, address: target, values: new Map(path.values), passedLines })
@@ -136,8 +154,8 @@ export function checkedLine(image: HostImage, decode: Decode, returnAddress: big
         if (path.isEqual === (mnemonic === 'je')) path.address = target!
         path.calls ??= 0
       } else if (mnemonic.startsWith('j')) {
-        // Destructors can run before the error is tested, and a check of the stack before it is reported. A branch after
-        // the error has been used belongs to some other statement.
+        // Both sides of an unrelated branch are followed, because destructors can run before the error is tested, and a
+        // stack check before it is reported. But a branch after the error has been used belongs to another statement.
         if (path.calls !== null && (path.calls > 0 || ![...path.values.values()].includes('status'))) break
         paths.push({ ...path, address: target!, values: new Map(path.values) })
       } else execute(path, mnemonic, rest)

@@ -26,15 +26,15 @@ function callOf(program: Program, event: RecordedEvent): RegExp | null {
 }
 
 /**
- * `-lineinfo` gives lines to a program's kernels and none to its host code. If the user's files make such a call in
- * just one place, that is likely the line.
+ * Guesses the source line of a call whose host code has no debug info, as with `-lineinfo`, which covers only kernels.
+ * If the user's files contain exactly one such call, that is probably the line.
  */
 export function siteInSource(program: Program, event: RecordedEvent, recorded: HostSite): HostSite {
   const { workspace } = program
   const own = recorded.frames.find(({ isOwn }) => isOwn)
   const call = own?.file === null && callOf(program, event)
   if (!call) return recorded
-  // With no dump, only the record knows the kernel's code.
+  // The file that defines the kernel is searched too. Without a dump, only the record leads to the kernel's code.
   const home = event.kind === 'launch' ? program.functionOf(event)?.frames(0).at(-1)?.file : null
   const [place, other] = [...new Set([...program.ownFiles(), ...present([home])])].flatMap((file) =>
     (workspace.services.findSource(file)?.lines ?? []).flatMap((text, nth) =>
