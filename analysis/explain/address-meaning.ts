@@ -9,7 +9,7 @@ const WORD_RANGE = 1n << 32n
 /** Mapped memory, or an allocation, from `start` up to `end`. */
 /** What is known about the memory around a bad global address. Each part is optional. */
 export interface Surroundings {
-  /** The pointer that the address was made from. */
+  /** The base pointer that the address was computed from. */
   base?: BaseName & { value: bigint }
   /** The memory that is known to be valid. */
   valid?: readonly Extent[]
@@ -30,7 +30,8 @@ function widthFact(address: bigint, { base, valid = [], noun = 'mapping' }: Surr
       .find((each) => home.some((extent) => contains(extent, each)))
     return whole ? fact('cutPointer', 'suspected', { whole }) : null
   }
-  // If the base's buffer is unknown, only an address that would have landed close to the base counts.
+  // If the base pointer's buffer is unknown, the address counts only if it would lie close to that pointer once a
+  // multiple of 2^32 is removed.
   const extents = home.length > 0 ? home : base?.value ? [{ start: base.value, end: base.value + NULL_PAGE_END }] : []
   for (const extent of extents) {
     const remainder = BigInt.asUintN(32, address - extent.start)
@@ -45,7 +46,7 @@ function widthFact(address: bigint, { base, valid = [], noun = 'mapping' }: Surr
     : null
 }
 
-/** What a bad global address says about how it came about. */
+/** Derives facts about a bad global address that hint at its origin, such as being near null or just past a mapping. */
 export function addressMeaning(address: bigint, surroundings: Surroundings): Fact[] {
   const { base, valid = [] } = surroundings
   const distance = BigInt.asIntN(64, address - (base?.value ?? 0n))

@@ -3,13 +3,15 @@ import { WARP_SIZE } from '../isa/abi'
 import { type ExplainedFault, fact, type Fact } from '../model/facts'
 import type { Frame } from '../model/frames'
 
-/** CUDA's own headers, through which a kernel reaches a helper. */
+/**
+ * Matches the CUDA headers whose intrinsics call compiler helpers. Their frames are skipped to find the user's call.
+ */
 const INTRINSICS_HEADER = /(?:^|[/\\])(?:sm_\d+_\w+|device_functions|cuda_(?:fp|bf)16)\.h(?:pp)?$/
 
 const callerIn = (frames: readonly Frame[]): Frame | null =>
   frames.find(({ file }) => file !== null && !INTRINSICS_HEADER.test(file)) ?? null
 
-/** What it means that a fault lies in a function that the compiler added. */
+/** Explains a fault inside a helper function that the compiler added, such as a tcgen05 guardrail check. */
 export function helperFacts({ kind, frames, thread, source }: ExplainedFault): Fact[] {
   const check = frames.map((frame) => guardrailIn(frame.function)).find(Boolean)
   const callers = frames.filter((frame) => !guardrailIn(frame.function))

@@ -7,13 +7,13 @@ import type { Wait } from '../model/waits'
 import type { Input } from '../workspace/inputs/input'
 import type { Workspace } from '../workspace/workspace'
 
-/** What one input says about the crash, once joined with the code in the others. */
+/** What one input says about the crash, after it has been matched with the code in the other inputs. */
 export interface Explanation {
   /** The likeliest cause first. */
   faults: ExplainedFault[]
   waits: Wait[]
   environment: Partial<Environment>
-  /** The outcome counts only if no input has a fault. Its `wait` evidence indexes this explanation's `waits`. */
+  /** The outcome is used only if no input has a fault. Its `wait` evidence indexes this explanation's `waits`. */
   outcome: Outcome | null
   warnings: string[]
   /** What this input adds to the first fault, whichever input that fault is from. */
@@ -25,9 +25,9 @@ export interface Explanation {
   hostSignal?: string
 }
 
-/** What the user says about the place of a fault, where the inputs do not settle it. */
+/** The user's hints about where a fault is, for when the inputs leave that ambiguous. */
 export interface InspectOptions {
-  /** `KERNEL+OFFSET`. */
+  /** The fault's location, as `KERNEL+OFFSET`. */
   pc?: string
   /** Such as `sm_90`: the architecture that ran. */
   arch?: string
@@ -35,7 +35,7 @@ export interface InspectOptions {
   choose?: FunctionId[]
 }
 
-/** Returns null for an input that holds nothing of its kind. */
+/** Explains one kind of input, and returns null for an input of any other kind. */
 export type Explainer = (input: Input, workspace: Workspace, options: InspectOptions) => Promise<Explanation | null>
 
 /** The most faults that are explained for one input. */

@@ -5,11 +5,15 @@ import { ADDRESS_FAULTS } from '../model/faults'
 import type { Finding } from '../model/findings'
 import type { Wait } from '../model/waits'
 
-/** A finding on the faulting instruction is its cause if it can raise that exception, unless running the code has confirmed another. */
+/**
+ * Adds the findings on the faulting instruction to a fault. A finding that can raise the fault's exception becomes its
+ * cause, unless running the code has confirmed another cause.
+ */
 export function withFindings(fault: ExplainedFault, findings: readonly Finding[]): ExplainedFault {
   const facts = findingsOnFault(fault, findings)
   const [first] = facts
-  // A witness comes from running the code too. It shows that the PTX handles the values that another cause would blame.
+  // A finding with a witness overrides another cause, because it also comes from running the code. It shows that the
+  // PTX correctly handles the values that the other cause would blame.
   const isWitnessed = findings.some(({ witness, functionId }) => witness && functionId === fault.functionId)
   if (
     !first ||
@@ -29,8 +33,8 @@ function explains({ rule, registers }: Finding, { kind, instruction }: Explained
   if (rule === 'misaligned-stack') return kind === 'misaligned-address' || kind === 'other'
   if (!ADDRESS_FAULTS.includes(kind) || ['cache-policy', 'wrong-value'].includes(rule) || !instruction) return true
   if (rule === 'unconverged-warp') return false
-  // An unset register explains a bad address only if it is part of that address. A pair is spelled by its lower
-  // register.
+  // An undefined register explains a bad address only if it is part of that address. SASS names a 64-bit pair by its
+  // lower register, so the upper one is looked up under that name.
   const inBrackets: string[] =
     instruction
       .match(/\[[^\]]*\]/g)
@@ -44,7 +48,8 @@ function explains({ rule, registers }: Finding, { kind, instruction }: Explained
 
 function findingsOnFault(fault: ExplainedFault, findings: readonly Finding[]): Fact[] {
   const { functionId, offset } = fault
-  // An undefined register is how a more specific fault, such as a broken cache policy, shows itself.
+  // An `undefined-register` finding is sorted last, because it can be just the symptom of a more specific finding, such
+  // as a broken cache policy.
   const isSymptom = ([, { rule }]: [number, Finding]): number => Number(rule === 'undefined-register')
   return [...findings.entries()]
     .filter(
@@ -60,7 +65,10 @@ function findingsOnFault(fault: ExplainedFault, findings: readonly Finding[]): F
     )
 }
 
-/** `unconverged-warp` says that a warp can be split at an instruction. A dump's lane masks can show that one was. */
+/**
+ * Confirms `unconverged-warp` findings. Such a finding says only that a warp can be diverged at an instruction, and a
+ * dump's lane masks can show that one really was.
+ */
 export function confirmDivergence(
   findings: readonly Finding[],
   faults: readonly ExplainedFault[],

@@ -11,7 +11,7 @@ import type { Workspace } from '../workspace/workspace'
 
 const LINES_BEFORE = 4
 const LINES_AFTER = 2
-/** The excerpt stretches this far to show where the warp stopped. */
+/** The excerpt is extended by up to this many instructions after the fault, to include where the warp stopped. */
 const FURTHEST_STOP = 16
 
 export function instructionEvidence({ fn, offset }: CodeLocation): Evidence {
@@ -35,8 +35,8 @@ function excerptAround(sass: SassFunction, offset: number, stoppedOffset: number
 }
 
 /**
- * What the code says about a fault: offsets, the instruction, its neighbours and its frames.
- * `faulting` is the instruction to blame and `stopped` where the warp stood; either may be unknown.
+ * Gives what the code shows about a fault: offsets, the instruction, its neighbours and its frames. `faulting` is the
+ * instruction to blame, and `stopped` is where the warp stopped. Either may be unknown.
  */
 export async function explainCode(
   workspace: Workspace,

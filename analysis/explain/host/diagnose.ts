@@ -6,7 +6,7 @@ import type { DecodedInstruction, MemoryOperand } from '../../workspace/host-ser
 import type { MachineState } from './machine-state'
 
 const NAMES = 'HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM STKFLT CHLD CONT STOP'.split(' ')
-/** By `si_code`, from 1. */
+/** For each signal, the names of its `si_code` values, starting at 1. */
 const CODES: Record<string, string[]> = {
   SIGILL: 'ILL_ILLOPC ILL_ILLOPN ILL_ILLADR ILL_ILLTRP ILL_PRVOPC ILL_PRVREG'.split(' '),
   SIGBUS: 'BUS_ADRALN BUS_ADRERR BUS_OBJERR BUS_MCEERR_AR BUS_MCEERR_AO'.split(' '),
@@ -20,9 +20,9 @@ export interface Signal {
   number: number
   name: string
   code: string | null
-  /** That the kernel gives with a fault. It gives none for a general protection fault. */
+  /** The faulting address that the Linux kernel reports. It reports none for a general protection fault. */
   address: bigint | null
-  /** True if an instruction raised it, and not `kill`, `raise` or a timer. */
+  /** True if an instruction raised the signal, and not `kill`, `raise` or a timer. */
   isFault: boolean
 }
 
@@ -40,10 +40,16 @@ export function signalOf({ signal: number, signalInfo }: HostThread): Signal {
 }
 
 const NULL_PAGES = 1n << 16n
-/** A frame can be this large, so an access this near an unmapped stack pointer is to the stack. */
+/**
+ * A stack frame can be this large, so a faulting access within this distance below the stack pointer is taken for a
+ * stack overflow.
+ */
 const STACK_REACH = 1n << 16n
 
-/** Says what the instruction did wrong. The CPU stops before it takes effect, so its registers are intact. */
+/**
+ * Says what the faulting instruction did wrong. The CPU stops before the instruction takes effect, so its input
+ * registers are intact.
+ */
 export function diagnose(
   state: MachineState,
   signal: Signal,
@@ -67,7 +73,7 @@ function diagnoseDivision(
   const name = divisor!.register ?? operand!.text
   const note = { kind: 'divisor', data: { address } } as const
   if (value === null) return { operands: [{ name, value, confidence: null, note }], gaps: [gap('divisor', { name })] }
-  // Another thread can have changed memory since.
+  // A non-zero divisor in memory is only suspected, because another thread may have changed it since the fault.
   const facts = [fact('divisor', value === 0n || divisor!.register ? 'derived' : 'suspected', { name, address, value })]
   return { operands: [{ name, value: hex(value), confidence: 'recorded', note }], facts }
 }

@@ -10,7 +10,7 @@ import { diagnose, signalOf } from './diagnose'
 import { type LoadedBinary, withBinaryAt } from './find-binary'
 import { MachineState } from './machine-state'
 
-/** What a debugger stops a process with, to take a core of it. */
+/** The signals that a core shows if a debugger stopped the process in order to dump it. */
 const NOT_A_CRASH = new Set(['signal 0', 'SIGSTOP', 'SIGINT'])
 const HIDDEN_REGISTERS = new Set(['orig_rax', 'cs', 'ss'])
 
@@ -66,7 +66,7 @@ async function explainThread(
   if (NOT_A_CRASH.has(signal.name)) return explanation
 
   const { file = null, line = null } = binary?.image.sourceAt(linked, services.host.inflate) ?? {}
-  // After a breakpoint instruction, x86 has already moved on.
+  // On x86, the PC after a breakpoint trap already points to the next instruction.
   const isAtFault = signal.isFault && (signal.name !== 'SIGTRAP' || core.architecture === 'aarch64')
   const place: Partial<ExplainedFault> = {
     source: 'host-core',

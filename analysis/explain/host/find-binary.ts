@@ -9,7 +9,7 @@ import type { Workspace } from '../../workspace/workspace'
 export interface LoadedBinary {
   name: string
   image: HostImage
-  /** Added to its own addresses when it was loaded. */
+  /** The load bias: the address at which the binary was loaded, minus its link-time address. */
   bias: bigint
 }
 
@@ -22,7 +22,7 @@ export async function withBinaryAt<T>(
   work: (binary: LoadedBinary | null) => Promise<T>,
 ): Promise<T> {
   const file = core.fileAt(address)
-  // QEMU's cores list no files, and then only the program can be placed, by its entry point.
+  // A core from QEMU lists no mapped files. Then only the main program can be located, using its entry point.
   const path = file?.path ?? (core.files.length === 0 ? core.program : null)
   if (path === null) return work(null)
   function* candidates(): Generator<FoundBinary> {
@@ -65,7 +65,10 @@ function place(core: HostCore, found: FoundBinary, file: MappedFile | undefined,
     : { name: found.name, image, bias }
 }
 
-/** Null if what the core holds agrees, but is not all of the fingerprint: a few bytes are easily guessed. */
+/**
+ * Whether a binary is the build that the core ran. Null if the core holds only part of the binary's fingerprint and
+ * that part matches, since a few bytes are easy to guess and so prove nothing.
+ */
 function compareBuild(core: HostCore, { image, bias }: LoadedBinary): boolean | null {
   const agreements = image.fingerprint().map(({ address, bytes }) => {
     const held = core.read(address + bias, bytes.length)

@@ -4,7 +4,7 @@ import type { LoadedBinary } from './find-binary'
 
 const BEFORE = 4
 const AFTER = 2
-/** Further than this, decoding starts near the PC instead of at the function's start. */
+/** If the PC is further than this from its function's start, decoding begins shortly before the PC instead. */
 const LONGEST_RUN_UP = 1n << 14n
 const SHORT_RUN_UP = 64n
 const LONGEST_INSTRUCTION = 15
@@ -22,7 +22,7 @@ export class MachineState {
     return held.length > 0 || !this.binary ? held : this.binary.image.readConstant(address - this.binary.bias, length)
   }
 
-  /** By any of its names: `rcx`, `ecx`, `cx`, `cl`, `ch`, `r8d`, `w1`. */
+  /** Reads a register by any of its names, such as `rcx`, `ecx`, `cx`, `cl`, `ch`, `r8d` or `w1`. */
   register(name: string): { value: bigint; bits: number } | null {
     const [whole, bits, shift] = wholeRegister(name)
     const value = /^[xw]zr$/.test(name) ? 0n : this.thread.registers.get(whole)
@@ -39,7 +39,10 @@ export class MachineState {
     return BigInt.asUintN(64, address)
   }
 
-  /** The instruction at the PC and its neighbours. Those before it count only if decoding them ends at the PC. */
+  /**
+   * Decodes the instruction at the PC and its neighbours. The earlier ones are included only if decoding them ends
+   * exactly at the PC.
+   */
   async instructions(host: HostServices, functionStart: bigint | null): Promise<DecodedInstruction[]> {
     const { architecture } = this.core
     const { pc } = this.thread
@@ -48,7 +51,8 @@ export class MachineState {
     const ahead = decode(pc, (AFTER + 1) * LONGEST_INSTRUCTION).slice(0, AFTER + 1)
 
     const starts = functionStart !== null && pc - functionStart <= LONGEST_RUN_UP ? [functionStart] : []
-    // x86 code falls into step after a few instructions, so the furthest start is the surest.
+    // x86 decoding that starts in the middle of an instruction resynchronises after a few instructions, so the earliest
+    // start is the most reliable and is tried first.
     for (let back = SHORT_RUN_UP; back > 0n; back -= architecture === 'aarch64' ? 4n : 1n) starts.push(pc - back)
     for (const start of starts) {
       if (start === pc) break

@@ -1,7 +1,10 @@
 import type { LogEvent } from '../../../parsers/logs/log'
 import type { FaultKind } from '../../model/faults'
 
-/** Each pattern matches the tools' words, in lower case and with spaces. The first one that fits decides the kind. */
+/**
+ * The patterns are matched against a tool's message, in lower case and with spaces for `_` and `-`. The first match
+ * decides the kind.
+ */
 const KINDS: [RegExp, FaultKind][] = [
   [/\brace\b|hazard/, 'race'],
   [

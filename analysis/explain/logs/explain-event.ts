@@ -32,7 +32,10 @@ export function loggedFrames(workspace: Workspace, frames: readonly LogFrame[]):
   )
 }
 
-/** Null where the symbol counts from a local function, whose place in the section only the code can tell. */
+/**
+ * Gives a symbol's offset within its code section. Null if the offset is relative to a local function, because only the
+ * code shows where that function starts in the section.
+ */
 export function sectionOffset(symbol: SymbolOffset | null, frames: readonly LogFrame[]): number | null {
   return symbol && !isLocalSymbol(symbol, frames) ? symbol.offset : null
 }
@@ -114,7 +117,10 @@ const needsNoInstruction = ({ reporter, printed, frames, what }: LogEvent): bool
   (printed === 'exception' && frames.length > 0) ||
   what.startsWith(UNINITIALISED_COPY)
 
-/** Frame #0 is where the warp stood. Its line stands in for the fault's, unless the two PCs are known to differ. */
+/**
+ * Falls back on the source line of the debugger's frame #0, which is where the warp stopped. That line is shown as the
+ * fault's, unless the text gives a stop PC that is not the error PC.
+ */
 function withLineOfStop(
   workspace: Workspace,
   { stopFrames, errorPc, currentPc }: LogEvent,
@@ -136,7 +142,7 @@ function eventFacts(event: LogEvent, kind: FaultKind, offset: number | null): Fa
   const meaning = address === null ? [] : addressMeaning(address, { valid, noun: 'allocation' })
   return present([
     fact('logged', 'recorded', { event, kind, offset }),
-    // The sanitizer has itself said how far off the allocation is.
+    // `nearEdge` is dropped, because the sanitizer's own message says how far the address is from the allocation.
     ...meaning.filter((each) => each.kind !== 'nearEdge'),
     blame && fact('machine', 'derived', { blame }),
     doubt && fact('guessed', 'suspected', { doubt }),
@@ -150,14 +156,20 @@ function eventFacts(event: LogEvent, kind: FaultKind, offset: number | null): Fa
   ])
 }
 
-/** An error PC that lies between a function's start and the stop in that function is in the same function. */
+/**
+ * Derives the symbol and offset of the error PC from those of the PC where the warp stopped. That works if the error PC
+ * lies between the start of that function and the stop.
+ */
 function symbolFromStop({ errorPc, currentPc, currentSymbol }: LogEvent): SymbolOffset | null {
   if (errorPc === null || currentPc === null || !currentSymbol || errorPc > currentPc) return null
   const offset = currentSymbol.offset - Number(currentPc - errorPc)
   return offset < 0 ? null : { ...currentSymbol, offset }
 }
 
-/** A log's frames are those of the stop. Line info can show that the instruction before the stop is on another line. */
+/**
+ * A log's frames describe where the warp stopped. This replaces the innermost ones with those of the faulting
+ * instruction just before the stop, which line info may put on another source line.
+ */
 function framesBeforeStop(workspace: Workspace, logged: Frame[], faulting: Join, stopped: Join): Frame[] {
   if (!faulting.location || !stopped.location) return logged
   const [atStop] = framesAt(workspace, stopped.location)
@@ -166,7 +178,7 @@ function framesBeforeStop(workspace: Workspace, logged: Frame[], faulting: Join,
   return [...framesAt(workspace, faulting.location), ...callers]
 }
 
-/** A trap or an assert has no error PC, but its warp stands just after the instruction that stopped it. */
+/** Finds the instruction that raised a trap or an assert. These have no error PC, but the warp stops just after it. */
 async function instructionThatStopped(workspace: Workspace, { kind }: ExplainedFault, stopped: Join): Promise<Join> {
   if (!stopped.location) return NO_JOIN
   const { fn, offset } = stopped.location

@@ -14,13 +14,13 @@ import { explainEvent, loggedFrames, loggedKernel, sectionOffset } from './expla
 import { hostStackIn } from './host-stack'
 import { joinPlace } from './join'
 
-/** The reporters whose reports tell the most come first. */
+/** The reporters, ordered from the most informative to the least. */
 const REPORTERS: Reporter[] = ['sanitizer', 'cuda-gdb', 'assert', 'driver', 'printf', 'xid', 'mtgpu', 'runtime']
 
 const MOST_STOPS = 256
-/** The remarks that still matter beside a fault. */
+/** The kinds of remark that are still shown if this log also has a fault. */
 const TOLD_WITH_FAULT: LogRemark['kind'][] = ['dump-written', 'dump-begun', 'dump-failed', 'innocent']
-/** These remarks matter beside a fault from any input, since the kernel log is a file of its own. */
+/** These remarks are shown with a fault from any input, because the Linux kernel's log comes as a separate file. */
 const TOLD_WITH_ANY_FAULT: LogRemark['kind'][] = ['recovery', 'unknown-xid']
 
 export async function explainLog(

@@ -13,7 +13,7 @@ export function hostStackIn({ stacks, events }: Log, input: string): Partial<Exp
   const ofFault = stacks.filter(
     ({ origin }) => origin === null || events.length === 0 || events[0]!.origins.includes(origin),
   )
-  // Python prints a process's main thread last.
+  // Python prints a process's main thread last, so the last stack is the one to use.
   const aborts = ofFault.filter(
     ({ kind, origin }) => kind === 'abort' && origin === ofFault.find((each) => each.kind === 'abort')!.origin,
   )

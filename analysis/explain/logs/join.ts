@@ -16,9 +16,9 @@ import type { InspectOptions } from '../explanation'
 import { lineAgreement, type PlaceClues, search } from './search'
 
 export interface Join {
-  /** Null unless exactly one function fits, or the user has chosen. */
+  /** Null unless exactly one function matches, or the user has chosen one. */
   location: CodeLocation | null
-  /** Why the location may be wrong all the same. */
+  /** Why the location may still be wrong. */
   doubt: OneOf<DoubtData> | null
   candidates: Candidate[]
   /** Why no location was found. Null if there was nothing to look for, or nowhere to look. */
@@ -34,7 +34,7 @@ const MOST_CANDIDATES = 32
 
 export const NO_JOIN: Join = { location: null, doubt: null, candidates: [], failure: null }
 
-/** Finds a place in the code that is open. */
+/** Finds the location in the open code that a log's clues describe. */
 export async function joinPlace(workspace: Workspace, clues: PlaceClues, options: InspectOptions): Promise<Join> {
   const hasOffset = clues.symbol !== null || clues.offset !== null
   if (workspace.catalog.modules.length === 0 || (!hasOffset && clues.pc === null)) return NO_JOIN
@@ -70,7 +70,7 @@ export async function joinPlace(workspace: Workspace, clues: PlaceClues, options
   return { ...NO_JOIN, failure: failure ?? (hasOffset ? { kind: 'noSuchName', data: null } : null) }
 }
 
-/** Drops the locations that cannot be the place, and those that are the same code seen twice. */
+/** Drops the locations that contradict the clues, and those that are duplicates of the same code. */
 async function examine(
   workspace: Workspace,
   locations: CodeLocation[],
@@ -92,13 +92,13 @@ async function examine(
   return { fitting, refusal: fitting.length > 0 ? null : { kind: 'otherCode', data } }
 }
 
-/** Refuses a place whose instruction could not have raised the fault, which shows the code to be another build. */
+/** Rejects a location whose instruction could not have raised the fault, since that code must be from another build. */
 export async function unlessHarmless(
   workspace: Workspace,
   join: Join,
   { kind, input, access }: ExplainedFault,
 ): Promise<Join> {
-  // Code in the same text as the fault is what the debugger showed of it, so it cannot be from another build.
+  // Code in the same input as the fault is the debugger's own disassembly, so it cannot be from another build.
   if (!join.location || join.location.fn.module.input.name === input) return join
   const { fn, offset } = join.location
   const instruction = instructionAt((await workspace.loader.load(fn)).sass, offset)
@@ -127,7 +127,7 @@ function goesOtherWay(instruction: Instruction, logged: Access['direction'] | un
   return accesses.length > 0 && accesses.every(({ direction }) => direction === opposite)
 }
 
-/** Ranks two copies of the same code. A cubin knows more than a listing of it. */
+/** Ranks copies of the same code by how much they show: a cubin, then a complete listing, then a fragment. */
 function richness({ location: { fn } }: Examined): number {
   return 'cubin' in fn.origin ? 2 : Number(fn.origin.listed.complete)
 }
@@ -135,7 +135,7 @@ function richness({ location: { fn } }: Examined): number {
 function isSameCode(first: Examined, second: Examined): boolean {
   const [a, b] = [first.location.fn, second.location.fn]
   const agree = <T>(x: T | null | undefined, y: T | null | undefined): boolean => !x || !y || x === y
-  // One listing names a branch's target by a label, and another by a number.
+  // Branch targets are ignored, because one listing may print a label where another prints a number.
   const text = ({ instruction }: Examined): string | undefined => instruction?.text.replace(/`\(.*|0x\w+$/, '')
   const sizesAgree = 'listed' in a.origin || 'listed' in b.origin || a.size === b.size
   return agree(a.name, b.name) && agree(a.arch, b.arch) && sizesAgree && agree(text(first), text(second))

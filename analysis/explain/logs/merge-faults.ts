@@ -5,7 +5,7 @@ import { baseName } from '../../model/format'
 import type { Frame } from '../../model/frames'
 import { nameFit, parseName } from '../../workspace/code/parse-name'
 
-/** The runtime reports one error for several exceptions that the hardware tells apart. */
+/** The CUDA runtime reports a single error for several exceptions that the hardware distinguishes. */
 const RUNTIME_KIND: Partial<Record<FaultKind, FaultKind>> = {
   'out-of-range-address': 'illegal-address',
   'stack-overflow': 'illegal-address',
@@ -14,14 +14,14 @@ const RUNTIME_KIND: Partial<Record<FaultKind, FaultKind>> = {
 const AFTERMATH = /^(?:unspecified launch failure|Xid 43:)/
 
 /**
- * Merges the reports of one crash, such as a dump, the driver's lines and the framework's error. The first report of
- * each crash leads, since it tells the most.
+ * Merges the reports of one crash, such as a dump, the driver's log lines and the framework's error. Later reports are
+ * merged into the first, since that is the most informative.
  */
 export function mergeFaults(faults: readonly ExplainedFault[]): ExplainedFault[] {
   const merged: { fault: ExplainedFault; reports: Set<string> }[] = []
   for (const fault of faults) {
     const report = `${fault.source} ${fault.input}`
-    // Two reports from one tool in one input are never merged, since that tool told them apart.
+    // Two reports from one tool in one input are never merged, since that tool itself reported them as separate.
     const same = merged.find((each) => !each.reports.has(report) && isSameCrash(each.fault, fault))
     if (same) absorb(same.fault, fault)
     if (same) same.reports.add(report)
@@ -36,7 +36,8 @@ function isSameCrash(first: ExplainedFault, second: ExplainedFault): boolean {
   if ((RUNTIME_KIND[first.kind] ?? first.kind) !== (RUNTIME_KIND[second.kind] ?? second.kind)) return false
   if (first.pc !== null && first.pc === second.pc) return true
   if (first.kind === 'other' && first.exception !== second.exception) return false
-  // An assert's message names the function that holds it, which need not be the kernel.
+  // An assert's message names the function that contains the assert, which need not be the kernel. So kernel names are
+  // not compared.
   if ((first.source === 'assert') !== (second.source === 'assert')) return !isOtherAssert(first, second)
   if (!kernelsAgree(first, second)) return false
   if (first.offset !== null && second.offset !== null) return first.offset === second.offset
@@ -48,7 +49,10 @@ function isSameCrash(first: ExplainedFault, second: ExplainedFault): boolean {
   return first.pc === null || second.pc === null
 }
 
-/** A dump's line info has the assert's own line, so a message from another file is of another crash. */
+/**
+ * Whether an assert's message belongs to another crash than a dump. The dump's line info includes the assert's own
+ * line, so a message that names another file does not match.
+ */
 function isOtherAssert({ source, frames }: ExplainedFault, { frames: [asserted] }: ExplainedFault): boolean {
   const files = frames.flatMap(({ file }) => (file ? baseName(file) : []))
   return source === 'dump' && files.length > 0 && !!asserted?.file && !files.includes(baseName(asserted.file))
@@ -60,7 +64,10 @@ function kernelsAgree({ kernel: first }: ExplainedFault, { kernel: second }: Exp
   return nameFit(a, b) !== null || nameFit(b, a) !== null
 }
 
-/** An assert's message names its own line, and a debugger only the line where the warp stopped after it. */
+/**
+ * Whether an assert's message gives a better source line than another report. The message names the assert's own line,
+ * while a debugger gives only the line where the warp stopped afterwards.
+ */
 function knowsLineBetter({ frames: [asserted] }: ExplainedFault, { frames, source }: ExplainedFault): boolean {
   if (!asserted?.file) return false
   if (frames.every(({ file }) => file === null)) return true
@@ -110,7 +117,8 @@ function absorb(fault: ExplainedFault, other: ExplainedFault): void {
   )
   if (other.source === 'assert' && knowsLineBetter(other, fault)) fault.frames = withAssertedLine(fault, other.frames)
   if (other.source === 'assert') takeAssertText(fault, other)
-  // Two inputs can be of two runs, whose addresses and threads differ.
+  // The remaining details are copied only within one input. Two inputs can come from different runs, whose addresses
+  // and threads differ.
   if (other.input !== fault.input) return
   fault.kernel = fault.source === 'assert' ? (other.kernel ?? fault.kernel) : (fault.kernel ?? other.kernel)
   if (fault.hostFrames.length === 0 && other.hostFrames.length > 0) {

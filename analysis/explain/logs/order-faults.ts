@@ -1,14 +1,17 @@
 import { type ExplainedFault, fact } from '../../model/facts'
 import { baseName } from '../../model/format'
 
-/** The runtime's error only echoes a fault, so it follows every other report from the GPU, whichever file that is in. */
+/**
+ * Sorts faults from the most informative to the least. The CUDA runtime's error only repeats a fault, so it comes after
+ * every other report from the GPU, whichever file that is in.
+ */
 export function byWhatTheyTell(faults: readonly ExplainedFault[]): ExplainedFault[] {
   const rank = ({ source, machine }: ExplainedFault): number =>
     source === 'host-core' ? 3 : source !== 'runtime' ? 0 : machine === 'derived' ? 1 : 2
   return [...faults].sort((a, b) => rank(a) - rank(b))
 }
 
-/** A line that a kernel printed, and the trap that a tool saw, are one crash unless their source files differ. */
+/** Merges each message that a kernel printed into a trap that a tool reported, unless their source files differ. */
 export function withPrintedLinesInTraps(faults: readonly ExplainedFault[]): ExplainedFault[] {
   const traps = faults.filter(({ kind }) => kind === 'trap')
   const taken = new Set<ExplainedFault>()

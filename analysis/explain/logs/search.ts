@@ -6,7 +6,7 @@ import type { CodeFunction, CodeLocation } from '../../workspace/code/catalog'
 import { allFunctions, bestNamed, functionsNamed, hasTrueOffsets } from '../../workspace/code/names'
 import type { Workspace } from '../../workspace/workspace'
 
-/** What a text says about a place in the code. */
+/** What a log says about a location in the code. */
 export interface PlaceClues {
   pc: bigint | null
   symbol: SymbolOffset | null
@@ -21,14 +21,14 @@ export interface PlaceClues {
 
 interface Found {
   locations: CodeLocation[]
-  /** Why the locations may be wrong all the same. */
+  /** Why the locations may still be wrong. */
   doubt?: OneOf<DoubtData>
 }
 
 /** Line tables are read to find an inlined function, which is too slow for a whole library. */
 const MOST_FUNCTIONS_SEARCHED_BY_LINE = 4096
 
-/** Tries each way to find a place, the surest way first. */
+/** Yields the matches of each way to find a location, starting with the most reliable way. */
 export function* search(workspace: Workspace, clues: PlaceClues): Generator<Found> {
   const { pc, symbol, frames, kernel } = clues
   const functions = allFunctions(workspace)
@@ -37,7 +37,7 @@ export function* search(workspace: Workspace, clues: PlaceClues): Generator<Foun
   const names = [...new Set(given.filter((name) => typeof name === 'string'))]
   if (pc !== null) {
     const loaded = functions.filter(({ address, size }) => address !== null && pc >= address && pc - address < size)
-    // Another run can have loaded another function at the same address.
+    // The name must match too, because another run can have loaded a different function at the same address.
     const isNamed = (fn: CodeFunction): boolean =>
       fn.name === null ||
       names.length === 0 ||
@@ -98,14 +98,14 @@ function inLocalFunction(workspace: Workspace, symbol: SymbolOffset, { kernel, f
   return fitting.map(({ fn, local }) => ({ fn, offset: local.offset + symbol.offset }))
 }
 
-/** Whether line info or a local symbol shows the innermost function of the clues at a location. */
+/** Whether line info or a local symbol shows that a location is in the function of the log's innermost frame. */
 function holdsInnermost(workspace: Workspace, location: CodeLocation, clues: PlaceClues, onlyInlined = false): boolean {
   const name = clues.frames[0]?.function
   if (!name) return false
   const frames = location.fn.frames(location.offset)
   const present = [...frames.map((frame) => frame.function), onlyInlined ? null : workspace.functionNameAt(location)]
   if (bestNamed(workspace, name, present, (each) => each).length > 0) return true
-  // A listing's line notes name no functions.
+  // The line annotations of a listing have no function names, so only the file and line can be compared.
   const isUnnamed = frames.every((frame) => frame.function === null) && (frames.length > 1 || !onlyInlined)
   return isUnnamed && lineAgreement(location, clues) === true
 }

@@ -21,7 +21,10 @@ const PAGE_SIZE = 4096n
 /** No GPU gives a block more shared memory than this. */
 const MOST_SHARED_BYTES = 256n << 10n
 
-/** The instructions from the fault to the stop, as far as the open code has them in a straight line. */
+/**
+ * Lists the instructions from the faulting one up to where the warp stopped. `isWhole` is true if they are all present,
+ * known and free of control flow, so that nothing else ran in between.
+ */
 function stretchFrom(
   sass: SassFunction,
   index: number,
@@ -127,7 +130,10 @@ function addressOf(
   return terms.length === 0 ? null : { address: BigInt.asUintN(isWide ? 64 : 32, sum), confidence }
 }
 
-/** The registers are those of the thread in focus, and another lane may be the culprit, so the fault's address is a guess. */
+/**
+ * Computes the faulting address from the registers that a debugger showed. They belong to the thread in focus, and
+ * another lane may be the one that faulted, so the address is only suspected.
+ */
 function withAddress(
   kind: FaultKind,
   instruction: Instruction,
@@ -164,7 +170,8 @@ export function registersInFaultedPage({ inputs }: Workspace, kind: FaultKind, r
   const pairs = Object.entries(registers).flatMap(([low, value]) => {
     const [, file, index] = /^(U?R)(\d*[02468])$/.exec(low) ?? []
     const high = `${file}${Number(index) + 1}`
-    // Any small number beside a zero would pass for a pointer into a low page.
+    // A pair whose upper register is zero is skipped. Otherwise any small number could be mistaken for a pointer into a
+    // low page.
     return registers[high] ? { name: `${low}:${high}`, address: (BigInt(registers[high]) << 32n) + BigInt(value) } : []
   })
   if (kind !== 'illegal-address' || pairs.length === 0) return []

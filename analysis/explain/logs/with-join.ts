@@ -8,7 +8,7 @@ import type { Workspace } from '../../workspace/workspace'
 import { explainCode, instructionEvidence } from '../site'
 import type { Join } from './join'
 
-/** Adds to a fault from a text what the open code says about its place. What the text itself said is kept. */
+/** Adds to a fault from a log what the open code shows about its location. What the log itself said is kept. */
 export async function withJoin(
   workspace: Workspace,
   logged: ExplainedFault,
@@ -46,7 +46,9 @@ function isKernelOf(workspace: Workspace, { kernel, frames }: ExplainedFault, fn
   return frames[0]?.inlined || bestNamed(workspace, kernel.name, [fn], () => fn.name).length > 0
 }
 
-/** Line info knows what was inlined, and only the text knows the callers. */
+/**
+ * Merges the frames from line info, which include inlined functions, with the log's, which alone include the callers.
+ */
 function mergeFrames(fromCode: Frame[], logged: Frame[]): Frame[] {
   if (fromCode === logged || logged.length === 0) return fromCode
   const outermost = fromCode.at(-1)

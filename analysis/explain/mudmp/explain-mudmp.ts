@@ -19,7 +19,7 @@ export async function explainMudmp({ mudmp, name }: Input, workspace: Workspace)
   if (!mudmp) return null
   const records = mudmp.records.map((record) => describeRecord(workspace, name, record))
   const failures = groupConsequences(records.filter((record) => kindOf(record) !== null))
-  // Later records show the same waves again, a moment later.
+  // Only one record's waves are used, because later records show the same waves again a moment later.
   const shown =
     records.find(({ waveGroups }) => waveGroups.some(({ kernel }) => kernel)) ??
     records.find(({ waveGroups }) => waveGroups.length > 0)
@@ -41,7 +41,10 @@ function kindOf({ error, exceptionType, mmuFaults }: MudmpRecord): FaultKind | n
   return named ?? (mmuFaults.length > 0 ? 'illegal-address' : words.length > 0 ? 'other' : null)
 }
 
-/** After a failure every command of the process fails. A record starts a group only if it brings a fault of its own. */
+/**
+ * Groups records by the failure that caused them. After one failure every later command of the process fails too, so a
+ * record starts a new group only if it has a new MMU fault.
+ */
 function groupConsequences(records: readonly MudmpRecord[]): MudmpRecord[][] {
   const groups: MudmpRecord[][] = []
   for (const record of records) {

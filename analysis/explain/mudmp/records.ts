@@ -39,7 +39,7 @@ export function describeRecord(workspace: Workspace, input: string, record: Dump
   }
 }
 
-/** The dump's own groups or, where it has none, its live slots by their PCs. */
+/** Gives the dump's own groups of waves. If it has none, this groups the occupied wave slots by their PCs. */
 function waveGroups(workspace: Workspace, { groups, liveSlots, line }: DumpRecord): WaveGroup[] {
   if (groups.length > 0)
     return groups.map(({ kernel, offset, firstWave, ...rest }) => ({
@@ -86,8 +86,8 @@ interface Pointer {
 }
 
 /**
- * A struct's types are not given, so any aligned pair of words that could be an address counts as a pointer, except
- * zero.
+ * Finds the pointers in an argument. The dump gives no types for a struct's members, so any aligned, non-zero 64-bit
+ * value that could be an address counts as a pointer.
  */
 function pointersIn({ type, value, words }: DumpedArgument, argument: number): Pointer[] {
   if (value !== null)

@@ -9,13 +9,16 @@ import { explainBadValue } from './bad-value'
 import { type Addition, bufferOf, captureOf, type FaultedLaunch } from './faulted-launch'
 import { linesOf, placeOf } from './story'
 
-/** The place of the pointer that a fact says an address was made from. */
+/** Gives the base pointer that a fact names for the faulting address, if it names one. */
 function baseIn({ kind, data }: Fact): ValuePlace | null {
   if (kind === 'strayOnRerun') return data.place
   return isCauseFact(kind) && data && 'array' in data ? data.array : null
 }
 
-/** The pointer that the faulting address was made from. Which of a struct's pointers it is must be shown, not guessed by distance. */
+/**
+ * Finds the pointer that the faulting address was computed from. If the argument is a struct, a fact must name the
+ * member, or the address must lie in that member's buffer. Being near the address is not enough.
+ */
 function basePointer({ fault: { access, facts }, pointers }: FaultedLaunch, address: bigint | null): Pointer | null {
   const named = facts.flatMap((each) => baseIn(each) ?? []).filter(({ elements }) => elements.length === 0)
   return (
@@ -29,7 +32,10 @@ function basePointer({ fault: { access, facts }, pointers }: FaultedLaunch, addr
   )
 }
 
-/** The driver's allocation at an address, if it was gone when the kernel ran, or may have been. */
+/**
+ * Finds the driver's allocation at an address if it was freed before the kernel ran. It is also returned, with `isLate`
+ * set, if it was freed after the launch with nothing to make the free wait for the kernel.
+ */
 function lostMapping(
   { history, launch }: FaultedLaunch,
   address: bigint,
@@ -68,7 +74,10 @@ function freedAt(
   }
 }
 
-/** An address that strays from a live buffer can land where another once was, which makes that one no cause. */
+/**
+ * Explains the fault as a use after free, if it is one. An out-of-bounds access from a live buffer can land where a
+ * freed buffer once was, so if the base pointer is known, only its own buffer is considered.
+ */
 function explainFreed(faulted: FaultedLaunch, address: bigint | null, base: Pointer | null): Addition | null {
   const { fault, pointers } = faulted
   const { access, cause } = fault
@@ -99,7 +108,9 @@ function explainFreed(faulted: FaultedLaunch, address: bigint | null, base: Poin
   return null
 }
 
-/** For an illegal address: that its buffer was freed, or how far outside that buffer it lies. */
+/**
+ * Explains an illegal address: either its buffer was freed, or this says how far outside the buffer the address lies.
+ */
 export async function explainBadAddress(faulted: FaultedLaunch): Promise<Addition | null> {
   const { access, kind } = faulted.fault
   if (

@@ -26,11 +26,14 @@ const floatIn = (bytes: Uint8Array): string | null =>
   bytes.length < 4 ? null : floatText(littleEndian(bytes), bytes.length)
 const isInteger = (text: string): boolean => /^(?:-?\d+|0x[\da-f]+)$/.test(text)
 
-/** Some bytes of a cell as its tensor's type reads them. Null where that type is not known, or is a narrow float. */
+/**
+ * Formats the bytes of a bad value according to its tensor's element type. Null if that type is unknown, or is a float
+ * narrower than 32 bits.
+ */
 export function valueText({ fault: { cause } }: FaultedLaunch, { pointer }: BadCell, bytes: Uint8Array): string | null {
   if (cause!.kind === 'pointer') return hex(littleEndian(bytes))
   const type = elementTypeOf(pointer.owner.buffer)
-  // Only an integer is given a bound.
+  // Only integers have bounds, so a value with a bound is printed as an integer whatever the tensor's type.
   if (cause!.bound !== null || (type?.size === bytes.length && type.name.startsWith('int')))
     return String(integerIn(bytes))
   return type?.size === bytes.length && type.name.startsWith('float') ? floatIn(bytes) : null

@@ -29,7 +29,7 @@ function withValue(
   more: Partial<Cause> | null,
 ): Pick<Addition, 'cause' | 'replaces' | 'facts'> {
   const text = fault.cause!.value ?? (value?.isBad ? value.text : null)
-  // That the earlier event is the cause rests on this being the bad value.
+  // An earlier event is the cause only if this really is the bad value, so the confidence is the weaker of the two.
   const confidence = weakest(fault.cause!.confidence, more?.confidence ?? 'derived')
   const isNew = text !== fault.cause!.value
   const isDescribed = fault.facts.some(({ kind }) => kind === 'looksLike')
@@ -40,7 +40,10 @@ function withValue(
   }
 }
 
-/** The buffer was freed, and its memory went to another, whose data the kernel then read. */
+/**
+ * Explains a bad value as a use after free: the buffer was freed, its memory was reused for another buffer, and the
+ * kernel read that buffer's data.
+ */
 async function explainReuse(faulted: FaultedLaunch, cell: BadCell, racer: Writer | null): Promise<Addition | null> {
   const { history, launch, story } = faulted
   const { pointer, span } = cell
@@ -76,7 +79,10 @@ async function explainReuse(faulted: FaultedLaunch, cell: BadCell, racer: Writer
   }
 }
 
-/** A value that the dump does not bear out is only suspected, since a stray store may have replaced it. */
+/**
+ * Makes the fact about the last write to the bad value. A written value that the dump does not confirm is only
+ * suspected, since an out-of-bounds store may have replaced it.
+ */
 function writerFact(
   { fault }: FaultedLaunch,
   value: Value | null,
@@ -145,7 +151,7 @@ async function explainWriter(faulted: FaultedLaunch, cell: BadCell, racer: Write
   }
 }
 
-/** For a cause whose value was loaded from a buffer: how that value got there. */
+/** If the cause's value was loaded from a buffer, explains how the value got there. */
 export async function explainBadValue(faulted: FaultedLaunch): Promise<Addition | null> {
   const cell = badCellOf(faulted)
   if (!cell) return null

@@ -8,7 +8,7 @@ import type { ExplainedFault } from '../../model/facts'
 import { baseName } from '../../model/format'
 import { nameFit, parseName } from '../../workspace/code/parse-name'
 
-/** The code of so many kernels is looked through. */
+/** The most kernels whose code is searched for an assert's file name. */
 const MOST_KERNELS = 128
 
 const isWithin = (index: Dim3 | null, size: Dim3): boolean => index?.every((each, axis) => each < size[axis]!) ?? true
@@ -20,7 +20,10 @@ function byKernel(launches: readonly LaunchStep[], passes: (launch: LaunchStep, 
   return launches.filter((each) => kept.has(each))
 }
 
-/** An assert prints its file's name, which its module must therefore hold. True also where the code is lacking. */
+/**
+ * Whether a launch could have printed an assert from `file`, which needs its module to contain that file name. It is
+ * also true if the kernel's code is not available.
+ */
 function mayPrint(history: History, { event }: LaunchStep, file: string): boolean {
   const origin = history.functionOf(event)?.origin
   if (!origin || !('cubin' in origin)) return true
@@ -29,7 +32,7 @@ function mayPrint(history: History, { event }: LaunchStep, file: string): boolea
   return findSignature(strings, [...new TextEncoder().encode(baseName(file))], 0) >= 0
 }
 
-/** The unfinished launches that a log's fault can be of, earliest first. */
+/** Lists the unfinished launches that could have raised a fault from a log, earliest first. */
 export function candidatesFor(
   history: History,
   { kernel, block, thread, source, frames }: ExplainedFault,
@@ -41,7 +44,7 @@ export function candidatesFor(
   const given = kernel && parseName(kernel.name)
   const named = byKernel(shaped, (each) => !given || nameFit(given, parseName(history.nameOf(each) ?? '')) !== null)
   if ((given && named.length > 0) || source !== 'assert') return named
-  // An assert names the function that holds it, which need not be a kernel.
+  // An assert's message names the function that contains it, which need not be a kernel. So the file name is tried.
   const file = frames[0]?.file
   return byKernel(shaped, (each, nth) => !file || nth >= MOST_KERNELS || mayPrint(history, each, file))
 }

@@ -4,7 +4,10 @@ import { fact } from '../../model/facts'
 import { type Addition, bufferOf, type FaultedLaunch } from './faulted-launch'
 import { linesOf } from './story'
 
-/** In bytes. Vectors and bytes are left out, since kernels use those to move data of any type. */
+/**
+ * The sizes of scalar types, in bytes. Vector and byte types are left out, since kernels use those to move data of any
+ * type.
+ */
 const SCALAR_SIZES: Partial<Record<string, number>> = {
   int: 4,
   int32_t: 4,

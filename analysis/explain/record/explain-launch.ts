@@ -15,12 +15,18 @@ import { type FaultedLaunch, isStale } from './faulted-launch'
 import { setInSource } from './set-in-source'
 import { linesOf, Story, tensorText } from './story'
 
-/** `GatherBackward0`, or for a node that wraps an extension's function, that function. `type` is mangled. */
+/**
+ * Names an autograd node, such as `GatherBackward0`, from its mangled C++ `type`. A node that wraps an extension's
+ * function is named after that function.
+ */
 function nodeName({ workspace }: History, type: string): string | null {
   return /::(\w+)[>)\s]*$/.exec(workspace.services.demangle(`_ZTS${type}`))?.[1] ?? null
 }
 
-/** The launch of a graph's kernel is the graph's replay, but the line that says what it computes is that of its capture. */
+/**
+ * Describes a launch that is part of a backward pass or of a CUDA graph. A graph's kernel is launched by the replay,
+ * but the line that shows what it computes is that of the capture, so both are reported.
+ */
 function launchFacts({ history, launch, story }: FaultedLaunch, site: HostSite): (Fact | null)[] {
   const { event, replay } = launch
   const backward = history.record.definitions.backward(event.backward)
@@ -52,11 +58,14 @@ function kernelBuffer(history: History, launch: LaunchStep, pointer: Pointer): K
   }
 }
 
-/** The distinct places that some launches are from. */
+/** Lists the distinct call sites of some launches. */
 export const sitesOf = (history: History, launches: readonly LaunchStep[]): HostSite[] =>
   groupBy(launches, ({ event }) => `${event.stack} ${event.backward}`).map(([first]) => history.siteOf(first!))
 
-/** Why a record's stacks say less than they could. Ask once they have been spelled out. */
+/**
+ * Reports the modules whose stack frames have no source lines. Call it after the stacks have been resolved, since that
+ * is when such modules are found.
+ */
 export function stackGaps({ stacks }: History): Gap[] {
   return [...stacks.withoutLines].map(([module, why]) => gap('hostLines', { module, why }))
 }

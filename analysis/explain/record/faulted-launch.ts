@@ -22,26 +22,26 @@ export interface FaultedLaunch {
 export interface Addition {
   facts: (Fact | null)[]
   gaps?: Gap[]
-  /** Where to look first, before the launch's own line. */
+  /** The source lines that the user should look at before the launch's own line. */
   frames: HostFrame[]
-  /** In place of the fault's own. */
+  /** If set, this replaces the fault's cause. */
   cause?: Cause
   /** The buffer that was freed too early. */
   freed?: Lifetime
-  /** The kinds of the fault's facts and gaps that this settles. */
+  /** The kinds of fact and gap to remove from the fault, because this addition supersedes them. */
   replaces?: (Fact | Gap)['kind'][]
 }
 
 export const bufferOf = ({ story, fault }: FaultedLaunch, pointer: Pointer): NamedBuffer =>
   story.buffer(pointer.owner.buffer, placeOf(pointer, fault.arguments))
 
-/** Where the graph that holds the launch was captured, if one does. */
+/** Gives the place where the launch's CUDA graph was captured, or null if the launch is not in a graph. */
 export const captureOf = ({ history, launch }: FaultedLaunch): HostSite | null =>
   launch.replay && history.siteOf(launch)
 
 /**
- * Whether a launch was given a buffer that had been freed. What is allocated while a graph is captured belongs to the graph,
- * which keeps the memory even once the program has let go of it.
+ * Whether a launch was given a buffer that had been freed. A buffer that was allocated while a graph was being captured
+ * does not count, because the graph keeps its memory even after the program has released it.
  */
 export function isStale({ timeline, buffers }: History, launch: LaunchStep, { owner, address }: Pointer): boolean {
   if (!wasFreedBefore(owner, launch)) return false
@@ -49,7 +49,7 @@ export function isStale({ timeline, buffers }: History, launch: LaunchStep, { ow
   const mapping = buffers.mappingOf(address, launch.event.sequence)
   const isUnmapped = owner.buffer.kind === 'tensor' && mapping !== null && wasFreedBefore(mapping, launch)
   const start = timeline.nodesOf(launch.replay)[0]!.sequence
-  // The first kernel's output is allocated just before the first event that the capture has.
+  // The first kernel's output is allocated just before the first captured event, and belongs to the graph too.
   const isGraphsOwn = owner.buffer.sequence > start || timeline.isQuietBetween(owner.buffer.sequence, start)
   return isUnmapped || !isGraphsOwn
 }

@@ -2,7 +2,10 @@ import { viewOf } from '../../../parsers/bytes/cursor'
 import { fact, type Fact } from '../../model/facts'
 
 const FLOAT_SIZE = 4
-/** The floats that programs commonly hold lie between these. An integer below 2^29 reads as a far smaller one. */
+/**
+ * The floats that programs commonly hold have magnitudes between these. The bits of an integer below 2^29, read as a
+ * float, are far smaller, so ordinary integers are not mistaken for floats.
+ */
 const [SMALLEST, LARGEST] = [1e-6, 1e6]
 
 /** What the bits of a bad integer look like, if they look like another kind of data. `size` is in bytes. */

@@ -21,8 +21,9 @@ async function inputsOf(history: History, step: Step): Promise<{ buffer: Recorde
 }
 
 /**
- * The nearest steps, from other lines of the user's, whose results went into a writer. A library reshapes and converts a
- * tensor on its way to a kernel, so the last writer is often only the line that called the library.
+ * Finds the nearest earlier steps whose results flowed into `writer`, and that come from other lines of the user's
+ * code. A library reshapes and converts a tensor on its way to a kernel, so the last writer's line is often just the
+ * call into that library.
  */
 export async function earlierSteps(history: History, writer: Step, reader: Step): Promise<Step[]> {
   const lineOf = (step: Step): HostFrame | undefined => namedFrames(history.siteOf(step).frames)[0]

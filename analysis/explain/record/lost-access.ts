@@ -11,14 +11,17 @@ import { newFrame } from '../../model/faults'
 import { placeOf } from './story'
 import { strayIndex } from './stray-index'
 
-/** So many blocks are run first, spread evenly from the last down to the first. */
+/** This many blocks are run first, spread evenly from the grid's last block down to its first. */
 const SAMPLED_BLOCKS = 12
 const MOST_PAGES = 12
-/** One bad element can be in any block, so the rest are run too, for a few seconds at most. */
+/**
+ * A single bad element can be read by any block, so the other blocks are run too, up to this many instructions in all.
+ * That takes a few seconds at most.
+ */
 const MOST_STEPS = 1_500_000
 
 export interface Search {
-  /** The faulting instruction's, if it is known. */
+  /** The offset of the faulting instruction, if it is known. */
   offset?: number
   /** The most blocks to run, which keeps a search through many launches short. */
   mostBlocks?: number
@@ -38,7 +41,7 @@ function* blocksToRun(rerun: Rerun, mostBlocks: number | undefined): Generator<n
   for (let nth = 0; nth < count && rerun.steps < MOST_STEPS; nth++) if (!sample.includes(nth)) yield nth
 }
 
-/** An access that leads where the record knows no memory, if running a launch again shows one. */
+/** Replays a launch to find an access to an address that was freed, or at which the record knows no allocation. */
 export async function findUnmapped(
   history: History,
   launch: LaunchStep,
@@ -64,7 +67,10 @@ export async function findUnmapped(
   return null
 }
 
-/** Such an access would fault. That it is the one which did is only suspected. */
+/**
+ * Adds to a fault the out-of-bounds access that a replay found. Such an access would fault, but it is only suspected to
+ * be the one that did.
+ */
 export function withStray(history: History, fault: ExplainedFault, rerun: Rerun, stray: Stray): ExplainedFault {
   const { pointer, address, size, direction, offset, block, thread } = stray
   const frames = rerun.fn
@@ -91,7 +97,7 @@ export function withStray(history: History, fault: ExplainedFault, rerun: Rerun,
   }
 }
 
-/** Whether a launch uses a pointer to memory that had been given back. */
+/** Whether a launch reads or writes through a pointer to memory that had been returned to the driver. */
 export async function usesLostMemory(history: History, launch: LaunchStep): Promise<boolean> {
   return (await pointersOf(history, launch)).some(
     ({ address, isRead, isWritten }) =>

@@ -26,20 +26,27 @@ const MOST_CALLS = 32
 const NO_INPUTS: Inputs = { register: () => null, constant: () => null, special: () => null }
 const SOUND_FROM_HOST = fact('soundFromHost', 'derived', null)
 
-/** A printed assert has these. */
+/** A fault from a printed assert message, which always names the block and the thread. */
 export type PrintedAssert = ExplainedFault & { block: Dim3; thread: Dim3 }
 
-/** What the printed thread does when a launch is run again on the memory that the record has. */
+/**
+ * What the thread that an assert's message names does, when a launch is replayed on the memory known from the record.
+ */
 export interface Trial {
   launch: LaunchStep
-  /** `open` if the record lacks what decides it. `never` if the thread does not come to such an assert. */
+  /**
+   * `open` means that the record lacks the data that decides the assert, and `never` that the thread does not reach it.
+   */
   outcome: 'fails' | 'open' | 'passes' | 'never'
   rerun: Rerun | null
-  /** The calls of the assert's handler that the thread makes, or may. */
+  /** The instruction indices of the calls to the assert handler that gave this outcome. */
   calls: number[]
 }
 
-/** An assert passes its own line to the handler, as a number in the code. */
+/**
+ * Finds the calls to the assert handler that may belong to source line `line`. An assert passes its line number to the
+ * handler as a constant.
+ */
 function callsFrom(sass: SassFunction, line: number | null): number[] {
   return sass.instructions.flatMap((instruction, index) => {
     if (opcodeOf(instruction).raises !== 'assert' || instruction.targets !== null) return []
@@ -74,7 +81,7 @@ function trialOf(rerun: Rerun, calls: readonly number[], fault: PrintedAssert): 
   return { launch: rerun.step, outcome, rerun, calls: calls.filter((_, nth) => outcomes[nth] === outcome) }
 }
 
-/** Runs the printed thread of each launch, up to the first that surely fails. */
+/** Replays the asserting thread in each launch, and stops after the first launch in which it certainly fails. */
 export async function tryLaunches(
   history: History,
   launches: readonly LaunchStep[],
@@ -96,7 +103,10 @@ export async function tryLaunches(
   return trials
 }
 
-/** A thread that tests several elements at several calls may have failed at any of them. */
+/**
+ * Merges the causes found at several assert calls. A thread that tests several elements of one array may have failed at
+ * any of them, so the merged cause leaves the element unknown.
+ */
 function anyOf([first, ...others]: Found[]): Found | null {
   const test = first?.facts.find((each) => each.kind === 'failedTest')
   if (!test?.data.place || others.length === 0) return first ?? null
@@ -111,7 +121,10 @@ function anyOf([first, ...others]: Found[]): Found | null {
   }
 }
 
-/** The value that failed, and its bound. Where the record's memory passes, that memory has changed, and is left out. */
+/**
+ * Finds the value that failed the assert, and its bound. If the assert passes on the recorded memory, something must
+ * have overwritten that memory, so its contents are not used.
+ */
 export function explainTrial(history: History, { rerun, calls, outcome }: Trial, fault: PrintedAssert): Found | null {
   if (!rerun) return null
   const setting = settingOf(rerun, fault)
@@ -123,11 +136,11 @@ export function explainTrial(history: History, { rerun, calls, outcome }: Trial,
   )
   const found = anyOf(founds)
   const facts = [...(found?.facts ?? []), ...(outcome === 'passes' ? [SOUND_FROM_HOST] : [])]
-  // What it lacks is worded for a dump.
+  // The gaps are dropped, because their wording assumes a dump.
   return found?.cause ? { ...found, facts, gaps: [] } : null
 }
 
-/** Where a dump does not show which value failed its assert, the memory that the record has may. */
+/** If a dump does not show which value failed its assert, looks for that value in the memory known from the record. */
 export async function withRecordedMemory(
   { history, launch, confidence }: Match,
   fault: ExplainedFault,

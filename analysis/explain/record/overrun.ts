@@ -21,13 +21,13 @@ function told(confidence: Confidence, data: RecordCauseFacts['overrunBy']): Over
   }
 }
 
-/** The last writer is a copy or a fill that starts in another buffer. */
+/** Detects an overrun by the last writer itself, if that is a copy or a fill that starts in another buffer. */
 function byCopy(faulted: FaultedLaunch, { pointer, span }: BadCell, { step }: Writer): Overrun | null {
   const { history, story } = faulted
   const { event } = step
   if ((event.kind !== 'copy' && event.kind !== 'fill') || holds(pointer.owner.buffer, event.destination)) return null
   const owner = history.buffers.ownerOf(event.destination, event.sequence)
-  // Work on a whole segment is meant for all the tensors in it.
+  // A copy or a fill of a whole allocator segment is meant for all the tensors in it, and so is not an overrun.
   if (!owner || holds(owner.buffer, pointer.address)) return null
   const excess =
     event.destination + (event.rows - 1n) * event.pitch + event.size - owner.buffer.address - trueSize(owner.buffer)
@@ -39,7 +39,10 @@ function byCopy(faulted: FaultedLaunch, { pointer, span }: BadCell, { step }: Wr
   return told(span ? 'derived' : 'suspected', { ...about, store: null, excess, isWhole: true })
 }
 
-/** Earlier work that ran past its own buffer into the bad value, after `writer` had last written there. */
+/**
+ * Looks for earlier work that wrote past the bounds of its own buffer and onto the bad value. `writer` is the last
+ * known write to that value.
+ */
 export async function explainOverrun(
   faulted: FaultedLaunch,
   cell: BadCell,

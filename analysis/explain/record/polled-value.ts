@@ -11,7 +11,9 @@ import { Story } from './story'
 
 const WORD = 4
 
-/** For threads that spin on a word of global memory: the call that put there the value that they keep reading. */
+/**
+ * For threads that spin on a word of global memory, finds the host call that wrote the value which they keep reading.
+ */
 export async function polledValueWriter(history: History, input: Input, waits: readonly Wait[]): Promise<Fact | null> {
   const { poll, sample } = waits.find((wait) => wait.input === input.name && wait.poll?.seen) ?? {}
   const grid = sample?.warpId && gridOf(findWarp(history.workspace, sample.warpId).warp)
@@ -22,6 +24,6 @@ export async function polledValueWriter(history: History, input: Input, waits: r
   const writer = buffer && (await lastWrite(history, launch, buffer, span)).writer
   const bytes = writer && (await bytesWritten(history, writer.step, span))
   if (!bytes || littleEndian(bytes) !== BigInt.asUintN(8 * WORD, BigInt(poll!.seen!))) return null
-  // The kernel itself may have written the same value again since, as when it gives a lock back.
+  // This is only suspected, because the kernel may have written the same value again since, as when it releases a lock.
   return fact('polledValue', 'suspected', { writer: new Story(history).writer(writer.step) })
 }

@@ -11,11 +11,15 @@ import { MAPPING_GRAIN } from '../cuda/fault/outliers'
 
 const HOST_PAGE = 4096n
 
-/** The pages that were mapped while a launch ran, joined where they touch. Null if the record leaves that open. */
+/**
+ * Lists the address ranges that were mapped while a launch ran, with adjacent ranges merged. Null if the record does
+ * not determine them.
+ */
 function mappedDuring(history: History, launch: LaunchStep): Extent[] | null {
   const { sequence } = issuerOf(launch)
   const live = history.buffers.mappingsAt(sequence)
-  // Memory that was given back without waiting for the kernel may have gone while it ran, and another GPU's may be closed to it.
+  // Memory that was freed without waiting for the kernel may have been unmapped while it ran. Memory on another GPU may
+  // not have been accessible to it.
   const isFleeting = live.some(({ buffer, free }) => free && (free.isAsync || buffer.kind === 'mapped'))
   const devices = new Set(live.map(({ buffer }) => buffer.device).filter((device) => device >= 0))
   const { gaps } = history.record
@@ -38,7 +42,7 @@ function lend(history: History, dump: OpenedDump): void {
   if (isWhole || isOfSameProcess(dump.input, history) === false) return
   for (const grid of dump.dump.devices.flatMap((device) => device.grids())) {
     const alike = findLaunch(history, dump.input, grid)?.alike ?? []
-    // Where several launches fit, the first and the last must have had the same memory.
+    // If several launches match the dump, the mappings are used only if they are the same for the first and the last.
     const [first, last] = present([alike[0], alike.at(-1)]).map((launch) => mappedDuring(history, launch))
     const isSame = ({ start, end }: Extent, nth: number): boolean =>
       start === last![nth]!.start && end === last![nth]!.end
@@ -48,14 +52,14 @@ function lend(history: History, dump: OpenedDump): void {
 }
 
 /**
- * Tells each dump without memory what its record shows to have been mapped, before the dump is explained. Its lanes are
- * then judged by the program's true allocations, and not by how far their addresses lie apart.
+ * Gives each dump that lacks memory the mappings that its record shows. Call this before the dump is explained. Its
+ * lanes are then judged by the program's real allocations, and not by how far apart their addresses lie.
  */
 export function lendRecordedMemory(workspace: Workspace): void {
   const dumps = workspace.inputs.flatMap((input) => openDump(workspace, input) ?? [])
   for (const input of workspace.inputs.filter(({ record }) => record))
     for (const dump of dumps)
-      // A damaged record is named later, when its turn comes.
+      // Damage is ignored here, because `withRecords` warns of it later.
       unlessDamaged(
         () => lend(historyOf(workspace, input)!, dump),
         () => {},

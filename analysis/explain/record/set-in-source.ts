@@ -11,7 +11,10 @@ const MOST_LINES = 3
 
 type Sought = Pick<RecordFacts['setAt'], 'what' | 'name'>
 
-/** What the host's source calls the thing that a cause blames, if the host chose it. */
+/**
+ * Works out the name, in the host's source, of the grid, argument or struct member that a cause blames. Null if the
+ * host did not set that value.
+ */
 export function soughtFor(
   { fault }: FaultedLaunch,
   cause: Cause | null,
@@ -19,12 +22,13 @@ export function soughtFor(
   isCopied: boolean,
 ): Sought | null {
   const operands = launchOperands(statement)
-  // An address that runs off its buffer with no test before it can come from a grid that is too large.
+  // An access that runs past its buffer with no bounds test before it can come from a grid that is too large.
   if (!cause)
     return fault.facts.some((each) => each.kind === 'overran' && each.data.limits.length === 0)
       ? operands && { what: 'grid', name: operands.grid }
       : null
-  // With a bound, the kernel has a size that it should have tested, and the grid is rightly rounded up.
+  // If the cause has a bound, the grid was rightly rounded up and the kernel lacks a test of that bound. So the grid is
+  // not to blame.
   if (cause.kind === 'extent') return cause.bound === null ? operands && { what: 'grid', name: operands.grid } : null
   const member = /(?:\.|->)(\w+)$/.exec(cause.name ?? '')?.[1]
   if (liesInMemory(cause)) return member && isCopied ? { what: 'member', name: member } : null
@@ -50,7 +54,7 @@ export function setInSource(faulted: FaultedLaunch, cause: Cause | null, facts: 
   const lines = (sought.what === 'member' ? assignmentsToMember : assignmentsTo)(source.lines, frame.line!, sought.name)
   if (lines.length === 0 || lines.length > MOST_LINES) return { facts: [], frames: [] }
   const frames = lines.map((line) => ({ ...frame, line, text: sourceStatement(history.workspace, frame.file!, line) }))
-  // When those lines ran is not recorded, so they are told just before the launch, in the order of the source.
+  // The record does not show when those lines ran, so they are listed just before the launch, in source order.
   for (const [nth, each] of frames.entries())
     story.add('set', launch.event.sequence - (nth + 1) / 10, { frames: [each], isBackward: false })
   return { facts: [fact('setAt', 'suspected', { ...sought, frames: frames.toReversed() })], frames }

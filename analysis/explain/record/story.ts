@@ -10,7 +10,7 @@ import type { HostStep } from '../../model/faults'
 import type { HostFrame } from '../../model/frames'
 import { distinctLines, type HostSite, keptFrames, namedFrames } from '../../model/host-frames'
 
-/** `int64[4, 64]`. */
+/** Formats a tensor's type and shape, such as `int64[4, 64]`. */
 export function tensorText(buffer: RecordedBuffer): string | null {
   const type = elementTypeOf(buffer)
   return type && `${type.name}[${buffer.tensor!.shape.join(', ')}]`
@@ -27,13 +27,13 @@ export function namedBuffer(history: History, buffer: RecordedBuffer, place: Val
   return { place, size: trueSize(buffer), tensor: tensorText(buffer), made: history.stacks.siteOf(buffer) }
 }
 
-/** Collects the things that the host did which an answer speaks of. Nothing else of a record gets into a report. */
+/** Collects the host's actions that an explanation refers to. Nothing else from a record gets into a report. */
 export class Story {
   private readonly told: { order: number; step: HostStep }[] = []
 
   constructor(readonly history: History) {}
 
-  /** `order` is the sequence number of when it was done. */
+  /** Adds an action. `order` is its sequence number in the record, by which the actions are sorted. */
   add(deed: HostStep['deed'], order: number, { frames }: HostSite, kernel: string | null = null): void {
     const step = {
       deed,
@@ -64,7 +64,7 @@ export class Story {
     return { kind, kernel: isLaunch(step) ? history.nameOf(step) : null, site, isInGraph: replay !== null }
   }
 
-  /** In the order in which they happened, each once. */
+  /** Lists the actions in the order in which they happened, without duplicates. */
   steps(): HostStep[] {
     const distinct = new Map(this.told.map((each) => [`${each.step.deed} ${each.order}`, each]))
     return [...distinct.values()].sort((a, b) => a.order - b.order).map(({ step }) => step)

@@ -21,8 +21,8 @@ import { readingOf } from '../cuda/cause/readings'
 import { placeOf } from './story'
 
 /**
- * The loaded value that sends a stray access out of its buffer: the only one that, as 0, would bring it back in. The thread
- * is run again with a trace to find it. Null if no value, or more than one, does that.
+ * Finds the loaded index that sends an access out of its buffer, by replaying the thread with a trace. It is the only
+ * loaded value that would bring the address back in bounds if it were 0. Null if no value, or more than one, does that.
  */
 export function strayIndex(history: History, rerun: Rerun, stray: Stray, all: Argument[]): Found | null {
   const { sass, launch, space, fn } = rerun

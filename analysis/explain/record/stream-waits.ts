@@ -29,7 +29,10 @@ function ends({ condition, value, size }: ValueEvent, held: bigint): boolean {
   return BigInt.asUintN(bits, condition === 'and' ? held & value : ~(held | value)) !== 0n
 }
 
-/** Null if some write that is not held up by the wait may end it. */
+/**
+ * Explains why a stream's wait for a value never ends. Null if it may be ended by a write that is not queued behind the
+ * wait itself.
+ */
 async function explainWait(history: History, step: Step, wait: ValueEvent): Promise<Fact | null> {
   const span = { address: wait.address, size: wait.size }
   const buffer = history.buffers.ownerOf(wait.address, wait.sequence)?.buffer ?? null
@@ -64,7 +67,7 @@ async function explainWait(history: History, step: Step, wait: ValueEvent): Prom
   return fact('endlessWait', confidence, { ...about, written, isClosed })
 }
 
-/** For each stream, the first wait for a value that nothing in the record ends. */
+/** Finds, for each stream, the first wait for a value that no recorded write can satisfy. */
 export async function stuckStreams(history: History): Promise<Fact[]> {
   const stuck = new Map<string, Fact>()
   const waits = history.pendingSteps().filter(({ event }) => event.kind === 'valueWait')

@@ -24,10 +24,12 @@ import { explainLogged, recordedError } from './without-dump'
 /** Only the first faults of a report are shown in full, and each costs a search through the record. */
 const MOST_FAULTS = 8
 
-/** What the inputs come to, once their records are taken in. */
+/** The faults and the outcome of the inputs, after their records have been applied. */
 export interface WithRecords {
   faults: ExplainedFault[]
-  /** For no fault: what the records add to the outcome of the other inputs or, with a headline, put in its place. */
+  /**
+   * Used if there is no fault. It is added to the outcome of the other inputs or, if it has a headline, replaces that.
+   */
   outcome: Partial<Outcome> | null
   /** The streams that are stuck. */
   waits: Wait[]
@@ -37,7 +39,9 @@ export interface WithRecords {
 const gapsIn = ({ record }: History): Gap[] =>
   [...record.gaps].flatMap((each) => (each === 'dumpMemory' ? [] : gap('notRecorded', { gap: each })))
 
-/** The launches that a dump's fault can be in. Where its warp is gone, those are all of its kernel's. */
+/**
+ * Lists the grids in which a dump's fault can be: that of the faulting warp or, if the warp has exited, all of them.
+ */
 function gridsOf(workspace: Workspace, input: Input, { warpId }: ExplainedFault): Grid[] {
   const own = warpId === null ? null : gridOf(findWarp(workspace, warpId).warp)
   return own ? [own] : (input.dump?.devices.flatMap((device) => device.grids()) ?? [])
@@ -81,7 +85,7 @@ function unfinishedLaunches(history: History): Fact[] {
   return launches.length > 0 ? [fact('unfinished', 'recorded', { count: launches.length, sites })] : []
 }
 
-/** For a run with no fault. Null if the record is not known to be of any of the dumps. */
+/** Explains what a run without a fault was waiting for. Null if the record cannot be matched with any of the dumps. */
 async function explainWaits(
   history: History,
   dumps: readonly Input[],
@@ -110,7 +114,7 @@ function streamWaitsIn({ input }: History, facts: readonly Fact[]): Wait[] {
   })
 }
 
-/** Takes each record in turn, and adds what it knows to the faults that are of its process. */
+/** Goes through the records, and adds what each one shows to the faults that come from the same process. */
 export async function withRecords(
   workspace: Workspace,
   given: readonly ExplainedFault[],
@@ -138,7 +142,8 @@ export async function withRecords(
     for (const [nth, fault] of faults.slice(0, MOST_FAULTS).entries()) {
       if (joined.has(nth)) continue
       const dump = dumps.find(({ name }) => name === fault.input)
-      // A log does not name its process, so only a record that met an error, or the only one, is taken for its own.
+      // A log does not name its process. So a record is matched with a log only if it is the only record, or if it
+      // recorded an error.
       const isLogs = dumps.length === 0 && nth === 0 && fault.source !== 'host-core' && fault.source !== 'mudmp'
       const isOwn = records.length === 1 || history.record.firstError !== null
       const found = dump
@@ -150,7 +155,7 @@ export async function withRecords(
       faults[nth] = combined(found, { gaps: gapsIn(history) })
       joined.add(nth)
     }
-    // Another rank of the same run need have no fault.
+    // The other ranks of a run need not have faulted, so their records get no warning for matching nothing.
     if (dumps.length === 0 && records.length > 1) return true
     return (
       joined.size > before ||

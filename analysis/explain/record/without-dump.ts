@@ -9,10 +9,13 @@ import { explainLaunch, sitesOf, stackGaps } from './explain-launch'
 import { findUnmapped, usesLostMemory, withStray } from './lost-access'
 import { explainTrial, type PrintedAssert, tryLaunches } from './lost-assert'
 
-/** Of the launches that may have made an illegal access: how many have their pointers looked at, and how many are run again. */
+/**
+ * Of the launches that may have made an illegal access, at most `MOST_SEARCHED` have their pointers checked, and at
+ * most `MOST_RERUNS` are replayed.
+ */
 const [MOST_SEARCHED, MOST_RERUNS] = [128, 24]
 
-/** By `CUresult`. */
+/** The kind of fault and the error's name, keyed by `CUresult`. */
 const ERRORS: Partial<Record<number, [FaultKind, string]>> = {
   700: ['illegal-address', 'CUDA_ERROR_ILLEGAL_ADDRESS'],
   702: ['timeout', 'CUDA_ERROR_LAUNCH_TIMEOUT'],
@@ -25,7 +28,9 @@ const ERRORS: Partial<Record<number, [FaultKind, string]>> = {
   719: ['other', 'CUDA_ERROR_LAUNCH_FAILED'],
 }
 
-/** The error that the driver gave the program, for when no other input tells of a fault. */
+/**
+ * Makes a fault from the first error that the driver returned to the program. It is used if no other input has a fault.
+ */
 export function recordedError({ record, input }: History): ExplainedFault | null {
   if (record.firstError === null) return null
   const [kind, name] = ERRORS[record.firstError] ?? ['other', `error ${record.firstError}`]
@@ -37,7 +42,10 @@ export function recordedError({ record, input }: History): ExplainedFault | null
   }
 }
 
-/** The lines that several launches share, if the user's innermost one is among them. */
+/**
+ * Gives the lines of the user's code that the stacks of several launches have in common. Null if there are none, or if
+ * only some of the launches are in a backward pass.
+ */
 function sharedLine(sites: readonly HostSite[]): Partial<ExplainedFault> | null {
   const [{ frames: all, isBackward, isGuessed }] = sites as [HostSite]
   const frames = all.filter(
@@ -69,13 +77,16 @@ function withLaunch(history: History, fault: ExplainedFault, { event }: LaunchSt
   }
 }
 
-/** The rounds of a loop tell the same story, so the first can stand for them all. */
+/**
+ * Whether all launches have the same kernel and call stack, as the iterations of a loop do. The first can then
+ * represent them all.
+ */
 const isLoop = ([first, ...others]: readonly LaunchStep[]): boolean =>
   others.every(({ event }) =>
     (['kernel', 'stack', 'backward'] as const).every((key) => event[key] === first!.event[key]),
   )
 
-/** Some launches that fit a fault and, if one of them stands out, the fault as it is in that one. */
+/** The launches that match a fault. If one of them stands out, `chosen` has it, with the fault's details filled in. */
 interface Choice {
   alike: LaunchStep[]
   chosen?: { launch: LaunchStep; fault: ExplainedFault }
@@ -84,10 +95,10 @@ interface Choice {
 async function chooseByAssert(history: History, launches: LaunchStep[], printed: PrintedAssert): Promise<Choice> {
   const trials = await tryLaunches(history, launches, printed)
   const mayFail = trials.filter(({ outcome }) => outcome === 'fails' || outcome === 'open')
-  // Where all pass on what the host gave them, something has overwritten that.
+  // If the assert passes in every launch on the data that the host wrote, something must have overwritten that data.
   const left = mayFail.length > 0 ? mayFail : trials.filter(({ outcome }) => outcome === 'passes')
   const alike = left.map(({ launch }) => launch)
-  // A launch whose code is seen to hold the assert is likelier than one whose code is lacking.
+  // A launch whose code is known to contain the assert is likelier than one whose code is not available.
   const seen = left.filter(({ rerun }) => rerun)
   const likely = seen.length > 0 ? seen : left
   const trial =
@@ -112,7 +123,10 @@ async function chooseByAddress(history: History, alike: LaunchStep[], fault: Exp
   return { alike }
 }
 
-/** A log does not have a launch's parameters, so several launches may fit. Null if none does. */
+/**
+ * Finds and explains the launch behind a fault from a log. A log does not have a launch's parameters, so several
+ * launches may match. Null if none does.
+ */
 export async function explainLogged(history: History, fault: ExplainedFault): Promise<ExplainedFault | null> {
   const launches = candidatesFor(history, fault)
   if (launches.length === 0) return null
