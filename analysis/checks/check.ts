@@ -8,9 +8,9 @@ import { listed } from '../model/format'
 import type { PtxSource } from '../workspace/code/ptx-sources'
 
 export interface CheckContext {
-  /** Finding the place demangles the function's name, which a function without findings can do without. */
+  /** This is lazy because it demangles the function's name, which a function without findings does not need. */
   place: () => FunctionPlace
-  /** The likeliest first. */
+  /** The PTX modules that the function may have been compiled from, the likeliest first. */
   ptx: readonly PtxSource[]
 }
 
@@ -44,7 +44,7 @@ export function missingLines({ instructions }: SassFunction): string | null {
   return `${gaps.length === 1 && !gaps[0]!.includes(' ') ? 'the line' : 'the lines'} at ${firstInWords(gaps)}`
 }
 
-/** What limits every check that follows values through this function. */
+/** Lists what is missing or unknown in a function that limits every data-flow check on it. */
 export function flowBlindSpots(fn: SassFunction): string[] {
   if (fn.arch !== null && fn.arch < OLDEST_ARCHITECTURE)
     return [`Code for sm_${fn.arch} is not analysed: instructions are known from sm_${OLDEST_ARCHITECTURE} on.`]
@@ -79,13 +79,13 @@ export function offsetOf(fn: SassFunction, index: number): Hex {
   return hex(fn.instructions[index]!.offset)
 }
 
-/** `a`, `a and b`, `a, b and c`; a long list is cut short. */
+/** Joins items as `a`, `a and b` or `a, b and c`. A long list is cut short. */
 export function firstInWords(items: readonly string[]): string {
   const rest = items.length - LONGEST_LIST + 1
   return listed(rest > 1 ? [...items.slice(0, LONGEST_LIST - 1), `${rest} more`] : items)
 }
 
-/** Such as `LDGSTS at 0x190 and 0x1a0`. */
+/** Names instructions, as in `LDGSTS at 0x190 and 0x1a0`. */
 export function instructionsInWords(fn: SassFunction, indices: readonly number[]): string {
   const opcodes = new Set(indices.map((index) => fn.instructions[index]!.opcode))
   const places = firstInWords(indices.map((index) => offsetOf(fn, index)))

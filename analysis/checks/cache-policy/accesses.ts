@@ -7,7 +7,7 @@ import { opcodeOf, OPCODES } from '../../isa/opcodes'
 import type { RegisterRun } from '../../isa/register-layout'
 import type { RegisterId } from '../../isa/registers'
 
-/** The longest first, since that is the match that counts. */
+/** The prefixes of PTX opcodes, longest first, so that a search finds the most specific match. */
 const PTX_STARTS = [...OPCODES.values()].flatMap(({ ptx = [] }) => ptx).sort((a, b) => b.length - a.length)
 
 /** An instruction that reads a descriptor. */
@@ -15,9 +15,12 @@ export interface DescriptorRead {
   index: number
   /** The descriptor's upper word, which holds the policy. */
   upper: RegisterId
-  /** Null in `LDGSTS [Rn+URa], desc[URa+1]`, where the shared base takes its place. */
+  /**
+   * The descriptor's lower word. Null in `LDGSTS [Rn+URa], desc[URa+1]`, where that register holds the base address in
+   * shared memory instead.
+   */
   lower: RegisterId | null
-  /** True if this form is used only when the source has a hint. */
+  /** True if the compiler uses this form of the instruction only for an access with a cache hint. */
   isHinted: boolean
 }
 
@@ -48,7 +51,7 @@ function descriptorIn(fn: SassFunction, index: number, run: RegisterRun): Descri
   const first = isHandle || run.use === 'descriptor' ? effectTableOf(fn).startOf(instruction, run) : -1
   if (first < 0) return null
   if (run.width < 2 || first + 1 === run.fileEnd) return { index, upper: first, lower: null, isHinted: true }
-  // Before sm_90, a listing prints no descriptor but a hint's.
+  // Before sm_90, a listing prints a descriptor only if the access has a cache hint.
   const isHinted = isHandle || (run.source === 'slot' && abiOf(fn.arch)?.hidesDescriptors === true)
   return { index, upper: first + 1, lower: first, isHinted }
 }

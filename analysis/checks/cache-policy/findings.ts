@@ -25,7 +25,7 @@ export interface JudgedUse extends Judgement {
 
 type BrokenUse = JudgedUse & { breakage: Breakage }
 
-/** One finding for each cause. */
+/** Reports the accesses whose cache policy is broken, with one finding for each cause. */
 export function breakageFindings(fn: SassFunction, place: () => FunctionPlace, uses: readonly JudgedUse[]): Finding[] {
   const broken = uses.filter((use): use is BrokenUse => use.breakage !== null)
   return groupBy(broken, ({ breakage }) => `${breakage.cause} ${breakage.doubt}`).map((group) => {
@@ -48,7 +48,10 @@ export function breakageFindings(fn: SassFunction, place: () => FunctionPlace, u
   })
 }
 
-/** What ptxas computed for the instructions, as exactly as it holds for all of them. */
+/**
+ * Describes the shared base and the policy that ptxas computed. The policy and the registers are named only if they are
+ * the same for the whole group.
+ */
 function whatWasBuilt(group: BrokenUse[]): string | null {
   if (group.some(({ breakage }) => breakage.strays.length === 0)) return null
   const names = new Set(
@@ -94,7 +97,10 @@ function strayEvidence(fn: SassFunction, group: BrokenUse[]): Finding['related']
     .map(([index, message]) => ({ offset: hex(fn.instructions[index]!.offset), message }))
 }
 
-/** Hints of the PTX that no instruction has, though instructions of their kind have the default descriptor. */
+/**
+ * Reports cache hints that are in the PTX but on no SASS instruction, although instructions of the same kind exist and
+ * use the default descriptor.
+ */
 export function lostHintFinding(
   place: () => FunctionPlace,
   { source }: WrittenHints,
@@ -116,7 +122,7 @@ export function lostHintFinding(
 
 const ADVICE_START = 'Compare with its healthy sibling '
 
-/** What the specialisations of a template, or the builds of a Triton kernel, have in common. */
+/** Gives a key that is equal for the specialisations of one template, or the builds of one Triton kernel. */
 export function familyOf({ functionName, arch }: FunctionPlace): string | null {
   const stem = functionName?.replace(/(?!\(anonymous namespace\))[<(].*/, '')
   return stem ? `${arch} ${stem}` : null
@@ -130,7 +136,10 @@ function isAsyncCopy({ instruction }: PolicyUse): boolean {
   return isMadeFrom(parseInstruction(instruction, 0)?.opcode ?? '', 'cp.async.cg')
 }
 
-/** Points each broken function to another of its family in which every hinted LDGSTS is paired. */
+/**
+ * Adds advice to each broken function's finding that points to another function of its family, in which every hinted
+ * LDGSTS gets its policy.
+ */
 export function addSiblings(audit: Audit): Audit {
   const unhealthy = new Set(
     audit.policies.filter(({ status }) => status !== 'paired').map(({ functionId }) => functionId),

@@ -70,7 +70,7 @@ function lostHints(
   uses: readonly JudgedUse[],
 ): Finding[] {
   if (!fn.complete) return []
-  // ptxas can merge accesses, so a hint is lost only if no instruction fits it, on whatever line.
+  // ptxas can merge accesses, so a hint counts as lost only if no instruction matches it, regardless of PTX line.
   const anyLine = { ...hints, source: { ptx: hints.source.ptx } }
   const kept = new Set(
     uses.flatMap(({ access, origins }) => counterparts(anyLine, fn.instructions[access.index]!, origins)),

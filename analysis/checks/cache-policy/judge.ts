@@ -20,7 +20,7 @@ export interface Judgement {
   access: DescriptorRead
   /** The origins of the policy that the access reads or, if the access is broken, was meant to read. */
   origins: Origin[]
-  /** True if every path gives the access a named policy or an argument. */
+  /** True if, on every path, the descriptor is a recognised policy or comes from a kernel argument. */
   isTraced: boolean
   breakage: Breakage | null
 }
@@ -29,7 +29,7 @@ export function severityOf({ doubt }: Breakage): Severity {
   return doubt ? 'warning' : 'error'
 }
 
-/** Whether an access has no hint, and the default descriptor on every path. Nearly all accesses are such. */
+/** Whether an access has no hint and reads the default descriptor on every path, as nearly all accesses do. */
 export function isPlain(policyOrigins: PolicyOrigins, { index, upper, isHinted }: DescriptorRead): boolean {
   const { origins } = policyOrigins.of(index, upper)
   return !isHinted && origins.length > 0 && origins.every(({ kind }) => kind === 'default')
@@ -52,7 +52,7 @@ export function judge(fn: SassFunction, policyOrigins: PolicyOrigins, access: De
   if (access.lower === null && access.upper === registerId('UR', 1)) {
     const strays = findStrayPolicies(fn, policyOrigins, access)
     if (isUnwritten) return broken({ cause: 'field-left-zero', doubt: isProved ? null : 'partial-code', strays })
-    // A large kernel can use UR0 and UR1 for something else.
+    // A large kernel can use UR0 and UR1 for other values, so a write to them does not rule out the miscompile.
     if (strays.length > 0 && !origins.every((origin) => origin.kind === 'built' && isPolicy(origin)))
       return broken({ cause: 'field-left-zero', doubt: 'other-value', strays })
   }
@@ -68,17 +68,22 @@ export function judge(fn: SassFunction, policyOrigins: PolicyOrigins, access: De
   return { access, origins: others, isTraced: others.length > 0 && others.every(isPolicy) && !unsure, breakage: null }
 }
 
-/** The registers that a miscompiled LDGSTS should have named. */
+/**
+ * A pair of uniform registers that holds a shared base and a policy, and that a miscompiled LDGSTS should have read.
+ */
 export interface StrayPolicy {
   base: RegisterId
   upper: RegisterId
-  /** The instructions that last wrote each. */
+  /** The index of the instruction that last wrote `base`. `upperWriter` is the same for `upper`. */
   baseWriter: number
   upperWriter: number
   origins: Origin[]
 }
 
-/** Looks for a shared base that nothing reads, with a policy in the register after it. Of several, any could be meant. */
+/**
+ * Looks for a uniform register that is written and never read, which would be the shared base, with a policy in the
+ * next register. All such pairs are returned, since any of them could be the intended one.
+ */
 function findStrayPolicies(fn: SassFunction, policyOrigins: PolicyOrigins, access: DescriptorRead): StrayPolicy[] {
   const flow = flowOf(fn)
   const writerOf = (register: RegisterId): number | undefined =>

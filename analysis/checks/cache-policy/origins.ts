@@ -9,7 +9,7 @@ import { fileOf, isPredicate, type RegisterId } from '../../isa/registers'
 import { evaluate, isApproximate, outputFor } from '../../isa/values/evaluate'
 import { ALL_BITS, type Origin, type PartialWord } from './policy-bits'
 
-/** ptxas builds a policy in fewer steps. */
+/** The depth limit of constant folding. ptxas builds a policy in fewer steps than this. */
 const DEEPEST_FOLD = 32
 const NOTHING_KNOWN: PartialWord = { value: 0, mask: 0 }
 
@@ -23,14 +23,14 @@ export interface Origins {
 
 const UNTRACED: Origins = { origins: [], fromEntry: false, unsure: true }
 
-/** What is behind the copies of a descriptor's words, with the arithmetic that made them folded. */
+/** Traces the words of a descriptor back through copies to their origins, and constant-folds the arithmetic there. */
 export class PolicyOrigins {
   private readonly found = new Map<string, Origins>()
   private depth = 0
 
   constructor(private readonly fn: SassFunction) {}
 
-  /** A register, just before an instruction. */
+  /** Finds the origins of the value that `register` holds just before the instruction at `index`. */
   of(index: number, register: RegisterId): Origins {
     const { indices, fromEntry } = flowOf(this.fn).definitionsOf(index, register)
     const key = `${register} ${fromEntry} ${indices.join()}`
@@ -39,7 +39,7 @@ export class PolicyOrigins {
 
   private trace(index: number, register: RegisterId, key: string): Origins {
     const start = expressionsOf(this.fn).reaching(index, register)
-    // A value that depends on itself, in a loop, meets this.
+    // This placeholder ends the recursion for a value that depends on itself in a loop.
     this.found.set(key, UNTRACED)
     const result: Origins = { origins: [], fromEntry: start.fromEntry, unsure: false }
     this.depth++
@@ -62,12 +62,13 @@ export class PolicyOrigins {
     const built = (bits = NOTHING_KNOWN): unknown => result.origins.push({ index, kind: 'built', bits })
     const copies = copiesOf(expression)
     if (!effectsOf(this.fn, index).known) result.unsure = true
-    // No call returns a descriptor: one that is used after a call was kept across it.
+    // No call returns a descriptor, so a uniform register that is read after a call is taken to be preserved.
     else if (isWritten ? copies.length === 0 : fileOf(register) !== 'UR') built(this.fold(expression))
     for (const term of copies) {
       if (term.kind === 'number') built({ value: term.value, mask: ALL_BITS })
       else if (term.kind === 'constant') result.origins.push(this.constantOrigin(term, index))
-      // A function's argument is a value like any other; only the descriptor itself can be undefined.
+      // A copy of a register that this function never wrote is taken for an ordinary argument. Only the descriptor's
+      // own register can count as undefined.
       else if (term.kind === 'register' && term.expressions.length > 0) result.fromEntry ||= term.fromEntry
       else built()
     }
@@ -88,7 +89,10 @@ export class PolicyOrigins {
     return { index, kind: 'parameter', argument: argument < 0 ? null : argument }
   }
 
-  /** Where an instruction works bit by bit, trying each source's unknown bits as all 0 and all 1 shows which are fixed. */
+  /**
+   * Constant-folds an instruction's result. For a bitwise instruction, the unknown bits of each source are tried as all
+   * 0 and as all 1, which shows the result bits that do not depend on them.
+   */
   private fold({ index, register, instruction }: Expression): PartialWord {
     const output = outputFor(instruction, register)
     if (!output || isApproximate(output.value) || this.fn.relocations.has(instruction.offset)) return NOTHING_KNOWN

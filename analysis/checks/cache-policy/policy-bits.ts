@@ -33,7 +33,10 @@ export function decodePolicy({ value, mask }: PartialWord): Policy | null {
   }
 }
 
-/** Whether ptxas would build `built` from `written`. It rounds a fraction up to sixteenths, give or take its last bit. */
+/**
+ * Whether ptxas would encode the PTX policy `written` as `built`. ptxas rounds a fraction up to sixteenths, so the two
+ * fractions may differ by 1/16.
+ */
 export function isBuiltFrom(built: Policy, written: CreatedPolicy): boolean {
   return (
     built.kind === written.kind &&
@@ -48,7 +51,7 @@ type PolicyDescription = Pick<
   'policy' | 'secondary' | 'fraction' | 'isRange' | 'value' | 'origin' | 'argument'
 >
 
-/** The value that all of them have, if there is one. */
+/** Gives the value that all elements share, or null if they differ. */
 function common<T>(values: T[]): T | null {
   return new Set(values).size === 1 ? (values[0] ?? null) : null
 }

@@ -53,7 +53,7 @@ function calleesOf(fn: PtxFunction, byName: Map<string, PtxFunction>): PtxFuncti
     .flatMap(({ operands }) => operands.flatMap(namesIn).flatMap((name) => byName.get(name) ?? []))
 }
 
-/** A caller can pass anything. */
+/** Treats a policy that comes from a device function's parameter as computed, since a caller can pass anything. */
 function asCalled({ instruction, sources }: HintedAccess): HintedAccess {
   return {
     instruction,
@@ -73,7 +73,10 @@ function canBecome(source: PolicySource, origin: Origin): boolean {
   return policy ? isBuiltFrom(policy, source) : origin.bits.mask !== ALL_BITS
 }
 
-/** The PTX accesses that an instruction may be: one, where the cubin has line info. None if the PTX disagrees. */
+/**
+ * Finds the PTX accesses that a SASS instruction may have been compiled from. Line info, if the cubin has it, narrows
+ * them to one. The list is empty if no PTX access matches.
+ */
 export function counterparts(
   { source, accesses }: WrittenHints,
   { opcode, offset }: Instruction,
@@ -89,15 +92,16 @@ export function counterparts(
   return onLine.length > 0 ? onLine : fitting
 }
 
-/** An instruction, by its index, with its counterparts. */
+/** A SASS instruction's index, with the PTX accesses that it may have been compiled from. */
 export interface Fitting {
   index: number
   accesses: HintedAccess[]
 }
 
 /**
- * Pairs instructions one to one with the PTX accesses that they all fit, if they are just as many and no others fit
- * those. ptxas reorders loads and stores, and lays out branches as it likes, so only copies in one block are settled.
+ * Resolves ambiguous matches by order. If n instructions all match the same n PTX accesses, and no other instruction
+ * matches those, they are paired in order. ptxas reorders loads and stores, and lays out branches as it likes, so this
+ * is done only for memory copies, such as LDGSTS, within one basic block.
  */
 export function settleByOrder(fn: SassFunction, all: readonly Fitting[]): HintedAccess[][] {
   const suitors = new Map<HintedAccess, number>()

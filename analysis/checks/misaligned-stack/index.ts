@@ -18,7 +18,7 @@ interface StackAccess {
   size: number
 }
 
-/** The accesses to R1 plus a constant that is no multiple of their width. */
+/** Finds the stack accesses at R1 plus a constant, where that constant is not a multiple of the access's size. */
 function oddAccesses(fn: SassFunction): StackAccess[] {
   const { instructions } = fn
   const effects = effectTableOf(fn)

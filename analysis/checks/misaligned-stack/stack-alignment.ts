@@ -5,7 +5,7 @@ import { effectsOf } from '../../isa/effects'
 import { loadsConstant } from '../../isa/idioms'
 import { evaluate, outputFor } from '../../isa/values/evaluate'
 
-/** What the launch and every caller keep the stack pointer to. */
+/** The alignment of the stack pointer, in bytes, that a kernel launch and every caller guarantee. */
 const ABI_ALIGNMENT = 8
 const MOST_ALIGNMENT = 32
 const MOST_DEPTH = 4
@@ -19,7 +19,8 @@ export function stackAlignment(fn: SassFunction, index: number, depth = 0): numb
     if (reads.length === 0 && loadsConstant(instruction)) return ABI_ALIGNMENT
     const output = outputFor(instruction, STACK_POINTER)
     if (!output || depth >= MOST_DEPTH || reads.some((id) => id !== STACK_POINTER)) return 1
-    // A frame is made by a sum or a mask, so the low bits repeat.
+    // A stack frame is allocated by adding to R1 or masking it, so the result's low bits depend only on the input's low
+    // bits. Trying each possible value of those gives the alignment.
     const step = stackAlignment(fn, writer, depth + 1)
     let low = MOST_ALIGNMENT
     for (let value = 0; value < MOST_ALIGNMENT; value += step)

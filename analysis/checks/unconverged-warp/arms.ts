@@ -19,11 +19,11 @@ export function findSynchronous(fn: SassFunction): number[] {
     .filter((index) => isSynchronous(fn.instructions[index]!))
 }
 
-/** Where the lanes that go one way at a branch can get before anything rejoins them with the others. */
+/** One side of a branch: the code that its lanes can reach before they reconverge with the other lanes. */
 export interface Arm {
-  /** The first synchronous instruction of each path. */
+  /** On each path, the first instruction that needs the whole warp. */
   reaches: Set<number>
-  /** For each block on the way, the one before it. */
+  /** Maps each basic block that was visited to the block from which it was reached. */
   cameFrom: Map<number, number | null>
 }
 
@@ -49,19 +49,26 @@ export class Arms {
     )
   }
 
-  /** A quick test, which takes no notice of rejoining. */
+  /**
+   * Whether at least two successors of a branch lead to an instruction that needs the whole warp. This quick filter
+   * ignores reconvergence.
+   */
   mayMeet({ successors }: BasicBlock): boolean {
     return successors.filter((id) => this.leadsToSynchronous.has(id)).length > 1
   }
 
-  /** The arms of a branch, or none if at most one reaches anything. */
+  /**
+   * Follows each arm of a branch. It may give an empty list if at most one arm reaches an instruction that needs the
+   * whole warp.
+   */
   of({ successors }: BasicBlock): Arm[] {
     const { blocks } = this.cfg
     const armAt = (start: number): Arm =>
       blocks[start]!.predecessors.length > 2
         ? remember(this.shared, start, () => this.follow(start))
         : this.follow(start)
-    // Many branches can share a target that rejoins at once, which spares the long search of each one's other arm.
+    // Many branches can share a target that reconverges at once. Following that target first avoids the long search of
+    // each branch's other arm.
     const mostShared = successors.reduce((a, b) =>
       blocks[b]!.predecessors.length > blocks[a]!.predecessors.length ? b : a,
     )
@@ -87,8 +94,9 @@ export class Arms {
   }
 
   /**
-   * `opened` has a bit for each convergence barrier that was set up after the branch: waiting on such a one gathers only
-   * the lanes of this arm. Null if the path ends in this block.
+   * Scans one basic block of an arm. `opened` has a bit for each convergence barrier that was set up after the branch.
+   * Waiting on such a barrier reconverges only this arm's lanes. Returns the barriers that are still open, or null if
+   * the path ends in this block.
    */
   private scan({ first, last }: BasicBlock, opened: number, arm: Arm): number | null {
     let barriers = opened

@@ -9,7 +9,10 @@ import { type Arm, Arms, findSynchronous, pathTo } from './arms'
 import { LaneVariance } from './variance'
 
 const RULE = 'unconverged-warp'
-/** Each suspect branch can cost a search of the whole function, and a few are enough to doubt it. */
+/**
+ * The most suspect branches that are examined. Each can cost a search of the whole function, and a few are enough to
+ * flag the function.
+ */
 const MOST_BRANCHES = 16
 const MOST_BRANCHES_IF_LARGE = 2
 const LARGE_IN_BLOCKS = 4000
@@ -39,7 +42,7 @@ export const unconvergedWarp: Check = {
       const met = reachedTwice(followed)
       if (met.length === 0) continue
       allowance--
-      // The trace heeds guards, so it can clear a branch that the quick analysis suspects.
+      // The trace takes guard predicates into account, so it can clear a branch that the quick analysis suspects.
       const condition = variance.trace(branch.last)
       if (condition.length > 0) findings.push(describe(fn, place, branch, followed, met, condition))
     }

@@ -28,7 +28,10 @@ function isLaneSource(instruction: Instruction): boolean {
   return source?.kind === 'special' ? LANE_SPECIAL.test(source.name) : convergenceOf(instruction).result === 'per-lane'
 }
 
-/** Any other instruction's result varies just if one of the registers that it reads does. */
+/**
+ * Whether an instruction needs special handling. Any other instruction's result varies between lanes exactly if one of
+ * the registers that it reads does.
+ */
 function treatsLanesSpecially(pattern: Pattern): boolean {
   return (
     readsSpecial(pattern) || opcodeOf(pattern).convergence !== undefined || picksLane(pattern) || permutesBytes(pattern)
@@ -38,8 +41,9 @@ function treatsLanesSpecially(pattern: Pattern): boolean {
 const [KEEPS, DROPS, UNTESTED] = [0, 1, 2]
 
 /**
- * Which values can be traced to something that differs between the lanes of a warp. What cannot be traced counts as
- * uniform: arguments, results of outside calls, reloads of spilled registers and predicates, and the y and z of the thread index.
+ * A divergence analysis, which finds the values that depend on something that differs between the lanes of a warp.
+ * Values of untraceable origin count as uniform: arguments, results of external calls, reloads of spilled registers and
+ * predicates, and the y and z of the thread index.
  */
 export class LaneVariance implements ForwardProblem {
   private readonly flow: Flow
@@ -80,7 +84,10 @@ export class LaneVariance implements ForwardProblem {
     return this.readsVarying[index] === 1
   }
 
-  /** The shortest chain of instructions from a source of variance to this one, which is left out. Empty if there is none. */
+  /**
+   * Finds the shortest chain of instructions from a lane-dependent source to the instruction at `index`, which is not
+   * included. Empty if there is none.
+   */
   trace(index: number): number[] {
     const readBy = new Map([[index, -1]])
     for (const reader of readBy.keys()) {
@@ -91,7 +98,8 @@ export class LaneVariance implements ForwardProblem {
       }
       for (const register of this.fewerInputs.get(reader) ?? effectsOf(this.fn, reader).reads) {
         const { indices } = this.flow.definitionsOf(reader, register)
-        // Registers are used again, so a write that varies among others is most often on a path that cannot be taken.
+        // A register is followed only if all its reaching definitions vary. Registers are reused, so a varying
+        // definition among uniform ones is usually on a path that cannot be taken.
         if (isUniformFile(register) || !indices.every((writer) => this.resultVaries(writer))) continue
         for (const writer of indices) if (!readBy.has(writer)) readBy.set(writer, reader)
       }
@@ -123,7 +131,10 @@ export class LaneVariance implements ForwardProblem {
     return false
   }
 
-  /** A local function's results vary at the calls that give it something varying, and not at the others. */
+  /**
+   * Propagates variance along an edge. A local function's results vary only at the call sites that pass it a varying
+   * input.
+   */
   across(edge: ValueEdge, varying: RegisterSet, arrived: RegisterSet): boolean {
     if (edge.kind === 'return') return false
     const grew = arrived.addAll(varying, edge.registers)
@@ -157,7 +168,8 @@ export class LaneVariance implements ForwardProblem {
     // A broadcast varies only if the choice of lane does.
     const lane = broadcastLane(instruction)
     if (lane) return lane.kind === 'register' ? registerRun(lane, 1) : []
-    // The bytes above a narrow value are left over from whatever the register held before.
+    // When a narrow value is put into a register, the bytes above it are left over from the register's old value. That
+    // old value is not counted as an input.
     if (!keepsOtherBytes(instruction, 3)) return null
     const { operands } = instruction
     if (isSameRegister(operands[0], operands[1]) || !isSameRegister(operands[0], operands[3])) return null
@@ -171,7 +183,11 @@ export class LaneVariance implements ForwardProblem {
     return firstWrite[index] === firstRead[index]! + 1 ? registers[firstRead[index]!]! : null
   }
 
-  /** Predicates that are parked in one register are not told apart, and one that varies must not spoil the rest. */
+  /**
+   * Whether an instruction restores a predicate that was saved in a general register, as by `P2R`. Its result counts as
+   * uniform: the predicates in one register are not tracked separately, and one that varies must not make the others
+   * seem to vary.
+   */
   private restoresPredicate(index: number): boolean {
     const register = this.soleRead(index)
     if (register === null || !unparksPredicate(this.fn.instructions[index]!)) return false

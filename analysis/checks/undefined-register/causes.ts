@@ -7,10 +7,10 @@ import { effectsOf } from '../../isa/effects'
 import { fileOf, REGISTER_COUNT, type RegisterId } from '../../isa/registers'
 import type { Read } from './read'
 
-/** How many unread writes before a read are looked at. */
+/** How many of the dead writes before a read are considered. */
 const LOOK_BACK = 32
 
-/** Reads of one register share a cause, and so do registers that one instruction reads. */
+/** Groups reads that probably have one cause: reads of the same register, and reads by the same instruction. */
 export function groupByCause<T extends Read>(reads: readonly T[]): T[][] {
   if (reads.length === 0) return []
   const leader = Array.from({ length: REGISTER_COUNT }, (_, id) => id)
@@ -28,7 +28,7 @@ export interface Write {
   register: RegisterId
 }
 
-/** The writes of instructions that have no effect, because nothing reads any of their results. */
+/** Finds dead writes: those of instructions none of whose results is ever read. */
 export function findWastedWrites(fn: SassFunction): Write[] {
   const unread = flowOf(fn).liveness().unreadWrites()
   const counts = new Map<number, number>()
@@ -36,7 +36,10 @@ export function findWastedWrites(fn: SassFunction): Write[] {
   return unread.filter(({ index }) => counts.get(index) === effectsOf(fn, index).writes.length)
 }
 
-/** The nearest wasted writes that are still in their registers at the first read, as many as there are registers to replace. */
+/**
+ * Guesses which registers were meant instead of the undefined ones. It takes the nearest dead writes that reach the
+ * first read, at most one for each undefined register.
+ */
 export function probablyMeant(fn: SassFunction, wasted: readonly Write[], reads: readonly Read[]): Write[] {
   const at = reads[0]!.index
   const wanted = new Set(reads.map(({ register }) => register))

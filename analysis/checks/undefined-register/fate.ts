@@ -11,29 +11,36 @@ import { reloadsOf } from './spills'
 import { passOn, type Unset, WHOLE } from './unset-value'
 
 /**
- * What becomes of an unset value. It `decides` an address, a branch or a stored result; it `may-decide` one, on a path or in
- * a lane that may not occur; it is `saved` to the stack; something is `computed` from it in vain; or it is `dropped`.
+ * What becomes of an undefined value. `decides`: it determines an address, a branch or a stored result. `may-decide`:
+ * it does so only on a path or in a lane that may not occur. `saved`: it is stored on the stack. `computed`: it feeds a
+ * computation whose result is unused. `dropped`: it has no effect.
  */
 export type Fate = 'decides' | 'may-decide' | 'saved' | 'computed' | 'dropped'
 
 export interface Outcome {
   fate: Fate
-  /** The instruction where it takes effect. */
+  /** The index of the instruction at which the value takes effect. */
   effect: number | null
 }
 
 const GRAVEST_FIRST: Fate[] = ['decides', 'may-decide', 'saved', 'computed', 'dropped']
-/** Each step searches the function. */
+/** These limits bound the time, because each step searches the function. */
 const MOST_STEPS_PER_READ = 200
 const MOST_STEPS = 4000
 
-/** On a path where a variable has no value, a compiler may copy any register into it. That proves nothing where paths join. */
+/**
+ * Whether a read is an unguarded copy of a general register. On a path where a variable has no value, a compiler may
+ * copy any register into it, so such a copy proves no bug once paths join.
+ */
 function isPlainCopy(fn: SassFunction, { index, register }: Read): boolean {
   const instruction = fn.instructions[index]!
   return isCopy(instruction) && guardOf(instruction) === ALWAYS && fileOf(register) === 'R'
 }
 
-/** Returns a function that follows an unset value from where it is read. `isWhole` is false if code out of sight goes on with it. */
+/**
+ * Returns a function that follows an undefined value forwards from where it is read. `isWhole` is false if code that is
+ * not visible here, such as a caller, may go on to use the value.
+ */
 export function fateFinder(fn: SassFunction, isWhole: boolean): (read: Read) => Outcome {
   const flow = flowOf(fn)
   const { lost } = effectTableOf(fn)
@@ -43,25 +50,31 @@ export function fateFinder(fn: SassFunction, isWhole: boolean): (read: Read) => 
 
   const isGuarded = (index: number): boolean => guardOf(fn.instructions[index]!) !== ALWAYS
 
-  /** A local function returns to each of its callers, of which only one may have brought the value. */
+  /**
+   * Whether `from` is in a local function with several call sites, and `to` is outside it. The flow graph returns to
+   * every call site, but only one of them may have passed in the undefined value.
+   */
   const leavesSharedRoutine = (from: number, to: number): boolean =>
     [...routines.values()].some(
       ({ calls, body }) => calls.length > 1 && body.has(blockOf[from]!) && !body.has(blockOf[to]!),
     )
 
-  /** Whether a reader gets this writer's value, though other writes reach it too. */
+  /** Whether a reader certainly gets the value from `writer`, even if other definitions reach it too. */
   function mustArrive(writer: number, { index, register, form }: Unset, carriers: ReadonlySet<number>): boolean {
     if (leavesSharedRoutine(writer, index)) return false
     const others = flow
       .definitionsOf(index, register)
       .indices.filter((other) => other !== writer && !carriers.has(other))
     if (others.length === 0) return true
-    // A guarded write may replace the rest of a register in just the lanes that go on to use it.
+    // A predicated write may replace the undefined bits in exactly the lanes that go on to use the register.
     if (form === 'leftover' && others.some(isGuarded)) return false
     return !isGuarded(index) && postDominates()(blockOf[index]!, blockOf[writer]!)
   }
 
-  /** `carriers` are the instructions that are known to pass the value on. It adds those that it meets. */
+  /**
+   * Follows the value from one read. `carriers` are the instructions that are known to pass the value on, and this adds
+   * those that it finds.
+   */
   function follow(start: Read, carriers: Set<number>): Outcome {
     let worst: Outcome = { fate: 'dropped', effect: null }
     const meet = (fate: Fate, effect: number | null): void => {
@@ -112,7 +125,8 @@ export function fateFinder(fn: SassFunction, isWhole: boolean): (read: Read) => 
   return (start) => {
     const carriers = new Set<number>()
     const first = follow(start, carriers)
-    // In a loop, what joins the value may turn out to be made from it.
+    // In a loop, another definition that merges with the value may turn out to be derived from it. A second pass, which
+    // knows the carriers, can then prove more.
     return first.fate === 'may-decide' ? follow(start, carriers) : first
   }
 }

@@ -52,7 +52,7 @@ function registerBlindSpots(fn: SassFunction, kernel: boolean): string[] {
   ].filter((spot) => spot !== false)
 }
 
-/** The parts that all three kinds share, and the start of their message. */
+/** Builds the fields that all three kinds of finding share, and the start of their message. */
 function summarise(
   fn: SassFunction,
   reads: readonly Read[],
@@ -120,7 +120,7 @@ const DOUBTS: Record<Doubt, { ending: string; advice: string }> = {
   },
 }
 
-/** Where the value takes effect, unless that is where it is read. */
+/** Points to the instruction at which the value takes effect, unless that is the read itself. */
 function effectOf(
   fn: SassFunction,
   { index, effect }: Pick<UnwrittenRead, 'index' | 'effect'>,

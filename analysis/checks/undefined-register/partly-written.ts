@@ -14,20 +14,21 @@ import type { Read } from './read'
 import { setOnEntry } from './unwritten'
 
 export interface PartlyWrittenRead extends Read {
-  /** The writes that reach it on the other paths. */
+  /** The definitions that reach the read on the paths where the register is written. */
   writers: number[]
   /** The instruction where the value takes effect. */
   effect: number
 }
 
-/** Each step searches the function, so a note is given up rather than looked for at length. */
+/** Each step searches the function, and the result is only a note, so the search gives up after this many steps. */
 const MOST_STEPS = 256
 const MOST_READS_PER_REGISTER = 8
-/** More alternatives than this are the cases of a switch, which cover every value that occurs. */
+/** More definitions than this are taken for the cases of a switch, which cover every value that occurs. */
 const MOST_WRITERS = 2
 /**
- * The reads that some path reaches with no write, where nothing on that path keeps the value from taking effect.
- * Compilers freely compute with unset registers in lanes whose result they will not use, and that is left out.
+ * Finds the reads that some path reaches without a write, where nothing on that path keeps the value from taking
+ * effect. Compilers freely compute with undefined registers in lanes whose result they will not use, and such reads are
+ * left out.
  */
 export function findPartlyWrittenReads(fn: SassFunction, kernel: boolean): PartlyWrittenRead[] {
   const flow = flowOf(fn)
@@ -44,14 +45,20 @@ export function findPartlyWrittenReads(fn: SassFunction, kernel: boolean): Partl
     return effects.reads(index, register) && postDominates()(blockOf[index]!, blockOf[earlier]!)
   }
 
-  /** Code out of sight may, and a guarded write in a loop of one block is tried until every lane has had its turn. */
+  /**
+   * Whether a writer may set the register in every lane after all. A call or an unknown instruction may. So may a
+   * predicated write in a single-block loop, which is retried until every lane has executed it.
+   */
   const mayWriteAfterAll = (writer: number): boolean => {
     const { id, successors } = flow.cfg.blocks[blockOf[writer]!]!
     const isRetried = successors.includes(id) && guardOf(fn.instructions[writer]!) !== ALWAYS
     return isRetried || effects.mayWrite[writer]!.length > 0
   }
 
-  /** Where the register is read, its guard has been heeded already. A guard that did not help is worth a note on a store. */
+  /**
+   * Like `isBoundToRead`, but a predicated global access or atomic counts too. The data-flow analysis has already taken
+   * the read's own guard into account, and a guard that did not protect such an access is worth a note.
+   */
   const isWorthFollowing = (read: Read, earlier: number): boolean =>
     isBoundToRead(read, earlier, publishes(fn.instructions[read.index]!))
 
@@ -88,7 +95,10 @@ export function findPartlyWrittenReads(fn: SassFunction, kernel: boolean): Partl
   return found
 }
 
-/** Plain stores to shared and local memory are left out: unused values are staged and spilled there with the rest. */
+/**
+ * Whether an instruction is a global or generic access, or an atomic. Plain stores to shared and local memory do not
+ * count, because compilers stage and spill unused values there along with used ones.
+ */
 function publishes(instruction: Instruction): boolean {
   const [use] = memoryEffectOf(instruction)?.kind ? [] : memoryUsesOf(instruction)
   return use?.direction === 'atomic' || use?.space === 'global' || use?.space === 'generic'
@@ -105,8 +115,8 @@ function takesEffect(fn: SassFunction, index: number, register: RegisterId): boo
 }
 
 /**
- * Whether an instruction can drop or mask an operand, which is how compilers dispose of a value that they computed in
- * vain.
+ * Whether an instruction can drop or mask an operand, which is how compilers discard a value that they computed
+ * speculatively.
  */
 function mayDiscard(fn: SassFunction, index: number): boolean {
   const { operation } = opcodeOf(fn.instructions[index]!)

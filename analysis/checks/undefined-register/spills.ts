@@ -7,7 +7,7 @@ import type { Direction } from '../../isa/spaces'
 import type { RegisterId } from '../../isa/registers'
 import type { Read } from './read'
 
-/** By its offset from R1, the register that an instruction moves to or from each word of the stack. */
+/** Maps each stack word that an instruction loads or stores, by its offset from R1, to the register that is moved. */
 function slotsOf(fn: SassFunction, index: number, direction: Direction): Map<number, RegisterId> {
   const instruction = fn.instructions[index]!
   const slots = new Map<number, RegisterId>()
@@ -19,7 +19,10 @@ function slotsOf(fn: SassFunction, index: number, direction: Direction): Map<num
   return slots
 }
 
-/** The loads that get a spilled register back, each with the register that it writes. None if the slot has other uses before them. */
+/**
+ * Finds the loads that reload a spilled register, each with the register that it writes. The search stops at the next
+ * store to the same stack slot.
+ */
 export function reloadsOf(fn: SassFunction, spill: Read): Read[] {
   const [slot] = [...slotsOf(fn, spill.index, 'write')].find(([, register]) => register === spill.register) ?? []
   const { blockOf, routines } = flowOf(fn).cfg

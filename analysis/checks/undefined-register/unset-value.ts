@@ -19,20 +19,25 @@ import type { Read } from './read'
 
 export const WHOLE = -1
 
-/** Bits that nothing set, or that were made from such, as an instruction reads them. */
+/**
+ * Describes the bits of a register that are undefined, or derived from undefined bits, when an instruction reads it.
+ */
 export interface Unset extends Read {
   bits: number
-  /** `leftover`: they are the rest of a register that holds a narrower value, which compilers carry along as they please. */
+  /**
+   * `leftover` means that the bits are the unused part of a register that holds a narrower value. Compilers carry such
+   * bits along freely.
+   */
   form: 'moved' | 'computed' | 'leftover'
-  /** What holds in the lanes that have them. */
+  /** The predicate conditions that hold in the lanes which have the undefined bits. */
   known: Conditions
   /** False once the value may fail to get this far. */
   isSure: boolean
-  /** True if a selection picked the value, before anything was computed from it. */
+  /** True if a select instruction picked the value before anything was computed from it. */
   wasSelected: boolean
 }
 
-/** What holds in the lanes where a selection picks this register. */
+/** Gives the predicate condition under which a select instruction picks this register. */
 function pickedIf(fn: SassFunction, { index, register }: Read): Conditions {
   const instruction = fn.instructions[index]!
   if (opcodeOf(instruction).operation !== 'selects') return ALWAYS
@@ -55,12 +60,15 @@ function storedBits(instruction: Instruction): number {
   return size < 4 ? (1 << (8 * size)) - 1 : WHOLE
 }
 
-/** What one instruction does with an unset value: it takes effect, is put away, or goes into results. */
+/**
+ * Says what one instruction does with an undefined value: the value takes effect, is saved on the stack, or flows into
+ * the results that are returned.
+ */
 export function passOn(fn: SassFunction, value: Unset): 'decides' | 'saved' | Unset[] {
   const { index, register, bits, form } = value
   const instruction = fn.instructions[index]!
   const { reads, writes } = effectsOf(fn, index)
-  // A call or an unknown instruction may read it.
+  // The register is not among the known inputs, so this is a call or an unknown instruction that may read it.
   if (!reads.includes(register)) return form === 'computed' ? 'decides' : []
 
   const isGuard = predicatesIn(guardOf(instruction))[0] === register
@@ -78,11 +86,12 @@ export function passOn(fn: SassFunction, value: Unset): 'decides' | 'saved' | Un
 
   const isSelector = isPredicate(register) && opcodeOf(instruction).operation === 'selects'
   const isMove = onlyMoves(instruction) && !isGuard && !isSelector
-  // Arithmetic on a whole unset word spoils all of its result, whatever a few trials show.
+  // Arithmetic on a wholly undefined word makes its whole result undefined, whatever a few trial values would show. So
+  // only moves and partly undefined words are evaluated.
   const isTried = !isGuard && (isMove || bits !== WHOLE)
   const influence = isTried ? influenceOf(instruction, register, bits) : null
   if (!influence && !isMove && form === 'leftover') return []
-  // Where its value is not known, the instruction may read only the bits that are set, or replace the others.
+  // If the instruction could not be evaluated, it may read only the defined bits, or overwrite the undefined ones.
   const mayIgnoreThem = isTried && !influence && (!isMove || parksPredicate(instruction))
   const results =
     influence ??

@@ -54,7 +54,8 @@ export function findUnwrittenReads(fn: SassFunction, kernel: boolean): Unwritten
     if (knownWrites.has(read.register)) return { ...read, doubt: 'undecoded-jump' }
     return read
   })
-  // The missing edges lead to the blocks that seem unreachable. There, only a register that is never written is sure.
+  // If the graph is incomplete, its missing edges may lead to the blocks that seem unreachable. In those blocks, a
+  // register is certainly undefined only if nothing in the function writes it.
   for (const { first, last } of complete ? [] : blocks.filter(({ id }) => !reachable[id]))
     for (let index = first; index <= last; index++)
       for (const register of effectsOf(fn, index).reads)
@@ -62,7 +63,10 @@ export function findUnwrittenReads(fn: SassFunction, kernel: boolean): Unwritten
   return found
 }
 
-/** A local function that is recursive, or whose address is taken, saves registers whether or not its kernel has set them. */
+/**
+ * Whether an instruction is in a local function. One that is recursive, or whose address is taken, saves registers
+ * whether or not its kernel has set them.
+ */
 function isInLocalFunction(fn: SassFunction, index: number): boolean {
   const { routines, blockOf } = flowOf(fn).cfg
   return [...routines.keys()].some((entry) => entry > 0 && entry <= blockOf[index]!)
@@ -90,7 +94,9 @@ class Writes implements ForwardProblem {
     return written
   }
 
-  /** Adds to `reads` those of a block that come before any write, given what is `written` at its start. */
+  /**
+   * Adds to `reads` the block's reads that come before any write. `written` has the registers written before the block.
+   */
   findExposed({ first, last }: BasicBlock, written: RegisterSet, reads: Read[]): void {
     const { registers, firstRead, firstWrite } = this.effects
     for (let index = first; index <= last; index++) {
@@ -128,8 +134,9 @@ export function undecodedWords(fn: SassFunction): number[] {
 }
 
 /**
- * Results are printed, by the first register of a run, so an unknown instruction can write only from the registers that
- * it names upwards. One that names none, or has an operand that is not understood, could do anything.
+ * Lists the registers that an unknown instruction could write. SASS always prints a result, by the first register of
+ * its range, so only the named registers and higher ones can be written. An instruction that names no register, or has
+ * an operand that is not understood, could write any.
  */
 function withinReachOf({ operands }: Instruction): readonly RegisterId[] {
   const named = operands.flatMap((operand) => (operand.kind === 'register' ? [operand] : []))
@@ -137,7 +144,10 @@ function withinReachOf({ operands }: Instruction): readonly RegisterId[] {
   return named.flatMap((operand) => registerRun(operand, REGISTER_COUNT))
 }
 
-/** cuobjdump does not say which functions are kernels. A kernel loads its own stack pointer, and exits. */
+/**
+ * Whether a function is a kernel. cuobjdump does not say, so it may have to be inferred: a kernel loads its own stack
+ * pointer, and exits instead of returning.
+ */
 export function isKernel(fn: SassFunction): boolean {
   if (fn.kind !== 'unknown') return fn.kind === 'kernel'
   const { blocks } = flowOf(fn).cfg
