@@ -23,11 +23,11 @@ const MOST_TESTS = 64
 export interface CauseTerm {
   name: string
   value: string | null
-  /** True if the code reads the value as a float, so that `value` does not spell its bits. */
+  /** True if the code reads the value as a float. `value` is then that float, and not its bits. */
   isFloat: boolean
   confidence: Confidence | null
   argument: number | null
-  /** The thread that read the value, and may have passed it on. Null if it has exited, or is of another block. */
+  /** The thread that read the value, and may have passed it on. Null if it has exited, or belongs to another block. */
   thread: ThreadRef | null
   /** The execution in which that thread read the value. */
   madeAt: (Execution & { isLoad: boolean }) | null
@@ -35,7 +35,7 @@ export interface CauseTerm {
   cell: (Pick<MemoryRequest, 'space' | 'bank' | 'address'> & { size: number }) | null
 }
 
-/** Something that the fault hangs on, in one run. */
+/** A value that the fault depends on, such as its address, in one replay of the lane. */
 interface Lead {
   origins: Origins
   quantity: Quantity
@@ -49,7 +49,7 @@ interface Lead {
 
 function* leadsOfAccess(setting: RunSetting, request: RunRequest): Generator<Lead> {
   for (const { origins, addresses, recovery, focus } of runsOf(setting, request)) {
-    // A call has no address, and goes by a pointer in its registers.
+    // A call has no memory address, so its target, a pointer in its registers, is traced instead.
     const operands = effectsOf(pointOf(focus).sass, focus.index).reads.filter((id) => !isPredicate(id))
     const target = inLane(request.lane, ...operands.slice(0, 2).map((id) => recovery.log.before(focus.position, id)))
     for (const quantity of addresses.length > 0 ? addresses : [target])
@@ -113,7 +113,7 @@ function termOf(setting: RunSetting, lead: Lead, dependence: Dependence, origin:
   }
 }
 
-/** Finds the values that a cause names in the lane's run. A name that no run has is left out. */
+/** Finds the values that a cause names, by replaying the lane. A name that no replay recovers is left out. */
 export async function causeTerms(
   workspace: Workspace,
   request: RunRequest,

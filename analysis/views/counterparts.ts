@@ -15,7 +15,7 @@ export interface Counterpart extends FunctionPlace {
 
 /** The functions that two builds share by name. */
 export interface InputComparison {
-  /** The first of those whose machine code differs, as the bad input has them. */
+  /** The first `MOST_LISTED` functions whose machine code differs, each described as it is in the bad input. */
   differing: (FunctionPlace & { goodFunctionId: FunctionId })[]
   counts: { differing: number; same: number; untold: number; onlyInGood: number; onlyInBad: number }
 }
@@ -28,13 +28,16 @@ export function counterpartsView(workspace: Workspace, functionId: FunctionId, s
   }))
 }
 
-/** A listing without encodings is hashed by its text, and the loader patches a cubin where a listing does not say. */
+/**
+ * Says what a function's hash covers, since hashes of different kinds may differ for the same code. A listing without
+ * encodings is hashed by its text. A cubin can have relocations, whose places a listing does not give.
+ */
 function hashedAs({ origin }: CodeFunction): 'text' | 'code' | 'patched code' {
   if ('listed' in origin) return origin.listed.code ? 'code' : 'text'
   return origin.cubin.elf.relocationsOf(origin.entry.section).length > 0 ? 'patched code' : 'code'
 }
 
-/** All that a comparison needs of a function, so that a whole library's fit in memory. */
+/** The little that a comparison needs of a function, so that the digests of a whole library fit in memory. */
 interface Digest extends Pick<CodeFunction, 'id' | 'name' | 'arch'> {
   hash: string
   hashedAs: ReturnType<typeof hashedAs>
@@ -61,7 +64,8 @@ export function compareInputs(
   const { catalog, services } = workspace
   const inputs = [goodId, badId].map((id) => catalog.function(id).module.input)
   if (inputs[0] === inputs[1]) return null
-  // Two members of one archive are compared as they are.
+  // A side normally includes every input of its build. If both inputs are in the same archive, each side is just that
+  // one input.
   const isOnSide = isSameBuild(inputs[0]!, inputs[1]!) ? Object.is : isSameBuild
   const [good = [], bad = []] = inputs.map((input) =>
     catalog.modules.flatMap((module, done) => {

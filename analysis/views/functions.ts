@@ -12,7 +12,7 @@ const LONGEST_NAME = 400
 export interface ModuleRow {
   id: string
   input: string
-  /** Tells it from the others in its input. */
+  /** Distinguishes the module from the others in its input. */
   label: string | null
   arch: string | null
 }
@@ -53,7 +53,7 @@ export function listModules({ catalog }: Workspace): ModuleRow[] {
   }))
 }
 
-/** Answers for the first of the modules, and as many after it as there is time for. None is kept in memory. */
+/** Lists the functions of the first module, and of as many more as fit in `BATCH_MS`. The modules are not cached. */
 export function listFunctions({ catalog, services }: Workspace, moduleIds: string[]): ModuleFunctions[] {
   const started = Date.now()
   const batch: ModuleFunctions[] = []

@@ -9,7 +9,7 @@ import { isDump } from '../workspace/inputs/input'
 import { findWarp, gridOf, LoadedModules, openDump, type OpenedDump } from '../workspace/opened-dump'
 import type { Workspace } from '../workspace/workspace'
 
-/** Where some threads stand. */
+/** A PC at which some threads stopped. */
 export interface Position {
   pc: Hex
   functionId: FunctionId | null
@@ -20,11 +20,11 @@ export interface MappedWarp {
   id: WarpId
   /** The warp's slot in its SM. */
   slot: number
-  /** The first and the last that have not exited. */
+  /** The indices of the warp's first and last threads that have not exited. */
   threads: [Dim3, Dim3] | null
   hasFaulted: boolean
   isDiverged: boolean
-  /** Where the warp's active lanes stand, as an index into the device's `positions`, or -1 if it has no lanes. */
+  /** The PC of the warp's active lanes, as an index into the device's `positions`, or -1 if the warp has no lanes. */
   position: number
 }
 

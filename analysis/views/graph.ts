@@ -9,7 +9,7 @@ import { controlOf } from '../isa/opcodes'
 import type { Workspace } from '../workspace/workspace'
 import { type InstructionRef, loadInstruction } from './instruction'
 
-/** The layout's time grows faster than the graph, and nobody reads more blocks than this at once. */
+/** Layout time grows faster than the size of the graph, and nobody reads more blocks than this at once. */
 const MOST_BLOCKS = 80
 const MOST_EDGES = 240
 /** A block shows all its instructions if it has no more than this. */
@@ -47,7 +47,7 @@ export interface GraphView {
   edges: GraphEdge[]
   width: number
   height: number
-  /** All that the function has, padding aside. */
+  /** The number of basic blocks in the whole function, not counting padding. */
   blocks: number
   /** The blocks on the paths from the divergent branches that were given to the instructions that they affect. */
   divergent: number[]
@@ -57,7 +57,7 @@ export interface GraphView {
 export interface GraphRequest extends InstructionRef {
   /** Instructions that must not be left out of their blocks. */
   marked: number[]
-  /** Pairs of a branch and an instruction that lanes reach apart after it. */
+  /** Each pair is a divergent branch, and an instruction that lanes reach after it without having reconverged. */
   divergences: [from: number, to: number][]
 }
 
@@ -92,7 +92,7 @@ function kindOf({ transfer, targets }: BasicBlock, to: number): GraphEdge['kind'
   return transfer?.kind === 'return' ? 'return' : 'next'
 }
 
-/** A block that branches to its own start. The layout library misplaces such an edge. */
+/** Routes the edge of a block that branches to its own start, because the layout library misplaces such an edge. */
 function loopOf({ x, y, width, height }: GraphNode): Pick<GraphEdge, 'points'> {
   const [near, far, top, bottom] = [x + width, x + width + 20, y + METRICS.header + 6, y + height - 14]
   return {

@@ -19,14 +19,14 @@ const NEIGHBOURS_EACH_SIDE = 1
 
 export interface BufferRef {
   address: Hex
-  /** The number of the buffer's allocation, which tells it from other buffers that had its address. */
+  /** The sequence number of the buffer's allocation, which distinguishes it from other buffers at the same address. */
   sequence: number
 }
 
 export interface BufferSummary extends BufferRef {
   size: number
   tensor: string | null
-  /** The line that made it. */
+  /** The source line that allocated the buffer. */
   madeAt: string | null
 }
 
@@ -37,20 +37,20 @@ export interface StepDetails {
 }
 
 export interface BufferLife {
-  /** The latest steps that made, were given, wrote, read or freed it, earliest first. */
+  /** The latest steps that allocated, received, wrote, read or freed the buffer, earliest first. */
   steps: (StepRef & { deed: string; site: string })[]
   /** How many earlier ones are left out. */
   omitted: number
-  /** The buffer and those that lay beside it at the step that was asked about, by address. */
+  /** The buffer and its neighbours in memory at the time of the requested step, sorted by address. */
   row: BufferSummary[]
 }
 
-/** The bytes past the bounds of its own buffer that a launch's stores reached. */
+/** The range of bytes outside its own buffer that a launch's stores reached. */
 export interface OverrunView {
   step: StepRef
   /** Mangled. */
   kernel: string | null
-  /** The address of its own buffer. */
+  /** The address of the buffer that the launch was meant to write. */
   own: Hex
   from: Hex
   size: number
@@ -80,7 +80,7 @@ async function buffersOf(history: History, step: Step): Promise<StepDetails['buf
   if (!isLaunch(step))
     return Object.entries(addressesIn(event)).flatMap(([name, address]) => {
       const owner = history.buffers.ownerOf(address, event.sequence)
-      // A graph keeps the memory that was allocated for it, even once the program has let go of it.
+      // A CUDA graph keeps the memory that was allocated for it, even after the program has released it.
       return owner
         ? { ...summaryOf(history, owner.buffer), name, isFreed: !step.replay && wasFreedBefore(owner, step) }
         : []
@@ -115,7 +115,7 @@ function touches(buffer: RecordedBuffer, { event }: Step): boolean {
 export function bufferLife(workspace: Workspace, { input, index }: StepRef, ref: BufferRef): BufferLife {
   const history = historyNamed(workspace, input)
   const { buffer, free } = lifetimeOf(history, ref)
-  // Once its address is another buffer's, what goes there is taken to be meant for that one.
+  // Once another buffer is allocated at the same address, later steps that use the address belong to that buffer.
   const successor = history.buffers.at(buffer.address).find((each) => free && each.buffer.sequence > free.sequence)
     ?.buffer.sequence
   const steps = [...history.timeline.before()].filter(

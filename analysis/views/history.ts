@@ -18,7 +18,10 @@ export interface StepRef extends Pick<Step, 'index' | 'node'> {
   input: string
 }
 
-/** A record's steps, earliest first. Columns go by row, since they are much cheaper to send than rows. */
+/**
+ * A record's steps, earliest first. It has one array for each column, indexed by row, since that is much cheaper to
+ * send than an object for each row.
+ */
 export interface HistoryView {
   indices: number[]
   nodes: number[]
@@ -92,12 +95,14 @@ function failedAmong(steps: Step[], history: History, warpId: WarpId): HistoryVi
   return row < 0 ? null : { row, confidence: match.confidence }
 }
 
-/** `warpId` is that of a fault in a dump, whose launch is then looked for. */
+/** Lists a record's steps. If `warpId` names the faulting warp of a dump, the row of its launch is marked. */
 export function historyView(workspace: Workspace, input: string, warpId: WarpId | null): HistoryView {
   const history = historyNamed(workspace, input)
   const steps = [...history.timeline.before()].reverse()
   const texts = new Map<string, number>()
-  /** A text is made once for each key, since most steps repeat an earlier one. */
+  /**
+   * Builds a column of indices into `texts`. Each key's text is made only once, since most steps repeat an earlier one.
+   */
   function column(keyOf: (step: Step) => unknown, textOf: (step: Step) => string): number[] {
     const known = new Map<unknown, number>()
     return steps.map((step) => remember(known, keyOf(step), () => remember(texts, textOf(step), () => texts.size)))

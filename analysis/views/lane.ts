@@ -26,16 +26,24 @@ export interface LaneDetails {
   isActive: boolean
   /** The call stack at the lane's stop, innermost first. */
   frames: Frame[]
-  /** The registers at the lane's stop, by number. A file of them is null if it was not captured. */
+  /**
+   * The register values where the lane stopped, by register number. Each register file is null if it was not captured.
+   */
   registers: number[] | null
   predicates: number[] | null
   uniformRegisters: number[] | null
   uniformPredicates: number[] | null
-  /** What the instruction asked about read when the lane last executed it. In a spin loop, what it will read next fills the gaps. */
+  /**
+   * The operands that the requested instruction read when the lane last executed it. In a spin loop, unknown operands
+   * are filled in from the next iteration.
+   */
   operands: OperandValue[]
 }
 
-/** `at` is the instruction whose operands are wanted. Without it, that is the one at the warp's error PC. */
+/**
+ * Describes one lane of a dump. `at` is the instruction whose operands are wanted, and defaults to the one at the
+ * warp's error PC.
+ */
 export async function examineLane(
   workspace: Workspace,
   warpId: WarpId,

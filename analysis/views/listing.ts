@@ -18,14 +18,20 @@ export interface Branch {
   kind: 'branch' | 'call' | 'rejoin'
 }
 
-/** A function for display. Columns go by instruction index, since they are much cheaper to send than rows. */
+/**
+ * A function for display. It has one array for each column, indexed by instruction, since that is much cheaper to send
+ * than an object for each row.
+ */
 export interface ListingView extends FunctionPlace {
   offsets: number[]
   texts: string[]
   branches: Branch[]
   localFunctions: { index: number; name: string }[]
   files: string[]
-  /** Each instruction's innermost frame is an index into `files`, or -1, and a line, or 0. */
+  /**
+   * The source file of each instruction's innermost frame, as an index into `files`, or -1 if it is unknown. `lines`
+   * has the line numbers, or 0.
+   */
   fileIndices: number[]
   lines: number[]
   /** True if one of the function's source files, or of its inlined callers', was found. */

@@ -16,7 +16,7 @@ const MOST_RANGES = 256
 const LARGEST_BANK = 0x10000
 
 export interface MemoryRequest {
-  /** Whose shared, local and parameter memory is meant. */
+  /** The warp and lane whose shared, local and parameter memory is meant. */
   warpId: WarpId
   lane: number
   /** A generic address is looked up in the space whose window it lies in. */
@@ -54,7 +54,10 @@ function rangeFrom(address: number, contents: ByteSource | null | undefined): Me
   return contents ? { address: BigInt(address), contents } : null
 }
 
-/** Besides the bank's own bytes, a dump can tell the arguments, the launch's sizes and the module's addresses. */
+/**
+ * Collects the known parts of a constant bank. Besides the bank's own bytes, a dump can supply the arguments, the
+ * launch's dimensions and the module's addresses.
+ */
 function bankRanges(dump: OpenedDump, warp: Warp, bank: number): MemoryRange[] {
   const constant = constantsOf(dump, warp)
   const size = gridOf(warp)?.constantBanks.find(({ id }) => id === bank)?.size ?? LARGEST_BANK

@@ -12,8 +12,9 @@ import type { OperandValue } from '../model/faults'
 import type { OpenedDump } from '../workspace/opened-dump'
 
 /**
- * A spin loop overwrites what its last round read, so the verdict of a hang runs the loop on from the dump. This does
- * the same for the unknown operands of any instruction in the loop that a lane stands in. `offsets` are in `sass`.
+ * Fills in the unknown operands of an instruction in the spin loop that a lane stopped in. Such a loop overwrites what
+ * its last iteration read, so this runs it forwards from the dump, as the analysis of a hang does. `offsets` are
+ * offsets in `sass`.
  */
 export function withNextRound(
   operands: OperandValue[],
@@ -41,6 +42,6 @@ export function withNextRound(
   if (operands.length === 0) return effectsOf(sass, asked).reads.flatMap((id) => inNextRound(registerLabel(id)) ?? [])
   const next = operands.map(({ name }) => inNextRound(name))
   if (!operands.some(({ value }, nth) => value === null && next[nth])) return operands
-  // The known operands are taken from that round too, so that all values are of one execution.
+  // The known operands are taken from the next iteration too, so that all values come from one execution.
   return operands.map((own, nth) => (next[nth] && next[nth].value !== own.value ? next[nth] : own))
 }

@@ -28,24 +28,29 @@ export interface ThreadRef {
   lane: number
 }
 
-/** A lane, and the instruction that its run is to lead to. */
+/** A lane, and the instruction up to which it is to be replayed. */
 export interface RunRequest extends ThreadRef {
   /** The fault's place or, for a warp that raised none, where the lane stopped. */
   functionId: FunctionId
   offset: Hex
   isToFault: boolean
-  /** The address that the lane accessed there, if it is known. In a loop, it tells which round is meant. */
+  /** The address that the lane accessed there, if it is known. In a loop, it identifies the iteration. */
   address: Hex | null
 }
 
-/** A run in which the lane comes to that instruction. */
+/** A replay in which the lane reaches the requested instruction. */
 export interface LaneRun {
   recovery: Recovery
-  /** The execution that is meant. */
+  /** The requested execution of that instruction. */
   focus: Step
-  /** False if it was worked back from the stop, along what the lane must have executed. */
+  /**
+   * True if the replay started at the kernel's entry. False if it was reconstructed backwards from where the lane
+   * stopped, along the instructions that it must have executed.
+   */
   isFromEntry: boolean
-  /** Of each address that the instruction has. What they were made from has been worked back where it can be. */
+  /**
+   * The addresses that the instruction accesses. The values that they depend on have been solved for where possible.
+   */
   addresses: Quantity[]
   origins: Origins
 }
@@ -60,8 +65,9 @@ export interface RunSetting {
 }
 
 /**
- * For a run that ends on its instruction: a trap, which no lane goes on from, or the stop itself, which a lane in a
- * loop need not have passed before. It holds for the lanes that stand with the chosen one.
+ * Makes replays that end at the `focus` instruction, for the lanes that stopped at the same PC as the chosen one. That
+ * is needed for a trap, which no lane continues from, and for the stop itself, which a lane in a loop need not have
+ * executed before.
  */
 function endingAt(focus: Activation, lanes: LaneReplay[], chosen: number, dump: OpenedDump): LaneReplay[] {
   const { pc, warp } = lanes.find(({ lane }) => lane.id === chosen)?.lane ?? {}
@@ -73,7 +79,7 @@ function endingAt(focus: Activation, lanes: LaneReplay[], chosen: number, dump: 
   )
 }
 
-/** Null if the instruction was not decoded. */
+/** Prepares what the replays of a lane need. Null if the instruction was not decoded. */
 export async function prepareRuns(workspace: Workspace, request: RunRequest): Promise<RunSetting | null> {
   const { dump, warp } = findWarp(workspace, request.warpId)
   const fn = workspace.catalog.function(request.functionId)
@@ -116,7 +122,7 @@ function runIn(
       BigInt(wanted!),
     )
   const accessesIt = (step: Step): boolean => addressesAt(step, id).some((address) => isWanted(valueOf(address)))
-  // Without an address to go by, or an instruction that has one, the last execution is the only one that the dump vouches for.
+  // If no address identifies the execution, the last one is used, since it is the only one that the dump confirms.
   const hasAddress = wanted !== null && executions[0] !== undefined && addressesAt(executions[0], id).length > 0
   const focus = hasAddress ? executions.find(accessesIt) : last
   if (!focus) return null
@@ -126,7 +132,7 @@ function runIn(
   return { recovery, focus, isFromEntry, addresses, origins }
 }
 
-/** The surest first. Each is made only when it is asked for. */
+/** Yields the replays of a lane, the most reliable first. Each is computed only when it is asked for. */
 export function* runsOf(setting: RunSetting, { address }: RunRequest): Generator<LaneRun> {
   const { reruns, own } = setting
   function* among(recoveries: Iterable<Recovery>, isFromEntry: boolean): Generator<LaneRun> {

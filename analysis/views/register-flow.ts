@@ -15,7 +15,10 @@ const MOST_DEFINITIONS_FOLLOWED = 16
 /** A register as an instruction's text names it. */
 export interface RegisterRef {
   name: string
-  /** Which operand it is in, from 0; -1 for the guard. Null where that is not known: a read is then meant first. */
+  /**
+   * The index of the operand that has the register, or -1 for the guard predicate. If it is null, a read of the
+   * register is preferred to a write.
+   */
   operand: number | null
 }
 
@@ -23,7 +26,7 @@ export interface RegisterFlow extends InstructionRef {
   kind: 'register' | 'slice'
   /** The traced register, with the rest of its pair or quad. */
   registers: string[]
-  /** Instruction indices, ascending. In a slice, all that the value was made from. */
+  /** Instruction indices, ascending. For a slice, these are all the instructions that the value depends on. */
   definitions: number[]
   uses: number[]
   /** The registers that some path brings here without a write. */
@@ -42,7 +45,8 @@ function resolve(
   const role = operand === null ? undefined : operandRoles(sass, index)?.[operand]
   if (role?.descriptor.includes(id)) return { registers: role.descriptor, isWritten: false }
   if (role?.registers.includes(id)) {
-    // An address can add a uniform register to a pair; only the run that starts at the named one is meant.
+    // An address can add a uniform register to a register pair. Only the consecutive registers that start at the named
+    // one are traced.
     const run = role.registers.slice(role.registers.indexOf(id)).filter((each, step) => each === id + step)
     return { registers: run, isWritten: role.role === 'write' }
   }
@@ -52,7 +56,10 @@ function resolve(
 
 const sorted = (indices: Iterable<number>): number[] => [...new Set(indices)].sort(ascending)
 
-/** For a result, its uses. For a source, the definitions that reach it, and all their uses. */
+/**
+ * Traces a register. For a result, it finds the uses. For a source, it finds the reaching definitions, and all their
+ * uses.
+ */
 export async function traceRegister(
   workspace: Workspace,
   ref: InstructionRef,

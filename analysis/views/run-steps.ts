@@ -18,18 +18,21 @@ export interface RunValue {
   confidence: Confidence | null
 }
 
-/** A lane just before one step of its recovered run. */
+/** The state of a lane just before one step of its replay. */
 export interface RunStep {
   /** Steps are numbered from 0. */
   number: number
   count: number
-  /** The number of the step that the run was asked to lead to. */
+  /** The number of the step that executes the requested instruction. */
   focus: number
   functionId: FunctionId
   index: number
-  /** `unknown`: it is not known whether its guard held. `passed`: the lane went on from here in a way that is not known. */
+  /**
+   * `unknown` means that the value of the guard predicate is not known. `passed` means that the lane continued from
+   * here by an unknown path.
+   */
   outcome: 'executed' | 'guarded-off' | 'unknown' | 'passed' | 'stopped'
-  /** By file, the registers that the run has written so far or that this step reads, in order. */
+  /** For each register file, the registers that the replay has written so far or that this step reads, in order. */
   registers: Record<ValueFile, RunValue[]>
   reads: RunValue[]
   results: RunValue[]
@@ -42,7 +45,10 @@ export interface RunStep {
 export interface Execution {
   functionId: FunctionId
   offset: Hex
-  /** Among the steps of its warp, which tells the rounds of a loop apart. Null means the run's goal, or else the last round. */
+  /**
+   * The execution's position among its warp's steps, which identifies the loop iteration. Null means the execution that
+   * the replay leads to, or else the last iteration.
+   */
   position: number | null
 }
 
@@ -50,7 +56,7 @@ interface Walk {
   key: string
   setting: RunSetting
   run: LaneRun
-  /** The lane's own. The last is where it stopped, and has not been carried out, if `endsAtStop`. */
+  /** The steps that the lane took. If `endsAtStop` is set, the last one is where it stopped, and was not executed. */
   steps: (CodePoint & { position: number; isSkipped: boolean })[]
   endsAtStop: boolean
 }
@@ -87,7 +93,7 @@ function valuesBefore({ run: { recovery }, setting }: Walk, position: number, id
     const [name, value] = [registerLabel(id), word[0]!.vector.valueIn(lane.id)]
     const dependence =
       value !== null && hasLane(word[0]!.vector.unsure, lane.id) ? recovery.plainDependence(word) : null
-    // A stand-in for a constant that the dump lacks is no value of the program's.
+    // A value that depends on a placeholder for a constant which the dump lacks is not real, so it is shown as unknown.
     const standsIn = dependence?.sources.some(({ leaf, terms }) => leaf.kind === 'constant' && !terms[0]!.isSure)
     if (value === null || standsIn) return { name, value: null, confidence: null }
     const dumped = position === recovery.stops.get(lane.id) ? registersOf(lane)(id) : null
@@ -120,7 +126,7 @@ function stepOf(walk: Walk, request: RunRequest, wanted: number | null): RunStep
           : 'guarded-off'
 
   const read = valuesBefore(walk, position, reads)
-  // What a faulting instruction leaves in its result is no value of the program's.
+  // No result is shown for the faulting instruction, since what it leaves in its destination is not a real value.
   const results = outcome === 'executed' && number !== focus ? valuesBefore(walk, position + 1, writes) : []
   const written = log.written().filter((id) => id < REGISTER_COUNT && log.writerOf(id, position) !== null)
   const ids = [...new Set([...written, ...reads])].sort(ascending)

@@ -13,13 +13,18 @@ import type { Workspace } from '../workspace/workspace'
 export interface SizeShare {
   file: string | null
   line: number | null
-  /** This count includes all that was inlined here. */
+  /** The number of instructions, including those of all calls that were inlined here. */
   instructions: number
-  /** This count leaves out what was inlined. */
+  /** The number of instructions, without those of inlined calls. */
   own: number
-  /** How many distinct chains of calls it was inlined through. Line info cannot tell a loop's unrolled copies apart. */
+  /**
+   * How many distinct call chains this code was inlined through. Line info cannot distinguish a loop's unrolled copies.
+   */
   copies: number
-  /** Suspected, from its own opcodes: how many times its code occurs, unrolling included. Null if nothing shows it. */
+  /**
+   * A guess, from the opcode counts, of how many times this code occurs, including unrolled copies. Null if the counts
+   * show no repetition.
+   */
   repeats: number | null
   /** The offset of the first of these instructions. */
   offset: Hex
@@ -30,7 +35,10 @@ export interface LineShare extends SizeShare {
 }
 
 export interface InlinedShare extends SizeShare {
-  /** Demangled. Null where the line info names none: the calls from one line into one file then count as a function. */
+  /**
+   * The demangled name. It is null if line info has no function names. All calls from one line into one file then count
+   * as one function.
+   */
   function: string | null
 }
 
@@ -38,7 +46,7 @@ export interface InlinedShare extends SizeShare {
 export interface SizeBreakdown extends FunctionPlace {
   /** This count leaves out the padding at the function's end. */
   instructions: number
-  /** The NOPs at its end, which line info gives to its last line. */
+  /** The number of NOPs at the function's end. Line info attributes them to its last line. */
   padding: number
   withoutLineInfo: number
   lines: LineShare[]
@@ -53,7 +61,7 @@ export interface SizeReport {
   functions: SizeBreakdown[]
 }
 
-/** An instruction, as far as its share needs it. */
+/** The parts of an instruction that the size breakdown needs. */
 interface Counted {
   offset: number
   opcode: string | number
@@ -62,7 +70,7 @@ interface Counted {
 
 interface Row {
   frame: SourceFrame
-  /** The lowest that it was seen at. */
+  /** The lowest line number that was seen for this row. */
   line: number | null
   offsets: Set<number>
   chains: Set<string>

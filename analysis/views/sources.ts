@@ -16,9 +16,14 @@ export interface PtxView {
   text: string
   /** Where the function starts. */
   line: number
-  /** By instruction index, the PTX line that it came from, or 0. Null unless the cubin records that for this text. */
+  /**
+   * For each SASS instruction, the PTX line that it came from, or 0. Null unless the cubin has line info for this PTX.
+   */
   lines: number[] | null
-  /** The source line of each of the function's PTX instructions. It links the two where `lines` cannot. */
+  /**
+   * The source line of each of the function's PTX instructions. It links PTX to SASS through the source if `lines` is
+   * not available.
+   */
   origins: { ptxLine: number; file: string; line: number }[]
 }
 
@@ -27,7 +32,10 @@ export function sourceView({ services }: Workspace, file: string): SourceView | 
   return source && { path: source.path, text: source.lines.join('\n') }
 }
 
-/** The instructions that a source line gave rise to, at any depth of inlining. Line info gives the padding to the last line, and is wrong in that. */
+/**
+ * Finds the instructions that were compiled from a source line, at any depth of inlining. The padding at the end is
+ * left out, although line info attributes it to the last line.
+ */
 export async function instructionsOfLine(
   workspace: Workspace,
   functionId: FunctionId,
@@ -81,7 +89,7 @@ export function textExcerpt(source: ByteSource, line: number): TextExcerpt {
   const lines: string[] = []
   for (const { text, number } of readLines(source)) {
     if (number > line + LINES_AROUND) return { firstLine, text: Array.from(lines).join('\n'), isCutShort: true }
-    // A progress bar redraws its line, and the editor would count each drawing as one.
+    // A progress bar redraws its line with `\r`, which the editor would count as a line break.
     if (number >= firstLine)
       lines[number - firstLine] = `${lines[number - firstLine] ?? ''}${text}`
         .replaceAll('\r', ' ')

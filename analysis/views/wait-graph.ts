@@ -10,12 +10,12 @@ import type { Workspace } from '../workspace/workspace'
 
 const MOST_PARTIES = 8
 
-/** The threads that do one thing. */
+/** A group of threads with the same role, such as spinning in one loop. */
 export interface WaitingParty {
   role: Role
-  /** The index of the wait that stands for them, and has their counts. */
+  /** The index of the wait that represents the group, and has its counts. */
   wait: number
-  /** On the whole GPU. */
+  /** The number of such threads on the whole GPU. */
   threads: number
   /** An index into the graph's `obstacles`. Null if they wait for nothing. */
   obstacle: number | null
@@ -26,8 +26,9 @@ export interface Obstacle {
   kind: 'barrier' | 'mbarrier' | 'word' | 'warp' | 'cluster' | 'unknown'
   wait: number
   /**
-   * The parties that have the other threads of the same warp or block. Only they could release it from within. It is
-   * empty where the block has no say, or has done its part.
+   * The groups, as indices into `parties`, that contain the other threads of the same warp or block. Within the block,
+   * only they could end the wait. It is empty if the wait does not depend on the block's threads, or if they have all
+   * arrived.
    */
   needs: number[]
 }
@@ -35,7 +36,7 @@ export interface Obstacle {
 export interface WaitGraph {
   parties: WaitingParty[]
   obstacles: Obstacle[]
-  /** Smaller parties that are left out. */
+  /** The number of smaller groups that are left out. */
   omitted: number
 }
 
@@ -51,7 +52,7 @@ async function kindOf({ catalog, loader }: Workspace, wait: Wait): Promise<Obsta
   return scope === 'block' ? 'barrier' : (scope ?? 'unknown')
 }
 
-/** Where the threads stand that share a warp, or a block, with a wait's sample. */
+/** Collects the PCs of all threads in the same warp, or the same block, as a wait's sample thread. */
 function neighbourPcs(workspace: Workspace, { sample }: Wait, isWarp: boolean): Set<string> {
   if (!sample?.warpId) return new Set()
   const { warp } = findWarp(workspace, sample.warpId)
@@ -60,11 +61,11 @@ function neighbourPcs(workspace: Workspace, { sample }: Wait, isWarp: boolean): 
 
 function isUpToBlock(kind: Obstacle['kind'], { mbarrier, poll }: Wait): boolean {
   if (kind === 'mbarrier') return mbarrier!.pendingArrivals !== 0
-  // An address in shared memory is an offset.
+  // An address that fits in 32 bits is an offset in shared memory, so the wait counts as depending on this block.
   return kind === 'word' ? poll !== null && BigInt(poll.address) >> 32n === 0n : kind !== 'unknown'
 }
 
-/** Who waits for whom, from a report's waits. */
+/** Builds the graph of who waits for whom, from a report's waits. */
 export async function waitGraph(workspace: Workspace, waits: Wait[]): Promise<WaitGraph> {
   const roles = rolesOf(waits)
   const threadsOf = (group: number[]): number => group.reduce((sum, nth) => sum + (waits[nth]!.threads ?? 0), 0)

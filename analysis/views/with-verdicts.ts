@@ -10,11 +10,14 @@ const RULE = 'wrong-value'
 
 const uncapitalised = (text: string): string => text.charAt(0).toLowerCase() + text.slice(1)
 
-/** With no crash to explain, a difference leads the headline, and agreement follows what the other checks found. */
+/**
+ * Adds the results of `verify` to the headline of a report without a crash. A difference comes first, whereas agreement
+ * comes after what the other checks found.
+ */
 function headlineWith(report: Report, verified: readonly Verified[], damaged: number): string {
   const own = verifyHeadline(verified, damaged).split('; ')
   const differs = verified.some(({ outcome }) => outcome === 'differs')
-  // The headline of a case may tell of the kernels that were verified before it was saved.
+  // The headline of a saved case may already mention verified kernels. Those clauses are replaced.
   const outdated = [
     ...own,
     ...(report.verified ? verifyHeadline(report.verified).split('; ') : []),

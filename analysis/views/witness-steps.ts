@@ -18,7 +18,7 @@ export interface WitnessValue {
   name: string
   /** Null if it is unknown. */
   value: Hex | null
-  /** False if it rests on an approximation, or on something that the PTX leaves open. */
+  /** False if the value depends on an approximation, or on behaviour that PTX leaves unspecified. */
   isSure: boolean
 }
 
@@ -30,7 +30,7 @@ export interface StepValues {
 
 export function executionsOf(side: Side, { pair, account }: Witnessed): Execution[] {
   const executions: Execution[] = []
-  // The executor goes on past an access that faults, and a GPU does not.
+  // The executor continues after an access that faults, but a GPU does not, so the later steps are left out.
   const stray = side === 'sass' && account.difference.kind === 'stray' ? account.inSass!.step : null
   const end = stray?.warp === account.deed.step.warp ? stray.position : Infinity
   for (const step of account.runs[side].stepsOf(account.deed).filter(({ plan, position }) => plan && position <= end)) {
@@ -60,7 +60,10 @@ function valueIn(lane: number, name: string, words: Vector[]): WitnessValue {
 
 type Words = Map<RegisterId, Vector>
 
-/** The registers of each side by name. A PTX register of 64 bits is two of the executor's, and so is a SASS result of 64 bits. */
+/**
+ * Groups the executor's 32-bit registers under their PTX or SASS names. A 64-bit PTX register takes two of them, and so
+ * does a 64-bit SASS result.
+ */
 function registersNamed(
   side: Side,
   { pair }: Witnessed,
@@ -79,7 +82,7 @@ function registersNamed(
   return [...variables].map((variable) => [variable.name, registers.of(variable).filter((id) => words.has(id))])
 }
 
-/** The cells that a step loads from or stores to, a word each. */
+/** Lists the memory words that a step loads or stores. */
 function cellsOf(step: Step, { account, nameOf }: Witnessed, kind: 'load' | 'store'): WitnessValue[] {
   const { lane } = account.deed
   return transfersOf(step)
@@ -101,7 +104,7 @@ export function valuesOf(execution: Execution, side: Side, witness: Witnessed): 
   for (const step of execution) {
     const { nodes, outputs, guard } = step.plan!
     const isExecuted = executed.includes(step)
-    // The guard's values come first in a plan, and are all that a thread reads if the guard is off.
+    // A plan lists the guard predicate's values first. They are all that a thread reads if its guard is false.
     for (const [position, { register }] of (isExecuted ? nodes : nodes.slice(0, guard + 1)).entries())
       if (register >= 0 && !written.has(register) && step.vectors[position]) read.set(register, step.vectors[position])
     if (isExecuted) for (const { register, position } of outputs) written.set(register, step.vectors[position]!)

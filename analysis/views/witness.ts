@@ -17,12 +17,13 @@ import { type Execution, executionsOf, type Side, type StepValues, valuesOf, war
 export type { Side }
 
 /**
- * The two places to look at in a witness: where the sides part, and where the difference shows. A value can pass
- * between threads, so they can be in different ones, and a view follows the thread of one mark.
+ * The two points of interest in a witness: `parting`, where PTX and SASS first differ, and `effect`, where the
+ * difference shows. A value can pass between threads, so the two can be in different threads, and a view follows the
+ * thread of only one of them.
  */
 export type Mark = 'parting' | 'effect'
 
-/** A longer run is shown this far on either side of where the two part. */
+/** Of a long run, only this many steps are shown before and after the mark that the view follows. */
 const MOST_AROUND = 1500
 
 /** One instruction as the witness's thread executed it. */
@@ -30,7 +31,10 @@ export interface WitnessStep extends StepValues {
   /** The instruction's line in the PTX, or its offset in the SASS. */
   place: number
   text: string
-  /** The step of the other side that parts from this one, or that gives the same result in every lane of the warp. */
+  /**
+   * The matching step on the other side: the one at the same mark, or one that gives the same result in every lane of
+   * the warp.
+   */
   counterpart: number | null
 }
 
@@ -102,7 +106,10 @@ function runOf(side: Side, whole: Witnessed, follows: Mark): { run: WitnessRun; 
   }
 }
 
-/** ptxas reorders and fuses, so steps are paired by their results. Of several alike, the one as far through its run is taken. */
+/**
+ * Pairs PTX and SASS steps by their results, because ptxas reorders and fuses instructions. Of several steps with the
+ * same result, it takes the one whose relative position in its run is closest.
+ */
 function pairUp(steps: WitnessStep[], own: (string | null)[], others: (string | null)[]): void {
   const byResult = new Map<string | null, number[]>()
   others.forEach((result, at) => result !== null && remember(byResult, result, () => []).push(at))
