@@ -19,7 +19,9 @@ import { cannotTell, type Phrasebook, say } from './phrasebook'
 
 const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1)
 
-/** A name from the source keeps its spelling. Without one, the place is told in words. */
+/**
+ * Describes where a value is stored. A name from the source keeps its spelling, and any other place is put into words.
+ */
 export function placeWords(place: ValuePlace): string {
   const { name, argument, byte, elements } = place
   if (name !== null && !name.endsWith(`.byte${byte}`) && !elements.includes(null)) return placeText(place)

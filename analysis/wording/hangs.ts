@@ -20,7 +20,7 @@ function laneRuns(lanes: readonly number[]): string {
   return listed(starts.map((start, nth) => (start === ends[nth] ? `${start}` : `${start} to ${ends[nth]}`)))
 }
 
-/** `flags[5] is 41`, and what is awaited there. */
+/** Gives two phrases about a polled value: what it is now, as in `flags[5] is 41`, and what the threads wait for. */
 function pollParts({ place, address, isShared, seen, awaited, isLeast }: PolledValue): [string, string] {
   const where = leadWords(place, `${isShared ? 'shared address' : 'the word at'} ${address}`)
   const wanted = awaited === null ? 'to change' : `to ${isLeast ? 'reach' : 'be'} ${grouped(awaited)}`

@@ -12,7 +12,10 @@ import { HOST_SENTENCES, HOST_UNKNOWNS, MUDMP_SENTENCES, MUDMP_UNKNOWNS } from '
 import { cannotTell, type Phrasebook, say } from './phrasebook'
 import { RECORD_CAUSES, RECORD_CONTEXT, RECORD_SENTENCES, RECORD_UNKNOWNS } from './record'
 
-/** Facts are told in this order: the cause, then the evidence, then what was merely reported. */
+/**
+ * The sentences of all facts. A report lists facts in the order of these keys: the cause, then the evidence, then what
+ * was merely reported.
+ */
 const SENTENCES: Phrasebook<FactData, string | string[]> = {
   finding: ({ message }) => message,
   ...RECORD_CAUSES,
@@ -52,7 +55,10 @@ const UNKNOWNS: Phrasebook<GapData, Unknown> = {
     ),
 }
 
-/** A fact of the first kind is told right beside the fact of the second kind that is about the same threads. */
+/**
+ * Each key is a kind of fact that is sorted with the kind that it maps to, so that facts about the same threads stay
+ * together.
+ */
 const TOLD_WITH: Partial<Record<string, string>> = { driverBarrier: 'activity', polledValue: 'awaitedValue' }
 
 function inOrder<Item extends { kind: string }>(book: object, items: readonly Item[]): Item[] {
@@ -63,7 +69,7 @@ function inOrder<Item extends { kind: string }>(book: object, items: readonly It
 
 const sentencesOf = (fact: Fact): string[] => [say(SENTENCES, fact)].flat()
 
-/** What a reader can do without, once the cause is known. */
+/** The facts and gaps that are marked as details once the cause is known, because a reader can then skip them. */
 const DETAILS: (keyof FactData | keyof GapData)[] = [
   'culprit',
   'stoppedItself',

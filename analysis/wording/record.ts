@@ -23,7 +23,7 @@ import { cannotTell, type Phrasebook, say, threadText } from './phrasebook'
 const MOST_SITES = 4
 const LARGEST_EXACT = 1n << 20n
 
-/** `train.py:19`, or `util.py:4 (from train.py:19)`. */
+/** Formats a call site as `train.py:19`, or as `util.py:4 (from train.py:19)`. */
 function siteWords({ frames, isBackward, isGuessed }: HostSite): string {
   const [first, caller] = namedFrames(frames).map(frameText)
   const remarks = present([isGuessed && 'probably', caller && `from ${caller}`]).join(', ')
