@@ -1,7 +1,10 @@
 // Values cross threads, processes and sockets as the same bytes, so what works on one transport works on all.
 // A message is a u32 length, that much JSON, then the raw bytes of each Uint8Array in it.
 
-/** Marks a stand-in for a value that JSON lacks. A real key that starts with it gets a second one. */
+/**
+ * The key that marks an object as the encoding of a value that JSON cannot represent. A real key that starts with `$`
+ * is escaped with a second `$`.
+ */
 const TAG = '$'
 
 type Fields = Record<string, unknown>

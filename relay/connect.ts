@@ -13,7 +13,10 @@ import {
 } from './frames'
 
 export interface Connection<Api> {
-  /** A call rejects with an `Error` whose `code` is an `InputErrorCode` or a `Stop`'s, or has none if it met a bug. */
+  /**
+   * A failed call rejects with an `Error`. Its `code` is an `InputErrorCode` or the code of a `Stop`. If the failure is
+   * a bug, it has no code.
+   */
   engine: Api
   /** Returns a function that unsubscribes. */
   onProgress: (listener: (progress: Progress) => void) => () => void
@@ -28,7 +31,10 @@ const errorOf = (failure: Failure): Error => Object.assign(new Error(), failure)
 export function connect<Api>(transport: Transport): Connection<Api> {
   const remote = wrap<(request: Uint8Array) => Uint8Array>(endpointOver(transport))
   const progressListeners = new Set<(progress: Progress) => void>()
-  /** By its number, how to reject each unanswered call. Comlink would wait for ever on a worker that is gone. */
+  /**
+   * The reject function of each unanswered call, by call number. Without these, Comlink would wait for ever on a worker
+   * that is gone.
+   */
   const pending = new Map<number, (error: Error) => void>()
   let calls = 0
   let finalStop: Stop | null = null

@@ -1,7 +1,7 @@
 import type { Endpoint } from 'comlink'
 import { decodeValue, encodeValue } from './codec'
 
-/** All that a transport does: Electron's IPC, a WebSocket and a worker's port each carry opaque frames. */
+/** A channel for opaque frames of bytes. Electron's IPC, a WebSocket and a worker's port each implement it. */
 export interface Transport {
   send(frame: Uint8Array): void
   onFrame(listener: (frame: Uint8Array) => void): void
@@ -30,7 +30,7 @@ export interface Stop {
   calls: number | null
 }
 
-/** The code that closes a socket because another has come under the same page's name. */
+/** The WebSocket close code for a socket that is replaced by a newer connection with the same page name. */
 export const TAKEN_OVER = 4001
 
 export function encodeFrame(channel: Channel, value: unknown = null): Uint8Array {
@@ -51,7 +51,7 @@ export interface Reply {
   failure?: Failure
 }
 
-/** Comlink's messages, as frames of the `call` channel. */
+/** Adapts a transport to a Comlink endpoint, whose messages travel as frames of the `call` channel. */
 export function endpointOver(transport: Transport): Endpoint {
   const listeners = new Set<unknown>()
   transport.onFrame((frame) => {
