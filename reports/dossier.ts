@@ -23,7 +23,7 @@ import { type Identity, type Inclusions, Redactor, withFunctions } from './redac
 
 const MOST_EXHIBITS = 24
 
-/** A function that a report is about. */
+/** A function that a report is about, with the code and hashes that an export shows for it. */
 export interface Exhibit extends FunctionPlace {
   codeHash: string
   /** Null for a listing, and for a dump's cubin, which the loader has changed. */
@@ -36,18 +36,18 @@ export interface Exhibit extends FunctionPlace {
   ptx: string | null
 }
 
-/** All that an export is made from. */
+/** Everything that an export is made from. */
 export interface Dossier {
   report: Report
   exhibits: Exhibit[]
-  /** The names of the functions near the report's, if those are to be hidden. */
+  /** Further function names to hide, from `neighboursOf`. */
   neighbours?: string[]
   /** The version of Faultline. */
   version: string
   include: Inclusions
 }
 
-/** The first of the functions that a report refers to, starting with the fault's. */
+/** Gives the first `most` functions that a report refers to, starting with the fault's. */
 export function functionsOf({ catalog }: Workspace, report: Report, most: number): CodeFunction[] {
   const { faults, waits, notes, diffs, findings } = report
   const serious = findings.filter(({ severity }) => severity !== 'note')

@@ -26,8 +26,8 @@ export interface NewSegment {
 const aligned = (offset: number, alignment = 1): number => Math.ceil(offset / (alignment || 1)) * (alignment || 1)
 
 /**
- * A 64-bit ELF file whose header starts as `header` does. The sections become numbers 1 and up, and lie in that order.
- * Two that have the very same array of bytes share their place in the file.
+ * Writes a 64-bit ELF file, copying the start of its header from `header`. The sections are numbered from 1, and are
+ * laid out in that order. Sections that have the same array object as their bytes share one place in the file.
  */
 export function writeElf(
   header: Uint8Array,

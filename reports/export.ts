@@ -23,7 +23,7 @@ import { type Identity, type Inclusions, Redactor } from './redaction'
 
 export type ExportFormat = 'markdown' | 'html' | 'json' | 'sarif'
 
-/** How a summary is set for a terminal. A brief one leaves out the evidence for a cause that is known. */
+/** The options for a summary in a terminal. A brief summary leaves out the evidence for a cause that is known. */
 export interface Terminal {
   isColoured: boolean
   isBrief: boolean
@@ -60,7 +60,7 @@ export function render(
 const EXPORT = 'the export'
 const PATH_FIELDS = new Set(['name', 'input', 'module', 'file'])
 
-/** `folder` is the one that SARIF's paths start from, which in CI is the checkout. */
+/** Renders a redacted export. SARIF's paths are made relative to `folder`, which in CI is the checkout. */
 export function renderExport(dossier: Dossier, format: Format, identity: Identity, folder: string): string {
   if (format === 'sarif') {
     const isInside = (path: string): boolean => path.startsWith(folder) && /[/\\]/.test(path[folder.length] ?? '')

@@ -7,7 +7,7 @@ import { findSecret, requireNoSecrets, SHORTEST_IN_BINARY } from './privacy/last
 import type { Secrets } from './privacy/patterns'
 import { sourceSecrets, splitWords, wordSecrets } from './privacy/words'
 
-/** What a result meant for sharing leaves out, unless it is asked for. */
+/** Says which private content the user has allowed into a shared result. By default it is all left out. */
 export interface Inclusions {
   /** Folders and host names. */
   names: boolean
@@ -15,12 +15,12 @@ export interface Inclusions {
   memory: boolean
   /** Lines of source files, and PTX. */
   source: boolean
-  /** The fields from here on work the other way round: these things go in unless the user hides them. */
+  /** The fields from here on are opt-outs: kernel names and other words are included unless the user hides them. */
   hidesKernels?: boolean
   hiddenWords?: string[]
   /** With `hidesKernels`: the functions that an earlier save of the same case hid, which the inputs may no longer name. */
   hiddenFunctions?: string[]
-  /** Code scanning finds a file by its path in the checkout. */
+  /** Keeps relative paths, because code scanning finds a file by its path in the checkout. */
   keepsRelativePaths?: boolean
 }
 
@@ -49,7 +49,10 @@ const SYMBOL_IN_INSTRUCTION = /(?<=[(<]).*(?=[)>])/
 const PYTHONS_OWN = /^(?:<\w+>|__\w+__)$/
 const PLAIN_WORD = /^[a-z]+$/
 
-/** All shared text passes through a redactor, and each finished file through its `check`. */
+/**
+ * Removes private text from what is shared. All shared text passes through it, and each finished file must pass through
+ * its `check`.
+ */
 export class Redactor {
   /** The names of all the functions that the redactor knows, for a later save to hide again. */
   readonly functions: string[]
@@ -111,7 +114,7 @@ export class Redactor {
     })
   }
 
-  /** A copy of plain data with only what may go in. */
+  /** Copies plain data, redacting each string according to the kind of its field. */
   data<T>(value: T): T {
     const done = new Map<FieldKind, Map<string, string | null>>()
     return mapFields(value, (text, kind) =>
@@ -128,7 +131,7 @@ export class Redactor {
     return findSecret(this.secrets, text, (found) => found.length < SHORTEST_IN_BINARY) !== null
   }
 
-  /** Throws if a finished file has a private string that is known, and that is no part of its format's `ownText`. */
+  /** Throws if a finished file contains a known private string that is not part of its format's `ownText`. */
   check(name: string, contents: string | Uint8Array, ownText = (): string => ''): void {
     requireNoSecrets(this.secrets, name, contents, ownText)
   }
@@ -136,7 +139,8 @@ export class Redactor {
   /** Writes data that has been redacted, and checks the result. */
   written<T>(name: string, data: T, write: (data: T) => string): string {
     const contents = write(data)
-    // The data is written again with its secrets crossed out. Whatever still appears then comes from the format itself.
+    // The data is written a second time with its secrets replaced by `?`. Any secret that still appears then comes from
+    // the format itself, and is allowed.
     const crossedOut = (text: string, kind: FieldKind): string => {
       const cross = (part: string): string => this.secrets.reduce((rest, { known }) => rest.replace(known, '?'), part)
       if (kind === 'instruction') return text.replace(SYMBOL_IN_INSTRUCTION, cross)
@@ -162,7 +166,7 @@ export class Redactor {
       case 'hostFunction':
         return this.functionName(text)
       case 'prose':
-        // A struct's value is one long number, which a hidden word such as "face" must not break.
+        // A struct's value is one long hex number, which must not be changed by a hidden word such as "face".
         return /^0x[\da-f]+$/.test(text) ? text : this.text(text)
       case 'source':
         return this.include.source ? this.text(text) : null

@@ -21,7 +21,7 @@ const MOST_FUNCTIONS = 256
 const MOST_WARPS = 64
 /** The most bytes of code that a case holds, before compression. The first cubin is kept whatever its size. */
 const MOST_CODE_BYTES = 128 << 20
-/** Stands for a function or a warp that the case does not hold. */
+/** The placeholder id of a function or a warp that the case does not hold. */
 const LEFT_OUT = 'left-out'
 
 export interface KeptCubin {
@@ -94,7 +94,7 @@ function addressesOf({ faults }: Report): bigint[] {
   return values.flatMap((value) => (value?.startsWith('0x') ? [BigInt(value)] : []))
 }
 
-/** Replaces with null the links of faults and waits to functions and warps that the case does not hold. */
+/** Replaces with null the links of faults and waits to warps that the case does not hold. */
 function unlinked(report: Report): Report {
   const orNull = (id: string | null): string | null => (id === LEFT_OUT ? null : id)
   return {

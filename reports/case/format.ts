@@ -2,12 +2,12 @@ import { z } from 'zod'
 import { sha256 } from '../schema/notes'
 import { flag, hex, maybeHex, maybeNumber, maybeText, text } from '../schema/typed'
 
-// Files of this layout are in users' hands. Add only what an older reader can pass over; anything else needs a new
-// version, and a reader that still opens test/fixtures/cases.
+// Users already have files in this format. Add only fields that an older reader can ignore. Any other change needs a
+// new version, and a reader that still opens test/fixtures/cases.
 
 export const CASE_VERSION = 1
 
-/** Bounds on what a case may claim, checked before anything is unpacked. */
+/** Limits on the sizes that a case may declare. They are checked before anything is unpacked. */
 export const LARGEST_CASE = 256 << 20
 export const LARGEST_JSON = 64 << 20
 export const LARGEST_UNPACKED = 1 << 30
@@ -55,7 +55,10 @@ const bytes = z.string().regex(/^[0-9a-f]*$/)
 const storedInstruction = z.looseObject({ offset, text, targets: z.array(z.number()).optional() })
 export type StoredInstruction = z.infer<typeof storedInstruction>
 
-/** The text of some of a cubin's functions, each by the index of its code section among those of the cubin. */
+/**
+ * The disassembly of some of a cubin's functions. `index` is the position of a function's code section among the
+ * cubin's code sections.
+ */
 export const cubinListingSchema = z.array(
   z.looseObject({ index: offset, name: text, instructions: z.array(storedInstruction) }),
 )

@@ -8,7 +8,10 @@ import { type RawLine, readLines } from '../../parsers/text/lines'
 
 /** A report can have a long backtrace after its first line. */
 const [LINES_BEFORE, LINES_AFTER] = [20, 200]
-/** Readers use these lines without claiming them: the sanitizer's, the driver's, and the heads of Python's stacks. */
+/**
+ * Matches the lines that the log readers need as context, but do not report as used: the sanitizer's, the driver's, and
+ * the first lines of Python stacks.
+ */
 const FRAMING =
   /^={5,12}(?!=)|^Progress report: |Fatal Python error: |\(most recent call (?:first|last)\):$|^\[(?:Switching to|Current) [Tt]hread /
 /** These parts of a debugger's lines are not needed: a program's arguments, and any command that the reader ignores. */
@@ -19,7 +22,9 @@ const NOT_NEEDED = [
 /** After a change of focus the debugger prints a line of source, of which only the number is read. */
 const SOURCE_TEXT = /(?<=^(?:0x[\da-f]+\s+)?\d+\s+)(?!in \S+$|\S+: No such file|\s).+/
 const FOCUS = /^\[.* focus /
-/** A row counts as part of a wrapped line if this many characters at its end occur in that line. */
+/**
+ * A row of the file counts as the continuation of a wrapped line if this many characters at its end occur in that line.
+ */
 const TELLING_END = 16
 
 /** Gives the lines near a log's reports. A line that was read in pieces is joined again. */
@@ -43,7 +48,8 @@ export function logExcerpt(source: ByteSource, { events, stops, remarks, stacks 
   const reader = new LogReader()
   const isStart = new Set(starts)
   /**
-   * For each line, by the number of its first row: the parts that a reader used, and their endings that are not needed.
+   * For each line, keyed by the number of its first row: `parts` has the text that a reader used, and `spare` has the
+   * endings to cut off.
    */
   const read = new Map<number, { parts: string[]; spare: string[] }>()
   let previous = ''

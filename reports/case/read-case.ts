@@ -99,7 +99,9 @@ function embeddedCubin(archive: Archive, stored: Format.Manifest['cubins'][numbe
   }
 }
 
-/** Hiding a word can have made a log unrecognisable, and its text is still worth showing. */
+/**
+ * Opens a log that is stored in a case. Redaction may have made it unrecognisable, but its text is still worth showing.
+ */
 function keptLog(name: string, logText: ByteSource): Input {
   const log = unlessDamaged(
     () => readInput(name, logText).log,

@@ -14,11 +14,14 @@ import { HEADER_SIZE, writeElf } from '../elf-writer'
 import { WIDEST_SCALAR } from '../privacy/withhold'
 import type { Redactor } from '../redaction'
 
-/** These tables say where every thread stood. Their size depends on the GPU, and not on the program's memory. */
+/**
+ * The tables that record where every thread stopped. They are always kept, since their size depends on the GPU and not
+ * on the program's memory.
+ */
 const TABLES = ['metadata', 'devices', 'contexts', 'grids', 'constantBanks', 'sms', 'blocks', 'warps', 'lanes'] as const
 const WARP_STATE = [Part.uniformRegisters, Part.uniformPredicates, Part.convergenceBarriers]
 const LANE_STATE = [Part.registers, Part.predicates, Part.callStack]
-/** Global memory is kept this far to each side of an address of interest. */
+/** This many bytes of global memory are kept on each side of an address of interest. */
 const REACH = 512n
 /** The most bytes of shared and local memory, together, that a case keeps. */
 const MOST_MEMORY = 16 << 20
@@ -52,7 +55,7 @@ const loosePiece = (type: number, bytes: Uint8Array, known: Partial<Piece>): Pie
 function globalWindows({ dump }: OpenedDump, addresses: bigint[]): Piece[] {
   const windows: { range: MemoryRange; start: bigint; end: bigint }[] = []
   for (const address of [...addresses].sort(ascending)) {
-    // An access just past a mapping is shown with the mapping's end.
+    // For an address just past a mapping, the end of that mapping is kept.
     const range = dump.globalMemory().rangeBelow(address)
     if (!range) continue
     const start = address - REACH > range.address ? address - REACH : range.address
@@ -73,8 +76,8 @@ function globalWindows({ dump }: OpenedDump, addresses: bigint[]): Piece[] {
 }
 
 /**
- * Counts the bytes of a launch's arguments before the first struct. The rest is cut off, since zeros would pass for its
- * value.
+ * Counts the bytes of a launch's arguments before the first struct. The rest is cut off rather than zeroed, because
+ * zeros would be mistaken for the struct's value.
  */
 function scalarArgumentBytes(dump: OpenedDump, warp: Warp): number {
   const grid = gridOf(warp)
@@ -139,7 +142,9 @@ function coreHeader(): Uint8Array {
   return header
 }
 
-/** A dump in the driver's own layout, without its modules and with only the state that a report is about. */
+/**
+ * Writes a smaller dump in the driver's own format, without its modules and with only the state that a report is about.
+ */
 export function reduceDump(dump: OpenedDump, reduction: Reduction, redactor: Redactor, name: string): Uint8Array {
   const pieces = choosePieces(dump, reduction, redactor)
   const numbers = new Map(pieces.map(({ index }, nth) => [index, nth + 1]))

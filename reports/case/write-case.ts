@@ -39,7 +39,7 @@ export function writeCase(
   /** Takes the names of the case's functions, and returns what the manifest should say about hiding. */
   recordHiding: (functions: string[]) => Hiding | null,
 ): Uint8Array {
-  // The report's notes and diffs are made anew from notes.json when the case is opened.
+  // The notes and diffs are left out of report.json, because they are rebuilt from notes.json when the case is opened.
   const { notes: _notes, diffs: _diffs, ...report } = withhold(parts.report, include)
   const listed = parts.listed.map(storeFunction)
   const redactor = new Redactor(include, identity, { ...report, notes, listed, logs: parts.logs }, parts.otherNames)

@@ -28,8 +28,9 @@ const LARGEST_ALIGNMENT = 4096
 const TARGET_NOTE_AT = 51
 
 /**
- * Writes a new cubin from the parts that some functions need. Each symbol keeps its number, since attributes of kinds that
- * NVIDIA does not document refer to symbols too; those that are left out become empty entries, as ptxas itself leaves some.
+ * Writes a new cubin from the parts that some functions need. Each symbol keeps its index, because attributes that
+ * NVIDIA does not document also refer to symbols. Omitted symbols become empty entries, which ptxas itself also
+ * produces.
  */
 class CubinWriter {
   private readonly parts: KeptParts
@@ -113,7 +114,7 @@ class CubinWriter {
     return Math.min(sizeAt(viewOf(stored), 0), LARGEST_ALIGNMENT)
   }
 
-  /** Only the function's part of a name such as `.nv.info.kernel` is the user's. */
+  /** Gives a section's redacted name. In a name such as `.nv.info.kernel`, only the function's part is redacted. */
   private nameOf(section: Section): string {
     const name = this.elf.nameOf(section)
     const owner = Links.ownerOf(this.elf, section)
@@ -136,7 +137,7 @@ class CubinWriter {
     if (name === '.note.nv.tkinfo') return sharedToolNotes(elf.bytes(section))
 
     const bytes = Uint8Array.from(elf.bytes(section))
-    // A capsule starts with the number of the code section that was made from it.
+    // A capsule starts with the index of the code section that was made from it, which must be renumbered.
     const owner = type === Links.SHT_CAPSULE && bytes.length >= 4 ? Links.ownerOf(elf, section) : null
     if (owner && viewOf(bytes).getUint32(0, true) === owner.index)
       viewOf(bytes).setUint32(0, this.numberOf(owner.index), true)
@@ -172,8 +173,8 @@ class CubinWriter {
     this.parts.symbolsOf(table).forEach((symbol, index) => {
       const at = index * SYMBOL_SIZE
       const isKept = symbol.type === STT_SECTION ? this.numbers.has(symbol.section) : this.parts.hasSymbol(table, index)
-      // In a loaded cubin, a variable's place follows from the sizes of all the others. So an unused one stays, without
-      // its name or value.
+      // In a loaded cubin, a variable's offset has to be worked out from the sizes of all the other variables. So an
+      // unused variable keeps its symbol, without its name or value.
       const holdsPlace = !isKept && this.staysLoaded && isMain && placed.has(index)
       if (!isKept && !holdsPlace) return
       bytes.set(stored.subarray(at, at + SYMBOL_SIZE), at)
@@ -203,7 +204,10 @@ class CubinWriter {
     return new Uint8Array(Int32Array.from(words).buffer)
   }
 
-  /** Each module attribute that has a payload holds a symbol and a number, such as a function's count of registers. */
+  /**
+   * Drops the module attributes of omitted symbols. An attribute's payload holds a symbol's index and a number, such as
+   * a function's register count.
+   */
   private resources(section: Section): Uint8Array {
     const kept = [...attributesIn(this.elf.bytes(section))].filter(
       ([, payload]) => payload.remaining !== 8 || this.parts.hasSymbol(section, payload.u32()),
@@ -213,8 +217,8 @@ class CubinWriter {
 }
 
 /**
- * The text in a finished cubin that is not the user's: the names of sections and of the toolkit's symbols, machine code
- * and PTX's keywords.
+ * Collects the text in a finished cubin that is not the user's, which the privacy check must allow: the names of
+ * sections and of the toolkit's symbols, machine code and PTX keywords.
  */
 function ownTextOf(bytes: Uint8Array): string {
   const cubin = new Cubin(memorySource(bytes))
@@ -234,8 +238,8 @@ function ownTextOf(bytes: Uint8Array): string {
 }
 
 /**
- * Writes a cubin with only the parts that were reached, and checks it for private strings. `name` is for the error. The
- * `loadable` form drops the addresses that the driver filled in.
+ * Writes a cubin with only the parts in `reach`, and checks it for private strings. `name` is used in the error
+ * message. The `loadable` form drops the addresses that the driver filled in.
  */
 export function cutCubin(reach: Reach, form: 'loadable' | 'as it is', redactor: Redactor, name: string): Uint8Array {
   const bytes = new CubinWriter(reach, redactor, form === 'as it is').write()
@@ -243,7 +247,7 @@ export function cutCubin(reach: Reach, form: 'loadable' | 'as it is', redactor: 
   return bytes
 }
 
-/** The files and functions that cut cubins and other PTX will name, for the redactor to learn. */
+/** Lists the files and functions that the cut cubins and `otherPtx` will name, so that the redactor can hide them. */
 export function namesInCubins(
   reaches: readonly Reach[],
   otherPtx: readonly PtxDeclaration[],

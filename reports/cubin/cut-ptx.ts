@@ -19,7 +19,10 @@ const TOKEN = new RegExp(
   ].join('|'),
   'g',
 )
-/** A register that is declared by itself, and not as one of a numbered run such as `%r<9>`, has a name that a person chose. */
+/**
+ * Matches a register that is declared by itself, and not in a numbered range such as `%r<9>`. A person chose such a
+ * name, so it is redacted.
+ */
 const SINGLE_REGISTER = /%[\w$]+(?![\w$<])/g
 export const FILE_IN_PTX = /(?<=").*(?=")/
 /**
@@ -44,10 +47,10 @@ export function neededDeclarations(ptx: string, functions: Iterable<string>): Pt
 
 function sharedText(declaration: PtxDeclaration, redactor: Redactor): string {
   const { kind, name, text } = declaration
-  // With `.target debug`, ptxas insists on the debug sections, and is content with empty ones.
+  // With `.target debug`, ptxas requires the debug sections, but accepts empty ones.
   if (kind === 'section') return `${/^\.section\s+[\w.]+/.exec(text)?.[0] ?? ''} { }`
   if (kind === 'file') return text.replace(FILE_IN_PTX, (path) => redactor.path(path).replaceAll('"', "'"))
-  // PTX spells a string as numbers, where no search for text would find it.
+  // PTX writes a string as a list of byte values, which a text search would miss, so it is decoded and redacted here.
   const bytes = kind === 'variable' ? initialBytes(declaration) : null
   const shared = bytes && sharedValue(bytes, isLiteral({ name: name! }), redactor)
   const named = new Set(text.match(/\.reg\b[^;{)]*/g)?.flatMap((each) => each.match(SINGLE_REGISTER) ?? []))

@@ -12,10 +12,13 @@ import type { Reach } from './reach'
 import { sharedName } from './symbol-names'
 
 const R_CUDA_64 = 2
-/** An entry of a frame table starts with this mark of the 64-bit format, its length, and a pointer to its common part. */
+/**
+ * The offsets of the fields in a `.debug_frame` entry. After the marker of the 64-bit DWARF format come its length, a
+ * pointer to its common part (the CIE), and its function's address.
+ */
 const [LENGTH_AT, COMMON_PART_AT, ADDRESS_AT] = [4, 12, 20]
 
-/** New contents, by the section that they are for. */
+/** The sections that were rewritten, each with its new contents. */
 export type Rewritten = [Section, Uint8Array][]
 
 const tablesFor = (elf: ElfFile, target: Section): Section[] =>
@@ -56,7 +59,9 @@ function lineSections(elf: ElfFile, name: string, code: CodeLines[], sizeOf: (fi
   return strings && names.length > 0 ? [...written, [strings, names]] : written
 }
 
-/** The entries of a frame table, which debuggers unwind by, for the functions that are kept. */
+/**
+ * Rewrites a `.debug_frame` section, which debuggers use to unwind the stack, with only the kept functions' entries.
+ */
 function frameSections(elf: ElfFile, section: Section, isKept: (table: Section, symbol: number) => boolean): Rewritten {
   const stored = elf.bytes(section)
   const view = viewOf(stored)
@@ -72,7 +77,7 @@ function frameSections(elf: ElfFile, section: Section, isKept: (table: Section, 
     end = Math.min(stored.length, at + COMMON_PART_AT + sizeAt(view, at + LENGTH_AT))
     const bytes = Uint8Array.from(stored.subarray(at, end))
     const isWanted = tables.some(({ table, byOffset }) => isKept(table, byOffset.get(at + ADDRESS_AT)?.symbol ?? -1))
-    // ptxas writes each function's common part just before its entries.
+    // ptxas writes each function's CIE just before its other entries.
     if (view.getBigInt64(at + COMMON_PART_AT, true) === -1n) common = { bytes, at: null }
     if (!common || !isWanted || bytes.length < ADDRESS_AT) continue
     if (common.at === null) [common.at, size] = [size, size + pieces[pieces.push(common.bytes) - 1]!.length]
@@ -89,8 +94,8 @@ function frameSections(elf: ElfFile, section: Section, isKept: (table: Section, 
 }
 
 /**
- * Line tables, frame tables and PTX, made anew for the functions that are kept. The rest of a `-G` build's debug information
- * describes the types and variables of the whole module, and stays out; its inlined calls go into the line table.
+ * Rebuilds the line tables, frame tables and PTX for the kept functions. The other debug information of a `-G` build
+ * describes the types and variables of the whole module, so it is left out. Its inlined calls go into the line table.
  */
 export function debugSections(
   { cubin, functions, ptx }: Reach,

@@ -8,10 +8,10 @@ import { isFixedName } from './symbol-names'
 /** The driver reads these module-wide sections, besides those that it loads. No other module-wide section is kept. */
 const OF_THE_MODULE =
   /^(?:\.(?:sh)?strtab|\.note\.nv\.(?:tkinfo|cuinfo|cuver)|(?:\.nv\.merc)?\.nv\.info|\.nv\.(?:compat|callgraph|prototype|rel\.action|u[fd]t\.entry))$/
-/** A capsule has its own names for the sections of variables. */
+/** Matches the sections of variables in a capsule, the second copy of the code that a cubin has from sm_100 on. */
 const CAPSULE_VARIABLES = /^\.nv\.merc\.nv\.(?:global|constant\.user)/
 
-/** Which sections and symbols of a cubin go in, apart from debug information. */
+/** Decides which sections and symbols of a cubin are kept, apart from debug information. */
 export class KeptParts {
   private readonly code: Set<number>
   private readonly usedNames: Set<string>

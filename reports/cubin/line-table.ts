@@ -4,10 +4,10 @@ import { joinBytes } from '../elf-writer'
 
 /** The lines of one code section. */
 export interface CodeLines {
-  /** The function's symbol, and its value. */
+  /** The index of the function's symbol. `address` is that symbol's value. */
   symbol: number
   address: bigint
-  /** Where the lines change, in ascending order. The frames are empty where they end. */
+  /** A row for each offset at which the source line changes, in ascending order. Empty `frames` end a sequence. */
   rows: { offset: number; frames: readonly SourceFrame[] }[]
 }
 
@@ -19,7 +19,10 @@ export interface NewLineTable {
   relocations: { offset: number; symbol: number }[]
 }
 
-/** The header as ptxas writes it for DWARF 2, from the size of an instruction to the operands of each standard opcode. */
+/**
+ * The fields of the header from `minimum_instruction_length` to `standard_opcode_lengths`, as ptxas writes them for
+ * DWARF 2.
+ */
 const ENCODING = [1, 1, 0xfb, 14, 10, 0, 1, 1, 1, 1, 0, 0, 0, 1]
 const Opcode = { extended: 0, copy: 1, advancePc: 2, advanceLine: 3, setFile: 4 }
 /** DWARF's extended opcodes. `inlinedCall` is NVIDIA's addition. */
@@ -41,7 +44,10 @@ const extended = (opcode: number, operands: ArrayLike<number> = []): number[] =>
   ...Array.from(operands),
 ]
 
-/** A DWARF line table with NVIDIA's record of inlined calls. `sizeOf` gives the size that a file had at the build. */
+/**
+ * Writes a DWARF line table with NVIDIA's extension for inlined calls. `sizeOf` gives a source file's size at build
+ * time.
+ */
 export function writeLineTable(code: readonly CodeLines[], sizeOf: (file: string) => number): NewLineTable {
   const files = new Map<string, number>()
   const names = new Map<string, number>()
@@ -53,7 +59,10 @@ export function writeLineTable(code: readonly CodeLines[], sizeOf: (file: string
 
   for (const { symbol, address, rows } of code) {
     let state: { offset: number; line: number; call: string; count: number } | null = null
-    /** The number of a row that stands for each place in each chain of calls. */
+    /**
+     * Maps each source location, with its chain of inlined calls, to the number of a row that was written for it. An
+     * inlined call refers to its caller by that number.
+     */
     const numbers = new Map<string, number>()
     for (const { offset, frames } of rows) {
       if (!state && frames.length === 0) continue
@@ -92,7 +101,7 @@ export function writeLineTable(code: readonly CodeLines[], sizeOf: (file: string
   }
 
   const fileList = [...files.keys()].flatMap((file) => [encoded(file), [0, 0, ...leb(sizeOf(file))]])
-  // The header has an empty list of folders, then the files, then where the names start in their section.
+  // The header has an empty list of directories, then the files, then the offset of the function names in `.debug_str`.
   const header = joinBytes([ENCODING, [0], ...fileList, [0], names.size > 0 ? word(0) : []])
   const start = joinBytes([[2, 0], word(header.length), header])
   return {

@@ -29,7 +29,7 @@ export interface Variable extends ElfSymbol {
   index: number
   /** The variable's offset in its section. In a loaded cubin it has to be worked out, and can be wrong. */
   offset: number
-  /** True if the driver has put an address in the place of that offset. */
+  /** True if the driver has overwritten that offset with an address. */
   hasLostOffset: boolean
 }
 
@@ -40,13 +40,16 @@ export interface Reach {
   functions: CubinFunction[]
   /** All of the module's variables, used or not. */
   variables: Variable[]
-  /** By the index of each symbol that has an address, its offset before it was loaded. */
+  /** Maps the index of each symbol that has a load address to its offset before the cubin was loaded. */
   offsets: Map<number, number>
   /** The indices of the symbols that are referred to. */
   symbols: Set<number>
-  /** By each section that embeds PTX, the statements that are needed. */
+  /** Maps each section that embeds PTX to the statements in it that are needed. */
   ptx: Map<Section, PtxDeclaration[]>
-  /** True if some values may be kept that these functions do not use, since the cubin does not show which they are. */
+  /**
+   * True if the values of variables that these functions do not use may be kept, because the cubin does not show which
+   * variables are used.
+   */
   hasSpareData: boolean
 }
 
@@ -62,7 +65,10 @@ function variablesOf({ elf }: Cubin, offsets: Reach['offsets']): Variable[] {
   })
 }
 
-/** The slots of the address bank that code reads a variable's address from. Null if it cannot be told. */
+/**
+ * Finds the offsets in the address bank from which the code reads variables' addresses. Null if they cannot be
+ * determined.
+ */
 function addressSlots(instructions: readonly Instruction[]): number[] | null {
   const calledThrough = new Set(
     instructions.flatMap((instruction) => {
@@ -88,11 +94,11 @@ function addressSlots(instructions: readonly Instruction[]): number[] | null {
 
 /** The symbols that each part of a cubin refers to, apart from references that only instructions and PTX show. */
 interface References {
-  /** By the index of a code section. */
+  /** The symbols that each code section refers to, keyed by the section's index. */
   ofCode: Map<number, number[]>
-  /** By the index of a variable whose initial value holds addresses. */
+  /** The symbols whose addresses are in a variable's initial value, keyed by the variable's symbol index. */
   ofVariable: Map<number, number[]>
-  /** By the offset in the address bank. */
+  /** The symbol whose address is in each slot of the address bank, keyed by the slot's offset. */
   inSlot: Map<number, number>
   /** The symbols that any function may need, and that are therefore always kept. */
   always: number[]
@@ -127,7 +133,9 @@ function referencesIn(cubin: Cubin, variables: readonly Variable[]): References 
   return { ofCode, ofVariable, inSlot, always }
 }
 
-/** The names that a function's code goes by in PTX: its own, and those of the functions that were copied into it. */
+/**
+ * Lists the PTX functions whose code is in a cubin function: itself, and the local functions that were copied into it.
+ */
 export const namesInPtx = ({ name, localFunctions }: CubinFunction): string[] => [
   name,
   ...localFunctions.map((local) => local.name.replace(/^\$.*?\$/, '')),
@@ -188,13 +196,14 @@ export async function reachOf(
       }
     const names = [...kept].flatMap(namesInPtx)
     ptx = new Map(image.ptxSections().map((section) => [section, neededDeclarations(image.ptxIn(section), names)]))
-    // Code can reach a constant through any register or pointer, so only PTX tells which ones it uses.
+    // Code can read a `__constant__` variable through any register or pointer, so only the PTX shows which ones it
+    // uses.
     const declared = new Set([...ptx.values()].flat().map(({ name }) => name))
     const isTold = [...kept].every(({ name }) => declared.has(name) || isFixedName(name))
     hasSpareData ||= !isTold && constants.length > 0
     follow(constants.filter(({ name }) => !isTold || declared.has(name)).map(({ index }) => index))
   }
-  // If a variable's place is only a guess, the bytes that are kept may be another variable's.
+  // If a variable's offset is only a guess, the bytes that are kept may belong to another variable.
   hasSpareData ||= !isExact && variables.some((each) => symbols.has(each.index) && !isLiteral(each))
   const functions = image.functions().filter((fn) => kept.has(fn))
   return { cubin: image, functions, variables, offsets, symbols, ptx, hasSpareData }

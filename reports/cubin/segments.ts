@@ -6,7 +6,7 @@ import { type NewSegment, SEGMENT_SIZE } from '../elf-writer'
 
 const SHF_WRITE = 1
 const PF_W = 2
-/** Marks the sections of capsules, which are in no segment. */
+/** The flag of the sections of a capsule (see `.nv.merc.*`), which belong to no segment. */
 const SHF_CAPSULE = 0x10000000
 
 /** Gives a cubin's segments, each with only its kept sections. A segment that is left empty is dropped. */

@@ -10,17 +10,21 @@ export function fitted(text: string, size: number): Uint8Array {
   return bytes
 }
 
-/** The text of an assert or a `printf`, without its final zero, as it may be shared. */
+/** Redacts the text of an assert or a `printf`. `bytes` does not include the terminating zero. */
 function sharedLiteral(bytes: Uint8Array, redactor: Redactor): Uint8Array {
   const text = new TextDecoder().decode(bytes).replace(/\0+$/, '')
   const shared = redactor.text(text)
   if (shared === text) return bytes
-  // A format that has lost a conversion would take the next argument for another type, and could fault on it.
+  // If redaction removed a conversion such as `%d`, printf would read the next argument as the wrong type and could
+  // fault. So all conversions are then disabled.
   const isSameFormat = String(shared.match(CONVERSIONS)) === String(text.match(CONVERSIONS))
   return fitted(isSameFormat ? shared : shared.replaceAll('%', '?'), bytes.length)
 }
 
-/** A table of numbers can look like a path, so in other data only text with a known private string is changed. */
+/**
+ * Redacts data that is not a string literal. A table of numbers can look like a path, so only text that contains a
+ * known private string is changed.
+ */
 export function sharedData(bytes: Uint8Array, redactor: Redactor): Uint8Array {
   const runs = new TextDecoder().decode(bytes).match(TEXT_RUN) ?? []
   const shared = Uint8Array.from(bytes)

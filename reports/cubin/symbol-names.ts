@@ -7,7 +7,10 @@ const OF_THE_TOOLKIT =
 
 export const isFixedName = (name: string): boolean => OF_THE_TOOLKIT.test(name) || isLiteral({ name })
 
-/** What a symbol is called in shared code. The copy of a function inside a kernel is called `$kernel$function`. */
+/**
+ * Gives a symbol's redacted name. The copy of a function inside a kernel is named `$kernel$function`, so each part is
+ * redacted separately.
+ */
 export function sharedName(name: string, redactor: Redactor): string {
   if (isFixedName(name)) return name
   return name.replace(/[^$]+/g, (part) => (isFixedName(part) ? part : redactor.symbol(part)))

@@ -2,7 +2,10 @@ import { stringAt, viewOf } from '../../parsers/bytes/cursor'
 import { fitted } from './strings'
 
 const NOTE_HEADER = 12
-/** A note has its version, then where five strings start: the object's name, the tool's name, version, branch and options. */
+/**
+ * A note has its version, then the offsets of five strings: the object's name, and the tool's name, version, branch and
+ * options.
+ */
 const STRINGS_AT = 24
 /** Matches a bare option name. `-Ifolder` and `-Lfolder` do not match, since they carry a path that may be private. */
 const OPTION = /^(?!-[IL].)--?[a-zA-Z][\w-]*$/

@@ -11,8 +11,9 @@ const isOneString = (bytes: Uint8Array): boolean =>
   bytes.at(-1) === 0 && !bytes.subarray(bytes.indexOf(0)).some(Boolean)
 
 /**
- * A loaded cubin does not record where a variable's value lies, and strings of one length can be in any order. The PTX
- * has the value. Without that, a string that may be another kernel's is given as question marks.
+ * Gives a variable's initial value. A loaded cubin does not record a variable's offset, and strings of equal length can
+ * be in any order, so the value is taken from the PTX if possible. Otherwise, a string that may belong to another
+ * kernel is replaced with question marks.
  */
 function valueOf(variable: Variable, stored: Uint8Array, { variables, ptx }: Reach, isGuessed: boolean): Uint8Array {
   const at = ({ offset, size }: Variable): Uint8Array => stored.subarray(offset, offset + size)

@@ -45,7 +45,7 @@ const notesOfKind = ({ notes = [] }: Report, kind: Anchor['kind']): PlacedNote[]
 function verdictPassages(report: Report): Passage[] {
   const { headline, claims, unknowns } = report.verdict
   const title = notesOfKind(report, 'title').at(-1)?.text
-  // A name reads better, and is safer, as code.
+  // The kernel's name is formatted as code, which reads better and keeps it from being taken for markup.
   const kernel = (report.faults[0] ?? report.waits[0])?.kernel?.name
   const at = kernel ? headline.indexOf(kernel) : -1
   const line: Line =

@@ -9,7 +9,7 @@ function cellOf(build: Build): Span {
   return outcome === 'crashed' ? strong('ptxas crashed') : outcome
 }
 
-/** A row for each ptxas, and a column for each level. */
+/** Makes a table with a row for each version of ptxas, and a column for each optimisation level. */
 export function buildTable({ builds, target }: BuildReport): Passage[] {
   const rows = groupBy(builds, ({ ptxas }) => ptxas)
   const head = ['ptxas', ...rows[0]!.map(({ level }) => `-O${level}`)]

@@ -14,7 +14,7 @@ export function shellWord(text: string): string {
   return /^[\w.,/+=:-]+$/.test(text) ? text : `'${plainText(text).replaceAll("'", `'\\''`)}'`
 }
 
-/** The commands that unpack a file, and its name after them. */
+/** Gives the commands that decompress a file, and the name of the resulting file. */
 function unpacked(input: string): { commands: string[]; name: string } {
   const given = baseName(input).replace(/^-/, './-')
   const [, name = given, extension = ''] = /^(.+)\.(xz|gz|zst)$/.exec(given) ?? []
@@ -32,7 +32,8 @@ function questionsAbout({ pc, offset, block, thread, operands }: Fault): string[
   return present([
     block && thread && `cuda block ${dim3Text(block)} thread ${dim3Text(thread)}`,
     'backtrace',
-    // cuda-gdb 13.1 fails to disassemble the first instruction that it is asked for.
+    // cuda-gdb 13.1 fails to disassemble the first instruction that it is asked for, so this starts one instruction
+    // early.
     `x/3i ${pc ?? '$pc'}${offset === '0x0' ? '' : '-16'}`,
     registers.length > 0 && `info registers ${[...new Set(registers)].join(' ')}`,
   ])

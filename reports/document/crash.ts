@@ -75,7 +75,7 @@ export function faultSummary(fault: Fault): Passage[] {
     access?.size && `of ${access.size} bytes`,
     access?.address && `at ${access.address}`,
   ]
-  // The thread is exactly as sure as the claim that names it.
+  // The thread has the confidence of the claim that names it.
   const blame = fault.claims.find(({ evidence }) => evidence.some(({ kind }) => kind === 'lane'))?.confidence
   const rows: [string, Maybe<string>, Maybe<Confidence>?][] = [
     ['Exception', exception],
@@ -154,7 +154,7 @@ function waitRow({
   frames: [frame, ...callers],
 }: Wait): Maybe<Span>[] {
   const amounts = present([threads && counted(threads, 'thread'), warps && counted(warps, 'warp')]).join(' in ')
-  // A thread that a debugger visited has no count, so its index and its callers tell it from the others.
+  // A single thread from a debugger's transcript has no count, so its index and its callers are shown to identify it.
   const visited = threads === null && sample ? `thread ${dim3Text(sample.thread)}` : ''
   const from = visited && callers.map(sourcePlace).filter(Boolean).slice(0, MOST_CALLERS).join(', ')
   const line = frame && (sourcePlace(frame) || (visited && frame.line !== null && `line ${frame.line}`))
@@ -168,7 +168,7 @@ function waitRow({
 }
 
 export function waitTables(waits: readonly Wait[]): Passage[] {
-  // A kernel that a debugger only lists is in the headline, and has nothing to fill a row with.
+  // A kernel that a debugger only lists has nothing to fill a row with. The headline already names it.
   const placed = waits.filter(
     (wait) => wait.frames.length > 0 || (wait.pc ?? wait.offset ?? wait.waitingOn ?? wait.threads) !== null,
   )

@@ -45,7 +45,10 @@ function diffLines({ rows }: FunctionDiff): CodeLine[] {
   ])
 }
 
-/** With `inFull` false, each side's findings are only named, since the report has them. */
+/**
+ * Shows the diff of one pair of functions. If `inFull` is false, each side's findings are only named, since the report
+ * has them elsewhere.
+ */
 export function diffPassages(diff: FunctionDiff, inFull: boolean): Passage[] {
   const sides = [
     ['Good (-)', diff.good],

@@ -17,7 +17,7 @@ export function numberedNotes({ notes = [] }: Report): PlacedNote[] {
   return notes.filter(({ anchor }) => ['instruction', 'range', 'register'].includes(anchor.kind))
 }
 
-/** By offset, what the report says about a function's instructions. */
+/** Collects what the report says about a function's instructions, keyed by offset. */
 function remarksOn(report: Report, id: FunctionId): { remarks: Map<Hex, Set<string>>; faulting: Set<Hex | null> } {
   const remarks = new Map<Hex, Set<string>>()
   const add = (offset: Hex | null, text: string): unknown =>
@@ -43,7 +43,7 @@ function remarksOn(report: Report, id: FunctionId): { remarks: Map<Hex, Set<stri
   return { remarks, faulting: new Set(faults.map(({ offset }) => offset)) }
 }
 
-/** The runs of items that are near a wanted one. */
+/** Gives the runs of consecutive items that lie within `reach` of a wanted item. */
 export function stretchesAround<T>(items: readonly T[], isWanted: (item: T) => boolean, reach: number): T[][] {
   const wanted = items.map(isWanted)
   const stretches: T[][] = []

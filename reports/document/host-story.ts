@@ -49,7 +49,8 @@ export function bufferTable(fault: Fault): Passage[] {
   const rows = fault.buffers.map((buffer) => {
     const { size, tensor, allocatedAt, freedAt } = buffer
     const [[inner, caller], [freed]] = [namedFrames(allocatedAt), namedFrames(freedAt)]
-    // If the allocation is in a helper in another file, the caller's line is shown, since that tells the buffers apart.
+    // If the allocation is in a helper in another file, the caller's line is shown, since that distinguishes the
+    // buffers.
     const made = caller && caller.file !== inner!.file ? caller : inner
     return [
       code(bufferName(buffer, fault)),

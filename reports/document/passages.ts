@@ -1,8 +1,8 @@
 import { counted } from '../../analysis/model/format'
 import { type Maybe, present } from '../../parsers/lazy'
 
-// The one model that the terminal, Markdown and HTML are made from. All text in it is plain. Each format escapes it,
-// so nothing from an input can become markup.
+// The document model from which terminal, Markdown and HTML output are rendered. All text in it is plain, and each
+// format escapes it, so nothing from an input can become markup.
 
 /** `tag` is a confidence mark. `quiet` is code that matters less. */
 export type Style = 'code' | 'quiet' | 'strong' | 'tag' | 'dim' | 'error' | 'warning'
@@ -14,7 +14,7 @@ export interface CodeLine {
   mark?: 'fault' | 'added' | 'removed' | 'comment'
 }
 
-/** How a list or a table is set in a terminal, which has no room for a head or for every row. */
+/** How a list or a table is laid out in a terminal, which has no room for a header row or for every row. */
 export interface Brief {
   title?: string
   showsHead?: boolean
@@ -29,7 +29,7 @@ export type Passage =
   | ({ kind: 'list'; items: Line[] } & Brief)
   | ({ kind: 'table'; head: string[]; rows: Span[][] } & Brief)
   | { kind: 'code'; language: 'text' | 'sh' | 'diff'; lines: CodeLine[] }
-  /** A fold is closed at first, and is the first thing to be shortened. */
+  /** A collapsible section. It starts closed, and is the first thing to be shortened if the output is too long. */
   | { kind: 'fold'; title: string; passages: Passage[] }
 
 const LONGEST_NAME = 200
@@ -45,7 +45,7 @@ export const tag = styled('tag')
 export const dim = styled('dim')
 export const spanText = (span: Span): string => (typeof span === 'string' ? span : span.text)
 
-/** Template names run to thousands of characters; JSON has them whole. */
+/** Truncates text, because template names can have thousands of characters. The JSON report has them in full. */
 export const shortened = (text: string, most = LONGEST_NAME): string =>
   text.length <= most ? text : `${text.slice(0, most).replace(/[\ud800-\udbff]$/, '')}…`
 

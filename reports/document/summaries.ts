@@ -59,7 +59,7 @@ function noteList({ notes = [] }: Report): Passage[] {
   return list(lines, { title: 'Notes' })
 }
 
-/** The cause, where it struck, and what else bears on it. */
+/** Shows a fault's cause, where the fault happened, and the other main claims. */
 function briefAnswer(fault: Fault): Passage[] {
   const [lead, ...rest] = fault.claims.filter(({ isDetail }) => !isDetail)
   const { cause, thread, block, offset } = fault
@@ -76,7 +76,10 @@ function briefAnswer(fault: Fault): Passage[] {
   ]
 }
 
-/** With a record, the story is told first and then shown in the user's own lines. The kernel's code comes after. */
+/**
+ * The brief answer if there is a record: first the claims, then the lines of the user's host program, then the kernel's
+ * code.
+ */
 function briefAnswerWithRecord(fault: Fault): Passage[] {
   const claims = fault.claims.filter(({ isDetail }) => !isDetail)
   const placed = fault.frames.filter(({ file }) => file !== null)
@@ -92,8 +95,8 @@ function briefAnswerWithRecord(fault: Fault): Passage[] {
 }
 
 /**
- * Gives a key that is equal for faults which need telling only once. An unrolled loop fails at several offsets, for
- * example, and one bad array in several elements.
+ * Gives a key that is equal for faults which need to be shown only once. For example, an unrolled loop fails at several
+ * offsets, and one bad array fails at several elements.
  */
 function storyOf(fault: Fault): unknown {
   const { kind, kernel, launchedFrom, frames, cause, source } = fault

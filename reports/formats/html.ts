@@ -36,7 +36,10 @@ details { margin: .6rem 0 }
 summary { color: var(--accent); cursor: pointer }
 `
 
-/** Should any markup get through, it can neither run nor fetch anything. */
+/**
+ * This Content Security Policy is a second defence: any markup that gets past the escaping can neither run nor fetch
+ * anything.
+ */
 const POLICY = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'"
 const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;' }
 

@@ -1,7 +1,7 @@
 import { type Line, type Passage, shortened, type Span } from '../document/passages'
 import { plainText } from './plain-text'
 
-/** The most that GitHub takes in an issue or a comment. */
+/** The most characters that GitHub accepts in an issue or a comment. */
 export const LONGEST_MARKDOWN = 65_536
 
 interface Limits {
@@ -88,7 +88,10 @@ export function renderMarkdown(passages: readonly Passage[]): string {
   return `${[...parts.filter((part) => (room -= part.length + 2) >= 0), SHORTENED].join('\n\n')}\n`
 }
 
-/** GitHub turns these into mentions, references, links and emoji even if they are escaped, but not inside code. */
+/**
+ * Matches the words that GitHub turns into mentions, references, links and emoji even if they are escaped. Only a code
+ * span prevents that.
+ */
 const ACTIVE_WORD = /@|#\d|:\/\/|\bwww\.|\bGH-\d|:[\w+-]+:/i
 const SIGNIFICANT = /[\\`*[\]<>|~&$#]|(?<![A-Za-z\d])_|_(?![A-Za-z\d])/g
 
@@ -121,7 +124,10 @@ function spanMarkdown(span: Span, isInTable: boolean): string {
       : prose(text, isInTable)
 }
 
-/** Markdown drops the spaces before a line, or makes code of it, and a note's nested list would lose its levels. */
+/**
+ * Turns a line's indentation into `&nbsp;`. Markdown would drop the spaces or make a code block of the line, and a
+ * note's nested list would lose its levels.
+ */
 function indentOf([first]: Line): string {
   const [indent] = /^[ \t]{0,32}/.exec(typeof first === 'string' ? first : '')!
   return indent.replaceAll('\t', '    ').replaceAll(' ', '&nbsp;')

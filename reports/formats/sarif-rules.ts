@@ -40,7 +40,7 @@ const RULES: Record<string, [title: string, meaning: string, help: string]> = {
   ],
 }
 
-/** With the descriptions and the help that GitHub's code scanning asks for. */
+/** Describes a SARIF rule, with the descriptions and the help that GitHub's code scanning asks for. */
 export function sarifRule(id: string): object {
   const kind = FAULT_TITLES[id as FaultKind] ?? id
   const [title, meaning, help] = RULES[id] ?? [

@@ -11,7 +11,7 @@ import { sarifRule } from './sarif-rules'
 
 const SCHEMA = 'https://json.schemastore.org/sarif-2.1.0.json'
 
-/** In a SARIF message, brackets make links and braces make placeholders. */
+/** Makes a SARIF message. Brackets and braces are escaped, since they would make links and placeholders. */
 function message(...sentences: string[]): { text: string } {
   return {
     text: plainText(sentences.join(' '))
@@ -30,7 +30,7 @@ function uriOf(path: string): string {
       : uri
 }
 
-/** A binary has no lines, but GitHub's code scanning wants one. */
+/** Makes a SARIF location. A binary has no lines, but GitHub's code scanning requires one, so line 1 is the default. */
 function location(
   path: string,
   line: number | null,

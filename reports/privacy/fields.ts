@@ -11,7 +11,7 @@
 export type FieldKind =
   'vocabulary' | 'instruction' | 'path' | 'function' | 'hostFunction' | 'prose' | 'source' | 'unlisted'
 
-/** A field is listed by its name or, if that name means several things, as `holder.name`. */
+/** The fields of each kind. A field is listed by its name or, if that name is ambiguous, as `holder.name`. */
 const FIELDS = {
   vocabulary: `arch architecture bytes checks.blindSpots code codeHash confidence cubinHash currentFunctionId deed direction
     elementType encodings faults.source formats functionId goodFunctionId id kind machine mode notes.time origin outcome
@@ -33,11 +33,14 @@ const KINDS = new Map(
 /** Matches an address or a scalar. Anything wider is a piece of memory, which only a listed field may hold. */
 const NUMBER = /^-?0x[\da-f]{1,16}$/
 
-/** `holder` names the object that has the field, or the list that the object is in. */
+/**
+ * Gives a field's kind. `holder` is the name of the object that has the field, or of the list that the object is in.
+ */
 export function kindOfField(holder: string, field: string, siblings: object): FieldKind {
-  // Whatever has a file and a line is a frame, and its text is that line of the file.
+  // An object with a `file` is a stack frame, and its `text` is a line of that source file.
   if (field === 'text' && 'file' in siblings) return 'source'
-  // A frame from a record is the host's. Sentences name the user's own frame by its function if it has no file.
+  // A frame with `isOwn` is a host frame from a record. If the user's own frame has no file, sentences name it by its
+  // function, so that name must be hidden in all text.
   if (field === 'function' && 'isOwn' in siblings)
     return siblings.isOwn && 'file' in siblings && siblings.file === null ? 'function' : 'hostFunction'
   return KINDS.get(`${holder}.${field}`) ?? KINDS.get(field) ?? 'unlisted'
@@ -55,7 +58,7 @@ export function mapFields<T>(data: T, replace: (text: string, kind: FieldKind) =
   return copy(data, '', '', {}) as T
 }
 
-/** The distinct strings in plain data, by kind and in order. */
+/** Collects the distinct strings in plain data, and returns a function that lists those of the given kinds. */
 export function stringsByKind(data: unknown): (...kinds: FieldKind[]) => string[] {
   const found = new Map<FieldKind, Set<string>>()
   mapFields(data, (text, kind) => (found.set(kind, (found.get(kind) ?? new Set<string>()).add(text)), text))

@@ -11,7 +11,7 @@ const PLACES = [
   String.raw`(?<=\bhost=)${HOST_NAME}*${LETTER_OR_DIGIT}`,
 ].map((pattern) => new RegExp(pattern, 'gu'))
 
-/** The inputs may come from another machine, so hosts are also learnt from `texts`. */
+/** Hides host names. The inputs may come from another machine, so names are also collected from `texts`. */
 export function hostSecrets(texts: readonly string[], host: string, user: string): Secrets {
   const named = [host, ...texts.flatMap((text) => PLACES.flatMap((place) => text.match(place) ?? []))]
   const hosts = named.flatMap((name) => [name, name.split('.')[0]!]).filter((name) => name && !ANY_STAND_IN.test(name))

@@ -11,12 +11,12 @@ const MANGLED = /(?<![A-Za-z\d])_Z[A-Z\d][\p{L}\p{M}\p{N}_]*?(?=_param_\d+\b|(?!
 const IN_PYTHON_STACK = new RegExp(String.raw`(?<=", line \d+,? in )${IDENTIFIER.source}`, 'gu')
 const OF_THE_LANGUAGE =
   /^(?:void|bool|true|false|const|volatile|(?:un)?signed|u?(?:char|short|int|long|float|double)\d*(?:_t)?|operator|lambda|anonymous|namespace|auto|decltype)$/
-/** Matches a word that is too long or too odd to occur in a sentence by chance. */
+/** Matches a word that is too long or too unusual to occur in a sentence by chance. */
 const DISTINCTIVE = /^(?=.{3}).*[^a-z]|.{8}/u
 
 const wordsOf = (name: string): string[] =>
   (name.match(IDENTIFIER) ?? []).filter((word) => !OF_THE_LANGUAGE.test(word) && !ANY_STAND_IN.test(word))
-/** A parameter list has the names of types, and none of a function. */
+/** Drops a function's parameter list, which names only types. */
 const withoutParameters = (name: string): string => name.replace(/\([^()]*\)(?: const)?$/, '')
 const ownWord = (name: string): string[] =>
   wordsOf(name.replaceAll('(anonymous namespace)', '').split(/[<(]/)[0]!).slice(-1)
@@ -45,7 +45,10 @@ export interface KernelNames {
   reported: readonly string[]
   /** The function names that appear only in the code or the host's stack, such as those of inlined functions. */
   others: readonly string[]
-  /** Names that are plain words. They are hidden only where they stand as a name, and sentences keep them. */
+  /**
+   * Function names that are plain words, such as `forward`. They are hidden only where they are used as a name, and are
+   * kept in sentences.
+   */
   plain: readonly string[]
 }
 
@@ -54,7 +57,10 @@ export interface Kernels extends Secrets {
   nameOf(name: string): string
 }
 
-/** Gives each word of a function's name a number. `texts` are searched for the numbers that are taken already. */
+/**
+ * Hides function names, by replacing each word in them with a numbered placeholder such as `KERNEL1`. `texts` are
+ * searched for numbers that are already in use.
+ */
 export function kernelSecrets({ earlier, reported, others, plain }: KernelNames, texts: readonly string[]): Kernels {
   const demangled = (names: readonly string[]): string[] => names.map(unmangled)
   const inWords = (names: readonly string[]): string[] =>
@@ -77,7 +83,10 @@ export function kernelSecrets({ earlier, reported, others, plain }: KernelNames,
   const withoutWords = (name: string): string =>
     name.replace(IDENTIFIER, (word) => (words.has(word) ? standIn(word) : word))
 
-  /** A mangled name spells out its namespaces and its templates' arguments, so it is replaced as a whole. */
+  /**
+   * The unqualified function names, used to pick a mangled name's placeholder. A mangled name includes its namespaces
+   * and template arguments, so it is replaced as a whole.
+   */
   const owners = [...new Set(demangled([...earlier, ...reported, ...others]).flatMap(ownWord))]
   const symbols = new Map<string, string>()
   const copies = new Map<string, number>()

@@ -2,7 +2,9 @@ import { InputError } from '../../parsers/errors'
 import { lazy } from '../../parsers/lazy'
 import { type Secrets, STAND_IN } from './patterns'
 
-/** Binary data is searched only for strings of this many characters, since it spells shorter ones by chance. */
+/**
+ * Binary data is searched only for strings of at least this many characters, since shorter ones occur in it by chance.
+ */
 export const SHORTEST_IN_BINARY = 6
 const LONGEST_QUOTED = 60
 const MARKDOWN_ESCAPE = /\\(?=[_*[\]<>#&|`~$!()+=-])/g
@@ -23,8 +25,9 @@ export function findSecret(
 }
 
 /**
- * Reads a finished file for the private strings that are known, and throws if it has one. `ownText` gives what the file's
- * format spells by itself, such as the key `text` in JSON or `.global` in PTX, which a user may well have chosen to hide.
+ * Searches a finished file for the known private strings, and throws if it finds one. `ownText` gives the text that the
+ * format itself produces, such as the key `text` in JSON or `.global` in PTX. A match in that text is allowed, because
+ * the user may have chosen to hide such a word.
  */
 export function requireNoSecrets(
   secrets: readonly Secrets[],

@@ -14,11 +14,11 @@ const FILE_NAME = new RegExp(
 const NAME_CHARACTER = String.raw`[^\s/\\"\x60<>|*\0]`
 const NAME = new RegExp(`${NAME_CHARACTER}*`, 'uy')
 const SEPARATORS = /[/\\]+/y
-/** A run of a name's characters, and in the group the separator after it, if there is one. */
+/** Matches a run of characters that can be in a name. The group captures the separator after it, if there is one. */
 const RUN = new RegExp(String.raw`${NAME_CHARACTER}*([/\\])|${NAME_CHARACTER}+`, 'gu')
-/** The further words of a folder's name that has spaces, such as "Program Files (x86)". */
+/** Matches the remaining words of a folder's name that contains spaces, such as "Program Files (x86)". */
 const MORE_WORDS = new RegExp(String.raw`(?: (?!-\S)${NAME_CHARACTER}+){1,4}(?=[/\\])`, 'uy')
-/** With no separator after it, a space is taken to be inside a name only before a capital, as in a person's name. */
+/** If no separator follows, a space counts as part of a name only before a capital letter, as in a person's name. */
 const CAPITALISED_WORDS = /(?: \p{Lu}[\p{L}\p{M}\d_-]*){1,3}/uy
 
 const OPENING = String.raw`[=:,;([{'@]|[^\0-\x7f\p{L}\p{M}\p{N}]`
@@ -27,10 +27,10 @@ const ROOT = new RegExp(
   String.raw`(?:^|${OPENING})(?:-(?:[A-Z]|i[a-z]+))?((?:[a-z][a-z\d+]+|[A-Za-z]):(?=[/\\]$)|~[^\s=:]*|\.\.?|\$\w+|\$\{\w+\}|%\w+%|)[/\\]$`,
   'u',
 )
-/** What can stand before a relative path without a space between. */
+/** Matches what can come directly before a relative path, such as `-I` or `--out=`. */
 const LEAD = new RegExp(String.raw`^(?:-[IL]|--?[\w-]+=|.*(?:[:,;([{']|[^\0-\x7f\p{L}\p{M}\p{N}\p{S}]))?`, 'u')
 
-/** A folder such as `rank3` tells files of one name apart, and names nobody. */
+/** Matches a folder such as `rank3`, which is kept because it distinguishes files of one name and identifies nobody. */
 const NUMBERED = /^(?:(?:rank|node|gpu|worker)[-_]?\d{1,6}|\d{1,3})$/i
 
 export function withoutFolders(folders: readonly string[], name: string): string {
@@ -84,13 +84,13 @@ function restOfName(text: string, at: number): string {
   return matchAt(/(?: [^\s"'`]+){1,4}(?=["'`](?!\w))/uy, text, at) || matchAt(CAPITALISED_WORDS, text, at)
 }
 
-/** Tells `build/release/app` from "and/or", a date, a format for printf and a line break written as `\n`. */
+/** Distinguishes a path such as `build/release/app` from "and/or", a date, a printf format and an escaped `\n`. */
 function isRelativePath(whole: string, { folders, isFile }: Parts): boolean {
   const named = whole.split('/').filter((part) => /\p{L}/u.test(part))
   return isFile || (folders.length > 0 && named.length > 1 && !whole.includes('%'))
 }
 
-/** Tells `/scratch` from the end of a comment or a tag, and from a backslash that escapes something. */
+/** Distinguishes a path such as `/scratch` from the end of a comment or a tag, and from a backslash escape. */
 function isRootedPath(text: string, start: number, root: string, { folders, last, isFile }: Parts): boolean {
   const opening = text.slice(start + root.length, start + root.length + 2)
   if (root === '' && opening.startsWith('\\')) return isFile || (opening === '\\\\' && folders.length > 0)
@@ -98,10 +98,16 @@ function isRootedPath(text: string, start: number, root: string, { folders, last
   return root === '' ? opening !== '//' && /^\p{L}/u.test(last) && !/[<*>|"`]/.test(text[start - 1] ?? '') : last !== ''
 }
 
-/** A server's route, such as `/api/v1/completions` or `/v1/chat/completions`, starts as no folder of a user does. */
+/**
+ * Matches a server's route, such as `/api/v1/completions` or `/v1/chat/completions`. Users' folders do not start like
+ * that, so it is kept.
+ */
 const ROUTE = /^\/(?:api|v\d{1,2})(?:\/[a-z\d_{}:-]+)+\/?(?:\?.*)?$/
 
-/** Leaves of each path only its file's name, or else a stand-in. A web address stays, and so does a server's route. */
+/**
+ * Replaces each path with its file name, or with a placeholder if it names no file. Web addresses and server routes are
+ * kept.
+ */
 export function withoutPaths(text: string): string {
   if (!/[/\\]/.test(text)) return text
   let [result, done] = ['', 0]

@@ -1,10 +1,13 @@
-/** What stands in the place of something that was left out. */
+/** The placeholders that replace redacted text. */
 export const STAND_IN = { path: 'PATH', host: 'HOST', user: 'USER', word: 'HIDDEN', kernel: 'KERNEL' }
 
-/** Text that is shared a second time has stand-ins already, and a hidden word such as "host" must not change them. */
+/**
+ * Matches a placeholder. Text that is shared a second time already has placeholders, and a hidden word such as "host"
+ * must not change them.
+ */
 export const ANY_STAND_IN = new RegExp(String.raw`^(?:${Object.values(STAND_IN).join('|')})\d*$`)
 
-/** V8 refuses a pattern with a very long literal, so a longer text is known by its start and its length. */
+/** V8 rejects a pattern with a very long literal, so a longer text is matched by its start and its length. */
 const LONGEST_LITERAL = 4096
 
 export function literal(text: string): string {
@@ -24,7 +27,7 @@ export function anyOf(texts: Iterable<string>, patternFor = literal): string {
 
 /** One kind of private text. */
 export interface Secrets {
-  /** For a message, such as "a folder". */
+  /** The name of this kind in an error message, such as "a folder". */
   what: string
   /** Matches the exact private strings that the inputs are known to contain. It has the `g` flag. */
   known: RegExp

@@ -3,7 +3,7 @@ import { anyOf, type Secrets, STAND_IN } from './patterns'
 /** A source line shorter than this, such as `return;`, is no secret and can occur anywhere. */
 const SHORTEST_TELLING_LINE = 24
 
-/** People give a list as they would write one, so "a, b" is two words. */
+/** Splits the words to hide at commas and semicolons, because users type lists such as "a, b". */
 export function splitWords(given: readonly string[] = []): string[] {
   const words = given.flatMap((each) => each.split(/[,;，；、]/)).map((word) => word.trim())
   return [...new Set(words.filter(Boolean))]

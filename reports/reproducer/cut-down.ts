@@ -8,14 +8,14 @@ const ARITHMETIC = /^\s*[a-z][\w.]*\.[bsuf](16|32|64)\s+([%\w$]+)\s*,([^;[{]*);\
 const STATEMENT = /^[\s{]*(@\S+\s+)?[a-z]\S*\s*(\{[^}]*\}|[^,[]*)(.*)$/
 const LABEL = /^\s*([\w$]+):\s*$/
 /**
- * Waits and barriers are never cut. The executor finishes each copy at once, so it could not tell that a kernel without
- * them races.
+ * Waits and barriers are never removed. The executor completes each asynchronous copy at once, so it would not notice
+ * that a kernel without them has a race.
  */
 const ORDERING = /\b(?:bar|barrier|mbarrier|membar|fence)\b|\.(?:wait|commit)/
-/** Each trial takes a run of ptxas. */
+/** The most candidates that are tried, since each one costs a run of ptxas. */
 const MOST_TRIALS = 300
 
-/** Only the kernel and what it names, without comments and debug information. */
+/** Gives the PTX lines of the kernel and of what it refers to, without comments and debug information. */
 function linesOf(ptx: string, kernel: string): string[] {
   const needed = neededDeclarations(ptx, [kernel]).filter(({ kind }) => kind !== 'file' && kind !== 'section')
   return needed
@@ -50,8 +50,8 @@ function readFirst(lines: readonly string[]): Set<string> {
 }
 
 /**
- * Cuts a kernel's PTX down to the fewest lines that are found to still go wrong. Null if even the whole kernel does
- * not.
+ * Reduces a kernel's PTX to as few lines as it can while `goesWrong` still holds. Null if it does not hold even for the
+ * whole kernel.
  */
 export async function cutDown(
   ptx: string,
@@ -62,7 +62,8 @@ export async function cutDown(
   const given = readFirst(lines)
   const textOf = (some: readonly string[]): string => `${some.join('\n')}\n`
   async function keeps(candidate: string[]): Promise<boolean> {
-    // A compiler may do as it likes with a register that was never set, so such a kernel would prove nothing.
+    // A candidate that reads a register before writing it is rejected. A compiler may do anything with such a register,
+    // so that kernel would prove nothing.
     if (![...readFirst(candidate)].every((name) => given.has(name))) return false
     if (trials++ >= MOST_TRIALS || !(await goesWrong(textOf(candidate)))) return false
     lines = candidate
@@ -70,7 +71,10 @@ export async function cutDown(
   }
   const instructions = (): number[] =>
     lines.flatMap((line, at) => (INSTRUCTION.test(line) && !ORDERING.test(line) ? at : []))
-  /** Works from the end, since a line can be removed only after the lines that use its result. */
+  /**
+   * Tries to remove runs of instructions, halving their length each time. It works from the end, since a line can be
+   * removed only after the lines that use its result.
+   */
   async function removeRuns(longest: number): Promise<void> {
     for (let length = longest; length >= 1; length >>= 1)
       for (let end = instructions().length; end > 0 && trials < MOST_TRIALS; end -= length) {

@@ -35,7 +35,7 @@ export interface ReproducerFiles {
   data: MemorySpan[]
   /** The index of the input that holds those pieces. */
   input: number
-  /** What went into the reproducer, and what may keep it from failing, in one sentence each. */
+  /** Sentences that say what went into the reproducer, and what may keep it from failing. */
   contents: string[]
 }
 
@@ -43,8 +43,8 @@ export const variablesIn = (values: readonly PlacedValue[]): string[] =>
   values.flatMap((value) => ('variable' in value ? value.variable : []))
 
 /**
- * Gives the plan the names that the cut cubin has. Its other strings are numbers, which are checked for any text that
- * their bytes spell.
+ * Redacts the plan's names to match the cut cubin. Its byte strings are in hex, so they are decoded and checked for
+ * private text.
  */
 function sharedPlan(plan: LaunchPlan, redactor: Redactor): LaunchPlan {
   return mapStrings(plan, (text, field) => {

@@ -1,4 +1,4 @@
-/** The bundler gives such a file's text. */
+/** With the `?raw` suffix, the bundler imports a file as its text. */
 declare module '*.py?raw' {
   const text: string
   export default text

@@ -7,7 +7,7 @@ import { reachOf } from '../cubin/reach'
 import { type Identity, type Inclusions, Redactor } from '../redaction'
 import { launchFiles, type ReproducerFiles, variablesIn } from './files'
 
-/** A reproducer of a `wrong-value` finding, with the PTX that it is held against. */
+/** Makes the reproducer of a `wrong-value` finding, including the PTX that defines the expected result. */
 export async function witnessFiles(
   workspace: Workspace,
   { plan, fn, cubin, source }: WitnessPlan,
