@@ -13,7 +13,8 @@ export function keyText(key: string): string {
 
 function keyOf(event: KeyboardEvent): string {
   const isCharacter = event.key.length === 1
-  // Which modifiers it takes to type a sign or a digit depends on the keyboard.
+  // Shift and AltGr are ignored for a symbol or a digit, because the modifiers that it needs depend on the keyboard
+  // layout.
   const isSign = isCharacter && !/[a-z]/i.test(event.key)
   const isAltGraph = event.getModifierState('AltGraph')
   return [
@@ -26,7 +27,9 @@ function keyOf(event: KeyboardEvent): string {
     .join('+')
 }
 
-/** The editors are read-only, so their own text areas do not count. */
+/**
+ * Whether the event comes from a text field. Monaco's own text areas do not count, because the editors are read-only.
+ */
 function isTyping({ target }: Event): boolean {
   return (
     target instanceof Element &&
@@ -38,7 +41,7 @@ function onKeyDown(event: KeyboardEvent): void {
   const key = keyOf(event)
   const command = key === '?' ? commandOf('palette') : COMMANDS.find((each) => each.key === key)
   if (!command?.applies() || useFrame.getState().dialog || (isTyping(event) && !key.startsWith('Mod+'))) return
-  // The editor that has the focus finds in its own text.
+  // If an editor has the focus, the key is left to that editor's own search.
   if (command.id === 'find' && (event.target as Element).closest('.monaco-editor')) return
   if (command.id !== 'escape') {
     event.preventDefault()

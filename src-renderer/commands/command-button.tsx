@@ -4,7 +4,7 @@ import { commandOf } from './commands'
 
 interface CommandButtonProps {
   id: string
-  /** Shorter than the command's title, which then shows as a tip. */
+  /** A shorter text to show instead of the command's title, which remains as the tooltip. */
   label?: string
   /** A quiet button has no border, and does not show its key. */
   quiet?: boolean

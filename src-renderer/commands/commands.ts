@@ -102,7 +102,10 @@ function escape(): void {
   else clearTrace()
 }
 
-/** The tab is shown at once, since by the end the user may be at work in another. */
+/**
+ * Checks every function. The Findings tab is shown before the check and not after it, because by then the user may be
+ * working in another tab.
+ */
 function checkAll(): Promise<void> {
   showTab('findings')
   return checkEverything()

@@ -1,4 +1,4 @@
-/** Hovers are Markdown, and text from an input must stay text there: no sign in it is left to mean anything. */
+/** Escapes all punctuation, so that text from an input is not interpreted as Markdown in a hover. */
 export function plain(text: string): string {
   return text.replace(/\s+/g, ' ').replace(/[!-/:-@[-`{-~]/g, '\\$&')
 }

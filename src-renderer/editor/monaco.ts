@@ -62,15 +62,18 @@ export function colourEditors(): void {
   monaco.editor.setTheme('faultline')
 }
 
-/** An editor that outlives its panel, so that coming back to it costs nothing and finds it as it was. */
+/** An editor that outlives its panel, so that returning to the panel is fast and keeps the editor's state. */
 export interface KeptEditor {
   editor: Editor
-  /** A ref callback that puts it into an element. */
+  /** A React ref callback that moves the editor into an element. */
   attach: (container: HTMLElement | null) => void
   setText(text: string, language: keyof typeof GRAMMARS): void
 }
 
-/** Each reads the whole of a text. Monaco passes the second on to its models only under this flat name. */
+/**
+ * Turns off two features that each scan the whole text. Monaco passes the second option on to its models only under
+ * this dotted name.
+ */
 const NO_SCANS = { detectIndentation: false, 'bracketPairColorization.enabled': false }
 
 export function createEditor(label: string, options: monaco.editor.IStandaloneEditorConstructionOptions): KeptEditor {
@@ -78,7 +81,7 @@ export function createEditor(label: string, options: monaco.editor.IStandaloneEd
   element.className = 'editor-mount'
   const editor = monaco.editor.create(element, {
     ariaLabel: label,
-    // Some text now gets Monaco's first, slow run out of the way.
+    // Monaco is slow the first time that it shows text, so a space gets that done ahead of time.
     value: ' ',
     readOnly: true,
     domReadOnly: true,

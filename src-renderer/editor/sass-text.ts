@@ -1,6 +1,6 @@
 import type { RegisterRef } from '../../analysis/views/register-flow'
 
-// Where the parts of an instruction lie in its text. What they mean is the engine's to say.
+// Finds where the parts of an instruction lie in its text. Interpreting them is left to the engine.
 
 export interface Span {
   start: number
@@ -35,7 +35,10 @@ export function constantsIn(text: string): (Span & { name: string })[] {
 /** An operand can be this many registers wide, and its text names only the first. */
 const WIDEST_OPERAND = 8
 
-/** Where a register is named or, if it is only implied, the nearest register below it. */
+/**
+ * Finds where an instruction's text names a register. If the register is only implied, as in the upper half of a pair,
+ * this finds the nearest named register below it.
+ */
 export function spansOf(text: string, name: string): RegisterSpan[] {
   const [, file, digits] = /^(\D+)(\d+)$/.exec(name) ?? []
   const named = registersIn(text)
@@ -46,7 +49,7 @@ export function spansOf(text: string, name: string): RegisterSpan[] {
   return []
 }
 
-/** `spansOf`, less the result where the register is a source too. */
+/** Like `spansOf`, but without the destination operand if the register is also a source. */
 export function sourceSpansOf(text: string, name: string): RegisterSpan[] {
   const spans = spansOf(text, name)
   return spans.length > 1 ? spans.filter(({ operand }) => operand !== 0) : spans

@@ -31,7 +31,7 @@ export async function ask<M extends Method>(method: M, ...args: Parameters<Engin
   }
 }
 
-/** `ask`, for a question whose answer stays the same until the inputs change. */
+/** Like `ask`, but caches the answer. Use it for a call whose answer stays the same until the inputs change. */
 export function recall<M extends Method>(method: M, ...args: Parameters<EngineApi[M]>): Promise<Answer<M>> {
   const key = JSON.stringify([method, args])
   const answer = (remembered.get(key) as Promise<Answer<M>> | undefined) ?? ask(method, ...args)
@@ -47,25 +47,25 @@ export function forgetAnswers(): void {
   useActivity.setState(({ epoch }) => ({ epoch: epoch + 1 }))
 }
 
-/** Returns a test of whether the inputs are still those that are open now. */
+/** Returns a function that says whether the inputs are still those that were open when this was called. */
 export function watchInputs(): () => boolean {
   const { epoch } = useActivity.getState()
   return () => useActivity.getState().epoch === epoch
 }
 
 export interface Asked<T> {
-  /** While a new answer is awaited, the previous one: panels then do not flicker. */
+  /** While a new answer is pending, this holds the previous one, so that panels do not flicker. */
   data: T | undefined
   isFresh: boolean
   error: Error | null
   retry(): void
 }
 
-/** Asks again whenever the arguments change. Null arguments ask nothing. */
+/** Calls the engine from a component, and again whenever the arguments change. If `args` is null, no call is made. */
 export function useAnswer<M extends Method>(method: M, args: Parameters<EngineApi[M]> | null): Asked<Answer<M>> {
   const epoch = useActivity((activity) => activity.epoch)
   const [attempt, setAttempt] = useState(0)
-  // What failed for want of a connection is asked again when there is one.
+  // A new greeting means a new connection, so a call that failed without one is then repeated.
   const greeting = useLink((link) => link.greeting)
   const question = JSON.stringify(args)
   const key = `${epoch} ${attempt} ${question}`

@@ -15,7 +15,7 @@ const PAGE_NAME = 'faultline-page'
 export const desktop = (window as { faultline?: DesktopBridge }).faultline ?? null
 
 interface Link {
-  /** The latest. A new one means that the connection was lost and has been made again. */
+  /** The engine's latest greeting. A new one means that the connection was lost and has been restored. */
   greeting: Greeting | null
   isLost: boolean
   progress: Progress | null
@@ -40,7 +40,10 @@ function adopt(transport: Transport, greeting: Greeting): Connection<EngineApi> 
   return current
 }
 
-/** The server knows a page's engine by this name, which lasts as long as the tab. */
+/**
+ * Connects to the server, and reconnects if the socket closes. The server finds this page's engine by `name`, which
+ * lasts as long as the tab.
+ */
 function dial(name: string): void {
   store(sessionStorage, PAGE_NAME, name)
   const socket = new WebSocket(new URL(`engine?page=${name}`, location.href).href.replace(/^http/, 'ws'))
@@ -53,7 +56,8 @@ function dial(name: string): void {
   let connection: Connection<EngineApi> | undefined
   function onGreeting({ data }: MessageEvent<string>): void {
     const [greeting, earlier] = [JSON.parse(data) as Greeting, useLink.getState().greeting]
-    // Anyone may take the port of a server that has stopped, and must be sent nothing.
+    // Any process can take over the port of a server that has stopped, so nothing is sent to another server than the
+    // first.
     if (earlier && earlier.run !== greeting.run) socket.close()
     else connection = adopt(transport, greeting)
   }

@@ -1,4 +1,4 @@
-// The browser's storage can be full, or hold what another version wrote. Neither may stop the page.
+// The browser's storage can be full, or hold what another version wrote. Neither must break the page.
 
 export function readStored<T>(storage: Storage, key: string): T | null {
   try {

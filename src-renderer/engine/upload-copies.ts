@@ -1,13 +1,14 @@
-// A server removes its uploads when it stops. The browser keeps a copy of each open one, for the next server.
+// A server deletes its uploads when it stops. So the browser keeps a copy of each open upload, to send to the next
+// server.
 
 const CACHE = 'faultline-uploads'
 const LARGEST_COPY = 64 << 20
-/** A tab that is closed cannot clear up after itself. */
+/** Copies are deleted after this long, because a tab that was closed cannot delete its own. */
 const KEPT_MS = 3 * 24 * 3600 * 1000
 
 const urlOf = (key: string): string => `${location.origin}/upload/${key}`
 
-/** A browser may refuse the storage, and the upload is then only not kept. */
+/** Runs `work` on the cache and ignores errors. If the browser refuses the storage, the upload just has no copy. */
 async function inCache<T>(work: (cache: Cache) => Promise<T>): Promise<T | null> {
   try {
     return await work(await caches.open(CACHE))

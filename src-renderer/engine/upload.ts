@@ -7,7 +7,7 @@ const PIECE_SIZE = 4 << 20
 
 /** An input, as the page knows it. */
 export interface PageFile extends InputFile {
-  /** Set if it was pasted or uploaded, and so lies in a temporary folder. It names the browser's copy. */
+  /** Set if the file was pasted or uploaded, and so is in a temporary folder. It is the key of the browser's copy. */
   upload?: string
 }
 
@@ -22,7 +22,7 @@ async function readPiece(file: Blob, name: string, from: number): Promise<Uint8A
 
 const newKey = (): string => crypto.randomUUID().replaceAll('-', '')
 
-/** Returns its path on the engine's machine. */
+/** Uploads a file, and returns its path on the engine's machine. */
 async function send(file: Blob, name: string): Promise<string> {
   const key = newKey()
   let path = ''
@@ -41,7 +41,7 @@ function unusedName(name: string, others: readonly InputFile[]): string {
   return free
 }
 
-/** Makes files of the page readable to the engine: by their path on the desktop, and otherwise as a copy. */
+/** Makes the page's files readable by the engine: by their paths on the desktop, and otherwise by uploading them. */
 export async function handOver(files: File[], beside: readonly InputFile[]): Promise<PageFile[]> {
   const handed: PageFile[] = []
   for (const file of files) {
@@ -54,7 +54,7 @@ export async function handOver(files: File[], beside: readonly InputFile[]): Pro
   return handed
 }
 
-/** Sends again the uploads that the engine no longer has. Null for one that the browser has no copy of. */
+/** Uploads a file again if the engine no longer has it. Null if the browser has no copy of it either. */
 export async function handOverAgain(file: PageFile): Promise<PageFile | null> {
   if (!file.upload || (await ask('exists', file.path))) return file
   const copy = await keptCopy(file.upload)

@@ -21,7 +21,10 @@ interface Code {
   register: RegisterRef | null
   /** Counts jumps, each of which scrolls the selection into view. */
   jumps: number
-  /** The frame of an instruction's inline stack that the source pane shows, if not the innermost that it can find. */
+  /**
+   * The frame of the instruction's inline stack that the source pane shows. If null, it shows the innermost frame whose
+   * source was found.
+   */
   frame: { file: string; line: number } | null
   trace: RegisterFlow | null
   /** The instructions of the line that was chosen in the source or the PTX. */
@@ -42,7 +45,7 @@ export const useCode = create<Code>(() => ({
   future: [],
 }))
 
-/** -1 if no instruction starts there. */
+/** Finds the index of the instruction at an offset, or -1 if no instruction starts there. */
 export function indexAt({ offsets }: ListingView, offset: Hex | null): number {
   const wanted = Number(offset ?? NaN)
   let [low, high] = [0, offsets.length - 1]
@@ -60,7 +63,7 @@ export function selectedPlace({ listing, index }: Code = useCode.getState()): Pl
 
 let latestJump = 0
 
-/** `target` is an instruction's index, or its offset in hex. */
+/** Shows a function and selects an instruction in it. `target` is the instruction's index, or its offset in hex. */
 export function goTo(
   functionId: FunctionId,
   target: number | Hex,
@@ -71,7 +74,7 @@ export function goTo(
     const isCurrent = watchInputs()
     const shown = useCode.getState().listing
     const listing = shown?.functionId === functionId ? shown : await recall('listing', functionId)
-    // Decoding a giant listing and drawing it should not make one task.
+    // This yields to the event loop, so that decoding a huge listing and drawing it are separate tasks.
     if (listing !== shown) await new Promise((resolve) => setTimeout(resolve))
     if (jump !== latestJump || !isCurrent()) return
     const found =

@@ -23,7 +23,7 @@ async function showAnswer({ verdict, faults, waits, findings }: Report, { fault,
   const lane = wait === cited ? evidence.find((each) => each.kind === 'lane') : undefined
   const faultIndex = Math.max(0, faults.map(faultKey).indexOf(fault ?? ''))
   const [crash, finding] = [faults[faultIndex], findings.find(({ severity }) => severity === 'error') ?? findings[0]]
-  // The tab is shown before the code is read, so that one which the user chooses meanwhile is not taken back.
+  // The tab is selected before the code is loaded, so that it does not override a tab that the user picks meanwhile.
   if (tab === null) {
     const functionId = crash
       ? crash.offset
@@ -54,7 +54,10 @@ async function goBackTo({ code, frame, thread, memory, step, cited, past, findin
   if (selected) useFindings.setState({ selected })
 }
 
-/** Makes the report of the open inputs, and puts the user where they were or else at its answer. */
+/**
+ * Makes the report of the open inputs. It then restores the user's earlier position, or else shows what the verdict is
+ * about.
+ */
 export async function explain(earlier: Workplace): Promise<void> {
   const isCurrent = watchInputs()
   awaitWorkplace(earlier)

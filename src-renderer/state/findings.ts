@@ -45,8 +45,8 @@ let queue = Promise.resolve()
 type Additions = Pick<ReportId & { task: 'inspect' }, 'checked' | 'verified'>
 
 /**
- * Adds to the report that is shown. Calls take turns, since each goes on from the last. `next` gives null if there is
- * nothing to add.
+ * Extends the report with more checked or verified functions. Calls are queued, since each builds on the previous one's
+ * result. `next` returns null if there is nothing to add.
  */
 export function widen(next: (present: Additions) => Additions | null): Promise<void> {
   const isCurrent = watchInputs()
@@ -70,7 +70,7 @@ export function widen(next: (present: Additions) => Additions | null): Promise<v
 export function checkFunction(id: FunctionId): Promise<void> {
   function withFunction({ checked = [], verified = [] }: Additions): Additions | null {
     const { faults, findings, policies } = useSession.getState().report!
-    // A finding from verifying a kernel does not mean that the other checks have seen it.
+    // A finding from `verify` does not mean that the other checks have run on that kernel.
     const fromChecks = findings.filter(({ witness, functionId }) => !witness || !verified.includes(functionId))
     const isKnown = [...faults, ...fromChecks, ...policies].some(({ functionId }) => functionId === id)
     return checked === 'all' || checked.includes(id) || isKnown ? null : { checked: [...checked, id] }

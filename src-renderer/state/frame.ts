@@ -20,20 +20,20 @@ export type DialogId = 'palette' | 'offset' | 'paste' | 'open' | 'add' | FolderP
 
 export interface Problem {
   message: string
-  /** The way forward. */
+  /** The action that is offered to the user, such as trying again. */
   action: { title: string; run(): void }
 }
 
-/** What is in front: the tab, a dialog, a message. */
+/** The state of the window's frame: the current tab, and any dialog or message. */
 interface Frame {
   tab: TabId | null
-  /** The line of a text input that the log tab shows. Null follows the fault. */
+  /** The line of a text input that the log tab shows. If null, it shows the line that the fault cites. */
   cited: { input: string; line: number } | null
   /** True while the triage is shown in place of the open inputs. */
   showsTriage: boolean
   dialog: DialogId | null
   problem: Problem | null
-  /** A passing remark in the status bar. */
+  /** A temporary message in the status bar. */
   remark: string | null
 }
 
@@ -59,7 +59,10 @@ export function remark(text: string): void {
   remarkTimer = window.setTimeout(() => useFrame.setState({ remark: null }), REMARK_MS)
 }
 
-/** Runs something that the user asked for. A failure is shown, with a way to try again or, for bad input, `instead`. */
+/**
+ * Runs something that the user asked for, and shows any failure with a button to try again. For bad input, `instead`
+ * can supply another action.
+ */
 export async function attempt(
   work: () => Promise<unknown>,
   instead?: (message: string) => Problem['action'],

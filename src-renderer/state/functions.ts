@@ -3,7 +3,7 @@ import type { FunctionRow, ModuleFunctions, ModuleRow } from '../../analysis/vie
 import { ask, watchInputs } from '../engine/ask'
 import { attempt } from './frame'
 
-/** A library's modules are unpacked to be listed, so only this many are listed unasked. */
+/** Listing a library's modules means unpacking them, so only this many are listed without the user asking. */
 const MOST_MODULES_UNASKED = 256
 const MODULES_PER_CALL = 64
 
@@ -18,7 +18,7 @@ export const useFunctions = create<Functions>(() => ({ modules: [], listed: new 
 
 export const moduleOf = (functionId: string): string => functionId.split('.')[0]!
 
-/** Lists the functions of some modules in small calls, between which the engine answers others. */
+/** Lists the functions of some modules in small batches, so that the engine can answer other calls in between. */
 export async function listModules(ids: string[]): Promise<void> {
   const isCurrent = watchInputs()
   const waiting = (): string[] => ids.filter((id) => !useFunctions.getState().listed.has(id))
@@ -39,7 +39,7 @@ export function listAllModules(): Promise<void> {
   return listModules(useFunctions.getState().modules.map(({ id }) => id))
 }
 
-/** `onFirst` gets the first function there is, as soon as it is known. */
+/** Loads the list of modules and their functions. `onFirst` gets the first function as soon as it is known. */
 export function indexFunctions(onFirst: (first: FunctionRow) => unknown): Promise<void> {
   return attempt(async () => {
     const isCurrent = watchInputs()

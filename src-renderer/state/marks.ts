@@ -13,7 +13,7 @@ import { useThread } from './thread'
 
 export type MarkKind = 'fault' | 'stop' | 'step' | 'wait' | 'related' | 'comment' | Severity
 
-/** Something that is said about an instruction, in the listing and in the graph. */
+/** An annotation on an instruction, shown in the listing and in the graph. */
 export interface Mark {
   index: number
   kind: MarkKind

@@ -5,7 +5,7 @@ import { useFindings } from './findings'
 import { useFunctions } from './functions'
 import { useSession } from './session'
 
-// Names are shown short, and get back as many folders or namespaces as it takes to tell them apart.
+// Names are shortened for display, and keep only as many folders or namespaces as are needed to tell them apart.
 
 const FOLDER_SIGN = /[/\\]/
 
@@ -19,13 +19,13 @@ function shortestTail(path: string, paths: readonly string[]): string {
     all.some((other) => other !== path && tail(other, parts) === tail(path, parts))
   )
     parts++
-  // What tells two paths apart must not be cut off with the folders that they share.
+  // The middle folders are replaced with `…`, but only if the result still differs from every other path.
   const short = (of: string): string => `${tail(of, parts).split('/')[0]}/…/${tail(of, 1)}`
   const isEnough = parts > 2 && !all.some((other) => other !== path && short(other) === short(path))
   return isEnough ? short(path) : tail(path, parts)
 }
 
-/** Takes an input's name, or a module's, which starts with its input's. */
+/** Returns a function that shortens the name of an input, or of a module, whose name starts with its input's. */
 export function useInputName(): (name: string) => string {
   const files = useSession(({ request }) => request.files)
   const layout = useSession((session) => session.layout)
@@ -49,7 +49,7 @@ function splitName(name: string): [head: string, rest: string] {
   return [plain.slice(0, end), plain.slice(end)]
 }
 
-/** The names that functions of several namespaces have. */
+/** The unqualified function names that occur in more than one namespace. */
 const useShared = create<ReadonlySet<string>>(() => new Set())
 
 function findShared(): void {

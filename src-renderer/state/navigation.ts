@@ -13,7 +13,7 @@ import { faultOf, useSession } from './session'
 import { chooseThread, inThread, threadOf, useThread } from './thread'
 import { useViews } from './views'
 
-// Moves that concern several stores at once.
+// Navigation actions that change several stores at once.
 
 export async function showFault(faultIndex = useSession.getState().faultIndex, keepsTab = false): Promise<void> {
   useSession.setState({ faultIndex })
@@ -30,13 +30,13 @@ export async function showFault(faultIndex = useSession.getState().faultIndex, k
   ])
 }
 
-/** A tab that follows the fault stays in front. */
+/** Switches to another fault. The current tab is kept if its contents depend on the fault. */
 export function switchFault(faultIndex: number): Promise<void> {
   const follows = ['log', 'mudmp', 'threads', 'memory'].includes(useFrame.getState().tab ?? '')
   return showFault(faultIndex, follows)
 }
 
-/** Goes to where the chosen lane stood. */
+/** Goes to the instruction at which the chosen lane stopped. */
 export async function showStop(keepsTab = false): Promise<void> {
   const { warp, lane } = useThread.getState()
   const fault = faultOf()
@@ -48,7 +48,7 @@ export async function showStop(keepsTab = false): Promise<void> {
   else remark('The inputs hold no code for where it stopped.')
 }
 
-/** A warp that the report tells of is entered at the lane that it names. */
+/** Selects a warp. If a fault or a wait names one of its lanes, that lane is chosen. */
 export async function showWarp(warpId: WarpId): Promise<void> {
   const { faults = [], waits = [] } = useSession.getState().report ?? {}
   const faultIndex = faults.findIndex((fault) => fault.warpId === warpId)
@@ -74,7 +74,7 @@ export async function showFinding(finding: Finding, keepsTab = false): Promise<v
   await goTo(finding.functionId, finding.offsets[0] ?? 0, { keepsTab })
 }
 
-/** Through each place of each finding. */
+/** Moves to the next or the previous finding, visiting each of a finding's offsets in turn. */
 export async function stepFinding(by: 1 | -1): Promise<void> {
   const { findings, selected } = useFindings.getState()
   const { listing, index } = useCode.getState()
@@ -95,7 +95,9 @@ export async function showFrame({ functionId, offset, file, line }: Frame): Prom
   if (file && line) useCode.setState({ frame: { file, line } })
 }
 
-/** `part` selects what to scroll to within it. */
+/**
+ * Opens a section of the inspector and scrolls to it. `part` is a CSS selector for an element within it to scroll to.
+ */
 export function revealSection(title: string, part = ''): void {
   usePreferences.setState(({ closedSections }) => ({
     showsInspector: true,
@@ -106,7 +108,7 @@ export function revealSection(title: string, part = ''): void {
   )
 }
 
-/** History starts at the fault's launch, with the buffer that the verdict blames. */
+/** Opens the History tab at the fault's launch, with the buffer that the verdict blames. */
 export function showFailedLaunch(): void {
   useViews.setState(({ history }) => ({ history: history && { ...history, stream: null, row: null, buffer: null } }))
   showTab('history')
@@ -125,7 +127,7 @@ export function threadOfClaim({ evidence }: Claim, { waits }: Report, fault: Fau
   return threadOf(cited ?? wait?.sample ?? fault ?? waits[0]?.sample)
 }
 
-/** `thread` is that of the claim which rests on it. */
+/** Shows a piece of evidence. `thread` is the thread of the claim that cites it. */
 export async function showEvidence(evidence: Evidence, thread: ThreadRef | null): Promise<void> {
   const { report } = useSession.getState()
   switch (evidence.kind) {

@@ -14,7 +14,10 @@ interface Notes {
   openCase: OpenCase | null
   /** The notes that have not been deleted. */
   notes: PlacedNote[]
-  /** The functions that have been looked at. Other inputs may have left notes on the same code. */
+  /**
+   * The functions that the user has viewed. They are searched for notes that were made on the same code in other
+   * inputs.
+   */
   visited: FunctionId[]
   /** The note whose editor is to take the focus. */
   focused: string | null
@@ -28,7 +31,7 @@ export const useSaving = create<{ isSaving: boolean; failure: string | null }>((
   failure: null,
 }))
 
-/** Of the report's findings, how many have their functions searched for notes before they are looked at. */
+/** The functions of at most this many findings are searched for notes before the user views them. */
 const MOST_SEARCHED = 200
 
 interface Unsaved {
@@ -36,15 +39,18 @@ interface Unsaved {
   subject: string
 }
 
-/** Until a note is on the engine's disk it is in the browser's storage too, under this and its id. */
+/** Until the engine has saved a note, it is also kept in the browser's storage, under this prefix and its id. */
 const UNSAVED = 'faultline-unsaved-'
 const unsaved = new Map<string, Unsaved>()
-/** By the ids that this window made, which it alone may write under: the id that the note first had here. */
+/**
+ * The note ids that this window created, and that only it may write to. Each maps to the id that the note first had in
+ * this window.
+ */
 const ownIds = new Map<string, string>()
 let changes = 0
 let saving: Promise<void> = Promise.resolve()
 
-/** Stays the same when a note goes on under a new id, so that its editor keeps the focus. */
+/** Gives a React key that stays the same when a note continues under a new id, so that its editor keeps the focus. */
 export const keyOf = ({ id }: PlacedNote): string => ownIds.get(id) ?? id
 
 function newId(continues?: string): string {
@@ -75,7 +81,7 @@ export function blankNote(
 }
 
 async function saveAll(): Promise<void> {
-  // A note that changes while it is being saved is added again, and so comes round again.
+  // A note that changes while it is being saved is added to the map again, so this loop visits it again.
   for (const [id, entry] of unsaved) {
     unsaved.delete(id)
     try {
@@ -85,7 +91,8 @@ async function saveAll(): Promise<void> {
     } catch (error) {
       if (!unsaved.has(id)) unsaved.set(id, entry)
       const { code, message } = error as Error & { code?: string }
-      // What was cancelled is some long task that the note was waiting behind.
+      // A cancel is not a failure. It was meant for a long task that the note was queued behind, so the save is
+      // retried.
       if (code !== 'cancelled') return useSaving.setState({ isSaving: false, failure: message })
     }
   }
@@ -101,7 +108,7 @@ export function saveNotes(): Promise<void> {
   return saving
 }
 
-/** Saves what an earlier page could not. */
+/** Saves the notes that an earlier page left unsaved in the browser's storage. */
 export function saveLeftNotes(): Promise<void> {
   for (const key of Object.keys(localStorage).filter((each) => each.startsWith(UNSAVED))) {
     const entry = readStored<Unsaved>(localStorage, key)

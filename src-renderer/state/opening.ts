@@ -57,7 +57,9 @@ function resetViews(request: PageRequest): void {
   )
 }
 
-/** Where one of several new files is at fault, the rest can still be opened. */
+/**
+ * Picks the action to offer when opening fails. If only one of several new files is bad, the rest can still be opened.
+ */
 function wayForward(message: string, request?: PageRequest, workplace?: Workplace): Problem['action'] {
   const rest = request?.files.filter(({ name, path }) => !message.startsWith(`${name ?? path}: `)) ?? []
   const isWorthOpening =
@@ -81,7 +83,7 @@ export function chooseCandidate(functionId: string): Promise<void> {
   return whileOpening(() => explain({ ...workplace, choices, tab: null, code: null }))
 }
 
-/** A folder holds many crashes, so it is triaged rather than joined. */
+/** Opens inputs. A folder holds many crashes, so it is triaged instead of being opened as one crash. */
 export function open(request: PageRequest, workplace = NEW_WORKPLACE): Promise<void> {
   return whileOpening(
     async () => {
@@ -117,7 +119,10 @@ export function openAgain(request: PageRequest, workplace: Workplace): Promise<v
   })
 }
 
-/** The folders that were chosen for the open inputs must not hide the sources beside the next. The command line's stay. */
+/**
+ * Gives the source folders to use when other inputs are opened. Those that the user chose become `earlierSourceRoots`,
+ * so that they do not hide the sources beside the new inputs. Those from the command line stay as they are.
+ */
 function rootsForOtherInputs(): Omit<PageRequest, 'files'> {
   const { sourceRoots = [], earlierSourceRoots = [] } = useSession.getState().request
   const given = useLink.getState().greeting?.request.sourceRoots ?? []
@@ -148,7 +153,7 @@ export function openText(text: string, mode: OpenMode): Promise<void> {
   return openLocalFiles([new File([text], 'pasted text')], mode)
 }
 
-/** Text that is refused stays in the dialog, to be mended. */
+/** Opens the pasted text. If it is rejected, it stays in the dialog so that the user can correct it. */
 export async function openPasteDraft(): Promise<void> {
   const [{ request }, { pasteDraft }] = [useSession.getState(), useViews.getState()]
   await openText(pasteDraft, 'add')

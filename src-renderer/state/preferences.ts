@@ -8,7 +8,7 @@ export const SIDE_PANES = ['source', 'ptx', 'both', 'none'] as const
 
 /** What is remembered between runs. */
 interface Preferences {
-  /** Null follows the system. */
+  /** If null, the system's theme is used. */
   theme: 'light' | 'dark' | null
   sidePane: (typeof SIDE_PANES)[number]
   showsControlBits: boolean
@@ -45,7 +45,7 @@ export function toggle(name: keyof Preferences & `shows${string}`): void {
   usePreferences.setState((preferences) => ({ [name]: !preferences[name] }))
 }
 
-/** The desktop's own dialogs open where they were last left, also in an earlier run. */
+/** Makes the native file dialogs open in the folder that was used last, even in an earlier run. */
 export function followDialogs(): void {
   desktop?.setFolder(usePreferences.getState().lastFolder)
   desktop?.onFolder((lastFolder) => usePreferences.setState({ lastFolder }))

@@ -16,8 +16,8 @@ import { useVerifying } from './verifying'
 import { useViews } from './views'
 import { currentWorkplace, NEW_WORKPLACE, type Workplace } from './workplace'
 
-// The session is written to the tab's storage, for a reload. While the connection is lost it is in the browser's too,
-// for a tab that opens the URL of the next server.
+// The session is saved in `sessionStorage`, so that it survives a reload. While the connection is lost it is also saved
+// in `localStorage`, for a new tab that opens the next server's URL.
 
 const KEY = 'faultline-session-1'
 const PAUSE_MS = 400
@@ -37,7 +37,10 @@ interface Stored {
 
 const launchedWith = ({ request }: Greeting): string => request.files.map(({ path }) => path).join('\n')
 
-/** The source folders of a new command line take the place of the old one's, and come before those chosen in the page. */
+/**
+ * Replaces the source folders from the old command line with those from the new one. New folders come before those that
+ * were chosen in the page.
+ */
 function withNewRoots(
   request: PageRequest,
   old: string[] = [],
@@ -51,7 +54,7 @@ function withNewRoots(
 function save(): void {
   const { greeting, isLost } = useLink.getState()
   const { request, isOpening } = useSession.getState()
-  // Until the first inputs are open, what is stored is still the session.
+  // Nothing is saved until the first inputs are open, so that the stored session is not overwritten with an empty one.
   if (!greeting || (isOpening && request.files.length === 0)) return
   const stored: Stored = {
     run: greeting.run,
@@ -89,7 +92,9 @@ function keepSaving(): void {
   window.addEventListener('pagehide', save)
 }
 
-/** A program that was started anew with other files is meant to show those. */
+/**
+ * Finds the stored session to resume. If Faultline was restarted with other files, there is none, so those are shown.
+ */
 function storedFor(greeting: Greeting): Stored | null {
   const fits = (stored: Stored | null): boolean =>
     stored !== null &&
@@ -114,7 +119,7 @@ function onLink(
     void openAgain(withNewRoots(request, before.greeting.request.sourceRoots, greeting.request), currentWorkplace())
 }
 
-/** Asks which inputs have changed on the disk. That does not count as work, so the status bar stays still. */
+/** Asks which inputs have changed on the disk. It bypasses `ask`, so that the status bar shows no activity. */
 async function lookForChanges(): Promise<void> {
   const { request, changed: known } = useSession.getState()
   if (request.files.length === 0 || document.hidden || useActivity.getState().pending > 0) return
@@ -124,7 +129,7 @@ async function lookForChanges(): Promise<void> {
   if (useSession.getState().request === request && changed.join() !== known.join()) useSession.setState({ changed })
 }
 
-/** Takes up the session that this tab had, or else opens what the program was started with. */
+/** Resumes the session that this tab had, or else opens the files that Faultline was started with. */
 export async function start(): Promise<void> {
   useLink.subscribe(onLink)
   const greeting = await greeted

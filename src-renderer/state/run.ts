@@ -8,7 +8,7 @@ import { attempt, remark } from './frame'
 import { useSession } from './session'
 import { useThread } from './thread'
 
-/** The run of one lane of a fault's warp. Null unless the fault has a warp and an instruction. */
+/** Makes the request to replay one lane of a fault's warp. Null unless the fault has a warp and an instruction. */
 export function runToFault(
   { warpId, functionId, offset, access, lanes, lane: culprit }: Fault,
   lane: number,
@@ -18,7 +18,10 @@ export function runToFault(
   return warpId && functionId && offset ? { warpId, lane, functionId, offset, address, isToFault: true } : null
 }
 
-/** The chosen lane's run: to its warp's fault if it executed that, and otherwise to where it stopped. */
+/**
+ * Makes the request to replay the chosen lane: up to its warp's fault if it executed that instruction, and otherwise up
+ * to where it stopped.
+ */
 export function chosenRun({ warp, lane, state } = useThread.getState()): RunRequest | null {
   if (!warp || !state) return null
   const fault = useSession.getState().report?.faults.find(({ warpId }) => warpId === warp.id)
@@ -31,7 +34,10 @@ export function chosenRun({ warp, lane, state } = useThread.getState()): RunRequ
 let queue = Promise.resolve()
 let latestJump = 0
 
-/** One at a time, so that a key that is held down loses no step. `choose` gives null to pass. */
+/**
+ * Moves to the step that `choose` returns, or stays if it returns null. Moves are queued, so that holding a key down
+ * loses no step.
+ */
 function move(choose: (number: number) => number | null, keepsTab: boolean): Promise<void> {
   async function work(): Promise<void> {
     const { state, step: from } = useThread.getState()
@@ -59,7 +65,10 @@ export function showStep(number: number, keepsTab = false): Promise<void> {
   return move(() => (jump === latestJump ? number : null), keepsTab)
 }
 
-/** The verdict can work out what a lane loaded from another lane's fault, of which the lane's own run knows nothing. */
+/**
+ * Fills in a load's unknown result from a cause's term. The verdict can infer what a lane loaded from another lane's
+ * fault, which the lane's own replay does not know.
+ */
 function withLoaded(step: RunStep, { value, isFloat, confidence, cell }: CauseTerm): RunStep {
   const isWholeResult = cell?.size === 4 * step.results.length
   if (value === null || isFloat || !/^(-?\d+|0x[\da-f]+)$/.test(value) || !isWholeResult) return step

@@ -16,7 +16,7 @@ interface Session {
   layout: InputLayout[]
   /** Null while nothing is open, or the inputs are being explained. */
   report: Report | null
-  /** What the engine knows that report by. An export asks for the same, so it has what the window shows. */
+  /** The id by which the engine knows that report. An export asks for the same id, so that it matches the window. */
   reportId: ReportId & { task: 'inspect' }
   /** Which of the report's faults is shown. */
   faultIndex: number

@@ -9,15 +9,15 @@ export interface Sharing {
   format: SharedFormat
   /** The Include and Hide boxes that the user has ticked or cleared for an export or a reproducer. */
   chosen: Partial<Inclusions>
-  /** A case has its own, since what is left out of a case is gone for good. */
+  /** The same choices for a case. They are separate, because what is left out of a case is lost for good. */
   chosenForCase: Partial<Inclusions>
-  /** Where the case was last saved and with what, for the next save by key to do the same. */
+  /** The path and the settings with which the case was last saved, which the keyboard shortcut uses again. */
   lastSave: { path: string; include: Inclusions } | null
   /** The path to save the case to, which is null until the user names one. */
   casePath: string | null
-  /** What came of the last save. */
+  /** The message that describes the last save. */
   saved: string | null
-  /** By id, the edit of each note as it was last saved into a case. */
+  /** The edit of each note that was last saved into a case, keyed by the note's id. */
   savedEdits: Record<string, number> | null
 }
 
@@ -36,7 +36,10 @@ export const hidingIn = ({ hidesKernels, hiddenWords }: Partial<Inclusions>): Pa
   ...(hiddenWords && { hiddenWords }),
 })
 
-/** What was fit to share of one input need not be of another. What was to be hidden still is. */
+/**
+ * Resets the choices when an input is added. What was safe to include for one input may not be for another, but
+ * whatever was hidden stays hidden.
+ */
 export function withNewInput(sharing: Sharing): Sharing {
   const [chosen, chosenForCase] = [hidingIn(sharing.chosen), hidingIn({ ...sharing.chosenForCase })]
   return { ...sharing, chosen, chosenForCase, lastSave: null, saved: null }

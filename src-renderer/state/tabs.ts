@@ -11,7 +11,7 @@ export interface Tab {
   id: TabId
   title: string
   key: string
-  /** Whether the open inputs have anything for it. */
+  /** Whether the open inputs have anything to show in this tab. */
   applies(): boolean
 }
 
@@ -28,7 +28,7 @@ export const recordsIn = ({ inputs }: Report, { layout } = useSession.getState()
     .filter(({ name, formats }) => formats.includes('record') && layout.some((open) => open.name === name))
     .map(({ name }) => name)
 
-/** The lines of text inputs that a report rests on, those of one fault first. */
+/** Lists the lines of text inputs that a report cites, starting with those of the fault at `faultIndex`. */
 export function citedLines({ verdict, faults, mudmp = [] }: Report, faultIndex = 0): { input: string; line: number }[] {
   const claims = [faults[faultIndex] ?? verdict, verdict, ...faults].flatMap((each) => each.claims)
   return [...claims.flatMap(({ evidence }) => evidence).filter((each) => each.kind === 'line'), ...mudmp]

@@ -21,13 +21,13 @@ interface Thread {
   lane: number
   /** Null for a lane that had exited. */
   state: LaneDetails | null
-  /** The kernel argument that is pointed out. */
+  /** The index of the kernel argument that is highlighted. */
   argument: number | null
-  /** What the memory view shows. Null follows the lane's faulting access. */
+  /** What the memory view shows. If null, it shows the address of the lane's faulting access. */
   memory: MemoryPlace | null
   /** Where the user has stepped to in the lane's recovered run. */
   step: RunStep | null
-  /** Counts the choices of a thread, each of which brings it into view, even if it was the chosen one before. */
+  /** Counts how often a thread was chosen, so that views react even if the same thread is chosen again. */
   choices: number
 }
 
@@ -63,7 +63,7 @@ export function chooseThread(warpId: WarpId, wanted: number | null): Promise<voi
   })
 }
 
-/** Wraps round, and passes over lanes that have exited. */
+/** Chooses a later or an earlier lane. It wraps around, and skips lanes that have exited. */
 export async function stepLane(by: number): Promise<void> {
   const { warp, lane } = useThread.getState()
   const lanes = warp?.lanes.map((each) => each.lane) ?? []
@@ -76,17 +76,17 @@ export function threadOf(holder: { warpId: WarpId | null; lane: number | null } 
   return holder?.warpId ? { warpId: holder.warpId, lane: holder.lane ?? 0 } : null
 }
 
-/** Shows something as a thread sees it. With no thread, the chosen one stays. */
+/** Chooses a thread, and then calls `show`. If no thread is given, the current choice stays. */
 export async function inThread(thread: ThreadRef | null | undefined, show: () => unknown): Promise<void> {
   if (thread) await chooseThread(thread.warpId, thread.lane)
   const { warp, lane } = useThread.getState()
-  // The choice may have failed, or a later one overtaken it.
+  // The choice may have failed, or been superseded by a later one.
   if (!thread || (warp?.id === thread.warpId && lane === thread.lane)) await show()
 }
 
 export function showMemory(place: MemoryPlace): void {
   usePreferences.setState(({ memoryFormat }) => ({ memoryFormat: formatOfSize(memoryFormat, place.size) }))
-  // A copy, so that the view comes back to a place that it has been scrolled away from.
+  // A new object makes the view scroll back even if it already has this address.
   useThread.setState({ memory: { ...place } })
   showTab('memory')
 }

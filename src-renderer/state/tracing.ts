@@ -19,7 +19,9 @@ export async function traceRegister(register: RegisterRef): Promise<void> {
   if (place) await show(() => recall('traceRegister', place, register))
 }
 
-/** Asks ahead of a click, while the engine is idle. A failure is shown if the click comes. */
+/**
+ * Prefetches a register's trace before a click, if the engine is idle. A failure is shown only if the click follows.
+ */
 export function prepareTrace(index: number, register: RegisterRef): void {
   const place = selectedPlace()
   if (place && useActivity.getState().pending === 0)
@@ -37,7 +39,7 @@ function registersHere(): RegisterRef[] {
   return registersIn(listing?.texts[index] ?? '').map(({ name, operand }) => ({ name, operand }))
 }
 
-/** The one that a finding on the selected instruction is about. */
+/** Finds the register that a finding on the selected instruction is about. */
 function registerOfFinding(): RegisterRef | undefined {
   const { listing, index } = useCode.getState()
   const blamed = useFindings

@@ -4,7 +4,7 @@ import { ask } from '../engine/ask'
 import type { PageFile } from '../engine/upload'
 import { useFrame } from './frame'
 
-/** A triage stays while its members are opened, so that the user can come back to it. */
+/** The result of a triage. It is kept while its members are opened, so that the user can come back to it. */
 export interface Triage {
   report: TriageReport | null
   /** The files and folders that were triaged. */
@@ -23,7 +23,7 @@ export function toggleTriage(): void {
   useFrame.setState(({ showsTriage }) => ({ showsTriage: !showsTriage }))
 }
 
-/** A member is named by its path, unless it was uploaded. */
+/** Finds the file of a triage member. A member's name is its path, unless it was uploaded. */
 export function fileOfMember(input: string): PageFile {
   return useTriage.getState().files.find(({ name }) => name === input) ?? { path: input }
 }

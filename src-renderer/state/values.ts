@@ -16,7 +16,10 @@ interface Chosen {
   step: RunStep | null
 }
 
-/** The engine's arguments for what an instruction read in the chosen lane. Null unless the lane entered its function. */
+/**
+ * Gives the arguments of the engine call that finds what an instruction read in the chosen lane. Null unless the lane
+ * is known to have entered the instruction's function.
+ */
 export function laneQuestion(
   view: InstructionView | undefined,
   { warp, lane, state }: Chosen,
@@ -27,7 +30,7 @@ export function laneQuestion(
   return entered.includes(functionId) ? [warp.id, lane, { functionId, offset }] : null
 }
 
-/** Two registers that an instruction takes as a pair are one value. */
+/** Converts a replay's register values to operands, joining the two registers of a pair into one value. */
 function runOperands(values: RunValue[], pairs: string[][]): OperandValue[] {
   return values.flatMap((own) => {
     const parts = pairs
@@ -46,7 +49,10 @@ function runOperands(values: RunValue[], pairs: string[][]): OperandValue[] {
   })
 }
 
-/** Fills in what only the run knows. Its other values are then taken too, so that all are of one round of a loop. */
+/**
+ * Fills in the unknown operands from the lane's replay. The known ones are then taken from it too, so that all come
+ * from the same loop iteration.
+ */
 export function completedBy(step: RunStep | null | undefined, operands: OperandValue[]): OperandValue[] {
   const inRun = operands.map(({ name }) => {
     const registers = name.split(':')
@@ -59,7 +65,10 @@ export function completedBy(step: RunStep | null | undefined, operands: OperandV
   )
 }
 
-/** The engine's arguments for the step at which the chosen lane read these operands. Null if it can add nothing to them. */
+/**
+ * Gives the arguments of the engine call that finds the step at which the chosen lane read these operands. Null if that
+ * step could add nothing to them.
+ */
 export function runQuestion(
   { functionId, offset }: InstructionView,
   read: OperandValue[],
@@ -76,13 +85,13 @@ export function knownValues(
   { warp, lane, step }: Chosen,
 ): { read: OperandValue[]; produced: OperandValue[] } {
   if (step?.functionId === functionId && step.index === index) {
-    // A step has only registers. Constants are the same in every round.
+    // A step has only registers. The constants are taken from `answer`, since they are the same in every iteration.
     const constants = answer?.operands.filter(({ name }) => name.startsWith('c[')) ?? []
     return { read: [...runOperands(step.reads, pairs), ...constants], produced: runOperands(step.results, pairs) }
   }
   const isReported = fault?.functionId === functionId && (!warp || (warp.id === fault.warpId && lane === fault.lane))
   const reported = isReported ? fault : null
-  // The report comes first: a case may lack the memory that its values were worked out from.
+  // The report's values are preferred, because a case may lack the memory that they were worked out from.
   const operands = reported?.offset === offset ? reported.operands : []
   return {
     read: operands.length > 0 ? operands : (answer?.operands ?? []),

@@ -12,11 +12,11 @@ import { useSession } from './session'
 import { useViews } from './views'
 
 const KERNELS_PER_CALL = 256
-/** While verifying goes on, the report takes up new outcomes this often, and a difference at once. */
+/** While kernels are being verified, new results are added to the report this often. A difference is added at once. */
 const SHOWING_MS = 1000
 
 interface Verifying {
-  /** The outcomes that the report has, and so an export too. */
+  /** The results that are in the report, and therefore also in an export. */
   rows: Verified[]
   /** The kernels that were asked for and are not in the report yet, in the order that they are verified. */
   waiting: FunctionId[]
@@ -43,7 +43,10 @@ async function show(finished: Map<FunctionId, Verified>, isCurrent: () => boolea
   finished.clear()
 }
 
-/** Works in short calls, between which the engine answers others. What is finished before a cancel is kept. */
+/**
+ * Verifies the waiting kernels in short calls, so that the engine can answer others in between. Results from before a
+ * cancel are kept.
+ */
 async function verifyWaiting(): Promise<void> {
   const isCurrent = watchInputs()
   const finished = new Map<FunctionId, Verified>()
@@ -65,7 +68,7 @@ async function verifyWaiting(): Promise<void> {
   }
 }
 
-/** Kernels that are asked for during a task join it, ahead of those that wait. */
+/** Queues kernels to be verified. If a task is already running, they join it ahead of the kernels that are waiting. */
 export function verifyKernels(ids: FunctionId[]): Promise<void> {
   return attempt(async () => {
     const known = new Set(useSession.getState().reportId.verified)

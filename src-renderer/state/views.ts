@@ -14,7 +14,7 @@ export interface Comparison {
 /** The kernel that the Verify tab shows, and the steps of its witness that the user has moved to. */
 export interface WitnessPlace {
   functionId: FunctionId
-  /** The mark whose thread is shown. Without one, that is where the two sides part. */
+  /** The mark whose thread is shown. The default is `parting`, where PTX and SASS first differ. */
   follows?: Mark
   /**
    * The selected step in the PTX and in the SASS, and the side that the keyboard moves. If null, the steps at the mark
@@ -23,7 +23,9 @@ export interface WitnessPlace {
   steps: { ptx: number; sass: number; side: Side } | null
 }
 
-/** What the user has chosen in the History tab. It holds only for that record, seen from that fault. */
+/**
+ * What the user has chosen in the History tab. It applies only to the record `input` and the faulting warp `warpId`.
+ */
 export interface HistoryPlace {
   input: string
   warpId: WarpId | null
@@ -33,7 +35,7 @@ export interface HistoryPlace {
   buffer: BufferRef | null
 }
 
-/** How the user has set up the panels. It is kept here so that it outlasts them. */
+/** How the user has set up the panels. It is kept in a store, so that it survives when a panel is unmounted. */
 export interface Views {
   /** The latest first. */
   comparisons: Comparison[]

@@ -24,7 +24,10 @@ export function shownKernel(
 
 export const followedMark = ({ witness } = useViews.getState()): Mark => witness?.follows ?? 'parting'
 
-/** A witness opens where the two sides part or, if that could not be told, where the difference shows. */
+/**
+ * Gives the selected step on each side. By default, that is where PTX and SASS first differ or, if that is unknown,
+ * where the difference shows.
+ */
 export function shownSteps(view: WitnessView, { witness } = useViews.getState()): Steps {
   const { ptx = null, sass = null, side = 'sass' } = witness?.steps ?? {}
   const stepIn = ({ steps, parting, effect }: WitnessRun, chosen: number | null): number =>
@@ -32,7 +35,7 @@ export function shownSteps(view: WitnessView, { witness } = useViews.getState())
   return { ptx: stepIn(view.ptx, ptx), sass: stepIn(view.sass, sass), side }
 }
 
-/** Selects the instruction of the SASS step that is shown, so that the other panes speak of it too. */
+/** Selects the instruction of the SASS step that is shown, so that the other panes show it too. */
 export async function selectSassStep(functionId: FunctionId, view: WitnessView): Promise<void> {
   const { past, future, listing } = useCode.getState()
   const step = view.sass.steps[shownSteps(view).sass]
@@ -40,7 +43,7 @@ export async function selectSassStep(functionId: FunctionId, view: WitnessView):
   if (step) await goTo(functionId, hexOf(step.place), { keepsTab: true, history })
 }
 
-/** The other side follows to the step's counterpart, if it has one. */
+/** Selects a step on one side. The other side moves to the matching step, if there is one. */
 export function chooseStep(functionId: FunctionId, view: WitnessView, side: Side, step: number): void {
   const [shown, other] = [shownSteps(view), OTHER_SIDE[side]]
   const steps = { ...shown, side, [side]: step, [other]: view[side].steps[step]!.counterpart ?? shown[other] }

@@ -14,16 +14,16 @@ import { useVerifying } from './verifying'
 import { useViews, type Views } from './views'
 
 /**
- * Where the user is in the inputs, and what they have set up there, as plain data. It is taken before the inputs change
- * or the page goes, and is put back afterwards. The tab, the code and the thread are null while they are those that the
- * verdict led to, so that they follow a new verdict.
+ * A snapshot of the user's position and settings, as plain data. It is taken before the inputs change or the page
+ * unloads, and is restored afterwards. `tab`, `code` and `thread` are null if the user has not moved from where the
+ * verdict led, so that they follow a new verdict.
  */
 export interface Workplace {
   /** The inputs that the ids in this workplace refer to. */
   layout: InputLayout[]
   /** The fingerprint of the input that the title and the summary belong to. */
   subject: string | null
-  /** The fingerprints of the logs that tell of the subject's crash. */
+  /** The fingerprints of the logs that describe the same crash as the subject. */
   ownLogs: string[]
   tab: TabId | null
   cited: { input: string; line: number } | null
@@ -70,14 +70,20 @@ const MOST_HISTORY = 50
 export const faultKey = ({ input, kind, offset, kernel, exception }: Fault): string =>
   JSON.stringify([input, kind, offset, kernel?.name, exception])
 
-/** A log's fault becomes a part of a dump's if the two are of one crash. */
+/**
+ * Whether a report is about a single crash. A log's fault is merged into a dump's if both are from the same crash, so
+ * all faults then have the same input.
+ */
 const tellsOfOneCrash = ({ faults, waits }: Report): boolean =>
   new Set((faults.length > 0 ? faults : waits).map(({ input }) => input)).size <= 1
 
 const logsIn = ({ inputs }: Report, layout: InputLayout[]): string[] =>
   layout.filter((_, nth) => inputs[nth]?.formats.includes('GPU error log')).map(({ fingerprint }) => fingerprint)
 
-/** Whether the earlier title and summary are about the new subject too: a dump has joined their input, or has left its log. */
+/**
+ * Whether the earlier title and summary also apply to the new subject. They do if a dump of the same crash was added to
+ * their input, or if their dump was closed and its log remains.
+ */
 export function isSameCrash(earlier: Workplace, subject: string, report: Report, layout: InputLayout[]): boolean {
   const isStillOpen = layout.some(({ fingerprint }) => fingerprint === earlier.subject)
   return isStillOpen ? tellsOfOneCrash(report) : earlier.ownLogs.includes(subject)
@@ -100,10 +106,10 @@ function position(): Position {
 }
 
 let landing: Position = NEW_WORKPLACE
-/** The one that is being put back, while the stores do not have it yet. */
+/** The workplace that is being restored, until the stores have it. */
 let awaited: Workplace | null = null
 
-/** Records that the user has been led to where they are, and has not gone there. */
+/** Records that the current position was chosen automatically from the verdict, and not by the user. */
 export function markLanding(...parts: (keyof Position)[]): void {
   const now = position()
   landing = { ...landing, ...Object.fromEntries(parts.map((part) => [part, now[part]])) }
@@ -153,7 +159,10 @@ const firstModule = (layout: InputLayout[], input: number): number =>
 const inputOfModule = (layout: InputLayout[], module: number): number =>
   layout.findIndex((_, input) => module < firstModule(layout, input + 1))
 
-/** The same among other inputs, less what was in those that are closed. The id of code that is gone becomes empty. */
+/**
+ * Translates a workplace's ids to a new list of inputs, and drops what referred to inputs that were closed. The id of
+ * code that is gone becomes an empty string.
+ */
 export function carriedOver(workplace: Workplace, layout: InputLayout[]): Workplace {
   const old = workplace.layout
   const now = old.map(({ name, fingerprint }) =>

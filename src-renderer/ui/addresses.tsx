@@ -5,12 +5,12 @@ import { useSession } from '../state/session'
 import { inThread, type MemoryPlace, showMemory, useThread } from '../state/thread'
 import { Link } from './parts'
 
-/** Above 32 bits, and within the 57 that an address can have. */
+/** Matches a number that looks like a pointer: wider than 32 bits, and within the 57 bits that an address can have. */
 const POINTER = /^0x[1-9a-f][\da-f]{8,13}$/
 
 export const isPointerLike = (text: string): boolean => POINTER.test(text)
 
-/** A short number is an address only if the report says so. */
+/** Picks the memory space that a hex number links to. A short number is an address only if the report says so. */
 function spaceOf(text: string, report: Report | null): MemoryPlace['space'] | null {
   const { faults = [], waits = [] } = report ?? {}
   const space = faults.find(({ access }) => access?.address === text)?.access?.space
@@ -22,12 +22,12 @@ function spaceOf(text: string, report: Report | null): MemoryPlace['space'] | nu
 }
 
 /**
- * The thread that the text inside speaks of, and that its links lead to. It is null for text about no thread of a dump.
- * Outside of any, links stay with the chosen thread.
+ * The thread that the enclosed text is about, and that its links select. It is null if the text is about no thread of a
+ * dump. Without a provider, links keep the chosen thread.
  */
 export const AboutThread = createContext<ThreadRef | null | undefined>(undefined)
 
-/** A link to Memory, while there is a dump to look into. */
+/** An address that links to the Memory tab, if there is a dump to look into. */
 export function Address({ children, ...place }: MemoryPlace & { children?: ReactNode }): ReactNode {
   const thread = use(AboutThread)
   const hasMemory = useThread(({ warp }) => (thread === undefined ? warp : thread) !== null)

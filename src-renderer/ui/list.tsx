@@ -6,7 +6,7 @@ const ROW_HEIGHT = 24
 export interface ListProps<Item> {
   label: string
   items: readonly Item[]
-  /** -1 for none. */
+  /** The index of the selected row, or -1 if there is none. */
   selected: number
   /** Is called when the arrow keys or a click select a row. */
   onSelect(item: Item, index: number): void
@@ -14,7 +14,7 @@ export interface ListProps<Item> {
   onOpen?(item: Item): void
   opensOnClick?: boolean
   rowHeight?: number
-  /** Keeps the selected row in the middle, so that it lies level with that of a list beside it. */
+  /** Keeps the selected row in the middle, so that it is level with the selected row of a list beside it. */
   centres?: boolean
   empty?: ReactNode
   children(item: Item): ReactNode
@@ -59,7 +59,8 @@ export function List<Item>(props: ListProps<Item>): ReactElement {
     event.preventDefault()
   }
 
-  // The first click of two can move the rows, so the second goes by the first's item and not by what is then under it.
+  // The first click of a double click can move the rows. So the double click opens the first click's item, and not the
+  // one that is then under the pointer.
   const clicked = useRef<{ item: Item }>(null)
   function click(item: Item, index: number): void {
     clicked.current = { item }

@@ -14,7 +14,10 @@ const WIDENED: Partial<Record<MemoryFormat, MemoryFormat>> = {
   float: 'double',
 }
 
-/** The format of the same kind in which a value of that many bytes is one cell. A vector fits any. */
+/**
+ * Picks the format of the same kind in which a value of `size` bytes fills one cell. A vector of more than 8 bytes
+ * keeps the current format.
+ */
 export function formatOfSize(format: MemoryFormat, size: number | undefined): MemoryFormat {
   if (size === undefined || size > 8 || bytesIn(format) === Math.max(size, 4)) return format
   return size === 8 ? (WIDENED[format] ?? 'hex64') : MEMORY_FORMATS.find((narrow) => WIDENED[narrow] === format)!
@@ -47,7 +50,7 @@ function compact(value: number): string {
   return Number.isFinite(size) && size !== 0 && (size < 1e-4 || size >= 1e9) ? value.toExponential() : String(value)
 }
 
-/** Halves are given low first, the order that they have in memory. */
+/** Formats a 32-bit word. In the `half` format the low half comes first, as it does in memory. */
 export function wordText(word: number, format: NumberFormat): string {
   switch (format) {
     case 'hex':

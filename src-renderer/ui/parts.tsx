@@ -74,7 +74,7 @@ export function Answered<T>({ asked, children }: { asked: Asked<T>; children: (d
   return asked.data === undefined ? <div className="empty is-waiting">Reading…</div> : children(asked.data)
 }
 
-/** Folds away, and is remembered so. */
+/** A collapsible section. Whether it is collapsed is saved in the preferences. */
 export function Section({
   title,
   aside,

@@ -13,7 +13,7 @@ export function Part({ title, children }: { title: string; children: ReactNode }
 
 export interface SheetRow {
   cells: ReactNode[]
-  /** The row that the crash points to. One of its cells must say so too. */
+  /** Highlights the row that the crash points to. One of its cells must also say so in text. */
   isMarked?: boolean
 }
 

@@ -3,9 +3,9 @@ import { Group, Panel, Separator, useDefaultLayout } from 'react-resizable-panel
 
 interface Pane {
   id: string
-  /** The first size is in pixels, or a share such as `20%`. */
+  /** The initial size, in pixels or as a share such as `20%`. */
   size?: number | string
-  /** The least size is in pixels. */
+  /** The minimum size in pixels. */
   least: number
   content: ReactNode
 }

@@ -5,7 +5,10 @@ const COLUMN_GAP = 12
 
 export interface Column<Item> {
   title: string
-  /** A CSS grid track that starts with its least width in pixels. Narrower than their sum, the table scrolls sideways. */
+  /**
+   * A CSS grid track, whose first number is its minimum width in pixels. If the table is narrower than the sum of those
+   * minimums, it scrolls sideways.
+   */
   width: string
   className?: string
   help?: string

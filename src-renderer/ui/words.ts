@@ -1,6 +1,6 @@
 import type { Hex } from '../../parsers/bytes/hex'
 
-/** Drops a name's namespaces, which would fill a narrow column before the name began. */
+/** Drops a name's namespaces, which would otherwise fill a narrow column and hide the name itself. */
 export const shortName = (name: string): string => name.replace(/(?:(?:\(anonymous namespace\)|\b\w+)::)+/g, '')
 
 export const hexOf = (value: number | bigint): Hex => `0x${value.toString(16)}`
@@ -11,7 +11,7 @@ export function sizeText(bytes: number): string {
   return `${Number(amount.toFixed(amount < 10 ? 1 : 0))} ${['B', 'KiB', 'MiB', 'GiB', 'TiB'][power]}`
 }
 
-/** Accepts `0x1f0`, `1f0` and a listing's own comment form. Null for anything else. */
+/** Parses `0x1f0`, `1f0` or an offset in the comment form that listings print. Null for anything else. */
 export function parseHex(text: string): Hex | null {
   const digits = /^(?:\/\*)?(?:0x)?([\da-f]{1,16})(?:\*\/)?$/i.exec(text.trim())?.[1]
   return digits ? hexOf(BigInt(`0x${digits}`)) : null

@@ -7,7 +7,10 @@ const TRACKS = 5
 const TRACK_WIDTH = 5
 const SVG = 'http://www.w3.org/2000/svg'
 
-/** Shorter branches lie nearer the code. Past the last track, they share it. */
+/**
+ * Assigns each branch arrow a column of the gutter, with shorter branches nearer the code. If the columns run out, the
+ * remaining branches share the last one.
+ */
 function assignTracks(branches: Branch[]): Map<Branch, number> {
   const ends = ({ from, to }: Branch): [number, number] => [Math.min(from, to), Math.max(from, to)]
   const tracks = new Map<Branch, number>()

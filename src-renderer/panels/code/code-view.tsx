@@ -11,7 +11,7 @@ import { ListingPane } from './listing-pane'
 import { PtxPane } from './ptx-pane'
 import { MissingSourceBar, SourcePane } from './source-pane'
 
-/** Narrower than this, the source goes under the listing. */
+/** In a window that is narrower than this, the source goes under the listing. */
 const wideWindow = matchMedia('(min-width: 1600px)')
 
 function onWidth(listener: () => void): () => void {

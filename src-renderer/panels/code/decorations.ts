@@ -5,7 +5,7 @@ import { sourceSpansOf, spansOf } from '../../editor/sass-text'
 import type { Mark, MarkKind } from '../../state/marks'
 import type { ListingEditor } from './listing-editor'
 
-/** Past this, more decorations cost time and show nobody anything. */
+/** The most marks that are drawn. More would cost time without being of use to anyone. */
 const MOST_DECORATED = 3000
 export const NEAR = 500
 const RULER_STEPS = 1000
@@ -55,7 +55,8 @@ export function markDecorations(editor: ListingEditor, listing: ListingView, mar
       const { index, kind } = mark
       const isFirst = !signed.has(index)
       signed.add(index)
-      // The verdict already names the findings on a fault, and one remark is enough for a line.
+      // A finding on the faulting instruction gets no label, since the verdict names it. A `related` mark gets one only
+      // if it is the line's first mark.
       const needsLabel = kind === 'related' ? isFirst : !(mark.finding && faulting.has(index))
       const line = wholeLine(index + 1, {
         glyphMarginClassName: `glyph glyph-${kind} is-${kind}`,
@@ -75,7 +76,7 @@ export function markDecorations(editor: ListingEditor, listing: ListingView, mar
   ]
 }
 
-/** Ascending indices as runs, in which no more than `gap` lie between one and the next. */
+/** Groups ascending indices into runs, merging those that have at most `gap` indices between them. */
 function runsOf(indices: number[], gap: number): [first: number, last: number][] {
   const runs: [number, number][] = []
   for (const index of indices) {
@@ -86,7 +87,10 @@ function runsOf(indices: number[], gap: number): [first: number, last: number][]
   return runs
 }
 
-/** Lines are marked only within `NEAR` of the one in view, `around`. The ruler has them all. */
+/**
+ * Decorates the lines of a trace. Only lines within `NEAR` of `around`, a line in view, are marked in the text, but the
+ * overview ruler shows them all.
+ */
 export function traceDecorations(
   editor: ListingEditor,
   { texts }: ListingView,

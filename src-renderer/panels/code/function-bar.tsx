@@ -5,7 +5,7 @@ import { useCode } from '../../state/code'
 import { useHasSeveralBuilds } from '../../state/names'
 import { FunctionName, InputName } from '../../ui/names'
 
-/** Heads each view of one function. */
+/** The toolbar at the top of each view of a single function. */
 export function FunctionBar({ listing, children }: { listing: ListingView; children: ReactNode }): ReactElement {
   const hasPast = useCode(({ past }) => past.length > 0)
   const hasFuture = useCode(({ future }) => future.length > 0)

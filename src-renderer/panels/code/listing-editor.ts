@@ -7,7 +7,7 @@ import { prepareTrace, traceRegister } from '../../state/tracing'
 import { ARROW_GUTTER, BranchArrows } from './branch-arrows'
 import { hoverAt } from './hovers'
 
-/** Guards hang in a column of their own, so that opcodes line up. */
+/** Guard predicates get a column of their own, so that opcodes line up. */
 const GUARD_WIDTH = 5
 /** A giant function is loaded in pieces, so that the page does not stall. */
 const LINES_PER_TASK = 6000
@@ -48,7 +48,7 @@ export class ListingEditor {
     })
     monaco.languages.registerHoverProvider('sass', {
       provideHover: async (model, { lineNumber, column }) => {
-        // The sides of a diff are in this language too.
+        // The diff editors use the `sass` language too, and get no hovers.
         if (model !== editor.getModel()) return null
         const index = lineNumber - 1
         const hover = this.listing && (await hoverAt(this.listing, index, column - 1 - this.indents[index]!))
@@ -57,7 +57,7 @@ export class ListingEditor {
     })
   }
 
-  /** Resolves once the editor holds the whole text, or has been given another. */
+  /** Shows a listing. It resolves once the editor holds the whole text, or has been given another listing. */
   show(listing: ListingView, encodings: Partial<EncodingColumns>): Promise<void> {
     const columns = [encodings.control, encodings.words].filter((column) => column !== undefined)
     const isSame = listing === this.listing

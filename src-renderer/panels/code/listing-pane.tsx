@@ -13,7 +13,10 @@ function decorate({ kept }: ListingEditor, decorations: Decoration[]): () => voi
   return () => collection.clear()
 }
 
-/** Null until the editor holds this listing; then a new object for each new text, which needs its decorations anew. */
+/**
+ * Loads a listing into the editor. The result is null until that is done. It is a new object each time that the text
+ * changes, so that the decorations are applied again.
+ */
 function useListingText(listing: ListingView): { editor: ListingEditor; listing: ListingView } | null {
   const { showsControlBits, showsEncodings } = usePreferences()
   const wantsEncodings = listing.hasEncodings && (showsControlBits || showsEncodings)
@@ -42,7 +45,7 @@ function onScroll(listener: () => void): () => void {
   return () => listening.dispose()
 }
 
-/** An instruction that is about in view. It changes only every few screens. */
+/** The index of an instruction near the viewport. It is rounded, so that it changes only every few screens. */
 const roughPlace = (): number => Math.round(listingEditor().kept.editor.getScrollTop() / LINE_HEIGHT / NEAR) * NEAR
 
 export function ListingPane({ listing }: { listing: ListingView }): ReactElement {

@@ -27,7 +27,7 @@ function instructionsOf(listing: ListingView, { lines, origins }: PtxView, ptxLi
 
 function LinkedPtx({ listing, ptx }: { listing: ListingView; ptx: PtxView }): ReactElement {
   const index = useCode((code) => code.index)
-  // With no line info at all, the pairing of cache policies still ties some lines to instructions.
+  // If the cubin has no PTX line info, the cache-policy check can still link some PTX lines to instructions.
   const pairs = useFindings((state) => state.policies)
     .filter(({ functionId }) => functionId === listing.functionId && !ptx.lines)
     .map((use) => ({

@@ -10,11 +10,11 @@ interface TextPaneProps {
   language: keyof typeof GRAMMARS
   /** The lines that belong to the selected instruction. The first is scrolled to. */
   current: number[]
-  /** What the first line is numbered. The other properties count from 1 all the same. */
+  /** The number to display for the first line. The other properties still count lines from 1. */
   firstLine?: number
-  /** Scrolled to where no line is current. */
+  /** The line to scroll to if `current` is empty. */
   start?: number
-  /** The lines that gave rise to instructions. */
+  /** The lines that were compiled to instructions. */
   live?: number[]
   onChoose?: (line: number) => void
 }

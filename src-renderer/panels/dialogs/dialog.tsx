@@ -4,7 +4,10 @@ import './dialogs.css'
 
 export const closeDialog = (): void => showDialog(null)
 
-/** Closing it while it is still in the page gives the focus back to where it was. */
+/**
+ * Opens the dialog, and closes it on unmount. Closing it while it is still in the DOM returns the focus to where it
+ * was.
+ */
 function showModally(dialog: HTMLDialogElement): () => void {
   dialog.showModal()
   return () => dialog.close()

@@ -17,7 +17,7 @@ const TITLES = {
   sources: 'Choose the folder of the sources, on the host',
 }
 
-/** In a browser, stands in for the file dialog of the machine that Faultline runs on. */
+/** In a browser, this replaces the native file dialog, to browse the machine that Faultline runs on. */
 export function HostFiles({ purpose }: { purpose: OpenMode | FolderPurpose }): ReactElement {
   const wantsFiles = purpose === 'open' || purpose === 'add'
   const { folder, error, typed, setTyped, visit } = useFolder()
@@ -42,7 +42,10 @@ export function HostFiles({ purpose }: { purpose: OpenMode | FolderPurpose }): R
         )
       : takeFolder(at, purpose))
   }
-  /** A folder is entered, unless one is being chosen and `isChoice`. */
+  /**
+   * Opens a file or enters a folder. If the dialog is for choosing a folder and `isChoice` is set, the folder is chosen
+   * instead.
+   */
   async function go(path: string, isChoice: boolean): Promise<void> {
     const found = await visit(path)
     setSelected(-1)
@@ -50,7 +53,7 @@ export function HostFiles({ purpose }: { purpose: OpenMode | FolderPurpose }): R
     else if (found && isChoice && !wantsFiles) finish([], found.path)
   }
   const canConfirm = !wantsFiles || ticked.length > 0 || aim !== null
-  /** The button and Enter both come here, so that they act on the same files. Only the button chooses a folder. */
+  /** Handles both the button and Enter, so that they act on the same files. Only the button can choose a folder. */
   function confirm(isChoice: boolean): void {
     if (aim && (typed !== null || ticked.length === 0)) void go(aim, isChoice)
     else if (folder && canConfirm && (isChoice || wantsFiles)) finish(ticked, folder.path)

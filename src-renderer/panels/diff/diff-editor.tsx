@@ -7,8 +7,8 @@ import { goTo } from '../../state/code'
 import { remark } from '../../state/frame'
 import { Link } from '../../ui/parts'
 
-// Monaco's own diff editor compares text, and would take every renamed register for a change. So two plain editors show
-// the engine's alignment, a row to a line, each with its own build's text.
+// Monaco's own diff editor compares text, and would report every renamed register as a change. So two plain editors
+// show the engine's alignment instead, with one row on each line and each build's own text.
 
 const SIDES = ['good', 'bad'] as const
 type Side = (typeof SIDES)[number]

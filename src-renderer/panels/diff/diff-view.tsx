@@ -149,7 +149,7 @@ function Difference({ sides }: { sides: Sides }): ReactElement {
   )
 }
 
-/** Which side is the bad one depends on the findings of both. */
+/** Runs the checks on both functions, and says when they are done. Their findings decide which side is the bad one. */
 function useAreChecked(shown: string, other: string): boolean {
   const [checked, setChecked] = useState('')
   useEffect(() => {
@@ -174,7 +174,7 @@ function Comparison({
     ({ notes }) =>
       notes.find(({ functionId, goodFunctionId }) => functionId === shown && goodFunctionId)?.goodFunctionId,
   )
-  // A listing that only gives this function its text is no other build.
+  // A listing that only supplies this function's disassembly is not another build, so it is not the default choice.
   const nearest = others.find(({ module, hasSameCode }) => !hasSameCode || module !== listing.textFrom) ?? others[0]!
   const other = lastComparedWith(shown, comparisons) ?? noted ?? nearest.functionId
   const isCopy = others.some(({ functionId, hasSameCode }) => functionId === other && hasSameCode)

@@ -6,7 +6,7 @@ import { type Comparison, useViews } from '../../state/views'
 export interface Sides {
   good: FunctionId
   bad: FunctionId
-  /** Why the bad one is called so. */
+  /** Why `bad` was taken to be the bad side. */
   reason: string
 }
 
@@ -31,7 +31,10 @@ export function rememberComparison(comparison: Comparison): void {
   }))
 }
 
-/** It goes by the user's word, then by the evidence, then by the inputs' order: never by which of the two is shown. */
+/**
+ * Decides which function is the bad one: by the user's choice, then by faults and findings, then by the order of the
+ * inputs. Which of the two is being shown never matters.
+ */
 export function sidesOf(
   pair: [FunctionId, FunctionId],
   { faults, findings }: Report,

@@ -52,14 +52,14 @@ interface Preview {
   isFresh: boolean
 }
 
-/** Made again a moment after each change. */
+/** Prepares the export's preview, and again `PAUSE_MS` after each change. */
 function usePreview(
   report: Report,
   format: SharedFormat,
   { names, memory, source, hidesKernels, hiddenWords }: Inclusions,
 ): Preview | null {
   const notes = useNotes((state) => state.notes)
-  // What failed for want of a connection is made again when there is one.
+  // A new greeting means a new connection, so a preview that failed without one is then prepared again.
   const greeting = useLink((link) => link.greeting)
   const request = useMemo(
     () => ({ report, notes, format, include: { names, memory, source, hidesKernels, hiddenWords } }),

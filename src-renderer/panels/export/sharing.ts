@@ -27,8 +27,8 @@ const EXTENSIONS: Record<SharedFormat, string> = {
 const NOTHING = { names: false, memory: false, source: false }
 
 /**
- * An open case keeps what it came with, though its folders and hosts go into no other export unasked. A new case starts
- * by hiding what the exports hide.
+ * Works out what to include in the chosen format. An open case defaults to what it was saved with, but its folders and
+ * hosts go into another format only if the user asks. A new case starts by hiding what the exports hide.
  */
 export function inclusionsOf(
   { chosen, chosenForCase, format } = useSharing.getState(),
@@ -43,7 +43,8 @@ export function inclusionsOf(
 function fileName(format: SharedFormat, include = inclusionsOf({ ...useSharing.getState(), format })): string {
   const [first] = useSession.getState().request.files
   const stem = baseName(first?.name ?? first?.path ?? '').replace(/(\.\w+)?(\.(xz|gz|zst))?$/, '')
-  // The driver and `capture` name a dump after its host, and people name one after its kernel or their project.
+  // The input's name is not reused if it may be private. The driver and `capture` name a dump after its host, and
+  // people name one after its kernel or their project.
   const isPrivate = /^(?:core_\d+_|gpu-.*-\d+$)/.test(stem) || include.hidesKernels || include.hiddenWords?.length
   return `${isPrivate ? 'crash' : stem || 'report'}.${EXTENSIONS[format]}`
 }
@@ -68,7 +69,10 @@ async function reportRequest(): Promise<ReportRequest> {
 const hasLaunch = ({ faults, waits }: Report): boolean =>
   faults.some(({ warpId }) => warpId) || waits.some(({ sample }) => sample?.warpId)
 
-/** Where no dump has a launch, the reproducer is the witness of a kernel that differs: the one chosen in Verify, if any. */
+/**
+ * If no dump has a launch, picks a kernel whose SASS differs from its PTX, to reproduce its witness. The kernel that is
+ * chosen in the Verify tab is preferred.
+ */
 function kernelToReproduce(report = useSession.getState().report!): FunctionId | undefined {
   const differing = hasLaunch(report) ? [] : report.findings.filter(({ witness }) => witness)
   return (differing.find(({ functionId }) => functionId === shownKernel()?.functionId) ?? differing[0])?.functionId
@@ -139,8 +143,8 @@ function showSharing(format: SharedFormat): void {
 }
 
 /**
- * A case is saved again where it is and with what it has. Other settings count only while they are in sight.
- * For a new case, it first shows what would go in.
+ * Saves the case again, with its earlier path and settings. Changed settings apply only while the Case pane is visible.
+ * For a case that was never saved, this opens that pane instead, to show what would be included.
  */
 export function saveCaseAgain(): Promise<void> | void {
   const { lastSave, format } = useSharing.getState()

@@ -10,7 +10,7 @@ import './findings.css'
 
 const MOST_LINKS = 24
 
-/** `places` are offsets in hex, or in bytes. */
+/** Shows a link for each offset in `places`, which are hex strings or numbers. */
 export function OffsetLinks({ functionId, places }: { functionId: string; places: (string | number)[] }): ReactElement {
   return (
     <span className="links mono">

@@ -47,7 +47,7 @@ const COLUMNS: Column<Finding>[] = [
   { title: 'Registers', width: 'minmax(60px, 1fr)', className: 'mono', cell: ({ registers }) => registers.join(' ') },
 ]
 
-/** A clean result says which checks ran, and what they could not see. */
+/** Lists the checks that ran and their blind spots, so that a result without findings can be judged. */
 function Checks({ audit: { checks, warnings = [] } }: { audit: Audit & { warnings?: string[] } }): ReactElement {
   return (
     <div className="stack checks">

@@ -63,7 +63,7 @@ function Workbench(): ReactElement {
   )
 }
 
-/** Editors are slow to make, so each is made in a task of its own, while the engine reads the inputs. */
+/** Creates the editors while the engine reads the inputs. That is slow, so each is created in a task of its own. */
 function prepareEditors(): void {
   setTimeout(listingEditor)
   setTimeout(() => textEditor('Source'))

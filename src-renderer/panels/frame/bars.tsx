@@ -9,7 +9,7 @@ import { useSession } from '../../state/session'
 import { useTriage } from '../../state/triage'
 import { progressOf, useVerifying } from '../../state/verifying'
 
-/** Work that is over by then needs no sign of progress. */
+/** Progress is shown only for work that takes longer than this. */
 const QUIET_MS = 300
 
 export function TitleBar(): ReactElement {

@@ -81,7 +81,7 @@ export function Centre(): ReactElement {
   const report = useSession((session) => session.report)
   const listing = useCode((code) => code.listing)
   const { findings, policies } = useFindings()
-  // Which tabs apply depends on these too.
+  // These subscriptions render the component again, since the tabs that apply depend on those stores too.
   useFunctions(({ modules }) => modules)
   useThread(({ warp }) => warp !== null)
 

@@ -15,7 +15,7 @@ export function DropTargets(): ReactElement | null {
     window.addEventListener('dragstart', () => (isOwn = true), options)
     window.addEventListener('dragend', () => (isOwn = false), options)
     window.addEventListener('dragenter', () => setDragging(!isOwn), options)
-    // A browser would go to a file that is dropped anywhere else.
+    // By default, a browser would navigate to a file that is dropped outside a drop target.
     for (const name of ['dragover', 'drop']) window.addEventListener(name, (event) => event.preventDefault(), options)
     return () => listening.abort()
   }, [])

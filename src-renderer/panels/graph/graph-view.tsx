@@ -26,7 +26,9 @@ const SMALLEST_ZOOM = 0.1
 const DOUBLE_CLICK_MS = 600
 const MOST_MARKED = 400
 
-/** A finding about divergence gives its branch first. */
+/**
+ * Pairs each divergent branch with the instruction that it affects. The branch is a finding's first `related` entry.
+ */
 function divergencesOf(listing: ListingView, marks: Mark[]): GraphRequest['divergences'] {
   return marks.flatMap(({ index, finding }): GraphRequest['divergences'] =>
     finding?.rule === 'unconverged-warp' ? [[indexAt(listing, finding.related[0]?.offset ?? null), index]] : [],
@@ -110,7 +112,7 @@ export function GraphView({ listing }: { listing: ListingView }): ReactElement {
   const scroller = useRef<HTMLDivElement>(null)
   const zoom = useViews((views) => views.graphZoom)
   const [centre, setCentre] = useState(index)
-  // What was clicked must stay under the pointer, for the second click of two.
+  // After a click the graph does not scroll, so that the block stays under the pointer for a double click.
   const [clickedJump, setClicked] = useState<number | null>(null)
   const isHeld = useCode(({ jumps }) => clickedJump !== null && jumps <= clickedJump)
   function setZoom(graphZoom: number): void {
@@ -124,7 +126,7 @@ export function GraphView({ listing }: { listing: ListingView }): ReactElement {
   const graph = asked.data
   const isPartial = graph !== undefined && graph.nodes.length < graph.blocks
   const selected = graph?.nodes.find(({ first, last }) => first <= index && index <= last)
-  // At the rim of a neighbourhood, it moves along with the selection.
+  // If only part of the graph is shown and the selection reaches its edge, the graph is centred on the selection again.
   if (isPartial && centre !== index && !isHeld && (!selected || selected.hiddenEdges > 0)) setCentre(index)
   const isAtRim = Boolean(selected?.hiddenEdges)
   useEffect(() => {

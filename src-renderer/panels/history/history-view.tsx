@@ -21,7 +21,7 @@ const ALL_STREAMS = -1
 const blamedBuffer = (fault: Fault | null): Fault['buffers'][number] | undefined =>
   fault?.buffers.find(({ argument, byte }) => argument === fault.cause?.argument && byte === fault.cause.byte)
 
-/** Only the overrun that the verdict tells of is drawn. */
+/** Finds the overrun to draw. It is null unless the overrunning kernel is one that the verdict names. */
 function useOverrun(fault: Fault | null, failed: StepRef | null): OverrunView | null {
   const victim = fault?.cause?.kind === 'overrun' ? blamedBuffer(fault) : undefined
   const { data, isFresh } = useAnswer('overrun', victim && failed ? [failed, victim.address] : null)

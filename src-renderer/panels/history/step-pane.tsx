@@ -18,7 +18,7 @@ interface Props {
   blamed: string | undefined
   overrun: OverrunView | null
   onBuffer: (buffer: BufferRef) => void
-  /** Goes to another event in a buffer's life. */
+  /** Goes to another event that involves the buffer. */
   onStep: (step: StepRef, buffer: BufferRef) => void
 }
 
@@ -62,7 +62,7 @@ function Frames({ frames }: { frames: HostFrame[] }): ReactElement {
   )
 }
 
-/** The frames of libraries that lie inside the user's own line are folded away. */
+/** Shows an event's host stack. The library frames that the user's own line called are collapsed. */
 function HostStack({ site: { frames, isBackward } }: { site: HostSite }): ReactElement {
   const own = Math.max(
     0,

@@ -90,7 +90,7 @@ function ArgumentValue({ argument: { type, text, value } }: { argument: Argument
   )
 }
 
-/** A struct can have hundreds. The one that is to blame is shown besides. */
+/** The most fields that are shown, since a struct can have hundreds. The field with the cause is always shown too. */
 const MOST_FIELDS = 16
 
 function ArgumentRow({

@@ -32,7 +32,7 @@ function onKeyDown(event: KeyboardEvent): void {
   void stepLane(by)
 }
 
-/** `fault` is the warp's own, if it raised one. */
+/** Shows the lanes of a warp. `fault` is the fault that this warp raised, if any. */
 export function LanesSection({ warp, fault }: { warp: WarpView; fault: Fault | null }): ReactElement {
   const chosen = useThread((thread) => thread.lane)
   const grid = useRef<HTMLDivElement>(null)

@@ -7,7 +7,7 @@ import { usePreferences } from '../../state/preferences'
 import { NUMBER_FORMATS, type NumberFormat, wordText } from '../../ui/numbers'
 import { Choice, Section } from '../../ui/parts'
 
-/** A dump has one more, which is the constant PT. */
+/** The number of predicate registers that are shown. A dump has one more, which is the constant PT. */
 const PREDICATES = 7
 
 function FormatChoice(): ReactElement {

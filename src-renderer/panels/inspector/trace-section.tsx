@@ -30,7 +30,7 @@ function InstructionRow(props: {
   )
 }
 
-/** A few instructions around the selected one: the listing marks them all. */
+/** Lists the few of `indices` that are nearest to the selected instruction. The listing marks them all. */
 function Places({ listing, title, indices }: { listing: ListingView; title: string; indices: number[] }): ReactElement {
   const selected = useCode((code) => code.index)
   const nearest = indices.findIndex((index) => index >= selected)

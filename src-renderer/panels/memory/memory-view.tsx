@@ -39,7 +39,7 @@ function FormatChoice(): ReactElement {
   )
 }
 
-/** A dump keeps code apart from memory, so a PC is found there. */
+/** Links to the listing if the address is a PC, since a dump stores code separately from memory. */
 function CodeNotice({ page }: { page: MemoryPage }): ReactElement | null {
   const { data: code, isFresh } = useAnswer('locatePc', page.space === 'global' ? [page.pointed] : null)
   if (!code || !isFresh) return null
@@ -51,7 +51,7 @@ function CodeNotice({ page }: { page: MemoryPage }): ReactElement | null {
   )
 }
 
-/** What is being typed stays until the view is sent to another place. */
+/** The address field. It keeps the text that is being typed until the view moves to another address. */
 function AddressField(props: {
   place: MemoryPlace | null
   shown: string
@@ -95,7 +95,7 @@ export function MemoryView(): ReactElement {
     arrivesAtEnd.current = false
   }, [page, memory, asked.isFresh])
 
-  /** Scrolls by what is in view, and goes on to the next page only from the end of this one. */
+  /** Scrolls by one screen. It moves to the adjacent page of memory only if the view is already at that end. */
   function turn(by: 1 | -1): void {
     const view = scroller.current
     const room = !view ? 0 : by < 0 ? view.scrollTop : view.scrollHeight - view.clientHeight - view.scrollTop

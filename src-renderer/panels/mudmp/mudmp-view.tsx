@@ -120,7 +120,7 @@ function RecordSheet({ record }: { record: MudmpRecord }): ReactElement {
   )
 }
 
-/** The last record that starts at or before the first line that the fault rests on. */
+/** Finds the record that contains the first line which the fault cites. */
 function recordOf(records: MudmpRecord[], fault: Fault | null): number {
   const cited = fault?.claims.flatMap(({ evidence }) => evidence).find((each) => each.kind === 'line')
   return Math.max(

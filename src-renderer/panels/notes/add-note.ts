@@ -9,7 +9,7 @@ import { blankNote, changeNote, keyOf, readNotes, useNotes } from '../../state/n
 import { hexOf } from '../../ui/words'
 import { listingEditor } from '../code/listing-editor'
 
-/** Such as `UR4 at 0130`. */
+/** Describes a note's anchor, as in `UR4 at 0130`. */
 export function anchorText({ anchor }: PlacedNote): string {
   if (!('offset' in anchor)) return anchor.kind
   const at = listingOffset(anchor.offset)
@@ -21,11 +21,11 @@ export function anchorText({ anchor }: PlacedNote): string {
 function selectedRange(index: number): [number, number] {
   const selection = listingEditor().kept.editor.getSelection()
   if (!selection || selection.startLineNumber === selection.endLineNumber) return [index, index]
-  // Selecting whole lines ends at the start of the next.
+  // A selection of whole lines ends at column 1 of the next line, which does not count.
   return [selection.startLineNumber - 1, selection.endLineNumber - (selection.endColumn === 1 ? 2 : 1)]
 }
 
-/** On the selected instructions, or on the register under the caret or being traced. */
+/** Adds a note on the selected instructions, or on the register that is under the caret or being traced. */
 export function addNote(on: 'selection' | 'register'): Promise<void> {
   return attempt(async () => {
     const isCurrent = watchInputs()

@@ -20,7 +20,7 @@ function takeFocus(field: HTMLTextAreaElement | null): void {
   field.focus()
 }
 
-/** Text cannot be brought back, so it asks twice. A double click is not an answer. */
+/** Deleting text cannot be undone, so this button needs a second click. A double click does not count as that. */
 function DeleteButton({ note, label }: Pick<NoteEditorProps, 'note' | 'label'>): ReactElement {
   const [isArmed, setArmed] = useState(false)
   const title = isArmed ? 'Delete for good' : 'Delete'
@@ -70,12 +70,12 @@ export function NoteEditor({ note, label, lead, placeholder }: NoteEditorProps):
 interface NoteSlotProps {
   anchor: Anchor
   functionId: string | null
-  /** The notes that the field has. More than one means that two windows changed it. */
+  /** The notes at this anchor. There is more than one if two windows changed the note. */
   notes: PlacedNote[]
   children: (note: PlacedNote) => Omit<NoteEditorProps, 'note'>
 }
 
-/** A place for one note, which is made when something is typed there. */
+/** Shows the editor for the note at an anchor. If there is no note yet, one is created when the user types. */
 export function NoteSlot({ anchor, functionId, notes, children }: NoteSlotProps): ReactElement {
   const anchorJson = JSON.stringify(anchor)
   const isEmpty = notes.length === 0

@@ -132,7 +132,7 @@ export function GpuMap({ device, waits }: { device: DeviceMap; waits: Wait[] }):
     () => device.sms.find((sm) => warpsOf(sm).some(({ id }) => id === warpId))?.id,
     [device, warpId],
   )
-  // An SM that was picked holds only until a thread is chosen.
+  // An SM that the user picked stays selected only until a thread is chosen.
   const [picked, pick] = useState<number | null>(null)
   useEffect(() => useThread.subscribe((now, before) => now.choices !== before.choices && pick(null)), [])
   const sms = device.sms.filter((sm) => sm.hasFaulted || sm.blocks.length > 0)

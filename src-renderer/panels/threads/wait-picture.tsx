@@ -46,7 +46,7 @@ function Meter({ have, of, noun }: { have: number; of: number; noun: string }): 
   )
 }
 
-/** A title, and its counts. */
+/** Gives the title and the counts to show for what some threads wait on. */
 function describe(
   kind: Obstacle['kind'],
   { barrier, mbarrier, poll, missingBlocks, waitingOn }: Wait,

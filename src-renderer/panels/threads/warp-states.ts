@@ -19,7 +19,7 @@ export const STATE_WORDS: Record<WarpState, string> = {
   unknown: 'stopped',
 }
 
-/** The same signs as paths in a cell of 6 by 6, each from its top left corner. */
+/** The signs of `STATE_SIGNS` as SVG paths in a cell of 6 by 6, each relative to the cell's top left corner. */
 export const STATE_SHAPES: Record<WarpState, string> = {
   fault: 'l5 5m0-5l-5 5',
   spinning: 'm0 2.5a2.5 2.5 0 1 0 5 0a2.5 2.5 0 1 0-5 0',
@@ -28,7 +28,7 @@ export const STATE_SHAPES: Record<WarpState, string> = {
   unknown: 'm.5.5h4v4h-4z',
 }
 
-/** A warp is in the state of the threads that stand where its active lanes do. */
+/** Returns a function that gives a warp's state, which is that of the wait at its active lanes' PC. */
 export function stateFinder({ input, positions }: DeviceMap, waits: Wait[]): (warp: MappedWarp) => WarpState {
   const byPc = new Map(waits.filter((wait) => wait.input === input).map(({ pc, state }) => [pc, state]))
   return ({ hasFaulted, position }) => (hasFaulted ? 'fault' : (byPc.get(positions[position]?.pc ?? '') ?? 'unknown'))

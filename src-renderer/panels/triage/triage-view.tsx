@@ -35,7 +35,10 @@ const GROUP_COLUMNS: Column<TriageGroup>[] = [
   { title: 'Source', width: 'minmax(90px, 1.5fr)', className: 'mono', cell: ({ source }) => source },
 ]
 
-/** A saved report cannot be opened, but what it was made from can, if that is still there. */
+/**
+ * Opens a member of a triage group. A saved JSON report cannot be opened, so the inputs that it was made from are
+ * opened instead, if they still exist.
+ */
 function openMember({ input, madeFrom }: TriageMember): void {
   // The report's author chose these paths, and Windows would open a network share for one that starts with two slashes.
   const local = madeFrom.filter((path) => !/^[/\\]{2}/.test(path))

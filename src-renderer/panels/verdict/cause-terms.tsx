@@ -13,7 +13,10 @@ import { inThread, threadOf } from '../../state/thread'
 import { AboutThread, Address, WithAddresses } from '../../ui/addresses'
 import { Link } from '../../ui/parts'
 
-/** Gives the term that the cause is about. The report's value for it outranks the run's, and needs no run. */
+/**
+ * Gives the term for the value that the cause names. The report's value is preferred to the replay's, and is available
+ * without a replay.
+ */
 function reportedTerm({ name, value, confidence, argument }: Cause, found: CauseTerm | undefined): CauseTerm {
   return {
     thread: null,
@@ -22,14 +25,14 @@ function reportedTerm({ name, value, confidence, argument }: Cause, found: Cause
     isFloat: false,
     ...found,
     name: name!,
-    // A cause that a record found has no value of its own, and the lane's run may know it.
+    // A cause that was found from a record may have no value, which the lane's replay may then supply.
     value: value ?? found?.value ?? null,
     confidence: value === null && found ? found.confidence : confidence,
     argument: found?.argument ?? argument,
   }
 }
 
-/** The instruction's values are those of one thread at one step, so both are chosen with it. */
+/** Shows the instruction that read a term. Its values belong to one thread at one step, so those are selected too. */
 function showMaker(fault: Fault, term: CauseTerm): Promise<void> {
   const { thread, madeAt } = term
   if (madeAt && !thread)
@@ -72,7 +75,10 @@ function TermLinks({ fault, term }: { fault: Fault; term: CauseTerm }): ReactEle
   )
 }
 
-/** A formula is in exact arithmetic, so the wrap that led away from it is said beside it. */
+/**
+ * Links to the instruction at which the arithmetic wrapped. The formula uses exact arithmetic, so it does not show
+ * that.
+ */
 function WrapLink({ fault, cause: { offset } }: { fault: Fault; cause: Cause }): ReactElement | null {
   const { functionId } = fault
   if (!offset || !functionId) return null
@@ -84,7 +90,7 @@ function WrapLink({ fault, cause: { offset } }: { fault: Fault; cause: Cause }):
   )
 }
 
-/** The address as a formula, in which each of the program's values leads to where it came from. */
+/** Shows the address as a formula, in which each of the program's values links to where it came from. */
 export function CauseTerms({ fault, cause }: { fault: Fault; cause: Cause }): ReactElement | null {
   const names = cause.kind === 'tensor-map' ? [] : namesIn(cause)
   const request = names.length > 0 && fault.lane !== null ? runToFault(fault, fault.lane) : null

@@ -4,12 +4,12 @@ import { grouped } from '../../../analysis/model/format'
 import { useAnswer } from '../../engine/ask'
 
 const FRAME = { x: 58, y: 17, width: 130, height: 84 }
-/** A box is often a thousandth of its tensor, and must still be seen. */
+/** The smallest size at which a box is drawn. A box is often a thousandth of its tensor, and must still be visible. */
 const LEAST_SIDE = 5
 /** How far a box that lies outside its tensor is drawn from it, at most. */
 const OVERHANG = 8
 
-/** Where a range of one dimension lies along a side of the frame. */
+/** Maps a range of one dimension to a start and a length in pixels along a side of the frame. */
 function along(side: number, size: number, from: number, length: number): [start: number, length: number] {
   const drawn = Math.min(side, Math.max(LEAST_SIDE, (side * length) / size))
   const isInside = from >= 0 && from + length <= size
@@ -17,13 +17,19 @@ function along(side: number, size: number, from: number, length: number): [start
   return [Math.max(least, Math.min(most, (side * from) / size)), drawn]
 }
 
-/** Of the dimensions after the first, the one that reaches furthest in memory, and so is the one to overrun it. 0 if there is none. */
+/**
+ * Finds the dimension, after the first, that spans the most memory, and so is the one that would overrun it. It is 0 if
+ * there is only one dimension.
+ */
 function furthestDimension({ dims, strides }: TensorMap): number {
   const reaches = dims.map((size, nth) => (nth === 0 ? -1 : (size - 1) * (strides[nth] ?? 0)))
   return reaches.lastIndexOf(Math.max(...reaches))
 }
 
-/** How many steps of one dimension lie in the memory that the dump has at the tensor's base. */
+/**
+ * Counts the rows of dimension `outer` that lie in the dumped memory at the tensor's base. Null if all rows do, or if
+ * that is unknown.
+ */
 function useBackedRows({ base, dims, strides }: TensorMap, outer: number, warpId: string | null): number | null {
   const { data } = useAnswer('memory', warpId ? [{ warpId, lane: 0, space: 'global', address: base }] : null)
   const end = data?.ranges.reduce((reached, { address, size }) => {
@@ -37,7 +43,10 @@ function useBackedRows({ base, dims, strides }: TensorMap, outer: number, warpId
   return rows !== null && rows < dims[outer]! ? rows : null
 }
 
-/** The innermost dimension runs across, and the one that reaches furthest down. Each is scaled by itself. */
+/**
+ * Draws a tensor and the copied box. The innermost dimension is horizontal, and the one that spans the most memory is
+ * vertical. Each has its own scale.
+ */
 export function TensorPicture({ map, warpId }: { map: TensorMap; warpId: string | null }): ReactElement | null {
   const { dims, box, coordinates, elementType } = map
   const outer = furthestDimension(map)
