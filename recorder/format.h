@@ -1,15 +1,15 @@
 // The layout of a record: the file in which the recorder keeps what one process asked of its GPUs.
 //
-// A record is named gpu-HOST-PID.flrec, so it has the stem of its process's dump, gpu-HOST-PID.nvcudmp, and lies in the
-// same folder. The header names the process too. Numbers are little-endian, no struct has hidden padding, and the
-// number before each field's comment is its offset.
+// A record is named gpu-HOST-PID.flrec, so it has the same stem as its process's dump, gpu-HOST-PID.nvcudmp, and lies
+// in the same folder. The header names the process too. Numbers are little-endian, no struct has hidden padding, and
+// the number that starts each field's comment is the field's offset.
 //
 // The file is a header and six sections, 88 MiB in all however long the process runs. It is written through a shared
 // mapping, and whatever makes data visible (a ring's head, a section's count, a buffer's address) is stored after that
-// data. It is therefore whole at every instant, and the process may be killed at any of them.
+// data. The file is therefore consistent at every instant, and stays readable whenever the process is killed.
 //
-// A reader skips entries of a kind that it does not know, and ignores flags and gaps that it does not know. The
-// header is followed by zeros, so a section that a record lacks reads as empty. Any other change to this layout raises
+// A reader skips entries of a kind that it does not know, and ignores flags and gaps that it does not know. The header
+// is followed by zeros, so a section that a record lacks reads as empty. Any other change to this layout needs a new
 // FL_VERSION.
 #pragma once
 #include <stdint.h>
@@ -27,7 +27,7 @@ enum fl_section_index {
   // An array of fl_buffer, `head` bytes long: the buffers that are live now, in no order. A slot whose address is 0 is
   // empty.
   FL_BUFFERS,
-  // A ring of the latest events, with no holes in their sequence numbers.
+  // A ring buffer of the latest events. Their sequence numbers are consecutive.
   FL_EVENTS,
   // A ring for the events that a CUDA graph's replay depends on, which must be kept after FL_EVENTS has overwritten
   // them. It holds a copy of each event that was captured into a graph, and of the FL_FREE of each buffer that was live
@@ -35,38 +35,38 @@ enum fl_section_index {
   FL_GRAPH_EVENTS,
   // A ring of fl_copied_bytes, for the copies of up to FL_MAX_SMALL_COPY.
   FL_COPIED_BYTES,
-  // The same for some larger copies, which would otherwise push the small ones out.
+  // A second ring of fl_copied_bytes, for some of the larger copies, which would otherwise evict the small ones.
   FL_LARGE_COPIES,
   FL_SECTION_COUNT
 };
 
 // In a ring, `tail` and `head` count all the bytes ever written, and the entry at position p starts at
-// `offset + p % capacity`. The entries from `tail` up to `head` are whole, oldest first. No entry wraps around: an
+// `offset + p % capacity`. The entries from `tail` up to `head` are complete, oldest first. No entry wraps around: an
 // FL_PADDING entry fills the end of the section instead. A ring has lost nothing while its `tail` is 0.
 struct fl_section {
   uint64_t offset;    //  0: from the start of the file
   uint64_t capacity;  //  8: in bytes
-  uint64_t tail;      // 16: always 0 in a section that is no ring
+  uint64_t tail;      // 16: always 0 in a section that is not a ring
   uint64_t head;      // 24
 };
 
-// What could not be recorded, and why. Each is a bit of `gaps`.
+// A gap is something that could not be recorded. Each is a bit of fl_header.gaps.
 enum fl_gap {
-  // This Python's version or build is unknown, so its threads have native stacks.
+  // The recorder does not know this version or build of Python, so it records native stacks in place of Python's.
   FL_GAP_PYTHON = 1 << 0,
-  // The driver cannot tell a kernel's parameters (before CUDA 12.4), so some launches have none.
+  // The driver cannot report a kernel's parameter layout (before CUDA 12.4), so some launches have no parameters.
   FL_GAP_PARAMETERS = 1 << 1,
-  // The driver did not tell some kernel's name.
+  // The driver did not report the name of at least one kernel.
   FL_GAP_KERNEL_NAMES = 1 << 2,
   // PyTorch is loaded but has reported no tensor, so only the segments that hold its tensors are known.
   FL_GAP_TENSORS = 1 << 3,
   // This PyTorch's autograd nodes cannot be read, so events in a backward pass have no `backward`.
   FL_GAP_BACKWARD = 1 << 4,
-  // FL_DEFINITIONS is full, so stacks and kernels first seen since then are 0.
+  // FL_DEFINITIONS is full, so a stack or a kernel that was first seen after it filled up is recorded as 0.
   FL_GAP_DEFINITIONS_FULL = 1 << 5,
   // FL_BUFFERS was full at some time, so a live buffer may be missing from it.
   FL_GAP_BUFFERS_FULL = 1 << 6,
-  // The program asked for a newer form of a driver call than the recorder knows, so such calls are missing.
+  // The program asked for a newer version of a driver function than the recorder knows, so calls to it are missing.
   FL_GAP_DRIVER_CALLS = 1 << 7,
   // The driver did not let the recorder choose whether a dump keeps memory.
   FL_GAP_DUMP_MEMORY = 1 << 8,
@@ -118,12 +118,12 @@ enum fl_kind {
   FL_EVENT_WAIT = 23,    // fl_marker: `stream` waits for the latest FL_EVENT_RECORD of `handle` before this
   FL_VALUE_WRITE = 24,   // fl_value
   FL_VALUE_WAIT = 25,    // fl_value
-  // The host waits. While `result` is FL_PENDING, it still does. A query that found the work done is recorded as a wait
-  // too.
+  // The three FL_SYNC kinds mean that the host waits for the GPU, and it is still waiting while `result` is FL_PENDING.
+  // A cuStreamQuery or cuEventQuery that found the work done is recorded as a wait too.
   FL_SYNC_STREAM = 26,    // fl_marker: for `stream`
   FL_SYNC_EVENT = 27,     // fl_marker: for the CUDA event `handle`
   FL_SYNC_DEVICE = 28,    // fl_marker: for all work on `device`
-  FL_STREAM_CREATE = 29,  // fl_marker: `stream` is new, though its handle may have been another's. See FL_NON_BLOCKING.
+  FL_STREAM_CREATE = 29,  // fl_marker: `stream` is new, though its handle may be a reused one. See FL_NON_BLOCKING.
   FL_HOST_FUNCTION = 30,  // fl_marker: `stream` runs the host's function at `handle`, and waits for it
   // fl_marker: `stream` got work that may write memory which the record does not describe, such as a copy of a 3D
   // array.
@@ -135,7 +135,8 @@ enum fl_kind {
 };
 
 enum fl_flag {
-  // On a stack with no `caller`: it had one, but was too deep (4,096 frames of Python, or 64 native ones).
+  // On a stack with no `caller`: its outer frames were dropped, because it reached the limit of 4,096 Python frames or
+  // 64 native frames.
   FL_TRUNCATED = 1 << 0,
   // On a copy, a fill, an allocation or a free: the call was the asynchronous form, which takes effect in `stream`'s
   // order.
@@ -144,7 +145,8 @@ enum fl_flag {
   FL_NON_BLOCKING = 1 << 2,
   // On FL_GRAPH_LAUNCH: nodes were changed after the capture, so the captured parameters may be out of date.
   FL_EDITED = 1 << 3,
-  // On a copy: the call said that this side is the host's memory. With neither flag, the addresses alone tell.
+  // On a copy: the call declared its source, or its destination, to be host memory. With neither flag, only the
+  // addresses show where the memory is.
   FL_FROM_HOST = 1 << 4,
   FL_TO_HOST = 1 << 5,
   // On a launch: it is cooperative.
@@ -181,14 +183,15 @@ struct fl_native_frame {
   struct fl_entry entry;
   uint32_t module;  //  8: 0 for code that is in no file
   uint32_t unused;  // 12
-  // 16: the return address as the module's symbols and line table count it (the run-time address less the load bias).
-  // The call is the instruction before, so look up `address - 1`.
+  // 16: the return address, as in the module's symbols and line table (the run-time address minus the load bias). The
+  // call is the instruction before it, so look up `address - 1`.
   uint64_t address;
 };
 
-// A thread that is running Python code has a stack of Python frames, and any other a stack of native frames, which
-// starts at the caller of the driver. A thread in PyTorch's backward pass with no Python frames has no stack, only
-// `backward`. A stack is its innermost frame and the stack of that frame's caller, so stacks share their outer parts.
+// A thread that is running Python code has a stack of Python frames. Any other thread has a stack of native frames,
+// which starts at the caller of the driver. A thread in PyTorch's backward pass with no Python frames has no stack,
+// only `backward`. A stack is stored as a linked list from its innermost frame outwards, so stacks share their outer
+// frames.
 struct fl_stack {
   struct fl_entry entry;
   uint32_t frame;   //  8
@@ -207,13 +210,14 @@ struct fl_kernel {
   struct fl_parameter parameters[];  // 16
 };
 
-// The fatbin or cubin that the program gave the driver to load. One that lies in an executable or a library is referred
-// to. One that was made or read at run time, as Triton's are, is copied, up to 1 MiB each and 8 MiB in all.
+// The fatbin or cubin that the program gave the driver to load. If it is embedded in an executable or a library, only
+// its location is stored. If it was generated or read at run time, as Triton's are, it is copied, up to 1 MiB each and
+// 8 MiB in all.
 struct fl_code {
   struct fl_entry entry;
   uint32_t module;   //  8: 0 for a copy
   uint32_t size;     // 12: of `bytes`, and 0 with a module
-  uint64_t address;  // 16: of its first byte in the module, as that module's section headers count
+  uint64_t address;  // 16: of its first byte in the module, as in that module's section headers
   uint8_t bytes[];   // 24
 };
 
@@ -249,9 +253,9 @@ struct fl_buffer {
   uint32_t backward;  // 28: of its FL_ALLOCATE
   uint8_t kind;       // 32: an fl_buffer_kind
   int8_t device;      // 33: the ordinal, or -1
-  // 34: how many of `shape` count, or FL_NO_SHAPE. Only a tensor that was made with a shape has one, and it is the
-  // shape at that time: views and later reshaping are not seen. Its elements fill the block from the start without
-  // holes, in some order of the dimensions, so its true size is their number times the size of the type.
+  // 34: the number of dimensions in `shape`, or FL_NO_SHAPE. Only a tensor that was created with a shape has one, and
+  // it is the shape at that time: views and later reshaping are not seen. Its elements fill the block from the start
+  // without holes, in some order of the dimensions, so its true size is their number times the size of the type.
   uint8_t rank;
   // 35: with a shape, the c10::ScalarType: 0 uint8, 1 int8, 2 int16, 3 int32, 4 int64, 5 float16, 6 float32, 7 float64,
   // 8 complex32, 9 complex64, 10 complex128, 11 bool, 15 bfloat16. PyTorch has others.
@@ -262,12 +266,12 @@ struct fl_buffer {
 
 // ---- Events
 // An event that gives the GPU work, waits or frees is written before the driver is called, and gets its `result`
-// afterwards. One whose result is an error did not take place. An allocation, a query and the operations
-// of a batch are written once they have succeeded.
+// afterwards. If that result is an error, the operation did not take place. An allocation, a query and the operations
+// of a batch are written only once they have succeeded.
 
 #define FL_PENDING UINT32_MAX
 
-// The values of `stream` that are no handle.
+// The special values of `stream`. Any other value is a CUstream handle.
 enum {
   FL_NO_STREAM = 0,
   FL_LEGACY_STREAM = 1,      // the default stream of `device`
@@ -290,8 +294,8 @@ struct fl_event {
 
 struct fl_launch {
   struct fl_event event;
-  // 48: counts this process's launches outside captures from 1, and is 0 within one. A dump's grid id is near it, but
-  // counts for each context, and also counts the driver's own kernels and those of graphs.
+  // 48: numbers this process's launches from 1, and is 0 for a launch that is captured into a graph. A dump's grid id
+  // is close to this number, but is counted per context, and also counts the driver's own kernels and those of graphs.
   uint64_t ordinal;
   uint32_t kernel;          // 56
   uint32_t grid[3];         // 60
@@ -311,7 +315,7 @@ struct fl_graph_launch {
   uint32_t count;  // 60: how many events that capture had. If FL_GRAPH_EVENTS has fewer, the others were overwritten.
 };
 
-// In an FL_FREE, `event` tells of the free, and `buffer` still tells of the allocation.
+// In an FL_FREE, `event` describes the call that freed the buffer, and `buffer` still describes its allocation.
 struct fl_buffer_event {
   struct fl_event event;
   struct fl_buffer buffer;  // 48
@@ -341,7 +345,7 @@ struct fl_fill {
 
 struct fl_marker {
   struct fl_event event;
-  uint64_t handle;  // 48: see the kind
+  uint64_t handle;  // 48: its meaning is given with each fl_kind
 };
 
 // cuStreamWriteValue, cuStreamWaitValue, or one such operation of cuStreamBatchMemOp.
@@ -357,9 +361,9 @@ struct fl_value {
 
 enum { FL_MAX_SMALL_COPY = 256 << 10, FL_MAX_LARGE_COPY = 4 << 20 };
 
-// What a successful copy of one row from the host carried, if that was at most FL_MAX_LARGE_COPY and was not
-// captured. The bytes are read as the call returns. An asynchronous copy from pinned memory reads them later, so it
-// carried others if the program changed them in between.
+// The bytes of a successful one-row copy from the host, if it had at most FL_MAX_LARGE_COPY bytes and was not captured
+// into a graph. The recorder reads them as the call returns. An asynchronous copy from pinned memory reads its source
+// later, so the GPU got different bytes if the program changed them in between.
 struct fl_copied_bytes {
   struct fl_entry entry;
   uint64_t sequence;     //  8: of the FL_COPY, which FL_EVENTS may have lost by now

@@ -1,5 +1,6 @@
-// Included first in every file. glibc 2.34 moved these functions and gave them a new version, which a build would pick.
-// Asking for their first version lets a library that was built on a new system load on any since glibc 2.17.
+// This header is included first in every file. glibc 2.34 moved these functions and gave them a new symbol version,
+// which the linker would pick by default. Binding to their original version lets a library that was built on a new
+// system load on any system with glibc 2.17 or later.
 #pragma once
 
 #ifndef FL_SANITIZED

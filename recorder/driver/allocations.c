@@ -1,4 +1,4 @@
-// Records the driver's allocations and frees, and the end of a context, which frees all that it held.
+// Records the driver's allocations and frees, and the destruction of a context, which frees all of its buffers.
 #include "../dumps/dump-memory.h"
 #include "../loading/hook.h"
 #include "../record/buffers.h"
@@ -8,7 +8,7 @@ static struct fl_event buffer_event(enum fl_kind kind, uint64_t stream) {
   return event_on_stream(kind, stream == FL_NO_STREAM ? 0 : FL_ASYNC, stream);
 }
 
-// `address` is read only after a success.
+// Records an allocation if the driver's call succeeded. `address` is not dereferenced otherwise.
 static CUresult allocated(CUresult result, enum fl_buffer_kind kind, const CUdeviceptr *address, size_t size,
                           uint64_t stream) {
   if (result != CUDA_SUCCESS || !*address) return result;
@@ -23,7 +23,8 @@ struct release {
   struct ticket ticket;
 };
 
-// The buffer is taken off the list first: once the driver has freed it, another thread may be given its address.
+// The buffer is removed from the list of live buffers before the driver frees it, because another thread may be given
+// the same address as soon as the driver has done so.
 static struct release begin_free(CUdeviceptr address, uint64_t stream) {
   struct fl_event event = buffer_event(FL_FREE, stream);
   struct release release = {0};
@@ -112,7 +113,8 @@ STREAM_HOOK(cuMemFreeAsync, _ptsz, "cuMemFreeAsync", 11020, (CUdeviceptr address
   return end_free(&release, real(address, stream));
 }
 
-// One call may undo several mappings that lie side by side. The addresses stay reserved, so no other thread gets them.
+// One call may unmap several adjacent mappings. They can be recorded after the call, unlike other frees, because the
+// address range stays reserved and no other thread can be given it.
 HOOK(cuMemUnmap, "cuMemUnmap", 10020, (CUdeviceptr address, size_t size), (address, size)) {
   CUresult result = real(address, size);
   for (CUdeviceptr next = address; result == CUDA_SUCCESS && next < address + size;) {
@@ -124,7 +126,8 @@ HOOK(cuMemUnmap, "cuMemUnmap", 10020, (CUdeviceptr address, size_t size), (addre
   return result;
 }
 
-// The list does not know which context holds a buffer, so the driver is asked which of them are gone.
+// Records the destruction of a context, and a free for each of its buffers. The list of live buffers does not say which
+// context owns a buffer, so the driver is asked which addresses are no longer allocated.
 static CUresult context_ended(CUresult result, int device) {
   if (result != CUDA_SUCCESS) return result;
   kernel_forget_handles();
@@ -153,7 +156,7 @@ HOOK(cuDevicePrimaryCtxRelease_v2, "cuDevicePrimaryCtxRelease", 11000, (int devi
   return driver_context_has_ended(device) ? context_ended(result, device) : result;
 }
 
-// The CUDA runtime still asks for the first forms of these two.
+// The CUDA runtime still asks for the original versions of these two functions, without _v2.
 HOOK(cuDevicePrimaryCtxReset, "cuDevicePrimaryCtxReset", 7000, (int device), (device)) {
   return cuDevicePrimaryCtxReset_v2_body(real, per_thread, device);
 }

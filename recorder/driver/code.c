@@ -11,7 +11,7 @@
 
 enum { LARGEST_COPY = 1 << 20, ALL_COPIES = 8 << 20 };
 
-// By the handle of a library, a module, a kernel or a function.
+// Maps the handle of a library, module, kernel or function to the offset of its fl_code.
 static struct map code_by_handle;
 
 uint32_t code_of_handle(const void *handle) { return (uint32_t)map_get(&code_by_handle, (uintptr_t)handle); }
@@ -22,20 +22,21 @@ static void set_code(const void *handle, uint32_t code) {
   record_unlock();
 }
 
-// An image need not be aligned.
+// Reads an integer from a fatbin or cubin. It uses memcpy because the image need not be aligned.
 static uint64_t number_at(const char *image, size_t offset, size_t size) {
   uint64_t number = 0;
   memcpy(&number, image + offset, size);
   return number;
 }
 
-// nvcc hands the runtime a small struct that points to the fatbin.
+// Code that nvcc generates passes a small wrapper struct that points to the fatbin. Any other image is returned as it
+// is.
 static const char *unwrapped(const char *image) {
   enum { WRAPPER_MAGIC = 0x466243b1, POINTER = 8 };
   return number_at(image, 0, 4) == WRAPPER_MAGIC ? (const char *)number_at(image, POINTER, 8) : image;
 }
 
-// 0 for anything but a fatbin or a cubin, such as the text of PTX.
+// Returns 0 for anything but a fatbin or a cubin, such as PTX text.
 static uint64_t size_of_image(const char *image) {
   const uint32_t FATBIN_MAGIC = 0xba55ed50;
   if (number_at(image, 0, 4) == FATBIN_MAGIC) return number_at(image, 6, 2) + number_at(image, 8, 8);
@@ -83,7 +84,8 @@ LOAD_HOOK(cuLibraryLoadData, 12000,
            void *values, unsigned count),
           (loaded, image, jit_options, jit_values, jit_count, options, values, count))
 
-// For a call that gives a new handle into the code of `whole`.
+// Hooks a call that derives the handle `part` from the handle `whole`, such as a function from its module. Both handles
+// then map to the same fl_code.
 #define PART_HOOK(name, since, parameters, arguments)                   \
   HOOK(name, #name, since, parameters, arguments) {                     \
     CUresult result = real arguments;                                   \

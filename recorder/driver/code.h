@@ -3,5 +3,5 @@
 #pragma once
 #include <stdint.h>
 
-// The offset of an fl_code, or 0.
+// Returns the offset of the fl_code that a library, module, kernel or function was loaded from, or 0 if it is unknown.
 uint32_t code_of_handle(const void *handle);

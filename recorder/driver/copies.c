@@ -1,4 +1,4 @@
-// Records copies, and what those from the host carry.
+// Records memory copies, and the bytes that host-to-device copies transfer.
 #include <time.h>
 
 #include "../loading/hook.h"
@@ -10,7 +10,8 @@ static struct fl_copy plain_copy(uint16_t flags, uint64_t stream, uint64_t desti
   return (struct fl_copy){event_on_stream(FL_COPY, flags, stream), destination, source, size, .rows = 1};
 }
 
-// A program may pass device memory as the host's, and the driver then copies it all the same, so the driver is asked.
+// Whether the CPU can read a copy's source. The driver is asked, because it accepts a device pointer even where the
+// call expects host memory.
 static bool is_readable_source(const struct fl_copy *copy) {
   enum memory_place place = driver_place_of(copy->source);
   return place == PLACE_PINNED || place == PLACE_PAGEABLE_OR_NONE;
@@ -23,8 +24,9 @@ static bool is_worth_keeping(const struct fl_copy *copy) {
          (copy->event.entry.flags & FL_FROM_HOST || driver_place_of(copy->destination) == PLACE_DEVICE);
 }
 
-// A job can upload gigabytes a second, so large copies are kept only at a rate that takes a few thousandths of its
-// time. The allowance saves up to one second's worth. The caller holds the record's lock.
+// Limits the rate at which the bytes of large copies are saved. A job can upload gigabytes a second, and at this rate
+// saving them takes a few thousandths of its time. Unused allowance accumulates for up to one second. The caller must
+// hold the record's lock.
 static bool has_allowance_for(uint64_t size) {
   enum { BYTES_PER_MS = 16 << 10, MOST_SAVED_MS = 1000 };
   static int64_t spent_until_ms = INT64_MIN;
@@ -83,11 +85,11 @@ STREAM_HOOK(cuMemcpyPeerAsync, _ptsz, "cuMemcpyPeerAsync", 4000, (PEER_PARAMETER
   return RECORDED(event_write(&copy.event, sizeof copy), real(PEER_ARGUMENTS, stream));
 }
 
-// ---- Rows
+// ---- 2D copies
 
 enum { TYPE_HOST = 1, TYPE_ARRAY = 3 };
 
-// CUDA_MEMCPY2D.
+// This has the layout of CUDA_MEMCPY2D.
 struct copy_of_rows {
   struct side {
     size_t x, y;
@@ -127,7 +129,7 @@ STREAM_HOOK(cuMemcpy2DAsync_v2, _ptsz, "cuMemcpy2DAsync", 3020, (const struct co
   return RECORDED(write_rows(rows, FL_ASYNC, stream_of(stream, per_thread)), real(rows, stream));
 }
 
-// ---- Copies of which only the stream and the place in the program are kept
+// ---- Copies for which only the stream and the call stack are recorded
 
 #define OTHER_COPY_HOOK(name, suffix, base_name, since, flags, stream, parameters, arguments)                 \
   STREAM_HOOK(name, suffix, base_name, since, parameters, arguments) {                                        \

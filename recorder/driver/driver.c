@@ -33,7 +33,8 @@ void driver_find_queries(void) {
   FIND(cuCoredumpGetAttributeGlobal);
 }
 
-// GCC does not load a pointer atomically when it is called by its name alone.
+// Whether the driver has this function and the call succeeds. The explicit atomic_load is needed because GCC does not
+// load an _Atomic function pointer atomically when it is called directly.
 #define SUCCEEDS(function, ...) ((function) && atomic_load(&(function))(__VA_ARGS__) == CUDA_SUCCESS)
 
 bool driver_is_fault(CUresult result) {
@@ -100,7 +101,8 @@ const char *driver_kernel_name(CUfunction kernel) {
 bool driver_tells_parameters(void) { return cuFuncGetParamInfo != NULL; }
 
 bool driver_kernel_parameter(CUfunction kernel, size_t index, size_t *offset, size_t *size) {
-  // Only the call for the name is known to refuse the other kind of handle, so that one tells which kind this is.
+  // The handle may be a CUfunction or a CUkernel. Only the name query is known to reject a handle of the wrong kind, so
+  // it is used to find out which kind this is.
   const char *name;
   if (SUCCEEDS(cuFuncGetName, &name, kernel)) return SUCCEEDS(cuFuncGetParamInfo, kernel, index, offset, size);
   return SUCCEEDS(cuKernelGetParamInfo, kernel, index, offset, size);

@@ -1,4 +1,5 @@
-// Follows a capture into its graph and into that graph's executable form, so that a replay can name the capture.
+// Tracks which stream capture each CUDA graph and executable graph was made from, so that a graph launch can refer to
+// the events that were recorded during that capture.
 #include "../loading/hook.h"
 #include "../record/captures.h"
 #include "../record/events.h"
@@ -7,9 +8,10 @@
 
 #define EDITED (1ULL << 32)
 
-// By the handle of a graph or an executable graph: the number of its capture, and the bit EDITED.
+// Maps the handle of a graph or an executable graph to the number of its capture, combined with the bit EDITED.
 static struct map origins;
-// A node does not tell its graph, so a change to one counts as a change to every graph that has been captured so far.
+// A node's handle does not say which graph it belongs to, so a change to any node counts as a change to every graph
+// that has been captured so far.
 static _Atomic uint32_t latest_capture, edited_up_to;
 
 static uint64_t origin_of(const void *handle) { return map_get(&origins, (uintptr_t)handle); }

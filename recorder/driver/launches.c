@@ -9,13 +9,14 @@
 
 enum { MOST_PACKED_BYTES = 32768 };
 
-// The start of CUlaunchConfig.
+// This has the layout of the first fields of CUlaunchConfig.
 struct launch_config {
   uint32_t grid[3], block[3], shared_bytes;
   CUstream stream;
 };
 
-// A program may pass its parameters already laid out, in a list of keys and values that 0 ends.
+// A program may pass all of a kernel's parameters in one buffer, through `extra`: a list of keys and values that ends
+// with 0. Returns that buffer, and sets `size`.
 static const void *packed_parameters(void **extra, size_t *size) {
   enum { BUFFER_POINTER = 1, BUFFER_SIZE = 2 };
   const void *buffer = NULL;
@@ -29,8 +30,8 @@ static const void *packed_parameters(void **extra, size_t *size) {
   return buffer;
 }
 
-// Parameters are copied with the record locked. A wild pointer must crash before that, or a signal's handler that waits
-// for the program's other threads would wait for ever.
+// Reads a parameter before the record's lock is taken, so that an invalid pointer crashes here. If it crashed during
+// the copy, with the lock held, a signal handler that waits for the program's other threads would deadlock.
 static void touch(const void *parameter) { (void)*(const volatile char *)parameter; }
 
 static size_t laid_out_size(const struct fl_kernel *kernel, void **parameters) {
@@ -44,7 +45,8 @@ static size_t laid_out_size(const struct fl_kernel *kernel, void **parameters) {
   return size;
 }
 
-// Most parameters are one word, for which a call to memcpy costs more than the copy.
+// Most parameters have 4 or 8 bytes, for which a call to memcpy costs more than the copy. With a constant size, the
+// compiler inlines it.
 static void copy_parameter(uint8_t *to, const void *from, size_t size) {
   if (size == 8)
     memcpy(to, from, 8);
@@ -68,8 +70,8 @@ static void lay_out(uint8_t *to, const struct fl_kernel *kernel, void **paramete
 static struct ticket write_launch(CUfunction handle, const struct launch_config *config, bool per_thread,
                                   uint16_t flags, void **parameters, void **extra) {
   static uint64_t launches;
-  // The kernel's description is seldom in the processor's cache, so its first two lines are fetched while the stack is
-  // being read.
+  // The fl_kernel is seldom in the CPU's cache, so its first two cache lines are prefetched while the call stack is
+  // read.
   struct known_kernel known = kernel_of(handle);
   const struct fl_kernel *kernel = (struct fl_kernel *)(record_section(FL_DEFINITIONS) + known.kernel);
   __builtin_prefetch(&kernel->count);

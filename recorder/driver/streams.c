@@ -1,4 +1,5 @@
-// Records what orders the work: streams, events, waits for a value in memory, and the host's own waits.
+// Records the calls that order GPU work: stream creation, CUDA events, stream memory operations and host
+// synchronisation.
 #include "../loading/hook.h"
 #include "../record/events.h"
 
@@ -21,7 +22,7 @@ HOOK(cuStreamCreateWithPriority, "cuStreamCreateWithPriority", 5050, (CUstream *
   return created(real(stream, flags, priority), stream, flags);
 }
 
-// For a call that is written down as a marker on its `stream`.
+// Hooks a call that is recorded as an fl_marker on the stream in its parameter `stream`.
 #define MARKER_HOOK(name, since, kind, handle, parameters, arguments)                              \
   STREAM_HOOK(name, _ptsz, #name, since, parameters, arguments) {                                  \
     return RECORDED(marker_write(kind, 0, stream_of(stream, per_thread), handle), real arguments); \
@@ -37,7 +38,7 @@ MARKER_HOOK(cuLaunchHostFunc, 10000, FL_HOST_FUNCTION, function, (CUstream strea
 MARKER_HOOK(cuStreamAddCallback, 5000, FL_HOST_FUNCTION, function,
             (CUstream stream, void *function, void *data, unsigned flags), (stream, function, data, flags))
 
-// ---- The host waits
+// ---- Host synchronisation
 
 MARKER_HOOK(cuStreamSynchronize, 2000, FL_SYNC_STREAM, NULL, (CUstream stream), (stream))
 
@@ -53,7 +54,7 @@ HOOK(cuEventQuery, "cuEventQuery", 2000, (CUevent event), (event)) {
   return succeeded(real(event), FL_SYNC_EVENT, 0, FL_NO_STREAM, event);
 }
 
-// The function has no parameter. The macros need one, and the driver ignores its register.
+// cuCtxSynchronize has no parameters, but the macros need at least one. The driver ignores the register that passes it.
 HOOK(cuCtxSynchronize, "cuCtxSynchronize", 2000, (void *unused), (unused)) {
   return RECORDED(marker_write(FL_SYNC_DEVICE, 0, FL_NO_STREAM, NULL), real(unused));
 }
@@ -63,7 +64,7 @@ HOOK(cuCtxSynchronize_v2, "cuCtxSynchronize", 13000, (void *context), (context))
   return RECORDED(event_write(&wait.event, sizeof wait), real(context));
 }
 
-// ---- Values in memory
+// ---- Stream memory operations
 
 static struct ticket write_value(enum fl_kind kind, uint64_t stream, CUdeviceptr address, uint64_t value, uint32_t size,
                                  unsigned flags) {
@@ -88,7 +89,7 @@ VALUE_HOOKS(cuStreamWaitValue64, 9000, FL_VALUE_WAIT, uint64_t)
 VALUE_HOOKS(cuStreamWriteValue32, 8000, FL_VALUE_WRITE, uint32_t)
 VALUE_HOOKS(cuStreamWriteValue64, 9000, FL_VALUE_WRITE, uint64_t)
 
-// CUstreamBatchMemOpParams.
+// This has the layout of CUstreamBatchMemOpParams.
 struct operation {
   enum { WAIT_32 = 1, WRITE_32 = 2, FLUSH = 3, WAIT_64 = 4, WRITE_64 = 5, BARRIER = 6 } type;
   CUdeviceptr address;

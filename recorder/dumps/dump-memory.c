@@ -7,8 +7,8 @@
 #include "../loading/hook.h"
 #include "../record/record.h"
 
-// The variable as capture sets it. Any other value is the choice of the user, perhaps made by a script or by the
-// program itself.
+// This is the environment entry that `faultline capture` sets. Any other value was chosen by the user, perhaps in a
+// script or in the program itself, and is left alone.
 #define DEFAULT_SETTING \
   "CUDA_COREDUMP_GENERATION_FLAGS=skip_nonrelocated_elf_images,skip_global_memory,skip_constbank_memory"
 
@@ -20,7 +20,8 @@ enum {
   WITHOUT_MEMORY = WITH_MEMORY | SKIP_GLOBAL_MEMORY | SKIP_CONSTBANK_MEMORY,
 };
 
-// 0 unless the recorder is in charge of the flags.
+// A dump keeps global memory while at most this many bytes are in use. It is 0 unless the recorder controls the dump
+// flags.
 static _Atomic uint64_t most_bytes;
 static _Atomic uint64_t bytes_in_use;
 static _Atomic int breaking_buffers;
@@ -32,9 +33,9 @@ static char **find_default_setting(void) {
   return NULL;
 }
 
-// The variable asks for a dump without memory, which is right for a process that the recorder does not reach. But a
-// driver that sees it lets no one change the flags, so it is hidden while the driver starts. Swapping one pointer,
-// unlike unsetenv, is safe while other threads read the environment.
+// DEFAULT_SETTING asks for a dump without memory, which is right for a process that the recorder is not loaded into.
+// But a driver that sees the variable refuses later changes to the flags, so the variable is hidden during cuInit. It
+// is hidden by swapping one pointer, which, unlike unsetenv, is safe while other threads read the environment.
 SETUP_HOOK(cuInit, "cuInit", 2000, (unsigned flags), (flags)) {
   static _Atomic bool has_been_called;
   static char placeholder[] = "FAULTLINE_CHOOSES_DUMP_FLAGS=1";
@@ -43,7 +44,7 @@ SETUP_HOOK(cuInit, "cuInit", 2000, (unsigned flags), (flags)) {
   char **variable = find_default_setting();
   if (!variable) return real(flags);
   driver_find_queries();
-  // Setting the flags before the driver has started only shows that it can be done: starting resets them.
+  // This call only tests whether the driver lets the flags be set. cuInit resets them, so they are set again below.
   if (!driver_set_dump_flags(WITHOUT_MEMORY)) {
     record_gap(FL_GAP_DUMP_MEMORY);
     return real(flags);
@@ -57,8 +58,8 @@ SETUP_HOOK(cuInit, "cuInit", 2000, (unsigned flags), (flags)) {
   return result;
 }
 
-// Driver 580 abandons a dump at the end of a buffer that is not a whole number of pages, unless it is so small that the
-// driver has cut it from a larger block.
+// Driver 580 abandons a dump at the end of a buffer that is not a whole number of pages, unless the buffer is so small
+// that the driver has suballocated it from a larger block.
 static bool would_break_dump(const struct fl_buffer *buffer) {
   enum { PAGE = 4096, LARGEST_CUT_FROM_BLOCK = 1 << 20 };
   return buffer->size > LARGEST_CUT_FROM_BLOCK && buffer->size % PAGE != 0;

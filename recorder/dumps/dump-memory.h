@@ -1,9 +1,10 @@
-// Has a dump keep global memory while little of it is in use, and leave it out otherwise.
+// Sets the driver's dump flags, so that a core dump includes global memory only while little of it is in use.
 #pragma once
 #include "../format.h"
 
-// Adds a buffer to the memory in use, or with a `sign` of -1 takes it off.
+// Adds a buffer to the total of memory in use if `sign` is 1, and subtracts it if `sign` is -1.
 void dump_memory_count(const struct fl_buffer *buffer, int sign);
 
-// To be called when the record opens, and whenever the memory in use has changed. The record must not be locked.
+// Must be called when the record opens, and whenever the memory in use has changed. The caller must not hold the
+// record's lock.
 void dump_memory_update(void);

@@ -12,11 +12,12 @@
 #include <time.h>
 #include <unistd.h>
 
-// The driver ends the process when the dump is whole, so these limits matter only when it gives up or was told to go
-// on.
+// The driver ends the process once the dump is complete. These time limits therefore matter only if it abandons the
+// dump, or has been configured to let the process continue.
 enum { POLL_MS = 50, PATIENCE_MS = 1000, LONGEST_COLLECTION_MS = 30000, LONGEST_STALL_MS = 60000 };
 
-// Fills in the host and the process id, as the driver does. False if the name cannot be known.
+// Expands %h and %p in CUDA_COREDUMP_FILE to the host name and the process id, as the driver does. Returns false if the
+// path cannot be worked out.
 static bool find_dump_path(char path[PATH_MAX]) {
   const char *pattern = getenv("CUDA_COREDUMP_FILE");
   char host[HOST_NAME_MAX + 1] = "";
@@ -36,7 +37,7 @@ static bool find_dump_path(char path[PATH_MAX]) {
   return length > 0 && length < PATH_MAX;
 }
 
-// glibc has had a function named stat only since 2.33.
+// This makes the system call directly, because glibc has exported a function named stat only since 2.33.
 static bool look_at(const char *path, struct stat *file) { return syscall(SYS_stat, path, file) == 0; }
 
 static bool is_open_in_process(const struct stat *wanted) {

@@ -1,5 +1,6 @@
 // A program that is told of a GPU fault often exits or aborts at once, while the driver is still writing the dump.
 #pragma once
 
-// Holds the calling thread until the dump is written, or it is plain that none will be. Later calls return at once.
+// Blocks the calling thread until the dump is written, or until it is clear that none will be. Later calls return at
+// once.
 void dump_wait(void);

@@ -1,31 +1,32 @@
-// Defines a stand-in for one of the driver's functions:
+// HOOK defines a wrapper, called a stand-in here, that intercepts one of the driver's functions:
 //
 //   HOOK(cuMemFree_v2, "cuMemFree", 3020, (CUdeviceptr address), (address)) { ... return real(address); }
 //
 // The arguments are the exported name, the name and the CUDA version by which cuGetProcAddress knows this signature,
 // the parameters, and their names. The body gets the driver's function as `real`. It runs only while a record is being
-// written, and not for calls that the driver or another hook makes meanwhile.
+// written, and not for nested calls that the driver or another hook makes.
 #pragma once
 #include <stdbool.h>
 
 #include "../driver/driver.h"
 #include "symbols.h"
 
-// The ways in which a program comes by a function. Each has a stand-in of its own, since they may lead to different
-// functions: another preloaded library can be linked in between, and fetch the driver's function by dlsym.
+// The ways in which a program can get the address of a driver function. Each has its own stand-in, because they may
+// resolve to different functions: a linked call can go to another preloaded library, which then gets the driver's
+// function from dlsym.
 enum route { BY_LINKING, BY_DLSYM, BY_GET_PROC_ADDRESS, ROUTE_COUNT };
 
 struct hook {
   const char *symbol;
   const char *base_name;
   int since;
-  // This is the form of the function in which stream 0 means the thread's own default stream.
+  // True for the _ptsz or _ptds variant of a function, in which stream 0 means the per-thread default stream.
   bool per_thread;
   void *stand_in[ROUTE_COUNT];
   void *_Atomic real[ROUTE_COUNT];
 };
 
-// Whether the body is to run. If so, hook_leave must follow.
+// Returns whether the hook's body should run. If it returns true, the caller must call hook_leave afterwards.
 bool hook_enter(void);
 CUresult hook_leave(CUresult result);
 
@@ -61,15 +62,15 @@ CUresult hook_leave(CUresult result);
   DEFINE_FORM(name, name, base_name, since, false, WHILE_RECORDING, parameters, arguments) \
   BODY(name, parameters)
 
-// For a function that has a second form, named with `suffix`, for the per-thread default stream. The body gets
-// `per_thread`, which tells which was called.
+// Hooks both a function and its variant for the per-thread default stream, whose name ends in `suffix`. The body's
+// `per_thread` says which of the two was called.
 #define STREAM_HOOK(name, suffix, base_name, since, parameters, arguments)                        \
   DECLARE(name, parameters)                                                                       \
   DEFINE_FORM(name, name, base_name, since, false, WHILE_RECORDING, parameters, arguments)        \
   DEFINE_FORM(name, name##suffix, base_name, since, true, WHILE_RECORDING, parameters, arguments) \
   BODY(name, parameters)
 
-// For a function that a process may call without ever using a GPU. It starts no record, and its body always runs.
+// Hooks a function that a process may call without ever using a GPU. It starts no record, and its body always runs.
 #define SETUP_HOOK(name, base_name, since, parameters, arguments)                 \
   DECLARE(name, parameters)                                                       \
   DEFINE_FORM(name, name, base_name, since, false, ALWAYS, parameters, arguments) \

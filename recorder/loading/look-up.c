@@ -1,12 +1,13 @@
-// Hands out the hooks to a program that asks for the driver's functions by name, as the CUDA runtime does. The program
-// itself chooses and loads the driver, so one that has none, or does not use it, sees no difference.
+// Returns the recorder's stand-ins to a program that looks up the driver's functions by name, as the CUDA runtime does.
+// The program still chooses and loads the driver itself, so it sees no difference if it has no driver or does not use
+// it.
 #include <dlfcn.h>
 #include <string.h>
 
 #include "../record/record.h"
 #include "hook.h"
 
-// The linker gathers the hooks of all files between these two names.
+// Each hook puts a pointer into the section fl_hooks. The linker defines these two symbols at its start and end.
 extern struct hook *const first_hook[] __asm__("__start_fl_hooks") __attribute__((visibility("hidden")));
 extern struct hook *const end_of_hooks[] __asm__("__stop_fl_hooks") __attribute__((visibility("hidden")));
 
@@ -43,7 +44,7 @@ static void *dlsym_of_hooked_name(void *handle, const char *name) {
   void *symbol = search_without_recorder(handle, name, __builtin_return_address(0));
   Dl_info found;
   if (!symbol || !dladdr(symbol, &found) || !strstr(found.dli_fname, "libcuda.so")) return symbol;
-  // This keeps the driver loaded, as the stand-in will go on calling it.
+  // The result is not needed: the call keeps the driver from being unloaded, since the stand-in will go on calling it.
   symbol_in(found.dli_fname, name);
   return stand_in_for(hook_named(name), BY_DLSYM, symbol);
 }
@@ -55,8 +56,8 @@ __attribute__((used, no_sanitize("address", "thread", "undefined"))) dlsym_funct
   return is_hooked ? dlsym_of_hooked_name : next_dlsym();
 }
 
-// What dlsym finds depends on the library that its return address lies in. So it must be jumped to, not called, which C
-// cannot promise.
+// dlsym uses its return address to find the calling library, which decides what it searches. This wrapper must
+// therefore reach the chosen function by a tail call. It is in assembly because C cannot guarantee a tail call.
 __asm__(
     ".pushsection .text\n"
     ".globl dlsym\n"
@@ -82,11 +83,13 @@ __asm__(
 
 enum { PER_THREAD_DEFAULT_STREAM = 2, FIRST_WITH_PER_THREAD_STREAMS = 7000 };
 
-// The first form of cuGetProcAddress lacks the last parameter, and ignores the register that would hold it.
+// This is the signature of cuGetProcAddress_v2. The original version lacks the last parameter and ignores its register,
+// so both can be called through this type.
 typedef CUresult get_proc_address(const char *name, void **function, int version, uint64_t flags, int *status);
 
-// One name stands for several functions, with different parameters. A hook fits only if the driver gives the same
-// function for the version that the hook was written for, so a form from a later CUDA is passed on as it is.
+// cuGetProcAddress resolves one name to functions with different signatures, depending on `version`. A hook is used
+// only if the driver returns the same function for the version that the hook was written for. A signature from a later
+// CUDA is therefore returned unhooked.
 static void *hooked_form(get_proc_address *ask, const char *name, void *function, int version, uint64_t flags) {
   bool per_thread = flags & PER_THREAD_DEFAULT_STREAM, is_newer_than_a_hook = false;
   struct hook *fitting = NULL;

@@ -20,7 +20,7 @@ void *symbol_in(const char *library, const char *name) {
   void *handle = dlopen(library, RTLD_LAZY | RTLD_NOLOAD);
   void *symbol = handle ? next_dlsym()(handle, name) : NULL;
   if (handle && !symbol) dlclose(handle);
-  // The program must not find our failure in dlerror.
+  // This clears the error, so that the program's next call to dlerror does not report the recorder's failed look-up.
   if (!symbol) dlerror();
   return symbol;
 }
@@ -45,7 +45,8 @@ static int is_our_own(void *symbol) {
 void *symbol_anywhere(const char *library, const char *name) {
   void *symbol = next_dlsym()(RTLD_NEXT, name);
   if (!symbol) symbol = symbol_in(library, name);
-  // dlopen inside dl_iterate_phdr can deadlock with another thread's, so each pass only fetches one name.
+  // Calling dlopen inside dl_iterate_phdr can deadlock with a dlopen in another thread. Each pass therefore only
+  // fetches one library's path, and the library is searched afterwards.
   for (int index = 0; !symbol; index++) {
     struct search search = {.skip = index};
     if (!dl_iterate_phdr(name_library, &search)) break;

@@ -10,7 +10,9 @@
 
 enum { MOST_SLOTS = 1 << 18, BUCKETS = 1 << 14 };
 
-// Slots are numbered from 1 here. Each is in one chain: that of its address's bucket, or that of the empty slots.
+// A chained hash table from a buffer's address to its slot in FL_BUFFERS. Slots are numbered from 1 here, so that 0
+// ends a chain. Each slot is either in the chain of its address's bucket, or in the free list that starts at
+// `first_empty`.
 static uint32_t buckets[BUCKETS], next_in_chain[MOST_SLOTS + 1], first_empty;
 
 static struct fl_buffer *slot_at(uint32_t slot) { return (struct fl_buffer *)record_section(FL_BUFFERS) + (slot - 1); }
@@ -19,7 +21,8 @@ static uint32_t slots_used(void) {
 }
 static uint32_t *bucket_of(uint64_t address) { return &buckets[hash_mix(0, address) % BUCKETS]; }
 
-// The link that leads to the buffer's slot, or the 0 that ends its chain.
+// Returns a pointer to the link that holds the buffer's slot number, or to the 0 at the end of the chain if the buffer
+// is not listed.
 static uint32_t *link_to(uint64_t address, bool is_tensor) {
   uint32_t *link = bucket_of(address);
   while (*link && (slot_at(*link)->address != address || (slot_at(*link)->kind == FL_TENSOR) != is_tensor))

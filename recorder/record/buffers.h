@@ -1,8 +1,9 @@
-// Keeps FL_BUFFERS, and writes the events that change it. The record must not be locked.
+// Maintains FL_BUFFERS, the list of live buffers, and writes the events that change it. The caller must not hold the
+// record's lock.
 #pragma once
 #include "events.h"
 
-// Has the processor start to fetch what adding or removing a buffer at this address will need.
+// Prefetches the hash bucket that adding or removing a buffer at this address will need.
 void buffer_prefetch(uint64_t address);
 
 // Writes `event` as an allocation that has succeeded, and lists the buffer.
@@ -17,8 +18,8 @@ void buffer_set_shape(struct ticket ticket, uint64_t address, uint8_t rank, cons
 // If no such buffer is known, nothing is recorded and an empty ticket is returned.
 struct ticket buffer_remove(const struct fl_event *event, uint64_t address, bool is_tensor, struct fl_buffer *removed);
 
-// Puts back a buffer that the driver would not free.
+// Lists a buffer as live again after the driver's call to free it has failed.
 void buffer_restore(const struct fl_buffer *buffer);
 
-// Copies out a slot, which may be empty. False past the last one.
+// Copies a slot, which may be empty, into `buffer`. Returns false if `slot` is past the last slot in use.
 bool buffer_in_slot(uint32_t slot, struct fl_buffer *buffer);

@@ -4,14 +4,16 @@
 
 #include "../format.h"
 
-// Until this is called, no stream is asked whether it is being captured.
+// Must be called when a stream capture begins. Until the first call, capture_of_stream returns 0 without asking the
+// driver.
 void capture_expect(void);
 
-// 0 unless the stream is being captured. The record must not be locked.
+// Returns the number of the capture that the stream is in, or 0 if it is in none. The caller must not hold the record's
+// lock.
 uint32_t capture_of_stream(uint64_t stream);
 
 uint32_t capture_event_count(uint32_t capture);
 
-// These need the lock.
+// The caller of these two functions must hold the record's lock.
 void capture_count_event(const struct fl_event *event);
 bool capture_came_after(uint64_t sequence);

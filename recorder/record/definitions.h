@@ -6,10 +6,10 @@
 
 #include "../format.h"
 
-// `entry` starts the whole definition, of `size` bytes. Its own `size` need not be set.
+// `entry` points to the start of the whole definition, which has `size` bytes. `entry->size` need not be set.
 uint32_t define(const struct fl_entry *entry, size_t size);
 
-// The same for a definition whose last bytes lie elsewhere.
+// Like `define`, for a definition that is given in two parts: `entry`, followed by `rest`.
 uint32_t define_in_parts(const struct fl_entry *entry, size_t size, const void *rest, size_t rest_size);
 
 uint32_t define_text(const char *text, size_t length);

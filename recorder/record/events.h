@@ -1,4 +1,4 @@
-// Writes events, with who made them and from where.
+// Writes events to the record, each with the thread and the call stack that it came from.
 #pragma once
 #include <stddef.h>
 
@@ -6,12 +6,14 @@
 #include "../format.h"
 #include "ring.h"
 
-// The stream that a call means: 0 is one of the two default streams, by the form of the function.
+// Resolves stream 0 to the legacy or the per-thread default stream, depending on which variant of the driver's function
+// was called.
 static inline uint64_t stream_of(CUstream stream, bool per_thread) {
   return stream ? (uintptr_t)stream : per_thread ? FL_PER_THREAD_STREAM : FL_LEGACY_STREAM;
 }
 
-// Fills in the calling thread, its stack and its node of the backward pass. The record must not be locked.
+// Fills in the calling thread, its stack, and the autograd node that it is evaluating in a backward pass. The caller
+// must not hold the record's lock.
 void event_add_caller(struct fl_event *event);
 
 // Makes the common part of an event whose result is not known yet, with the calling thread and its stack. Launches and
@@ -19,7 +21,8 @@ void event_add_caller(struct fl_event *event);
 // the CPU.
 struct fl_event event_of_host(enum fl_kind kind, uint16_t flags, int device);
 
-// The same for work that is given to a stream on the thread's current device, and may thereby be captured.
+// Like event_of_host, for work that is queued on a stream of the thread's current device. It also notes whether that
+// stream is being captured into a graph.
 struct fl_event event_on_stream(enum fl_kind kind, uint16_t flags, uint64_t stream);
 
 // Where an event was written, so that its result can be added.
@@ -38,7 +41,7 @@ struct ticket event_commit(struct fl_event *event, size_t size, bool concerns_gr
 // Takes the lock, numbers the event and copies it into the ring.
 struct ticket event_write(struct fl_event *event, size_t size);
 
-// Returns `result`.
+// Stores the driver's result in the event that `ticket` refers to, and returns `result`.
 CUresult event_finish(struct ticket ticket, CUresult result);
 
 struct ticket marker_write(enum fl_kind kind, uint16_t flags, uint64_t stream, const void *handle);

@@ -11,7 +11,7 @@ struct map_slot {
 };
 
 struct map_table {
-  // A reader may still be in the table that this one replaced, so that is never freed.
+  // Another thread may still be reading the table that this one replaced, so old tables are never freed.
   struct map_table *replaced;
   size_t capacity, used;
   struct map_slot slots[];

@@ -40,7 +40,7 @@ static _Atomic uint32_t early_gaps;
 void record_wait_for_lock(void) {
   enum { SPINS = 200 };
   for (unsigned tries = 0; record_is_locked || atomic_exchange(&record_is_locked, true); tries++) {
-    // The holder may have lost its processor, perhaps to this very thread.
+    // After a short spin this thread sleeps, because the lock's holder may have been preempted, perhaps by this thread.
     if (tries < SPINS)
       __builtin_ia32_pause();
     else
@@ -56,11 +56,11 @@ static void stop_in_child(void) {
 
 __attribute__((constructor)) static void watch_for_forks(void) { pthread_atfork(NULL, NULL, stop_in_child); }
 
-// Returns 0 or an errno. All the space is claimed now, since a store to a mapping that a full disk cannot back is a
-// SIGBUS.
+// Returns 0 or an errno. All of the file's space is allocated now, because a later store to the mapping would raise
+// SIGBUS if the disk were full.
 static int map_new_file(const char *path) {
   struct rlimit limit;
-  // Going past this limit would kill the process.
+  // Growing a file beyond RLIMIT_FSIZE would kill the process.
   if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < FILE_SIZE) return EFBIG;
   // A program that this process ran before an exec may have left a record.
   unlink(path);
@@ -93,7 +93,7 @@ static void write_header(const char *host, uint32_t driver_version, uint32_t pyt
   uint64_t offset = HEADER_SIZE;
   for (int index = 0; index < FL_SECTION_COUNT; offset += CAPACITIES[index++])
     header->sections[index] = (struct fl_section){.offset = offset, .capacity = CAPACITIES[index]};
-  // The first definition follows a gap, so that none has the offset 0.
+  // The first bytes of the section stay unused, because the offset 0 means "no definition".
   header->sections[FL_DEFINITIONS].head = sizeof(struct fl_entry);
 
   char path[PATH_MAX];

@@ -11,18 +11,19 @@ enum record_state { RECORD_UNOPENED, RECORD_OPEN, RECORD_OFF };
 extern _Atomic enum record_state record_state;
 extern struct fl_header *record_header;
 
-// A signal's handler may interrupt the lock's holder and use the GPU, as by calling exit. It must not wait for the
-// lock.
+// A signal handler may interrupt the thread that holds the lock and then call the driver, for example through exit.
+// Waiting for the lock would deadlock, so this flag makes the hooks skip recording in that case.
 extern _Thread_local volatile bool record_is_held_by_thread;
 
 static inline bool record_is_unopened(void) { return record_state == RECORD_UNOPENED; }
 static inline bool record_is_open(void) { return record_state == RECORD_OPEN && !record_is_held_by_thread; }
 
-// Makes the file in FAULTLINE_RECORD_FOLDER. True for the one call that made it. If it cannot be made, nothing is
-// recorded.
+// Creates the record's file in FAULTLINE_RECORD_FOLDER. Only the call that created it returns true. If the file cannot
+// be created, nothing is recorded.
 bool record_open(uint32_t driver_version, uint32_t python_version);
 
-// A mutex would cost as much as the rest of an event, and the lock is only held for the time of a few stores.
+// The record's lock is a spinlock. It is held only for a few stores, and a mutex would cost as much as the rest of
+// recording an event.
 extern _Atomic bool record_is_locked;
 void record_wait_for_lock(void);
 
@@ -42,14 +43,16 @@ static inline char *record_section(enum fl_section_index index) {
   return (char *)record_header + record_header->sections[index].offset;
 }
 
-// Stores a number that makes earlier stores visible to a reader of the file. The compiler may not move them past it.
+// Stores a field, such as a ring's head, that tells a reader of the file that earlier stores are complete. The fences
+// keep the compiler from moving other stores across this one.
 static inline void record_publish(uint64_t *field, uint64_t value) {
   atomic_signal_fence(memory_order_seq_cst);
   *(volatile uint64_t *)field = value;
   atomic_signal_fence(memory_order_seq_cst);
 }
 
-// These need no lock, and may be called before the record is open.
+// These set and clear a bit of the header's `gaps`, and need no lock. Only record_gap may be called before the record
+// is open.
 void record_gap(enum fl_gap gap);
 void record_gap_closed(enum fl_gap gap);
 

@@ -52,7 +52,7 @@ struct fl_entry *ring_reserve(enum fl_section_index ring, size_t size) {
   }
   make_room(ring, whole);
   struct fl_entry *place = at(ring, section->head);
-  // This clears the bytes that round the entry up.
+  // This zeroes the padding that rounds the entry up to a multiple of 8 bytes.
   memset((char *)place + whole - 8, 0, 8);
   return place;
 }

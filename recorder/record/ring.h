@@ -1,4 +1,4 @@
-// The sections that are rings. The record must be locked.
+// Writes to the record's sections that are ring buffers. The caller must hold the record's lock.
 #pragma once
 #include <stddef.h>
 
@@ -15,7 +15,7 @@ uint64_t ring_commit(enum fl_section_index ring, struct fl_entry *entry, size_t 
 uint64_t ring_append(enum fl_section_index ring, const struct fl_entry *entry, size_t size, const void *rest,
                      size_t rest_size);
 
-// NULL if the entry has been overwritten.
+// Returns the entry at `position`, or NULL if it has been overwritten.
 struct fl_entry *ring_entry(enum fl_section_index ring, uint64_t position);
 
 // Prefetches the memory for the ring's next entry. Unlike the other functions here, it may be called without the lock.

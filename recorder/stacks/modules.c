@@ -11,7 +11,8 @@ enum { MOST_ID_BYTES = 32 };
 
 struct module {
   uintptr_t wanted;
-  // A module whose code or data this thread is using stays loaded, so its name can be kept. NULL if none was found.
+  // This points to the loader's own string, which stays valid because a module that this thread is using stays loaded.
+  // It is NULL if no module contains the address.
   const char *path;
   uintptr_t bias;
   char build_id[2 * MOST_ID_BYTES + 1];
@@ -65,7 +66,8 @@ struct place_in_module module_place(uintptr_t address) {
 }
 
 uint32_t module_frame(uintptr_t address) {
-  // A call can be the last instruction of its module.
+  // The look-up uses `address - 1`, because a call can be the last instruction of its module, and its return address
+  // then lies outside the module.
   struct place_in_module call = module_place(address - 1);
   struct fl_native_frame frame = {.entry.kind = FL_NATIVE_FRAME, .module = call.module, .address = call.address + 1};
   record_lock();

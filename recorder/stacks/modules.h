@@ -1,9 +1,10 @@
-// Tells which executable or library an address lies in. The record must not be locked.
+// Finds the executable or shared library that contains an address. The caller must not hold the record's lock.
 #pragma once
 #include <stdbool.h>
 #include <stdint.h>
 
-// `module` is the offset of a definition, or 0 for an address in no file. `address` is as that file counts it.
+// `module` is the offset of an fl_module, or 0 if the address is in no file. `address` is the run-time address minus
+// the module's load bias.
 struct place_in_module {
   uint32_t module;
   uint64_t address;
@@ -11,7 +12,7 @@ struct place_in_module {
 
 struct place_in_module module_place(uintptr_t address);
 
-// Defines the frame of a return address.
+// Adds an fl_native_frame for a return address, and returns its offset.
 uint32_t module_frame(uintptr_t address);
 
 bool module_is_recorder(uintptr_t address);

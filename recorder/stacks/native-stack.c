@@ -1,6 +1,6 @@
-// Unwinding takes longer than a launch does, so each stack is unwound only once, which shows where in memory its return
-// addresses lie. Later calls read just those places: the return addresses read so far are looked up in a table, which
-// gives either the next place to read or the finished stack.
+// Unwinding takes longer than a kernel launch, so each distinct stack is unwound only once, which shows the stack slots
+// that hold its return addresses. Later calls read just those slots. The return addresses read so far are looked up in
+// a table, which gives either the next slot to read or the finished stack.
 #include "native-stack.h"
 
 #include <dlfcn.h>
@@ -14,7 +14,8 @@
 
 enum { MOST_FRAMES = 64 };
 
-// By a hash of the stack pointer and the return addresses so far: the next place, or IS_STACK and a definition.
+// The key is a hash of the stack pointer and the return addresses read so far. The value is the address of the next
+// stack slot to read, or IS_STACK combined with the offset of the finished fl_stack.
 static struct map next_steps;
 #define IS_STACK (1ULL << 63)
 
@@ -22,7 +23,8 @@ static _Unwind_Reason_Code (*_Atomic unwind)(_Unwind_Trace_Fn each, void *data);
 static _Unwind_Ptr (*_Atomic return_address_of)(struct _Unwind_Context *frame);
 static _Unwind_Word (*_Atomic stack_pointer_of)(struct _Unwind_Context *frame);
 
-// Linking to this library would load the system's copy before a newer one that the program brings along.
+// libgcc_s is loaded on first use. Linking to it would load the system's copy ahead of a newer one that the program
+// ships.
 static bool load_unwinder(void) {
   static _Atomic bool is_missing;
   if (unwind || is_missing) return !is_missing;
@@ -57,11 +59,12 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *frame, void *data) 
   return _URC_NO_REASON;
 }
 
-// Other functions' frames are read here, which is what a sanitizer is there to forbid.
+// This reads other functions' stack frames on purpose, which the sanitizers would report.
 __attribute__((no_sanitize("address", "thread"))) static uintptr_t address_at(const uintptr_t *place) { return *place; }
 
 static void remember(const struct trace *trace, uint32_t stack) {
-  // A signal's frame, or that of a coroutine's start, has its return address elsewhere.
+  // A stack is not cached if a return address is not in the expected slot, as in a signal frame or the first frame of a
+  // coroutine.
   for (int index = 0; index < trace->count; index++)
     if (address_at(trace->places[index]) != trace->addresses[index]) return;
   uint64_t hash = hash_mix(0, trace->start);
@@ -101,7 +104,7 @@ __attribute__((noinline)) uint32_t native_stack(void) {
     hash = hash_mix(hash, address_at((const uintptr_t *)step));
   }
   uint32_t stack = unwind_and_define(start);
-  // This keeps the call from becoming a jump, which would give up the frame that `start` marks.
+  // This prevents a tail call, which would pop the frame that `start` points to.
   __asm__ volatile("");
   return stack;
 }

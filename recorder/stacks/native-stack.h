@@ -2,5 +2,5 @@
 #pragma once
 #include <stdint.h>
 
-// The offset of its definition, or 0. The record must not be locked.
+// Returns the offset of the stack's fl_stack, or 0. The caller must not hold the record's lock.
 uint32_t native_stack(void);

@@ -1,19 +1,19 @@
-// Where each version of CPython keeps what a stack is read from. These are offsets in bytes, taken from its own
-// headers.
+// The byte offsets of the fields that are needed to read a Python stack, for each version of CPython. They are taken
+// from CPython's own headers.
 #pragma once
 #include <stdint.h>
 
 struct python_layout {
   uint32_t version;
-  // In PyThreadState: the innermost frame, or before 3.13 and since 3.11 the _PyCFrame that points to it at
-  // `in_cframe`.
+  // `thread_frame` is the offset in PyThreadState of the pointer to the innermost frame. In 3.11 and 3.12 it points to
+  // a _PyCFrame instead, which has the pointer to the frame at the offset `in_cframe`.
   int thread_frame, in_cframe;
-  // In a frame. `owner` tells the interpreter's own frames from those of Python code.
+  // Offsets in a frame. `owner` distinguishes the interpreter's internal frames from those of Python code.
   int previous, code, instruction, owner;
-  // In a code object. Since 3.11 `instruction` points into `bytecode`; before, it is a 32-bit index in `index_unit`
-  // bytes.
+  // Offsets in a code object, apart from `index_unit`. Since 3.11, a frame's `instruction` points into `bytecode`.
+  // Before that, it is a 32-bit index in units of `index_unit` bytes.
   int bytecode, index_unit, filename, name, first_line, line_table, serial_number;
-  // The size of a string's header, after which its characters lie.
+  // The header sizes of an ASCII string and of any other string. The characters follow the header.
   int ascii_header, other_header;
 };
 
@@ -31,7 +31,7 @@ static const struct python_layout PYTHON_LAYOUTS[] = {
 };
 // clang-format on
 
-// These are the same in all of them.
+// These values are the same in every supported version.
 enum { OBJECT_TYPE = 8, OBJECT_LENGTH = 16, STRING_STATE = 32, BYTES_CONTENT = 32, FIRST_INTERNAL_OWNER = 3 };
 
 // Since 3.14, these bits of a frame's pointer to its code are a tag.

@@ -19,7 +19,7 @@ static int (*_Atomic is_finalizing)(void);
 static int (*_Atomic line_at_offset)(const void *code, int offset);
 static const void *_Atomic code_type, *_Atomic string_type;
 static _Atomic uint32_t version, stacks_checked;
-// NULL while there is no Python that can be read.
+// This is NULL unless the process has a Python whose stacks the recorder can read.
 static const struct python_layout *_Atomic known_layout;
 
 static struct map stacks_by_hash, frames_by_hash;
@@ -33,7 +33,7 @@ static void *find(const char *name) {
 void python_find_interpreter(void) {
   const char *(*describe)(void) = find("Py_GetVersion");
   if (!describe) return;
-  // Py_GetVersion writes to one static buffer.
+  // Py_GetVersion writes to a static buffer, so the lock keeps two threads from calling it at once.
   record_lock();
   char *rest;
   uint32_t major = (uint32_t)strtoul(describe(), &rest, 10), minor = (uint32_t)strtoul(rest + 1, &rest, 10);
@@ -55,7 +55,7 @@ uint32_t python_version(void) { return version; }
 
 // ---- Frames
 
-// NULL for a frame that the interpreter keeps for itself.
+// Returns a frame's code object, or NULL for an internal frame of the interpreter.
 static inline const void *code_of(const struct python_layout *layout, const void *frame) {
   if (layout->owner != ABSENT && FIELD(int8_t, frame, layout->owner) >= FIRST_INTERNAL_OWNER) return NULL;
   return (const void *)(FIELD(uintptr_t, frame, layout->code) & ~(uintptr_t)CODE_TAG);
@@ -66,7 +66,8 @@ static inline int offset_in_code(const struct python_layout *layout, const void 
   return (int)(FIELD(intptr_t, frame, layout->instruction) - (intptr_t)code - layout->bytecode);
 }
 
-// The address of a code object does not identify it: a notebook's next cell often gets the address of the last.
+// Identifies a code object by a hash of its contents. Its address is not enough, because the code of a notebook's next
+// cell often reuses the address of the previous cell's.
 static uint64_t identity_by_content(const struct python_layout *layout, const void *code) {
   enum { HASHED_BYTES = 16 };
   const void *lines = FIELD(void *, code, layout->line_table);
@@ -100,8 +101,8 @@ static uint32_t define_frame(const struct python_layout *layout, const void *fra
   return known;
 }
 
-// Since 3.13, an __init__ is called through a frame of the interpreter's own code, which is named after no file or
-// line.
+// Whether a frame belongs in the recorded stack. Since 3.13, __init__ is called through an internal frame whose code
+// object has no real file name or line number.
 static bool is_shown(const struct python_layout *layout, const void *frame) {
   const void *code = code_of(layout, frame);
   return code && (FIELD(int32_t, code, layout->first_line) != 0 ||
@@ -133,10 +134,11 @@ __attribute__((noinline)) static uint32_t define_frames(const struct python_layo
   return stack;
 }
 
-// ---- A build of Python may differ from its version's layout, so the first stacks are read without trusting any
-// pointer.
+// ---- Checking the layout
+// A build of Python may differ from its version's layout, so the first stacks are read without trusting any pointer.
 
-// The kernel refuses to write from memory that cannot be read, where reading it here would kill the program.
+// Tests whether memory is readable by writing it to a pipe. For a bad pointer, write() returns an error, whereas
+// dereferencing the pointer would crash the program.
 static bool can_read(const int pipe_ends[2], const void *object, int offset) {
   char copy[sizeof(void *)];
   return object && write(pipe_ends[1], (const char *)object + offset, sizeof copy) == sizeof copy &&
@@ -189,7 +191,7 @@ static _Thread_local struct {
   const char *places[REMEMBERED_FRAMES];
 } last_walk;
 
-// GCC deletes a loop that has nothing in it but __builtin_prefetch.
+// This uses inline assembly because GCC deletes a loop that has nothing in it but __builtin_prefetch.
 static void prefetch_frames(void) {
   unsigned count = last_walk.count;
   for (unsigned index = 0; index < count; index++) __asm__ volatile("prefetcht0 (%0)" : : "r"(last_walk.places[index]));

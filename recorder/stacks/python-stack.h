@@ -2,11 +2,12 @@
 #pragma once
 #include <stdint.h>
 
-// Must come before the others.
+// Must be called before the other functions here.
 void python_find_interpreter(void);
 
-// As 312 for 3.12, or 0.
+// Returns 312 for Python 3.12, or 0 in a process without Python.
 uint32_t python_version(void);
 
-// The offset of its definition, or 0 if the thread runs no Python code. The record must not be locked.
+// Returns the offset of the stack's fl_stack, or 0 if the thread runs no Python code. The caller must not hold the
+// record's lock.
 uint32_t python_stack(void);

@@ -27,7 +27,8 @@ uint64_t python_string_hash(const struct python_layout *layout, const void *stri
 }
 
 static char *append_utf8(char *end, uint32_t point) {
-  // Python reads a byte of a path that is not UTF-8 as one of these surrogates.
+  // Python decodes each byte of a path that is not valid UTF-8 to a surrogate from U+DC80 to U+DCFF. Its low byte is
+  // the original byte.
   if (point < 0x80 || (point >= 0xdc80 && point <= 0xdcff)) {
     *end++ = (char)point;
     return end;

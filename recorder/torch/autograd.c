@@ -1,6 +1,6 @@
-// Each node of the autograd graph is numbered as it is made in the forward pass. The recorder stands in for the
-// function that gives out the numbers, and notes the Python stack by each. In the backward pass it reads the number off
-// the node.
+// Links PyTorch's backward pass to the forward pass. Each autograd node gets a sequence number when the forward pass
+// creates it. The recorder intercepts the function that gives out those numbers, and saves the Python stack for each.
+// In the backward pass, it reads the current node's number and looks up that stack.
 #include "autograd.h"
 
 #include <string.h>
@@ -20,7 +20,8 @@ struct reference {
   uint32_t *control;
 };
 
-// Where a node's number lies, in words. The id of the thread that made it comes three words later.
+// INTRUSIVE and SHARED are the offset of a node's sequence number, in 64-bit words, for each kind of smart pointer. The
+// id of the thread that created the node comes three words later.
 enum layout { NOT_LOOKED_AT, INTRUSIVE = 2, SHARED = 3, UNKNOWN };
 enum { THREAD_AFTER_NUMBER = 3, REMEMBERED_NODES = 1 << 18 };
 
@@ -29,12 +30,15 @@ static _Atomic bool is_count_checked;
 static void (*_Atomic get_current_node)(struct reference *result);
 static uint64_t (*_Atomic current_thread_id)(void);
 
-// Each holds the upper half of a node's key, and its stack. A later node may take an earlier one's place.
+// A direct-mapped cache: each entry has the upper 32 bits of a node's key, and the offset of its forward stack in the
+// lower 32. A later node may evict an earlier one.
 static _Atomic uint64_t forward_stacks[REMEMBERED_NODES];
 
 static uint64_t key_of(uint64_t thread, uint64_t number) { return hash_mix(0, thread) + number * 0x100000001ULL; }
 
-// The compiler's description of a class starts with a table and the name. With one plain base, that base's comes next.
+// Whether a class derives from c10::intrusive_ptr_target, judging by its C++ type_info. A type_info starts with a
+// vtable pointer and the name. For a class with a single non-virtual base, a pointer to the base's type_info comes
+// next.
 static bool is_intrusive(void *const *description) {
   const char *kind = symbol_in(TORCH_LIBRARY, "_ZTVN10__cxxabiv120__si_class_type_infoE");
   return description && kind && description[0] == kind + 2 * sizeof(void *) &&
@@ -52,8 +56,8 @@ static void look_at_torch(void) {
   else
     layout = UNKNOWN;
   if (layout == UNKNOWN) record_gap(FL_GAP_BACKWARD);
-  // The first use of a page is slow, above all in a virtual machine, and each training step would otherwise meet a new
-  // one.
+  // This touches every page of the table now. The first access to a page is slow, above all in a virtual machine, and
+  // each training step would otherwise reach a new page.
   for (size_t index = 0; index < REMEMBERED_NODES; index += 4096 / sizeof *forward_stacks)
     atomic_store(&forward_stacks[index], 0);
 }
@@ -76,7 +80,8 @@ static uint32_t *count_of(struct reference reference, enum layout kind) {
   return kind == SHARED ? reference.control + 2 : (uint32_t *)(reference.node + 1);
 }
 
-// The count of references is only ever changed once a further reference has been seen to raise it by one.
+// Checks that count_of really points to the node's reference count: taking another reference must raise it by one. The
+// recorder does not change the count until this check has passed.
 static bool check_count(struct reference reference, enum layout kind) {
   if ((kind == SHARED) != (reference.control != NULL)) return false;
   uint32_t *count = count_of(reference, kind), before = __atomic_load_n(count, __ATOMIC_RELAXED);
@@ -95,7 +100,7 @@ static uint32_t define_node(const uint64_t *node, uint64_t key) {
   uint64_t hash = hash_mix(hash_mix(0, node[0]), stack);
   uint32_t definition = (uint32_t)map_get(&nodes_by_hash, hash);
   if (definition) return definition;
-  // The description of an object's class comes just before its table of virtual functions.
+  // In the C++ ABI, the pointer to a class's type_info is the word just before its table of virtual functions.
   const char *const *description = ((const char *const *const *)node[0])[-1];
   record_lock();
   struct fl_backward backward = {{.kind = FL_BACKWARD}, description ? define_string(description[1]) : 0, stack};
@@ -116,7 +121,8 @@ uint32_t autograd_backward(void) {
     record_gap(FL_GAP_BACKWARD);
     return 0;
   }
-  // The engine holds references of its own while it evaluates the node, so ours is never the last.
+  // This drops the reference that get_current_node took. PyTorch's autograd engine holds its own references while it
+  // evaluates the node, so this is never the last one.
   __atomic_fetch_sub(count_of(current, kind), 1, __ATOMIC_ACQ_REL);
   return define_node(current.node, key_of(current.node[kind + THREAD_AFTER_NUMBER], current.node[kind]));
 }

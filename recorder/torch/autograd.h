@@ -4,5 +4,6 @@
 
 #define TORCH_LIBRARY "libtorch_cpu.so"
 
-// The definition of the node that this thread is evaluating, or 0. The record must not be locked.
+// Returns the offset of an fl_backward for the autograd node that this thread is evaluating, or 0. The caller must not
+// hold the record's lock.
 uint32_t autograd_backward(void);

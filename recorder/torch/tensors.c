@@ -1,6 +1,6 @@
-// PyTorch's libraries call these functions of each other through the loader, so the recorder can stand in between. They
-// are no promised interface. But a C++ name spells out its parameters, so one that changes is simply no longer
-// intercepted.
+// PyTorch's shared libraries call these functions through the dynamic loader, so the recorder can intercept them. They
+// are not a stable API. But a mangled C++ name encodes the parameter types, so a function whose parameters change is
+// simply no longer intercepted.
 #include "tensors.h"
 
 #include <dlfcn.h>
@@ -29,7 +29,7 @@ struct numbers {
   size_t count;
 };
 
-// How many blocks this thread has been given, and the last of them.
+// How many blocks PyTorch's caching allocator has given to this thread, and the ticket and address of the latest.
 static _Thread_local uint64_t blocks_given;
 static _Thread_local struct ticket latest_ticket;
 static _Thread_local uint64_t latest_address;
@@ -55,7 +55,8 @@ static void record_block(uint64_t address, int64_t change, int device) {
   blocks_given++;
 }
 
-// The caching allocator reports each block that it gives out, and with a negative `change` each that it takes back.
+// The caching allocator calls this for each block that it allocates, and with a negative `change` for each that it
+// frees.
 EXPORTED void report(void *address, int64_t change, size_t allocated, size_t reserved,
                      struct device device) __asm__(REPORT);
 void report(void *address, int64_t change, size_t allocated, size_t reserved, struct device device) {
@@ -88,7 +89,7 @@ static bool has_no_holes(struct numbers sizes, struct numbers strides) {
   return elements == extent;
 }
 
-// C++ passes the place for the returned tensor as a first argument.
+// `tensor` is the hidden first argument in which the C++ ABI passes the address for the return value.
 EXPORTED void *empty(void *tensor, struct numbers sizes, void *allocator, uint64_t keys, int8_t type,
                      uint64_t format) __asm__(EMPTY);
 void *empty(void *tensor, struct numbers sizes, void *allocator, uint64_t keys, int8_t type, uint64_t format) {

@@ -1,5 +1,6 @@
-// Records PyTorch's tensors, which the driver knows nothing of: they are cut from a few large allocations.
+// Records PyTorch's tensors. The driver does not see them, because PyTorch suballocates them from a few large
+// allocations.
 #pragma once
 
-// If PyTorch's allocator is loaded, the record says that tensors are missing until the first is reported.
+// If PyTorch's CUDA allocator is loaded, this sets FL_GAP_TENSORS, which is cleared when the first tensor is reported.
 void tensors_expect_reports(void);
