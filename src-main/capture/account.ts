@@ -8,13 +8,13 @@ import { DUMP_BEGINS } from './errors/kept-text'
 import type { Remains } from './run-folder'
 import type { Outcome } from './run-with-dumps'
 
-/** What capture makes of a run, before any dump is opened. */
+/** What capture concludes about a run before it opens any dump. */
 export interface Account {
   /** Completes the sentence that starts "PROGRAM exited with status 1 and". */
   summary: string
-  /** Whether what the program printed belongs in the explanation. */
+  /** Whether the program's standard error has something, such as a GPU error, that belongs in the explanation. */
   hasTellingErrors: boolean
-  /** False for a run in which nothing speaks of a GPU fault. */
+  /** False if the run shows no sign of a GPU fault. */
   isEventful: boolean
 }
 
@@ -27,7 +27,8 @@ function logIn(errors: Buffer): Log | null {
 export function accountOf(outcome: Outcome, { dumps, emptyDumps, records }: Remains): Account {
   const { status, errors } = outcome
   const wasBegun = emptyDumps.length > 0 || Boolean(errors?.includes(DUMP_BEGINS))
-  // A program that succeeds may well quote an error, as a test of its own error handling does.
+  // The output of a clean run is not parsed, because a program that succeeds may still print an error's text, as a test
+  // of its own error handling does.
   const log = errors && (status !== 0 || wasBegun || dumps.length > 0) ? logIn(errors) : null
   const namesFault = (log?.events.length ?? 0) > 0
   if (dumps.length > 0) {
@@ -38,7 +39,7 @@ export function accountOf(outcome: Outcome, { dumps, emptyDumps, records }: Rema
       isEventful: true,
     }
   }
-  // With no dump, a record is only there if the driver told its process of a fault.
+  // If there is no dump, a record has been kept only if the driver reported a fault to its process.
   const isOnlyRecorded = records.length > 0 && !wasBegun && !namesFault
   const why = isOnlyRecorded
     ? 'The driver told it of a GPU fault, but wrote no dump of it'

@@ -4,10 +4,13 @@ import { isSystemError } from '../files/system-error'
 
 const PIPE_PREFIX = 'pipe-'
 
-/** The name that the driver is to give each process's pipe. */
+/** The value for CUDA_COREDUMP_PIPE. The driver replaces `%p` with the process id. */
 export const pipeTemplate = (folder: string): string => join(folder, `${PIPE_PREFIX}%p`)
 
-/** Each process that uses a GPU has made a pipe, and dumps when it is written to. Returns how many were reached. */
+/**
+ * Asks every process of the job for a dump, and returns how many were reached. In each process that uses a GPU, the
+ * driver has created a named pipe, and it writes a dump when something is written to that pipe.
+ */
 export function requestDumps(folder: string): number {
   const pipes = existsSync(folder) ? readdirSync(folder).filter((name) => name.startsWith(PIPE_PREFIX)) : []
   return pipes.filter((name) => {
@@ -19,7 +22,7 @@ export function requestDumps(folder: string): number {
         closeSync(pipe)
       }
     } catch (error) {
-      // Its process has ended.
+      // The process that created this pipe has ended.
       if (isSystemError(error)) return false
       throw error
     }

@@ -3,9 +3,12 @@ import { present } from '../../parsers/lazy'
 
 /** A light dump keeps registers, arguments, code, and shared and local memory, which are small and explain hangs. */
 const LIGHT_FLAGS = ['skip_nonrelocated_elf_images', 'skip_global_memory', 'skip_constbank_memory']
-/** Earlier drivers have one switch for a light dump, and no flags. */
+/** Earlier drivers have no CUDA_COREDUMP_GENERATION_FLAGS, only one on/off variable for a light dump. */
 const FIRST_DRIVER_WITH_FLAGS = 545
-/** Up to this much GPU memory in use, the recorder has a dump keep it. The driver writes it in about six seconds. */
+/**
+ * While at most this much GPU memory is in use, the recorder makes the dump include it. The driver writes that much in
+ * about six seconds.
+ */
 const LITTLE_MEMORY = 2 ** 30
 const DRIVER_FILE = '/proc/driver/nvidia/version'
 
@@ -15,7 +18,7 @@ export interface DumpChoices {
   blocking: boolean
 }
 
-/** The branch of this machine's NVIDIA driver, such as 580. Null without one. */
+/** The major version of this machine's NVIDIA driver, such as 580. Null if no driver is found. */
 export function installedDriver(): number | null {
   return existsSync(DRIVER_FILE) ? Number(/ (\d{3})\.\d+/.exec(readFileSync(DRIVER_FILE, 'utf8'))?.[1]) || null : null
 }
@@ -31,8 +34,8 @@ export const leavesMemoryToRecorder = (inherited: NodeJS.ProcessEnv, { full }: P
   !full && ownFlags(inherited).length === 0
 
 /**
- * The variables that choose what a dump holds, with `undefined` for those to remove, and what the user should know of
- * them. The user's own flags are kept.
+ * Gives the environment variables that control what a dump holds, with `undefined` for any to remove, and warnings for
+ * the user. Flags that the user has already set are kept.
  */
 export function dumpSettings(
   inherited: NodeJS.ProcessEnv,
@@ -68,14 +71,17 @@ const isWsl = (release: string): boolean => /microsoft/i.test(release)
 
 const DEBUGGER_KEY = String.raw`HKEY_LOCAL_MACHINE\SOFTWARE\NVIDIA Corporation\GPUDebugger\EnableInterface`
 
-/** What must be done first on a system where the variables alone may not give a dump. `release` is the kernel's. */
+/**
+ * Says what the user must set up first on a system where the environment variables alone may not produce a dump.
+ * `release` is the release string of the operating system's kernel.
+ */
 export function platformAdvice(platform: NodeJS.Platform, release: string): string | null {
   const key = `an administrator sets the Windows registry value ${DEBUGGER_KEY} to the DWORD 1`
   if (platform === 'win32') return `on Windows, NVIDIA's debugging interface is off until ${key}`
   return isWsl(release) ? `under WSL, the driver writes no dump until ${key}` : null
 }
 
-/** Why no dump can be asked for on this system. Null if one can. */
+/** Says why a running program cannot be asked for a dump on this system. Null if it can. */
 export function whyNoRequests(platform: NodeJS.Platform, release: string): string | null {
   const system = platform === 'win32' ? 'on Windows' : isWsl(release) && 'under WSL'
   return system ? `NVIDIA does not support asking for a dump ${system}` : null

@@ -5,13 +5,16 @@ import type { Readable } from 'node:stream'
 
 type Stdio = Extract<StdioOptions, unknown[]>
 
-/** The system's own folders come first, so that a user's `cat` or `script` is not taken for the tool. */
+/** The system's folders come first in PATH, so that a user's own `cat` or `script` does not shadow the standard one. */
 export const TOOL_ENVIRONMENT = { PATH: `/usr/bin:/bin:${process.env.PATH ?? ''}`, SHELL: '/bin/sh', LC_ALL: 'C' }
 
-/** A scheduler sends its signals to every process of a job, and those that carry the output must outlast the program. */
+/**
+ * A job scheduler sends its signals to every process of a job. The helpers that forward the program's output ignore
+ * them, because they must outlive the program.
+ */
 export const IGNORE_SIGNALS = `trap '' HUP INT QUIT ABRT USR1 USR2 ALRM TERM TSTP XCPU VTALRM PROF IO SYS`
 
-/** Starts a shell script that does for capture what Node cannot. */
+/** Starts a helper: a shell script that does something for capture that Node cannot do. */
 export type StartHelper = (script: string, stdio: Stdio, place: 'own-session' | 'same-group') => ChildProcess
 
 /** A helper gets /dev/null in place of the `inherited` descriptors, so that it keeps no lock or pipe of the job open. */
@@ -32,7 +35,10 @@ export function helperStarter(inherited: readonly number[]): StartHelper {
   }
 }
 
-/** `first`, and after it each descriptor of `rest` at the number that is its key. */
+/**
+ * Builds a `stdio` array for `spawn`. It starts with `first`, and `rest` maps further descriptor numbers in the child
+ * to descriptors of this process.
+ */
 export function withDescriptors(first: Stdio, rest: Record<number, number>): Stdio {
   const length = Math.max(first.length, ...Object.keys(rest).map((number) => Number(number) + 1))
   return Array.from({ length }, (_, number) => first[number] ?? rest[number] ?? 'ignore')

@@ -5,10 +5,13 @@ import { plainText } from '../../reports/formats/plain-text'
 import { isSystemError } from '../files/system-error'
 
 const RETRY_MS = 10
-/** How long a remark that can be spared waits for room in a pipe. */
+/** How long an optional message waits for room in a full pipe before it is dropped. */
 const PATIENCE_MS = 2000
 
-/** Opens standard error anew if it is a pipe, so that its blocking mode is ours alone. Null if that cannot be done. */
+/**
+ * If standard error is a pipe, opens it again in non-blocking mode. Unlike a duplicate, the new descriptor does not
+ * share that mode with other processes. Null if it is not a pipe, or cannot be reopened.
+ */
 export function reopenErrorPipe(): number | null {
   try {
     return fstatSync(2).isFIFO() ? openSync('/proc/self/fd/2', constants.O_WRONLY | constants.O_NONBLOCK) : null
@@ -29,8 +32,9 @@ function writeAll(descriptor: number, bytes: Uint8Array, patienceMs = Infinity):
 }
 
 /**
- * Node's own streams make a pipe non-blocking, for every process that shares it, and the writes of those then fail
- * when it is full. These stand in for them. Call it before anything has used `process.stdout` or `process.stderr`.
+ * Replaces `process.stdout` and `process.stderr` with streams that write synchronously. Node's own streams make a pipe
+ * non-blocking for every process that shares it, and those processes' writes then fail when it is full. This must be
+ * called before anything has used either stream.
  */
 export function leaveSharedOutputAlone(): void {
   for (const [descriptor, name] of [[1, 'stdout'] as const, [2, 'stderr'] as const]) {
@@ -49,7 +53,10 @@ export function leaveSharedOutputAlone(): void {
   }
 }
 
-/** At its exit, Node would put a terminal's modes back as it found them, and abort if the terminal has hung up. */
+/**
+ * Closes the terminal's descriptors just before exit. Node would otherwise restore the terminal modes that it found at
+ * start-up, and abort if the terminal has hung up.
+ */
 export function leaveTerminalAlone(): void {
   const terminals = [1, 2].filter(isatty)
   process.once('exit', () => terminals.forEach((descriptor) => closeSync(descriptor)))
@@ -67,7 +74,10 @@ export function tell(message: string): void {
   write(2, message)
 }
 
-/** For a remark that must not hold the job up if nobody reads standard error. */
+/**
+ * Prints an optional message. If standard error is a full pipe that nobody reads, the message is dropped, so that it
+ * does not block the job.
+ */
 export function tellIfRead(message: string): void {
   const pipe = reopenErrorPipe()
   write(pipe ?? 2, message, PATIENCE_MS)

@@ -1,7 +1,10 @@
 import { readdirSync, readFileSync } from 'node:fs'
 import { constants } from 'node:os'
 
-/** A file under /proc, one character for each byte. Empty if the process has gone, is another's, or this is not Linux. */
+/**
+ * Reads a process's file under /proc, with one character for each byte. The result is empty if the process has ended or
+ * belongs to another user, or if this is not Linux.
+ */
 export function procFile(pid: number | string, name: string): string {
   try {
     return readFileSync(`/proc/${pid}/${name}`, 'latin1')
@@ -19,7 +22,7 @@ export interface ProcessState {
 
 export function stateOf(pid: number | 'self'): ProcessState | null {
   const stat = procFile(pid, 'stat')
-  // The name before these fields is in brackets, and can hold anything.
+  // The command name comes before these fields, in parentheses, and can itself contain spaces and parentheses.
   const [state, , group, , terminal] = stat.slice(stat.lastIndexOf(')') + 2).split(' ')
   return stat ? { isStopped: state === 'T', group: Number(group), hasTerminal: terminal !== '0' } : null
 }

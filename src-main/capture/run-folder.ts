@@ -28,7 +28,9 @@ export class RunFolder {
     }
   }
 
-  /** The driver fills in the host and the process id, so that each rank has its own. */
+  /**
+   * The value for CUDA_COREDUMP_FILE. The driver fills in the host and the process id, so each rank gets its own dump.
+   */
   get dumpTemplate(): string {
     return join(resolve(this.path), 'gpu-%h-%p.nvcudmp')
   }
@@ -77,7 +79,7 @@ export class RunFolder {
     try {
       rmdirSync(this.path)
     } catch {
-      // It holds something, or has gone already.
+      // The folder is not empty, or has been removed already.
     }
   }
 

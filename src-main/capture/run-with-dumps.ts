@@ -29,12 +29,12 @@ export interface CaptureOptions extends DumpChoices {
 }
 
 export interface Outcome extends Ending {
-  /** What was kept of its standard error. Null if that could not be read. */
+  /** What was kept of the program's standard error. Null if that could not be read. */
   errors: Buffer | null
-  /** Whether a signal that asks a job to end, such as SIGINT, ended it. */
+  /** Whether the program was killed by a termination signal, such as SIGINT or SIGKILL. */
   wasKilled: boolean
   wasAskedForDump: boolean
-  /** Whether processes that it started still run. They can still leave dumps. */
+  /** Whether processes that the program started are still running. They can still write dumps. */
   hasSurvivors: boolean
 }
 
@@ -138,7 +138,8 @@ export async function runWithDumps(inherited: Inheritance, options: CaptureOptio
   clearInterval(repeater)
   signals.close()
 
-  // The driver of a process that lives on still needs the folder for its pipe.
+  // The scratch folder is kept if any of the program's processes is still running, because the driver has its pipe for
+  // dump requests there.
   const hasSurvivors = isInAnyEnvironment(pipeTemplate(scratchFolder))
   if (!hasSurvivors) rmSync(scratchFolder, { recursive: true, force: true })
   const wasKilled = !(ending instanceof Error) && [...ENDING_SIGNALS, 'SIGKILL'].includes(ending.signal ?? '')

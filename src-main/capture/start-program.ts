@@ -23,7 +23,10 @@ const quoted = (word: string): string => `'${word.replaceAll("'", String.raw`'\'
 const forNode = (variables: Iterable<[string, string]>): NodeJS.ProcessEnv =>
   Object.fromEntries([...variables].map((pair) => pair.map(asText) as [string, string]))
 
-/** Throws the system's error if there is no such program. A shell in between would only print it and exit. */
+/**
+ * Throws the error that `spawn` would give if the program is missing or not executable. When the program is started
+ * through a shell, that shell would only print the error and exit.
+ */
 function requireProgram(name: string, path = '/usr/bin:/bin'): void {
   const places = name.includes('/') ? [name] : path.split(':').map((folder) => join(folder, name))
   const files = places.map((place) => Buffer.from(place, 'latin1')).filter((place) => existsSync(place))
@@ -37,15 +40,19 @@ function requireProgram(name: string, path = '/usr/bin:/bin'): void {
   throw refusal
 }
 
-/** Only GNU env can block a signal for a program, from coreutils 8.31 on. */
+/**
+ * Gives the option of `env` that starts a program with these signals blocked, if it is supported. Only GNU env has it,
+ * since coreutils 8.31.
+ */
 function blockingOptions(signals: readonly number[]): string[] {
   const option = `--block-signal=${signals.join(',')}`
   return signals.length > 0 && spawnSync(ENV, [option, 'true'], { env: TOOL_ENVIRONMENT }).status === 0 ? [option] : []
 }
 
 /**
- * Node starts every child with default signals and its own limit on open files, and can pass only UTF-8. This script
- * puts all that right and then becomes the program. `env` sets the variables that a shell would not pass on as they are.
+ * Node starts every child with default signal handling and with Node's own limit on open files, and can pass only
+ * UTF-8. This script restores the original state and then execs the program. `env` sets the variables that a shell
+ * would not pass on unchanged.
  */
 function restoringScript({ command, ...inherited }: Inheritance, variables: [string, string][]): string {
   const words = [
@@ -53,7 +60,8 @@ function restoringScript({ command, ...inherited }: Inheritance, variables: [str
     ...SHELL_VARIABLES.flatMap((name) => ['-u', name]),
     '--',
     ...variables.map((pair) => pair.join('=')),
-    // env would take a path such as lr=0.1/train for one more variable.
+    // env would take a program path such as lr=0.1/train for a variable, so such a program is started through a `nice`
+    // that changes nothing.
     ...(command[0]!.includes('=') ? ['nice', '-n', '0'] : []),
     ...command,
   ]
@@ -64,7 +72,9 @@ function restoringScript({ command, ...inherited }: Inheritance, variables: [str
   ].join('\n')
 }
 
-/** Starts the program as it would have started alone, in capture's own process group and on its terminal. */
+/**
+ * Starts the program as it would have been started without capture, in capture's own process group and on its terminal.
+ */
 export function startProgram({ inherited, variables, stdout, stderr, scratchFolder }: Start): ChildProcess {
   const { command, descriptors, ignoredSignals, blockedSignals, openFileLimit } = inherited
   const stdio = withDescriptors([0, stdout, stderr], Object.fromEntries(descriptors.map((each) => [each, each])))
@@ -88,9 +98,13 @@ export function startProgram({ inherited, variables, stdout, stderr, scratchFold
   return spawn('/bin/sh', [script], { stdio, env: forNode([...environment].filter((pair) => !needsEnv(pair))) })
 }
 
-/** Closes capture's copies of what the program was given, so that whoever is at the other end sees it close them. */
+/**
+ * Closes capture's copies of the descriptors that the program inherited. Otherwise a process at the other end of a pipe
+ * would not see the program close it.
+ */
 export function releaseInherited({ descriptors, environment }: Inheritance): void {
-  // MPICH's launcher kills every rank as soon as a failed one's connection closes, which would cut off the explanation.
+  // PMI_FD stays open. MPICH's launcher kills every rank as soon as a failed rank's connection closes, which would cut
+  // off capture's explanation.
   for (const descriptor of descriptors) if (String(descriptor) !== environment.get('PMI_FD')) closeSync(descriptor)
   if (process.platform === 'win32') return
   closeSync(0)

@@ -1,16 +1,16 @@
-/** Enough of the end of standard error for the stacks of many ranks. */
+/** This much of the end of standard error is kept, which is enough for the tracebacks of many ranks. */
 const LAST_BYTES = 1 << 20
 const FIRST_FAULT_BYTES = 1 << 18
 
 /** What the driver prints as it begins a dump, by default and with CUDA_COREDUMP_SHOW_PROGRESS. */
 export const DUMP_BEGINS = 'Starting GPU coredump generation'
 const FAULT_SIGNS = [DUMP_BEGINS, ': block: [']
-/** A line can be split between two reads. */
+/** The search for a sign of a fault starts this many bytes back, because a line can be split between two reads. */
 const LOOK_BACK = 1024
 
 /**
- * What capture keeps of a standard error of any length: its end, and the lines from the first sign of a GPU fault on,
- * which thousands of asserts or the other ranks' tracebacks would otherwise push out.
+ * Keeps two bounded parts of a standard error of any length: its end, and the lines that start at the first sign of a
+ * GPU fault. Thousands of asserts, or the other ranks' tracebacks, would otherwise push those lines out.
  */
 export class KeptText {
   private readonly ring = Buffer.alloc(LAST_BYTES)
@@ -18,12 +18,13 @@ export class KeptText {
   private fault: { start: number; bytes: Buffer | null } | null = null
 
   add(bytes: Buffer): void {
-    // With pieces this small, the ring still holds all of the first fault's lines when they are complete.
+    // The input is added in small pieces, so that the first fault's lines are copied out before the ring buffer
+    // overwrites them.
     for (let at = 0; at < bytes.length; at += FIRST_FAULT_BYTES)
       this.addPiece(bytes.subarray(at, at + FIRST_FAULT_BYTES))
   }
 
-  /** Where text is left out, only whole lines are kept on either side. */
+  /** Gives the text that was kept. Where some is left out, only whole lines are kept on either side of the gap. */
   bytes(): Buffer {
     const lastStart = Math.max(0, this.total - LAST_BYTES)
     const last = this.slice(lastStart, this.total)
@@ -48,7 +49,7 @@ export class KeptText {
       this.fault.bytes ??= this.slice(this.fault.start, this.fault.start + FIRST_FAULT_BYTES)
   }
 
-  /** A copy, by positions in the whole text. */
+  /** Copies a range out of the ring buffer. The positions count from the start of the whole text. */
   private slice(start: number, end: number): Buffer {
     const first = this.ring.subarray(start % LAST_BYTES, (start % LAST_BYTES) + end - start)
     return Buffer.concat([first, this.ring.subarray(0, end - start - first.length)])

@@ -4,9 +4,10 @@ import type { Readable } from 'node:stream'
 import { firstLine, IGNORE_SIGNALS, leave, type StartHelper, TOOL_ENVIRONMENT } from '../helper-shell'
 
 /**
- * Node cannot make a terminal, and util-linux's `script` can. The program is not run under `script`, because it would
- * lose its keyboard, session and job control. This shell script runs there instead. It prints the new terminal's name,
- * turns off its translation of line ends, and keeps it open until capture and every other writer have closed it.
+ * Node cannot create a pseudo-terminal, but util-linux's `script` can. The program itself is not run under `script`,
+ * because it would lose its keyboard input, session and job control. This shell script runs there instead. It prints
+ * the new terminal's name, turns off its translation of line ends, and keeps it open until capture and every other
+ * writer have closed it.
  */
 const HOLDER = `${IGNORE_SIGNALS}
   terminal=$(tty) && stty -opost -echo && echo $terminal >&3 || exit
@@ -27,7 +28,10 @@ function stty(terminal: number, ...args: string[]): string {
   return stdout?.toString().trim() ?? ''
 }
 
-/** A terminal like the one on standard error, whose output goes to `output`. Null if there is no `script` to make one. */
+/**
+ * Opens a pseudo-terminal with the size of the terminal on standard error. What is written to it goes to the descriptor
+ * `output`. Null if `script` is not available.
+ */
 export async function openTerminal(output: number, startHelper: StartHelper): Promise<PseudoTerminal | null> {
   const command = `exec script -q -f -c '${HOLDER.replaceAll("'", '"')}' /dev/null`
   const script = startHelper(`${IGNORE_SIGNALS}; ${command}`, ['pipe', output, 'ignore', 'pipe'], 'own-session')

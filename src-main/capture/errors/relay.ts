@@ -16,20 +16,24 @@ export interface Aftermath {
   wasKilled: boolean
 }
 
-/** Node gives its children sockets, on which /dev/stderr cannot be opened. This makes a pipe, and says where it is. */
+/**
+ * Node connects a child's standard streams with sockets, and a child cannot open /dev/stderr if that is a socket. This
+ * shell script creates a real pipe instead, and prints its path under /proc.
+ */
 const PIPE_MAKER = `command -v cat >/dev/null || exit
   exec 3<&0; : | { exec 4<&0; read -r pid _ </proc/self/stat && echo /proc/$pid/fd/4 && read -r _ <&3; }`
 
 /**
- * The writer copies to the real standard error what capture sends it, so capture never blocks on a slow reader. When
- * capture is done or has been killed, it closes descriptor 4 and copies from the pipe itself, for as long as any process
- * holds that. A failed write (status 1) loses its text, as it would have alone. A reader that has gone ends the writer.
+ * The script of the writer, a helper shell that copies what capture sends it to the real standard error, so that
+ * capture never blocks on a slow reader. When capture is done or has been killed, the writer closes descriptor 4 and
+ * copies directly from the program's pipe, for as long as any process keeps that open. If a write fails (status 1), its
+ * text is lost, as it would be without capture. If the reader has gone, the writer exits.
  */
 const WRITER = `${IGNORE_SIGNALS}
   copy() { until cat; do [ $? = 1 ] || exit; done; }
   copy; exec 4>&-; copy <&3`
 
-/** A pipe holds at most this, so whatever comes beyond it was written after the program's end. */
+/** A pipe holds at most this many bytes, so anything beyond them was written after the program ended. */
 const MOST_LEFT_BYTES = 1 << 20
 const TICK_MS = 20
 /**
@@ -43,7 +47,7 @@ const STALLED_MS = 2000
 interface Pipe {
   write: number
   read: number
-  /** A second descriptor for the pipe's reading end, in blocking mode. */
+  /** A second descriptor for the pipe's read end, in blocking mode, which is given to the WRITER script. */
   writersRead: number
 }
 
@@ -60,7 +64,9 @@ async function makePipe(startHelper: StartHelper): Promise<Pipe | null> {
   }
 }
 
-/** A pipe whose contents go on to capture's standard error, with no byte lost and no more held than a few buffers. */
+/**
+ * A pipe whose contents are forwarded to capture's standard error, without loss and with only a few buffers in flight.
+ */
 export class Relay {
   private readonly kept = new KeptText()
   private readonly source: Socket
@@ -68,7 +74,7 @@ export class Relay {
   private readonly written: Promise<void>
 
   private constructor(
-    /** The end to write to. */
+    /** The pipe's write end, which becomes the program's standard error. */
     readonly stderr: number,
     read: number,
     private readonly writer: ChildProcess,
@@ -76,11 +82,11 @@ export class Relay {
     this.source = new Socket({ fd: read, readable: true, writable: false })
     this.source.on('data', (bytes: Buffer) => this.kept.add(bytes)).pipe(writer.stdin!, { end: false })
     this.written = new Promise((resolve) => (writer.stdio[4] as Readable).resume().once('close', resolve))
-    // With no reader left, the program gets SIGPIPE, as it would have alone.
+    // If the reader has gone, closing the pipe gives the program SIGPIPE, as it would get without capture.
     writer.once('exit', () => this.source.destroy())
   }
 
-  /** Null where there is no /proc, shell or `cat`. */
+  /** Gives null on a system without /proc, a shell or `cat`. */
   static async start(startHelper: StartHelper): Promise<Relay | null> {
     const pipe = await makePipe(startHelper)
     if (!pipe) return null
@@ -91,7 +97,10 @@ export class Relay {
     return new Relay(pipe.write, pipe.read, writer)
   }
 
-  /** Waits until what the program wrote has reached the reader, and leaves the rest to the writer. */
+  /**
+   * Waits until the program's output has reached the reader, and returns the text that was kept. The writer goes on
+   * forwarding whatever surviving child processes print later.
+   */
   async finish({ hasSurvivors, wasKilled }: Aftermath): Promise<Buffer> {
     closeSync(this.stderr)
     const delivered = this.drain(hasSurvivors ? SURVIVORS_MS : CLOSING_MS).then(() => {
@@ -113,7 +122,7 @@ export class Relay {
     let waitedMs = 0
     function stop(): void {
       source.unpipe()
-      // This sends on what the stream has read ahead.
+      // This forwards what the stream has already buffered.
       const rest = source.read() as Buffer | null
       if (rest) writer.stdin!.write(rest)
       source.destroy()

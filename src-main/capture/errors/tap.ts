@@ -6,17 +6,19 @@ import { KeptText } from './kept-text'
 import { openTerminal } from './pseudo-terminal'
 import { type Aftermath, Relay } from './relay'
 
-/** Reading more of a week's log would hold up the answer. */
+/** At most this much of the end of a log file is read back. Reading all of a long job's log would delay the answer. */
 const MOST_READ_BACK = 1 << 28
 
 /**
- * An assert's text and Python's stack are only on standard error. A tap lets capture read that, and gives the program
- * a standard error of the kind that it would have had alone.
+ * A tap lets capture read the program's standard error, which is the only place where an assert's text and Python's
+ * traceback appear. The program still gets the same kind of stream (a file, a pipe or a terminal) as without capture.
  */
 export interface ErrorTap {
   stderr: number | 'pipe'
   follow?(program: ChildProcess): void
-  /** Call it when the program has ended. Null if its standard error could not be read. */
+  /**
+   * Call this when the program has ended. It gives the text that was kept, or null if standard error could not be read.
+   */
   finish(aftermath: Aftermath): Promise<Buffer | null>
 }
 
@@ -50,7 +52,7 @@ function fileTap(sizeBefore: number): ErrorTap {
     try {
       const file = openSync('/proc/self/fd/2', 'r')
       const { size } = fstatSync(file)
-      // A file that has shrunk was emptied meanwhile, as by logrotate.
+      // If the file has shrunk, it was truncated during the run, for example by logrotate.
       const start = Math.max(size < sizeBefore ? 0 : sizeBefore, size - MOST_READ_BACK)
       for (let at = start; at < size; at += piece.length)
         kept.add(piece.subarray(0, readSync(file, piece, { position: at })))
@@ -65,7 +67,7 @@ function fileTap(sizeBefore: number): ErrorTap {
 
 const WINDOWS_DRAIN_MS = 200
 
-/** Windows has neither /proc nor a shell to hand the pipe to. */
+/** On Windows, Node forwards the output itself, since `Relay` needs /proc and a shell. */
 function windowsTap(): ErrorTap {
   const kept = new KeptText()
   let source: ChildProcess['stderr'] = null

@@ -4,7 +4,8 @@ import { basename } from 'node:path'
 import { isatty } from 'node:tty'
 import { procFile, signalsIn, stateOf } from '../processes'
 
-// Started as `node cli.cjs`, capture has no launcher's note, and must work out from traces what Node has changed.
+// Node changes descriptors and signal handling as it starts. A launcher normally saves the original state with note.sh.
+// If capture is started directly, as `node cli.cjs`, the functions here infer that state instead.
 
 const EVENT_LOOP = /^anon_inode:\[(?:eventpoll|eventfd|io_uring)\]$/
 
@@ -16,7 +17,7 @@ function linksOf(pid: number | 'self'): Map<number, string> {
       try {
         links.set(Number(name), readlinkSync(`/proc/${pid}/fd/${name}`))
       } catch {
-        // This was the descriptor that read the list.
+        // This was the descriptor that readdirSync used for the listing, and it has been closed since.
       }
   } catch {
     // The process is another user's, or this is not Linux.
@@ -30,8 +31,8 @@ function accessOf(descriptor: number): 'read' | 'write' | 'both' {
 }
 
 /**
- * Node's own descriptors are those of its event loops, and pipes of which it alone has both ends. A pipe of which the
- * parent has an end too, as with make's job server, was inherited.
+ * Infers which descriptors were inherited, by leaving out Node's own: those of its event loops, and pipes of which only
+ * this process has both ends. A pipe that the parent has open too, such as make's job server, was inherited.
  */
 export function guessDescriptors(): number[] {
   const own = [...linksOf('self')]
@@ -50,7 +51,7 @@ export function guessDescriptors(): number[] {
  */
 export function seemsToIgnoreHangups(): boolean {
   if (signalsIn(procFile(process.ppid, 'status'), 'SigIgn').includes(constants.signals.SIGHUP)) return true
-  // nohup leaves no output on a terminal.
+  // nohup redirects any output that would go to a terminal, so a terminal here rules it out.
   if (isatty(1) || isatty(2)) return false
   return (
     // bash and zsh name the command that they run in this variable.

@@ -3,8 +3,8 @@ import { procFile, signalsIn } from '../processes'
 import { guessDescriptors, seemsToIgnoreHangups } from './guesses'
 
 /**
- * What `capture` was started with, and so what the program would have had alone. Names, values and words have one
- * character for each byte (latin1), because they need not be UTF-8.
+ * The process state that `capture` was started with, which the program would have inherited if it were run directly.
+ * Arguments and environment strings have one character for each byte (latin1), because they need not be UTF-8.
  */
 export interface Inheritance {
   /** The program and its arguments. */
@@ -46,22 +46,23 @@ function notedEnvironment(): string {
   return Buffer.from(encoded, 'base64').toString('latin1')
 }
 
-/** Node has replaced the bytes that are not UTF-8, but the kernel still has them. */
+/** Recovers the raw bytes of the arguments from /proc, because Node has replaced any that are not valid UTF-8. */
 function originalWords(command: readonly string[]): string[] {
   const last = procFile('self', 'cmdline').split('\0').slice(0, -1).slice(-command.length)
   return command.map((word, nth) => (last[nth] !== undefined && asText(last[nth]) === word ? last[nth] : asBytes(word)))
 }
 
-/** `ls` also lists the descriptor by which it reads the list. */
+/** Parses the launcher's `ls -ln /proc/self/fd`, and leaves out the descriptor that `ls` opened to read that folder. */
 function listedDescriptors(listing: string): number[] {
   const listed = [...listing.matchAll(/ (\d+) -> (?!\/proc\/\d+\/fd$)/gm)]
   return listed.map(([, number]) => Number(number)).filter((descriptor) => descriptor > 2)
 }
 
-/** Call it before anything has been opened, and before `process.title` is set. */
+/** This must be called before any file is opened, and before `process.title` is set. */
 export function readInheritance(command: readonly string[]): Inheritance {
   const { FAULTLINE_LAUNCHER: launcher, FAULTLINE_INHERITED: note, FAULTLINE_DESCRIPTORS: listing } = process.env
-  // Where `node` is a version manager's shim that stays as the parent, the launcher's descriptors may not be ours.
+  // `node` can be a version manager's shim that stays alive as the parent process. The state that the launcher saved is
+  // then still used, except for its descriptors, which the shim may not have passed on.
   const isNoted = note && [process.pid, process.ppid].includes(Number(launcher))
   const environment = variablesIn((isNoted && notedEnvironment()) || ownEnvironment())
   const guessedSignals = (): number[] => (seemsToIgnoreHangups() ? [constants.signals.SIGHUP] : [])

@@ -4,7 +4,7 @@ import { join, resolve } from 'node:path'
 import { stateOf } from '../processes'
 
 const SHARED_MEMORY = '/dev/shm'
-/** A container often has only 64 MiB there, which the program needs itself. */
+/** /dev/shm is used only if it has this much free. In a container it often has only 64 MiB, which the program needs. */
 const AMPLE_BYTES = 4 * 2 ** 30
 
 /**
@@ -16,12 +16,15 @@ function placeForRecords(): string {
     accessSync(SHARED_MEMORY, constants.W_OK)
     if (bavail * bsize >= AMPLE_BYTES) return SHARED_MEMORY
   } catch {
-    // This system has none that can be used.
+    // /dev/shm is missing or is not writable.
   }
   return resolve(tmpdir())
 }
 
-/** A capture that was killed outright has left its records, which would hold memory until the machine restarts. */
+/**
+ * Removes the record folders of captures that were killed before they could clean up. In /dev/shm, those would take up
+ * memory until the machine restarts.
+ */
 function removeAbandoned(place: string, prefix: string): void {
   for (const name of readdirSync(place))
     if (name.startsWith(prefix) && !stateOf(Number.parseInt(name.slice(prefix.length))))
@@ -31,13 +34,13 @@ function removeAbandoned(place: string, prefix: string): void {
 /** Makes the private folder in which a run's records are written. */
 export function makeRecordFolder(): string {
   const place = placeForRecords()
-  // Containers and machines may share the place, and a process id means something only within its own namespace.
+  // Containers and machines may share this folder, and a process id is meaningful only within its own PID namespace.
   const namespace = statSync('/proc/self/ns/pid', { throwIfNoEntry: false })?.ino
   const prefix = `faultline-records-${hostname()}-${namespace}-${process.getuid!()}-`
   try {
     if (namespace) removeAbandoned(place, prefix)
   } catch {
-    // Tidying up after others must not keep this run from starting.
+    // A failure to clean up after earlier runs must not keep this run from starting.
   }
   return mkdtempSync(join(place, `${prefix}${process.pid}-`))
 }

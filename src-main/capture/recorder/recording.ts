@@ -21,7 +21,10 @@ function sawFault(path: string): boolean {
   }
 }
 
-/** The records of one run. They are written in a temporary folder, and only those that tell of a fault join the dumps. */
+/**
+ * The records of one run. They are written in a temporary folder, and only those that bear on a fault are moved to the
+ * dumps' folder.
+ */
 export class Recording {
   private readonly timer = setInterval(() => this.sweep(), SWEEP_MS).unref()
 
@@ -31,7 +34,7 @@ export class Recording {
     private readonly dumps: RunFolder,
   ) {}
 
-  /** Null, with a word to the user, where there is no recorder. */
+  /** If the recorder is not available, this tells the user why and gives null. */
   static start(programFolder: string, dumps: RunFolder): Recording | null {
     const library = join(programFolder, RECORDER_FILE)
     const isSupported = process.platform === 'linux' && process.arch === 'x64'
@@ -49,7 +52,7 @@ export class Recording {
     }
   }
 
-  /** What loads the recorder into a program whose environment would otherwise be `inherited`. */
+  /** Gives the environment variables that load the recorder into a program. `inherited` is its original environment. */
   variables(inherited: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
     // LD_PRELOAD is split at spaces and colons, and has no way to quote them.
     const library = /[ :]/.test(this.library) ? join(this.path, RECORDER_FILE) : this.library
@@ -63,7 +66,7 @@ export class Recording {
     }
   }
 
-  /** From now on, the record of a process that ends without a fault is still there to be kept. */
+  /** Stops the periodic clean-up, so that `keep` can still save the record of a process that ends without a fault. */
   stopSweeping(): void {
     clearInterval(this.timer)
   }
@@ -95,7 +98,7 @@ export class Recording {
     try {
       return this.dumps.hasDumpOf(name) || sawFault(join(this.path, name))
     } catch {
-      // The program has removed it, or was killed while it was being made.
+      // The program has removed the record, or was killed while the record was being created.
       return false
     }
   }

@@ -10,11 +10,14 @@ import { ProcessRecord } from '../../../parsers/record/record'
 import { FileSource } from '../../files/file-source'
 
 const CHUNK = 1 << 22
-/** Where ELF keeps the place of the section table in its header, and a section's type and place in that table. */
+/** The byte offsets of `e_shoff` in an ELF64 header, and of `sh_type` and `sh_offset` in a section header. */
 const Field = { tableOffset: 40, type: 4, offset: 24 }
 const HEADER_SIZE = 64
 
-/** Writes a dump again, without the bytes of some sections. Each of those keeps its address and size. */
+/**
+ * Copies a dump to `file` without the contents of the `dropped` sections. They become SHT_NOBITS, and keep their
+ * addresses and sizes.
+ */
 function writeWithout(source: ByteSource, sectionCount: number, dropped: readonly Section[], file: number): void {
   const { offset: tableStart, entrySize } = readElfHeader(source).sectionTable
   const moved = (offset: number): bigint =>
@@ -37,7 +40,10 @@ function writeWithout(source: ByteSource, sectionCount: number, dropped: readonl
   writeFileSync(file, table)
 }
 
-/** Replaces a dump by one without the program's buffers that its kernels could not reach. If that fails, the dump stays as it is. */
+/**
+ * Shrinks a dump by removing the program's buffers that its kernels could not reach. If that fails, the dump is left
+ * unchanged.
+ */
 export function trimDump(path: string, recordPath: string): void {
   const [source, record, copy] = [new FileSource(path), new FileSource(recordPath), `${path}.part`]
   try {

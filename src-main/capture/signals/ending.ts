@@ -3,7 +3,7 @@ import { constants } from 'node:os'
 import { TOOL_ENVIRONMENT } from '../helper-shell'
 import { procFile } from '../processes'
 
-/** How a program ended. One of the two is null. */
+/** How a program ended. Either `status` or `signal` is null. */
 export interface Ending {
   status: number | null
   signal: NodeJS.Signals | null
@@ -37,7 +37,7 @@ export function endAs({ status, signal }: Ending): number {
   if (!signal) return status!
   process.once('exit', () => {
     if (LEAVES_CORE.test(signal) && !forbidCore()) return
-    // Taking the last listener away brings back the default action, also for the signals that Node ignores.
+    // Adding a listener and then removing all of them restores the default action, even for a signal that Node ignores.
     if (signal !== 'SIGKILL') process.on(signal, () => {}).removeAllListeners(signal)
     process.kill(process.pid, signal)
   })

@@ -15,7 +15,10 @@ export const RELAYED_SIGNALS = [
   ...(['SIGVTALRM', 'SIGPROF', 'SIGWINCH', 'SIGIO', 'SIGPWR', 'SIGSYS'] as const),
 ].filter((name) => name in constants.signals)
 
-/** `timeout` signals the pid and then the group, and a scheduler one process after another. Both count as one signal. */
+/**
+ * Repeats of a signal within this time count as one signal. `timeout` signals the pid and then its process group, and a
+ * job scheduler signals one process after another.
+ */
 const SETTLE_MS = 50
 
 export interface SignalOptions {
@@ -26,7 +29,7 @@ export interface SignalOptions {
   tell(message: string): void
 }
 
-/** Sees to it that the program gets each signal once, whether it was sent to capture or to the whole job. */
+/** Makes sure that the program gets each signal once, whether it was sent to capture alone or to the whole job. */
 export class SignalRelay {
   private readonly listeners = new Map<NodeJS.Signals, () => void>()
   /** How often each signal has arrived during the SETTLE_MS that follow its first arrival. */
@@ -44,8 +47,8 @@ export class SignalRelay {
   }
 
   /**
-   * Start the program in the turn of the event loop in which this resolves, or a signal could arrive with no program to
-   * get it.
+   * The caller must start the program in the same turn of the event loop in which this resolves. Otherwise a signal
+   * could arrive while there is no program to forward it to.
    */
   static async start(startHelper: StartHelper, options: SignalOptions): Promise<SignalRelay> {
     const witness = process.platform === 'win32' ? null : await Witness.start(RELAYED_SIGNALS, startHelper)
@@ -90,7 +93,10 @@ export class SignalRelay {
     else if (name !== 'SIGTSTP' || this.isSuspending) send(pid, name)
   }
 
-  /** A shell takes the terminal back when its own child stops. A program that handles SIGTSTP may stop late, or never. */
+  /**
+   * After SIGTSTP, suspends capture only once the program has stopped. The shell takes the terminal back as soon as
+   * capture stops, and a program that handles SIGTSTP may stop late, or never.
+   */
   private suspendWithProgram(): void {
     const pid = this.program?.pid
     if (!this.isSuspending || pid === undefined || stateOf(pid)?.isStopped === false) return
@@ -102,8 +108,8 @@ export class SignalRelay {
 }
 
 /**
- * A program such as `timeout` moves to a process group of its own, and then misses the signals for capture's group. Run
- * alone, it would have been the leader of the job's group and got them, so they are passed on.
+ * A program such as `timeout` moves to a process group of its own, and then misses the signals for capture's group.
+ * Without capture, it would have led the job's group and received them, so they are forwarded.
  */
 function passToOwnGroup(pid: number, name: NodeJS.Signals): void {
   if (stateOf(pid)?.group === pid && stateOf('self')?.group === process.pid) send(-pid, name)
@@ -113,6 +119,6 @@ function send(target: number, name: NodeJS.Signals): void {
   try {
     process.kill(target, name)
   } catch {
-    // The program has just ended, or has become another user's, as sudo does.
+    // The program has just ended, or now runs as another user, as with sudo.
   }
 }

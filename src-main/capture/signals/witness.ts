@@ -12,9 +12,10 @@ const ANSWER_MS = 2000
 const STALE_MS = 1000
 
 /**
- * The witness's script prints the number of each signal that it gets, and an empty line for each line that it reads. A
- * signal also makes `read` fail, so only a failure with no signal is the end of the input. The input ends when capture
- * is killed outright, and the script then kills the program, as that signal would have done.
+ * The witness's script prints the number of each signal that it gets, and answers each empty line that it reads with an
+ * empty line. Any other line is the program's pid. A signal also makes `read` fail, so only a failure with no signal
+ * means the end of the input. That happens when capture is killed, as by SIGKILL, and the script then kills the program
+ * too.
  */
 const script = (signals: readonly NodeJS.Signals[]): string => `
   for signal in ${signals.map((name) => constants.signals[name]).join(' ')}; do trap "echo $signal; hit=1" $signal; done
@@ -24,8 +25,9 @@ const script = (signals: readonly NodeJS.Signals[]): string => `
   [ "$program" ] && kill -9 $program`
 
 /**
- * Node cannot tell whether a signal was sent to its pid alone or to the whole job, in which case the program has had it
- * already. The witness is an idle shell in the same process group, which gets the second kind only.
+ * Node cannot tell whether a signal was sent to capture alone or to the whole job, in which case the program has
+ * already received it. The witness is an idle shell in the same process group, so it gets only the signals for the
+ * whole job.
  */
 export class Witness {
   private readonly reports: { signal: number; time: number }[] = []
@@ -38,7 +40,7 @@ export class Witness {
     })
   }
 
-  /** Null if there is no shell to be had. */
+  /** Gives null if the shell cannot be started. */
   static async start(signals: readonly NodeJS.Signals[], startHelper: StartHelper): Promise<Witness | null> {
     const shell = startHelper(script(signals), ['pipe', 'pipe', 'ignore'], 'same-group')
     return (await firstLine(shell.stdout!)) === null ? null : new Witness(shell)
@@ -51,7 +53,8 @@ export class Witness {
 
   /** Whether the witness also got this signal, which capture got `count` times from `time` on. */
   async hasSeen(name: NodeJS.Signals, count: number, time: number): Promise<boolean> {
-    // The shell reports the signals that it has had before it answers.
+    // This waits for the shell to answer an empty line, because by then it has reported every signal that it has
+    // received.
     await new Promise<void>((resolve) => {
       this.awaitingAnswer.push(resolve)
       setTimeout(resolve, ANSWER_MS).unref()
