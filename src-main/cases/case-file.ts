@@ -15,18 +15,18 @@ import { sha256 } from './machine'
 const WAY_OUT = 'save under another name'
 
 export interface CaseToSave extends CaseContents {
-  /** What the open cases hide. */
+  /** What the open cases hid when they were saved, which this save must hide again. */
   earlier: Hiding[]
 }
 
 export interface SaveOutcome {
   path: string
   size: number
-  /** How many notes that the file already had, and this window had not seen, were kept. */
+  /** How many notes were merged in from the existing file, because this window had not seen them. */
   mergedNotes: number
 }
 
-/** A deleted note is there only to hide its earlier edits, so its text stays out. */
+/** Serialises a case. A deleted note is stored without its text, since it is there only to hide its earlier edits. */
 export function caseBytes({ earlier, ...contents }: CaseToSave): Uint8Array {
   const notes = contents.notes.map((note) => (note.isDeleted ? { ...note, text: '' } : note))
   const include = withEarlierHiding(contents.include, earlier)
@@ -34,8 +34,8 @@ export function caseBytes({ earlier, ...contents }: CaseToSave): Uint8Array {
 }
 
 /**
- * Lists what a save over a case must hide again. It throws if the hidden words are unknown here, since the inputs may
- * contain them.
+ * Lists what must be hidden again when an existing case is overwritten. It throws if this machine does not know the
+ * words that the case hid, since the inputs may still contain them.
  */
 function hidingsOver(path: string, hiding: Hiding | undefined, { earlier, include }: CaseToSave): Hiding[] {
   if (!hiding) return earlier

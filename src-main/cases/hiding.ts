@@ -8,8 +8,9 @@ import { isSystemError } from '../files/system-error'
 import { writeAtomically } from '../files/write-atomically'
 import { dataFolder } from './machine'
 
-// The user's own notes and inputs still have the words that a case hides, so each later save must hide them again. The case
-// cannot hold them. It holds a random id, under which they are kept in the user's data folder.
+// The user's own notes and inputs still contain the words that a case hides, so each later save must hide them again.
+// Storing the words in the case would reveal them. The case holds a random id instead, under which the words are kept
+// in the user's data folder.
 
 interface HiddenNames {
   words: string[]
@@ -18,7 +19,10 @@ interface HiddenNames {
 
 const pathOf = (id: string): string => join(dataFolder(), 'hidden', `${id}.json`)
 
-/** Null if the case was saved by someone else, or on another machine. */
+/**
+ * Reads the names that a case hides from the user's data folder. Null if the case was saved by someone else, or on
+ * another machine.
+ */
 function recorded({ id }: Hiding): HiddenNames | null {
   try {
     const { words, functions } = JSON.parse(readFileSync(pathOf(id), 'utf8')) as HiddenNames

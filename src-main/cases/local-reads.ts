@@ -3,7 +3,10 @@ import { listed } from '../../analysis/model/format'
 import type { Workspace } from '../../analysis/workspace/workspace'
 import type { Inclusions } from '../../reports/redaction'
 
-/** Says, in one sentence each, what a report took from files that an input named and the user did not. */
+/**
+ * Lists, as sentences, the local source files and binaries that a report quotes because an input refers to them,
+ * although the user did not open them.
+ */
 export function localReads(
   { inputs, services }: Workspace,
   report: Report,

@@ -10,7 +10,8 @@ export const sha256: Sha256 = (data) => createHash('sha256').update(data).digest
 export function dataFolder(): string {
   const { FAULTLINE_DATA_DIR, APPDATA, XDG_DATA_HOME } = process.env
   if (FAULTLINE_DATA_DIR) return FAULTLINE_DATA_DIR
-  // With no home, saving a note fails and names FAULTLINE_DATA_DIR. In a temporary folder, notes would be lost unseen.
+  // Without a home folder, saving a note fails with an error that names FAULTLINE_DATA_DIR. That is better than falling
+  // back to a temporary folder, where notes would be lost silently.
   const home = homeFolder() ?? '/'
   if (process.platform === 'win32') return join(APPDATA || home, 'Faultline')
   if (process.platform === 'darwin') return join(home, 'Library', 'Application Support', 'Faultline')

@@ -18,7 +18,7 @@ export class NoteStore {
     return !existsSync(this.folder)
   }
 
-  /** Reads the notes in one folder. A file that is no note is ignored, and left as it is. */
+  /** Reads the notes in one folder. A file that is not a valid note is ignored, and left as it is. */
   async read(scope: string): Promise<Note[]> {
     const names = this.namesIn(scope).filter((name) => name.endsWith('.json'))
     if (names.length === 0) return []
@@ -32,7 +32,10 @@ export class NoteStore {
     })
   }
 
-  /** An edit that comes late, from a page that had lost its connection, does not replace a later one. */
+  /**
+   * Saves a note, unless a later edit of it is already on disk. An edit can arrive late from a page that had lost its
+   * connection.
+   */
   async write(note: Note, subject: string): Promise<void> {
     const { noteSchema, sha256 } = await import('../../reports/schema/notes')
     if (!noteSchema.safeParse(note).success || !sha256.safeParse(subject).success)
@@ -45,8 +48,8 @@ export class NoteStore {
   }
 
   /**
-   * Copies a title or a summary to another subject. A log can fit many crashes, so a note that it got from one dump is
-   * copied back only to that dump.
+   * Copies a title or a summary to another subject (see `Notebook.subject`). One log can be opened with many dumps, so
+   * a note that the log got from one dump is copied back only to that dump.
    */
   async carry(note: Note, from: string, to: string): Promise<void> {
     if ((this.writtenOn(from, note.id) ?? to) !== to || this.editOnDisk(to, note.id) >= note.edit) return

@@ -21,7 +21,10 @@ export class Notebook {
     private readonly store: NoteStore,
   ) {}
 
-  /** What the title and the summary belong to: the input that tells most about a crash. */
+  /**
+   * Identifies the input that the title and the summary are attached to. It is the most informative one: a case, or
+   * else a dump, a log, or the first input.
+   */
   subject(): string {
     const { inputs } = this.workspace
     const input =
@@ -82,7 +85,10 @@ export class Notebook {
     return remember(this.fingerprints, input, () => fingerprint(this.paths[this.workspace.inputs.indexOf(input)]!))
   }
 
-  /** A case is passed on, so the notes that the user made on the same code in other crashes stay out of it. */
+  /**
+   * Whether one of the user's notes belongs in the open case. Cases are shared with other people, so notes that were
+   * made on the same code in other crashes are left out.
+   */
   private belongsToCase({ id, anchor, replaces }: Note, carried: readonly Note[]): boolean {
     if (!('codeHash' in anchor) || carried.some((each) => each.id === id || each.id in replaces)) return true
     const subject = this.store.writtenOn(anchor.codeHash, id)

@@ -21,7 +21,7 @@ export interface Exported {
   text: string
   /** What went in and what was left out, a sentence each. */
   contents: string[]
-  /** The sentences of `contents` that tell of local files, which were read because an input names them. */
+  /** The sentences of `contents` about local files that were read only because an input refers to them. */
   localReads: string[]
 }
 
