@@ -19,7 +19,7 @@ export interface DesktopBridge extends Transport {
   chooseSaved(suggested: string): Promise<string>
   /** Sets the folder in which the dialogs open. */
   setFolder(folder: string): void
-  /** Tells where a dialog was left. */
+  /** Calls the listener with the folder in which the user has just chosen a file. */
   onFolder(listener: (folder: string) => void): void
   /** Gives the path of a dropped file, which is empty if the file is not on disk. */
   pathOf(file: unknown): string

@@ -3,7 +3,7 @@ import { PAGE_URL } from './page-protocol'
 
 /** The Copy buttons need this permission, and the page gets no other. */
 const ONLY_PERMISSION = 'clipboard-sanitized-write'
-/** An export is saved from a blob. */
+/** The only URLs that may be loaded. `blob:` is among them because an export is saved from a blob. */
 const OWN_URLS = [PAGE_URL, `blob:${PAGE_URL}`, 'data:']
 
 export function confineSession(session: Session): void {

@@ -5,7 +5,10 @@ import { dirname, join, resolve } from 'node:path'
 import { type BrowserWindow, dialog, type DownloadItem, session, type WebContents } from 'electron'
 import { saveDownload } from '../files/output/save-download'
 
-/** To be called in the event that announces the download, which is when its path can be set. */
+/**
+ * Gives the bytes of a download. It must be called during the `will-download` event, the only time at which the
+ * download's path can be set.
+ */
 async function downloaded(item: DownloadItem): Promise<Uint8Array> {
   let folder: string | undefined
   try {
@@ -20,9 +23,9 @@ async function downloaded(item: DownloadItem): Promise<Uint8Array> {
   }
 }
 
-/** A window's own dialogs. Each opens where the user last was, which the page remembers between runs. */
+/** A window's file dialogs. Each opens in the folder that was last used, which the page remembers between runs. */
 export class FileDialogs {
-  /** Empty for the working folder. */
+  /** The folder in which the next dialog opens. It is empty for the working folder. */
   folder = ''
 
   constructor(private readonly window: BrowserWindow) {
@@ -55,7 +58,10 @@ export class FileDialogs {
     return filePath
   }
 
-  /** An export is a download. Electron would write it over whatever file is chosen, so it goes to a temporary one first. */
+  /**
+   * The page saves an export as a download. Electron would overwrite whatever file the user chooses, so the download
+   * goes to a temporary file, and `saveDownload` then writes it.
+   */
   private async saveExport(item: DownloadItem): Promise<void> {
     const name = item.getFilename()
     const bytes = await downloaded(item)

@@ -1,14 +1,17 @@
 import type { OpenRequest } from '../engine/session'
 import type { EngineSettings } from '../engine/settings'
 
-/** What the command line has worked out, for the Electron process that it starts. */
+/** What the command line passes to the Electron process that it starts. */
 export interface Handover {
   request: OpenRequest
   settings: EngineSettings
 }
 
-/** Names the file that holds it. The environment itself is too small for a thousand paths. */
+/**
+ * This environment variable has the path of a JSON file with the `Handover`. The environment itself is too small for a
+ * thousand input paths.
+ */
 export const HANDOVER_VARIABLE = 'FAULTLINE_HANDOVER'
 
-/** Printed by that process once its page has loaded. */
+/** The Electron process prints this once its page has loaded, so the command line knows that a window opened. */
 export const WINDOW_IS_UP = 'faultline: the window is up'

@@ -8,7 +8,10 @@ import { HANDOVER_VARIABLE, type Handover } from './handover'
 import { declarePageScheme, servePage } from './page-protocol'
 import { closingEngines, openWindow } from './window'
 
-/** macOS tells of files one by one. Those that were opened together come within this time, and share a window. */
+/**
+ * macOS sends an `open-file` event for each file. Files that arrive within this time were opened together, and share a
+ * window.
+ */
 const TOGETHER_MS = 100
 
 /** A Linux file manager may give a file as a URL. */
@@ -33,24 +36,26 @@ function start({ request, settings }: Handover): void {
     if (!app.isReady()) request.files.push({ path })
     else if (together.push(path) === 1) setTimeout(() => openPaths(together.splice(0)), TOGETHER_MS)
   })
-  // Chromium reorders and adds to the arguments that it passes on, so the paths come as data.
+  // Chromium reorders the second instance's arguments and adds to them, so the paths are passed in `data` instead.
   app.on('second-instance', (_event, _argv, _folder, data) => openPaths((data as { paths: string[] }).paths))
   app.on('web-contents-created', (_event, page) => confinePage(page))
   app.on('window-all-closed', () => app.quit())
-  // Temporary files, such as an unpacked dump, must be gone before the process is.
+  // The exit waits until the engines have removed their temporary files, such as an unpacked dump.
   app.on('will-quit', (event) => {
     event.preventDefault()
     void Promise.allSettled(closingEngines).then(() => app.exit())
   })
 }
 
-// An AppImage's launcher adds this switch where the system allows no sandbox, and Electron aborts if it is given both.
+// An AppImage's launcher adds --no-sandbox on systems that do not allow the sandbox. Electron aborts if the sandbox is
+// then enabled as well.
 if (!app.commandLine.hasSwitch('no-sandbox')) app.enableSandbox()
 declarePageScheme()
 // Electron's own menu has links to the web.
 Menu.setApplicationMenu(null)
 
-// The command line waits for the process that it started, so only one that the desktop started may defer to another.
+// Only a process that the desktop started may hand its files to a running instance. One that the command line started
+// must open its own window, because the command line waits for it to exit.
 const given = process.env[HANDOVER_VARIABLE]
 const paths = pathsInArguments()
 if (given) start(JSON.parse(readFileSync(given, 'utf8')) as Handover)

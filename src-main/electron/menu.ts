@@ -4,7 +4,8 @@ import type { MenuEntry } from './bridge'
 const IS_MAC = process.platform === 'darwin'
 
 function itemFor({ id, title, key }: MenuEntry): MenuItemConstructorOptions {
-  // The page handles every key itself. macOS cannot show a key without taking it, which would stop a letter being typed.
+  // The page handles all shortcuts itself, and the menu only displays them. macOS cannot display a shortcut without
+  // also capturing it, so plain keys are left out there: their letters could otherwise not be typed.
   const showsKey = key !== null && (!IS_MAC || key.includes('Mod+'))
   return {
     label: title.replaceAll('&', '&&'),

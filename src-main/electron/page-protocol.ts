@@ -2,12 +2,16 @@ import { readFileSync } from 'node:fs'
 import { protocol } from 'electron'
 import { headersFor, listPageFiles } from '../server/static-files'
 
-// A page from file:// may read other files. This scheme has the page's own files and no others.
+// The page is served from a custom scheme that has only its own files, because a page from file:// may read other
+// files.
 
 const SCHEME = 'faultline'
 export const PAGE_URL = `${SCHEME}://app/`
 
-/** Before the app is ready. These give the page an origin, and so storage, workers and the clipboard. */
+/**
+ * This must be called before the app is ready. The privileges give the page an origin, which it needs for storage,
+ * workers and the clipboard.
+ */
 export function declarePageScheme(): void {
   protocol.registerSchemesAsPrivileged([{ scheme: SCHEME, privileges: { standard: true, secure: true } }])
 }

@@ -9,7 +9,7 @@ const bridge: DesktopBridge = {
   chooseSaved: (suggested) => ipcRenderer.invoke('choose-saved', suggested),
   setFolder: (folder) => ipcRenderer.send('folder', folder),
   onFolder: (listener) => void ipcRenderer.on('folder', (_event, folder: string) => listener(folder)),
-  // Before webUtils came, the path was a property of the file.
+  // Older versions of Electron have no `webUtils`, and give the path as a property of the file.
   pathOf: (file) => webUtils?.getPathForFile(file as never) ?? (file as { path: string }).path,
   setMenu: (entries) => ipcRenderer.send('menu', entries),
   onMenu: (listener) => void ipcRenderer.on('menu', (_event, id: string) => listener(id)),

@@ -8,11 +8,14 @@ import { HANDOVER_VARIABLE, type Handover, WINDOW_IS_UP } from './handover'
 
 // This file runs in plain Node. It never loads the electron package, which would start a download as it is loaded.
 
-/** With no answer by then, the download is given up. Once the server has answered, it may take its time. */
+/**
+ * The download is abandoned if the server has not responded within FIRST_ANSWER_MS. After that, only WHOLE_DOWNLOAD_MS
+ * limits it.
+ */
 const FIRST_ANSWER_MS = 6000
 const WHOLE_DOWNLOAD_MS = 10 * 60_000
 
-/** The window cannot be had. The message reads on from "No desktop window:". */
+/** Thrown if the desktop window cannot be opened. The message completes the sentence "No desktop window: …". */
 export class NoWindow extends Error {}
 
 function electronPackage(programFolder: string): string {
@@ -23,7 +26,10 @@ function electronPackage(programFolder: string): string {
   }
 }
 
-/** The installer writes its note last, so without one the runtime is missing or was left half unpacked. */
+/**
+ * Gives the path of the Electron executable, or null. Electron's installer writes path.txt last, so without that file
+ * the runtime is missing or only partly unpacked.
+ */
 function installedRuntime(folder: string): string | null {
   const note = join(folder, 'path.txt')
   const { ELECTRON_OVERRIDE_DIST_PATH: given } = process.env
@@ -33,8 +39,9 @@ function installedRuntime(folder: string): string | null {
 }
 
 /**
- * Electron's installer says nothing of its progress, so this tells us when it asks a server and when it is answered.
- * With the archive in its cache it does neither, and is left to unpack it.
+ * Electron's installer reports no progress, so this script wraps it, and sends a message when an HTTP request starts
+ * and when its response arrives. If the archive is already cached, there is no request, so FIRST_ANSWER_MS does not
+ * apply.
  */
 const INSTALLER = `
   const channels = require('node:diagnostics_channel')

@@ -59,7 +59,8 @@ export function openWindow(programFolder: string, { request, settings }: Handove
   answer('choose-saved', (suggested) => dialogs.chooseSaved(String(suggested)))
   listen('folder', (folder) => (dialogs.folder = String(folder)))
 
-  // All windows share one menu, and each has its own commands.
+  // All windows share one application menu but have their own commands, so a window installs its menu when it gets the
+  // focus.
   let menu: MenuEntry[] = []
   listen('menu', (entries) => installMenu((menu = entries as MenuEntry[])))
   window.on('focus', () => installMenu(menu))
