@@ -1,7 +1,7 @@
 import { randomBytes, timingSafeEqual } from 'node:crypto'
 import type { IncomingMessage } from 'node:http'
 
-/** Any port: a tunnel may give the server another. */
+/** Any port is accepted, because the browser may reach the server through a tunnel from another port. */
 const LOOPBACK_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/i
 
 export function newToken(): string {
@@ -15,7 +15,10 @@ export function pathAfterToken({ url = '' }: IncomingMessage, token: string): st
   return actual.length === expected.length && timingSafeEqual(actual, expected) ? rest.join('/') : null
 }
 
-/** Why a request cannot be from our own page. The Host check stops DNS rebinding, and the Origin check other sites. */
+/**
+ * Says why a request cannot be from Faultline's own page, or gives null if it can. The Host check stops DNS rebinding,
+ * and the Origin check stops requests from other sites.
+ */
 export function foreignness({ headers: { host = '', origin } }: IncomingMessage, needsOrigin: boolean): string | null {
   if (!LOOPBACK_HOST.test(host)) return 'The Host must be 127.0.0.1 or localhost.'
   if ((needsOrigin || origin !== undefined) && origin !== `http://${host}`) return "The Origin must be Faultline's own."

@@ -8,12 +8,16 @@ export function hasDisplay(): boolean {
     : Boolean(DISPLAY || WAYLAND_DISPLAY)
 }
 
-/** Best effort, since the URL has been printed too. BROWSER names another program, or "none". */
+/**
+ * Tries to open a browser. Failures are ignored, since the URL has been printed too. BROWSER can name the program to
+ * use, or be "none".
+ */
 export function openBrowser(url: string): void {
   const { BROWSER } = process.env
   if (BROWSER === 'none' || (!BROWSER && !hasDisplay())) return
   const opener = process.platform === 'darwin' ? 'open' : process.platform === 'win32' ? 'explorer' : 'xdg-open'
-  // Given a bare name, Windows would first look in the working folder, which may hold a stranger's files.
+  // The opener is resolved to a full path. Given a bare name, Windows would first search the working folder, which may
+  // hold untrusted files.
   const program = BROWSER || findProgram(opener)
   if (!program) return
   spawn(program, [url], { stdio: 'ignore', detached: true })

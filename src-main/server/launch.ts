@@ -16,9 +16,12 @@ export interface Launch {
 }
 
 export interface Greeting extends Launch {
-  /** Names this run of the program. Unlike the token it is never sent back, so what takes the port later cannot know it. */
+  /**
+   * A random id for this run of the program, which a page checks when it reconnects. Unlike the token, the page never
+   * sends it back, so another process that takes over the port later cannot learn it.
+   */
   run: string
-  /** True if the page has its earlier engine again, with its uploads and open inputs. */
+  /** True if the page has reconnected to its earlier engine, which still has its uploads and open inputs. */
   isResumed: boolean
 }
 

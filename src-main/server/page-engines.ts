@@ -2,7 +2,10 @@ import type { WebSocket } from 'ws'
 import type { EngineHost } from '../engine/host'
 import { TAKEN_OVER } from '../../relay/frames'
 
-/** A closed tab cannot be told from a lost connection, so this many engines wait for their pages, with no worker. */
+/**
+ * A closed tab looks the same as a lost connection, so up to this many engines are kept for pages that may reconnect.
+ * Their worker threads are stopped meanwhile.
+ */
 const MOST_WAITING = 4
 
 interface Seat {
@@ -10,9 +13,12 @@ interface Seat {
   socket: WebSocket | null
 }
 
-/** The engine of each page, by the name that the page gives itself. It outlasts the connection. */
+/**
+ * Keeps an engine for each page, keyed by the name that the page gives itself. An engine outlives its page's
+ * connection.
+ */
 export class PageEngines {
-  /** The one that was left last comes last. */
+  /** An entry moves to the end when its page disconnects, so the engines that have waited longest are removed first. */
   private readonly seats = new Map<string, Seat>()
   private readonly closing: Promise<void>[] = []
 
@@ -23,7 +29,8 @@ export class PageEngines {
     const known = this.seats.get(name)
     const seat = known ?? { host: this.startEngine(), socket: null }
     this.seats.set(name, seat)
-    // Either the same page, whose old connection has not been seen to end, or a copy of its tab.
+    // If a socket is still attached, it is either this page's old connection, whose end has not been noticed yet, or
+    // that of a duplicated tab.
     seat.socket?.close(TAKEN_OVER)
     seat.socket = socket
     seat.host.detach()

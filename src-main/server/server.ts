@@ -25,12 +25,15 @@ export interface ServerOptions {
 
 export interface AppServer {
   url: string
-  /** Leads to `url`, once. Other users can read a browser's command line, so the token must not be on it. */
+  /**
+   * Makes a URL that redirects to `url` and works only once. Other users can read a browser's command line, so the
+   * token must not appear there.
+   */
   oneTimeUrl(): string
   close(): Promise<void>
 }
 
-/** Serves the page, and gives each one that connects an engine of its own. */
+/** Serves the page, and starts a separate engine for each browser tab that connects. */
 export async function startServer({ port, pageFolder, launch, startEngine }: ServerOptions): Promise<AppServer> {
   const token = newToken()
   const files = listPageFiles(pageFolder)

@@ -21,7 +21,7 @@ const SAFETY_HEADERS = {
   'Cache-Control': 'no-store',
 }
 
-/** By the path that asks for it, each file of the built page. No other file is ever served. */
+/** Maps the URL path of each file of the built page to its path on disk. No other file is ever served. */
 export function listPageFiles(folder: string): Map<string, string> {
   const assets = readdirSync(join(folder, 'assets')).map((name) => `assets/${name}`)
   return new Map([['', join(folder, 'index.html')], ...assets.map((path) => [path, join(folder, path)] as const)])
