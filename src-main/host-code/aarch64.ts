@@ -19,7 +19,7 @@ function decodeWith(capstone: Capstone, bytes: Uint8Array, address: bigint): Dec
   try {
     instructions = bytes.length < WORD ? [] : capstone.disasm(bytes, address)
   } catch {
-    // It throws if the very first word is no instruction.
+    // Capstone throws if the very first word is not a valid instruction.
     return []
   }
   return instructions.map(({ mnemonic, op_str: operands }, index) => ({
@@ -27,7 +27,7 @@ function decodeWith(capstone: Capstone, bytes: Uint8Array, address: bigint): Dec
     length: WORD,
     text: `${mnemonic} ${operands}`.trim(),
     memory: memoryOperands(mnemonic, operands),
-    // Division by zero gives zero here.
+    // Division by zero does not trap on AArch64, where it gives zero.
     divisor: null,
   }))
 }
