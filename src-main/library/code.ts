@@ -1,6 +1,9 @@
 import type * as sass from '../../parsers/sass/model'
 
-/** Plain data. The engine's own instructions make their text on first use, so they cannot be copied or compared as data. */
+/**
+ * An instruction as plain data. The engine's own instructions compute their text on first use, so they cannot be copied
+ * or compared as data.
+ */
 export interface Instruction {
   /** From the start of the function's code section. */
   offset: number

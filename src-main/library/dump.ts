@@ -2,7 +2,7 @@ import type { ByteSource } from '../../parsers/bytes/byte-source'
 import { CudaDump, isCudaDump } from '../../parsers/cuda-core/dump'
 import { InputError } from '../../parsers/errors'
 
-// The reader's classes have more members than these. Only what is named here is promised.
+// The reader's classes have more members than these interfaces. Only those declared here are part of the public API.
 
 type Dim3 = [x: number, y: number, z: number]
 
@@ -44,9 +44,11 @@ export interface DumpWarp {
 export interface DumpLane {
   readonly id: number
   readonly thread: Dim3
-  /** Where the lane stood when the dump was taken, which is not where it faulted. */
+  /** The lane's PC when the dump was taken, which is not the PC of the faulting instruction. */
   readonly pc: bigint
-  /** NVIDIA's code, or 0. It is set on every lane of a faulting warp, guilty or not. */
+  /**
+   * NVIDIA's exception code, or 0. It is set on every lane of a faulting warp, not only on those that caused the fault.
+   */
   readonly exception: number
   readonly isActive: boolean
   registers(): number[] | null

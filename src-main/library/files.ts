@@ -6,7 +6,10 @@ export interface OpenFile extends ByteSource {
   close(): void
 }
 
-/** Opens a file for the readers, which take from it only the ranges that they need. It is not unpacked. */
+/**
+ * Opens a file for the `read…` functions, which read only the ranges that they need. A compressed file is not
+ * decompressed.
+ */
 export function openFile(path: string): OpenFile {
   try {
     return new FileSource(path)

@@ -13,17 +13,20 @@ export interface BasicBlock {
   predecessors: number[]
 }
 
-/** Instructions go by their index in the function, and registers by name: `R6`, `UR4`, `P0`, `UP0`. */
+/** Instructions are identified by their index in the function, and registers by name: `R6`, `UR4`, `P0`, `UP0`. */
 export interface FunctionFlow {
   /** The blocks are in the order of the code, and the first is the entry. */
   blocks: BasicBlock[]
   /** False where code or branch targets are missing. Answers then cover only the paths that are known. */
   isComplete: boolean
-  /** An instruction that is not known may read and write more registers than are listed. */
+  /** If `isKnown` is false, the instruction may read and write more registers than are listed. */
   effects(index: number): { isKnown: boolean; reads: string[]; writes: string[] }
-  /** The instructions whose result a register may hold just before this one, and whether it may be unwritten. */
+  /**
+   * Gives a register's reaching definitions just before the instruction at `index`. `fromEntry` is true if the register
+   * may not have been written since the function's entry.
+   */
   definitions(index: number, register: string): { indices: number[]; fromEntry: boolean }
-  /** The instructions that may read what this one leaves in a register. */
+  /** Gives the instructions that may read the value that the instruction at `index` writes to a register. */
   uses(index: number, register: string): number[]
 }
 

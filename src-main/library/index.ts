@@ -1,4 +1,5 @@
-// The package's exports. Each is a promise that later releases keep, so test/src-main/library.test.ts pins the list.
+// These exports are the package's public API, which later releases must keep. test/src-main/library.test.ts pins the
+// list.
 
 export { type ByteSource, memorySource } from '../../parsers/bytes/byte-source'
 export { InputError, type InputErrorCode } from '../../parsers/errors'

@@ -34,7 +34,7 @@ export interface OpenOptions {
   onProgress?: (update: Progress) => void
 }
 
-/** Selects the code to take. An option that is left out takes everything. */
+/** Selects the code to check. An option that is left out selects everything. */
 export interface AuditOptions {
   /** 90 for sm_90. */
   archs?: number[]
@@ -53,7 +53,7 @@ export interface CodeEntry {
   module: string
 }
 
-/** Inputs that are open together, and so are joined. */
+/** Inputs that were opened together, and are analysed as one set. */
 export interface Inputs {
   readonly summaries: readonly InputSummary[]
   inspect(options?: InspectOptions): Promise<Report>
@@ -61,7 +61,7 @@ export interface Inputs {
   audit(options?: AuditOptions): Promise<AuditReport>
   /** Compares the functions of the first input, the good build, with those of the last. */
   diff(options?: AuditOptions): Promise<DiffReport>
-  /** Reads one module at a time, and throws on coming to a damaged one. */
+  /** Lists the functions, reading one module at a time. It throws when it reaches a damaged module. */
   functions(): Iterable<CodeEntry>
   disassemble(functionId: string): Promise<SassFunction>
   /** Redacts a report of these inputs for sharing. `contents` says what went in, a sentence each. */
@@ -82,7 +82,7 @@ interface Running {
   stop: () => Promise<void>
 }
 
-/** The engine of the command line and the window, but in the caller's thread. */
+/** Starts the same engine that the command line and the window use, but in the caller's thread. */
 function startEngine({ nvdisasm, onProgress = () => {} }: OpenOptions): Running {
   const settings = {
     nvdisasm: locateNvdisasm(nvdisasm),
@@ -107,7 +107,7 @@ async function* piecesOf(source: ByteSource): AsyncGenerator<Uint8Array> {
   for (let at = 0; at < source.size; at += PIECE_SIZE) yield source.read(at, Math.min(PIECE_SIZE, source.size - at))
 }
 
-/** The engine opens files, so bytes are copied into one, as standard input is. */
+/** The engine reads only files, so an input that is given as bytes is first copied to a temporary file. */
 async function filesOf(given: readonly GivenInput[], { settings }: Session): Promise<InputFile[]> {
   const files: InputFile[] = []
   for (const input of given) {
@@ -130,7 +130,7 @@ export async function open(given: readonly GivenInput[], options: OpenOptions = 
   }
   const workspace = await session.workspace()
   let isOpen = true
-  // A closed engine has no inputs, and would report that nothing is wrong with them.
+  // A closed engine has no inputs, and would report no problems instead of failing, so use after `close` throws.
   function whileOpen<T>(value: T): T {
     if (!isOpen) throw new InputError('unreadable', 'the inputs are no longer open')
     return value
@@ -161,7 +161,10 @@ export async function open(given: readonly GivenInput[], options: OpenOptions = 
   }
 }
 
-/** Groups many crashes, and tells culprits from bystanders. A path can be a folder. */
+/**
+ * Groups the inputs that show the same crash, and separates the ranks that faulted from those that only waited for
+ * them. A path can be a folder.
+ */
 export async function triage(
   given: readonly GivenInput[],
   options: Omit<OpenOptions, 'sourceRoots'> = {},
