@@ -17,8 +17,8 @@ function withoutTemplateArguments(signature: string): string {
 }
 
 /**
- * A kernel returns nothing, takes no reference, and is no member, operator or lambda. A bare name rules none of that
- * out.
+ * Whether a function's signature could be a kernel's. A kernel returns void, takes no reference, and is not a member
+ * function, an operator or a lambda. A bare name rules none of that out.
  */
 function mayBeKernel(signature: string): boolean {
   const bare = signature.replace(/ \[with .*/, '').replace(/\(anonymous namespace\)|<unnamed>/g, '_')

@@ -21,19 +21,20 @@ const BAD_ACCESS = /^Illegal access to address \(@(global|shared|local)\)(0x[\da
 const IN_SECTION = /(?: \+ (\d{1,9}))? in section \.text\.(\S+)/
 const MOST_HELD_BACK = 64
 
-/** Transcripts of cuda-gdb, live or on a dump, whole or in scraps. */
+/** Reads transcripts of cuda-gdb, from a live session or on a core dump, whether complete or only excerpts. */
 export class CudaGdbReader implements DialectReader {
   private stop = new GdbStop()
-  /** Whether frames are the GPU's. A host backtrace looks much the same. */
+  /** Whether the frames being read are the GPU's. A host backtrace looks much the same. */
   private isOnDevice = false
   /** These frames wait for a later line to show whether they are the GPU's or the host's. */
   private unclaimed: TextLine[] = []
   /**
-   * A live session names the signal before the focus, so a trap waits here until the focus shows that it is the GPU's.
+   * In a live session, cuda-gdb prints the signal before the focus. A SIGTRAP's line is therefore kept here until a GPU
+   * focus shows that the trap was on the device.
    */
   private pendingTrap: TextLine | null = null
   private command = ''
-  /** The line after a change of focus says where the new thread stands. */
+  /** True if the previous line changed the focus. The next line then gives the location of the new thread. */
   private isAfterFocus = false
   private lastLine: TextLine | null = null
   private process = 0

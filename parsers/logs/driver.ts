@@ -2,7 +2,10 @@ import type { TextLine } from '../text/clean'
 import { type DialectReader, logFrame, type LogSink, newEvent } from './log'
 import { type Gathered, type ReportLine, ReportLines } from './report-lines'
 
-/** The driver starts its lines in one way on standard error, and in another in the file that CUDA_LOG_FILE names. */
+/**
+ * The driver's lines start with "coredump: " on standard error, and with "Progress report: " in the file that
+ * CUDA_LOG_FILE names.
+ */
 const MARGIN = /^(?:coredump|Progress report): /
 const EXCEPTION = /^Detected an exception of type (\w+)/
 const DEVICE = /^- Device: (\d+)/
@@ -15,7 +18,7 @@ const MOST_UNFINISHED = 64
 /** What the CUDA driver prints while it writes a core dump. */
 export class DriverReader implements DialectReader {
   private readonly reports = new ReportLines((report) => this.addReport(report), false)
-  /** The dumps that have been begun, oldest first. */
+  /** The dumps that the driver has begun but not yet reported as written or failed, oldest first. */
   private readonly unfinished: { path: string; line: TextLine }[] = []
 
   constructor(private readonly sink: LogSink) {}
@@ -23,7 +26,7 @@ export class DriverReader implements DialectReader {
   addLine(line: TextLine): boolean {
     const margin = MARGIN.exec(line.text)?.[0]
     if (!margin) {
-      // In the log file, an error has no margin, so it is recognised by the dump's path.
+      // In the log file, an error line lacks the MARGIN prefix, so it is recognised by the dump's path.
       if (this.unfinished.some(({ path }) => line.text.includes(path)) && FAILURE.test(line.text))
         this.settle(line, line.text)
       return false
@@ -65,7 +68,8 @@ export class DriverReader implements DialectReader {
         stack.push(logFrame({ pc: BigInt(pc), function: /^(?:_Z\w+|[\w$].*)/.exec(name!)?.[0] ?? null }))
       event.device = DEVICE.exec(text)?.[1] ?? event.device
     }
-    // The stack trace starts where the warp stood, and names only kernels, so it gives the fault no frames.
+    // The stack trace starts at the warp's current PC, not at the faulting instruction, and names only kernels. It is
+    // therefore not used as the fault's frames.
     event.currentPc = stack[0]?.pc ?? null
     if (!tangle?.unassigned.some(({ text }) => FRAME.test(text)))
       event.kernel = stack.findLast((frame) => frame.function)?.function ?? null

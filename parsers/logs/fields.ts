@@ -9,7 +9,7 @@ export function dim3(text: string | undefined): Dim3 | null {
   return z === undefined ? null : [x!, y!, z]
 }
 
-/** The sanitizer groups digits as the locale does. */
+/** Parses a number with thousands separators, which the sanitizer prints according to the locale. */
 export function groupedNumber(text: string): bigint {
   return BigInt(text.replace(/\D/g, ''))
 }

@@ -44,7 +44,10 @@ export function readGdbFrame(text: string, isExpected = false): GdbFrame | null 
   }
 }
 
-/** What follows the error PC: `name  (a.cu:44 in inner inlined from a.cu:47)`. Innermost first. */
+/**
+ * Reads the text after the error PC, such as `name  (a.cu:44 in inner inlined from a.cu:47)`, into frames, innermost
+ * first.
+ */
 export function readErrorPlace(text: string): LogFrame[] {
   const start = text.search(/(?:^|\s)\([^\s():]{1,400}:\d{1,9}[ )]/)
   const holder = splitClone(start < 0 ? text : text.slice(0, start))
@@ -63,7 +66,7 @@ function readLevels(text: string): LogFrame[] {
 
 /**
  * Reads the line that follows a change of focus, such as `0x7f… 31  return done;`. It names no function, and has no PC
- * if the thread stands at the start of a source line.
+ * if the thread is at the start of a source line.
  */
 export function readSourceLine(text: string): LogFrame | null {
   const [, pc, line, rest] = /^(?:warning: )?(?:(0x[\da-f]{6,16})\s+)?(\d{1,9})\s+(\S.*)$/.exec(text) ?? []
@@ -86,7 +89,10 @@ export interface LineInfo {
   frames: LogFrame[]
 }
 
-/** In `Line 10 of "a.h" … inlined from f at line 17 of b.cu`, `f` holds line 10, and line 17 calls it. */
+/**
+ * Reads the output of `info line`. In `Line 10 of "a.h" … inlined from f at line 17 of
+ * b.cu`, line 10 is inside `f`, and line 17 calls `f`.
+ */
 export function readLineInfo(text: string): LineInfo | null {
   const [, line, file, start, symbol, end] = LINE_INFO.exec(text) ?? []
   if (!start) return null

@@ -7,7 +7,10 @@ const IN_ROW = new RegExp(String.raw`(${NAME})\s+(0x[\da-f]+)`, 'g')
 const PRINT = new RegExp(String.raw`\) ?p(?:rint)? ?(?:\/[xdu])? +\$(${NAME})$`)
 const ANSWER = /^\$\d+ = (0x[\da-f]{1,8}|-?\d{1,10})$/
 
-/** The registers that a line shows, after the given command. */
+/**
+ * Reads the register values on a line. `command` is the latest gdb command, which names the register if the line is the
+ * result of `print`.
+ */
 export function readRegisters(text: string, command: string): LogRegisters | null {
   if (text.length > 400 || !/^[$URP]/.test(text)) return null
   if (ROW.test(text))

@@ -23,11 +23,11 @@ export interface Focus {
   thread: Dim3
 }
 
-/** What was shown while one thread was in focus. */
+/** A visit is what the transcript shows while one thread is in focus. */
 interface Visit {
   /** Null where the text does not say which thread it is. */
   focus: Focus | null
-  /** The line of the text that first showed the thread's place, or null until one has. */
+  /** The number of the transcript's line that first showed the thread's location, or null if none has yet. */
   line: number | null
   pc: bigint | null
   /** One list for each of gdb's numbered frames, with the functions that are inlined there. */
@@ -56,14 +56,14 @@ export function newStop(pc: bigint | null, line: number, frames: LogFrame[]): Lo
 
 /** All that a transcript shows between one stop of the program and the next. */
 export class GdbStop {
-  /** The fault of this stop. Its `what` is empty while only an error PC has been seen. */
+  /** The fault at this stop. Its `what` is empty if only an error PC has been seen so far. */
   event: LogEvent | null = null
   hasSignal = false
   /** Whether the focus has been set yet. cuda-gdb sets it once when it opens a dump. */
   hasFirstFocus = false
   errorPc: bigint | null = null
   kernel: { name: string; launch: LogLaunch } | null = null
-  /** By name, the line of each kernel that `info cuda kernels` lists. */
+  /** Maps each kernel that `info cuda kernels` lists to its line number in the transcript. */
   readonly running = new Map<string, number>()
   /** The visit that is being read. */
   visit = newVisit(null)
@@ -83,7 +83,7 @@ export class GdbStop {
     return this.visits.some(({ line }) => line !== null)
   }
 
-  /** True while the user has turned to another thread, whose frames and PC are not the fault's. */
+  /** True while the user has switched to another thread, whose frames and PC are not those of the fault. */
   get hasMoved(): boolean {
     return this.visit !== this.visits[0]
   }
@@ -151,7 +151,10 @@ export class GdbStop {
     return [...told.slice(0, -1), logFrame({ ...frames[holder], file, line }), ...frames.slice(holder + 1)]
   }
 
-  /** A warp gets into a guardrail's function only to trap there, so it is a fault even where no exception is named yet. */
+  /**
+   * Treats a thread inside a tcgen05 guardrail function as a fault, even if the transcript names no exception. A warp
+   * enters such a function only to trap.
+   */
   raiseGuardrail(): void {
     const isInGuardrail = ({ pc, levels }: Visit): boolean =>
       Boolean(guardrailIn(levels[0]?.[0]?.function ?? this.symbolAt(pc)?.name ?? null))
@@ -167,7 +170,7 @@ export class GdbStop {
     if (!this.visit.isInCaller) Object.assign(this.visit.registers, registers)
   }
 
-  /** A source line names no function, so it takes the frame of an earlier thread that stood on the same line. */
+  /** A source line names no function, so the frame is copied from an earlier thread that stopped on the same line. */
   addSourceLine(frame: LogFrame, line: number): void {
     const innermost = this.visits.flatMap(({ levels }) => levels[0]?.[0] ?? [])
     const alike = innermost.find((each) => each.line === frame.line && (frame.file ?? each.file) === each.file)
@@ -185,13 +188,14 @@ export class GdbStop {
     const { levels } = this.visit
     const level = index ?? 0
     if (level > levels.length || level >= MOST_FRAMES) return
-    // A caller with no PC of its own has its callee inlined.
+    // gdb prints no PC for a frame whose callee is inlined into it.
     if (level > 0) levels[level - 1]!.at(-1)!.inlined = frame.pc === null
     levels[level] = [...inlined, { ...frame, inlined: levels[level + 1]?.at(-1)!.pc === null }]
   }
 
   addRow(row: ThreadRow, line: number): void {
-    // A table can be printed twice, and a lane's row does not say its block.
+    // Duplicate rows are skipped, because a table can be printed twice. A row of `info cuda lanes` has no block, so its
+    // PC helps to identify it.
     const identity = `${row.table} ${String(row.block)} ${String(row.thread)} ${row.pc}`
     if (this.seenRows.has(identity) || this.seenRows.size >= 1 << 18) return
     this.seenRows.add(identity)
@@ -206,7 +210,7 @@ export class GdbStop {
     if (row.table === 'warps') stop.warps = (stop.warps ?? 0) + 1
   }
 
-  /** The fault, with what the rest of the stop tells about it. */
+  /** Completes the fault's event with the PCs, frames, kernel and registers that the transcript shows for this stop. */
   toEvent(event: LogEvent): LogEvent {
     const { pc: currentPc, levels, registers } = this.visits[0]!
     const stack = levels.flat()
@@ -215,7 +219,8 @@ export class GdbStop {
     const placed = this.withLineInfo(this.errorPc ?? currentPc, frames)
     const errorSymbol = this.symbolAt(this.errorPc)
     const named = (event.frames.length > 0 ? frames : stack).at(-1)
-    // A frame that is printed alone can be an inlined function's, with the kernel's launch shape after it.
+    // A frame that is printed alone can name an inlined function and still end in the kernel's `<<<…>>>`. The function
+    // that contains the error PC is then the better guess at the kernel.
     const isHolderBetter = levels.length < 2 && event.frames.at(-1)?.function
     return {
       ...event,
@@ -235,7 +240,8 @@ export class GdbStop {
   }
 
   /**
-   * Lists where the threads stand, from the fullest table and from the visits. After a fault, only the visits count.
+   * Lists where the threads are stopped, from the most complete `info cuda` table and from the threads that were in
+   * focus. After a fault, the tables are not used.
    */
   toStops(): LogStop[] {
     const stops = this.event ? [] : this.countedStops()
@@ -246,7 +252,8 @@ export class GdbStop {
       if (line === null || (this.event && (focus === null || (pc === first!.pc && pc !== null && !hasRegisters))))
         continue
       const frames = levels.flat()
-      // Threads at one PC are at one place, unless they came there through different calls.
+      // Threads at the same PC are merged into one stop, unless their call stacks differ or this thread's registers
+      // were shown.
       const isSamePlace = (stop: LogStop): boolean =>
         stop.pc === pc &&
         (!visited.has(stop) ||

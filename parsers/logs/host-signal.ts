@@ -2,7 +2,7 @@ import type { TextLine } from '../text/clean'
 import type { LogSink } from './log'
 import { CONVERSATION } from './prose'
 
-/** The signals that leave a core, with their numbers on Linux and the C library's words. */
+/** The signals that leave a core file, with their numbers on Linux and their descriptions in the C library. */
 const SIGNALS: [name: string, number: number, words: string][] = [
   ['SIGSEGV', 11, 'Segmentation fault'],
   ['SIGBUS', 7, 'Bus error'],
@@ -28,7 +28,7 @@ const PATTERNS = SIGNALS.map(([name, number, words]) => {
 })
 const MAY_NAME_SIGNAL = /SIG[A-Z]{3}|ignal|core dumped|egfault|egmentation|Fatal Python|exitcode: -|: (?:line|task) \d/
 
-/** The death of the host process, which no GPU exception causes directly. */
+/** Notes a line that says that a signal killed the host process. No GPU exception causes that directly. */
 export function readHostSignal(line: TextLine, sink: LogSink): void {
   const { text } = line
   if (text.length > 1000 || !MAY_NAME_SIGNAL.test(text) || CONVERSATION.test(text.replace(/\S*[/\\]\S*/g, ''))) return

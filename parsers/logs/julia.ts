@@ -33,7 +33,7 @@ export class JuliaReader implements DialectReader {
     const { event } = open
     const [, name, file, number] = (open.isInStack && FRAME.exec(line.text)) || []
     if (name) {
-      // In older versions every thread prints its stack, line by line, at the same time.
+      // In older versions of CUDA.jl, all threads print their stacks at the same time, so repeated frames are dropped.
       const frame = logFrame({ function: name, ...(file !== 'unknown' && { file, line: Number(number) }) })
       const isRepeat = event.frames.some((each) => JSON.stringify(each) === JSON.stringify(frame))
       if (!isRepeat && event.frames.length < MOST_FRAMES) event.frames.push(frame)

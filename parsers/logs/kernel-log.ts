@@ -8,10 +8,10 @@ const XID = /^(?:NVRM: )?(?:GPU\d+ )?Xid \((?:PCI:)?([\w:.]{4,24})[^)]{0,40}\): 
 const XID_PROCESS = /^pid='?(\d+|<unknown>)'?, (?:name=([^,]{0,64}), )?/
 const SXID = /\bSXid \((?:PCI:)?([\w:.]{4,24})\): (\d{1,6}), (Fatal|Non-fatal)\b,? ?(.{0,80})/
 const SURVIVED = /\bnon-?fatal\b/i
-/** An SM's status is several registers, of which the first is the warp's. */
+/** An Xid line lists several of the SM's error status registers (ESR). This matches the first, which is the warp's. */
 const WARP_STATUS = /ESR 0x[\da-f]+=(0x[\da-f]{1,8}) 0x[\da-f]+=/
 
-/** The lines of an NVSwitch's driver. */
+/** Reads an SXid line, in which the NVSwitch driver reports an error. */
 export function readSxid(line: TextLine, sink: LogSink): boolean {
   const [, device, sxid, severity, rest] = (line.text.includes('SXid (') && SXID.exec(line.text)) || []
   if (!device) return false
@@ -21,7 +21,7 @@ export function readSxid(line: TextLine, sink: LogSink): boolean {
   return true
 }
 
-/** NVIDIA's Xid lines. */
+/** Reads an Xid line, in which NVIDIA's kernel driver reports a GPU error. */
 export function readXid(line: TextLine, sink: LogSink): boolean {
   const [, device, digits, rest = ''] = XID.exec(line.text) ?? []
   if (!device) return false
@@ -50,7 +50,8 @@ export function readXid(line: TextLine, sink: LogSink): boolean {
   const event = newEvent('xid', `Xid ${xid}: ${named ?? guessed ?? general}`, line)
   event.device = device
   event.doubt = guessed && !named ? 'status-word' : null
-  // If only an Xid 45 names a link's error, a bad access to a peer GPU may have raised it.
+  // If an error of the class `machine` is only named as the cause of an Xid 45, a bad access to a peer GPU may also
+  // have raised it.
   event.blame = xidClass === 'kernel' ? null : xid !== own && xidClass === 'machine' ? 'machine-or-peer' : xidClass
   event.isSecondary = xid !== own || xid === 43 || xid === 154 || (xid === 13 && !named)
   if (xid !== own) event.details = ['named by an Xid 45 as its cause']
@@ -68,7 +69,7 @@ export function readXid(line: TextLine, sink: LogSink): boolean {
   return true
 }
 
-/** The lines of Moore Threads' kernel driver. Their `PC = 21` is a page catalogue, not a program counter. */
+/** Reads a line from Moore Threads' kernel driver. In its `PC = 21`, PC means page catalogue, not program counter. */
 export function readMtgpu(line: TextLine, sink: LogSink): boolean {
   const { text } = line
   if (!text.startsWith('MTGPU:')) return false

@@ -19,7 +19,10 @@ const MOST_REMARKS_OF_A_KIND = 16
 /** Each of these reads a report that takes one line. */
 const LINE_READERS = [readXid, readSxid, readMtgpu, readAssertion, readPrintedAssert, readPrintedTimeout]
 
-/** Reports with the same key are of the same site. The thread, the address and the time are no part of the key. */
+/**
+ * Gives the key by which repeated reports of one fault site are merged. It leaves out the thread, the accessed address
+ * and the time.
+ */
 function siteOf(event: LogEvent): string {
   const { reporter, what, kernel, frames, errorPc, errorSymbol, currentPc, device, access } = event
   const [frame] = frames
@@ -30,7 +33,9 @@ function siteOf(event: LogEvent): string {
   return [reporter, what, kernel, place, ...stack.flatMap((each) => [each?.file, each?.line]), ...where].join('\n')
 }
 
-/** Reads the reports of all tools from among any other text, and folds repeats, so that its memory is bounded. */
+/**
+ * Picks the reports of all supported tools out of any text. Repeated reports are merged, so that memory use is bounded.
+ */
 export class LogReader implements LogSink {
   private readonly sites = new Map<string, LogEvent>()
   private readonly sitesByReporter = new Map<string, number>()
@@ -48,9 +53,9 @@ export class LogReader implements LogSink {
     new SanitizerReader(this),
   ]
 
-  /** True if a reader took the line for a part of a report. */
+  /** Returns true if one of the readers recognised the line as part of a report. */
   addLine(line: TextLine): boolean {
-    // The header of a .mudmp record names its error too, and has a reader of its own.
+    // The header line of a .mudmp record also names an error, but it is skipped here because `MudmpReader` reads it.
     if (line.text === '' || line.text.includes(', Application: ')) return false
     readHostSignal(line, this)
     if (this.dialects.some((dialect) => dialect.addLine(line))) return true
@@ -77,7 +82,7 @@ export class LogReader implements LogSink {
     const count = this.sitesByReporter.get(event.reporter) ?? 0
     if (known) {
       known.count += event.count
-      // A report that was read whole is better than one that was pieced together.
+      // A report that was read intact replaces an earlier one that was only a guess.
       if (known.doubt && !event.doubt) Object.assign(known, { ...event, count: known.count, origins: known.origins })
       if (known.origins.length < MOST_ORIGINS) known.origins = [...new Set([...known.origins, ...event.origins])]
     } else if (count >= MOST_SITES) this.omitted++
@@ -102,7 +107,9 @@ export class LogReader implements LogSink {
   }
 }
 
-/** Ranks a report by how much it tells. Of one GPU's reports, only those of the highest rank are kept. */
+/**
+ * Ranks a report by how informative it is. For each reporter and GPU, only the reports of the highest rank are kept.
+ */
 function weightOf({ isSecondary, doubt, blame }: LogEvent): number {
   return !isSecondary ? 2 : (doubt ?? blame) ? 1 : 0
 }

@@ -3,7 +3,7 @@ import type { TextLine } from '../text/clean'
 
 export type Reporter = 'sanitizer' | 'cuda-gdb' | 'driver' | 'assert' | 'printf' | 'xid' | 'mtgpu' | 'runtime'
 
-/** A place in device code, as far as a line names it. */
+/** A location in device code. Whatever the log does not give is null. */
 export interface LogFrame {
   /** The name as the tool spells it: mangled, demangled or shortened. */
   function: string | null
@@ -17,7 +17,9 @@ export interface LogFrame {
   inlined: boolean
 }
 
-/** cuda-gdb's `<name+16>`. A local function's name, `$kernel$callee`, counts from that function's own start. */
+/**
+ * cuda-gdb's `<name+16>`. For a local function, named `$kernel$callee`, the offset is from that function's own start.
+ */
 export interface SymbolOffset {
   name: string | null
   offset: number
@@ -36,18 +38,22 @@ export interface LogLaunch {
 }
 
 /**
- * Who is at fault where it is not simply the kernel. `machine-or-peer` can also be a bad access to another GPU, and
- * `machine-or-program` can also be the driver, or what the program asked of it.
+ * What is at fault if it is not simply the kernel. `machine` is the GPU, its firmware or its links. `machine-or-peer`
+ * can also be a bad access to another GPU, and `machine-or-program` can also be the driver, or what the program asked
+ * of it.
  */
 export type Blame = 'machine' | 'machine-or-peer' | 'machine-or-program'
 
 /** A call in the host program. */
 export type LogHostFrame = Pick<LogFrame, 'function' | 'file' | 'line'>
 
-/** By name, such as `R6` or `UP0`. */
+/** Register values, keyed by a name such as `R6` or `UP0`. */
 export type LogRegisters = Record<string, number>
 
-/** One report of a fault, or many alike. Every field but the count describes the first. */
+/**
+ * One report of a fault, or many from the same site. Apart from `count` and `origins`, the fields describe a single
+ * one.
+ */
 export interface LogEvent {
   reporter: Reporter
   /** The reporter's own words for what happened. */
@@ -76,11 +82,14 @@ export interface LogEvent {
   errorSymbol: SymbolOffset | null
   currentPc: bigint | null
   currentSymbol: SymbolOffset | null
-  /** The frames of the faulting instruction or, if that is unknown, of where the warp stood. Innermost first. */
+  /**
+   * The frames of the faulting instruction or, if that is unknown, of the PC at which the warp stopped. Innermost
+   * first.
+   */
   frames: LogFrame[]
-  /** The frames of where the warp stood, if the faulting instruction is known but has no source line. */
+  /** The frames of the PC at which the warp stopped, if the faulting instruction is known but has no source line. */
   stopFrames: LogFrame[]
-  /** The host's call, where the report itself names it. Innermost first. */
+  /** The host call stack, if the report itself includes one. Innermost first. */
   hostFrames: LogHostFrame[]
   /** The registers of `thread`, as they were when the warp had stopped. */
   registers: LogRegisters
@@ -108,7 +117,7 @@ export interface LogStop {
   sample: { block: Dim3; thread: Dim3 } | null
   /** The registers of the thread in `sample`. */
   registers: LogRegisters
-  /** True if the user turned to these threads from a thread that had faulted. */
+  /** True if another thread had faulted, and the user then switched the debugger's focus to these threads. */
   isBesideFault: boolean
 }
 
@@ -141,7 +150,7 @@ export interface PythonFrame {
   line: number
 }
 
-/** Where the launching program was when the driver aborted it, or when it met the error. */
+/** The Python stack of the host program when the driver aborted it, or when it raised a CUDA error. */
 export interface PythonStack {
   kind: 'abort' | 'exception'
   origin: string | null
@@ -167,7 +176,7 @@ export interface LogSink {
 }
 
 export interface DialectReader {
-  /** True if the line was this reader's, so that no other need see it. */
+  /** Returns true if this reader has consumed the line, which is then not offered to the other readers. */
   addLine(line: TextLine): boolean
   finish(): void
 }

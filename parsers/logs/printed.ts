@@ -3,7 +3,8 @@ import { DIM3, dim3 } from './fields'
 import { logFrame, type LogSink, newEvent } from './log'
 import { CONVERSATION } from './prose'
 
-// Kernels that cannot afford assert() print a line of their own and then trap. No tool fixes its form.
+// Kernels for which assert() is too costly print a message of their own and then trap. Such messages have no standard
+// format.
 
 const FAILED = String.raw`(?:\[[\w ]{1,30}\]:? )?(?:[Dd]evice |[Kk]ernel |CUDA )?(?:[Aa]ssert(?:ion)?|ASSERT(?:ION)?) (?:[Ff]ail(?:ed|ure)|FAILED)`
 const ASSERTS = [
@@ -21,7 +22,7 @@ const WAITING_LIBRARY = /^(?:Warning: |\[)?(?:Deep(?:EP|GEMM)|Hybrid-?EP)\b/i
 const GPU_COORDINATE =
   /\b(?:block(?:Idx)?|thread(?:Idx)?|warp|lane|cta|sm|tid|bid)(?:\.[xyz]|_?id(?:x)?)?(?: ?[=:] ?| )[([]?\d/gi
 const SYNCHRONISES = /barrier|sync|\bwait|\bspin|\bpoll|\bflag/i
-/** Matches the timeouts of TensorRT-LLM's exchange of experts' tokens, and of PyTorch's symmetric memory. */
+/** Matches the timeouts of TensorRT-LLM's token exchange between experts (MoE), and of PyTorch's symmetric memory. */
 const WAITED_FOR_RANK =
   /\b[Rr]ank \d+ (?:timed out waiting for completion flag|failed to (?:send|receive) signal (?:to|from) rank \d+ on channel)/
 const SOURCE_CODE = /printf|%[-\d.l]{0,4}[dsux]|^(?:#|\/\/|\/?\*)/
@@ -51,7 +52,7 @@ export function readPrintedTimeout(line: TextLine, sink: LogSink): boolean {
   const { text } = line
   if (text.length > LONGEST_MESSAGE || !(TIMED_OUT.test(text) || WAITED_FOR_RANK.test(text))) return false
   if (SOURCE_CODE.test(text) || CONVERSATION.test(text)) return false
-  // DeepEP's host side gives up too, and then nothing has trapped.
+  // DeepEP also reports timeouts in its host code. No kernel has trapped then, so they are only remarks.
   const onHost = /DeepEP error: (?:CPU recv timeout|timeout \(dispatch CPU\))/.exec(text)
   if (onHost) sink.addRemark('collective-timeout', 'DeepEP dispatch', line)
   if (onHost) return true

@@ -4,7 +4,7 @@ import type { DialectReader, LogSink, PythonFrame, PythonStack } from './log'
 const MOST_FRAMES = 200
 const FRAME = /^File "([^"]{1,1000})", line (\d{1,9}),? in (.{1,200})$/
 const THREAD = /^(Current thread|Thread|Stack) (?:0x[\da-f]+ )?(?:\[.*\] )?\(most recent call first\):$/
-/** A thread that stands in one of these files is only waiting for work. */
+/** A thread whose innermost frame is in one of these files is only waiting for work. */
 const IDLE = /(?:^|[/\\])(?:threading|selectors|queue|connection|subprocess|thread)\.py$/
 
 /** The stacks that Python prints: those of its threads when the driver aborts it, and an exception's traceback. */
@@ -29,7 +29,8 @@ export class PythonStackReader implements DialectReader {
       stack?.kind === 'abort' ||
       /^[\w.]*(?:Error|Exception|Interrupt|Exit)\b|^(?:During handling|The above exception)/.test(text)
     if (thread || text === 'Traceback (most recent call last):') {
-      // Where one stack starts inside another, two processes are writing, and the frames that follow are of both.
+      // If a stack starts before the previous one has ended, two processes are printing at once. The frames that follow
+      // could belong to either, so they are not read.
       const isTangled = stack !== undefined && (stack.kind === 'exception' || stack.frames.length === 0)
       this.close(origin, text)
       if (isTangled) return false

@@ -1,13 +1,14 @@
 import { remember } from '../lazy'
 import type { TextLine } from '../text/clean'
 
-/** One line of a report that has several. */
+/** One line of a multi-line report. */
 export interface ReportLine {
   line: TextLine
-  /** The line without the tool's margin. */
+  /** The line without the tool's own prefix, such as the sanitizer's `=========`. */
   text: string
   /**
-   * `head` starts a report, and `end` ends one. A number marks a line that a report has only once, and gives its order.
+   * `head` starts a report, `end` ends one, and `more` is a line that may repeat. A number marks a line that occurs
+   * only once in a report, and gives its order among such lines.
    */
   role: 'head' | 'end' | 'more' | number
 }
@@ -16,7 +17,8 @@ export interface Gathered {
   head: ReportLine
   details: ReportLine[]
   /**
-   * Set if the lines of several reports were mixed. They are then dealt out in order, and `unassigned` are left over.
+   * Set if the lines of several reports were interleaved. The nth line of each numbered role is then given to the nth
+   * report, and `unassigned` has the lines that cannot be attributed in that way.
    */
   tangle: { unassigned: ReportLine[] } | null
 }
@@ -31,20 +33,23 @@ interface Run {
   ends: number
 }
 
-/** Sorts lines into reports. Ranks that write at once are kept apart by their prefixes, or else marked as tangled. */
+/**
+ * Groups lines into reports. The lines of ranks that print at the same time are separated by their rank prefixes. If
+ * they have none, the reports are marked as interleaved, in `tangle`.
+ */
 export class ReportLines {
   private readonly runs = new Map<string | null, Run>()
 
   constructor(
     private readonly onReport: (report: Gathered) => void,
     /**
-     * True if the tool prints a report's end without delay. Two reports that are open together were then written at
-     * once.
+     * True if the tool prints a report's last line without delay. Two overlapping reports must then have been printed
+     * at the same time.
      */
     private readonly endsAtOnce: boolean,
   ) {}
 
-  /** Whether a line from this writer can belong to a report. */
+  /** Whether this process or rank has started a report that has not ended yet. */
   isOpen(origin: string | null): boolean {
     const run = this.runs.get(this.writerOf(origin))
     return run !== undefined && run.heads > run.ends
@@ -72,7 +77,10 @@ export class ReportLines {
     for (const writer of this.runs.keys()) this.flush(writer)
   }
 
-  /** A logger that is handed a whole report puts its prefix on the first line only. */
+  /**
+   * Finds the process that a line belongs to. A logger that is given a whole report prefixes only its first line, so a
+   * line without a prefix goes to the only process that is writing, if there is just one.
+   */
   private writerOf(origin: string | null): string | null {
     return origin === null && this.runs.size === 1 ? this.runs.keys().next().value! : origin
   }
@@ -87,7 +95,10 @@ export class ReportLines {
 
 const isSettled = ({ lines, heads, ends }: Run): boolean => ends >= heads && lines.at(-1)!.role === 'end'
 
-/** One writer never repeats such a line within a report, nor prints them out of order. */
+/**
+ * Whether lines with a numbered role are repeated or out of order within a report. A single process never prints them
+ * so, which shows that reports were interleaved.
+ */
 function isDisordered(lines: readonly ReportLine[]): boolean {
   let last = -1
   for (const { role } of lines) {
@@ -99,7 +110,10 @@ function isDisordered(lines: readonly ReportLine[]): boolean {
   return false
 }
 
-/** Whether two reports were open at once and both ended. If only one ended, the paste merely lacks the other's end. */
+/**
+ * Whether two reports were open at once and both ended. If only one ended, the pasted text merely lacks the other's
+ * end.
+ */
 function overlaps(lines: readonly ReportLine[]): boolean {
   let [open, most] = [0, 0]
   for (const { role } of lines) {

@@ -62,7 +62,7 @@ const MAY_NAME_ERROR =
   /cuda|musa|curesult|\bcu\w{1,60}(?:\(\))? (?:returned|failed)|_STATUS_|cufft|illegal|misaligned|assert|launch|gpu|nccl|mccl|invalid program|address space|uncorrectable|tensor.?memory|stack error|external entity|unknown.?error|\b(?:7[012]\d|999)\b/i
 const NAMES_GPU = /cuda|musa|gpu|triton|nccl|mccl|cublas|cudnn|cutlass|optix|nvidia|nvml|\.cu[hf]?\b/i
 const NAMES_DRIVER_CALL = /\bcu[A-Z]/
-/** Other programs use these words too, so they count only within this many lines after a word about GPUs. */
+/** Other programs use the words in AMBIGUOUS too, so they count only within this many lines after a mention of GPUs. */
 const NEAR_LINES = 8
 const MOST_WRITERS = 1024
 const AMBIGUOUS = /^(?:misaligned address|invalid program counter|hardware stack error|error_?[a-z_]+)$/i
@@ -74,7 +74,10 @@ const BARE_NUMBER =
   /(?<!exit )\b(?:err(?:or)?(?:[ _]?(?:code|no|number))?|status|code)[ :=#([]{1,4}(7[012]\d|999)\b(?![.:/-]\d)/i
 const UNKNOWN_CODE = 999
 const UNKNOWN_ERROR = /\b(?:cuda_?error_?unknown|(?:cuda )?unknown (?:cuda )?error)\b/i
-/** Before CUDA 10.1 these were a launch failure, a timeout and the unknown error, so alone they say nothing. */
+/**
+ * Error numbers that say nothing by themselves: 0 is success, and before CUDA 10.1 the others meant a launch failure, a
+ * timeout and the unknown error.
+ */
 const REUSED_CODES = [0, 4, 6, 30]
 /** After an error, NVHPC's runtime prints these lines about the directive that it was running. */
 const DIRECTIVE_PART = /^(File|Function|Line): (\S.{0,400})$/
@@ -119,7 +122,7 @@ export class RuntimeErrorReader {
     if (!event || !value) return false
     if (part === 'File') event.hostFrames = [{ function: null, file: value, line: null }]
     const [frame] = event.hostFrames
-    // The number after a function's name is the line where that starts.
+    // The number after a function's name is the line at which the function starts, so it is dropped.
     if (frame && part === 'Function') frame.function = value.replace(/:\d+$/, '')
     if (frame && part === 'Line' && /^\d{1,9}$/.test(value)) frame.line = Number(value)
     return true

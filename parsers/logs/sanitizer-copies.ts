@@ -3,7 +3,7 @@ import { NO_ACCESS } from './fields'
 import { type DialectReader, type LogEvent, type LogSink, newEvent } from './log'
 import { MARGIN, readPlace } from './sanitizer'
 
-/** The `what` of such an event starts with this, and goes on with the call's name. */
+/** The `what` of an event from this reader is this text, followed by the name of the copying call. */
 export const UNINITIALISED_COPY = 'Uninitialized memory read by '
 
 const UNINITIALISED = /^Uninitialized access (?:at|to|between) (0x[\da-f]{1,16})\b.{0,40}? on access by (\w+)/

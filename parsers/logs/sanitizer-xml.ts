@@ -11,7 +11,7 @@ interface Element {
   children: Element[]
 }
 
-/** These two bounds are many times what the sanitizer writes. */
+/** These limits on an element's children and on nesting are many times what the sanitizer ever writes. */
 const MOST_CHILDREN = 256
 const DEEPEST = 16
 
@@ -68,7 +68,7 @@ function copyLines(record: Element): string[] {
   ]
 }
 
-/** A record as the sanitizer would have printed it. */
+/** Converts an XML record to the lines that the sanitizer would have printed as text. */
 function recordLines(record: Element): string[] {
   const [what, where] = [find(record, 'what'), find(record, 'where')]
   if (find(what, 'source', 'where')) return raceLines(what!)

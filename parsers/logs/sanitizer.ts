@@ -24,7 +24,7 @@ const ACCESS =
 const FAULT_HEADLINE =
   /^(?:(?:Warp |Lane |Device )?(?:illegal (?:instruction|address)|misaligned (?:shared|address|pc)|out.of.range|invalid (?:pc|address space)|(?:user |hardware |api )?stack overflow)|hardware exception|barrier error detected|cluster target block|trace\/breakpoint trap|deadlock detected|race reported|potential \w+ hazard)/i
 const CUT_SHORT = /^(?:process didn't terminate successfully|Device not supported|Target application terminated before)/
-/** Reports that are about the host's calls. */
+/** Matches reports about the host's API calls, which have no location in device code. */
 const PLACELESS = /^(?:Program hit |LEAK SUMMARY: [1-9]|Host API (?:uninitialized )?memory access|Unused memory in )/
 const HOST_LINE = /^(?:Host Frame|Saved host backtrace|in \S+$)/
 const THREAD = new RegExp(String.raw`^by thread (${DIM3})(?: in block (${DIM3}))?`, 'i')
@@ -34,13 +34,13 @@ const RACE = /^Race reported between (\w+) access at (.+)/
 const HAZARD = new RegExp(String.raw`hazard detected.{0,60}? at __shared__ (0x[\da-f]{1,16}) in block (${DIM3})`)
 const HAZARD_THREAD = new RegExp(String.raw`^(Read|Write) Thread (${DIM3})(?: \([^)]{0,40}\))? at (.+)`)
 const REMARK = /^(?:and (?:is|\w+ access at) |Current Value|Barrier (?:is|at) |Sync mask)/
-/** What the sanitizer prints of the host, or of the run as a whole. */
+/** Matches lines about the host or the whole run, which do not start a report of a device fault. */
 const NO_REPORT =
   /^(?:COMPUTE-SANITIZER|CUDA-MEMCHECK|Program hit|Leaked|CUDA API|Host API|Uninitialized access (?:at|to|between)|\w+ SUMMARY)/
 const MOST_DETAILS = 6
 const MOST_FRAMES = 64
 
-/** compute-sanitizer and cuda-memcheck, with all their tools. */
+/** Reads the text output of compute-sanitizer and cuda-memcheck, from any of their tools. */
 export class SanitizerReader implements DialectReader {
   private readonly reports = new ReportLines((report) => this.addReport(report), true)
 
@@ -52,13 +52,14 @@ export class SanitizerReader implements DialectReader {
     const isOpen = Boolean(margin) || this.reports.isOpen(line.origin)
     if (isOpen && HOST_LINE.test(text)) return true
     const role = isOpen ? roleOfDetail(text, Boolean(margin)) : null
-    // A paste can start at the place, with its headline left out.
+    // Pasted text can start at the "at 0x…" line, without its headline. That line then starts the report.
     const isOrphan = role === PLACE && /0x[\da-f]/.test(text) && !this.reports.hasBegun(line.origin)
     if (role !== null) this.reports.add({ line, text, role: isOrphan ? 'head' : role })
     if (role !== null) return true
 
     const headline = text.replace(SEVERITY, '')
-    // Markdown can swallow the margin. A line without it counts only if it has the sanitizer's exact spelling.
+    // Markdown can swallow the `=========` prefix. A line without it counts only if it has the sanitizer's exact
+    // wording.
     if (!margin && !/^(?:Invalid|Uninitialized) _*\w+ (?:memory )?\w+ of size \d+(?: bytes)?$/.test(headline)) {
       if (FAULT_HEADLINE.test(headline) && headline.length <= 60)
         this.reports.add({ line, text: headline, role: 'head' })
@@ -96,7 +97,8 @@ export class SanitizerReader implements DialectReader {
 const [PLACE, FIRST_THREAD, ACCESSED] = [0, 1, 2]
 
 function roleOfDetail(text: string, hasMargin: boolean): ReportLine['role'] | null {
-  // Only lines that are surely the sanitizer's can show that two reports are mixed.
+  // Only a line with the `=========` prefix is surely the sanitizer's, so only such a line gets a numbered role, by
+  // which interleaved reports are detected.
   const once = (place: number): ReportLine['role'] => (hasMargin ? place : 'more')
   if (text.startsWith('at ')) return hasMargin || text.includes('0x') ? once(PLACE) : null
   if (THREAD.test(text)) return once(FIRST_THREAD)
@@ -136,7 +138,10 @@ function directionOf(word: string): LogAccess['direction'] {
   return (['read', 'write', 'atomic'] as const).find((each) => each === word.toLowerCase()) ?? null
 }
 
-/** A headline that is not known to be a fault counts as one only if a place or a thread follows it. */
+/**
+ * Finishes an event, and returns whether it is a fault. An unknown headline counts as one only if a code offset or a
+ * thread follows it.
+ */
 function complete(event: LogEvent): boolean {
   const { frames } = event
   if (event.isSecondary && typeof frames[0]?.offset !== 'number' && event.thread === null) return false
@@ -172,8 +177,8 @@ function addDetail(event: LogEvent, text: string): void {
 }
 
 /**
- * The spellings, oldest first: `0x9d8 in file:88:name`, `file:9:name (name : 0x12e0)`, `file:9:name [0x12e0]`,
- * `name+0x7c0 in file:74`. Any part can be missing.
+ * Reads a code location in any of the sanitizer's formats, which are, oldest first: `0x9d8 in file:88:name`,
+ * `file:9:name (name : 0x12e0)`, `file:9:name [0x12e0]` and `name+0x7c0 in file:74`. Any part can be missing.
  */
 export function readPlace(whole: string): LogFrame {
   const text = whole.replace(/ \[\d[\d,]{0,20} hazards?\]$/, '')

@@ -1,4 +1,5 @@
-// The numbers, and what is to be done after each, follow NVIDIA's Xid catalogue and the driver's nverror.h. The words are our own.
+// The numbers, and the action that each calls for, follow NVIDIA's Xid catalogue and the driver's nverror.h. The
+// descriptions are Faultline's own.
 
 import type { Blame } from './log'
 
