@@ -22,7 +22,7 @@ export interface TextLine extends Prefixed {
 
 type Row = TextLine & ScreenRow
 
-/** A line that is being put together from the rows that it was broken into. */
+/** A line that is being reassembled from the screen rows that it was wrapped into. */
 interface Held {
   first: Row
   last: Row
@@ -34,7 +34,10 @@ const ROWS_TO_JUDGE_WIDTH = 200
 const MOST_JOINED_ROWS = 200
 const PAGER = /--Type <RET> for more.{0,60}?paging--c?|---Type <return> to continue.{0,40}?quit---/
 
-/** The one place where text, as people pass it on, is turned back into what the tools printed. */
+/**
+ * Turns text that was pasted, mailed or passed through a logger back into the lines that the tools printed. It removes
+ * markup and prefixes, rejoins wrapped lines, and splits lines that were run together.
+ */
 export function* cleanLines(lines: Iterable<RawLine>): Generator<TextLine> {
   for (const { text, number, origin, time, label } of unwrap(rowsOf(withoutQuietStretches(lines))))
     for (const piece of splitAtLandmarks(text.trim())) yield { text: piece, number, origin, time, label }
@@ -86,7 +89,7 @@ function joined({ first, last, text }: Held, next: Row, edge: Edge | null): stri
   const glue = glueWithinInstruction(text, next.text)
   if (glue === '') return text + next.text
   if (glue === null && !isBrokenBefore(text, last, next, edge)) return null
-  // A mail program never breaks a number.
+  // A mail program wraps only at spaces, so it cannot have cut a number in two.
   const start = glue || (edge && !edge.isCut) ? text : withoutCutNumber(text, last, next)
   return `${start.trimEnd()} ${next.text.trimStart()}`
 }

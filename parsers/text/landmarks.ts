@@ -1,10 +1,13 @@
 import { withoutTrailingPrefixes } from './prefixes'
 
-/** How the tools begin their lines. These are distinct enough to be found in the middle of a line too. */
+/**
+ * A landmark is text with which a tool starts a line, and which is distinctive enough to be recognised in the middle of
+ * a line too.
+ */
 const LANDMARKS = [
   String.raw`(?<!=)={9}(?!=)`,
   String.raw`\(cuda-gdb\)`,
-  // "CUDA Exception:" starts no line where it is quoted, or is part of someone's sentence.
+  // "CUDA Exception:" is not a landmark where it is quoted, or is part of someone's sentence.
   String.raw`(?<!(?:^| )[A-Za-z]{1,12} |[\x60"'])CUDA Exception: |CUDA Exception: (?=[\w -]{1,40} (?:The exc|Thread |\[|#0))`,
   String.raw`The exception was triggered at `,
   String.raw`[[(](?:Current focus set|Switching focus) to `,
@@ -21,7 +24,7 @@ const LANDMARKS = [
   String.raw`(?<![\w$.]|function )(?:\.L_(?:x_)?\d{1,9}|(?:\.text\.|\$)[\w$]{1,4000}):(?!\S)`,
   String.raw`(?<!GPU )coredump: `,
   String.raw`(?<=\[CUDA\]\[\w\] )Progress report: `,
-  // A kernel's printf lands in the middle of whatever else is being written.
+  // A kernel's printf output can appear in the middle of another line.
   String.raw`Assertion failed: (?=\S{1,400}:\d+, condition: )`,
   String.raw`NVRM: `,
   String.raw`MTGPU:`,
@@ -36,7 +39,7 @@ const ANYWHERE = new RegExp(`(?:${LANDMARKS})|(?<=[\`'] failed\\. |, lane \\d\\d
 /** A quick first test for the landmarks, since few lines of a long log have any. */
 const MAY_HAVE_LANDMARK =
   /={9}|cuda-gdb|Exception|exception was|focus|signal |coredump|Progress report|, condition: |assembler| in |>:|\/\*|Function : |\.L_|\.text\.|\$_|\w\$\w|NVRM|MTGPU|pid:|-MMU|mu-wrn|status:|failed\. /
-/** A line just as cuobjdump prints it, which large listings have by the million. */
+/** Matches a line exactly as cuobjdump prints it. Large listings have millions of these, so they get a fast path. */
 const PLAIN_CODE = /^(\/\*[\da-f]{4,8}\*\/ {1,40}[@A-Z][^;:/=#]{1,200};)? {0,200}(\/\* 0x[\da-f]{16} \*\/)?$/
 /** The tools also begin lines in these ways, which are too common to be trusted in the middle of a line. */
 const OPENINGS = String.raw`#\d+ |0x[\da-f]{6,16}(?: in | <|:?\s+[@A-Z])|"|\/\/|\[B[\d-]{6}:|[\w-]{2}:[\w-]:|Core\[|ccbToken|Schedule Info|Device Info|PCIe |slot pc|Device#|[│├└]|\[\d+, \d+, \d+\]|(?:@!?U?P\w +)?[A-Z][A-Z\d_.]+ +U?[RP]\d|\S+:\d+: .{0,2000}block: \[`
@@ -46,7 +49,10 @@ export function startsWithLandmark(text: string): boolean {
   return AT_START.test(text)
 }
 
-/** Restores lines whose breaks were lost, and splits a tool's line from a prefix of an unknown kind. */
+/**
+ * Splits a line before each landmark. That restores lost line breaks, and separates a tool's line from an unrecognised
+ * prefix.
+ */
 export function splitAtLandmarks(text: string): string[] {
   if (!MAY_HAVE_LANDMARK.test(text)) return [text]
   const plain = PLAIN_CODE.exec(text)

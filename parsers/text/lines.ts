@@ -22,7 +22,10 @@ export const decodeText = (bytes: Uint8Array): string => decoderFor(bytes).decod
 /** The first few thousand characters. */
 export const headText = (source: ByteSource): string => decodeText(readHead(source, SAMPLE_SIZE))
 
-/** A log can hold a few stray control characters, and runs of zeros where it was rotated or its machine went down. */
+/**
+ * Whether an input is text. A log may still have a few control characters, and runs of NUL bytes where it was rotated
+ * or its machine went down.
+ */
 export function isText(source: ByteSource): boolean {
   const sample = headText(source).replace(/\0{16,}/g, '')
   // oxlint-disable-next-line no-control-regex
@@ -56,7 +59,10 @@ export function* readLines(source: ByteSource, onProgress?: (bytesRead: number) 
   if (unfinished !== '') yield { text: unfinished, number }
 }
 
-/** Tells a log that starts with a long progress bar from a text whose lines all end in carriage returns. */
+/**
+ * Whether the last chunk has a line feed. That distinguishes a log that starts with a long progress bar from a text
+ * whose lines all end in carriage returns.
+ */
 function endsWithLineFeeds(source: ByteSource): boolean {
   return source.size > CHUNK_SIZE && source.read(source.size - CHUNK_SIZE, CHUNK_SIZE).includes(0x0a)
 }

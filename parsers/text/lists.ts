@@ -2,8 +2,8 @@
 export const OMITTED = '...'
 
 /**
- * Gives the items between a bracket and its partner. If the partner is missing, the rest of the list counts as left
- * out.
+ * Splits the comma-separated list in the brackets that open at `start`. If they are never closed, the last item is
+ * `OMITTED`.
  */
 export function splitList(text: string, start: number): { items: string[]; end: number } {
   const items: string[] = []

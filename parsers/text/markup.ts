@@ -12,7 +12,7 @@ const HTML_TAG =
   /<\/?(?:pre|code|span|div|p|td|tr|li|details|summary|blockquote|strong|em|html|body)(?: [\w-]+=[^<>]{0,2000})?>/g
 const ENTITY = /&(?:(lt|gt|amp|quot|apos|nbsp)|#(\d{1,5})|#x([\da-f]{1,4}));/gi
 const ENTITIES: Record<string, string> = { lt: '<', gt: '>', amp: '&', quot: '"', apos: "'", nbsp: ' ' }
-/** A written-out `\n`, unless it is part of a Windows path such as `C:\new`. */
+/** Matches the two characters `\n`, unless they are part of a Windows path such as `C:\new`. */
 const ESCAPED_BREAK = /(?:\\r)?\\n(?![a-z])/g
 const CONTENT_KEY =
   /^(?:\d*|log|msg|message|text|textPayload|body|line|content|error|exception|exc_info|evalue|output)$/i
@@ -42,7 +42,7 @@ export function withoutMarkup(line: string): string[] {
     .map((text) => text.replace(QUOTED_AS_CODE, '$1$2'))
 }
 
-/** A record as `gcloud logging read` prints it by default. */
+/** Extracts the message from a record in the YAML that `gcloud logging read` prints by default. */
 function yamlPayload(line: string): string | null {
   const [, quote, text] = /^\s*textPayload: (['"]?)(.*)\1$/.exec(line) ?? []
   if (text === undefined) return null

@@ -9,14 +9,15 @@ const TOOL_LINE = String.raw`={5}|coredump: |NVRM: |\[(?: *\d+[.:-]\d|[Rr]ank|de
 
 /** What launchers, loggers, mail and editors put before a line. `origin` names the process that wrote it. */
 const PREFIXES = [
-  // Quotation, the marks of a diff or a list, pytest's margin, and the frame of a rich traceback.
+  // Quote marks in mail, the marks of a diff or a list, pytest's `E`, and the box around a traceback from Rich.
   String.raw`>+(?![>,:*&]|\((?!cuda-gdb))|[<+!-](?=\s)|[+-](?=\/\*|={5})|E(?= {3})|[|│](?=\s)|\* (?=[=A-Z])`,
-  // syslog and the journal; dmesg; any other time, with whatever shares its brackets.
+  // The prefixes of syslog and the journal, and of dmesg. Then any other timestamp, with whatever else is in its
+  // brackets.
   String.raw`(?<time>${TIME}) [\w.-]{1,64} (?:kernel|[\w./@-]{1,64}\[\d+\]):(?= )`,
   String.raw`(?:<\d>)?\[ {0,8}\d{1,10}\.\d{3,9}\]`,
   String.raw`\[(?<time2>${TIME})(?: (?<origin>[A-Z]{2}\d+(?: [A-Z]{2}\d+){0,3})|[ :,][^\]]{0,80})?\]:?`,
   String.raw`(?<time3>${TIME}):?(?=\s)`,
-  // glog, in and out of brackets; a level; a container runtime's stream.
+  // glog's prefix, with or without brackets. Then a log level, or a container runtime's stream name.
   String.raw`\[?[IWEF]\d{3,4} ${CLOCK} [^\]]{1,160}\]`,
   String.raw`${LEVEL}(?= {1,8}[\d[|-])|std(?:out|err) [FP](?= )|kernel:(?= )`,
   // torchrun, Ray, vLLM, mpirun, srun, Compose and Julia's workers.
@@ -27,7 +28,8 @@ const PREFIXES = [
   String.raw`(?<origin6>[a-z][\w.-]{0,60}) {1,20}\|(?= )`,
   String.raw`From (?<origin8>worker \d{1,6}):`,
   String.raw`\[(?<origin7>[A-Za-z][\w.-]{0,40}[ :=]?\d{1,7})\]:?(?= ?(?:={9}|coredump: ))`,
-  // pdsh, clush and their kin. A name and a colon could be anything, so it counts only before a line of the tools.
+  // The host name that pdsh, clush and similar tools add. A name and a colon could be anything, so they count only
+  // before a line that matches TOOL_LINE.
   String.raw`(?!${NO_HOST}:)(?<host>[A-Za-z\d][\w.-]{0,60}):(?= +(?:${TOOL_LINE}))`,
   // Line numbers from grep -n and cat -n, and any other tag, but not CuAssembler's control codes or an operand.
   String.raw`\d{1,9}[:-](?=[=[(#A-Z/])|(?<label>\d{1,9})\t`,
@@ -64,14 +66,15 @@ export function splitPrefixes(line: string): Prefixed {
     time = found.time ?? found.time2 ?? found.time3 ?? time
     const named =
       found.origin ?? found.origin2 ?? found.origin3 ?? found.origin4 ?? found.origin6 ?? found.origin7 ?? found.origin8
-    // srun's label comes before what a program prints, so a number after the program's own tags is something else.
+    // srun's task number comes before anything that the program prints, so a number after the program's own tags is not
+    // a task number.
     isAfterTag ||= found.tag !== undefined
     origin = named ?? (found.origin5 === undefined || isAfterTag ? origin : `task ${found.origin5}`)
   }
   return { text: line.slice(end), origin: host ? `${origin ? `${origin} on ` : ''}host=${host}` : origin, time, label }
 }
 
-/** Where lines were run together, each ends in the prefixes of the next. */
+/** If line breaks were lost, each piece of the split text ends with the next line's prefixes. This removes them. */
 export function withoutTrailingPrefixes(text: string): string {
   for (let at = text.indexOf(' ', text.length - LONGEST_PREFIXES); at >= 0; at = text.indexOf(' ', at + 1)) {
     const { text: rest, origin, time } = splitPrefixes(text.slice(at))

@@ -22,7 +22,10 @@ export function glueWithinInstruction(text: string, next: string): string | null
   return shown && continuesGdb(shown[2], next.trim()) ? ' ' : null
 }
 
-/** A mail program breaks at a space and drops it, and a terminal cuts anywhere. */
+/**
+ * Whether an instruction was wrapped at a space, which must then be put back. A mail program wraps at a space and drops
+ * it, whereas a terminal wraps at any character.
+ */
 function endsAtSpace(statement: string, next: string): boolean {
   if (statement === '' || statement.endsWith(',') || GUARD_ALONE.test(statement) || /^[&?]/.test(next)) return true
   if (OPCODE_ALONE.test(statement)) return OPERAND_START.test(next)

@@ -1,8 +1,9 @@
 import { startsWithLandmark } from './landmarks'
 
-// Broken lines are told by their shape alone: by how far they reach, and by what they leave open.
+// Wrapped lines are recognised from the text alone: by their width, and by what they leave unfinished, such as an open
+// bracket.
 
-/** A line of the text as it was given, after its prefixes. */
+/** One physical line of the input, without its prefixes. A wrapped line takes several rows. */
 export interface Row {
   text: string
   /** The row's width on the screen, prefixes included. */
@@ -12,12 +13,12 @@ export interface Row {
   label?: number
 }
 
-/** The column at which the lines of a text were broken. */
+/** The column at which the lines of a text were wrapped. */
 export interface Edge {
   width: number
-  /** True for a terminal, which cuts anywhere. A mail program breaks only at a space, which it drops. */
+  /** True for a terminal, which wraps at any character. A mail program wraps only at a space, which it drops. */
   isCut: boolean
-  /** The width of the prefix that a logger gave each piece afterwards, or 0. */
+  /** The width of the prefix that a logger added to each row after the wrapping, or 0. */
   margin: number
 }
 
@@ -29,11 +30,14 @@ const UNKNOWN_NUMBER = '?'
 
 const isToolLine = (text: string): boolean => startsWithLandmark(text) || NAMES_GPU_ERROR.test(text)
 const canContinue = (text: string): boolean => text.trim() !== '' && !startsWithLandmark(text)
-/** A prefix ends in a space, which stays with the text. */
+/** Gives a row's text without the space that separates it from its prefix. */
 export const afterPrefixes = ({ text, isPrefixed }: Row): string => (isPrefixed ? text.replace(/^ /, '') : text)
 const marginOf = (row: Row): number => (row.isPrefixed ? row.width - afterPrefixes(row).length : 0)
 
-/** Whether a row that reaches the edge goes on in `next`. Listings and tables have many lines of one width. */
+/**
+ * Whether a terminal wrapped `row`, so that `next` continues it. Reaching the wrap column is not enough, because
+ * listings and tables have many lines of the same width.
+ */
 export function isCutBefore(row: Row, next: Row, edge: Edge): boolean {
   if (row.width !== edge.width || marginOf(next) !== edge.margin) return false
   const isEnded = /(?:;|\*\/|[|+]|[=_-]{4}|lane \d+\])$/.test(row.text.slice(-8))
@@ -41,8 +45,8 @@ export function isCutBefore(row: Row, next: Row, edge: Edge): boolean {
 }
 
 /**
- * Whether the first word of `next` would not have fitted on the row. Rows of a table and lines of source never continue
- * a row.
+ * Whether `row` was word-wrapped, because the first word of `next` would not have fitted on it. Table rows and source
+ * lines never count as a continuation.
  */
 function isFilledBefore(row: Row, next: Row, edge: Edge): boolean {
   if (next.isPrefixed || next.label !== undefined || !canContinue(next.text)) return false
@@ -50,12 +54,12 @@ function isFilledBefore(row: Row, next: Row, edge: Edge): boolean {
   return word !== '' && !/\S(?:\s{3}|\t)/.test(next.text) && row.width + 1 + word.length > edge.width
 }
 
-/** Finds the column at which a text was broken, from its first rows. Null if nothing shows that it was broken. */
+/** Finds the column at which a text was wrapped, from its first rows. Null if nothing shows that it was wrapped. */
 export function edgeOf(rows: readonly Row[]): Edge | null {
   const widest = (some: readonly Row[]): number => Math.max(0, ...some.map(({ width }) => width))
   /**
-   * Gives the rows that were broken at an edge. Any text has a widest line, so the breaks count only if one of them is
-   * in a line that a tool printed.
+   * Gives the pairs of rows that look wrapped at this column. Every text has some widest line, so the pairs count only
+   * if one of them starts with a tool's line.
    */
   function breaksAt(edge: Edge): [Row, Row][] {
     const pairs = rows.slice(1).map((next, nth): [Row, Row] => [rows[nth]!, next])
@@ -69,7 +73,7 @@ export function edgeOf(rows: readonly Row[]): Edge | null {
   )
   if (usual) return usual
 
-  // A mail program leaves a word whole that is longer than a line.
+  // Rows of a single word are ignored, because a mail program does not wrap a word that is longer than the line.
   const mail = { width: widest(rows.filter(({ text }) => /\S \S/.test(text))), isCut: false, margin: 0 }
   const [cuts, fills] = [breaksAt(terminal), breaksAt(mail)]
   const isRagged = fills.some(([row, next]) => row.width < mail.width - 1 && isInSentence(row, next))
@@ -89,7 +93,10 @@ const isInSentence = ({ text }: Row, next: Row): boolean =>
   isToolLine(text) &&
   (/^[a-z]+(?:[ ,]|\.?$)/.test(next.text) || /(?:\w:| [a-z]{2})$/.test(text) || isUnfinished(text.trim(), next.text))
 
-/** Whether a line was broken at a space, by gdb, a mail program or a person, so that `next` is its rest. `last` is its last row. */
+/**
+ * Whether `next` continues a line that gdb, a mail program or a person wrapped at a space. `whole` is the line so far,
+ * and `last` is its latest row.
+ */
 export function isBrokenBefore(whole: string, last: Row, next: Row, edge: Edge | null): boolean {
   const line = whole.trim()
   // A gdb frame with neither a number nor a PC can be recognised only by its indented second row.
@@ -103,7 +110,9 @@ export function isBrokenBefore(whole: string, last: Row, next: Row, edge: Edge |
   return isUnfinished(line, next.text.trim()) || (edge !== null && !edge.isCut && isFilledBefore(last, next, edge))
 }
 
-/** Whether a line lacks a part that its tool always prints, or `next` is a part that gdb breaks a line before. */
+/**
+ * Whether a line lacks a part that its tool always prints, or `next` starts with a part before which gdb wraps lines.
+ */
 function isUnfinished(line: string, next: string): boolean {
   if (/^Line \d+ of "/.test(line)) return /^(?:(?:starts|is|and ends) at|but contains|inlined from) /.test(next)
   if (/^(?:ccbToken|slot pc|warp status|mu-wrn)|^=+ +(?:Host Frame|Saved host)/.test(line)) return false
