@@ -3,10 +3,10 @@ import { readOperands } from './operands'
 import { isName, malformed, type Tokens } from './tokens'
 import { newScope, readVariables, startsVariable } from './variables'
 
-/** These say nothing of what a function computes. */
+/** These directives do not affect what a function computes, so they are skipped. */
 const PASSED_OVER = new Set(['.pragma', '.callprototype', '.calltargets'])
 
-/** Reads a function's braces and all between them. `files` has the path for each number of a `.loc`. */
+/** Reads a function's body, including its braces. `files` maps the file numbers in `.loc` directives to paths. */
 export function readBody(tokens: Tokens, outer: PtxScope, files: ReadonlyMap<string, string>): PtxBody {
   const body: PtxBody = { instructions: [], variables: [] }
   let source: SourceLocation | null = null
@@ -30,7 +30,7 @@ export function readBody(tokens: Tokens, outer: PtxScope, files: ReadonlyMap<str
     } else throw malformed(line, `"${directive}" has no place in a function`)
   }
 
-  /** Returns the label, if that is what the statement is. */
+  /** Reads an instruction or a label. Returns the label's name, or an empty string for an instruction. */
   function readInstruction(scope: PtxScope): string {
     const { line, position } = tokens
     const guard: PtxInstruction['guard'] = tokens.accept('@')

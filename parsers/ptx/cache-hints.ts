@@ -52,7 +52,10 @@ export function readCacheHints(fn: PtxFunction): CacheHints {
   }
 }
 
-/** Follows moves and selections back. It ignores control flow, so it may find more sources than can arrive. */
+/**
+ * Traces a cache-policy operand back through `mov` and `selp`. It ignores control flow, so it may list sources that
+ * cannot reach the access.
+ */
 function trace(
   operand: PtxOperand | undefined,
   user: PtxInstruction,
@@ -69,7 +72,8 @@ function trace(
       continue
     }
     const all = assignments.get(name) ?? []
-    // Inline assembly declares the same plain name in block after block, and means the nearest.
+    // Inline assembly declares the same name, without a `%`, in many separate scopes. For such a name, only the nearest
+    // earlier assignment counts.
     const reaching = name.startsWith('%') ? all : all.filter(({ line }) => line <= user.line).slice(-1)
     if (reaching.length === 0) sources.push({ kind: 'computed' })
     for (const assignment of reaching) {

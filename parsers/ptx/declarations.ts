@@ -1,23 +1,23 @@
 const COMMENT_OR_STRING = /("[^"\n]*")|\/\/[^\n]*|\/\*[^]*?(?:\*\/|$)/g
 /** These end with their line. Any other statement ends with a semicolon or with its body. */
 const LINE_DIRECTIVE = /\.(version|target|address_size|file)\b[^\n]*/y
-/** Up to the name. The groups are the kind of function and its name. */
+/** Matches a function's header up to its name. The groups are the kind of function and its name. */
 const FUNCTION_HEAD = /\.(entry|func)\s+(?:\.attribute\s*\([^{};]*?\)\s*\)\s*)?(?:\([^(){};]*\)\s*)?([\w$%]+)/
 const VARIABLE_NAME = /^[^=;]*?\.(?:global|const|shared|local|tex|alias)\b[^=;]*?\s([A-Za-z_$%][\w$]*)\s*[[=;,]/
 
 /** A statement at the top level of a PTX module. */
 export interface PtxDeclaration {
-  /** `setting` is one for the whole module, such as its target, and `section` is debug information. */
+  /** A `setting` applies to the whole module, as `.target` does. A `section` holds debug information. */
   kind: 'setting' | 'file' | 'section' | 'function' | 'variable' | 'unknown'
   /** The name of the function or variable that is declared. Null for any other declaration. */
   name: string | null
   /** Without comments. */
   text: string
-  /** Where it starts, from 1. */
+  /** The 1-based line on which the statement starts. */
   line: number
 }
 
-/** Each line keeps its number. */
+/** Removes comments but keeps their line breaks, so that line numbers do not change. */
 function withoutComments(text: string): string {
   return text.replace(COMMENT_OR_STRING, (found, quoted?: string) => quoted ?? found.replace(/[^\n]/g, ''))
 }
@@ -30,7 +30,8 @@ function endOfStatement(code: string, start: number): number {
     const [mark] = found
     if (mark === '=' && depth === 0) hasInitialiser = true
     depth += mark === '{' ? 1 : mark === '}' ? -1 : 0
-    // A pragma ends a statement of its own, but not the head of a function that it stands in.
+    // A `.pragma` ends the statement if it also started it. It can also appear in a function's header, which then
+    // continues.
     const isEnd = mark === ';' || (mark === '}' && !hasInitialiser) || (mark.startsWith('.') && found.index === start)
     if (isEnd && depth <= 0) return marks.lastIndex
   }
@@ -63,7 +64,10 @@ export function readDeclarations(ptx: string): PtxDeclaration[] {
   return declarations
 }
 
-/** The first bytes of a variable that is declared as a list of them, as strings and structs are. The rest are zeros. */
+/**
+ * Gives the initialiser of a variable that is declared as a list of bytes, as strings and structs are. Any bytes of the
+ * variable beyond that list are zero.
+ */
 export function initialBytes({ text }: PtxDeclaration): Uint8Array | null {
   const list = splitAtByteList(text)?.[1]
   return list === undefined ? null : Uint8Array.from(list.split(','), Number)

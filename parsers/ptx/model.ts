@@ -9,7 +9,7 @@ export type PtxSpace = 'reg' | 'param' | 'local' | 'shared' | 'global' | 'const'
 export interface PtxVariable {
   name: string
   space: PtxSpace
-  /** Such as `u32`. That of its elements, for an array or a vector. */
+  /** The scalar type, such as `u32`. For an array or a vector, it is the element type. */
   type: string
   /** 1 unless it is a vector. */
   vectorLength: number
@@ -27,16 +27,16 @@ export type PtxOperand =
   | { kind: 'integer'; value: bigint }
   /** `bits` are those of a float if it was written with `0f`, and otherwise of a double. */
   | { kind: 'float'; value: number; bits: bigint; isSingle: boolean }
-  /** In brackets. A tensor or a texture has its coordinates in `rest`. */
+  /** An address in square brackets. A tensor or texture operand has its coordinates in `rest`. */
   | { kind: 'address'; base: string | null; offset: bigint; rest: PtxOperand[] }
-  /** In braces, in parentheses, or joined by `|`. */
+  /** A `vector` is written in braces, a `list` in parentheses, and a `pair` as `a|b`. */
   | { kind: 'vector' | 'list' | 'pair'; items: PtxOperand[] }
 
 /** What one pair of braces declares. */
 export interface PtxScope {
   outer: PtxScope | null
   variables: Map<string, PtxVariable>
-  /** By their common start, the registers that are declared as `%r<8>`. */
+  /** The register ranges that are declared like `%r<8>`, keyed by their prefix, such as `%r`. */
   numbered: Map<string, { variable: PtxVariable; count: number }>
   /** The index of the instruction after each label. */
   labels: Map<string, number>
@@ -60,7 +60,7 @@ export interface PtxInstruction {
 
 export interface PtxBody {
   instructions: PtxInstruction[]
-  /** Those of all its scopes that lie in memory, in the order of their declarations. */
+  /** The variables of all the body's scopes, apart from registers, in the order of their declarations. */
   variables: PtxVariable[]
 }
 
@@ -70,7 +70,7 @@ export interface PtxFunction {
   line: number
   parameters: PtxVariable[]
   results: PtxVariable[]
-  /** The numbers after each directive of its head, such as `reqntid`. */
+  /** The numeric arguments of each directive in the function's header, such as `reqntid`. */
   directives: Map<string, number[]>
   /** Parses the function's body on the first call. Throws an `InputError` if that PTX is malformed. */
   body(): PtxBody

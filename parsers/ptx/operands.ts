@@ -26,7 +26,7 @@ function literalOf(token: string): Literal | null {
   return /^\.?\d/.test(token) && /[.e]/i.test(token) && !Number.isNaN(Number(token)) ? double(Number(token)) : null
 }
 
-/** From the loosest to the tightest, as in C. */
+/** The binary operators, from the lowest precedence to the highest, as in C. */
 const OPERATORS: Record<string, (a: bigint, b: bigint) => bigint>[] = [
   { '|': (a, b) => a | b },
   { '^': (a, b) => a ^ b },
@@ -101,7 +101,10 @@ function readSingle(tokens: Tokens, hasLists: boolean): PtxOperand {
   return readExpression(tokens, 0, sign ? readAfterSign(tokens, sign) : readTerm(tokens))
 }
 
-/** Up to and with a closing token. Only in a call do parentheses hold a list, and not a constant expression. */
+/**
+ * Reads operands up to and including the token `end`. `hasLists` is for a `call`, where parentheses enclose a list
+ * instead of a constant expression.
+ */
 export function readOperands(tokens: Tokens, end: string, hasLists = false): PtxOperand[] {
   return tokens.nested(() =>
     tokens.listUntil(end, (): PtxOperand => {

@@ -7,7 +7,7 @@ import { readWhole } from './operands'
 import { Tokens } from './tokens'
 import { newScope, readParameter, readVariables, skipAttribute } from './variables'
 
-/** True of the `.version` line, with which every PTX module starts. */
+/** Whether a line is the `.version` directive, with which every PTX module starts. */
 export function startsPtx(line: string): boolean {
   return /^\s*\.version\s+\d+\.\d+\s*(?:$|\/\/|\.target)/.test(line)
 }
@@ -21,7 +21,10 @@ export function readPtx(text: string): PtxModule {
   return readModule(text, (read) => read())
 }
 
-/** For a reader that can do without the rest. With a name, only that function is looked at. */
+/**
+ * Gives the functions that parse without error, and ignores the rest of the module. If `name` is given, only that
+ * function is considered.
+ */
 export function wellFormedFunctions(text: string, name?: string): PtxFunction[] {
   const succeeds = (read: () => unknown): boolean =>
     unlessDamaged(
@@ -48,7 +51,7 @@ function readModule(text: string, attempt: (read: () => void) => unknown): PtxMo
   return { target: targetOfPtx(text), functions, variables: [...scope.variables.values()] }
 }
 
-/** None for a declaration, which has a semicolon where a definition has its body. */
+/** Gives a list with the function, or an empty list for a prototype, which has a semicolon in place of a body. */
 function readFunction(tokens: Tokens, outer: PtxScope, files: ReadonlyMap<string, string>): PtxFunction[] {
   const { line } = tokens
   while (['.visible', '.extern', '.weak'].includes(tokens.next)) tokens.take()

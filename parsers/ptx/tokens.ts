@@ -5,7 +5,10 @@ const NUMBER = String.raw`(?:\d+\.\d*|\.\d+|\d+(?=[eE][-+]?\d))(?:[eE][-+]?\d+)?
 const TOKEN = new RegExp(String.raw`${NAME}|${NUMBER}|\.\w+(?:::\w+)*|"[^"\n]*"|<<|>>|[<>=!]=|&&|\|\||\S`, 'g')
 
 const LONGEST_QUOTE = 40
-/** No compiler nests brackets or blocks nearly so deep, and the stack holds it with ease. */
+/**
+ * This limit keeps the parser's recursion from overflowing the stack. No compiler nests brackets or blocks nearly so
+ * deep.
+ */
 const DEEPEST_NESTING = 200
 
 export const malformed = (line: number, why: string): InputError =>
@@ -49,7 +52,7 @@ export class Tokens {
     return this.take()
   }
 
-  /** Items with commas between them, up to and with a closing token. */
+  /** Reads comma-separated items, up to and including the token `end`. */
   listUntil<T>(end: string, read: () => T): T[] {
     const items: T[] = []
     if (this.accept(end)) return items

@@ -25,13 +25,13 @@ export function skipAttribute(tokens: Tokens): void {
   }
 }
 
-/** All that stands before the first name of a declaration. */
+/** Reads the part of a declaration before the first name: its state space, type, alignment and so on. */
 function readKind(tokens: Tokens): PtxVariable {
   let [space, type, vectorLength, align, isPointer, isExtern] = ['', '', 1, 0, false, false]
   while (tokens.next.startsWith('.')) {
     const { line } = tokens
     const word = tokens.take().slice(1)
-    // After `.ptr`, a space and an alignment are those of what it points to.
+    // After `.ptr`, a state space and an alignment describe the memory that is pointed to, not the variable.
     if (SPACES.has(word)) space ||= word
     else if (word === 'align') {
       const given = Number(readWhole(tokens))
@@ -61,7 +61,7 @@ function readNamed(tokens: Tokens, kind: PtxVariable): PtxVariable {
 
 export const readParameter = (tokens: Tokens): PtxVariable => readNamed(tokens, readKind(tokens))
 
-/** Reads one statement into a scope, and returns what it declares. What a variable holds at first is passed over. */
+/** Adds the variables of one declaration to a scope, and returns them. Initialisers are skipped. */
 export function readVariables(tokens: Tokens, scope: PtxScope): PtxVariable[] {
   const kind = readKind(tokens)
   return tokens.listUntil(';', () => {
@@ -80,7 +80,7 @@ export function newScope(outer: PtxScope | null, variables: readonly PtxVariable
   return { outer, variables: byName, numbered: new Map(), labels: new Map(), branchTargets: new Map() }
 }
 
-/** What the innermost scope gives that has an answer. */
+/** Tries `find` on each scope from the innermost outwards, and gives the first result. */
 export function lookUpIn<T>(scope: PtxScope, find: (scope: PtxScope) => T | undefined): T | undefined {
   for (let each: PtxScope | null = scope; each; each = each.outer) {
     const found = find(each)
@@ -89,7 +89,7 @@ export function lookUpIn<T>(scope: PtxScope, find: (scope: PtxScope) => T | unde
   return undefined
 }
 
-/** A name gives the same object wherever it means the same variable, even if it is one of `%r<8>`. */
+/** Resolves a name. The same variable always gives the same object, even a register from a range such as `%r<8>`. */
 export function variableNamed(scope: PtxScope, name: string): PtxVariable | undefined {
   return lookUpIn(scope, ({ variables, numbered }) => {
     const known = variables.get(name)
