@@ -30,7 +30,7 @@ const SIZES: [RegExp, number][] = [
   [/^(?:(?:unsigned |signed )?char|bool|u?int8_t)$/, 1],
 ]
 
-/** In bytes. Null for a type that is neither a pointer nor a well-known number. */
+/** Gives a type's size in bytes. Null for a type that is neither a pointer nor a well-known numeric type. */
 export const sizeOfType = (type: string): number | null => SIZES.find(([names]) => names.test(type))?.[1] ?? null
 
 export const plainType = (type: string): string =>
@@ -49,7 +49,7 @@ export function kernelParameters(lines: readonly string[], name: string, line: n
   if (!/^\w+$/.test(name)) return null
   const code = codeOf(lines)
   const end = lines.slice(0, line).reduce((length, text) => length + text.length + 1, 0)
-  // The first instruction can belong to the line of `__global__`, above the name.
+  // `line` can be that of `__global__`, above the kernel's name, since the first instruction may be attributed to it.
   const start = code.lastIndexOf('__global__', end)
   const head = start < 0 ? null : new RegExp(String.raw`^[^{};]*?\b${name}\s*(?=\()`).exec(code.slice(start))
   const list = head && splitList(code, start + head[0].length).items
@@ -63,12 +63,12 @@ export function structFields(lines: readonly string[], name: string, size: numbe
 }
 
 export interface StructLayout {
-  /** Each name starts with a dot. */
+  /** Each field's name is its path from the struct, with a leading dot, such as `.size.x`. */
   fields: Field[]
   size: number
 }
 
-/** Null for a type that is no struct, or is not understood. */
+/** Null for a type that is not a struct, or whose definition is not understood. */
 export const structLayout = (lines: readonly string[], name: string): StructLayout | null =>
   sizeOfType(name) ? null : layoutOf(codeOf(lines), name, 0)
 
@@ -111,7 +111,10 @@ function vectorLayout(type: string, count: number): StructLayout & { alignment: 
   return { fields, size: count * size, alignment: count === 3 ? size : Math.min(16, count * size) }
 }
 
-/** In `const float *a, *b`, the type is given once and the stars belong to each name. */
+/**
+ * Splits a member declaration into its members. In `const float *a, *b`, the base type is shared, but each name has its
+ * own `*`.
+ */
 function membersOf(statement: string): Declaration[] {
   if (/^\s*(?:$|(?:static|using|typedef)\b)/.test(statement)) return []
   const [first = '', ...rest] = statement.split(',')

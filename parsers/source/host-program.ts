@@ -18,8 +18,8 @@ function bracketed(code: string, start: number): { end: number; items: string[] 
 }
 
 /**
- * The calls and launches of `callee` in the C++ function `caller`. `text` is the name with its template arguments. Null
- * unless the file defines just one function of that name.
+ * Finds the calls and launches of `callee` in the C++ function `caller`. `text` is the name with its template
+ * arguments. Null unless the file defines exactly one function named `caller`.
  */
 export function callsIn(
   lines: readonly string[],
@@ -42,8 +42,8 @@ export function callsIn(
 }
 
 /**
- * The operands of `kernel<<<grid, block>>>(…)`, or of `kernel[grid](…)` as Triton and Numba spell it. Python's arguments
- * are left out, since those are not the kernel's parameters one for one.
+ * Gives the grid and the arguments of `kernel<<<grid, block>>>(…)`, or the grid of `kernel[grid](…)` in Triton and
+ * Numba. Python's arguments are left out, since they do not map one to one to the kernel's parameters.
  */
 export function launchOperands(statement: string): { grid: string; arguments: string[] } | null {
   const [, shape, rest] = /<<<(.*?)>>>\s*(\(.*)/.exec(statement) ?? /\w\[([^\]]*)\]\(/.exec(statement) ?? []
@@ -54,7 +54,9 @@ export function launchOperands(statement: string): { grid: string; arguments: st
 /** A line that starts a function, in C++ or in Python, or ends one in C++. */
 const FUNCTION_EDGE = /^\}|^\w.*\)[\s\w]*\{\s*$|^\s*def /
 
-/** The lines above one, in the same function, that match a pattern. The nearest comes first. */
+/**
+ * Gives the numbers of the lines before `line`, in the same function, that match a pattern. The nearest comes first.
+ */
 function linesAbove(lines: readonly string[], line: number, pattern: RegExp): number[] {
   const above = codeOf(lines.slice(0, line - 1).map((text) => text.replace(/(?:^|\s)# .*/, ''))).split('\n')
   const start = above.findLastIndex((text) => FUNCTION_EDGE.test(text))
@@ -63,13 +65,13 @@ function linesAbove(lines: readonly string[], line: number, pattern: RegExp): nu
 
 const ASSIGNS = String.raw`\s*(?:[-+*/]|//|<<|>>)?=(?!=)`
 
-/** The lines above one that declare or assign a variable, or one of its coordinates. */
+/** Finds the lines before `line` that declare or assign a variable, or its `.x`, `.y` or `.z`. */
 export function assignmentsTo(lines: readonly string[], line: number, name: string): number[] {
   if (!isName(name)) return []
   const assigned = String.raw`(?<![\w.>(])${name}(?:\.[xyz])?${ASSIGNS}`
   return linesAbove(lines, line, new RegExp(String.raw`${assigned}|^\s*(?:const )?dim3 (?:.*, *)?${name}\s*[({]`))
 }
 
-/** The lines above one that assign a member of that name, in whichever struct. */
+/** Finds the lines before `line` that assign a member with this name, in any struct. */
 export const assignmentsToMember = (lines: readonly string[], line: number, member: string): number[] =>
   isName(member) ? linesAbove(lines, line, new RegExp(String.raw`(?:\.|->)${member}${ASSIGNS}`)) : []

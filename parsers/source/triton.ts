@@ -6,7 +6,7 @@ const NOT_CODE = /#[^\n]*|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'/g
  * Gives the parameters, except the `constexpr` ones, of the function called `name` whose definition contains `line`.
  */
 export function runtimeParameters(lines: readonly string[], name: string, line: number): string[] | null {
-  // The first instruction can belong to a decorator's line.
+  // `line` can be that of a decorator, above the `def`, since the first instruction may be attributed to it.
   let last = line - 1
   while (lines[last]?.trimStart().startsWith('@')) last++
   const first = lines.slice(0, last + 1).findLastIndex((text) => /^\s*def\s/.test(text))
