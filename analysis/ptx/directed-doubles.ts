@@ -1,9 +1,12 @@
 import { exactParts, roundedDouble, type Rounding } from '../isa/values/float-formats'
 
-// JavaScript rounds only to the nearest double, so these work on whole numbers. Each result gets a last bit that is set if
-// anything was left over, which is all that rounding needs to know of the rest.
+// JavaScript rounds only to nearest, so the other rounding modes are computed with BigInts. The lowest bit of each
+// result is a sticky bit: it is set if there was a remainder, which is all that rounding needs to know about it.
 
-/** This many more bits give even a result from the smallest double more bits than a double holds. It is even, for the root. */
+/**
+ * The significand is shifted left by this much, so that even the smallest subnormal gives a result with more bits than
+ * a double holds. The number is even, because the square root halves the exponent.
+ */
 const SPARE_BITS = 128
 
 const isOrdinary = (value: number): boolean => value !== 0 && Number.isFinite(value)
@@ -21,13 +24,13 @@ function root(a: number, rounding: Rounding): number {
   const [whole, power] = exactParts(a)
   const shift = SPARE_BITS + (power & 1)
   const scaled = whole << BigInt(shift)
-  // Newton's method comes down to the whole part of the root from any start above it.
+  // Newton's method converges to the integer square root from any starting value above it.
   let size = BigInt(Math.ceil(1.001 * Math.sqrt(Number(scaled))))
   while (size * size > scaled) size = (size + scaled / size) >> 1n
   return roundedDouble(size | BigInt(size * size !== scaled), (power - shift) / 2, rounding)
 }
 
-/** By opcode, the functions of doubles that PTX can round in any direction. */
+/** The double-precision operations that PTX can round in any direction, keyed by opcode. */
 export const DIRECTED_DOUBLES: Record<string, (a: number, b: number, rounding: Rounding) => number> = {
   div: quotient,
   rcp: (a, _, rounding) => quotient(1, a, rounding),

@@ -2,14 +2,17 @@ import { remember } from '../../parsers/lazy'
 import type { PtxInstruction } from '../../parsers/ptx/model'
 import { namesIn } from '../../parsers/ptx/operands'
 
-/** A sum without a rounding mode, or a store that ptxas may turn into a move once it has inlined calls. */
+/**
+ * Matches what ptxas may fuse a multiply with: an add or a subtract with no explicit rounding mode. It also matches
+ * stores that ptxas may turn into moves once it has inlined calls, since their values may then reach such an add.
+ */
 const MAY_BE_FUSED_WITH = /^(?:(?:add|sub)(?!.*\.r[nzmp]\b).*\.b?f\d|st\.(?:param|local|[bfv]\d))/
-/** ptxas can look through these for a product. */
+/** ptxas can still fuse a multiply and an add if these instructions lie between them. */
 const PASSES_ON = /^(?:mov|neg|abs|selp|cvt(?:\.ftz)?\.(b?f\d+)\.\1$)/
 
 /**
- * The registers whose values may reach a sum that ptxas is free to fuse with the product that made them. It ignores control
- * flow and scopes, so it may name too many.
+ * Finds the registers whose values may reach an add that ptxas is free to contract into an FMA. It ignores control flow
+ * and scopes, so it may list too many.
  */
 export function summedRegisters(instructions: readonly PtxInstruction[]): Set<string> {
   const summed = new Set<string>()

@@ -1,13 +1,14 @@
 import { LANE_SETS, apply, constant, number, special, UNKNOWN, type Value } from '../isa/values/value'
 import { multiplyAdd } from '../isa/values/words'
 
-// What only a launch decides is read from two constant banks that no GPU has, so that one program serves every launch.
+// Values that depend on the launch, such as the block size, are read from two made-up constant banks. One translated
+// program can then serve every launch.
 
 /** A made-up constant bank, from which PTX code reads the values in `LAUNCH_WORDS`. */
 export const LAUNCH_BANK = 64
 /** A made-up constant bank with the 64-bit address of each of the program's variables. */
 export const ADDRESS_BANK = 65
-/** Where `.const` variables lie. */
+/** The constant bank that holds `.const` variables. */
 export const USER_BANK = 3
 
 const AXES = ['x', 'y', 'z']
@@ -20,7 +21,7 @@ const launchWord = (name: string): Value => constant(LAUNCH_BANK, number(4 * LAU
 /** The generic address of the bank that holds a kernel's parameters. */
 export const BANK_ADDRESS = ['bank.low', 'bank.high'].map(launchWord)
 
-/** A block's own shared addresses have its rank in its cluster from this bit on. */
+/** In a cluster, a shared address has the rank of the block that owns it in the bits from this one up. */
 export const RANK_SHIFT = 24
 export const OWN_RANK = special('SR_CgaCtaId')
 export const OWN_SHARED_START = multiplyAdd(OWN_RANK, number(1 << RANK_SHIFT), number(0))
@@ -53,5 +54,5 @@ const SPECIAL_REGISTERS = new Map<string, Value>([
   ['%cluster_nctarank', special('SR_CgaSize')],
 ])
 
-/** Any other, such as a clock or the number of an SM, is unknown. */
+/** A special register that is not listed above, such as `%clock` or `%smid`, has an unknown value. */
 export const specialRegister = (name: string): Value => SPECIAL_REGISTERS.get(name) ?? UNKNOWN

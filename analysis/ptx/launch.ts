@@ -4,13 +4,13 @@ import { ADDRESS_BANK, LAUNCH_BANK } from './launch-words'
 import { PtxProgram } from './program'
 import { alignedUp } from './routine'
 
-/** Where a module's variables lie, so that its PTX and its SASS can agree on that. */
+/** The addresses of a module's variables, which let the PTX run use the same ones as the SASS. */
 export interface PtxLayout {
-  /** That of the SASS, which can be later than the PTX's own target. */
+  /** The architecture of the SASS, which can be later than the PTX's own target. */
   arch: number
   /**
-   * An offset in the block's shared memory or in the bank of `.const` variables, or a global address.
-   * Null leaves it unknown, but a shared variable then gets a place after those before it.
+   * Gives a variable's offset in shared memory or in the `.const` bank, or its global address. If this gives null, the
+   * address is unknown, except that a shared variable is then placed after the previous ones.
    */
   addressOf?(variable: PtxVariable): bigint | null
 }
@@ -36,7 +36,9 @@ function addressesOf(variables: readonly PtxVariable[], layout: PtxLayout): (big
   return addresses.map((address, nth) => address ?? (dynamic.includes(variables[nth]!) ? BigInt(start) : null))
 }
 
-/** Throws an `InputError` if the module has no such kernel, or if that or a function that it calls is malformed. */
+/**
+ * Throws an `InputError` if the module has no such kernel, or if the kernel or a function that it calls is malformed.
+ */
 export function ptxLaunch(module: PtxModule, kernelName: string, shape: LaunchShape, layout: PtxLayout): PtxLaunch {
   const program = PtxProgram.of(module, kernelName, layout.arch, shape.hasStandIns)
   const launch = launchOf(program, layout.arch, shape)

@@ -12,7 +12,9 @@ import { alignedUp, Routine } from './routine'
 import { type Linked, type Meaning, PtxStatement } from './statement'
 import { deadRegisters } from './temporaries'
 
-/** What one action of the program stands for. An instruction can take several. */
+/**
+ * One action of the program, with the instruction that it comes from. An instruction can be split into several actions.
+ */
 interface Entry {
   routine: Routine
   instruction: PtxInstruction
@@ -31,14 +33,15 @@ interface ModuleIndex {
 const indices = new WeakMap<PtxModule, ModuleIndex>()
 
 /**
- * A PTX kernel with the functions that it names, as the executor runs it. A result that PTX leaves undefined is unknown. Where it
- * lets ptxas or the hardware choose, the result is the likeliest and is unsure, so that no difference in it counts as an error.
+ * A PTX kernel and the functions that it refers to, in the form that the executor runs. A result that PTX leaves
+ * undefined is unknown. Where PTX lets ptxas or the hardware choose, the likeliest result is given and marked as
+ * unsure, so that a difference in it does not count as an error.
  */
 export class PtxProgram implements Program, Linked {
   readonly length: number
-  /** The shared, global and const variables that it names, in the order of their declarations. */
+  /** The shared, global and const variables that the program uses, in the order of their declarations. */
   readonly variables: readonly PtxVariable[]
-  /** By parameter of the kernel, its offset in bank 0. */
+  /** The offset of each kernel parameter in constant bank 0. */
   readonly parameterOffsets: readonly number[]
   readonly registers = new Registers()
   readonly routines = new Map<string, Routine>()
@@ -80,7 +83,10 @@ export class PtxProgram implements Program, Linked {
     return index.latest.program
   }
 
-  /** The local address of a variable of the kernel itself. Null for any other, whose frame moves with the calls. */
+  /**
+   * Gives the local address of a variable in the kernel's own frame. Null for any other, since the address of a device
+   * function's frame depends on its callers.
+   */
   localAddressOf(variable: PtxVariable): number | null {
     const { frame, offsets } = this.routines.get(this.kernel.name)!
     return offsets.has(variable) ? numberIn(frame)! + offsets.get(variable)! : null
@@ -90,7 +96,7 @@ export class PtxProgram implements Program, Linked {
     return this.entries[index]!.instruction
   }
 
-  /** Each call gives the same values, so that one can be known again in a run. */
+  /** Actions are cached, so that every call gives the same `Value` objects and a run can recognise them by identity. */
   action(index: number): Action | null {
     const entry = this.entries[index]!
     return (entry.action ??= this.actionOf(entry))

@@ -2,10 +2,13 @@ import { remember } from '../../parsers/lazy'
 import type { PtxVariable } from '../../parsers/ptx/model'
 import type { RegisterId } from '../isa/registers'
 
-/** What `add.cc` and `sub.cc` leave, and the frame of the function that is calling or is returned to. */
+/**
+ * Three reserved registers: the flags that `add.cc` and `sub.cc` set, and the address of the caller's frame during a
+ * call or a return.
+ */
 export const [CARRY, BORROW, CALLER_FRAME] = [0, 1, 2]
 
-/** Numbers the words of a program's registers as they are first asked for. */
+/** Gives an id to each 32-bit word of a program's registers, when it is first asked for. */
 export class Registers {
   count = CALLER_FRAME + 1
   private readonly ids = new Map<PtxVariable, RegisterId[]>()
@@ -17,13 +20,19 @@ export class Registers {
     return this.count++
   }
 
-  /** The lowest word first. A function's `.param` is passed by reference, so it has one word, for its address. */
+  /**
+   * Gives the ids of a variable's words, lowest first. A function's `.param` is passed by reference, so it has one
+   * word, for its address.
+   */
   of(variable: PtxVariable): RegisterId[] {
     const length = variable.space === 'reg' ? Math.ceil(Math.min(variable.size, 128) / 4) : 1
     return remember(this.ids, variable, () => Array.from({ length }, () => this.fresh(variable)))
   }
 
-  /** Gives the variable that a register is a word of. A carry, a frame or a word that is passed belongs to none. */
+  /**
+   * Gives the variable that a register is a word of. The registers for flags, frame addresses and argument passing
+   * belong to no variable.
+   */
   variableOf(id: RegisterId): PtxVariable | undefined {
     return this.variables[id]
   }

@@ -16,18 +16,21 @@ const STACK_ALIGNMENT = 16
 export class Routine {
   /** The function's instructions, with a `ret` added for a lane that runs past the last one. */
   readonly instructions: readonly PtxInstruction[]
-  /** In the program, the index at which a call enters it, and that of each instruction's first action. */
+  /**
+   * `entry` is the program index at which a call enters the function. `starts` has the index of each instruction's
+   * first action.
+   */
   entry = 0
   readonly starts: number[] = []
-  /** The registers, the variables and the functions that it names. */
+  /** The registers, variables and functions that this function's instructions refer to. */
   readonly variables = new Set<PtxVariable>()
   readonly callees = new Set<PtxFunction>()
   callsIndirectly = false
-  /** The frame holds its local variables and the parameters of the calls that it makes. */
+  /** The offset in the frame of each local variable, and of each `.param` for the calls that this function makes. */
   readonly offsets = new Map<PtxVariable, number>()
   readonly frameSize: number
   readonly frameAlignment: number
-  /** Where a function keeps the address of its own frame, and that of its caller's. */
+  /** The registers that hold the address of this function's frame, and that of its caller's. */
   readonly frameRegister: RegisterId
   readonly outerFrameRegister: RegisterId
   readonly summed = lazy(() => summedRegisters(this.instructions))
@@ -69,7 +72,7 @@ export class Routine {
     return number((USUAL_STACK_TOP - this.frameSize) & -this.frameAlignment)
   }
 
-  /** All that another activation of the same function would overwrite, but for `frameRegister`. */
+  /** The registers that a recursive call would overwrite, apart from `frameRegister`. */
   ownRegisters(): RegisterId[] {
     const { parameters, results } = this.fn
     const own = new Set([...parameters, ...results, ...[...this.variables].filter(({ space }) => space === 'reg')])

@@ -24,7 +24,10 @@ export interface Linked {
   readonly routines: ReadonlyMap<string, Routine>
 }
 
-/** One action of an instruction. It throws through `understand` for a form that is not known exactly. */
+/**
+ * Translates an instruction into one action for the executor. It throws, through `understand`, if the instruction has a
+ * form that is not modelled exactly.
+ */
 export type Meaning = (statement: PtxStatement) => Partial<Action>
 
 /** The meaning of an instruction that only computes registers. */
@@ -32,10 +35,15 @@ export const computing =
   (outputsOf: (statement: PtxStatement) => Output[]): Meaning =>
   (statement) => ({ outputs: outputsOf(statement) })
 
-/** The upper word of a function's address. The lower one is the index at which it is entered. */
+/**
+ * A function pointer is modelled with this as its upper word, and the program index of the function's entry as its
+ * lower word.
+ */
 export const FUNCTION_MARK = 0x7ffc
 
-/** Hands out an instruction's modifiers, and its operands from left to right. */
+/**
+ * A cursor over one instruction. Its methods consume the modifiers in any order, and the operands from left to right.
+ */
 export class PtxStatement {
   /** The opcode without its modifiers. */
   readonly name: string
@@ -58,20 +66,20 @@ export class PtxStatement {
     return this.modifier((each) => names.includes(each as Name)) as Name | undefined
   }
 
-  /** Takes the first modifier that fits. */
+  /** Consumes the first modifier that `fits` accepts. */
   modifier(fits: (modifier: string) => boolean): string | undefined {
     const at = this.modifiers.findIndex(fits)
     return at < 0 ? undefined : this.modifiers.splice(at, 1)[0]
   }
 
-  /** Takes those that make no difference to any value, and says whether there were any. */
+  /** Consumes all modifiers that match, and returns whether there were any. It is for those that affect no value. */
   ignore(pattern: RegExp): boolean {
     const { length } = this.modifiers
     this.modifiers = this.modifiers.filter((each) => !pattern.test(each))
     return this.modifiers.length < length
   }
 
-  /** The first type that has not been taken yet. */
+  /** Consumes the first type modifier that is left. */
   type(): PtxType {
     const name = this.modifier((each) => typeNamed(each) !== null)
     understand(name !== undefined)
@@ -92,7 +100,7 @@ export class PtxStatement {
     return this.instruction.operands[this.taken++]!
   }
 
-  /** The next operand's parts, or itself if it has none. */
+  /** Consumes the next operand, and gives its items if it is a vector, a list or a pair, or else the operand alone. */
   items(): PtxOperand[] {
     const operand = this.operand()
     return 'items' in operand ? operand.items : [operand]
@@ -119,7 +127,7 @@ export class PtxStatement {
     return name === null ? undefined : variableNamed(this.instruction.scope, name)
   }
 
-  /** An operand's words, the lowest first. One of a narrow type is extended to a whole word. */
+  /** Gives an operand's 32-bit words, lowest first. A narrower type is sign- or zero-extended to a whole word. */
   read(operand: PtxOperand, type: PtxType): Value[] {
     if (operand.kind === 'name' && type === PREDICATE) {
       understand(this.variable(operand.name)?.type === 'pred')
@@ -132,7 +140,10 @@ export class PtxStatement {
     return words.slice(0, type.words).map((word) => widened(word, type))
   }
 
-  /** A register that is wider than the type gets the value extended. `_` takes nothing. */
+  /**
+   * Gives the outputs that write a destination. The value is extended if the register is wider than the type. The sink
+   * `_` has no outputs.
+   */
   write(operand: PtxOperand | undefined, type: PtxType, words: readonly Value[]): Output[] {
     if (!operand || (operand.kind === 'name' && operand.name === '_')) return []
     const variable = operand.kind === 'name' ? this.variable(operand.name) : undefined
@@ -143,18 +154,18 @@ export class PtxStatement {
       .map((id, nth) => ({ register: id, value: whole[nth] ?? (type.signed ? signOf(whole.at(-1)!) : ZERO) }))
   }
 
-  /** Takes the destination, and then lets `compute` take the sources. */
+  /** Consumes the destination operand, and then calls `compute`, which consumes the sources. */
   assign(type: PtxType, compute: () => readonly Value[]): Output[] {
     return this.write(this.operand(), type, compute())
   }
 
-  /** The words of a register, or those of the address of anything else, plus an offset. */
+  /** Gives a register's value, or the address of any other symbol, plus `offset`. */
   named(name: string, offset = 0n): Value[] {
     const words = this.wordsOfName(name)
     return offset === 0n ? words : added(words, wordsOf(offset))
   }
 
-  /** The registers that an instruction can have written whose form is not known. */
+  /** Gives the registers that the instruction may write, for use when its meaning is not known. */
   mayWrite(): RegisterId[] {
     const [first] = this.instruction.operands
     const written = (first?.kind === 'address' ? [] : namesIn(first)).flatMap((name) => {

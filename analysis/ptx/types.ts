@@ -18,7 +18,7 @@ export interface PtxType {
 
 const types = new Map<string, PtxType | null>()
 
-/** Null for a modifier that is no type. */
+/** Null for a modifier that is not a type. */
 export function typeNamed(name: string): PtxType | null {
   const bits = /^(?:e4m3|e5m2)x2$/.test(name) ? 16 : bitsOfType(name)
   if (bits === null) return null
@@ -31,7 +31,7 @@ export function typeNamed(name: string): PtxType | null {
 
 export const [PREDICATE, U32, U64] = ['pred', 'u32', 'u64'].map(typeNamed) as [PtxType, PtxType, PtxType]
 
-/** A register of fewer than 32 bits may hold anything above them. This gives the whole word that its type means. */
+/** Sign- or zero-extends a value of fewer than 32 bits, since the bits above it in its register may hold anything. */
 export function widened(word: Value, { bits, signed }: Pick<PtxType, 'bits' | 'signed'>): Value {
   return bits >= 32 || bits === 1 ? word : apply((narrow) => extended(narrow, bits, signed), word)
 }

@@ -1,7 +1,8 @@
 import { apply, ONE, type Operation, type Value, ZERO } from '../isa/values/value'
 import { carryOf, inverted, multiplyAdd, multiplyAddUpper, sum } from '../isa/values/words'
 
-// Arithmetic on integers of one word or two, the lowest first. A result has as many words as the first operand.
+// Arithmetic on integers of one or two 32-bit words, lowest word first. A result has as many words as the first
+// operand.
 
 export function added([a, aHigh]: readonly Value[], [b, bHigh = ZERO]: readonly Value[], carry = ZERO): Value[] {
   const low = sum(a!, b!, carry)
@@ -28,7 +29,10 @@ export function multiplied([a, aHigh]: readonly Value[], [b, bHigh]: readonly Va
   return [low, multiplyAdd(aHigh, b!, multiplyAdd(a!, bHigh!, multiplyAddUpper(false, a!, b!, c[0], c[1])))]
 }
 
-/** Any function of up to three integers. It is slow, so it serves for what is rare. Null stands for undefined. */
+/**
+ * Applies any BigInt function to up to three integers. It is slow, so it is meant for rare instructions. `compute`
+ * returns null for an undefined result.
+ */
 export function onIntegers(
   signed: boolean,
   operands: readonly (readonly Value[])[],

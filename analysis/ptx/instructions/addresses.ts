@@ -12,7 +12,7 @@ import type { PtxStatement } from '../statement'
 import { PREDICATE, U64 } from '../types'
 import { added, subtracted } from '../wide'
 
-/** `param` is only that of a kernel. The parameters of calls lie in local memory. */
+/** `param` means a kernel's parameters only. The parameters of device function calls are modelled in local memory. */
 export type Space = Exclude<PtxSpace, 'reg' | 'tex'> | 'generic'
 
 export interface Place {
@@ -20,13 +20,16 @@ export interface Place {
   words: Value[]
 }
 
-/** Takes the first modifier that names a space. */
+/** Consumes the first modifier that names a state space. Without one, the address is generic. */
 export function spaceOf(statement: PtxStatement): Space {
   const name = statement.modifier((each) => /^(?:global|local|const|shared(?:::c\w+)?|param(?:::\w+)?)$/.test(each))
   return (name?.split('::')[0] ?? 'generic') as Space
 }
 
-/** Takes an operand in brackets. A variable's own space counts before the one that the instruction names. */
+/**
+ * Consumes an address operand. If it names a variable, that variable's state space overrides `given`, which is the
+ * instruction's.
+ */
 export function placeOf(statement: PtxStatement, given: Space): Place {
   const operand = statement.operand()
   understand(operand.kind === 'address')
@@ -47,7 +50,7 @@ export function accessTo({ space, words }: Place, direction: Direction, size: nu
 
 const windowOf = (letter: string): Value[] => ['LO', 'HI'].map((word) => special(`SR_${letter}WIN${word}`))
 
-/** Where each space starts among generic addresses. */
+/** The generic address at which each state space's window starts. */
 const WINDOWS = { shared: windowOf('S'), local: windowOf('L'), param: BANK_ADDRESS, const: [UNKNOWN, UNKNOWN] }
 
 export function convertAddress(statement: PtxStatement): Output[] {
@@ -76,7 +79,10 @@ export function testSpace(statement: PtxStatement): Output[] {
 
 const rankIn = (address: Value): Value => apply((word) => word >>> RANK_SHIFT, address)
 
-/** `mapa` and `getctarank`. The window of shared memory starts at a multiple of 2^32 wherever there are clusters. */
+/**
+ * Models `mapa` and `getctarank`. On every GPU with clusters, the shared window starts at a multiple of 2^32, so the
+ * rank is in the same bits of a generic address as of a shared one.
+ */
 export function mapToBlock(statement: PtxStatement): Output[] {
   spaceOf(statement)
   const type = statement.type()
@@ -86,7 +92,7 @@ export function mapToBlock(statement: PtxStatement): Output[] {
   return statement.write(destination, type, [apply(moved, low!, statement.word()), ...rest])
 }
 
-/** For an instruction whose generic address can only lead to shared memory. */
+/** Converts a generic address to a shared one, for an instruction that can only access shared memory. */
 export function sharedPlace({ space, words }: Place): Place {
   understand(space === 'shared' || space === 'generic')
   return { space: 'shared', words: space === 'shared' ? words : subtracted(words.slice(0, 1), WINDOWS.shared) }

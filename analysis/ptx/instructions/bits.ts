@@ -26,7 +26,7 @@ const LOGIC: Record<string, [table: number, compute: Compute]> = {
 
 export function logic(statement: PtxStatement): Output[] {
   const [type, [table, compute]] = [integerType(statement), LOGIC[statement.name]!]
-  // One operand can decide the result while the other is unset.
+  // An `and` with 0, or an `or` with all ones, has a known result even if the other operand is unknown.
   const deciding = { and: 0, or: -1 }[statement.name]
   const isSettled = (open: number, a: number, b: number): boolean => open < 3 && (open === 1 ? b : a) === deciding
   return statement.assign(type, () => {
@@ -41,7 +41,10 @@ export function logicalNot(statement: PtxStatement): Output[] {
   return statement.assign(type, () => [comparedWords(RELATIONS.EQ, false, statement.source(type), [ZERO, ZERO])])
 }
 
-/** With `.or` or `.and`, it also joins whether the result is other than zero with a predicate. */
+/**
+ * Models `lop3`. With `.or` or `.and`, it also writes a predicate, which combines `result != 0` with a predicate
+ * operand.
+ */
 export function logicByTable(statement: PtxStatement): Output[] {
   const [type, join, [destination, predicate]] = [statement.type(), statement.oneOf('or', 'and'), statement.items()]
   const [sources, table] = [[statement.word(), statement.word(), statement.word()], numberIn(statement.word())]
@@ -51,7 +54,7 @@ export function logicByTable(statement: PtxStatement): Output[] {
   return [...statement.write(destination, type, [result]), ...statement.write(predicate, PREDICATE, truth)]
 }
 
-/** A count above the type's width counts as that width. */
+/** Models `shl` and `shr`. A shift count above the type's width is clamped to that width. */
 export function shift(statement: PtxStatement): Output[] {
   const [type, sign] = [integerType(statement), statement.name === 'shr' ? 1 : -1]
   const { signed } = type
@@ -65,7 +68,7 @@ export function shift(statement: PtxStatement): Output[] {
     }
     return [0, 32].map((kept) => {
       const firstBitAt = (by: number): number => kept + sign * Math.min(by >>> 0, 64)
-      // A word that cannot reach the result is not read, since it need not be set.
+      // A source word that cannot affect this word of the result is not read, because it may be uninitialised.
       const ends = (count.kind === 'number' ? [count.value] : [0, -1]).map(firstBitAt)
       const [x, y] = [Math.min(...ends) < 32 ? low : ZERO, Math.max(...ends) > 0 ? high : ZERO]
       return apply((a, b, by) => bitsFrom(firstBitAt(by), a, b, signed), x, y, count)
@@ -125,7 +128,10 @@ export function reverse(statement: PtxStatement): Output[] {
   )
 }
 
-/** A field's start and length, in a byte each. PTX restricts both to that range, so beyond it the result is unsure. */
+/**
+ * Consumes a bit field's start and length, and packs them into a byte each. PTX restricts both to 0..255, so with a
+ * larger value the result is marked as unsure.
+ */
 function fieldOf(statement: PtxStatement): Value {
   const [start, length] = [statement.word(), statement.word()]
   const compute: Compute = (a, b) => (a & 0xff) | ((b & 0xff) << 8)
@@ -160,7 +166,7 @@ export function insertField(statement: PtxStatement): Output[] {
         onesBelow(startOf(bounds) + (bounds >> 8)) & ~onesBelow(startOf(bounds))
       const compute: Compute = (x, y, old, bounds) =>
         (bitsFrom(-startOf(bounds), x, y, false) & maskOf(bounds)) | (old & ~maskOf(bounds))
-      // A word that cannot reach the result is not read, so that it cannot leave the result open.
+      // A word that cannot affect the result is not read, because an unknown value in it would make the result unknown.
       const mask = field.kind === 'number' ? maskOf(field.value) : null
       return mask === 0 ? word : apply(compute, low!, nth ? high : ZERO, mask === -1 ? ZERO : word, field)
     })

@@ -11,8 +11,9 @@ import { FUNCTION_MARK, type Linked, type Meaning, type PtxStatement } from '../
 import { typeNamed, U64 } from '../types'
 import { ending } from './control'
 
-// A call hands over the address of each `.param` and the words of each register, results first. Every function has registers
-// of its own, so a caller saves its own only if the call can come back into it.
+// The calling convention of this model: a call passes the address of each `.param` and the 32-bit words of each
+// register, results first. Every function has its own registers, so a caller saves them only if the call may be
+// recursive.
 
 interface Call {
   results: PtxOperand[]
@@ -36,7 +37,9 @@ function callOf(statement: PtxStatement): Call {
   return { results: itemsOf(operands[at - 1]), parameters: itemsOf(operands[at + 1]), callee, target }
 }
 
-/** A caller and its callee must agree on whether each is passed as a register. */
+/**
+ * Gives the words that pass one argument. The caller and the callee must agree on whether it is a `.reg` or a `.param`.
+ */
 function wordsPassed(statement: PtxStatement, operand: PtxOperand, formal: PtxVariable | undefined): Value[] {
   const actual = operand.kind === 'name' ? statement.variable(operand.name) : undefined
   if (actual?.space === 'param') {
@@ -97,7 +100,10 @@ export const calling: Meaning = (statement) => {
   }
 }
 
-/** The second action of a call, to which the callee returns. A guard that the callee may have overwritten is not known. */
+/**
+ * The second action of a call, to which the callee returns. A predicated call that may be recursive is not supported,
+ * because the callee may have overwritten the predicate.
+ */
 export const afterCall: Meaning = (statement) => {
   if (calleeOf(statement.instruction) === ASSERT_FAILED) return {}
   const { routine, program } = statement

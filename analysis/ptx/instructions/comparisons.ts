@@ -11,7 +11,7 @@ import { chosen } from './integers'
 
 const UNSIGNED_RELATIONS = { lo: RELATIONS.LT, ls: RELATIONS.LE, hi: RELATIONS.GT, hs: RELATIONS.GE }
 
-/** Whether the relation holds between the next two operands, for each of their elements. */
+/** Consumes a comparison modifier and two operands, and gives the comparison's result for each packed element. */
 function related(statement: PtxStatement, type: PtxType): Value[] {
   const unsigned = statement.oneOf('lo', 'ls', 'hi', 'hs')
   const name = unsigned ?? statement.modifier((each) => FLOAT_RELATIONS.has(each.toUpperCase()))
@@ -31,14 +31,17 @@ function related(statement: PtxStatement, type: PtxType): Value[] {
     .map((shift) => onFloats((x, y) => floatsRelate(relation, read(x >> shift, 0), read(y >> shift, 0)), ...a, ...b))
 }
 
-/** Joins each with the last operand, if the instruction says how. */
+/** If the instruction has `.and`, `.or` or `.xor`, combines each result with its last operand, which is a predicate. */
 function joinedWithLast(statement: PtxStatement, truths: Value[]): Value[] {
   const join = statement.oneOf('and', 'or', 'xor')?.toUpperCase() as Join | undefined
   const other = join && statement.flag()
   return join ? truths.map((truth) => joined(join, truth, other!)) : truths
 }
 
-/** A second destination gets the opposite or, of packed halves, what holds for the upper one. */
+/**
+ * Models `setp`. A second destination gets the negated comparison or, for a packed type, the comparison of the upper
+ * halves.
+ */
 export function setPredicate(statement: PtxStatement): Output[] {
   const destinations = statement.items()
   const [first, second = not(first!)] = related(statement, statement.type())
@@ -47,7 +50,7 @@ export function setPredicate(statement: PtxStatement): Output[] {
   )
 }
 
-/** Truth is 1.0 in a float, and all ones in an integer. */
+/** Models `set`, which writes 1.0 for true in a float type, and all ones in an integer type. */
 export function setRegister(statement: PtxStatement): Output[] {
   const [result, type] = [statement.type(), statement.type()]
   understand(result.words === 1)

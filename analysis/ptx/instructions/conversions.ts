@@ -30,7 +30,10 @@ function betweenIntegers(statement: PtxStatement, to: PtxType, from: PtxType): V
   return onIntegers(from.signed, [[low!, high]], (a) => (a < least ? least : a > most ? most : a)).slice(0, to.words)
 }
 
-/** PTX defines what a NaN gives. A narrow result is left open even so, since ptxas may build it from a wider conversion. */
+/**
+ * PTX defines the integer that a NaN converts to. A result of fewer than 32 bits is still marked as unsure for a NaN,
+ * since ptxas may derive it from a wider conversion.
+ */
 function floatToInteger(statement: PtxStatement, to: PtxType, from: PtxType): Value[] {
   statement.has('sat')
   const [whole, type, words] = [wholeOf(statement), floatTypeOf(from), statement.source(from)]
@@ -54,7 +57,7 @@ function integerToFloat(statement: PtxStatement, to: PtxType, from: PtxType): Va
   return floatResult(type, compute, statement.source(from), false)
 }
 
-/** A packed result comes from a packed source, or from two floats with the upper one first. */
+/** A packed result comes from a packed source, or from two scalar sources, of which the first gives the upper half. */
 function betweenFloats(statement: PtxStatement, to: PtxType, from: PtxType): Value[] {
   const [format, flushes, saturates] = [formatOf(to), statement.has('ftz'), statement.has('sat')]
   const [whole, rounding] = [wholeOf(statement), roundingOf(statement) ?? 'RN']
@@ -80,7 +83,10 @@ function betweenFloats(statement: PtxStatement, to: PtxType, from: PtxType): Val
 
 const TF32_DROPPED = 0x1fff
 
-/** Only an MMA may read a `tf32`, and ptxas need not clear the bits that it ignores. So the word itself is unsure. */
+/**
+ * Only an MMA may read a `tf32`, and it ignores the low 13 bits, so ptxas need not clear them. The result is therefore
+ * marked as approximate.
+ */
 function toTensorFloat(statement: PtxStatement): Value[] {
   const mode = statement.oneOf('rna', 'rn', 'rz')
   understand(mode !== undefined)
@@ -92,7 +98,10 @@ function toTensorFloat(statement: PtxStatement): Value[] {
   return [apply({ compute, isFloat: true, isApproximate: true }, statement.word())]
 }
 
-/** Clamps two signed words, and packs them below what is kept of a third. */
+/**
+ * Models `cvt.pack`, which clamps two signed words to a narrow type and packs them. The low bits of a third operand
+ * fill the rest of the result.
+ */
 function clampAndPack(statement: PtxStatement): Output[] {
   const type = statement.modifier((each) => /^[su](?:2|4|8|16)$/.test(each))
   understand(type !== undefined && statement.has('sat') && statement.has('s32'))

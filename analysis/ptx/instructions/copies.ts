@@ -11,7 +11,7 @@ import { negated } from '../wide'
 import { accessTo, placeOf, sharedPlace, spaceOf } from './addresses'
 import { takeCacheHints, takeOrdering, updateOf, vectorLengthOf } from './memory'
 
-// A copy counts as done when it starts, since its readers wait for it.
+// An asynchronous copy is modelled as finishing as soon as it starts, since the code that reads its data waits for it.
 
 const MBARRIER_SIZE = 8
 export const COMPLETES_BYTES = 'mbarrier::complete_tx::bytes'
@@ -21,7 +21,10 @@ export const mbarrierOf = (statement: PtxStatement, space = spaceOf(statement)):
   isVolatile: true,
 })
 
-/** After the size can come how many bytes to read, or a predicate that says to read none. */
+/**
+ * Models `cp.async`. The copy size may be followed by the number of bytes to read, or by a predicate that says to read
+ * none.
+ */
 export const copying: Meaning = (statement) => {
   const [to, from] = [placeOf(statement, spaceOf(statement)), placeOf(statement, spaceOf(statement))]
   const size = numberIn(statement.word())
@@ -62,7 +65,10 @@ export const storingToPeer: Meaning = (statement) => {
   return { effects: [...stores, ...bytesArrived(mbarrierOf(statement, space).low, number(access.size), ONE)] }
 }
 
-/** Without `.noinc`, it adds the arrival that it makes, so nothing changes. */
+/**
+ * Models `cp.async.mbarrier.arrive`. Without `.noinc`, it raises the pending count before it arrives, so the net effect
+ * is nothing.
+ */
 export const arrivingAfterCopies: Meaning = (statement) => {
   statement.type()
   const mbarrier = mbarrierOf(statement)
@@ -89,7 +95,10 @@ function arriving(statement: PtxStatement, drops: boolean): ReturnType<Meaning> 
   return { accesses: [access], effects: old, outputs: statement.write(destination, U64, old) }
 }
 
-/** It waits for a parity, or for the end of the phase in a state that an arrival gave. A last operand only limits the time. */
+/**
+ * Models `mbarrier.test_wait` and `try_wait`. The phase is given as a parity, or as the state that an arrival returned.
+ * An optional last operand is only a time limit, and is ignored.
+ */
 function testingPhase(statement: PtxStatement): ReturnType<Meaning> {
   const [destination, access] = [statement.operand(), mbarrierOf(statement)]
   const parity: Value = statement.has('parity') ? shiftedLeft(statement.word(), 31) : statement.source(U64)[1]!

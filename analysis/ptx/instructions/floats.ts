@@ -32,7 +32,7 @@ export const roundingOf = (statement: PtxStatement): Rounding | undefined =>
 /** Describes an add, a multiply or a fused multiply-add. A subtraction is an add whose `sign` is -1. */
 type Arithmetic = { form: 'sum' | 'product' | 'fused'; rounding: Rounding; sign?: number }
 
-/** What an instruction makes of each element of its sources. */
+/** How an instruction computes each element of its result from the matching elements of its sources. */
 interface Elementwise {
   /**
    * Either a description of the arithmetic, or a function whose result is exactly representable in the format. The
@@ -40,7 +40,7 @@ interface Elementwise {
    */
   compute: Arithmetic | ((a: number, b: number, c: number) => number)
   isApproximate?: boolean
-  /** Whether ptxas may give another result than this one, for the first two sources. */
+  /** Whether ptxas may legally produce another result than `result`. `a` and `b` are the first two sources. */
   isLoose?: (result: number, a: number, b: number) => boolean
 }
 
@@ -89,7 +89,10 @@ function onElements(
   return (a, b, c) => bitsOf(fused(read(a, 0), read(b, 0), form === 'fused' ? read(c, 0) : zero, format, rounding))
 }
 
-/** Takes the operands and the modifiers that any arithmetic can have. PTX leaves the bits of a NaN open. */
+/**
+ * Consumes the operands and the modifiers that all floating-point arithmetic shares. A NaN result is marked as unsure,
+ * because PTX does not specify its bits.
+ */
 function elementwise(statement: PtxStatement, type: PtxType, count: number, what: Elementwise): Output[] {
   const [format, flushes, destination] = [formatOf(type), statement.has('ftz'), statement.operand()]
   const sources = Array.from({ length: count }, () => statement.source(type))
@@ -119,12 +122,16 @@ export function floatSum(statement: PtxStatement): Output[] {
   return elementwise(statement, type, 2, { compute: { form: 'sum', rounding: roundingOf(statement) ?? 'RN', sign } })
 }
 
-/** Below this, what a product of doubles lost in rounding can itself be too small for a double. */
+/**
+ * Below this magnitude, the rounding error of a product of doubles can underflow, so an FMA cannot show whether the
+ * product was exact.
+ */
 const LEAST_TESTABLE_PRODUCT = 2 ** -960
 
 /**
- * Without a rounding mode, ptxas may skip a product's rounding: by fusing it with a sum or, where it is too large or too small
- * for its format, by folding a power of two into it. An exact product is the same either way.
+ * Models `mul` on floats. With no explicit rounding mode, ptxas may skip the product's rounding: by contracting it into
+ * an FMA or, if it overflows or underflows, by folding a power of two into it. Such a product is marked as unsure. An
+ * exact product is the same either way.
  */
 export function floatProduct(statement: PtxStatement): Output[] {
   const [type, rounding] = [statement.type(), roundingOf(statement)]
@@ -161,7 +168,10 @@ export const FLOAT_FUNCTIONS: Record<string, (a: number, b: number) => number> =
   tanh: Math.tanh,
 }
 
-/** A double has so many more bits than a float that a quotient or a root can be rounded to both in turn. */
+/**
+ * A float's quotient or square root is computed as a double and then rounded again. A double has so many more bits that
+ * this double rounding gives the correct result.
+ */
 export function floatFunction(statement: PtxStatement): Output[] {
   const [type, rounding, exact] = [statement.type(), roundingOf(statement), FLOAT_FUNCTIONS[statement.name]!]
   const [format, isApproximate] = [formatOf(type), statement.oneOf('approx', 'full') !== undefined]
@@ -180,7 +190,10 @@ export function floatSign(statement: PtxStatement): Output[] {
 
 const isBelowZero = (value: number): boolean => value < 0 || Object.is(value, -0)
 
-/** With `.xorsign`, a NaN's sign would count, which a number does not keep. */
+/**
+ * Models `min` and `max`. With `.xorsign`, a NaN operand makes the result unsure, because its sign would matter and a
+ * JavaScript number does not keep it.
+ */
 export function floatExtreme(statement: PtxStatement): Output[] {
   const [isLeast, count] = [statement.name === 'min', statement.operandsLeft - 1]
   const [keepsNan, ofSizes, joinsSigns] = [statement.has('NaN'), statement.has('abs'), statement.has('xorsign')]

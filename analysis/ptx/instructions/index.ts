@@ -16,7 +16,7 @@ import { loading, storing, updating } from './memory'
 import { move, opaque, selectByPredicate } from './moves'
 import { copyingTensor, publishingMap, replacingInMap } from './tensors'
 
-/** Each key lists opcodes, with as many of their first modifiers as tell them from others. */
+/** Each key is a space-separated list of opcodes, with as many leading modifiers as are needed to tell them apart. */
 type Table<T> = Record<string, T>
 
 const byOpcode = <T>(table: Table<T>): Map<string, T> =>
@@ -70,7 +70,10 @@ const COMPUTATIONS = byOpcode<Computation>({
   createpolicy: opaque,
 })
 
-/** A modifier or an operand that a meaning has left over may change what the instruction does. */
+/**
+ * Requires a meaning to consume every modifier and operand. Any that is left over might change what the instruction
+ * does, so the instruction then counts as not understood.
+ */
 const whole =
   (meaning: Meaning): Meaning =>
   (statement) => {
@@ -91,7 +94,10 @@ const amongMembers = (computation: Computation): Meaning[] => [
   whole(lanes.amongMembers(computation)),
 ]
 
-/** These order accesses, steer caches or wait for work that counts as done when it starts. */
+/**
+ * These are no-ops in this model. They order accesses, give hints, or wait for asynchronous work that is modelled as
+ * finishing at once.
+ */
 const WITHOUT_EFFECT = [
   'fence membar prefetch prefetchu applypriority nanosleep pmevent griddepcontrol setmaxnreg',
   'cp.async.commit_group cp.async.wait_group cp.async.wait_all',
@@ -150,5 +156,5 @@ function lookUp(opcode: string): (Meaning | null)[] {
 
 const known = new Map<string, (Meaning | null)[]>()
 
-/** One for each action that an instruction takes. Null stands for an instruction that is not known. */
+/** Gives a meaning for each action that an instruction is split into. Null stands for an unknown instruction. */
 export const meaningsOf = (opcode: string): readonly (Meaning | null)[] => remember(known, opcode, lookUp)

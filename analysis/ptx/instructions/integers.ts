@@ -24,8 +24,9 @@ export function integerType(statement: PtxStatement, mayBePacked = false): PtxTy
 }
 
 /**
- * `a + b` with the flag that comes in and the one that goes out. PTX has one flag for a carry and a borrow, but the hardware
- * keeps a borrow inverted, so a sum that reads what a difference left is unsure, and the other way round.
+ * Gives `a + b` or `a - b` with its carry in, and the outputs for its carry out. PTX has one flag for both carry and
+ * borrow, but the hardware stores a borrow inverted. The result is therefore unsure if an add reads the flag of a
+ * subtract, or the other way round.
  */
 function withFlags(statement: PtxStatement, a: Value[], b: Value[], subtracts: boolean): [Value[], Output[]] {
   const takesFlag = statement.name.endsWith('c')
@@ -166,7 +167,7 @@ const VIDEO_OPERATIONS: Record<string, (a: number, b: number) => number> = {
 }
 export const PACKED_VIDEO = Object.keys(VIDEO_OPERATIONS).flatMap((name) => [`${name}2`, `${name}4`])
 
-/** The video instructions on two halves or four bytes, where no operand has a selector. */
+/** Models the SIMD video instructions on two halves or four bytes. Operands with selectors are not supported. */
 export function packedVideo(statement: PtxStatement): Output[] {
   const [operation, count] = [VIDEO_OPERATIONS[statement.name.slice(0, -1)]!, Number(statement.name.at(-1))]
   const [result, typeOfA, typeOfB, bits] = [statement.type(), statement.type(), statement.type(), 32 / count]

@@ -30,17 +30,23 @@ import { PREDICATE, U32 } from '../types'
 
 const gathering = (mask: Value): ReturnType<Meaning> => ({ control: { kind: 'rejoin', mask, isMutual: false } })
 
-/** The first action of an instruction that ends with a mask of members: it waits for them. */
+/**
+ * The first action of an instruction whose last operand is a `membermask`. It waits for the lanes in that mask to
+ * converge.
+ */
 export const gatheringMembers: Meaning = (statement) => {
   const mask = statement.instruction.operands.at(-1)
   understand(mask !== undefined)
   return gathering(statement.read(mask, U32)[0]!)
 }
 
-/** The first action of an instruction that the whole warp executes. */
+/** The first action of an instruction that the whole warp must execute. It waits for all lanes to converge. */
 export const gatheringWarp: Meaning = () => gathering(number(-1))
 
-/** Takes the mask of members. The results are undefined unless just those lanes execute the instruction, or have exited. */
+/**
+ * Consumes the `membermask`. The results are undefined unless the executing lanes are exactly the lanes of that mask
+ * that have not exited.
+ */
 export const amongMembers =
   (outputsOf: (statement: PtxStatement) => Output[]): Meaning =>
   (statement) => {
@@ -94,7 +100,7 @@ export function reduce(statement: PtxStatement): Output[] {
   return statement.assign(type, () => [reduction(join, statement.word())])
 }
 
-/** PTX only says that the choice is always the same. Every GPU takes the lowest lane. */
+/** Models `elect`. PTX only says that the choice of lane is deterministic. Every GPU elects the lowest. */
 export function elect(statement: PtxStatement): Output[] {
   const [[destination, predicate], leader] = [statement.items(), apply(lowestLane, ballot(ONE))]
   return [
@@ -103,6 +109,6 @@ export function elect(statement: PtxStatement): Output[] {
   ]
 }
 
-/** Which lanes run together is for ptxas and the hardware to choose. */
+/** The result is marked as unsure, because ptxas and the hardware choose which lanes run together. */
 export const activeMask = (statement: PtxStatement): Output[] =>
   statement.assign(statement.type(), () => [loosely(ACTIVE_LANES)])

@@ -23,7 +23,7 @@ function takeShape(statement: PtxStatement): void {
   understand(statement.has('m8n8') && statement.has('b16'))
 }
 
-/** `ldmatrix` and `stmatrix`. Eight lanes give the rows of each matrix. */
+/** Models `ldmatrix` and `stmatrix`. For each matrix, eight lanes supply the address of one row each. */
 export const movingMatrices: Meaning = (statement) => {
   takeShape(statement)
   const [count, isTransposed] = [Number(statement.oneOf('x1', 'x2', 'x4')?.[1]), statement.has('trans')]
@@ -49,7 +49,7 @@ export function transposeMatrix(statement: PtxStatement): Output[] {
   return statement.assign(U32, () => [transposed(statement.word())])
 }
 
-/** Takes the types of the result and of both factors. */
+/** Consumes the type modifiers of the accumulator and of the matrices A and B. */
 function productTypes(statement: PtxStatement): { accumulator: Accumulator; factor: string } {
   statement.ignore(/^(?:sync|aligned)$/)
   const accumulator = statement.oneOf('f32', 'f16', 's32')?.toUpperCase() as Accumulator | undefined
@@ -84,7 +84,10 @@ export function multiplyInWarp(statement: PtxStatement): Output[] {
   return written(statement, destinations, standInProduct(accumulator, factors, c))
 }
 
-/** After the factors come whether it accumulates, the sign of each, and whether each that lies in memory is transposed. */
+/**
+ * Models `wgmma.mma_async`. The operands after A and B say whether to accumulate, give the sign of A and of B, and say
+ * whether each matrix that is in shared memory is transposed.
+ */
 export function multiplyInGroup(statement: PtxStatement): Output[] {
   const { accumulator, factor } = productTypes(statement)
   const columns = Number(/n(\d+)/.exec(statement.modifier((each) => /^m64n\d{1,3}k\d+$/.test(each)) ?? '')?.[1])

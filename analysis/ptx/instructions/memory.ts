@@ -8,13 +8,16 @@ import type { PtxType } from '../types'
 import { accessTo, type Place, placeOf, type Space, spaceOf } from './addresses'
 import { packed, partAt } from './moves'
 
-/** Takes the modifiers that order an access, and says whether other threads are expected to write there. */
+/**
+ * Consumes an access's memory-order and scope modifiers, and returns whether other threads are expected to write to the
+ * location.
+ */
 export function takeOrdering(statement: PtxStatement): boolean {
   statement.ignore(/^(?:weak|cta|cluster|gpu|sys)$/)
   return statement.ignore(/^(?:volatile|relaxed|acquire|release|acq_rel|mmio)$/)
 }
 
-/** Takes what only steers caches, with the policy that is the last operand. */
+/** Consumes the cache modifiers and any cache-policy operand, none of which affects a value. */
 export function takeCacheHints(statement: PtxStatement): void {
   const hasPolicy = statement.has('L2::cache_hint')
   if (hasPolicy && statement.operandsLeft > 0) statement.operand()
@@ -28,7 +31,7 @@ function piecesOf({ bits, words }: PtxType, nth: number): [byte: number, size: n
   return Array.from({ length: words }, (_, word) => [(nth * bits) / 8 + 4 * word, Math.min(bits / 8, 4)])
 }
 
-/** A bank is read in whole words. */
+/** Loads from a constant bank. Banks are read in whole words, so a narrower value is shifted out of its word. */
 function fromBank({ space, words: [start] }: Place, byte: number, size: number): Value {
   const [bank, offset] = [space === 'param' ? 0 : USER_BANK, sum(start!, number(byte))]
   if (size === 4) return constant(bank, offset)
@@ -67,7 +70,9 @@ export const storing: Meaning = (statement) => {
   return { effects, accesses: [access] }
 }
 
-/** A sum of floats flushes small numbers in global memory, and keeps them in shared memory. */
+/**
+ * Gives the operation of an atomic. An `f32` add flushes subnormals to zero in global memory, but not in shared memory.
+ */
 export function updateOf(statement: PtxStatement, type: PtxType, space: Space): Update {
   const name = statement.modifier((each) => INTEGER_UPDATES.some((known) => known === each.toUpperCase()))
   const operation = name?.toUpperCase() as (typeof INTEGER_UPDATES)[number] | undefined

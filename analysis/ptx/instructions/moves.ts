@@ -14,7 +14,7 @@ function partType({ bits }: PtxType, count: number): PtxType {
   return type
 }
 
-/** Joins narrow parts into words. Those of a word or more stay as they are. */
+/** Packs elements of fewer than 32 bits into words. Wider elements are returned as they are. */
 export function packed(parts: readonly Value[], { bits }: PtxType): readonly Value[] {
   if (bits >= 32) return parts
   const inWord = 32 / bits
@@ -24,13 +24,13 @@ export function packed(parts: readonly Value[], { bits }: PtxType): readonly Val
   )
 }
 
-/** The words of the `nth` part of some words. What lies above a narrow part stays there. */
+/** Extracts the `nth` element from packed words. For a narrow element, the bits above it are not cleared. */
 export function partAt(words: readonly Value[], { bits, words: length }: PtxType, nth: number): Value[] {
   const [first, shift] = [(nth * bits) >> 5, (nth * bits) & 31]
   return words.slice(first, first + length).map((word) => (shift ? apply((whole) => whole >> shift, word) : word))
 }
 
-/** Either side can be a list of parts, which are packed or unpacked. */
+/** Models `mov`. Either operand can be a vector, whose elements are packed or unpacked. */
 export function move(statement: PtxStatement): Output[] {
   const [type, destinations, sources] = [statement.type(), partsOf(statement.operand()), partsOf(statement.operand())]
   const [to, from] = [destinations, sources].map(({ length }) => (length === 1 ? type : partType(type, length)))

@@ -19,7 +19,10 @@ function boxOf(statement: PtxStatement): { map: Value[]; coordinates: Value[] } 
   return { map: statement.named(operand.base, operand.offset), coordinates }
 }
 
-/** Without stand-ins, what a load brings is left unknown. Its size follows from the map. */
+/**
+ * Models `cp.async.bulk.tensor`. The size comes from the tensor map. The data that is loaded is unknown, unless the
+ * launch asks for stand-ins (see `Action.isStandIn`).
+ */
 export const copyingTensor: Meaning = (statement) => {
   const isStandIn = statement.program.hasStandIns
   statement.ignore(/^(?:[1-5]d|tile|cta_group::1|bulk_group)$/)
@@ -35,14 +38,17 @@ export const copyingTensor: Meaning = (statement) => {
   return { effects: [bulkCopied(tile, box, bytes, ONE), ...bytesArrived(mbarrier.low, bytes, ONE)], isStandIn }
 }
 
-/** Some bits of a tensor map, counted from its start, and what they are to hold. */
+/** A bit field of a tensor map and its new value. `firstBit` counts from the start of the map. */
 type Field = [firstBit: number, bits: number, value: Value]
 
 const lessOne = (count: Value): Value => sum(count, number(-1))
-/** Types from this number on take flags as well. */
+/** Element types from this number on also need flag bits in the tensor map, so they are not supported. */
 const PLAIN_ELEMENT_TYPES = 11
 
-/** Where `readTensorMap` finds each field. Strides count 16 bytes, but some versions of ptxas leave that to the program. */
+/**
+ * The bit fields that `tensormap.replace` writes, in the layout that `readTensorMap` reads. A stride is stored in units
+ * of 16 bytes. It is marked as unsure, because some versions of ptxas leave that division to the program.
+ */
 const FIELDS: Record<string, (value: Value, upper: Value, axis: number) => Field[]> = {
   global_address: (low, high) => [
     [0, 32, low],
