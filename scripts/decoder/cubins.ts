@@ -5,7 +5,7 @@ import { basename, join, resolve } from 'node:path'
 import { Cubin } from '../../parsers/cubin/cubin'
 import { FileSource } from '../../src-main/files/file-source'
 
-/** Architectures that share most of their encodings, and so their seeds. */
+/** The architectures of one family share most of their encodings, so they are learned from the same seed words. */
 export const FAMILIES = [[75], [80, 86, 87, 89], [90], [100, 103, 110], [120, 121]]
 
 export interface CompiledCode {
@@ -32,9 +32,9 @@ function cubinPaths(input: string, cache: string): string[] {
 }
 
 /**
- * The cubins of libraries, folders and files, in a fixed but shuffled order. A quarter of those in libraries are
- * held out from learning, chosen by their functions' names so that architectures agree. A folder is all for learning,
- * and a cubin named on its own is held out.
+ * Gives the cubins of the inputs that are meant for `use`, in a shuffled but repeatable order. A quarter of a library's
+ * cubins are held out from learning. They are chosen by their functions' names, so that the same ones are held out on
+ * every architecture. All cubins in a folder are for learning, and a cubin that is named on its own is held out.
  */
 export function* compiledCode(
   inputs: readonly string[],

@@ -14,7 +14,10 @@ interface Change {
   number: string
 }
 
-/** Finds the bits behind each number of one operand. A number that fits no field is left to the part's table. */
+/**
+ * Finds the bit field that encodes each number in one operand. A number that fits no field stays as literal text in the
+ * part's table.
+ */
 export function findFields(base: bigint, parts: string[], slot: number, flips: Flip[], arch: number): Field[] {
   const shape = withoutNumbers(parts[slot]!)
   const alike = flips.filter(
@@ -52,8 +55,8 @@ function valueOf(number: string, arch: number): bigint {
 }
 
 /**
- * Recognises a binary number: each bit adds twice what the one before it adds, wherever it lies in the word. A sign bit
- * subtracts.
+ * Recognises a field that is a binary number: sorted by their effect on the value, each bit adds twice as much as the
+ * one before, wherever it lies in the word. A sign bit subtracts instead.
  */
 function linearField(base: bigint, number: string, style: FieldStyle, changes: Change[], arch: number): Field[] {
   const value = valueOf(number, arch)

@@ -6,10 +6,13 @@ import { withOtherOperands } from './seeds'
 import { isMeaningless } from './spelling'
 import { bit, toCode } from './words'
 
-/** A modifier's field has up to this many bits, and the values between two legal ones may be illegal. */
+/**
+ * A modifier's field has up to this many bits. Reaching another legal value can take two bit flips, with an illegal
+ * value in between.
+ */
 const WIDEST_MODIFIER = 4
 
-/** Each bit alone, then each pair of modifier bits that could share a field. */
+/** The XOR masks to try: each single bit, and then each pair of modifier bits that could share a field. */
 const CHANGES = [
   ...OPERAND_BITS.map(bit),
   ...MODIFIER_BITS.flatMap((low) =>
@@ -18,8 +21,8 @@ const CHANGES = [
 ]
 
 /**
- * Legal words near the given ones that a decoder does not know. Each bit of a change must show in the text,
- * since compilers leave the unused ones alone.
+ * Finds legal words, one or two bits away from `starts`, that the decoder does not know yet. Each flipped bit must
+ * change nvdisasm's text, since compilers do not vary the bits that have no effect.
  */
 export async function lackingWords(oracle: Oracle, decoder: Decoder, starts: readonly bigint[]): Promise<bigint[]> {
   const found = await Promise.all(
@@ -39,7 +42,10 @@ export async function lackingWords(oracle: Oracle, decoder: Decoder, starts: rea
   return found.flat()
 }
 
-/** Compiled words with other kinds of operand, which a decoder does not know. They keep the hidden bits that compilers set. */
+/**
+ * Gives compiled words other kinds of operand, and returns the legal results that the decoder does not know yet.
+ * Starting from compiled words keeps the bits that compilers set but nvdisasm does not print.
+ */
 export async function lackingOperandKinds(
   oracle: Oracle,
   decoder: Decoder,

@@ -7,7 +7,8 @@ import { FIRST_OPERAND, isMeaningless, MNEMONIC, numbersIn, outlineOf, splitInto
 import { bit, positionsOf, range, REUSE, SCOREBOARDS, STALL, toBits, writeBits } from './words'
 
 /**
- * Something that varies within a form: one bit, or a field, whose selector says which values are printed differently.
+ * Something that varies among the words of one form: a single bit, or a field. A field's selector says which of its
+ * values are printed differently.
  */
 export interface Variable {
   bits: Bits
@@ -15,7 +16,7 @@ export interface Variable {
   field: { style: Field['style']; selector: Selector } | null
 }
 
-/** What is known of a part: its fields, and the variables that the text around them depends on. */
+/** A part that is still being learned: its fields, and the variables on which the rest of its text depends. */
 export interface Draft {
   fields: Field[]
   inputs: Set<Variable>
@@ -27,9 +28,12 @@ export interface Layout {
   outline: string
   variables: Variable[]
   parts: Draft[]
-  /** Variables that are legal only in some combinations. */
+  /** Each check is a set of variables that are legal only in some combinations. */
   checks: Draft[]
-  /** Legal words one bit away that have another outline. */
+  /**
+   * Legal words one bit away from `base` that do not fit this form, such as those with another outline (see
+   * `outlineOf`).
+   */
   neighbours: bigint[]
 }
 
@@ -47,8 +51,8 @@ async function flipEach(oracle: Oracle, word: bigint, positions: number[]): Prom
 }
 
 /**
- * The seed with ordinary values in its fields. RZ, PT, zero and powers of two hide operands and rename opcodes,
- * so a word that holds them says little about its layout.
+ * Replaces a seed's operands with unremarkable values. With RZ, PT, zero or a power of two, nvdisasm may omit an
+ * operand or print an alias of the opcode, so such a word shows little of its layout.
  */
 export async function withOrdinaryValues(oracle: Oracle, seed: bigint): Promise<bigint> {
   const [parts, allFlips] = await flipEach(oracle, seed, OPERAND_BITS)
@@ -74,13 +78,15 @@ export async function withOrdinaryValues(oracle: Oracle, seed: bigint): Promise<
 }
 
 /**
- * Inverts each bit of a word to see what it does. A bit stays fixed if it makes another form or an illegal word.
- * So does one that changes nothing, since it may matter with other modifiers, unless it is in `mayVary`.
+ * Flips each bit of a word to see what it does. A bit is fixed in the form if flipping it gives another form or an
+ * illegal word. A bit that changes nothing is fixed too, unless it is in `mayVary`, since it may matter with other
+ * modifiers.
  */
 export async function findLayout(oracle: Oracle, base: bigint, mayVary: bigint): Promise<Layout> {
   const [texts, allFlips] = await flipEach(oracle, base, PROBED_BITS)
   const outline = outlineOf(texts)
-  // A number that the base does not show has no field.
+  // A flip that makes a further number appear is left out of this form, because fields are found only for the numbers
+  // that the base word shows.
   const showsMore = (text: string, slot: number): boolean =>
     slot >= FIRST_OPERAND && numbersIn(text).length > numbersIn(texts[slot]!).length
   const flips = allFlips.filter((flip) => outlineOf(flip.parts) === outline && !flip.parts.some(showsMore))
@@ -96,7 +102,8 @@ export async function findLayout(oracle: Oracle, base: bigint, mayVary: bigint):
   const parts = texts.map((text, slot): Draft => {
     const fields = slot < FIRST_OPERAND ? [] : findFields(base, texts, slot, flips, oracle.arch)
     const own = fields.map(({ bits, style }) => variable(bits, style))
-    // An address omits a part that is zero. Testing would find that out too, but would take another round.
+    // nvdisasm omits a term of an address that is zero, so zero is made a special case now. Testing would discover that
+    // too, but would take another iteration.
     return { fields, inputs: new Set(text.includes('[') ? own.map(withZeroApart) : []) }
   })
   const inFields = [...variables.keys()].reduce((all, mask) => all | mask, 0n)
@@ -109,7 +116,7 @@ export async function findLayout(oracle: Oracle, base: bigint, mayVary: bigint):
       if (flipped[slot] !== texts[slot] && maskOf(REUSE) & bit(position)) inputs.add(single(YIELD_BIT))
     })
   }
-  // A modifier that is illegal beside the base's others may be legal beside some.
+  // A modifier bit that is illegal with the base word's other modifiers may be legal with different ones.
   const refused = allFlips.filter((flip) => flip.parts.length === 0 && MODIFIER_BITS.includes(flip.position))
   if (refused.length <= 3) for (const { position } of refused) parts[MNEMONIC]!.inputs.add(single(position))
   const checks = [{ fields: [], inputs: new Set(SCHEDULING_BITS.map(single)) }]
@@ -119,7 +126,10 @@ export async function findLayout(oracle: Oracle, base: bigint, mayVary: bigint):
   return { base, outline, variables: [...variables.values()], parts, checks, neighbours }
 }
 
-/** Clears the unused operand bits of a word that was made from another form's. Compilers put zeros there. */
+/**
+ * Clears the unused operand bits of a word that was derived from a word of another form, since compilers put zeros
+ * there.
+ */
 export async function withoutLeftovers(oracle: Oracle, word: bigint): Promise<bigint> {
   const setBits = OPERAND_BITS.filter((position) => !MODIFIER_BITS.includes(position) && word & bit(position))
   const [texts, flips] = await flipEach(oracle, word, setBits)

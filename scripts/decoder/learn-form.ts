@@ -22,8 +22,8 @@ export function textBy(form: Form, word: bigint): string | null {
 }
 
 /**
- * Fills in a layout's tables and tests them. Each mistake shows something more that a part depends on.
- * Gives a form only once it makes no mistake, and otherwise the last one.
+ * Fills in a layout's tables and tests them against nvdisasm, repeatedly. Each mistake reveals another input that a
+ * part depends on. Returns the form once it makes no mistakes, or else a description of the last mistake.
  */
 export async function learnForm(
   oracle: Oracle,
@@ -73,7 +73,8 @@ async function mistakesOf(
 }
 
 /**
- * Changes a word that was decoded wrongly, step by step, into the base, and notes which variables make a difference.
+ * Finds out why a word was decoded wrongly. Each variable in turn is reset to its value in the base word, and those
+ * that make a difference become inputs of the affected part or check.
  */
 async function explain(oracle: Oracle, layout: Layout, word: bigint): Promise<void> {
   const { base, parts, checks, outline } = layout
@@ -97,7 +98,7 @@ async function explain(oracle: Oracle, layout: Layout, word: bigint): Promise<vo
         if (templates && templates[slot] !== own[slot]) for (const variable of variables) dependOn(draft, variable)
     }
     differing.forEach((variable, index) => blame([variable], others[index]))
-    // Bits that are legal only together are restored together.
+    // Bits that give an illegal word when they are reset one at a time are also tried together.
     const bound = differing.filter(({ field }, index) => !field && !others[index])
     if (bound.length > 1 && bound.length <= 3) blame(bound, await templatesWithout(bound))
     return
@@ -111,7 +112,10 @@ async function explain(oracle: Oracle, layout: Layout, word: bigint): Promise<vo
   for (const variable of culprits) dependOn(check, variable)
 }
 
-/** Puts two values of a field into different cases, if one is notable or their signs differ. */
+/**
+ * Refines a field's selector so that two values fall into different cases, if one of them is in `notableValues` or
+ * their signs differ.
+ */
 function tellApart(variable: Variable, value: bigint, usual: bigint): void {
   const selector = variable.field?.selector
   if (!selector || caseOf(value, selector) !== caseOf(usual, selector)) return

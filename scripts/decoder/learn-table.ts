@@ -14,9 +14,9 @@ import { keyOfOpcode, OPERATION_MASK, toBits } from './words'
 const MOST_TRIES_PER_GROUP = 8
 const COMPLETING_ROUNDS = 2
 const MOST_STARTS_PER_GROUP = 3
-/** The most entries in one part's table, besides those of compiled words. */
+/** The most entries in one part's table, not counting the entries for compiled words. */
 const LARGEST_TABLE = 1024
-/** Where a memory instruction may name a descriptor that is not printed. */
+/** The bit fields in which a memory instruction may encode a descriptor register that nvdisasm does not print. */
 const DESCRIPTOR_FIELDS = [maskOf([[32, 6]]), maskOf([[64, 6]])]
 const MODIFIER_MASK = maskOf(toBits(MODIFIER_BITS))
 
@@ -28,7 +28,10 @@ interface Seed {
 /** Seeds with the same opcode field and outline. */
 interface Group {
   key: number
-  /** `explored` starts a new outline, and `completing` is a word of an old one that its forms do not know. */
+  /**
+   * Where the seeds come from. `compiled` seeds are from real code. `explored` seeds are made up, and have a new
+   * outline. `completing` seeds are made up, and are words near known forms that those forms do not decode.
+   */
   origin: 'compiled' | 'explored' | 'completing'
   seeds: Seed[]
   forms: Form[]
@@ -39,7 +42,10 @@ interface Group {
 export class TableLearner {
   private readonly groups: Group[] = []
   private readonly shapes = new Set<string>()
-  /** The compiled words by operation, whatever their kinds of operand. They suggest modifiers, and serve as tests. */
+  /**
+   * The compiled words, keyed by operation regardless of their kinds of operand. They show which combinations of
+   * modifiers to tabulate, and serve as test cases.
+   */
   private readonly relatives = new Map<number, bigint[]>()
 
   constructor(
@@ -47,7 +53,10 @@ export class TableLearner {
     private readonly warn: (message: string) => void,
   ) {}
 
-  /** Learns the compiled forms, then those one bit away and the other opcodes, then more ways to address memory, then what they all lack. */
+  /**
+   * Learns in four stages: the compiled forms; the forms one bit away from those, and all other opcodes; further forms
+   * with 64-bit addresses; and finally nearby legal words that the table still lacks.
+   */
   async learn(compiled: readonly bigint[]): Promise<void> {
     for (const word of compiled) remember(this.relatives, keyOfOpcode(word) & OPERATION_MASK, () => []).push(word)
     const near = await this.learnGroups(await this.newGroups(compiled, 'compiled'))
@@ -89,7 +98,10 @@ export class TableLearner {
     return this.groups.reduce((count, { forms }) => count + forms.length, 0)
   }
 
-  /** A word that no compiler gave starts a group only if its outline, or its way of making an address, is new. */
+  /**
+   * Groups the legal words by opcode and outline. An `explored` word starts a group only if its outline, or its use of
+   * `+UR` in an address, is new.
+   */
   private async newGroups(words: readonly bigint[], origin: Group['origin']): Promise<Group[]> {
     const added = new Map<string, Group>()
     const texts = await this.oracle.ask(words)
@@ -115,7 +127,9 @@ export class TableLearner {
     return [...added.values()]
   }
 
-  /** Gives the words one bit away from the forms. */
+  /**
+   * Learns the forms of each group, and returns their neighbours: the legal words one bit away that they do not cover.
+   */
   private async learnGroups(groups: Group[]): Promise<bigint[]> {
     return (await Promise.all(groups.map((group) => this.learnGroup(group)))).flat()
   }
@@ -132,7 +146,8 @@ export class TableLearner {
     for (let tries = 0; waiting.length > 0 && tries < MOST_TRIES_PER_GROUP; tries++) {
       const { word: seed, text } = waiting[0]!
       const ordinary = await withOrdinaryValues(oracle, seed)
-      // Ordinary values can lead to a form that lacks a compiled seed, which is then learned as it is.
+      // The form that is learned from the ordinary values may not cover the seed itself. The unchanged seed is then
+      // used as a second base.
       const bases = origin === 'explored' ? [await withoutLeftovers(oracle, ordinary)] : new Set([ordinary, seed])
       for (const base of bases) {
         const layout = await findLayout(oracle, base, mayVary)
@@ -158,13 +173,16 @@ export class TableLearner {
   }
 }
 
-/** A few seeds with different mnemonics, since a modifier may be legal only beside another. */
+/** Picks a few seeds with different mnemonics, since a modifier may be legal only together with another. */
 function distinctSeeds(seeds: Seed[]): bigint[] {
   const byMnemonic = new Map(seeds.map(({ word, text }) => [splitIntoParts(text)[MNEMONIC], word]))
   return new Random(seeds[0]!.word).sample([...byMnemonic.values()], MOST_STARTS_PER_GROUP)
 }
 
-/** The bits that differ between seeds with one mnemonic. Where a hidden register varies at all, all its bits may. */
+/**
+ * Gives the bits that differ between seeds with the same mnemonic. If any bit of a descriptor field varies, the whole
+ * field is included.
+ */
 function variedBits(seeds: Seed[]): bigint {
   const first = new Map<string, bigint>()
   const varied = seeds.reduce(

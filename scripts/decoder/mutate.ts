@@ -8,7 +8,10 @@ const BYTE_FIELDS = [16, 24, 32, 64, 72]
 const PREDICATE_FIELDS = [12, 68, 77, 81, 84, 87]
 const CHANGES_PER_STEP = 3
 
-/** One change that knows nothing of the tables, only of where operands tend to lie and which values tend to matter. */
+/**
+ * Makes one random change to a word. It does not use the decoder's tables, only the usual positions of operands and the
+ * values that are often special.
+ */
 function changed(word: bigint, random: Random): bigint {
   const put = (start: number, length: number): bigint => {
     const any = random.bits(length)
@@ -43,7 +46,10 @@ function changed(word: bigint, random: Random): bigint {
   ])()
 }
 
-/** Words that the decoder claims to know, found by a random walk from compiled words and from each other opcode. */
+/**
+ * Gives words that the decoder claims to know. They are found by random walks that start from compiled words, and from
+ * a word of every other known opcode.
+ */
 export function mutatedWords(decoder: Decoder, compiled: readonly bigint[], count: number, seed = 1n): bigint[] {
   const random = new Random(seed)
   const decodes = (words: bigint[]): boolean[] =>

@@ -7,7 +7,10 @@ import { INSTRUCTION_SIZE } from '../../parsers/sass/model'
 import { range, toCode } from './words'
 
 const NOP = 0x000fc000_00000000_00000000_00007918n
-/** nvdisasm refuses this word on every architecture, and says where it is. */
+/**
+ * nvdisasm rejects this word on every architecture, and prints its address. Putting it between other words shows which
+ * of them caused an error that has no address.
+ */
 const MARKER = 0n
 const LARGEST_RUN = 150_000
 
@@ -20,7 +23,10 @@ function run(arch: number, words: readonly bigint[], folder: string): { listing:
   return { listing: result.status === 0 ? result.stdout : '', complaints: result.stderr }
 }
 
-/** The illegal words that nvdisasm names, and the stretches in which it met one that it does not name. */
+/**
+ * Reads nvdisasm's errors. `named` has the indices of the illegal words whose addresses it printed. `stretches` has the
+ * index ranges in which it reported an error without an address.
+ */
 function readComplaints(complaints: string, count: number): { named: number[]; stretches: [number, number][] } {
   const named: number[] = []
   const stretches: [number, number][] = []
@@ -39,7 +45,7 @@ function readComplaints(complaints: string, count: number): { named: number[]; s
   return { named, stretches }
 }
 
-/** What nvdisasm prints for each word where it stands, or null for an illegal one. */
+/** Gives what nvdisasm prints for each word at its position in the list, or null for an illegal word. */
 export function statementsOf(arch: number, words: readonly bigint[], folder: string): (string | null)[] {
   const illegal = new Set<number>()
   for (;;) {
@@ -75,7 +81,10 @@ export function nvdisasmVersion(): string {
   return version
 }
 
-/** Asks nvdisasm about words. Questions are pooled until every task waits, and answers are kept on disk. */
+/**
+ * Disassembles words with nvdisasm. Requests are batched until every concurrent task is waiting, and the results are
+ * cached on disk.
+ */
 export class Oracle {
   /** The number of words that nvdisasm has been given, and in how many batches. */
   readonly asked = { words: 0, batches: 0 }
@@ -97,7 +106,7 @@ export class Oracle {
     }
   }
 
-  /** Each word's text as if it stood at address 0, or '' for an illegal one. */
+  /** Gives each word's text as if it were at address 0, or '' for an illegal word. */
   async ask(words: readonly bigint[]): Promise<string[]> {
     const keys = words.map((word) => word.toString(32))
     keys.forEach((key, index) => this.answers.has(key) || this.wanted.set(key, words[index]!))

@@ -1,4 +1,5 @@
-// How the generator reads a part, which it is still changing. The decoder's `PartReader` reads a finished one.
+// Evaluates a part directly from its description, which the generator keeps changing. The decoder uses `PartReader`
+// instead, on finished tables.
 import { caseCount, valueText, widthOf } from '../../parsers/sass/decoder/fields'
 import type { Bits, Field, Part, Selector } from '../../parsers/sass/decoder/table'
 
@@ -29,14 +30,17 @@ export function caseOf(value: bigint, { bits, special, bySign }: Selector): numb
   return index >= 0 ? index : special.length + (bySign ? Number(value >> NUMBERS[widthOf(bits) - 1]!) : 0)
 }
 
-/** Numbers the combinations of a part's bits and of its selectors' cases. */
+/** Gives a word's key in `part.texts`, which combines the part's bits with the case of each of its selectors. */
 export function keyOf(word: bigint, { bits, selectors }: Part): number {
   let key = Number(readBits(word, bits))
   for (const selector of selectors) key = key * caseCount(selector) + caseOf(readBits(word, selector.bits), selector)
   return key
 }
 
-/** With the space or comma that sets it off. Null if the table does not know this combination. */
+/**
+ * Gives a part's text for a word, including the space or comma that separates it from the others. Null if the table has
+ * no entry for the word.
+ */
 export function partText(word: bigint, part: Part): string | null {
   const template = part.texts[keyOf(word, part)]
   if (template === undefined) return null

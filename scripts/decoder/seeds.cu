@@ -102,7 +102,7 @@ K("cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::
   "fence.proxy.tensormap::generic.acquire.gpu [z], 128; fence.proxy.tensormap::generic.release.sys")
 #endif
 #ifdef __CUDA_ARCH_SPECIFIC__
-// Without the bounds, ptxas drops these.
+// Without the launch bounds, ptxas drops the setmaxnreg instructions.
 __global__ void __launch_bounds__(384, 1) roles(unsigned *p) {
   if (threadIdx.x < 128) asm volatile("setmaxnreg.dec.sync.aligned.u32 40;");
   else asm volatile("setmaxnreg.inc.sync.aligned.u32 232;");

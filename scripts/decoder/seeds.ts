@@ -8,8 +8,8 @@ const WORDS_PER_KIND = 8
 const WORDS_PER_OPCODE = 96
 
 /**
- * A few words of each kind that compilers emit, the commonest kinds first. Words are of a kind if they agree in
- * the opcode, in the bits where most modifiers lie, and in which registers are RZ.
+ * Samples a few words of each kind that compilers emit, the commonest kinds first. Two words are of the same kind if
+ * they agree in the opcode, in the bits where most modifiers lie, and in which registers are RZ.
  */
 export function compiledSeeds(code: Iterable<CompiledCode>): bigint[] {
   const kinds = new Map<number, { count: number; words: Map<number, bigint> }>()
@@ -22,7 +22,7 @@ export function compiledSeeds(code: Iterable<CompiledCode>): bigint[] {
         const zeros = [2, 3, 4, 8].reduce((all, byte) => all * 2 + Number(bytes[at + byte] === 255), 0)
         const opcode = opcodeKey(view.getInt32(at, true), third)
         const low = (opcode << 10) | (zeros << 6) | (bytes[at + 12]! & 63)
-        // Small integers make quick keys, and a rare collision costs only a seed.
+        // The key is hashed to a small integer, which is fast in a Map. A rare collision only loses a seed.
         const key = (Math.imul(third >>> 8, 0x9e3779b1) ^ Math.imul(low, 0x85ebca6b)) >> 2
         let kind = kinds.get(key)
         if (!kind) kinds.set(key, (kind = { count: 0, words: new Map() }))
@@ -40,12 +40,14 @@ export function compiledSeeds(code: Iterable<CompiledCode>): bigint[] {
 /** These words have no guard and no scoreboard, and have zero or PT where predicates usually lie. */
 const BLANKS = [0x000fe200_00000000_00000000_00007000n, 0x000fe200_038e0000_00000000_00007000n]
 
-/** A word's operation with each choice of registers, immediates and constants as its operands. */
+/** Gives the variants of a word with each combination of operand kinds (register, immediate or constant). */
 export function withOtherOperands(word: bigint): bigint[] {
   return range(0, 16).map((kind) => writeBits(word, OPCODE, BigInt((keyOfOpcode(word) & OPERATION_MASK) | (kind << 9))))
 }
 
-/** Every value of the opcode field: in compiled words of the same operation, then in blank ones. */
+/**
+ * Tries every value of the opcode field: first in compiled words of the same operation, and then in the blank words.
+ */
 export function sweepSeeds(compiled: readonly bigint[]): bigint[] {
   return [
     ...compiled.flatMap(withOtherOperands),

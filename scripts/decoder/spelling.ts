@@ -12,8 +12,8 @@ export const MNEMONIC = 1
 export const FIRST_OPERAND = 2
 
 /**
- * Splits a text into the guard, the mnemonic and the operands, which join to give it back. An illegal word has no
- * parts.
+ * Splits an instruction's text into parts: the guard, the mnemonic and each operand. Concatenating the parts gives the
+ * text back. An illegal word has no parts.
  */
 export function splitIntoParts(text: string): string[] {
   const [, guard = '', mnemonic, rest = ''] = STATEMENT.exec(text) ?? []
@@ -21,7 +21,10 @@ export function splitIntoParts(text: string): string[] {
   return mnemonic === undefined || operands.join('') !== rest ? [] : [guard, mnemonic, ...operands]
 }
 
-/** What the words of one form have in common: the opcode's name, and which operands are predicates or have descriptors. */
+/**
+ * An outline is what all words of one form have in common: the opcode's name, the number of operands, and which of them
+ * are predicates or have descriptors.
+ */
 export function outlineOf(parts: readonly string[]): string {
   let outline = `${parts[MNEMONIC]?.split('.', 1)[0]} `
   for (const part of parts.slice(FIRST_OPERAND))

@@ -8,13 +8,13 @@ import { bit, positionsOf, range, toBits, writeBits } from './words'
 
 export interface Tabulated {
   part: Part
-  /** The bits that choose a text. */
+  /** The bits of a word that select its entry in the part's table. */
   mask: bigint
   /** For each text, the word that it was read from. */
   witnesses: bigint[]
 }
 
-/** Gives one value for each of a selector's cases that is not empty. */
+/** Picks one value of the field for each of a selector's cases that has any. */
 function representatives(selector: Selector, base: bigint): bigint[] {
   const usual = readBits(base, selector.bits)
   const width = widthOf(selector.bits)
@@ -23,7 +23,10 @@ function representatives(selector: Selector, base: bigint): bigint[] {
   return range(0, caseCount(selector)).flatMap((each) => values.find((value) => caseOf(value, selector) === each) ?? [])
 }
 
-/** Every combination of a part's inputs if there are few, or else those of compiled words and the nearest to them. */
+/**
+ * Gives a word for every combination of a part's inputs, if there are at most `limit`. Otherwise it gives the
+ * combinations in compiled words, and those nearest to them.
+ */
 function combinations(part: Part, base: bigint, compiled: readonly bigint[], limit: number): Map<number, bigint> {
   const choices = part.selectors.map((selector) => ({ selector, values: representatives(selector, base) }))
   const words = new Map<number, bigint>()
@@ -73,7 +76,10 @@ export async function tabulate(
   return { part, mask: sorted.reduce((mask, input) => mask | input.mask, 0n), witnesses }
 }
 
-/** A text may leave out a field, or spell it in its own way, only where it stands for one value of the field. */
+/**
+ * Whether a template has a placeholder for each field. It may lack one only if the entry is for a single special value
+ * of that field, since the text could otherwise be wrong for other values.
+ */
 function showsItsFields(template: string, { fields, selectors }: Part, word: bigint): boolean {
   return fields.every(
     ({ bits }, index) =>

@@ -5,7 +5,7 @@ import { keyOf, maskOf, readBits } from './parts'
 import type { Tabulated } from './tabulate'
 import { bit, range, STALL, writeBits } from './words'
 
-/** Infinities, NaNs, ones, the least normal numbers, and both sides of a billion. */
+/** The bits of the infinities, of NaNs and of ±1. For f32 and f64, also the values on either side of a billion. */
 const NOTABLE_FLOATS: Record<string, bigint[]> = {
   f16: [0x7c00n, 0xfc00n, 0x7e00n, 0x7c01n, 0x3c00n, 0xbc00n],
   bf16: [0x7f80n, 0xff80n, 0x7fc0n, 0x7f81n, 0x3f80n, 0xbf80n],
@@ -13,7 +13,7 @@ const NOTABLE_FLOATS: Record<string, bigint[]> = {
   f64: [0x7ff00000n, 0xfff00000n, 0x7ff80000n, 0x7ff00001n, 0x3ff00000n, 0xbff00000n, 0x41cdcd64n, 0x41cdcd65n],
 }
 
-/** The values of a field that may be printed in a way of their own. */
+/** Gives the values of a field that nvdisasm may print in a special way. */
 export function notableValues({ bits, field }: Variable): bigint[] {
   const width = widthOf(bits)
   if (width <= (field!.style === 'hex' ? 8 : 4)) return range(0, 2 ** width).map(BigInt)
@@ -24,7 +24,7 @@ export function notableValues({ bits, field }: Variable): bigint[] {
   return [0n, ones, ones - 1n, ...powers, ...powers.slice(2).map((power) => power - 1n)]
 }
 
-/** Makes words that a form claims to know, to put it to the test. */
+/** Generates test words that a form claims to decode, to be compared with nvdisasm. */
 export class Trials {
   private readonly fields: { variable: Variable; notable: bigint[] }[]
   private readonly free: bigint
@@ -43,7 +43,10 @@ export class Trials {
     return range(0, 32).flatMap(() => this.word(tables, 0n, 0n))
   }
 
-  /** Each entry of each table, and each notable value of each field, among random others; and more random words. */
+  /**
+   * Gives a word for each table entry and for each notable value of each field, with the other bits random, and then
+   * some wholly random words.
+   */
   thorough(tables: Tabulated[]): bigint[] {
     return [
       ...tables.flatMap((table) =>
@@ -56,7 +59,9 @@ export class Trials {
     ]
   }
 
-  /** A word that has the bits of `kept` under `mask`, if one can be found. */
+  /**
+   * Makes a random word of the form whose bits under `mask` are those of `kept`. The list is empty if none is found.
+   */
   private word(tables: Tabulated[], mask: bigint, kept: bigint): bigint[] {
     const { random, free } = this
     const isKnown = (word: bigint, { part }: Tabulated): boolean => keyOf(word, part) in part.texts

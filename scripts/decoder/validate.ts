@@ -23,7 +23,7 @@ const BULK_COPY = /^(UTMA|UBLK)/
 
 const { archs, cache, inputs, count } = readOptions()
 
-/** Draws whole functions, each once. Those that use TMA are rare, so they are drawn first. */
+/** Samples whole functions, without duplicates. Functions that use TMA are rare, so they are taken first. */
 function heldOutWords(arch: number, decoder: Decoder): { words: bigint[]; cubins: number } {
   const words: bigint[] = []
   const [cubins, drawn] = [new Set<string>(), new Set<string>()]
@@ -43,12 +43,15 @@ function heldOutWords(arch: number, decoder: Decoder): { words: bigint[]; cubins
   }
   if (arch >= 90)
     draw(count / 5, count / 50, (code) => decoder.decode(code).some(({ opcode }) => BULK_COPY.test(opcode)))
-  // Large cubins repeat one template, so each round takes only a little from each cubin.
+  // Large cubins repeat one template many times, so the first passes take only a little from each cubin.
   for (const perCubin of [count / 200, count / 20, count]) draw(count, perCubin, () => true)
   return { words, cubins: cubins.size }
 }
 
-/** Equal operands are mostly one object, which spares most deep comparisons. */
+/**
+ * Whether two instructions are equal. Equal operands are usually the same object, so testing identity first avoids most
+ * deep comparisons.
+ */
 function agree(ours: Instruction, theirs: Instruction | null): boolean {
   if (ours.text !== theirs?.text || ours.operands.length !== theirs.operands.length) return false
   const same = (a: unknown, b: unknown): boolean => a === b || isDeepStrictEqual(a, b)
@@ -60,7 +63,10 @@ function agree(ours: Instruction, theirs: Instruction | null): boolean {
   )
 }
 
-/** Prints a line of figures, and says whether every decoded word agrees in its text and its typed form. */
+/**
+ * Prints a line of statistics, and returns whether every decoded word agrees with nvdisasm in both its text and its
+ * parsed operands.
+ */
 async function compare(label: string, oracle: Oracle, decoder: Decoder, words: bigint[]): Promise<boolean> {
   const tally = { decoded: 0, different: 0, matrix: 0, bulk: 0 }
   const unknown = new Map<string, { times: number; example: string }>()

@@ -5,14 +5,17 @@ import { maskOf } from './parts'
 export const ALL_BITS = (1n << 128n) - 1n
 export const STALL: Bits = [[105, 5]]
 export const REUSE: Bits = [[122, 3]]
-/** The two scoreboards, and the mask of those to wait for. */
+/** The fields for an instruction's two scoreboards, and its mask of scoreboards to wait for. */
 export const SCOREBOARDS: Bits = [[110, 12]]
 export const OPCODE: Bits = [
   [0, 12],
   [91, 1],
 ]
 
-/** The rest of the opcode field chooses between registers, immediates and constants as operands. */
+/**
+ * The bits of the opcode field that select the operation. The other bits choose between register, immediate and
+ * constant operands.
+ */
 export const OPERATION_MASK = 0x1ff
 
 export function range(start: number, end: number): number[] {
