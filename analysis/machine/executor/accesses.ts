@@ -157,13 +157,10 @@ export function store(
   for (let rest = writers(warp, access.space, inputs, step), group = 0; rest !== 0; rest &= ~group) {
     const lane = lowestLane(rest)
     const memory = locate(warp, access.space, access.size, low, high, lane)
-    group = warp.block.isLocal || warp.isTraced ? 1 << lane : neighbours(low, high, rest, access.size)
+    group = warp.block.isLocal ? 1 << lane : neighbours(low, high, rest, access.size)
     if (!memory) continue
-    const address = warp.block.address + byte
-    memory.writeLanes(address, size, low, group, data, doubtful | data.unknown, unsure)
-    const doubts = hasLane(doubtful, lane) ? -1 : memory.doubts
-    if (warp.isTraced)
-      memory.attribute(address, { data, lane, size, address: low, doubts, shift: 0, isDoubtful: false })
+    const made = { data, size, address: low, doubtful, doubts: memory.doubts }
+    memory.writeLanes(warp.block.address + byte, group, made, unsure, warp.isTraced)
   }
   return data
 }

@@ -1,13 +1,16 @@
 import { Slab } from '../../../parsers/bytes/slab'
+import { WARP_SIZE } from '../../isa/abi'
 import { lowestLane } from '../../isa/values/words'
 import type { Contents } from '../address-space'
-import type { Vector } from './vector'
+import { hasLane, type Vector } from './vector'
 
 /** These say what is known of a byte. The state of several bytes is the AND of their states. */
 export const [UNKNOWN, UNSURE, SURE] = [0, 1, 3]
 
 const PAGE_SIZE = 512
 const PAGE_WORDS = PAGE_SIZE / 4
+/** A page's tags take as much room as this many pages. */
+const PAGES_OF_TAGS = 2
 const EACH_BYTE = 0x01010101
 
 interface Page {
@@ -19,25 +22,32 @@ interface Page {
   first: number
   /** How many writes to unknown addresses there had been when the page was last used. */
   doubts: number
-  /** In a traced run, the store that starts at each byte. */
-  stores: (Forwarded | undefined)[] | null
+  /** In a traced run, a tag for each byte that names the store and the lane that wrote it. Tag 0 names none. */
+  tags: Int32Array | null
 }
 
-const NO_PAGE: Page = { cells: new Int32Array(), first: 0, doubts: 0, stores: null }
-const NO_STORES = Array.from({ length: PAGE_SIZE }, () => undefined)
+const NO_PAGE: Page = { cells: new Int32Array(), first: 0, doubts: 0, tags: null }
 
-/** What a traced run remembers of one lane's store, so that a later load can be followed back to it. */
-export interface Forwarded {
+/** What a traced run remembers of a store, so that a later load can be followed back to it. */
+export interface Store {
   data: Vector
-  lane: number
   size: number
   /** The lower word of the store's address. */
   address: Vector
-  /** The value of `Memory.doubts` at the time of the store, or -1 if the store may not have happened. */
+  /** The lanes that may not have made the store. */
+  doubtful: number
+  /** The value of `Memory.doubts` at the time of the store. */
   doubts: number
-  /** For a load that finds the store, how many bits of the stored word lie below those that it reads. */
+}
+
+/** The store that one lane of a load read from. */
+export interface Forwarded {
+  store: Store
+  /** The lane that made the store. */
+  lane: number
+  /** How many bits of the stored word lie below those that the load reads. */
   shift: number
-  /** For such a load, true if the store may not have happened, or another may have come between. */
+  /** True if the store may not have happened, or another may have come between. */
   isDoubtful: boolean
 }
 
@@ -50,6 +60,7 @@ export class Memory {
   /** How often something has been written at an address that is not known. */
   doubts = 0
   private readonly pages = new Map<number, Page>()
+  private stores: Store[] = []
   private asGiven: Memory | null = null
   private lastNumber = -1
   private lastPage = NO_PAGE
@@ -71,7 +82,7 @@ export class Memory {
   }
 
   write(address: number, size: number, value: number, state: number): void {
-    this.writeIn(this.pageAt(address), address & (PAGE_SIZE - 1), size, value, state)
+    this.writeIn(this.pageAt(address), address & (PAGE_SIZE - 1), size, value, state, 0)
   }
 
   /**
@@ -94,25 +105,21 @@ export class Memory {
     result.unsure |= result.bitsOf(unsure | (known & low.unsure))
   }
 
-  /**
-   * Stores `data` for lanes whose addresses are given as for `readLanes`. `unknown` and `unsure` are masks of the lanes
-   * whose bytes are to be marked so.
-   */
-  writeLanes(
-    address: number,
-    size: number,
-    low: Vector,
-    lanes: number,
-    data: Vector,
-    unknown: number,
-    unsure: number,
-  ): void {
+  /** Carries out a store for lanes whose addresses are given as for `readLanes`. `unsure` is a mask of lanes. */
+  writeLanes(address: number, lanes: number, store: Store, unsure: number, isTraced: boolean): void {
+    const { data, size, address: low, doubtful } = store
     const page = this.pageAt(address)
     const origin = (address & (PAGE_SIZE - 1)) - low.get(lowestLane(lanes))
+    const unknown = doubtful | data.unknown
+    if (isTraced && !page.tags) {
+      page.tags = new Int32Array(PAGE_SIZE)
+      this.usage.pages += PAGES_OF_TAGS
+    }
+    const firstTag = isTraced ? this.stores.push(store) * WARP_SIZE : 0
     for (let rest = lanes | 0; rest !== 0; rest &= rest - 1) {
       const lane = lowestLane(rest)
       const state = (unknown >> lane) & 1 ? UNKNOWN : (unsure >> lane) & 1 ? UNSURE : SURE
-      this.writeIn(page, (origin + low.get(lane)) & (PAGE_SIZE - 1), size, data.get(lane), state)
+      this.writeIn(page, (origin + low.get(lane)) & (PAGE_SIZE - 1), size, data.get(lane), state, firstTag + lane)
     }
   }
 
@@ -124,32 +131,24 @@ export class Memory {
   /** Makes whole words unknown. */
   forget(address: number, size: number): void {
     for (let at = address, end = address + size; at < end; at += PAGE_SIZE - (at & (PAGE_SIZE - 1))) {
-      const [{ cells, first, stores }, byte] = [this.pageAt(at), at & (PAGE_SIZE - 1)]
+      const [{ cells, first, tags }, byte] = [this.pageAt(at), at & (PAGE_SIZE - 1)]
       const last = Math.min(PAGE_WORDS, (byte >> 2) + Math.ceil((end - at) / 4))
       cells.fill(UNKNOWN, first + PAGE_WORDS + (byte >> 2), first + PAGE_WORDS + last)
-      stores?.fill(undefined, byte, byte + end - at)
+      tags?.fill(0, byte, byte + end - at)
     }
   }
 
-  /** Notes where the bytes that were just written came from. */
-  attribute(address: number, store: Forwarded): void {
-    const page = this.pageAt(address)
-    // The list takes four times the room of the page itself.
-    if (!page.stores) this.usage.pages += 4
-    page.stores ??= NO_STORES.slice()
-    page.stores[address & (PAGE_SIZE - 1)] = store
-  }
-
-  /** The one store that wrote all of some bytes. */
+  /** Finds the store of a traced run that wrote all of some bytes, or null if no single one did. */
   storeOf(address: number, size: number): Forwarded | null {
-    const { stores } = this.pageAt(address)
-    for (let before = 0; stores && before <= (address & 3); before++) {
-      const store = stores[(address & (PAGE_SIZE - 1)) - before]
-      if (!store || store.size < before + size) continue
-      const isDoubtful = store.doubts !== this.doubts
-      return before === 0 && !isDoubtful ? store : { ...store, shift: 8 * before, isDoubtful }
-    }
-    return null
+    const { tags } = this.pageAt(address)
+    const byte = address & (PAGE_SIZE - 1)
+    const tag = tags ? tags[byte]! : 0
+    if (tag === 0) return null
+    for (let at = byte + 1; at < byte + size; at++) if (tags![at] !== tag) return null
+    const lane = tag % WARP_SIZE
+    const store = this.stores[(tag - lane) / WARP_SIZE - 1]!
+    const isDoubtful = store.doubts !== this.doubts || hasLane(store.doubtful, lane)
+    return { store, lane, shift: 8 * (byte & (store.size - 1)), isDoubtful }
   }
 
   /** Notes a write that may have gone anywhere. What was written before stays, but is no longer sure. */
@@ -160,7 +159,8 @@ export class Memory {
 
   /** Forgets all that the run has written. */
   reset(): void {
-    for (const { stores } of this.pages.values()) this.usage.pages -= stores ? 5 : 1
+    for (const { tags } of this.pages.values()) this.usage.pages -= tags ? 1 + PAGES_OF_TAGS : 1
+    this.stores = []
     this.pages.clear()
     this.lastNumber = -1
   }
@@ -174,14 +174,13 @@ export class Memory {
     return (cells[word]! >> shift) & mask
   }
 
-  private writeIn({ cells, first, stores }: Page, byte: number, size: number, value: number, state: number): void {
+  private writeIn({ cells, first, tags }: Page, byte: number, size: number, value: number, state: number, tag: number): void {
     const word = first + (byte >> 2)
     const shift = 8 * (byte & 3)
     const mask = maskOfBytes(size) << shift
     cells[word] = (cells[word]! & ~mask) | ((value << shift) & mask)
     cells[PAGE_WORDS + word] = (cells[PAGE_WORDS + word]! & ~mask) | ((state * EACH_BYTE) & mask)
-    for (let at = byte & ~3; stores && at < byte + size; at++)
-      if (at + (stores[at]?.size ?? 0) > byte) stores[at] = undefined
+    if (tags) for (let at = byte; at < byte + size; at++) tags[at] = tag
   }
 
   private pageAt(address: number): Page {
@@ -198,7 +197,7 @@ export class Memory {
   private newPage(number: number): Page {
     const first = this.slab.take(2 * PAGE_WORDS)
     const { words: cells, bytes: view } = this.slab
-    const page = { cells, first, doubts: 0, stores: null }
+    const page = { cells, first, doubts: 0, tags: null }
     for (const { offset, bytes } of this.contents(BigInt(number * PAGE_SIZE), PAGE_SIZE)) {
       const start = 4 * first + offset
       view.set(bytes, start)

@@ -70,6 +70,11 @@ export class Warp implements Accessor {
   private readonly starts = new Map<RegisterId, Vector>()
   private readonly specials = new Map<string, Vector>()
   private readonly tracer: WarpTracer | null
+  /**
+   * In a traced run, the latest step of each instruction. An operation whose inputs are the same vectors as in that step
+   * reuses its result, which keeps the values that a loop does not change out of the trace.
+   */
+  private readonly latest = new Map<Plan, Step>()
   /** The words that the latest atomic found in memory. */
   private found: Vector[] = []
   private lastMask = { lanes: 0, vector: NEVER }
@@ -122,7 +127,8 @@ export class Warp implements Accessor {
     if (!plan) return null
     const step = this.newStep(program, index, plan, lanes)
     const { outputs } = plan
-    this.evaluateNodes(plan.forGuard, step)
+    const earlier = this.isTraced ? this.replaceLatest(plan, step) : null
+    this.evaluateNodes(plan.forGuard, step, earlier)
     const guard = plan.guard < 0 ? null : step.vectors[plan.guard]!
     step.executing = guard ? guard.nonZero(lanes) : lanes
     step.uncertain = guard ? lanes & guard.unknown : 0
@@ -131,7 +137,7 @@ export class Warp implements Accessor {
     // A traced run computes the values even if no lane executes the instruction, to tell what another guard would have
     // led to.
     if (isSkipped && !this.isTraced) return step
-    this.evaluateNodes(plan.afterGuard, step)
+    this.evaluateNodes(plan.afterGuard, step, earlier)
     for (let nth = 0; nth < outputs.length; nth++) {
       const { register, isUniform, position } = outputs[nth]!
       this.write(step, register, isUniform, step.vectors[position]!, guard)
@@ -206,12 +212,20 @@ export class Warp implements Accessor {
     return this.note(computed(value, inputs, step)!, value, inputs, step)
   }
 
-  private evaluateNodes(nodes: readonly Node[], step: Step): void {
+  /** Notes a step as the latest of its instruction, and returns the vectors of the one before, if that had the same lanes. */
+  private replaceLatest(plan: Plan, step: Step): readonly Vector[] | null {
+    const earlier = this.latest.get(plan)
+    this.latest.set(plan, step)
+    return earlier?.lanes === step.lanes ? earlier.vectors : null
+  }
+
+  private evaluateNodes(nodes: readonly Node[], step: Step, earlier: readonly Vector[] | null): void {
     const { vectors } = step
     for (let nth = 0; nth < nodes.length; nth++) {
       const node = nodes[nth]!
       const { register, operation, position } = node
       if (register >= 0) vectors[position] = this.register(register)
+      else if (operation && earlier && areSame(node.inputs, vectors, earlier)) vectors[position] = earlier[position]!
       else if (operation && !this.isTraced)
         vectors[position] = operate(
           operation,
@@ -272,6 +286,11 @@ export class Warp implements Accessor {
     if (key !== null) this.setting.constants.set(key, vector)
     return this.note(vector, value, [offset], step)
   }
+}
+
+function areSame(positions: readonly number[], now: readonly Vector[], earlier: readonly Vector[]): boolean {
+  for (let nth = 0; nth < positions.length; nth++) if (now[positions[nth]!] !== earlier[positions[nth]!]) return false
+  return true
 }
 
 function specialOf({ device: { launch }, index }: Block, warp: number, name: string): Vector {

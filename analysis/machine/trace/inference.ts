@@ -61,7 +61,7 @@ export class Inference {
     for (let nth = 0; nth < inputs.length; nth++)
       if (inputs[nth]!.id >= 0 && changedIn[inputs[nth]!.id]! >= since) return true
     for (let lane = 0; forwarded && lane < forwarded.length; lane++) {
-      const id = forwarded[lane]?.data.id ?? -1
+      const id = forwarded[lane]?.store.data.id ?? -1
       if (id >= 0 && changedIn[id]! >= since) return true
     }
     return false
@@ -124,8 +124,8 @@ export class Inference {
       if (from >= 0 && hasLane(step!.executing, from)) this.tell({ vector: inputs[0]!, lane: from }, result)
     } else if (value.kind === 'load') {
       const found = value.size === 4 && !(open & 1) && forwarded![lane]
-      if (found && !found.isDoubtful && !hasLane(found.address.open, found.lane))
-        this.tell({ vector: found.data, lane: found.lane }, result)
+      if (found && !found.isDoubtful && !hasLane(found.store.address.open, found.lane))
+        this.tell({ vector: found.store.data, lane: found.lane }, result)
     } else if (value.kind === 'operation' && (open & (open - 1)) === 0 && open & value.operation.linearIn!) {
       const nth = lowestLane(open)
       for (let each = 0; each < tried.length; each++) tried[each] = each === nth ? 0 : (inputs[each]?.get(lane) ?? 0)
@@ -158,7 +158,7 @@ export class Inference {
     const load = value as ValueOf<'load'>
     const found = forwarded![lane]
     if (!found) return contentsAt(step!.warp as Warp, load, inputs, lane)
-    const word = found.data.valueIn(found.lane)
+    const word = found.store.data.valueIn(found.lane)
     return word === null ? null : extended(word >>> found.shift, 8 * load.size, false) >>> 0
   }
 }
@@ -167,5 +167,5 @@ export class Inference {
 function isSurelyForwarded({ inputs, forwarded }: Origin, lane: number): boolean {
   const found = forwarded![lane]
   if (!found || found.isDoubtful || hasLane(inputs[0]!.open, lane)) return false
-  return !hasLane(found.data.open | found.address.open, found.lane)
+  return !hasLane(found.store.data.open | found.store.address.open, found.lane)
 }

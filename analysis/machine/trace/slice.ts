@@ -150,7 +150,7 @@ export class Slice {
     const from = value?.kind === 'shuffle' ? (second!.valueIn(lane) ?? 32) : 32
     if (from < 32 && hasLane(step!.lanes, from)) return { vector: first!, lane: from }
     const found = value?.kind === 'load' && value.size === 4 ? forwarded?.[lane] : null
-    return found && !found.isDoubtful ? { vector: found.data, lane: found.lane } : null
+    return found && !found.isDoubtful ? { vector: found.store.data, lane: found.lane } : null
   }
 }
 
@@ -169,7 +169,7 @@ function describe(term: Term, origin: Origin): Word[] {
   } else if (value.kind === 'load' && found) {
     term.operation = { compute: (word) => extended(word >>> found.shift, 8 * value.size, false) }
     term.isDoubtful = found.isDoubtful
-    return [{ vector: found.data, lane: found.lane }]
+    return [{ vector: found.store.data, lane: found.lane }]
   } else {
     term.leaf = leafOf(origin, lane)
     term.key = keyOf(term.leaf, step) ?? term.key

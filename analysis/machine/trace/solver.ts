@@ -24,7 +24,7 @@ function reachedFrom({ trace }: Inference, { terms }: Source, quantities: readon
   const isReached = ({ id }: Vector): boolean => id >= 0 && reached[id] === 1
   for (let id = Math.min(...terms.map(({ vector }) => vector.id)); id < reached.length; id++) {
     const { inputs, forwarded, value } = trace.origins[id]!
-    if (value.kind === 'load' ? forwarded?.some((each) => each && isReached(each.data)) : inputs.some(isReached))
+    if (value.kind === 'load' ? forwarded?.some((each) => each && isReached(each.store.data)) : inputs.some(isReached))
       reached[id] = 1
   }
   return quantities.filter((quantity) => quantity.some(({ vector }) => isReached(vector)))
