@@ -33,7 +33,7 @@ function reachedFrom({ trace }: Inference, { terms }: Source, quantities: readon
 /** Values of a source that may give what the witnesses saw: first by the slope of those that are linear in it, then by bisection. */
 function* guessesFor(
   witnesses: readonly Witness[],
-  given: (value: bigint) => Trial,
+  given: (value: bigint, needed?: Term[]) => Trial,
   sourceBits: number,
 ): Generator<bigint> {
   const [atZero, atOne] = [given(0n), given(1n)]
@@ -45,7 +45,7 @@ function* guessesFor(
   }
   for (const { terms, seen } of witnesses) {
     yield seen
-    yield firstWhere((value) => given(value).valueOf(terms) >= seen, 1n << BigInt(sourceBits - 1))
+    yield firstWhere((value) => given(value, terms).valueOf(terms) >= seen, 1n << BigInt(sourceBits - 1))
   }
 }
 
@@ -61,7 +61,7 @@ export function solve(inference: Inference, source: Source, explained: Quantity,
     .map((quantity) => ({ quantity, terms: quantity.map((word) => slice.add(word)), seen: valueOf(quantity)! }))
   if (all.length === 0) return false
   const asRun = Trial.of(slice)
-  const given = (value: bigint): Trial => asRun.with(wordChanges([[source, value]]))
+  const given = (value: bigint, needed?: Term[]): Trial => asRun.with(wordChanges([[source, value]]), needed)
   const held = source.terms.some(({ value }) => value === null) ? null : valueOf(source.terms)
   const probe = given(held ?? 0n)
   const witnesses = all.flatMap((each): Witness[] => {
@@ -70,8 +70,10 @@ export function solve(inference: Inference, source: Source, explained: Quantity,
     const isUsable = flags & CHANGED && !(flags & FILLED) && (!(flags & GUESSED) || each.quantity === explained)
     return isUsable ? [{ ...each, needsOthers: (flags & UNSURE_LEAF) !== 0 }] : []
   })
-  const fitsAll = (some: readonly Witness[], value: bigint, trial = given(value)): boolean =>
-    some.every(({ terms, seen }) => trial.valueOf(terms) === seen)
+  function fitsAll(some: readonly Witness[], value: bigint): boolean {
+    const trial = given(value)
+    return some.every(({ terms, seen }) => trial.valueOf(terms) === seen)
+  }
   /**
    * Checks that no other value than `found` explains what the registers show. It tries `found` ± 1, and `found` with
    * each bit flipped. A register can hold something periodic, such as `x % n`, so each flipped value is also adjusted
@@ -85,10 +87,9 @@ export function solve(inference: Inference, source: Source, explained: Quantity,
     const { terms, seen } = some[nth]!
     for (let bit = 0; bit < Math.min(source.bits, SIGNIFICANT_BITS); bit++) {
       const far = found ^ (1n << BigInt(bit))
-      const trial = given(far)
-      const steps = BigInt.asIntN(32 * terms.length, seen - trial.valueOf(terms)) / slopes[nth]!
+      const steps = BigInt.asIntN(32 * terms.length, seen - given(far, terms).valueOf(terms)) / slopes[nth]!
       const back = BigInt.asUintN(source.bits, far + steps)
-      if (back !== found && fitsAll(some, back, steps === 0n ? trial : given(back))) return false
+      if (back !== found && fitsAll(some, back)) return false
     }
     return true
   }

@@ -41,7 +41,8 @@ export class Trial {
     return trial
   }
 
-  with(changes: Iterable<readonly [Term, number]>): Trial {
+  /** Makes a trial with some words changed. If `needed` is given, only those terms and the ones before them are computed. */
+  with(changes: Iterable<readonly [Term, number]>, needed?: readonly Term[]): Trial {
     const { slice } = this
     const trial = new Trial(slice, this.words.slice(), this.flags.slice())
     const changed: number[] = []
@@ -51,7 +52,9 @@ export class Trial {
       trial.put(term, word, CHANGED)
       changed.push(term.at)
     }
+    const last = needed ? Math.max(...needed.map(({ at }) => at)) : Infinity
     for (const term of slice.following(changed)) {
+      if (term.at > last) break
       trial.compute(term)
       if (!(trial.flags[term.at]! & CHANGED)) trial.put(term, this.words[term.at]!, this.flags[term.at]!)
     }
