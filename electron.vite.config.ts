@@ -14,6 +14,8 @@ const output = {
   entryFileNames: '[name].cjs',
   chunkFileNames: 'chunks/[name]-[hash].cjs',
   topLevelVar: false,
+  // Every start reads the source twice, to check it against its bytecode, and a tenth of it would be comments.
+  comments: { jsdoc: false, annotation: false },
 } as const
 
 // Its advice on build times would be the first thing that "npm start" prints.

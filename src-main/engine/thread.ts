@@ -14,6 +14,12 @@ export interface Heap {
 export const USUAL_HEAP: Heap = { limits: { maxOldGenerationSizeMb: 2000 }, bytesPerWorker: 2 ** 30 }
 
 /**
+ * `inspect` runs in one worker, and is usually over in under a second. With this limit V8 puts off the second collection
+ * of the whole heap, which would take a tenth of that time.
+ */
+export const INSPECTING_HEAP: Heap = { ...USUAL_HEAP, limits: { maxOldGenerationSizeMb: 4000 } }
+
+/**
  * `verify` discards what it built for a kernel as soon as that kernel is done. A larger heap is collected less often,
  * which saves about a fifth of the CPU time.
  */
