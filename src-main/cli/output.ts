@@ -1,5 +1,5 @@
 import { version } from '../../package.json'
-import type { Format, Result } from '../../reports/export'
+import type { Format, Result } from '../../reports/render'
 import { plainText } from '../../reports/formats/plain-text'
 import type { Inclusions } from '../../reports/redaction'
 import { identity } from '../cases/machine'
@@ -128,7 +128,8 @@ export function prepareOutput(invocation: Invocation, formats: FormatName[]): (r
   const destination = prepareDestination(invocation, true)
   const format = styled(name, destination.isColoured, false)
   return async (result) => {
-    const { render, renderOtherExport, renderExport } = await import('../../reports/export')
+    const { render } = await import('../../reports/render')
+    const { renderOtherExport, renderExport } = await import('../../reports/export')
     if (isExport && 'findings' in result) {
       const { placedInCheckout } = await import('../files/checkout')
       const { report, root } =

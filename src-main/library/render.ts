@@ -2,7 +2,7 @@ import type { DiffReport } from '../../analysis/model/diff'
 import type { Report } from '../../analysis/model/report'
 import type { TriageReport } from '../../analysis/model/triage'
 import type { AuditReport } from '../../analysis/tasks/audit/audit-report'
-import { render } from '../../reports/export'
+import { render } from '../../reports/render'
 
 export { renderJson } from '../../reports/formats/plain-text'
 

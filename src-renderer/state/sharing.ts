@@ -1,5 +1,5 @@
 import { create } from 'zustand'
-import type { ExportFormat } from '../../reports/export'
+import type { ExportFormat } from '../../reports/render'
 import type { Inclusions } from '../../reports/redaction'
 
 export type SharedFormat = ExportFormat | 'case' | 'reproducer'

@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs'
 import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
-import { render } from '../../reports/export'
+import { render } from '../../reports/render'
 import { readInput } from '../../analysis/workspace/inputs/read-input'
 import { memorySource } from '../../parsers/bytes/byte-source'
 import { fixturePath, fixtureText } from '../helpers/fixtures'

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest'
-import { render } from '../../../reports/export'
+import { render } from '../../../reports/render'
 import { fixtureText } from '../../helpers/fixtures'
 import { inspectText } from '../../helpers/inspect-text'
 
