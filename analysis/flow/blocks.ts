@@ -6,9 +6,9 @@ import { effectTableOf } from '../isa/effect-table'
 import { controlOf } from '../isa/opcodes'
 
 export class BasicBlock {
-  /** What the block's last instruction does, if that is more than going on. */
+  /** How the block's last instruction transfers control, or null if it only falls through. */
   transfer: Transfer | null = null
-  /** The blocks that the last instruction names, if it is a branch or a call. */
+  /** The target blocks of the last instruction, if it is a branch or a call. */
   readonly targets: number[] = []
   /** A local call leads to the callee, and a return to the block after each call. */
   readonly successors: number[] = []
@@ -17,15 +17,15 @@ export class BasicBlock {
   constructor(
     /** The block's position among the function's blocks. */
     readonly id: number,
-    /** Instruction indices, both inclusive. */
+    /** The indices of the block's first and last instruction. */
     readonly first: number,
     readonly last: number,
-    /** The block that follows in the code, if no instruction is missing between. */
+    /** The block that follows in the code. Null if there is none, or if instructions are missing in between. */
     readonly next: number | null,
   ) {}
 }
 
-/** Where control goes next without leaving the routine: a call counts as going on. */
+/** Gives a block's successors within its own routine. A call is treated as falling through to the next block. */
 export function stepsWithinRoutine({ transfer, targets, next }: BasicBlock): readonly number[] {
   const isJump = transfer !== null && transfer.kind !== 'call'
   if (isJump && !transfer.conditional) return targets
@@ -34,28 +34,35 @@ export function stepsWithinRoutine({ transfer, targets, next }: BasicBlock): rea
   return steps
 }
 
-/** An instruction that passes control on, with the instructions that it names. All go by index. */
+/** An instruction that transfers control, and its targets. Both are given as instruction indices. */
 interface Exit {
   index: number
   transfer: Transfer
   targets: number[]
 }
 
-/** Gives the blocks with their targets, but without successors and predecessors. `blockOf` goes by instruction index. */
+/**
+ * Splits a function into basic blocks, whose targets are set but whose successors and predecessors are not yet.
+ * `blockOf` maps each instruction index to its block's id.
+ */
 export function splitIntoBlocks(fn: SassFunction): { blocks: BasicBlock[]; blockOf: Int32Array } {
   const { instructions } = fn
   const starts = new Uint8Array(instructions.length + 1)
   const exits = findExits(fn, starts)
   for (const { offset } of fn.localFunctions) starts[Math.max(indexAtOffset(fn, offset), 0)] = 1
   const blockOf = new Int32Array(instructions.length)
-  // Older instructions are shorter, and their listings skip the scheduling words.
+  // Before sm_70, instructions are shorter and listings skip the scheduling words, so a gap between two offsets does
+  // not mean that code is missing.
   const isOld = fn.arch !== null && fn.arch < OLDEST_ARCHITECTURE
   const blocks = cutAt(starts, instructions, isOld, blockOf)
   addExits(blocks, blockOf, exits)
   return { blocks, blockOf }
 }
 
-/** Also marks in `starts` the instructions that control can come to from an exit. */
+/**
+ * Lists the instructions that transfer control. It also marks their targets, and the instruction after each, in
+ * `starts` as the starts of blocks.
+ */
 function findExits(fn: SassFunction, starts: Uint8Array): Exit[] {
   const candidates = effectTableOf(fn).where((pattern) => controlOf(pattern) !== null)
   const exits: Exit[] = []
@@ -98,7 +105,7 @@ function cutAt(
 }
 
 function addExits(blocks: readonly BasicBlock[], blockOf: Int32Array, exits: readonly Exit[]): void {
-  // A jump table can name one block many times.
+  // A jump table can list one block many times, but the block should become a target only once.
   const lastNamedBy = new Int32Array(blocks.length).fill(-1)
   for (let nth = 0; nth < exits.length; nth++) {
     const { index, transfer, targets } = exits[nth]!

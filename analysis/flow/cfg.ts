@@ -10,20 +10,22 @@ import { reversePostorder } from './solver'
 /** A place where the graph lacks edges. */
 export interface FlowGap {
   reason: 'unknown-targets' | 'target-outside' | 'missing-code'
-  /** The instruction that control leaves by. */
+  /** The index of the instruction whose outgoing edges are missing. */
   index: number
 }
 
 export interface ControlFlowGraph {
-  /** In the order of the code. Block 0 is the entry. */
+  /** The blocks, in the order of the code. Block 0 is the entry. */
   readonly blocks: readonly BasicBlock[]
-  /** By instruction index, the id of its block. */
+  /** Maps each instruction index to the id of its block. */
   readonly blockOf: Int32Array
-  /** By block id. Padding and local functions that nothing calls are not reachable. */
+  /** Whether each block can be reached from the entry. Padding and local functions that nothing calls cannot. */
   readonly reachable: readonly boolean[]
   /** The local functions that are called, by the id of their first block. */
   readonly routines: ReadonlyMap<number, Routine>
-  /** False for a fragment, and where there are gaps. Answers then cover only the paths that are known. */
+  /**
+   * False if the input has only part of the function, or if there are `gaps`. Analyses then cover only the known paths.
+   */
   readonly complete: boolean
   readonly gaps: readonly FlowGap[]
 }
@@ -55,7 +57,10 @@ function linkExits(blocks: readonly BasicBlock[]): void {
   }
 }
 
-/** The block after a call is reached by way of that call, and not because the callee has another caller. */
+/**
+ * Marks the blocks that can be reached from the entry. The block after a call counts only if that call is reachable,
+ * and not merely because its callee returns to some other caller.
+ */
 function findReachable(blocks: readonly BasicBlock[], routines: ReadonlyMap<number, Routine>): boolean[] {
   const steps = blocks.map(({ successors }) => successors)
   for (const { calls, returns } of routines.values())

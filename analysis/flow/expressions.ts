@@ -8,7 +8,7 @@ import { isPredicateOperand, REGISTER_COUNT, type RegisterId, registerRun } from
 import { flowOf } from './flow'
 import { reachableFrom } from './solver'
 
-/** What one instruction leaves in one register. */
+/** The value that one instruction writes to one register. */
 export class Expression {
   readonly instruction: Instruction
 
@@ -20,7 +20,7 @@ export class Expression {
     this.instruction = graph.fn.instructions[index]!
   }
 
-  /** False for an unknown instruction or a call, which only may have changed the register. */
+  /** False for an unknown instruction or a call, which may have changed the register but is not known to. */
   get isWritten(): boolean {
     return effectsOf(this.graph.fn, this.index).writes.includes(this.register)
   }
@@ -28,7 +28,10 @@ export class Expression {
   /** The inputs are all that the expression's instruction reads, the guard included. */
   readonly inputs = lazy(() => this.graph.inputsOf(this.index))
 
-  /** The sources that are copied or added into it, word for word. */
+  /**
+   * The source operands that are copied or added into the result. Of a 64-bit operand, only the matching 32-bit word is
+   * given.
+   */
   readonly terms = lazy((): Term[] => {
     const { instruction, index, register, graph } = this
     const { passes } = opcodeOf(instruction)
@@ -43,7 +46,7 @@ export class Expression {
   })
 }
 
-/** The expressions of which a register holds one, at some place. */
+/** The reaching definitions of a register: at some instruction, the register holds one of these expressions. */
 export interface Reaching {
   kind: 'register'
   register: RegisterId
@@ -52,7 +55,7 @@ export interface Reaching {
   fromEntry: boolean
 }
 
-/** One word of an operand. A constant's offset has the `plus` registers added to it. */
+/** One 32-bit word of an operand. For a constant, the registers in `plus` are added to `offset`. */
 type OperandWord =
   | Reaching
   | { kind: 'constant'; bank: number; offset: number; plus: RegisterId[] }
@@ -61,13 +64,16 @@ type OperandWord =
 
 export type Term = OperandWord & { passing: Passing }
 
-/** Where each value of a function comes from, on any path. Loops make it cyclic. It is built as it is walked. */
+/**
+ * The data-flow graph of a function: where each value comes from, on any path. Loops make it cyclic. Its nodes are
+ * created on demand.
+ */
 class ExpressionGraph {
   private readonly expressions = new Map<number, Expression>()
 
   constructor(readonly fn: SassFunction) {}
 
-  /** Just before an instruction, in the lanes that execute it. */
+  /** Gives the definitions of a register that reach an instruction, in the lanes that execute that instruction. */
   reaching(index: number, register: RegisterId): Reaching {
     const { indices, fromEntry } = flowOf(this.fn).definitionsOf(index, register)
     const expressions = indices.map((writer) =>
@@ -97,7 +103,10 @@ class ExpressionGraph {
 
 export const expressionsOf = perFunction((fn) => new ExpressionGraph(fn))
 
-/** The expressions that some values are made of, nearest first. `follow` says which inputs of each to go on to. */
+/**
+ * Lists the expressions that some values are computed from, nearest first. `follow` picks the inputs of each expression
+ * at which the walk continues.
+ */
 export function walkBack(
   start: readonly OperandWord[],
   follow: (expression: Expression) => readonly OperandWord[],
@@ -108,7 +117,9 @@ export function walkBack(
   return [...reachableFrom(within(start), (expression) => within(follow(expression)), undefined, most)]
 }
 
-/** The terms of which an expression is one, unchanged. Empty if it computes its value. */
+/**
+ * If an expression is a move or a select, gives the sources that it may be a copy of. Empty if it computes a new value.
+ */
 export function copiesOf(expression: Expression): Term[] {
   const copied = expression.terms().filter(({ passing }) => passing === 'copied')
   return copied.some(({ kind }) => kind === 'other') ? [] : copied

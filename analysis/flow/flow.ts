@@ -9,7 +9,10 @@ import { type Definitions, ReachingDefinitions } from './reaching-definitions'
 import { Uses } from './uses'
 import { ValueGraph } from './value-edges'
 
-/** Control flow and data flow of one function. Instructions go by their index, and each part is computed on demand. */
+/**
+ * The control flow and data flow of one function. Instructions are identified by their index, and each data-flow
+ * analysis is computed on first use.
+ */
 export class Flow {
   readonly cfg: ControlFlowGraph
   private readonly effects: EffectTable
@@ -30,7 +33,7 @@ export class Flow {
   /** Where any register's value comes from just before an instruction, in the lanes that execute it. */
   definitionsOf(index: number, register: RegisterId): Definitions {
     const guard = this.effects.guards[index]!
-    // Every lane reads the guard itself.
+    // The guard predicate is read by every lane, including those that then skip the instruction.
     const isGuard = guard !== ALWAYS && predicateOf(guard) === register
     return this.reaching().before(index, register, isGuard ? ALWAYS : guard)
   }
@@ -40,7 +43,9 @@ export class Flow {
     return this.reaching().before(index, register, ALWAYS)
   }
 
-  /** The instructions that may read what this one leaves in a register, ascending. */
+  /**
+   * Lists, in ascending order, the instructions that may read the value which instruction `index` writes to a register.
+   */
   usesOf(index: number, register: RegisterId): number[] {
     return this.readers().of(index, register)
   }

@@ -4,15 +4,17 @@ import type { ControlFlowGraph } from './cfg'
 import { Sweep } from './solver'
 import type { ValueEdge, ValueGraph } from './value-edges'
 
-/** A property that a register has at some place if it has it on some path to there. */
+/**
+ * A forward "may" data-flow problem: a register has some property at a point if it has it on any path to that point.
+ */
 export interface ForwardProblem {
-  /** Changes a set from what holds at a block's start to what holds at its end. */
+  /** The transfer function. It updates `set` in place from the state at a block's start to the state at its end. */
   advance(block: BasicBlock, set: RegisterSet): void
-  /** Adds to `arrived` what of `leaving` gets over an edge. True if that added any. */
+  /** Adds to `arrived` the members of `leaving` that propagate along an edge. Returns true if `arrived` grew. */
   across(edge: ValueEdge, leaving: RegisterSet, arrived: RegisterSet): boolean
 }
 
-/** By block id, the registers that have the property at the block's start. */
+/** Gives, for each block id, the registers that have the property at that block's start. */
 export function solveForward(
   { blocks, reachable }: ControlFlowGraph,
   { order, firstOut }: ValueGraph,

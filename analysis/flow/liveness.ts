@@ -50,7 +50,10 @@ export class Liveness {
     }
   }
 
-  /** Goes back from the end of a block, and leaves in `live` what is live before the instruction `downTo`. */
+  /**
+   * Scans backwards from the end of a block, and leaves in `live` the registers that are live before instruction
+   * `downTo`.
+   */
   private scan(
     block: BasicBlock,
     downTo: number,
@@ -86,7 +89,7 @@ function noteRead(live: RegisterSet, register: RegisterId, guard: Conditions): v
   live.add(register)
 }
 
-/** For each register that is live only in some lanes, what holds in all of those lanes. */
+/** For each register that is live only in some lanes, the predicate values that all of those lanes have. */
 class LaneConditions {
   readonly of = new Int32Array(REGISTER_COUNT)
   /** The registers that may have conditions, which spares `forget` a pass over all of them. */
@@ -112,5 +115,5 @@ class LaneConditions {
   }
 }
 
-/** All scans share these conditions, and each leaves them empty. */
+/** All scans share this one object, and each scan leaves it empty for the next. */
 const onlyIf = new LaneConditions()

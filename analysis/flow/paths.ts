@@ -6,15 +6,15 @@ import { flowOf } from './flow'
 import { reachableFrom } from './solver'
 
 /**
- * An instruction that every path passes, with the instructions that may have run since the waypoint before it. All go
- * by their index.
+ * An instruction that every path passes through. `between` lists the instructions that may have run since the previous
+ * waypoint. All are given as instruction indices.
  */
 export interface Waypoint {
   index: number
   between: number[]
 }
 
-/** Where control can go from an instruction without leaving its routine. A call counts as going on. */
+/** Gives an instruction's successors within its own routine. A call is treated as falling through. */
 export function nextInstructions(sass: SassFunction, index: number): number[] {
   const { blocks, blockOf } = flowOf(sass).cfg
   const block = blocks[blockOf[index]!]!
@@ -34,7 +34,7 @@ export function cachedByInstruction<T>(find: (sass: SassFunction, index: number)
 
 const comingFrom = new WeakMap<SassFunction, number[][]>()
 
-/** The instructions from which control can come straight to one, within its routine. */
+/** Gives an instruction's predecessors within its own routine. */
 export function previousInstructions(sass: SassFunction, index: number): readonly number[] {
   const { blocks, blockOf } = flowOf(sass).cfg
   if (index > blocks[blockOf[index]!]!.first) return [index - 1]
@@ -45,7 +45,10 @@ export function previousInstructions(sass: SassFunction, index: number): readonl
   })[blockOf[index]!]!
 }
 
-/** By instruction, the fewest steps from there to `goal` that do not pass `avoided`, or -1 where there is no such way. */
+/**
+ * Gives, for each instruction, the length of the shortest path from it to `goal` that does not pass `avoided`, or -1 if
+ * there is no such path.
+ */
 export function distancesTo(sass: SassFunction, goal: number, avoided = -1): Int32Array {
   const { blocks, blockOf } = flowOf(sass).cfg
   const distances = new Int32Array(sass.instructions.length).fill(-1)
@@ -67,11 +70,12 @@ export function distancesTo(sass: SassFunction, goal: number, avoided = -1): Int
 const START = -1
 
 /**
- * The ways from one of `starts` to `end` that do not pass `avoided`. To keep the graph small, a node is a straight piece
- * of code, named by its first instruction. A piece ends with its block, or before any instruction that was named.
+ * The graph of the paths from any of `starts` to `end` that do not pass `avoided`. To keep it small, a node is a piece
+ * of straight-line code, identified by its first instruction. A piece ends with its basic block, or just before a
+ * start, `end` or `avoided`.
  */
 class Ways {
-  /** For each piece that the starts lead to, breadth first, the pieces that lead straight there. */
+  /** The predecessors of each piece that is reachable from the starts. The keys are in breadth-first order. */
   readonly predecessors = new Map<number, number[]>([[START, []]])
   private readonly cuts: number[]
 
@@ -91,7 +95,7 @@ class Ways {
     return Math.min(blocks[blockOf[piece]!]!.last, (this.cuts.find((cut) => cut > piece) ?? Infinity) - 1)
   }
 
-  /** The pieces that every way passes, in order, from `START` to the end. There must be a way. */
+  /** Lists the pieces that every path passes through, in order from `START` to `end`. At least one path must exist. */
   dominators(): number[] {
     return unavoidable(shortestPath(this.predecessors, this.end), (piece) => this.after(piece))
   }
@@ -107,8 +111,9 @@ const fromTo = (first: number, last: number): number[] =>
   Array.from({ length: last - first + 1 }, (_, nth) => first + nth)
 
 /**
- * What is certain about a run from one of `starts` to `end` that does not pass `avoided`: the instructions that
- * dominate `end`, in order, `end` last. Each stands for its last execution before the next. Null if there is no such run.
+ * Lists the instructions that every path from one of `starts` to `end` must execute if it does not pass `avoided`.
+ * These are the dominators of `end`, in order, with `end` last. If one runs several times, its waypoint means its last
+ * execution before the next waypoint. Null if there is no such path.
  */
 export function waypointsTo(sass: SassFunction, starts: number[], end: number, avoided?: number): Waypoint[] | null {
   const ways = new Ways(sass, starts, end, avoided)
@@ -123,18 +128,18 @@ export function waypointsTo(sass: SassFunction, starts: number[], end: number, a
   })
 }
 
-/** The first instruction that every run from one of `starts` to `end` passes. There must be such a run. */
+/** Gives the first instruction that all paths from `starts` to `end` pass through. At least one path must exist. */
 export const firstUnavoidable = (sass: SassFunction, starts: number[], end: number): number =>
   new Ways(sass, starts, end, end).dominators()[1]!
 
-/** The search was breadth first, so first predecessors lead back to the start. */
+/** The graph was built breadth first, so following each node's first predecessor gives a shortest path. */
 function shortestPath(predecessors: Map<number, number[]>, end: number): number[] {
   const path = [end]
   while (path.at(-1) !== START) path.push(predecessors.get(path.at(-1)!)![0]!)
   return path.reverse()
 }
 
-/** The nodes of one path that no detour gets around. */
+/** Keeps the nodes of `path` that no other path can bypass, which are the dominators of its last node. */
 function unavoidable(path: number[], step: (index: number) => readonly number[]): number[] {
   const positions = new Map(path.map((index, position) => [index, position]))
   const seen = new Set<number>()

@@ -6,7 +6,7 @@ const NO_PARENT = -1
 
 /** Says whether every path from one block to the end of its routine passes through another. */
 export function postDominance({ blocks }: ControlFlowGraph): (later: number, earlier: number) => boolean {
-  // One more node, after the blocks, stands for the end.
+  // A virtual exit node is numbered after the last block.
   const end = blocks.length
   const successors = Array.from(blocks, (block) => stepsOrEnd(block, end))
   const order = reversePostorder([end], reversed(successors))
@@ -32,7 +32,10 @@ function reversed(successors: readonly (readonly number[])[]): number[][] {
   return predecessors
 }
 
-/** By node, its parent in the tree of post-dominators. `order` starts with the end, which is the root. */
+/**
+ * Gives each node's immediate post-dominator, which is its parent in the tree. `order` starts with the exit node, which
+ * is the root.
+ */
 function nearestPostDominators(order: readonly number[], successors: readonly (readonly number[])[]): Int32Array {
   const rank = new Int32Array(successors.length + 1)
   for (let at = 0; at < order.length; at++) rank[order[at]!] = at
@@ -49,7 +52,7 @@ function nearestPostDominators(order: readonly number[], successors: readonly (r
   return parent
 }
 
-/** Nodes that have no parent yet are left out. */
+/** Finds the nearest common ancestor of some nodes in the tree so far. It ignores nodes that have no parent yet. */
 function commonAncestor(nodes: readonly number[], parent: Int32Array, rank: Int32Array): number {
   let common = NO_PARENT
   for (let nth = 0; nth < nodes.length; nth++) {
@@ -64,7 +67,10 @@ function commonAncestor(nodes: readonly number[], parent: Int32Array, rank: Int3
   return common
 }
 
-/** In preorder, a node's subtree is the run of `size` positions that starts at its own. A node outside the tree has -1. */
+/**
+ * Numbers the tree's nodes in preorder, so that a node's subtree occupies `size` consecutive positions from its own. A
+ * node outside the tree gets position -1.
+ */
 function inPreorder(order: readonly number[], parent: Int32Array): { position: Int32Array; size: Int32Array } {
   const size = new Int32Array(parent.length).fill(1)
   for (let at = order.length - 1; at > 0; at--) size[parent[order[at]!]!]! += size[order[at]!]!

@@ -16,7 +16,10 @@ export interface Definitions {
   fromEntry: boolean
 }
 
-/** A search going backwards has come to `version`, knowing that `conditions` hold just before (or after) `index`. */
+/**
+ * One item of the backward search's worklist. The register has `version` just before instruction `index` (or just after
+ * it, with `isAfter`), and `conditions` are known to hold there.
+ */
 interface Step {
   version: Version
   index: number
@@ -24,7 +27,10 @@ interface Step {
   conditions: Conditions
 }
 
-/** Keeps a search short. The branch that goes with a guarded write is close behind it. */
+/**
+ * Limits how many blocks `guardTestedOnTheWay` walks back. A branch on a write's guard predicate comes soon after that
+ * write.
+ */
 const MOST_BLOCKS_RETRACED = 4
 
 export class ReachingDefinitions {
@@ -36,14 +42,16 @@ export class ReachingDefinitions {
     private readonly graph: ValueGraph,
   ) {}
 
-  /** Just before an instruction, in the lanes where `conditions` hold. */
+  /** Finds the definitions of a register that reach an instruction, in the lanes where `conditions` hold. */
   before(index: number, register: RegisterId, conditions: Conditions): Definitions {
     const version = this.versionsOf(register).before(index)
     if (this.hidesAllBefore(version, register)) return { indices: [version], fromEntry: false }
     return this.search({ version, index, isAfter: false, conditions }, register)
   }
 
-  /** Whether a version is a write that every lane makes, so that no condition matters. Most searches end at one. */
+  /**
+   * Whether a version is an unpredicated write, which kills all earlier definitions. Most searches end at such a write.
+   */
   private hidesAllBefore(version: Version, register: RegisterId): boolean {
     return version >= 0 && this.effects.guards[version] === ALWAYS && this.effects.writes(version, register)
   }
@@ -69,7 +77,7 @@ export class ReachingDefinitions {
     return { indices: Array.from(writers).sort(ascending), fromEntry }
   }
 
-  /** Notes a write that only some lanes may make, and goes on behind it for the other lanes. */
+  /** Records a write that only some lanes may execute, and continues the search before it for the other lanes. */
   private passWrite(index: number, register: RegisterId, known: Conditions, steps: Step[], writers: Set<number>): void {
     const guard = this.effects.guards[index]!
     const isCertain = this.effects.writes(index, register)
@@ -79,21 +87,24 @@ export class ReachingDefinitions {
     steps.push({ version: this.versionsOf(register).before(index), index, isAfter: false, conditions })
   }
 
-  /** Goes on into each block that leads to this one. True if control can also start here. */
+  /**
+   * Continues the search in each predecessor of a block. Returns true if the block is the entry or has no predecessor.
+   */
   private passMerge(block: number, register: RegisterId, known: Conditions, steps: Step[]): boolean {
     const versions = this.versionsOf(register)
     const first = this.graph.firstIn[block]
     for (let edge = first; edge; edge = edge.nextIn) {
       if (!edge.carries(register) || contradicts(known, edge.conditions)) continue
       const { last } = this.cfg.blocks[edge.from]!
-      // Nothing is carried into or out of a local function, whose versions are shared by all its callers.
+      // Known predicate values are dropped at calls and returns, because all callers of a local function share its
+      // versions.
       const conditions = edge.kind === 'plain' ? known | edge.conditions : ALWAYS
       steps.push({ version: versions.after(last), index: last, isAfter: true, conditions })
     }
     return block === 0 || !first
   }
 
-  /** Keeps the conditions whose predicates have the same version where the step leads as where it came from. */
+  /** Keeps only the conditions whose predicates are not rewritten between the step's `version` and its `index`. */
   private stillKnown({ version, index, isAfter, conditions }: Step): Conditions {
     const goal = version >= 0 ? version : this.cfg.blocks[blockOfMerge(version)]!.first
     let known = conditions
@@ -107,7 +118,10 @@ export class ReachingDefinitions {
     return known
   }
 
-  /** A step skips the branches between a write and its reader, though one may tell whether the write's guard held. */
+  /**
+   * A step jumps from a reader straight to a write, skipping the branches in between. If one of those branches tests
+   * the write's guard predicate, this gives the value that the predicate must have had.
+   */
   private guardTestedOnTheWay({ version, index }: Step): Conditions {
     const guard = version >= 0 ? this.effects.guards[version]! : ALWAYS
     if (guard === ALWAYS) return ALWAYS

@@ -3,7 +3,10 @@ import type { EffectTable } from '../isa/effect-table'
 import { RegisterSet } from '../isa/registers'
 import { type BasicBlock, stepsWithinRoutine } from './blocks'
 
-/** A local function: code in the same section that follows no fixed convention. Its numbers are block ids. */
+/**
+ * A local function: a subroutine in its caller's code section, which follows no fixed calling convention. The numbers
+ * in its fields are block ids.
+ */
 export class Routine {
   readonly body = new Set<number>()
   readonly calls: number[] = []
@@ -51,7 +54,8 @@ function addSteps(routine: Routine, block: BasicBlock, routines: ReadonlyMap<num
   const { id, transfer, targets } = block
   if (transfer?.kind === 'return') routine.returns.push(id)
   if (transfer?.kind === 'call') for (const entry of targets) routine.callees.add(routines.get(entry)!)
-  // A call that never returns may be the last instruction before another routine.
+  // A call that never returns may be the last instruction before another routine, so the body must not fall through
+  // into another routine's entry.
   for (const step of stepsWithinRoutine(block))
     if (!routines.has(step) || targets.includes(step)) routine.body.add(step)
 }

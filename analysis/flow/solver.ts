@@ -1,7 +1,9 @@
-// The loops in this folder that run for every block of every function count their way through arrays.
-// V8 takes several times as long to compile callbacks, iterators and spreads, which a short run never earns back.
+// In this folder, code that runs for every block of every function uses plain indexed loops. V8 takes several times as
+// long to compile callbacks, iterators and spreads, and a short run never makes up for that time.
 
-/** The nodes that the roots lead to, each before its successors but for loops. */
+/**
+ * Lists the nodes that are reachable from the roots. Each comes before its successors, except along a loop's back edge.
+ */
 export function reversePostorder(roots: readonly number[], successors: readonly (readonly number[])[]): number[] {
   /** For a node that was entered, one more than the number of its successors that were tried. */
   const tried = new Int32Array(successors.length)
@@ -25,9 +27,12 @@ export function reversePostorder(roots: readonly number[], successors: readonly 
   return order.reverse()
 }
 
-/** Gives out the nodes in an order, and each again whenever it is asked for, sweeping until none is. */
+/**
+ * A worklist for data-flow solvers. It visits the nodes in a fixed order, and keeps sweeping through that order until
+ * no node is marked by `revisit`.
+ */
 export class Sweep {
-  /** By node, its place in the order, or -1. */
+  /** Each node's position in `order`, or -1 if it is not in it. */
   private readonly positions: Int32Array
   private readonly pending: Uint8Array
   private pendingCount = 0
@@ -42,7 +47,7 @@ export class Sweep {
     this.pending = new Uint8Array(order.length)
   }
 
-  /** Asks for every node, and gives the first. */
+  /** Marks every node as pending, and returns the first. */
   start(): number {
     this.pending.fill(1)
     this.pendingCount = this.order.length
@@ -50,11 +55,11 @@ export class Sweep {
     return this.next()
   }
 
-  /** Gives -1 when no node is asked for. */
+  /** Returns the next pending node, or -1 if none is left. */
   next(): number {
     const { pending } = this
     if (this.pendingCount === 0) return -1
-    // `indexOf` skips the settled stretches quickly, so that a long chain of loops costs little for each sweep.
+    // `indexOf` quickly skips the nodes that are not pending, so a sweep is cheap even over a long chain of loops.
     let at = this.at + 1
     if (at === pending.length || pending[at] === 0) at = pending.indexOf(1, at)
     if (at < 0) at = pending.indexOf(1)
@@ -71,7 +76,10 @@ export class Sweep {
   }
 }
 
-/** All that `starts` lead to, themselves included and nearest first, never entering a node for which `isBarred` holds. */
+/**
+ * Gives the nodes that are reachable from `starts`, including the starts, in breadth-first order. It never enters a
+ * node for which `isBarred` is true.
+ */
 export function reachableFrom<Node>(
   starts: readonly Node[],
   step: (node: Node) => readonly Node[],

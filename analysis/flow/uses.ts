@@ -6,26 +6,33 @@ import type { BasicBlock } from './blocks'
 import type { ControlFlowGraph } from './cfg'
 import type { ValueGraph } from './value-edges'
 
-/** Stands for the writer of whatever a register holds on entry. */
+/** Takes the place of a writer's index, for the value that a register holds on entry to the function. */
 export const FROM_ENTRY = -1
 
-/** Stands for a place that no lane gets to. Real `Conditions` have only 28 bits, so none equals this. */
+/** The conditions of a point that no lane reaches. Real `Conditions` have only 28 bits, so none equals this. */
 const NOWHERE = -1
 
 /** Follows values forwards to the instructions that read them. */
 export class Uses {
-  /** By block id, the registers that it may read or surely writes. Most blocks need not be gone through for a register. */
+  /**
+   * For each block, the registers that it may read or certainly writes. A search can skip the instructions of a block
+   * that does not touch its register, as most blocks do not.
+   */
   private readonly touched: RegisterSet[]
-  /** By block id, the conditions that any of its instructions loses. */
+  /** For each block, the conditions that it invalidates, because its instructions may rewrite their predicates. */
   private readonly lost: Int32Array
 
-  // The state of the search at hand.
+  // The fields below hold the state of the current search.
   private register: RegisterId = 0
   private found = new Map<number, Conditions>()
   private readonly enteredUnder = new Map<number, Conditions>()
-  /** Each block that is still to be searched, followed by what holds at its start. */
+  /** The worklist, as flat pairs: a block's id, and then the conditions that hold at its start. */
   private readonly pending: number[] = []
-  /** A value that a caller brings into a local function comes back only after that call. These hold blocks after calls. */
+  /**
+   * A value that enters a local function through one call must come back only to the block after that same call.
+   * `calledFrom` holds the blocks after the calls that the value has entered. `returnedTo` holds the blocks to which a
+   * return is put off until the value also reaches their call.
+   */
   private readonly calledFrom = new Set<number | null>()
   private readonly returnedTo = new Set<number | null>()
   private isFromCaller = false
@@ -41,7 +48,10 @@ export class Uses {
     for (let id = 0; id < blocks.length; id++) this.summarise(blocks[id]!)
   }
 
-  /** The instructions that may read what the one at `writer` leaves in a register, ascending. */
+  /**
+   * Lists, in ascending order, the instructions that may read the value which instruction `writer` writes to a
+   * register.
+   */
   of(writer: number, register: RegisterId): number[] {
     const { guards, lost } = this.effects
     const guard = writer === FROM_ENTRY ? ALWAYS : guards[writer]! & ~lost[writer]!
@@ -93,7 +103,10 @@ export class Uses {
     }
   }
 
-  /** Notes the uses in a stretch of one block, and gives what is known at its end. */
+  /**
+   * Records the uses in a range of one block's instructions. Returns the conditions known at its end, or `NOWHERE` if
+   * the value is overwritten in every lane.
+   */
   private scan(from: number, to: number, conditions: Conditions): Conditions {
     const { effects, register, found } = this
     const asGuard = isPredicate(register) ? conditionsOn(register) : 0

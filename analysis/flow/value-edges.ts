@@ -7,8 +7,9 @@ import type { Routine } from './routines'
 import { reversePostorder, Sweep } from './solver'
 
 /**
- * A way for values to get from the end of one block to the start of another. Registers that a local function leaves
- * alone go straight past the call, so that they do not leak from one of its callers to another.
+ * An edge along which register values flow from the end of one block to the start of another. Registers that a local
+ * function does not write take a `past-call` edge around it, so that their values do not leak from one of its callers
+ * to another.
  */
 export class ValueEdge {
   /** The next edge into the same block, and the next one out of the same block. */
@@ -19,9 +20,9 @@ export class ValueEdge {
     readonly from: number,
     readonly to: number,
     readonly kind: 'plain' | 'call' | 'return' | 'past-call',
-    /** The registers that take this edge. Null for all of them. */
+    /** The registers whose values flow along this edge, or null for all registers. */
     readonly registers: RegisterSet | null,
-    /** What holds in a lane that takes the edge. */
+    /** The predicate values that are known in a lane that takes the edge. */
     readonly conditions: Conditions,
   ) {}
 
@@ -36,7 +37,7 @@ export class ValueGraph {
   readonly firstOut: (ValueEdge | null)[]
   /** Every block, reachable or not, in reverse postorder. */
   readonly order: readonly number[]
-  /** A sweep in that order, for one use at a time. */
+  /** A worklist over `order`. It is shared, so only one solver may use it at a time. */
   readonly sweep: Sweep
   private readonly edges: ValueEdge[] = []
 
@@ -88,7 +89,7 @@ export class ValueGraph {
     }
   }
 
-  /** Leaving out the returns keeps each caller's blocks in their own order. */
+  /** Return edges are left out, so that a callee with several callers does not disturb the order of their blocks. */
   private findOrder(): number[] {
     const all: number[] = []
     const successors: number[][] = []

@@ -16,9 +16,9 @@ const mergeAt = (block: number): Version => -3 - block
 /** The inverse of `mergeAt`. */
 export const blockOfMerge = mergeAt
 
-/** One register in single-assignment form, which lets a search skip the blocks that do not concern it. */
+/** The SSA form of one register. It lets a search skip the blocks that do not write that register. */
 export class Versions {
-  /** The version at each block's start. It is worked out when a question first reaches back that far. */
+  /** The version at each block's start. It is computed only when a query first needs to look outside its own block. */
   private atStart: Int32Array | null = null
 
   constructor(
@@ -61,7 +61,7 @@ export class Versions {
         if (arriving === UNSET || arriving === version || !edge.carries(register)) continue
         version = version === UNSET ? arriving : mergeAt(block)
       }
-      // Where nothing has arrived yet, a merge is right whatever comes later.
+      // If no predecessor has a version yet, a merge is assumed. That stays correct whichever versions arrive later.
       if (version === UNSET) version = mergeAt(block)
       if (version === atStart[block]) continue
       atStart[block] = version
