@@ -1,6 +1,6 @@
 import { ALL_REGISTERS, fileOf, indexInFile, type RegisterId, registerId, registersOfFile } from './registers'
 
-// What each generation's hardware, driver and compiler agree on.
+// This file describes each GPU generation's ABI: the conventions that its hardware, driver and compiler share.
 
 export const WARP_SIZE = 32
 
@@ -13,32 +13,34 @@ export const SHARED_OFFSET_MASK = 0xffffffn
 /** Local addresses have 24 bits, and the stack grows down from their top. */
 export const LOCAL_TOP = 1n << 24n
 
-/** Offsets are in constant bank 0. */
+/** A generation's ABI. The fields from `blockSize` to `firstParameter` are byte offsets in constant bank 0. */
 export interface Abi {
   /** The first architecture of the generation. */
   from: number
-  /** Three words each. */
+  /** The block size and the grid size each take three 32-bit words: x, y and z. */
   blockSize: number
   gridSize: number
-  /** The three words are followed by their reciprocals, as floats. */
+  /** The cluster's x, y and z are followed by their reciprocals, as floats. */
   clusterSize: number | null
-  /** 1 in a launch with clusters, and how many blocks each has. */
+  /** `clusterFlag` holds 1 in a launch with clusters, and `clusterVolume` holds the number of blocks in a cluster. */
   clusterFlag: number | null
   clusterVolume: number | null
   /** How many clusters the grid has. */
   clusterCount: number | null
   stackPointer: number
-  /** The generic addresses of shared and of local memory, of the bank itself, and of the parameters in it. */
+  /**
+   * These four hold the generic addresses of shared memory, local memory, bank 0 itself and the kernel's parameters.
+   */
   sharedAddress: number | null
   localAddress: number | null
   bankAddress: number | null
   parametersAddress: number | null
-  /** The descriptor for accesses without a hint. */
+  /** The memory descriptor for global accesses that have no cache hint. */
   defaultDescriptor: number | null
   firstParameter: number
-  /** True if a global access reads a descriptor that listings print only for a hint. */
+  /** True if global accesses read a descriptor register that listings print only when the access has a cache hint. */
   hidesDescriptors: boolean
-  /** How much of the generic address space leads to shared memory. */
+  /** The size in bytes of the window of generic addresses that maps to shared memory. */
   sharedWindow: bigint
 }
 
@@ -94,7 +96,7 @@ const BLACKWELL: Abi = {
 
 export const ABIS: readonly Abi[] = [BLACKWELL, HOPPER, AMPERE, VOLTA]
 
-/** Undefined for an architecture that is older, or not given. */
+/** Undefined if the architecture is older than sm_70, or is not known. */
 export function abiOf(arch: number | null): Abi | undefined {
   return ABIS.find(({ from }) => (arch ?? 0) >= from)
 }
@@ -104,27 +106,32 @@ export const ASSERT_ARGUMENTS = { condition: registerId('R', 4), file: registerI
 
 export const STACK_POINTER = registerId('R', 1)
 
-/** R20 and R21 carry the return address, so a caller keeps nothing there. */
+/** Whether a register is callee-saved. R20 and R21 are not, because they carry the return address. */
 function survivesCall(id: RegisterId): boolean {
   const index = indexInFile(id)
   return fileOf(id) === 'R' && (index === 1 || index === 2 || (index >= 16 && index < 32 && index >> 1 !== 10))
 }
 
-/** What a separately compiled function may leave changed. */
+/** The registers that a call to a separately compiled function may clobber. */
 export const CALL_MAY_WRITE: readonly RegisterId[] = ALL_REGISTERS.filter((id) => !survivesCall(id))
 
-/** Where a separately compiled function may look for its stack, its arguments and its return address. */
+/**
+ * The registers in which a separately compiled function may receive its stack pointer, arguments and return address.
+ */
 export const CALL_MAY_READ: readonly RegisterId[] = [STACK_POINTER, ...registersOfFile('R').slice(4, 22)]
 
 /**
- * What such a function may find set on entry. Private functions depart from the convention, so only R0 and R3 are left
- * out.
+ * The registers that may be initialised on entry to a separately compiled function. Private functions do not follow the
+ * calling convention, so only R0 and R3 are left out.
  */
 export const CALLER_MAY_SET: readonly RegisterId[] = registersOfFile('R').filter(
   (id) => ![0, 3].includes(indexInFile(id)),
 )
 
-/** What the caller of such a function may look at afterwards: the result, and the registers that had to be preserved. */
+/**
+ * The registers that may be live when a separately compiled function returns: its result and the callee-saved
+ * registers.
+ */
 export const CALLER_MAY_READ: readonly RegisterId[] = registersOfFile('R').filter(
   (id) => survivesCall(id) || (indexInFile(id) >= 4 && indexInFile(id) < 16),
 )

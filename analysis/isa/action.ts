@@ -1,7 +1,7 @@
 import type { RegisterId } from './registers'
 import { type Access, ONE, type Value } from './values/value'
 
-// What the executor runs. It is the same for every instruction set.
+// These types describe instructions to the executor. SASS and PTX are both translated into them.
 
 /** One register that an instruction writes. */
 export interface Output {
@@ -9,16 +9,24 @@ export interface Output {
   readonly value: Value
 }
 
-/** How lanes go on, other than simply to the next instruction. Targets are indices in the program. */
+/**
+ * An instruction's effect on control flow, other than falling through. Targets are instruction indices in the program.
+ */
 export type Control =
-  /** Only lanes in which `condition` holds go there, and it includes the guard. A target that is negative or unknown leaves their way open. */
+  /**
+   * Only lanes in which `condition` holds jump, and `condition` includes the guard. If `target` is negative or unknown,
+   * the executor cannot tell where those lanes go.
+   */
   | { readonly kind: 'branch' | 'call'; readonly condition: Value; readonly target: Value }
-  /** `target` serves a lane whose call the run has not seen. */
+  /** `target` is used only for a lane whose matching call was not executed in this run. */
   | { readonly kind: 'return'; readonly condition: Value; readonly target: Value }
   | { readonly kind: 'exit' | 'trap'; readonly condition: Value }
-  /** Waits for the live lanes in `mask`. With `isMutual`, only for those whose own `mask` is the same. */
+  /**
+   * Reconverges the warp by waiting for the live lanes in `mask`. With `isMutual`, it waits only for those whose own
+   * `mask` is the same.
+   */
   | { readonly kind: 'rejoin'; readonly mask: Value; readonly isMutual: boolean }
-  /** Lanes that come here again and again are spinning, and a mutual rejoin no longer waits for them. */
+  /** Lanes that yield many times are taken to be spinning, and a mutual `rejoin` then no longer waits for them. */
   | { readonly kind: 'yield' }
   | BarrierControl
 
@@ -26,11 +34,14 @@ export interface BarrierControl {
   readonly kind: 'barrier'
   readonly scope: 'block' | 'cluster'
   readonly id: Value
-  /** The threads that it expects. Zero stands for all that have not exited. */
+  /** The number of threads that the barrier expects. Zero means all threads that have not exited. */
   readonly count: Value
   readonly arrives: boolean
   readonly waits: boolean
-  /** Each lane's predicate is counted, and the result goes to a register of each lane once the barrier opens. */
+  /**
+   * For a barrier with a reduction: each thread contributes `value`, and gets the result in `register` when the barrier
+   * is released.
+   */
   readonly vote?: { readonly value: Value; readonly result: 'count' | 'all' | 'any'; readonly register: RegisterId }
 }
 
@@ -52,11 +63,17 @@ export interface Action {
   /** The addresses that the hardware checks, in the order of the operands. */
   readonly accesses: readonly Access[]
   readonly control: Control | null
-  /** False if it is not known exactly. Its outputs are then unknown, and it may have changed shared or local memory. */
+  /**
+   * False if the instruction is not fully modelled. Its outputs are then unknown, and it may have changed shared or
+   * local memory.
+   */
   readonly isExact: boolean
-  /** True if its results are made up, alike for every instruction set. Only a launch that asks for it has such actions. */
+  /**
+   * True if the results are stand-ins: made-up values that are the same in SASS and PTX (see `values/stand-ins.ts`).
+   * Only a launch that asks for stand-ins has such actions.
+   */
   readonly isStandIn?: boolean
-  /** True if shared or local memory may differ afterwards in a way that `effects` does not tell. */
+  /** True if the instruction may change shared or local memory in a way that `effects` does not describe. */
   readonly disturbsMemory: boolean
 }
 
@@ -74,7 +91,7 @@ export interface Program {
   readonly length: number
   /** The initial length of a warp's array of registers. The array grows if the program uses more. */
   readonly registerCount: number
-  /** Null for an instruction that may go anywhere. */
+  /** Null for an instruction that may jump anywhere, such as one that could not be decoded. */
   action(index: number): Action | null
   /**
    * Gives a key that is equal for instructions that do exactly the same, so that they can be prepared once. Null for an

@@ -14,7 +14,7 @@ export interface CodePoint {
 export const instructionOf = ({ sass, index }: CodePoint): Instruction => sass.instructions[index]!
 
 export interface AddressTerm {
-  /** Low word first. */
+  /** One register, or a 64-bit pair with its low word first. */
   registers: RegisterId[]
   scale: number
 }
@@ -24,7 +24,7 @@ export const addressBits = ({ space }: { space: AddressSpace }): number =>
 
 const terms = new WeakMap<Instruction, (AddressTerm[] | null)[]>()
 
-/** The registers that are added to an operand's displacement. Null if the loader patches it. */
+/** Gives the registers that are added to a memory operand's displacement. Null if the loader patches that operand. */
 export function addressTerms(point: CodePoint, use: MemoryUse): AddressTerm[] | null {
   return (remember(terms, instructionOf(point), () => [])[use.operand] ??= findTerms(point, use))
 }

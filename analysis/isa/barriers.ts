@@ -4,12 +4,15 @@ import { controlBits } from './encoding'
 import { memoryUsesOf } from './memory-uses'
 import { controlOf, convergenceOf, memoryEffectOf } from './opcodes'
 
-/** A deferred barrier takes hold this many cycles after it is issued, and the warp goes on meanwhile. Measured on sm_90. */
+/**
+ * A `BAR` with `.DEFER_BLOCKING` blocks the warp only this many cycles after it is issued, and the warp keeps executing
+ * until then. This was measured on sm_90.
+ */
 const DEFERRED_CYCLES = 6
 
 /**
- * The block barrier that a warp standing at an instruction may be held by. The compiler puts nothing but arithmetic into
- * the cycles before it takes hold.
+ * Finds the block barrier that may be holding a warp whose PC is at instruction `index`. A deferred barrier can be a
+ * few instructions back. The compiler schedules only arithmetic in between, so the search stops at anything else.
  */
 export function barrierBefore({ instructions, code }: SassFunction, index: number): number | null {
   // Without the machine code there are no stall counts, and each instruction takes at least one cycle.
@@ -32,7 +35,10 @@ export const onlyArrives = (instruction: Instruction): boolean =>
 export const testsMbarrier = (instruction: Instruction): boolean =>
   memoryEffectOf(instruction)?.kind === 'mbarrier' && instruction.modifiers.includes('PHASECHK')
 
-/** What an instruction does to the mbarrier that it addresses. In a modifier such as `A1TR`, `T` leads the bytes. */
+/**
+ * Lists what an instruction does to the mbarrier that it addresses. In a modifier such as `A1TR`, the character after
+ * `A` gives the arrivals, and the one after `T` the transaction bytes.
+ */
 export function mbarrierDeedsOf(instruction: Instruction): ('sets' | 'arrives' | 'expectsBytes')[] {
   const modifiers = memoryEffectOf(instruction)?.kind === 'mbarrier' ? instruction.modifiers : []
   if (!modifiers.includes('ARRIVE')) return modifiers.includes('EXCH') ? ['sets'] : []
@@ -40,7 +46,7 @@ export function mbarrierDeedsOf(instruction: Instruction): ('sets' | 'arrives' |
   return present([arrivals !== '0' && 'arrives', bytes === 'R' && 'expectsBytes'] as const)
 }
 
-/** An arrival, or a copy that counts its bytes there. */
+/** Whether an instruction arrives at an mbarrier, or is a copy that reports its completed bytes to one. */
 export function signalsMbarrier(instruction: Instruction): boolean {
   const { kind, changes = [] } = memoryEffectOf(instruction) ?? {}
   return kind === 'mbarrier'

@@ -1,7 +1,10 @@
 import { CONSTANT_REGISTER, type Instruction, type Operand } from '../../parsers/sass/model'
 import { FIRST_PREDICATE, isPredicateOperand, type RegisterId, registerId } from './registers'
 
-/** What is known of the predicates: for each, a bit that says it is true and a bit that says it is false. */
+/**
+ * What is known about the predicate registers, as a bit mask. Each has one bit for "known true" and one for "known
+ * false".
+ */
 export type Conditions = number
 
 export const ALWAYS: Conditions = 0
@@ -9,8 +12,8 @@ export const ALWAYS: Conditions = 0
 const TRUE_BITS = 0x5555555
 
 /**
- * The condition that a predicate operand, with its `!`, is true; `ALWAYS` for other operands. A pattern's operand
- * needs an `index`.
+ * Gives the condition that a predicate operand, with its `!`, is true, or `ALWAYS` for any other operand. A `Pattern`
+ * has no register numbers, so pass `index` with an operand of one.
  */
 export function conditionOf(operand: Operand | null | undefined, index?: number): Conditions {
   if (!isPredicateOperand(operand)) return ALWAYS
@@ -23,12 +26,12 @@ export function guardOf({ guard }: Instruction): Conditions {
   return guard === null ? ALWAYS : conditionOf(guard)
 }
 
-/** `@!PT`, which ptxas uses for padding. */
+/** Whether an instruction's guard is `@!PT`, which is always false. ptxas uses such instructions as padding. */
 export function neverExecutes({ guard }: Instruction): boolean {
   return guard !== null && guard.index === CONSTANT_REGISTER && guard.inverted
 }
 
-/** Each condition turned into its opposite. */
+/** Negates each condition in the mask. */
 export function opposite(conditions: Conditions): Conditions {
   return ((conditions & TRUE_BITS) << 1) | ((conditions >> 1) & TRUE_BITS)
 }
@@ -41,7 +44,7 @@ export function implies(known: Conditions, wanted: Conditions): boolean {
   return (wanted & ~known) === 0
 }
 
-/** Both bits of a predicate. */
+/** Gives the mask of both of a predicate's bits, "known true" and "known false". */
 export function conditionsOn(predicate: RegisterId): Conditions {
   return 3 << ((predicate - FIRST_PREDICATE) * 2)
 }
@@ -52,7 +55,7 @@ export function predicatesIn(conditions: Conditions): RegisterId[] {
   return predicates
 }
 
-/** The predicate that a guard tests, or the last of those that several conditions test. */
+/** Gives the predicate that a guard tests. For a mask of several conditions, gives the highest-numbered predicate. */
 export function predicateOf(guard: Conditions): RegisterId {
   return FIRST_PREDICATE + ((31 - Math.clz32(guard)) >> 1)
 }

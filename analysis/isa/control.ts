@@ -4,14 +4,14 @@ import type { ControlKind } from './opcode'
 import { controlOf, convergenceOf, opcodeOf } from './opcodes'
 import { isPredicateOperand } from './registers'
 
-/** How an instruction can pass control on, other than to the next one. */
+/** How an instruction can transfer control, other than by falling through. */
 export interface Transfer {
   kind: ControlKind
-  /** True if the instruction can also just go on to the next one. */
+  /** True if the instruction can also fall through. */
   conditional: boolean
-  /** What holds in a lane that takes it. */
+  /** The predicate values that are known in a lane that takes the transfer. */
   takenIf: Conditions
-  /** What holds in a lane that does not. */
+  /** The predicate values that are known in a lane that falls through. */
   skippedIf: Conditions
 }
 
@@ -25,12 +25,15 @@ export function movesWholeWarp(branch: Instruction): boolean {
   return branch.modifiers.includes('U') || branch.opcode.endsWith('XU') || testsConvergence(branch)
 }
 
-/** Whether one lane's predicates leave it open if a branch is taken: it votes over the warp, or tests its convergence. */
+/**
+ * Whether a branch depends on more than the lane's own predicates, because it votes across the warp or tests for
+ * convergence.
+ */
 export function dependsOnOtherLanes(branch: Instruction): boolean {
   return testsConvergence(branch) || branch.modifiers.includes('ANY')
 }
 
-/** Null for an instruction that always goes on to the next, which a call to code outside this function does too. */
+/** Null for an instruction that always falls through. A call to code outside this function counts as one. */
 export function transferOf(instruction: Instruction, next: Instruction | undefined): Transfer | null {
   const { pattern, targets } = instruction
   const kind = controlOf(instruction)
@@ -53,7 +56,7 @@ export function transferOf(instruction: Instruction, next: Instruction | undefin
   }
 }
 
-/** ptxas leaves some long loops by a CALL over the branch back, and never returns. */
+/** ptxas exits some long loops with a CALL that jumps over the backward branch and never returns. */
 function isLoopExit({ offset, targets }: Instruction, next: Instruction | undefined): boolean {
   return next?.opcode === 'BRA' && next.guard === null && targets?.[0] === offset + 2 * INSTRUCTION_SIZE
 }

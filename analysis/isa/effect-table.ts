@@ -15,8 +15,9 @@ const URZ_FIELD = 63
 export const effectTableOf = perFunction((fn) => new EffectTable(fn))
 
 /**
- * What each instruction of a function does to registers, in a lane where its guard holds. Every column goes by the
- * instruction's index. The flow graph, the checks and the executor all read this table, and it needs no operand's text.
+ * What each instruction of a function does to registers, in a lane where its guard holds. The columns are indexed by
+ * instruction. The flow graph, the checks and the executor all read this table, and building it does not need the text
+ * of any operand.
  */
 export class EffectTable {
   readonly length: number
@@ -31,7 +32,7 @@ export class EffectTable {
   registers: Uint16Array
   readonly firstRead: Int32Array
   readonly firstWrite: Int32Array
-  /** The arguments of a call, and parts of an operand that the hardware does not need. */
+  /** Registers that may be read: the arguments of a call, and parts of an operand that the hardware does not need. */
   readonly mayRead: (readonly RegisterId[])[]
   /** What an unknown instruction, or code outside this function, may write. */
   readonly mayWrite: (readonly RegisterId[])[]
@@ -42,7 +43,10 @@ export class EffectTable {
   readonly unknown: number[] = []
   /** The instructions whose `mayWrite` is not empty. */
   readonly vague: number[] = []
-  /** True if an instruction reads a descriptor that only the machine code names, and the input lacks that. */
+  /**
+   * True if some instruction reads a descriptor register that only its encoding names, and the input has no machine
+   * code.
+   */
   hidesDescriptors = false
 
   /**
@@ -113,7 +117,10 @@ export class EffectTable {
     return layout?.hasMask ? layOutRegisters(this.fn.instructions[index]!, this.fn.arch) : layout
   }
 
-  /** The id of a run's first register in an instruction, or -1 if the run has no registers there, as with RZ. */
+  /**
+   * Gives the id of the first register of a `RegisterRun` in an instruction, or -1 if the operand is a constant such as
+   * RZ.
+   */
   startOf(instruction: Instruction, run: RegisterRun): RegisterId {
     const index =
       run.source === 'slot'
@@ -197,7 +204,10 @@ export class EffectTable {
     }
   }
 
-  /** A call with no target in this function leads to code that is out of sight. */
+  /**
+   * A call with no target in this function runs code that we cannot see, so the calling convention says what it may
+   * touch.
+   */
   private addCall(index: number): void {
     const call = this.fn.instructions[index]!
     if (call.targets === null && this.isKnown(index) && !neverExecutes(call))
@@ -211,7 +221,7 @@ export class EffectTable {
     this.vague.push(index)
   }
 
-  /** Adds a register to the list that starts at `first`, unless that has it. */
+  /** Adds a register to the list that starts at `first`, unless it is already in that list. */
   private append(first: number, register: RegisterId): void {
     if (this.holds(first, this.used, register)) return
     if (this.used === this.registers.length) {

@@ -4,7 +4,8 @@ import { type EffectTable, effectTableOf } from './effect-table'
 import { perFunction } from './per-function'
 import type { RegisterId } from './registers'
 
-// One row of a function's `EffectTable` as objects, for code that looks at a few instructions and not at all of them.
+// This file presents one row of a function's `EffectTable` as objects. It is meant for code that looks at only a few
+// instructions.
 
 /** What an instruction does to registers in a lane where its guard holds. */
 export interface Effects {
@@ -13,12 +14,12 @@ export interface Effects {
    * other register.
    */
   readonly known: boolean
-  /** The guard included. */
+  /** The registers that are certainly read, including the guard predicate. */
   readonly reads: readonly RegisterId[]
   readonly writes: readonly RegisterId[]
-  /** Perhaps read: the arguments of a call, and parts of an operand that the hardware does not need. */
+  /** Registers that may be read: the arguments of a call, and parts of an operand that the hardware does not need. */
   readonly mayRead: readonly RegisterId[]
-  /** Perhaps written, by an unknown instruction or by code outside this function. */
+  /** Registers that an unknown instruction, or a call to code outside this function, may write. */
   readonly mayWrite: readonly RegisterId[]
 }
 
@@ -46,7 +47,10 @@ function rowOf(table: EffectTable, index: number): Effects {
 /** What an instruction does with one printed operand. */
 export interface OperandRole {
   role: 'read' | 'write'
-  /** Low word first. For an operand in brackets, the registers of its address, term by term. */
+  /**
+   * The operand's registers, low word first. For a memory operand, these are the registers of its address, term by
+   * term.
+   */
   registers: readonly RegisterId[]
   /** The descriptor of a memory operand. */
   descriptor: readonly RegisterId[]

@@ -25,7 +25,7 @@ export function controlBits(word: Uint8Array): ControlBits {
   }
 }
 
-/** Such as `B0-2---:R-:W3:Y1:S04`. */
+/** Formats an instruction's scheduling control bits, as in `B0-2---:R-:W3:Y1:S04`. */
 export function controlText(word: Uint8Array): string {
   const { stall, yieldBit, writeScoreboard, readScoreboard, waitsFor } = controlBits(word)
   const board = (index: number): string => (index === NO_SCOREBOARD ? '-' : String(index))
@@ -44,6 +44,6 @@ export function controlSentence(word: Uint8Array): string {
   return `It ${listed(parts.filter((part) => part !== false))}.`
 }
 
-/** The bits of an instruction's first two bytes that tell its opcode. */
+/** The mask of the opcode field within an instruction's first two bytes. */
 export const OPCODE_BITS = 0x1ff
 export const NOP_OPCODE = 0x118

@@ -3,7 +3,8 @@ import { isBarrierResetTest } from '../../parsers/sass/prologue'
 import { WARP_SIZE } from './abi'
 import { countBits } from './values/words'
 
-// Ways in which ptxas spells things. No other folder tests for an opcode by name.
+// This file recognises idioms in the code that ptxas generates, so that no other folder has to test for an opcode by
+// name.
 
 /** The truth tables of `a & b` and `a | b` in LOP3. */
 const LUT_AND = 0xc0
@@ -31,7 +32,10 @@ export const isPadding = ({ opcode }: Instruction): boolean => opcode === 'NOP'
 
 export const readsSpecial = ({ operands }: Pattern): boolean => operands[1]?.kind === 'special'
 
-/** With no register among its sources, such an instruction always gives the same value. */
+/**
+ * Whether an instruction is one that ptxas uses to load a constant. If it reads no register, its result is always the
+ * same.
+ */
 export const loadsConstant = ({ text }: Instruction): boolean =>
   /^(U?MOV|IMAD\.MOV|HFMA2|U?LDCU?|CS2R \w+, SRZ)\b/.test(text)
 
@@ -50,7 +54,10 @@ export function isCopy({ opcode, modifiers, operands }: Instruction): boolean {
   return opcode === 'MOV' || opcode === 'UMOV' || opcode === 'R2UR'
 }
 
-/** Short of predicates, ptxas keeps them as single bits of a register, and sets or clears each in place. */
+/**
+ * When ptxas runs out of predicate registers, it spills them to single bits of a general register, and sets or clears
+ * each bit in place. This recognises those instructions.
+ */
 export function parksPredicate(instruction: Instruction): boolean {
   const { opcode } = instruction
   if (opcode !== 'LOP3' && opcode !== 'ULOP3') return opcode === 'P2R' || opcode === 'UP2UR'
@@ -70,8 +77,8 @@ function permutedBytes({ modifiers, operands }: Instruction): number[] | null {
 }
 
 /**
- * A narrow value is put into part of a register by a PRMT that leaves the other bytes, set or not, where they are.
- * This says whether the operand at a position gives the result nothing but such bytes.
+ * ptxas inserts a narrow value into a register with a PRMT that leaves the other bytes in place, even if they were
+ * never initialised. This says whether the operand at position `at` contributes nothing but such preserved bytes.
  */
 export function keepsOtherBytes(instruction: Instruction, at: number): boolean {
   const bytes = permutesBytes(instruction) ? permutedBytes(instruction) : null
@@ -82,7 +89,7 @@ export function keepsOtherBytes(instruction: Instruction, at: number): boolean {
   return taken.length === 0 || (taken.length < 4 && taken.every(Boolean) && isSameRegister(operands[0], operands[at]))
 }
 
-/** Whether an instruction can set predicates from bits that were parked in a register. */
+/** Whether an instruction can restore predicates that were spilled to the bits of a general register. */
 export const unparksPredicate = ({ opcode }: Pattern): boolean => opcode === 'R2P' || opcode === 'LOP3'
 
 export const picksLane = ({ opcode, modifiers }: Pattern): boolean => opcode === 'SHFL' && modifiers.includes('IDX')
@@ -92,14 +99,14 @@ export function broadcastLane(shuffle: Instruction): Operand | undefined {
   return picksLane(shuffle) && wordOf(shuffle.operands[4]) === WARP_SIZE - 1 ? shuffle.operands[3] : undefined
 }
 
-/** Whether an instruction of this pattern can be one that `ignoresLaneBits`. */
+/** A cheap filter for `ignoresLaneBits`: false if no instruction of this pattern can pass that test. */
 export function mayIgnoreLaneBits({ opcode, operands }: Pattern): boolean {
   return ['SHF', 'LOP3', 'ISETP'].includes(opcode) && operands.some(({ kind }) => kind === 'integer')
 }
 
 /**
- * Whether the lowest five bits of an instruction's one register make no difference, as in `tid >> 5`, `tid & ~31` and
- * `tid < 64`.
+ * Whether an instruction ignores the lowest five bits of its register source, which in a thread index are the lane.
+ * Examples are `tid >> 5`, `tid & ~31` and `tid < 64`.
  */
 export function ignoresLaneBits(instruction: Instruction): boolean {
   const { opcode, modifiers } = instruction
@@ -128,13 +135,13 @@ export function onlyMoves(instruction: Instruction): boolean {
 }
 
 /**
- * Whether an instruction sets some bits of a register, and takes the `kept` ones from anywhere. Widening a low part is
- * no such case.
+ * Whether an instruction inserts some bits into a register, and passes the `kept` bits through whatever they hold.
+ * Extending a narrow value to a whole register does not count.
  */
 export function setsPartOfRegister(instruction: Instruction, kept: number): boolean {
   const widens = (kept & 1) === 1 && instruction.operands.some(isZero)
   return (permutesBytes(instruction) && !widens) || parksPredicate(instruction)
 }
 
-/** Short of registers, ptxas parks one in the warp's return address or in a convergence barrier. */
+/** When ptxas runs out of registers, it spills one to the warp's return address or to a convergence barrier. */
 export const savesState = ({ opcode }: Instruction): boolean => opcode === 'RPCMOV' || opcode === 'BMOV'

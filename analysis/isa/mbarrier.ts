@@ -9,7 +9,8 @@ export interface MbarrierState {
   pendingBytes: number
 }
 
-// Bits 1 to 20 hold the expected arrivals, bits 21 to 41 the pending bytes, bits 43 to 62 the pending arrivals, and bit 63 the phase.
+// Bits 1 to 20 hold the expected arrivals, bits 21 to 41 the pending bytes, bits 43 to 62 the pending arrivals, and bit
+// 63 the phase.
 
 export function readMbarrier(low: number, high: number): MbarrierState {
   return {

@@ -12,7 +12,7 @@ export interface MemoryUse {
   direction: Direction
   /** The size of the access in bytes. The address must be a multiple of it. */
   size: number
-  /** Only lanes below this supply an address. */
+  /** Only lanes whose number is below this supply an address. */
   lanes: number
 }
 
@@ -48,7 +48,10 @@ export function usesStack(instruction: Instruction, direction: Direction): boole
   return memoryUsesOf(instruction).some((use) => use.space === 'local' && use.direction === direction)
 }
 
-/** The memory that may differ after an instruction: it stores there, or waits for others who may have. */
+/**
+ * Lists the address spaces that may differ after an instruction, because it stores there or waits for other threads
+ * that may have.
+ */
 export function spacesChangedBy(instruction: Instruction): AddressSpace[] {
   const { perLane = [], changes = [] } = memoryEffectOf(instruction) ?? {}
   return [...changes, ...perLane.flatMap(([space, direction]) => (direction === 'read' ? [] : space))]

@@ -5,72 +5,95 @@ import { NO_RESULT, type Signature } from './signature'
 import type { AddressSpace, Direction } from './spaces'
 import type { Definition } from './values/statement'
 
-/** All that is known of an opcode. What is left out does not apply to it. */
+/** Everything that Faultline knows about an opcode. An optional field is left out if it does not apply. */
 export interface Opcode {
   /** What the opcode does, for the window. Modifiers refine this, and are not described. */
   readonly about: string
   /** Which operands the opcode reads and writes. Null for a form that is not known. */
   readonly signature: ByPattern<Signature | null>
-  /** How its results follow from its operands. One that uses memory or passes control on has a behaviour instead. */
+  /** Computes the results from the operands. Memory and control-flow opcodes have a `behaviour` instead. */
   readonly value?: Definition
   readonly behaviour?: Behaviour
-  /** Made-up results for one that the executor does not compute, with which two programs can be compared. */
+  /**
+   * Gives made-up results for an opcode that the executor does not compute, so that PTX and SASS can still be compared.
+   */
   readonly standIn?: Behaviour
   /** True if the opcode's sources are floating-point numbers. */
   readonly isFloat?: boolean
-  /** True if the opcode works on the halves or the bytes of its words apart, unless it has `.F32`. */
+  /** True if the opcode works on each 16-bit half or each byte of a register separately, unless it has `.F32`. */
   readonly isPacked?: boolean
   /** True if the opcode converts a floating-point number to an integer, and clamps one that is out of range. */
   readonly makesInteger?: boolean
-  /** How each source, predicates aside, goes into the result. Without this, the result is computed from them. */
+  /** Says for each non-predicate source whether it is copied or added into the result. The default is `computed`. */
   readonly passes?: (sources: readonly Operand[], modifiers: readonly string[]) => Passing[]
-  /** `masks` and `selects` can drop a source, and so can `compares` when it joins another predicate. */
+  /**
+   * Marks opcodes whose result can be independent of a source: `masks` and `selects` always can, and `compares` can
+   * when it combines its result with another predicate.
+   */
   readonly operation?: 'masks' | 'selects' | 'compares'
   /** True if each bit of the result depends on one bit of each source at most. */
   readonly isBitwise?: ByForm<boolean>
   readonly memory?: ByPattern<MemoryEffect>
   readonly control?: ByPattern<ControlKind | null>
-  /** For an exception with no error PC: the lane stands just after the instruction that raised it. */
+  /**
+   * The kind of fault that the opcode can raise without an error PC. The lane's PC is then just after this instruction.
+   */
   readonly raises?: FaultKind
   readonly convergence?: ByForm<Convergence>
-  /** For an opcode that reads a cache policy, the beginnings of the PTX instructions that it is made from. */
+  /** For an opcode that reads a cache policy, the prefixes of the PTX instructions that compile to it. */
   readonly ptx?: readonly string[]
   /**
-   * What the opcode needs of the program, completing "OPCODE …", and the exceptions that are raised if the program
-   * fails it.
+   * The opcode's requirements, as text that completes the sentence "OPCODE …", and the exceptions that are raised if
+   * the program violates them.
    */
   readonly demands?: { kinds: readonly FaultKind[]; text: string }
 }
 
-/** Keys are opcodes, separated by spaces. A uniform twin, with its `U`, stands beside the opcode that it mirrors. */
+/**
+ * A table of related opcodes. A key lists opcodes that share a record, separated by spaces. An opcode's uniform variant
+ * goes in the same key, as in `'MOV UMOV'`.
+ */
 export type Family = Readonly<Record<string, Opcode>>
 
 /** An entry that is the same for every instruction with the opcode, or is picked by its modifiers and operands. */
 export type ByForm<T, Given = Instruction> = T | ((instruction: Given) => T)
 
-/** An entry that the numbers in the operands make no difference to, so that it can be picked by the pattern alone. */
+/**
+ * An entry that does not depend on register numbers or immediates, so that it can be picked from the `Pattern` alone.
+ */
 export type ByPattern<T> = ByForm<T, Pattern>
 
 export function forForm<T, Given>(entry: ByForm<T, Given>, instruction: Given): T {
   return typeof entry === 'function' ? (entry as (instruction: Given) => T)(instruction) : entry
 }
 
-/** `copied`: the result is this source, or one of several such. `added`: it is a term of a sum, unscaled. */
+/**
+ * How a source gets into a result. `copied`: the result equals this source, or is selected from several such sources.
+ * `added`: the source is an unscaled term of a sum.
+ */
 export type Passing = 'copied' | 'added' | 'computed'
 
 export type ControlKind = 'branch' | 'call' | 'return' | 'exit'
 
 export interface MemoryEffect {
-  /** What each bracketed operand is for, where each lane gives its own address. */
+  /** The address space and direction of each memory operand, for an opcode in which each lane gives its own address. */
   readonly perLane?: readonly (readonly [AddressSpace, Direction])[]
-  /** The size of each such access in bytes, unless a modifier gives it; and how many lanes give one, unless all do. */
+  /**
+   * `size` is the bytes per access, if no modifier gives it. `lanes` is how many lanes give an address, if not all do.
+   */
   readonly size?: number
   readonly lanes?: number
-  /** `load`: the result is what memory holds there. `tensor-copy`: its second bracket has the address of a tensor map. */
+  /**
+   * `load` means that the result is the contents of the address. For `tensor-copy`, the second bracketed operand is the
+   * address of a tensor map.
+   */
   readonly kind?: 'load' | 'mbarrier' | 'tensor-copy'
-  /** For a tensor copy. They are plain if there is one for each dimension. */
+  /** The number of coordinates of a tensor copy. `isPlain` is true if there is one for each dimension. */
   readonly coordinates?: { count: number; isPlain: boolean }
-  /** What else can differ afterwards: a bulk copy's destination, or `generic` where it waits for others' writes. */
+  /**
+   * Other address spaces that may differ afterwards: a bulk copy's destination, or `generic` if the instruction waits
+   * for other threads, which may have written anywhere.
+   */
   readonly changes?: readonly AddressSpace[]
 }
 
@@ -78,13 +101,16 @@ export interface Convergence {
   /** True if the instruction gives wrong results unless the whole warp executes it together. */
   readonly needsWarp?: boolean
   /**
-   * The instruction `opens`, `closes` or `leaves` a convergence barrier. `gathers` rejoins the warp, or expects it to
-   * be split.
+   * The instruction `opens` (BSSY), `closes` (BSYNC) or `leaves` (BREAK) a convergence barrier. `gathers` means that it
+   * reconverges the warp, as WARPSYNC does, or is meant for a diverged warp, as `BRA.DIV` is.
    */
   readonly rejoins?: 'opens' | 'closes' | 'leaves' | 'gathers'
-  /** Whom a thread can be held here for. */
+  /** The group of threads that the instruction can wait for. */
   readonly waitsFor?: 'warp' | 'block' | 'cluster'
-  /** Whatever its operands, each lane gets its own result, or all get the same. */
+  /**
+   * Set if, whatever the operands are, each lane gets a result of its own (`per-lane`) or all get the same
+   * (`warp-wide`).
+   */
   readonly result?: 'per-lane' | 'warp-wide'
 }
 

@@ -2,7 +2,7 @@ import type { SassFunction } from '../../parsers/sass/model'
 
 const caches: WeakMap<SassFunction, unknown>[] = []
 
-/** Gives a function that analyses each `SassFunction` once. The result is kept for as long as that function is. */
+/** Memoises an analysis, so that it runs once for each `SassFunction`. A result lives as long as its `SassFunction`. */
 export function perFunction<T>(analyse: (fn: SassFunction) => T): (fn: SassFunction) => T {
   const results = new WeakMap<SassFunction, T>()
   caches.push(results)
@@ -13,7 +13,10 @@ export function perFunction<T>(analyse: (fn: SassFunction) => T): (fn: SassFunct
   }
 }
 
-/** Drops a function's results. V8 frees what a `WeakMap` holds only in a full collection, so an audit would pile them up. */
+/**
+ * Drops all memoised analyses of a function. V8 frees a `WeakMap`'s values only in a full garbage collection, so they
+ * would otherwise pile up during an audit.
+ */
 export function forgetAnalyses(fn: SassFunction): void {
   for (const results of caches) results.delete(fn)
 }

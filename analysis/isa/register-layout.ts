@@ -6,29 +6,37 @@ import { signatureOf } from './opcodes'
 import { fileRange, isPredicateOperand, isValueFile, type RegisterId, type ValueFile } from './registers'
 import type { Signature, Width } from './signature'
 
-/** Consecutive registers that an operand covers. Only the index of the first differs between a pattern's instructions. */
+/**
+ * Consecutive registers that an operand covers. Only the index of the first differs between a pattern's instructions.
+ */
 export interface RegisterRun {
   /** The position of its operand. */
   readonly operand: number
   readonly use: 'read' | 'write' | 'descriptor'
-  /** Where the first register's index is: in a slot of the instruction, at a bit of its machine code, or right here. */
+  /**
+   * Where to find the first register's number. `at` is an index into the instruction's register numbers (`slot`), a bit
+   * position in its machine code (`encoding`), or the number itself (`fixed`).
+   */
   readonly source: 'slot' | 'encoding' | 'fixed'
   readonly at: number
   readonly width: number
-  /** The ids of its register file: the first, and the one after the last. */
+  /** The id of the first register in the run's register file, and the id after the last. */
   readonly fileStart: RegisterId
   readonly fileEnd: RegisterId
-  /** Has a bit for each register of the run that the hardware is given but need not use. */
+  /** A bit mask of the registers in the run that are part of the operand, but that the hardware need not read. */
   readonly spare: number
 }
 
 /** What the instructions of one pattern do with registers. */
 export interface RegisterLayout {
-  /** By operand. */
+  /** Whether each operand is read or written. */
   readonly roles: readonly ('read' | 'write')[]
   /** In the order of the operands. */
   readonly runs: readonly RegisterRun[]
-  /** True if an immediate picks the registers. The layout must then be made from each instruction, and not from its pattern. */
+  /**
+   * True if an immediate picks the registers. The layout must then be made from each instruction, and not from its
+   * pattern.
+   */
   readonly hasMask: boolean
 }
 
@@ -105,7 +113,10 @@ function measure(width: Width | undefined, pattern: Pattern): number {
   return typeof width === 'function' ? width(pattern) : (width ?? 1)
 }
 
-/** The width of each register in `registersIn` of an operand, to which the signature gives `width`. */
+/**
+ * Gives the width of each register that `registersIn` lists for an operand. `width` is what the signature gives that
+ * operand.
+ */
 function widthsIn(pattern: Pattern, position: number, width: number, signature: Signature): number[] {
   const operand = pattern.operands[position]!
   switch (operand.kind) {
@@ -131,7 +142,7 @@ function widthsIn(pattern: Pattern, position: number, width: number, signature: 
   }
 }
 
-/** The position of the global address, which is the last of two, or -1. */
+/** Gives the position of the operand with the global address, or -1. Of two memory operands, it is the second. */
 function globalAddressAt({ operands }: Pattern, signature: Signature): number {
   return signature.global ? operands.findLastIndex(({ kind }) => kind === 'memory') : -1
 }
@@ -154,7 +165,7 @@ function maskedPredicates({ operands }: Pattern): number[] {
 /** The position of the operand whose descriptor only the machine code names, or -1. */
 function operandWithHiddenDescriptor(pattern: Pattern, signature: Signature, arch: number | null): number {
   if (!abiOf(arch)?.hidesDescriptors || signature.hiddenDescriptorBit === undefined) return -1
-  // The field that would name the descriptor holds a uniform addend where there is one.
+  // If the address adds a uniform register, that register occupies the field that would otherwise name the descriptor.
   if (pattern.operands.some(hasUniformTerm)) return -1
   const position = globalAddressAt(pattern, signature)
   const address = pattern.operands[position] as MemoryOperand | undefined

@@ -44,12 +44,15 @@ export function isPredicate(id: RegisterId): boolean {
   return id >= FIRST_PREDICATE
 }
 
-/** Such as `UR4`. */
+/** Gives a register's name in SASS, such as `UR4`. */
 export function registerLabel(id: RegisterId): string {
   return registerName({ file: fileOf(id), index: indexInFile(id) })
 }
 
-/** `count` registers from this one up. None for a constant such as RZ, and none past the end of the file. */
+/**
+ * Gives the ids of `count` consecutive registers, stopping at the end of the register file. Empty for a constant such
+ * as RZ.
+ */
 export function registerRun({ file, index }: { file: RegisterFile; index: number }, count: number): RegisterId[] {
   const run: RegisterId[] = []
   if (index < 0 || !isValueFile(file)) return run

@@ -93,12 +93,13 @@ function partsOf(point: CodePoint, accesses: Access[]): Parts {
   }
 }
 
-/** A pipelined loop loads a product's operands at most about this many instructions ahead. */
+/** A software-pipelined loop loads an MMA's operands at most about this many instructions before the MMA. */
 const FARTHEST_PRODUCT = 256
 
 /**
- * Says whether the next instruction to read some results is a matrix product. The executor does not work those out, so it
- * can leave their operands unknown too. Loading them would be half the work of a run of an attention kernel.
+ * Says whether the next instruction to read some results is a matrix multiplication. The executor does not compute
+ * those, so it can leave their operands unknown too. Loading them would be half the work of running an attention
+ * kernel.
  */
 function feedsProduct({ sass, index }: CodePoint, [first]: readonly RegisterId[]): boolean {
   const effects = effectTableOf(sass)
@@ -109,13 +110,13 @@ function feedsProduct({ sass, index }: CodePoint, [first]: readonly RegisterId[]
   return false
 }
 
-/** Null where the instruction's form is not known exactly. */
+/** Builds the parts of an instruction's `Action`. Null if this form of the instruction is not modelled exactly. */
 function exactParts(point: CodePoint, accesses: Access[], hasStandIns: boolean): Partial<Action> | null {
   const { sass, index } = point
   const instruction = instructionOf(point)
   const { behaviour, standIn, value, memory } = opcodeOf(instruction)
   const { known, writes } = effectsOf(sass, index)
-  // A listing shows a patched immediate as it was before loading.
+  // If the loader patches an immediate, a listing shows the value from before relocation, so the real one is unknown.
   if (!known || (sass.relocations.has(instruction.offset) && !instruction.targets)) return null
   if (value) return outputsOf(instruction) && { outputs: outputsOf(instruction)! }
   const madeUp = hasStandIns && standIn && ifUnderstood(() => standIn(partsOf(point, accesses)))

@@ -6,7 +6,7 @@ export type Width = number | ((pattern: Pattern) => number)
 /** What an opcode does with its operands. Whatever is not a result is read. */
 export interface Signature {
   /**
-   * The leading operands that are written: `r` for a data register and `p` for a predicate, of either kind.
+   * Describes the leading operands that are written: `r` for a data register and `p` for a predicate, uniform or not.
    * Listings leave out unused results, so a letter that does not fit the next operand is skipped.
    */
   readonly results: string
@@ -16,9 +16,12 @@ export interface Signature {
   readonly sourceWidths?: readonly Width[]
   /** Whether the address is global or generic, so that `.E` makes it 64 bits wide. */
   readonly global?: boolean
-  /** By the name before the bracket, as in `gdesc[UR8]`. This overrides `sourceWidths`. */
+  /**
+   * The widths of handle operands, keyed by the name before the bracket, as in `gdesc[UR8]`. They override
+   * `sourceWidths`.
+   */
   readonly handleWidths?: Readonly<Record<string, Width>>
-  /** Registers of an operand that the hardware is given but need not use, by their position in the operand. */
+  /** Lists the registers of an operand that the hardware need not read, by their position within the operand. */
   readonly spare?: (pattern: Pattern, operandIndex: number) => readonly number[]
   /** True if a width depends on the value of an immediate, which a pattern leaves out. */
   readonly hasMask?: boolean
@@ -29,7 +32,7 @@ export interface Signature {
 export const NO_RESULT: Signature = { results: '' }
 export const ONE_RESULT: Signature = { results: 'r' }
 
-/** A pair if the instruction has one of these modifiers. */
+/** Gives a width of two registers if the instruction has one of these modifiers, and otherwise of one. */
 export function pairWith(...names: string[]): Width {
   return ({ modifiers }) => (modifiers.some((modifier) => names.includes(modifier)) ? 2 : 1)
 }
@@ -37,7 +40,7 @@ export function pairWith(...names: string[]): Width {
 /** A size in bits, as in `.128` and `.F64`, or a vector, as in `.F16x8` and `.E4M3x16`. */
 const DATA_TYPE = /^(?:(64|128)|[SUF](64)|(?:B?F(16|32)|E\dM\d)x(\d+))$/
 
-/** The size of the data that a memory instruction moves. */
+/** Gives the number of 32-bit registers that a memory instruction's data takes. */
 export function accessWidth({ modifiers }: Pattern): number {
   for (const modifier of modifiers) {
     const match = DATA_TYPE.exec(modifier)

@@ -1,9 +1,9 @@
-// A tensor map is opaque in CUDA. These places were read from maps that the driver filled in, for sm_90.
+// A tensor map is opaque in CUDA. The field offsets below were read from maps that the driver encoded for sm_90.
 
 export const TENSOR_MAP_SIZE = 128
 export const TENSOR_MAP_ALIGNMENT = 64n
 
-/** By their number in a map, with their size in bytes. tfloat32 is float32 with a flag. */
+/** The element types and their sizes in bytes, indexed by the type code in a map. tfloat32 is float32 with a flag. */
 const ELEMENT_TYPES: [name: string, size: number][] = [
   ['uint8', 1],
   ['uint16', 2],
@@ -18,20 +18,20 @@ const ELEMENT_TYPES: [name: string, size: number][] = [
   ['bfloat16', 2],
 ]
 
-/** Lists are innermost first. */
+/** A decoded tensor map. Its lists start with the innermost dimension. */
 export interface TensorLayout {
   base: bigint
   isIm2col: boolean
   /** Null for a type that is not known. */
   element: { name: string; size: number } | null
   dims: number[]
-  /** In bytes. The first is the element's size. */
+  /** The strides in bytes. The first is the element's size. */
   strides: number[]
   /** Empty for an im2col map, which copies pixels and not a box. */
   box: number[]
 }
 
-/** `map` is its bytes as one little-endian number. */
+/** Extracts a bit field from a tensor map, which is given as one little-endian number. */
 const field = (map: bigint, byte: number, bit: number, bits: number): number =>
   Number(BigInt.asUintN(bits, map >> BigInt(8 * byte + bit)))
 
@@ -53,7 +53,10 @@ export function readTensorMap(map: bigint): TensorLayout {
   }
 }
 
-/** How many bytes a map's box holds, from the map's words at 0x08, 0x34 and 0x38. NaN for an im2col map or an unknown type. */
+/**
+ * How many bytes a map's box holds, from the map's words at 0x08, 0x34 and 0x38. NaN for an im2col map or an unknown
+ * type.
+ */
 export function boxBytesOf(kind: number, first: number, rest: number): number {
   let bytes = kind & 1 ? NaN : (ELEMENT_TYPES[(kind >> 7) & 0xf]?.[1] ?? NaN)
   for (let axis = 0; axis <= Math.min((kind >> 4) & 7, 4); axis++)

@@ -9,13 +9,13 @@ import { IS_LEADER, multiplyAdd } from '../values/words'
 import { assigned, type Behaviour, dataWords, type Parts } from './behaviour'
 import { bracketWords, lastWord, updateOf } from './memory'
 
-// An asynchronous copy counts as done when it starts, since its readers wait for it.
+// An asynchronous copy is modelled as completing at once, since the code that reads its data waits for it anyway.
 
 const MBARRIER_SIZE = 8
 
 const negated = (value: Value): Value => multiplyAdd(value, number(-1), ZERO)
 
-/** Counts bytes as arrived at an mbarrier, which is given by its shared address. */
+/** Takes completed bytes off an mbarrier's pending transaction count. `mbarrier` is its shared address. */
 export function bytesArrived(mbarrier: Value, bytes: Value, enabled: Value): Value[] {
   const access = { ...accessAt('shared', 'atomic', MBARRIER_SIZE, [mbarrier]), enabled }
   return atomic(access, MBARRIER_UPDATE, [ZERO, negated(bytes)])
@@ -66,7 +66,10 @@ export const storingToPeer: Behaviour = (parts) => {
 
 const BULK_UNIT = 16
 
-/** A bulk copy's two modifiers name the spaces. A shared destination has its mbarrier in the next register. */
+/**
+ * A bulk copy's two modifiers name the destination's and the source's address space. For a copy to shared memory, the
+ * register after the destination address holds the mbarrier's address.
+ */
 export const copyingBulk: Behaviour = (parts) => {
   const { modifiers } = parts.instruction
   understand(modifiers.length === 2)
@@ -79,7 +82,10 @@ export const copyingBulk: Behaviour = (parts) => {
   return { effects: [bulkCopied(to, from, bytes), ...arrival] }
 }
 
-/** The bracket holds the shared address, for a load that of the mbarrier, and then the coordinates. */
+/**
+ * Reads a tensor copy's operands. The registers in its first bracket hold the shared address, then the mbarrier's
+ * address if it is a load, and then the coordinates, which start at word `first`.
+ */
 function boxOf(parts: Parts, first: number): { map: Value[]; coordinates: Value[] } {
   const rank = numberInModifier(parts.instruction, /^(\d)D$/)
   understand(rank !== null && parts.instruction.modifiers.length === 1)
@@ -93,7 +99,7 @@ function tensorLoad(parts: Parts, from: Access | null): Partial<Action> {
   return { effects: [bulkCopied(to, from, bytes), ...bytesArrived(mbarrier, bytes, IS_LEADER)] }
 }
 
-/** What a tensor copy brings is left unknown, but its size follows from the map. */
+/** The data that a tensor copy loads is left unknown, but its size is worked out from the tensor map. */
 export const loadingTensor: Behaviour = (parts) => tensorLoad(parts, null)
 
 export const loadingStandInBox: Behaviour = (parts) => {

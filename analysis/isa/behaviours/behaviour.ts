@@ -5,7 +5,7 @@ import { REGISTER_COUNT, type RegisterId } from '../registers'
 import { operandWords, understand } from '../values/statement'
 import type { Access, Value } from '../values/value'
 
-/** A SASS instruction, with what its opcode's record says of it. */
+/** A SASS instruction, with its operands resolved into the registers and memory accesses that a `Behaviour` needs. */
 export interface Parts {
   instruction: Instruction
   /** The instruction's index in its function. */
@@ -22,19 +22,20 @@ export interface Parts {
   predicates: readonly RegisterId[]
 }
 
-/**
- * Describes an instruction that uses memory or passes control on. A result that the description leaves out is unknown.
- */
+/** Describes what a memory or control-flow instruction does. Any result register that it leaves out becomes unknown. */
 export type Behaviour = (parts: Parts) => Partial<Action>
 
-/** Convergence barriers and a block barrier's result are kept as registers, above the ones that a dump has. */
+/**
+ * The executor keeps convergence barriers and a block barrier's result in pseudo-registers, numbered after the real
+ * ones.
+ */
 export const BARRIER_RESULT: RegisterId = REGISTER_COUNT
 export const convergenceRegister = (barrier: number): RegisterId => REGISTER_COUNT + 1 + barrier
 
 export const assigned = (registers: readonly RegisterId[], values: readonly Value[]): Output[] =>
   registers.slice(0, values.length).map((register, nth) => ({ register, value: values[nth]! }))
 
-/** The words of the `nth` operand after the last one in brackets. */
+/** Gives the 32-bit words of a data operand. `nth` counts from the first operand after the last memory operand. */
 export function dataWords({ instruction: { operands } }: Parts, nth: number, count: number): Value[] {
   const operand = operands[operands.findLastIndex(({ kind }) => kind === 'memory') + 1 + nth]
   understand(operand !== undefined)

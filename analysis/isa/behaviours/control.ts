@@ -21,7 +21,10 @@ function maskIn(operand: Operand | undefined): Value {
   return operand.kind === 'register' && operand.inverted ? inverted(word) : word
 }
 
-/** `.DIV` and `.CONV` test whether some lanes of a mask are elsewhere. `.ANY` takes the warp along with any one lane. */
+/**
+ * `.DIV` branches if some live lanes of a mask have diverged, and `.CONV` if none have. With `.ANY`, all active lanes
+ * branch if the condition holds in any one.
+ */
 export const branching: Behaviour = (parts) => {
   const { guard, modifiers, operands } = parts.instruction
   const [target, own] = [number(parts.target), joined('AND', conditionOf(parts), truthOf(operands[1]))]
@@ -75,7 +78,8 @@ function convergenceBarrierOf({ instruction }: Parts): RegisterId {
   return convergenceRegister(operand.index)
 }
 
-// Each lane keeps its own copy of a convergence barrier, since lanes that run apart can use the same one for different things.
+// Each lane keeps its own copy of a convergence barrier, since diverged lanes can use the same barrier register for
+// different reconvergence points.
 
 export const opening: Behaviour = (parts) => ({
   outputs: assigned([convergenceBarrierOf(parts)], [special(LANE_SETS.active)]),
@@ -91,7 +95,7 @@ export const leaving: Behaviour = (parts) => {
   return { outputs: assigned([barrier], [select(conditionOf(parts), ZERO, register(barrier), true)]) }
 }
 
-/** Of the moves of hardware state, only those to or from a convergence barrier are understood. */
+/** BMOV can move other hardware state too, but only moves to or from a convergence barrier are modelled. */
 export const movingState: Behaviour = (parts) => {
   const barrier = convergenceBarrierOf(parts)
   const [destination, source] = parts.instruction.operands
@@ -110,7 +114,10 @@ export const gathering: Behaviour = (parts) => ({
   },
 })
 
-/** One register can hold both the barrier's number and the count. */
+/**
+ * If both operands are the same register, it holds the barrier's id in its low bits and the thread count in its upper
+ * half.
+ */
 export const atBlockBarrier: Behaviour = (parts) => {
   const { modifiers, operands } = parts.instruction
   const [first, second] = otherOperands(parts)

@@ -23,7 +23,7 @@ const asFactors = ({ instruction }: Parts, words: Value[]): Value[] =>
 
 const isNegated = (operand: Operand | undefined): boolean => operand?.kind === 'register' && operand.negated
 
-/** A has at most four registers, and B at most two. */
+/** A warp-level MMA. Matrix A takes at most four registers, and matrix B at most two. */
 export const multiplyingInWarp: Behaviour = (parts) => {
   const { instruction, results } = parts
   understand(instruction.operands.length === 4 && !instruction.operands.some(isNegated))
@@ -33,7 +33,7 @@ export const multiplyingInWarp: Behaviour = (parts) => {
   }
 }
 
-/** The handle holds A's descriptor and then B's. */
+/** A warpgroup MMA (wgmma). Its `gdesc` operand holds the shared-memory descriptor of matrix A, and then that of B. */
 export const multiplyingInGroup: Behaviour = (parts) => {
   const { instruction, results } = parts
   const at = instruction.operands.findIndex(({ kind }) => kind === 'handle')

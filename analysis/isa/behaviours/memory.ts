@@ -21,13 +21,13 @@ import { assigned, type Behaviour, dataWords, type Parts } from './behaviour'
 
 const has = ({ instruction }: Parts, modifier: string): boolean => instruction.modifiers.includes(modifier)
 
-/** A predicate after a global address turns the read off, which then gives zeros. */
+/** A predicate operand after a global address enables the read. Where it is false, the read gives zeros. */
 const withSwitch = (access: Access, { instruction }: Parts): Access => ({
   ...access,
   enabled: truthOf(instruction.operands.at(-1)),
 })
 
-/** A 256-bit load names its upper words first. A load that leaves some words out is not understood. */
+/** A 256-bit load lists the registers for its upper words first. A load that masks out some words is not modelled. */
 export const loading: Behaviour = (parts) => {
   const { results, registers, accesses } = parts
   const access = withSwitch(accesses[0]!, parts)
@@ -63,8 +63,8 @@ export function updateOf(modifiers: readonly string[]): Update {
 }
 
 /**
- * An atomic's predicate says that a generic address could be served. With `.CAST`, the result is whether it stored, in
- * place of the old value.
+ * An atomic's predicate result says whether it could be carried out on its generic address. With `.CAST`, the result is
+ * whether the compare-and-store succeeded, instead of the old value.
  */
 export const updating: Behaviour = (parts) => {
   const { instruction, results, predicates } = parts
@@ -122,7 +122,10 @@ export const testingSpace: Behaviour = (parts) => {
   return { outputs: assigned(predicates, [holds]) }
 }
 
-/** The words of an operand in brackets that holds more than one address, with its displacement added to the first. */
+/**
+ * Gives the words of a bracketed operand whose consecutive registers hold several values, such as an address and an
+ * mbarrier. The displacement is added to the first word.
+ */
 export function bracketWords({ instruction }: Parts, nth: number, count: number): Value[] {
   const operand = instruction.operands.filter(({ kind }) => kind === 'memory')[nth]
   understand(operand?.kind === 'memory' && operand.registers.length === 1)

@@ -25,7 +25,7 @@ const ON_MBARRIER: Opcode['demands'] = {
     'More arrivals than it expects in one phase, or a byte count beyond 2^20 - 1, also raise an exception.',
 }
 
-/** A tensor copy has a coordinate for each dimension, or else a column and four rows. */
+/** A tensor copy has a coordinate for each dimension. A gather or a scatter has one column and four rows instead. */
 function coordinates(pattern: Pattern): { count: number; isPlain: boolean } {
   if (pattern.modifiers.some((modifier) => modifier === 'GATHER4' || modifier === 'SCATTER4'))
     return { count: 5, isPlain: false }
@@ -50,7 +50,7 @@ function tensorCopy(leading: number, ptx: string, changes: AddressSpace[]): Opco
 function bulkCopy(ptx: string): Opcode {
   return {
     about: 'Starts a bulk copy between global and shared memory.',
-    // The second operand is a global address, or a shared one whose barrier goes with the first.
+    // The source is a 64-bit global address or a 32-bit shared one. Any mbarrier address is part of the first operand.
     signature: ({ modifiers }) => ({
       results: '',
       sourceWidths: [2, modifiers[1] === 'G' ? 2 : 1],
@@ -97,7 +97,7 @@ export const ASYNCHRONOUS: Family = {
     },
     memory: { perLane: [['shared', 'atomic']], size: 8, kind: 'mbarrier', changes: ['generic'] },
     behaviour: onMbarrier,
-    // This is assumed: a warp tests one mbarrier.
+    // It is assumed that all lanes of a warp test the same mbarrier.
     convergence: { result: 'warp-wide' },
     demands: ON_MBARRIER,
   },

@@ -30,9 +30,9 @@ const TO_INTEGER = {
 const TO_FLOAT = { about: 'Converts an integer to a floating-point number.', signature: ONE_RESULT, isFloat: false }
 
 const DOUBLES = { signature: { results: 'r', resultWidths: [2], sourceWidths: [2, 2, 2] } }
-/** A source is a pair where it carries `.F32x2`. */
+/** A source is a register pair only if it has the suffix `.F32x2`. */
 const TWO_FLOATS = { signature: { results: 'r', resultWidths: [2] } }
-/** Either half of a source can be left out. */
+/** These count as `masks` because the result can ignore either 16-bit half of a source. */
 const TWO_HALVES = { operation: 'masks', isPacked: true } as const
 
 export const FLOAT: Family = {

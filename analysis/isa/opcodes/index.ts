@@ -23,7 +23,7 @@ for (const [key, opcode] of FAMILIES.flatMap((family) => Object.entries(family))
   for (const name of names) OPCODES.set(name, name.startsWith('U') && names.includes(name.slice(1)) ? twin : opcode)
 }
 
-/** An opcode that is not known has a record that says nothing. */
+/** Gives an opcode's record, which is empty for an unknown opcode. */
 export function opcodeOf({ opcode }: Pick<Instruction, 'opcode'>): Opcode {
   return OPCODES.get(opcode) ?? UNKNOWN
 }

@@ -21,12 +21,15 @@ import { countBits, reverseBits } from '../values/words'
 
 const wide = pairWith('64', 'U64', 'S64')
 
-/** From sm_100, a 64-bit modifier widens every operand of these. */
+/** From sm_100 on, a 64-bit modifier makes every data operand of these opcodes a register pair. */
 const allWide = (results: string): Signature => ({ results, resultWidths: [wide], sourceWidths: [wide, wide, wide] })
 
 type Passes = NonNullable<Opcode['passes']>
 
-/** A narrow load or a reduction over lanes changes the value, but keeps its place in a sum. */
+/**
+ * A narrow load, or an OR across lanes, is not an exact copy. Its source counts as `added`, so that it can still be
+ * followed as a term of a sum.
+ */
 export const copies: Passes = (sources, modifiers) =>
   sources.map(() => (modifiers.some((modifier) => /^([US](8|16)|OR)$/.test(modifier)) ? 'added' : 'copied'))
 
@@ -106,7 +109,7 @@ export const INTEGER: Family = {
     signature: { results: 'pp' },
     operation: 'masks',
   },
-  // The next two opcodes name their predicates by a mask.
+  // The next two opcodes select their predicates with an immediate mask.
   'P2R UP2UR': { ...computing('Packs predicates into the bits of a register.', packPredicates), operation: 'masks' },
   'R2P UR2UP': computing('Sets predicates from the bits of a register.', unpackPredicates),
 }

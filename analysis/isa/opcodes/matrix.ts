@@ -16,7 +16,7 @@ function warpMultiply(pattern: Pattern, inputBits: number, accumulatorBits: numb
   const density = pattern.modifiers.includes('SP') ? 0.5 : 1
   const registers = (bits: number): number => Math.ceil(bits / WARP_REGISTER_BITS)
   const accumulator = registers(m * n * accumulatorBits)
-  // Where there are both, the sparsity pattern and A's scale factors share one operand.
+  // In an MMA that is both sparse and block-scaled, the sparsity metadata and A's scale factors share one operand.
   const metadata = density < 1 && pattern.modifiers.includes('SF') ? 2 : 1
   return {
     results: 'r',
@@ -30,7 +30,7 @@ function accumulatorBits({ modifiers }: Pattern): number {
   return modifiers.find((modifier) => modifier === 'F16' || modifier === 'F32') === 'F16' ? 16 : 32
 }
 
-/** Volta multiplies 8×8×4 in steps, each on pairs. */
+/** Volta splits an 8×8×4 MMA into several steps, and each step's operands are register pairs. */
 const VOLTA_STEP: Signature = { results: 'r', resultWidths: [2], sourceWidths: [2, 2, 2] }
 
 /** Four warps share a 64×n accumulator. A is in four registers, or is described by the first half of `gdesc`. */

@@ -15,7 +15,7 @@ const GLOBAL_LOAD: Signature = { ...LOAD, global: true, hiddenDescriptorBit: 32 
 const GLOBAL_STORE: Signature = { ...STORE, global: true, hiddenDescriptorBit: 64 }
 const ATOMIC: Signature = { results: 'pr', resultWidths: [accessWidth], sourceWidths: [1, accessWidth, accessWidth] }
 
-/** A 256-bit access names two runs of up to four words, which a mask picks. */
+/** A 256-bit access has two register ranges of up to four words each. An immediate mask picks which words it moves. */
 const lowHalf = (pattern: Pattern): number => countBits(wordMask(pattern) & 0x0f)
 const highHalf = (pattern: Pattern): number => countBits(wordMask(pattern) & 0xf0)
 const LOAD_256: Signature = { results: 'prr', resultWidths: [highHalf, lowHalf], global: true, hasMask: true }

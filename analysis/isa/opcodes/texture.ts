@@ -5,7 +5,7 @@ import { countBits } from '../values/words'
 
 const GEOMETRY = /^(?:ARRAY_)?(?:([123])D|CUBE)(?:_ARRAY|_BUFFER)?$/
 
-/** From a word such as `2D`, `ARRAY_CUBE` or `1D_ARRAY`. */
+/** Reads a texture's shape from a token such as `2D`, `ARRAY_CUBE` or `1D_ARRAY`. */
 function geometryOf(words: readonly string[]): { dimensions: number; coordinates: number } | null {
   const match = words.map((word) => GEOMETRY.exec(word)).find((found) => found !== null)
   if (!match) return null
@@ -13,14 +13,17 @@ function geometryOf(words: readonly string[]): { dimensions: number; coordinates
   return { dimensions, coordinates: dimensions + (match[0].includes('ARRAY') ? 1 : 0) }
 }
 
-/** A gather names its channel first, which can be `B` too. */
+/**
+ * The modifier `B` means that the texture's handle is in a register. A gather (TLD4) names its colour channel first,
+ * which can also be `B`, so that modifier is skipped.
+ */
 function hasHandleInRegister({ opcode, modifiers }: Pattern): boolean {
   return modifiers.filter((modifier) => modifier !== 'SCR').includes('B', opcode === 'TLD4' ? 1 : 0)
 }
 
 /**
- * The second result takes the first two channels, and the first result the rest.
- * The sources are two runs of registers, and from sm_90 a uniform handle.
+ * The second result operand receives the first two channels, and the first result operand the rest. The sources are two
+ * register ranges, whose widths are in `runs`, and from sm_90 on a handle in uniform registers.
  */
 function withResults(pattern: Pattern, runs: readonly number[]): Signature {
   const { operands, modifiers, opcode } = pattern
@@ -35,7 +38,7 @@ function withResults(pattern: Pattern, runs: readonly number[]): Signature {
     hasMask: true,
     resultWidths: [registers - lower, lower],
     sourceWidths: sources.map((operand, at) => (operand === operands[handle] ? 2 : (runs[at] ?? 1))),
-    // The second half of the handle is the sampler.
+    // The second half of the handle is the sampler, which TLD and TXQ do not need.
     spare: (_, operandIndex) => (operandIndex === handle && (opcode === 'TLD' || opcode === 'TXQ') ? [1] : []),
   }
 }
@@ -48,12 +51,12 @@ function sample(pattern: Pattern): Signature | null {
   const handle = hasHandleInRegister(pattern) ? 1 : 0
   const count = (...names: string[]): number => modifiers.filter((modifier) => names.includes(modifier)).length
   if (opcode === 'TXD') {
-    // A layer and an offset share a register.
+    // An array layer and a texel offset share one register.
     const located = Math.max(coordinates, dimensions + count('AOFFI'))
     return withResults(pattern, [handle + located, 2 * dimensions])
   }
   const options = handle + count('LL', 'LB', 'AOFFI', 'DC', 'MS')
-  // The scalar form deals up to four values evenly over the two runs.
+  // The scalar form (`.SCR`) splits up to four values evenly between the two register ranges.
   const total = coordinates + options
   return withResults(pattern, count('SCR') ? [Math.ceil(total / 2), total >> 1] : [coordinates, options])
 }

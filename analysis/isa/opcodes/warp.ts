@@ -19,7 +19,9 @@ export const ACROSS_CLUSTER: Opcode['demands'] = {
   text: 'works across the blocks of a cluster. The kernel must be launched with clusters, and the block that it names must be running.',
 }
 
-/** A vote on a constant only asks which lanes are active, as code does that expects some to be missing. */
+/**
+ * A vote on a constant predicate only asks which lanes are active, so the code expects that the warp may be diverged.
+ */
 function voting(needsWarp: boolean): Opcode {
   return {
     about: "Gathers a predicate from the warp's active lanes.",

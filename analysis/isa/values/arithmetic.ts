@@ -7,7 +7,7 @@ import { carryOf, extended, multiplyAdd, multiplyAddUpper, shiftedLeft, signOf, 
 const carriesIn = (statement: Statement, count: number): Value[] =>
   statement.has('X') ? Array.from({ length: count }, () => statement.flag()) : []
 
-/** The words of a sum, and how often its top word carries. */
+/** Adds multi-word values. Gives the words of the sum, and the carry out of the top word, which can be more than 1. */
 function sumOf(addends: readonly Addend[], carries: readonly Value[]): { words: Value[]; carry: Value } {
   const words: Value[] = []
   let carry = sum(...addends.map(({ extra }) => extra), ...carries)
@@ -47,7 +47,7 @@ export function bytewise(compute: (a: number, b: number, c: number, d: number) =
 
 export const saturatedWord = (value: number): number => Math.min(Math.max(value, -(2 ** 31)), 2 ** 31 - 1)
 
-/** A sum that carries nothing from one part of a word to the next, or out of it. */
+/** A packed or saturating add, which carries nothing between the parts of a word and has no carry out. */
 function addParts(statement: Statement, form: '16x2' | 'U8x4' | 'ISAT'): Output[] {
   understand(form !== 'ISAT' || statement.has('S32'))
   const destination = statement.destination()
@@ -76,7 +76,7 @@ export function add(sources: number): Definition {
 }
 
 export function multiply(statement: Statement): Output[] {
-  // These three modifiers only tell the reader which operands are trivial.
+  // These three modifiers do not change the result. They only show someone reading the SASS which operands are trivial.
   statement.oneOf('MOV', 'SHL', 'IADD')
   const signed = !statement.has('U32')
   const form = statement.oneOf('WIDE', 'HI')
@@ -97,7 +97,9 @@ export function multiply(statement: Statement): Output[] {
 const partOf = (word: number, nth: number, type: string): number =>
   extended(word >> (Number(type.slice(1)) * nth), Number(type.slice(1)), type.startsWith('S'))
 
-/** `4A` multiplies four pairs of bytes. `2A` multiplies the halves of `a` by the lower or the upper two bytes of `b`. */
+/**
+ * `4A` multiplies four pairs of bytes. `2A` multiplies the halves of `a` by the lower or the upper two bytes of `b`.
+ */
 export function dotProduct(statement: Statement): Output[] {
   const form = statement.oneOf('4A', '2A')
   const firstByte = form === '2A' && statement.oneOf('LO', 'HI') === 'HI' ? 2 : 0
@@ -120,7 +122,10 @@ export function distance(statement: Statement): Output[] {
   return outputs(statement.destination(), apply(compute, statement.value(), statement.value(), statement.value()))
 }
 
-/** The distance of each pair of bytes, in its place or, with `.ACC`, added to `c`. */
+/**
+ * Takes the absolute difference of each pair of bytes. The four results are packed into a word or, with `.ACC`, added
+ * to `c`.
+ */
 export function byteDistances(statement: Statement): Output[] {
   understand(statement.has('U8'))
   const accumulates = statement.has('ACC')

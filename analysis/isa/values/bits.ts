@@ -43,7 +43,7 @@ export function funnelShift(statement: Statement): Output[] {
   const destination = statement.destination()
   const [low, count, high] = [statement.value(), statement.value(), statement.value()]
   const firstBitAt = (bits: number): number => kept + sign * limited(bits)
-  // A word that no count can bring into the result is not read, since it need not be set.
+  // A source word that no shift count can bring into the result is not read, since it may be uninitialised.
   const ends = (count.kind === 'number' ? [count.value] : [0, -1]).map(firstBitAt)
   const [least, most] = [Math.min(...ends), Math.max(...ends)]
   if (least === most && most <= 0 && most > -32) return outputs(destination, shiftedLeft(low, -most))
@@ -51,7 +51,10 @@ export function funnelShift(statement: Statement): Output[] {
   return outputs(destination, apply(compute, least < 32 ? low : ZERO, count, most > 0 ? high : ZERO))
 }
 
-/** For each mode of a permutation, which of the eight bytes goes to a place, by the two lowest bits of the selector. */
+/**
+ * For each mode of PRMT, gives the source byte (0 to 7) for result byte `place`. `pick` is the selector's two lowest
+ * bits.
+ */
 const BYTE_MODES = {
   F4E: (pick: number, place: number) => pick + place,
   B4E: (pick: number, place: number) => (pick - place) & 7,

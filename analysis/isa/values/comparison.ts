@@ -22,7 +22,8 @@ export function compare(statement: Statement): Output[] {
   const [{ width, signed }, join] = [integerType(statement), joinOf(statement)]
   const [first, second] = [statement.predicate(), statement.predicate()]
   const [a, b, other] = [statement.words(width), statement.words(width), statement.flag()]
-  // `.EX` compares upper words, and leaves a tie to the result for the lower ones.
+  // `.EX` compares the upper words of 64-bit values. If they are equal, the last operand, which is the result for the
+  // lower words, decides.
   const holds =
     width === 1 && statement.has('EX')
       ? compared(RELATIONS[name], signed, a[0]!, b[0]!, statement.flag())
@@ -37,13 +38,18 @@ export function selection(statement: Statement): Output[] {
   return outputs(destination, ...a.map((word, nth) => select(first, word, b[nth]!)))
 }
 
-/** Later architectures print predicates around a minimum. Only the form that leaves them unused is understood. */
+/**
+ * On later architectures, min and max have extra predicate operands. Only the form that leaves them unused is modelled.
+ */
 function skipUnusedPredicates(statement: Statement, inverted: boolean): void {
   for (let operand; (operand = statement.optionalPredicate());)
     understand(operand.index === CONSTANT_REGISTER && operand.inverted === inverted)
 }
 
-/** Each predicate says whether a half of the result is the first source's. If one register takes both, either may win. */
+/**
+ * Gives the two predicate results of a packed min or max. Each says whether its half of the result equals that of the
+ * first source. If both go to one register and they differ, the result is unknown.
+ */
 function keptHalves([low = null, high = null]: (RegisterOperand | null)[], first: Value, result: Value): Output[] {
   const [lower, upper] = [0xffff, ~0xffff].map((mask) => apply((a, b) => Number(((a ^ b) & mask) === 0), first, result))
   if (low?.index !== high?.index) return [...outputs(low, lower!), ...outputs(high, upper!)]
@@ -53,7 +59,10 @@ function keptHalves([low = null, high = null]: (RegisterOperand | null)[], first
   )
 }
 
-/** The minimum of its sources if the predicate holds, else the maximum. With `isSum`, the first two are added first. */
+/**
+ * Gives the minimum of the sources if the predicate operand holds, else the maximum. With `isSum`, the first two
+ * sources are added first.
+ */
 export function extreme(count: 2 | 3, isSum = false): Definition {
   return (statement) => {
     const packing = statement.oneOf('S16x2', 'U16x2', 'U8x4')

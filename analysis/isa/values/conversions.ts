@@ -24,7 +24,10 @@ function integerTypeOf(statement: Statement): IntegerType {
   return { bits: Number(type.slice(1)), signed: type.startsWith('S') }
 }
 
-/** One word of a whole number, clamped to a type. A NaN gives 0, or only the top bit where either type has 64 bits. */
+/**
+ * Clamps an already rounded number to an integer type, and gives one 32-bit word of the result. A NaN gives 0, or only
+ * the top bit if either type has 64 bits.
+ */
 export function clampedWord(value: number, { bits, signed }: IntegerType, from: FloatType, word: number): number {
   const isTopWord = word === (bits === 64 ? 1 : 0)
   if (Number.isNaN(value)) return isTopWord && (bits === 64 || from === 'F64') ? 1 << (bits - 1) : 0
@@ -35,7 +38,8 @@ export function clampedWord(value: number, { bits, signed }: IntegerType, from: 
 
 export function floatToInteger(statement: Statement): Output[] {
   const [type, from] = [integerTypeOf(statement), floatTypeOf(statement)]
-  // ptxas adds `.NTZ` just where no type has 64 bits. What the other forms make of a NaN has not been measured.
+  // ptxas adds `.NTZ` exactly when neither type has 64 bits. What the other combinations give for a NaN has not been
+  // measured.
   const isNanKnown = statement.has('NTZ') === (type.bits < 64 && from !== 'F64')
   const [whole, flushes] = [toWhole(statement), statement.has('FTZ')]
   const destination = statement.destination()
@@ -99,7 +103,8 @@ export function convertFloat(statement: Statement): Output[] {
   understand(!flushes || to !== 'F32')
   const compute = (low: number, high: number): number =>
     FORMATS[to].write(rounded(read(low, high), 0, FORMATS[to], rounding))
-  // A NaN keeps some of a double's bits.
+  // When the GPU narrows a double NaN, it keeps some of the double's bits, so its NaN may differ from the one given
+  // here.
   const mayDiffer = from === 'F64' ? (word: number): boolean => Number.isNaN(FORMATS[to].read(word)) : undefined
   return outputs(destination, apply({ compute, mayDiffer, isFloat: true }, ...words))
 }

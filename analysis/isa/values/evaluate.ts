@@ -35,7 +35,10 @@ export function outputFor(instruction: Instruction, register: RegisterId): Outpu
   return outputsOf(instruction)?.find((output) => output.register === register)
 }
 
-/** One result in one lane, for the checks, which run no code. It is unsigned, and null if it needs an unknown input. */
+/**
+ * Evaluates one result for one lane, for the static checks, which do not use the executor. The result is unsigned, or
+ * null if it depends on an unknown input.
+ */
 export function evaluate({ value }: Output, inputs: Inputs): number | null {
   const result = wordOf(value, inputs)
   return result === null ? null : result >>> 0

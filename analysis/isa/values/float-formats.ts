@@ -95,11 +95,11 @@ export const FORMATS = {
   E4M3: smallFormat(4, 3, false),
 } satisfies Record<string, Format>
 
-/** What `.FTZ` makes of a number too small to be normal. */
+/** Flushes a subnormal number to zero and keeps its sign, as `.FTZ` does. */
 export const flushed = (value: number, { leastNormal }: Format): number =>
   Math.abs(value) < leastNormal ? value / Infinity : value
 
-/** What `.SAT` makes of a number. */
+/** Clamps a number to the range from 0 to 1, and turns a NaN into 0, as `.SAT` does. */
 export const saturated = (value: number): number => (value > 0 ? Math.min(value, 1) : 0)
 
 export function nearestEven(value: number): number {
@@ -111,14 +111,15 @@ const roundsOutwards = (rounding: Rounding, isBelowZero: boolean): boolean => ro
 
 /** Rounds `value + error` to a format. `error` is what a double could not hold, and only its sign counts. */
 export function rounded(value: number, error: number, format: Format, rounding: Rounding): number {
-  // The error only matters to a value that lies halfway between two floats, which has no bits set in the double's lowest 28.
+  // The error only matters to a value that lies halfway between two floats, which has no bits set in the double's
+  // lowest 28.
   if (format.bits === 32 && rounding === 'RN' && (error === 0 || wordOfDouble(value, 0) << 4 !== 0))
     return Math.fround(value)
   if (!Number.isFinite(value) || value === 0) return value
   const sign = Math.sign(value)
   const size = value * sign
   const excess = Math.sign(error) * sign
-  // Just below a power of two, the steps are half as large.
+  // Just below a power of two, an ulp is half as large.
   const binade = binadeOf(size) / (excess < 0 && size === binadeOf(size) ? 2 : 1)
   const step = Math.max(binade, format.leastNormal) / (1 << format.fractionBits)
   const steps = size / step
@@ -143,7 +144,7 @@ export function fused(a: number, b: number, c: number, format: Format, rounding:
 }
 
 function fusedWithError(product: number, c: number, format: Format, rounding: Rounding): number {
-  // Rounding down makes the sum of opposites -0.
+  // When rounding down, `x + -x` must give -0 and not +0. Negating the terms and the sum achieves that.
   const sum = rounding === 'RM' ? -(-product - c) : product + c
   return rounded(sum, errorOfSum(product, c, sum) || 0, format, rounding)
 }
@@ -170,7 +171,7 @@ export function roundedDouble(whole: bigint, power: number, rounding: Rounding):
   return (whole < 0n ? -1 : 1) * (rounding === 'RN' || isOutwards ? result : Math.min(result, Number.MAX_VALUE))
 }
 
-/** What the rounded sum of two doubles lacks. */
+/** Gives the rounding error of the floating-point sum of two doubles (the TwoSum algorithm). */
 function errorOfSum(a: number, b: number, sum: number): number {
   const taken = sum - a
   return a - (sum - taken) + (b - taken)
@@ -188,10 +189,13 @@ function upperPart(value: number): number {
  */
 const [LEAST_MODERATE, MOST_MODERATE] = [2 ** -900, 2 ** 990]
 
-/** A term that is smaller than another by this factor is far below half of the other's last place. */
+/** A term that is smaller than another by this factor is far below half an ulp of the other. */
 const NEGLIGIBLE = 2 ** -60
 
-/** Boldo and Melquiond's way to the nearest `a × b + c`: what the product and the sum lost is added up and rounded to odd. */
+/**
+ * Computes `a × b + c`, rounded to nearest, by Boldo and Melquiond's algorithm: the rounding errors of the product and
+ * of the sum are added up and rounded to odd.
+ */
 function fusedModerate(a: number, b: number, c: number): number {
   const product = a * b
   const x = upperPart(a)
@@ -242,15 +246,20 @@ function fusedUnusual(a: number, b: number, c: number, rounding: Rounding): numb
   return sum === 0n ? (rounding === 'RM' ? -0 : 0) : roundedDouble(sum, power, rounding)
 }
 
-/** The zero that leaves any product as it is when it is added. */
+/**
+ * Gives the signed zero that can be added to any product, even a zero one, without changing it in this rounding mode.
+ */
 export const neutralZero = (rounding: Rounding): number => (rounding === 'RM' ? 0 : -0)
 
-/** A NaN loses to a number, unless it is to be passed on. */
+/** Gives the minimum or the maximum. If only one input is NaN, the result is the other, unless `keepsNan` is set. */
 export function extremeOf(a: number, b: number, isLeast: boolean, keepsNan: boolean): number {
   if (!keepsNan && (Number.isNaN(a) || Number.isNaN(b))) return Number.isNaN(a) ? b : a
   return isLeast ? Math.min(a, b) : Math.max(a, b)
 }
 
-/** `relation` has a bit for each order, as `RELATIONS` and `UNORDERED` give them. */
+/**
+ * Compares two floats. `relation` is a mask of the orderings for which the result is 1 (see `RELATIONS` and
+ * `UNORDERED`).
+ */
 export const floatsRelate = (relation: number, a: number, b: number): number =>
   (relation >> (a < b ? 0 : a === b ? 1 : a > b ? 2 : 3)) & 1

@@ -21,7 +21,7 @@ export interface Signs {
 
 export const NO_SIGNS: Signs = { kept: -1, flipped: 0 }
 
-/** A source as a number: its words, and how to read them with its `-` and `|…|` applied. */
+/** A floating-point source operand: its 32-bit words, and how to read them with its `-` and `|…|` applied. */
 export interface FloatSource {
   words: Value[]
   signs: Signs
@@ -59,7 +59,7 @@ function signsOf(operand: Operand, format: Format | null): Signs {
   return { kept: operand.absolute ? ~signBitOf(format) : -1, flipped: operand.negated ? signBitOf(format) : 0 }
 }
 
-/** Reads a format, with an operand's signs. */
+/** Makes a function that reads a float from its bits, and applies the operand's `-` and `|…|`. */
 export const signedReader = (operand: Operand, format: Format | null, flushes: boolean): FloatSource['read'] =>
   readerOf(format, flushes && format !== null, signsOf(operand, format))
 
@@ -115,7 +115,7 @@ export function doubleResult(
     word === DOUBLE_NAN || (mayDiffer?.(compute(a, b, c, d, 0, 0), a, b, c, d) ?? false)
   const high = apply({ compute: wordAt(1), mayDiffer: isOpen, isFloat, isApproximate, wordOf: upper }, ...inputs)
   const low = apply({ compute: wordAt(0), isFloat, isApproximate, wordOf: lower }, ...inputs)
-  // The lower word is as unsure as the upper.
+  // The lower word takes the upper word as an extra input, so that it is unsure whenever the upper word is.
   return [apply({ compute: (word) => word, wordOf: lower }, low, high), high]
 }
 

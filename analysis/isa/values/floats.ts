@@ -30,7 +30,7 @@ import { joined, not, RELATIONS, UNORDERED } from './words'
 
 const { F32 } = FORMATS
 
-/** Stands for the factor that a sum lacks, or the term that a product lacks. */
+/** Makes a constant source, which lets an add be computed as `a × 1 + c` and a multiply as `a × b + 0`. */
 function fixed(value: number, width: number): FloatSource {
   const signs = { kept: 0, flipped: width === 1 ? bitsOfFloat(value) : wordOfDouble(value, 1) }
   return { words: [ZERO, ZERO].slice(0, width), signs, read: readerOf(width === 1 ? F32 : null, false, signs) }
@@ -38,7 +38,7 @@ function fixed(value: number, width: number): FloatSource {
 
 const SCALES = { D2: 1 / 2, D4: 1 / 4, D8: 1 / 8, M2: 2, M4: 4, M8: 8 }
 
-/** `a × b + c`, with or without the product or the sum. */
+/** Defines an add, a multiply or a fused multiply-add, each as a form of `a × b + c`. */
 export function arithmetic(type: 'F32' | 'F64', form: 'sum' | 'product' | 'fused'): Definition {
   return (statement) => {
     const [flushes, saturates, rounding] = [statement.has('FTZ'), statement.has('SAT'), roundingOf(statement)]
@@ -105,7 +105,8 @@ export function floatCompare(type: 'F32' | 'F64'): Definition {
       floatSource(statement, type, flushes),
       statement.flag(),
     ]
-    // `.MIN` and `.MAX` say whether the first source is the one to take, and whether both are NaN.
+    // With `.MIN` or `.MAX`, the first result says whether to take the first source, and the second whether both are
+    // NaN.
     const holds = ofPair(a, b, (x, y) =>
       extreme
         ? Number(!Number.isNaN(x) && Object.is(x, extremeOf(x, y, extreme === 'MIN', false)))
@@ -128,7 +129,7 @@ export function floatSet(statement: Statement): Output[] {
   return outputs(destination, select(joined(join, statement.flag(), holds), truth, ZERO))
 }
 
-/** Numbers between this size and its inverse lie well inside the range in which a division's quick path is exact. */
+/** Magnitudes between this and its reciprocal lie well inside the range in which a division's fast path is exact. */
 const SAFE_SIZE = 2 ** 60
 
 /**
@@ -142,7 +143,7 @@ export function checkDivision(statement: Statement): Output[] {
   return outputs(destination, apply({ compute, isFloat: true, isApproximate: true }, ...a.words, ...b.words))
 }
 
-/** The argument of a sine is in turns. */
+/** The functions of MUFU. The argument of `SIN` and `COS` is in whole turns, and not in radians. */
 const FUNCTIONS = {
   RCP: (x: number) => 1 / x,
   RSQ: (x: number) => 1 / Math.sqrt(x),
@@ -157,7 +158,7 @@ const FUNCTIONS = {
 export function specialFunction(statement: Statement): Output[] {
   const name = statement.oneOf(...(Object.keys(FUNCTIONS) as (keyof typeof FUNCTIONS)[]), 'RCP64H', 'RSQ64H')
   understand(name !== undefined)
-  // The forms for doubles read and write only an upper word.
+  // `RCP64H` and `RSQ64H` read and write only the upper 32 bits of a double.
   const [destination, source] = [statement.destination(), floatBits(statement, name.endsWith('64H'))]
   const ofDouble = (high: number): number => {
     const input = doubleOf(0, high & 0x7ff00000 ? high : high & 0x80000000)

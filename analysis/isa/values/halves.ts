@@ -8,7 +8,10 @@ import { joined } from './words'
 
 // The instructions in this file work on both 16-bit halves of a word at once.
 
-/** `read` gives the number that goes to the lower half of the result, 0, or to the upper, 1. */
+/**
+ * A packed source. `read` gives the number that feeds the result's lower half if `half` is 0, or its upper half if it
+ * is 1.
+ */
 interface Halves {
   word: Value
   read: (word: number, half: number) => number
@@ -22,7 +25,8 @@ function halvesOf(statement: Statement, format: Format, flushes: boolean): Halve
   const operand = statement.operand()
   const read = signedReader(operand, format, flushes)
   if (operand.kind === 'float') {
-    // An immediate is two operands, the upper half first. A NaN's bits are not printed.
+    // A packed immediate is printed as two operands, the upper half first. A NaN is not modelled, since its bits are
+    // not printed.
     const lower = statement.operand()
     understand(lower.kind === 'float' && !Number.isNaN(operand.value) && !Number.isNaN(lower.value))
     const bits = (value: number): number => format.write(fused(value, 1, -0, format, 'RN'))
@@ -51,7 +55,10 @@ function eachHalf(
   return onFloats(compute, a.word, b.word, c.word, extra)
 }
 
-/** `a × b + c`, with or without the product or the sum. `HADD2.F32` widens the sum of the lower halves. */
+/**
+ * Defines a packed add, multiply or fused multiply-add, each as a form of `a × b + c`. `HADD2.F32` instead gives the
+ * sum of the lower halves as one 32-bit float.
+ */
 export function halfArithmetic(form: 'sum' | 'product' | 'fused'): Definition {
   return (statement) => {
     statement.has('MMA')

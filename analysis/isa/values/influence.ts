@@ -20,14 +20,18 @@ function arbitrary(trial: number, key: number): number {
   return (again ^ (again >>> 13)) >>> 0
 }
 
-/** Which bits of each result some bits of one source can change, by trying values. Null if the form's value is not known. */
+/**
+ * Finds which bits of each result depend on some bits of one source, by flipping those bits in pseudo-random inputs.
+ * Null if the instruction cannot be evaluated.
+ */
 export function influenceOf(instruction: Instruction, source: RegisterId, bits: number): Influence[] | null {
   const inputs = (trial: number, flipped: number): Inputs => ({
     register: (id) => ((arbitrary(trial, id) ^ (id === source ? flipped : 0)) & (isPredicate(id) ? 1 : -1)) >>> 0,
     constant: (_, offset) => arbitrary(trial, ~offset),
     special: () => null,
   })
-  // Compilers compute on all parts of a word where some are unset, and drop those parts of the result later.
+  // Compilers run packed operations on words that are only partly initialised, and discard the other parts of the
+  // result later.
   if (opcodeOf(instruction).isPacked && !instruction.modifiers.includes('F32')) return null
   const found: Influence[] = []
   for (const output of outputsOf(instruction) ?? []) {

@@ -7,8 +7,8 @@ import { ballot, compared, comparedWords, isNonZero, joined, lowestLane, not, RE
 export type ShuffleMode = 'IDX' | 'UP' | 'DOWN' | 'BFLY'
 
 /**
- * Gives the lane that a shuffle reads, or -1 if that is out of range. `limits` holds the last lane in range, and a mask
- * that splits the warp.
+ * Gives the lane that a shuffle reads, or -1 if that is out of range. `limits` packs the clamp value, which is the last
+ * lane in range, and the mask that splits the warp into segments.
  */
 export function sourceLane(mode: ShuffleMode, pick: Value, limits: Value): Value {
   function compute(lane: number, given: number, bounds: number): number {
@@ -18,7 +18,7 @@ export function sourceLane(mode: ShuffleMode, pick: Value, limits: Value): Value
     const from = mode === 'DOWN' ? lane + step : mode === 'BFLY' ? lane ^ step : (lane & segment) | (step & ~segment)
     return from <= edge ? from : -1
   }
-  // Where all lanes read the same one, the result is known to be the same in all.
+  // A broadcast does not depend on the lane's own number. Leaving that input out shows that the result is warp-uniform.
   const isBroadcast = mode === 'IDX' && limits.kind === 'number' && limits.value === WARP_SIZE - 1
   return apply(compute, isBroadcast ? ZERO : LANE, pick, limits)
 }
@@ -51,7 +51,7 @@ export function vote(statement: Statement): Output[] {
   ]
 }
 
-/** How two words are joined, by a reduction over lanes or by an atomic. */
+/** Gives the function that combines two words, for a reduction across lanes or for an atomic. */
 export function joinerOf(
   name: 'ADD' | 'MIN' | 'MAX' | 'AND' | 'OR' | 'XOR',
   signed: boolean,
@@ -79,7 +79,7 @@ export function elect(statement: Statement): Output[] {
   return [...outputs(isChosen, compared(RELATIONS.EQ, true, leader, LANE)), ...outputs(chosen, leader)]
 }
 
-/** What the lowest lane that executes the instruction has. */
+/** Gives the value as it is in the lowest lane that executes the instruction. */
 export const ofLeader = (value: Value): Value => shuffle(value, apply(lowestLane, ballot(ONE)))
 
 /**
@@ -113,7 +113,7 @@ export function match(statement: Statement): Output[] {
   return [...outputs(predicate, isSame), ...outputs(destination, select(isSame, ballot(ONE), ZERO))]
 }
 
-/** An 8×8 matrix of 16-bit elements has a row in each four lanes, two elements to a lane. */
+/** Transposes an 8×8 matrix of 16-bit elements. Each row is spread over four lanes, with two elements in each lane. */
 export function transposed(word: Value): Value {
   const from = (nth: number): Value =>
     shuffle(

@@ -2,9 +2,9 @@ import { FORMATS, fused } from './float-formats'
 import { accessAt } from './transfers'
 import { apply, LANE, load, number, reduction, select, special, type Value, ZERO } from './value'
 
-// The executor does not multiply matrices, and need not in order to compare two programs. If both get the same made-up
-// function of an instruction's operands, they agree afterwards exactly when they fed it alike. No GPU gives these
-// results.
+// The executor does not multiply matrices, and need not in order to compare two programs. It uses a stand-in instead: a
+// made-up hash of the instruction's operands. If both programs use the same stand-in, their results agree exactly when
+// their operands did. No GPU gives these results.
 
 function stirred(a: number, b: number): number {
   const mixed = Math.imul(a ^ (a >>> 15), 0x2c1b3c6d) + b
@@ -19,7 +19,7 @@ export function digestOf(words: readonly Value[], start = ZERO): Value {
   return words.length === 0 ? start : digestOf(words.slice(4), apply(stirredFour, start, ...words.slice(0, 4)))
 }
 
-/** The kind of number that a product is added to, which is one in each word or two halves. */
+/** The element type of an MMA's accumulator. A register holds one `F32` or `S32`, or two `F16`. */
 export type Accumulator = 'F32' | 'F16' | 'S32'
 
 /** The hardware ignores the lowest bits of a `tf32`. */
@@ -39,23 +39,29 @@ function sumIn(type: Accumulator): (word: number, digest: number, place: number)
   return (word, digest, place) => added(word, termOf(digest, place)) | (added(word >> 16, termOf(~digest, place)) << 16)
 }
 
-/** Stands in for `factors + addends`, where each result depends on the factors of all lanes. */
+/**
+ * The stand-in for a warp's `A × B + C`. `factors` are the registers of A and B, and `addends` those of C. Each result
+ * depends on the factors of all lanes.
+ */
 export function standInProduct(type: Accumulator, factors: readonly Value[], addends: readonly Value[]): Value[] {
   const ofWarp = reduction((a, b) => (a + b) | 0, digestOf(factors, LANE))
   const [digest, sum] = [digestOf([LANE], ofWarp), sumIn(type)]
   return addends.map((addend, nth) => apply((word, each) => sum(word, each, nth), addend, digest))
 }
 
-/** A tile in shared memory is made of cores, each with 8 rows of 16 bytes. It is two cores deep. */
+/** A tile in shared memory is made of core matrices, each with 8 rows of 16 bytes. It is two of them deep along K. */
 const [CORE_ROWS, CORE_BYTES, CORES_DEEP] = [8, 16, 2]
 const WARPS_IN_GROUP = 4
 /**
- * The bytes from one row of a core to the next, by the top bits of a descriptor. Rows of more than 16 bytes are
- * swizzled.
+ * The bytes from one row of a core matrix to the next, indexed by the top two bits of a descriptor. A pitch above 16
+ * means that the tile is swizzled.
  */
 const PITCHES = [16, 128, 64, 32]
 
-/** The address of one lane's word in a core. A descriptor counts its start and its two strides in units of 16 bytes. */
+/**
+ * Gives the address of one lane's word in a core matrix. A descriptor gives its start and its two strides in units of
+ * 16 bytes.
+ */
 function addressInTile(low: number, high: number, core: number, lane: number, isTransposed: boolean): number {
   const [start, leading, stride] = [low, low >> 16, high].map((field) => CORE_BYTES * (field & 0x3fff)) as [
     number,
@@ -74,7 +80,9 @@ function addressInTile(low: number, high: number, core: number, lane: number, is
   return plain ^ (((plain >> 7) & (inRow - 1)) << 4)
 }
 
-/** The words of the tile that a warpgroup's descriptor names, of which each of its warps takes a quarter. */
+/**
+ * Loads the shared-memory tile that a wgmma descriptor describes. Each of the warpgroup's four warps loads a quarter.
+ */
 export function tileWords([low, high]: readonly Value[], rows: number, isTransposed: boolean): Value[] {
   const cores = (CORES_DEEP * rows) / CORE_ROWS
   return Array.from({ length: Math.ceil(cores / WARPS_IN_GROUP) }, (_, nth) => {
@@ -85,7 +93,7 @@ export function tileWords([low, high]: readonly Value[], rows: number, isTranspo
   })
 }
 
-/** Stands in for a warpgroup's product, which adds to its accumulators only where a predicate holds. */
+/** The stand-in for a warpgroup's MMA, which keeps the accumulators' old values only if `accumulates` holds. */
 export function standInGroupProduct(
   type: Accumulator,
   factors: readonly Value[],

@@ -4,17 +4,20 @@ import { isPredicateOperand, registerRun } from '../registers'
 import { apply, constant, number, ONE, register, UNKNOWN, type Value, ZERO } from './value'
 import { inverted, not, sum, wordsOf } from './words'
 
-/** Takes an instruction apart into the values of its results. */
+/**
+ * Defines an opcode's semantics. It consumes an instruction's modifiers and operands, and gives the value of each
+ * result.
+ */
 export type Definition = (statement: Statement) => Output[]
 
-/** This is thrown while a statement is taken apart, if its form is not known exactly. */
+/** This is thrown when an instruction has a modifier or an operand that its definition does not model exactly. */
 const NOT_UNDERSTOOD = new Error('the instruction is not understood')
 
 export function understand(condition: boolean): asserts condition {
   if (!condition) throw NOT_UNDERSTOOD
 }
 
-/** Does some work on a statement, and gives null if that met a form which is not known exactly. */
+/** Runs `work`, and gives null if an `understand` check inside it fails. */
 export function ifUnderstood<T>(work: () => T): T | null {
   try {
     return work()
@@ -31,7 +34,10 @@ export function outputs(destination: RegisterOperand | null, ...words: Value[]):
     : []
 }
 
-/** An adder negates by inverting and adding one, so `-0` carries. `extra` is that one. */
+/**
+ * One term of a sum. The hardware negates by inverting the bits and adding 1, so `-0` produces a carry. `extra` is that
+ * 1, or 0 if the term is not negated.
+ */
 export interface Addend {
   words: Value[]
   extra: Value
@@ -42,8 +48,8 @@ export function addendOf(words: Value[], signs: { negated: boolean; inverted: bo
 }
 
 /**
- * Hands out an instruction's modifiers, and its operands from left to right. If any are left over, the instruction is
- * not understood.
+ * Lets a `Definition` consume an instruction's modifiers, and its operands from left to right. If any are left over,
+ * the instruction counts as not understood.
  */
 export class Statement {
   private readonly modifiers: Set<string>

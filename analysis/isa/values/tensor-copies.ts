@@ -14,10 +14,15 @@ export function tensorBoxBytes(map: readonly Value[]): Value {
   return apply(boxBytesOf, ...[0x08, 0x34, 0x38].map((byte) => words[byte / 4]!))
 }
 
-/** A box's stand-in lies at a multiple of 64 KiB. There are so many of those that two boxes seldom share one. */
+/**
+ * A box's made-up offset is a multiple of 64 KiB. There are so many such offsets that two boxes seldom get the same
+ * one.
+ */
 const STAND_IN_OFFSETS = 0x0fff0000
 
-/** Stands in for the place of a box in its tensor: one stretch of bytes, which the coordinates choose. */
+/**
+ * Gives a stand-in for a box's location in its tensor: one contiguous range, at an offset hashed from the coordinates.
+ */
 export function standInBox(map: readonly Value[], coordinates: readonly Value[], direction: 'read' | 'write'): Access {
   const [low, high] = wordsOfMap(map) as [Value, Value]
   const offset = apply((digest) => digest & STAND_IN_OFFSETS, digestOf(coordinates))

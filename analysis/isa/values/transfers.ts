@@ -3,7 +3,7 @@ import type { AddressSpace, Direction } from '../spaces'
 import { type Access, apply, LANE, load, number, ONE, select, shuffle, store, type Value, ZERO } from './value'
 import { compared, extended, IS_LEADER, RELATIONS, sum } from './words'
 
-// Ways of moving data that any instruction set has. Lists of words have the lowest first.
+// These loads, stores and copies serve both SASS and PTX. A list of words always starts with the lowest.
 
 export function accessAt(
   space: AddressSpace,
@@ -46,7 +46,10 @@ export function bulkCopied(to: Access, from: Access | null, bytes: Value, enable
 
 const ROWS = 8
 
-/** Where a lane's part of an 8×8 matrix lies: one word of a row or, if it is transposed, a half in each of two rows. */
+/**
+ * Gives the accesses for a lane's part of an 8×8 matrix: one word of a row or, if it is transposed, 16 bits from each
+ * of two rows.
+ */
 function matrixParts(rows: Access, matrix: number, isTransposed: boolean): Access[] {
   const part = (size: number, rowOf: (lane: number) => number, byteOf: (lane: number) => number): Access => {
     const start = shuffle(

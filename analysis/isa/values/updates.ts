@@ -3,7 +3,7 @@ import { doubleOf, extremeOf, flushed, FORMATS, fused, wordOfDouble } from './fl
 import { joinerOf } from './lanes'
 import type { Update } from './value'
 
-// What atomics do to a cell of one word or several.
+// This file defines how atomics update a cell, which is the one or more 32-bit words of memory that they work on.
 
 export const INTEGER_UPDATES = ['ADD', 'MIN', 'MAX', 'AND', 'OR', 'XOR', 'INC', 'DEC', 'EXCH', 'CAS'] as const
 
@@ -51,7 +51,7 @@ const wideExtreme =
     if (isLess !== isLeast) for (let nth = 0; nth < 2; nth++) cell[nth] = operands[nth]!
   }
 
-/** Makes an update that works on each number of the cell by itself. */
+/** Makes a floating-point atomic update. If the cell holds several numbers, each is updated separately. */
 export function floatUpdate(
   name: 'ADD' | 'MIN' | 'MAX',
   type: 'F16' | 'BF16' | 'F32' | 'F64',
@@ -72,8 +72,8 @@ export function floatUpdate(
 }
 
 /**
- * Updates an mbarrier. The operands are the arrivals, the bytes that are newly expected (negative for bytes that have come),
- * and the arrivals that drop out of later phases.
+ * Updates an mbarrier. The operands are the number of arrivals, the change in the pending transaction bytes (negative
+ * when a copy completes), and the number of arrivals that later phases no longer expect.
  */
 export const MBARRIER_UPDATE: Update = (cell, operands) => {
   const state = readMbarrier(cell[0]!, cell[1]!)

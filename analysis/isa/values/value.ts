@@ -1,28 +1,31 @@
 import type { AddressSpace, Direction } from '../spaces'
 import type { RegisterId } from '../registers'
 
-// An instruction is taken apart into values: small graphs over 32-bit words, which say nothing of how it was spelled.
-// Words are signed 32-bit numbers throughout, and a predicate is 0 or 1.
+// An instruction's results are described as values: small expression graphs over 32-bit words, which do not depend on
+// the instruction's syntax. Words are signed 32-bit numbers throughout, and a predicate is 0 or 1.
 
 /**
- * Computes one lane's result. Inputs that the operation does not have are 0. NaN stands for a result that is the
- * hardware's own choice.
+ * Computes one lane's result. Inputs that the operation does not have are 0. It returns NaN if the hardware's result
+ * cannot be predicted.
  */
 export type Compute = (a: number, b: number, c: number, d: number, e: number, f: number) => number
 
 export interface Operation {
   readonly compute: Compute
-  /** A bit for each input in which the result is linear, modulo 2^32. Such an input can be worked back from the result. */
+  /**
+   * A bit mask of the inputs in which the result is linear, modulo 2^32. Such an input can be solved for from the
+   * result.
+   */
   readonly linearIn?: number
-  /** Says whether the result is the same whatever the inputs are that have a bit in `open`. */
+  /** Says whether the known inputs alone decide the result. `open` is a bit mask of the inputs that are unknown. */
   readonly isSettled?: (open: number, a: number, b: number, c: number) => boolean
   /** True if the operation reads its inputs as floating-point numbers. */
   readonly isFloat?: boolean
   /** True if the hardware's result may differ in its last bits. */
   readonly isApproximate?: boolean
   /**
-   * Says, from a result and the first inputs, whether another result would be as right. The result is then unsure in
-   * that lane.
+   * Says, from a result and the first four inputs, whether the GPU may legally give another result. The result is then
+   * unsure in that lane.
    */
   readonly mayDiffer?: (result: number, a: number, b: number, c: number, d: number) => boolean
   /** Set if the result is one 32-bit half of a double. The executor then computes that double once for both halves. */
@@ -38,7 +41,7 @@ export interface DoubleOperation {
   readonly mayDiffer?: Operation['mayDiffer']
 }
 
-/** An address that each lane gives. Shared and local addresses have no upper word. */
+/** A memory access, for which each lane gives its own address. Shared and local addresses have no upper word. */
 export interface Access {
   readonly space: AddressSpace
   readonly direction: Direction
@@ -52,7 +55,7 @@ export interface Access {
   readonly isVolatile?: boolean
 }
 
-/** Changes the words of a cell in place. */
+/** An atomic's read-modify-write step. It changes `cell`, the words in memory, in place. */
 export type Update = (cell: number[], operands: readonly number[]) => void
 
 export type Value = { readonly inputs: readonly Value[] } & (
@@ -65,8 +68,8 @@ export type Value = { readonly inputs: readonly Value[] } & (
   | { readonly kind: 'constant'; readonly bank: number }
   | { readonly kind: 'operation'; readonly operation: Operation }
   /**
-   * A choice, whose inputs are a condition and two values. A guard's condition only says whether something happens, and
-   * does not count as a source of the result.
+   * A choice, whose inputs are a condition and two values. With `isGuard`, the condition acts like a guard predicate:
+   * it only says whether something happens, and does not count as a source of the result.
    */
   | { readonly kind: 'select'; readonly isGuard: boolean }
   /** A value from another lane. The inputs are the value and the lane to take it from. */
@@ -92,7 +95,10 @@ export type Value = { readonly inputs: readonly Value[] } & (
 
 export type ValueOf<Kind extends Value['kind']> = Extract<Value, { kind: Kind }>
 
-/** Masks of the lanes that stand at the instruction, and of those that have not exited. */
+/**
+ * The names of two pseudo special registers: the masks of the lanes that are at this instruction, and of those that
+ * have not exited.
+ */
 export const LANE_SETS = { active: 'ACTIVE_LANES', live: 'LIVE_LANES' } as const
 
 const NO_INPUTS: readonly Value[] = []
@@ -113,7 +119,7 @@ export const ZERO = number(0)
 export const ONE = number(1)
 export const LANE = special('SR_LANEID')
 
-/** Gives the number that a value stands for, or null unless it is a number in the code. */
+/** Gives the number if a value is a literal, and null otherwise. */
 export const numberIn = (value: Value): number | null => (value.kind === 'number' ? value.value : null)
 
 export function computeWith({ compute }: Operation, words: ArrayLike<number>): number {
@@ -156,7 +162,10 @@ export function store(access: Access, byte: number, data: Value, size = Math.min
   return { kind: 'store', inputs: [...addressOf(access), data], access, byte, size }
 }
 
-/** Gives the words that the cell held before, the lowest first. The first one carries the update out. */
+/**
+ * Describes an atomic, and gives the words that memory held before it, the lowest first. Evaluating the first word
+ * performs the update.
+ */
 export function atomic(access: Access, update: Update, operands: readonly Value[]): Value[] {
   const first: Value = { kind: 'atomic', inputs: [...addressOf(access), ...operands], access, update }
   return Array.from({ length: Math.ceil(access.size / 4) }, (_, word) =>

@@ -1,6 +1,6 @@
 import { apply, LANE, number, numberIn, ONE, type Operation, reduction, type Value, ZERO } from './value'
 
-// Integer arithmetic and logic that any instruction set is made of.
+// These integer and logic operations are the building blocks of both SASS and PTX instructions.
 
 const WORD_RANGE = 2 ** 32
 const ALL_INPUTS = 0x3f
@@ -29,7 +29,7 @@ export function sum(...terms: Value[]): Value {
   return rest.length < 2 ? (rest[0] ?? ZERO) : apply(SUM, ...rest)
 }
 
-/** How often the unsigned sum of some terms passes 2^32. */
+/** Gives the carry out of the unsigned 32-bit sum of some terms, which can be more than 1. */
 export function carryOf(...terms: Value[]): Value {
   const rest = withoutZeros(terms)
   return rest.length < 2 ? ZERO : apply(CARRY, ...rest)
@@ -45,7 +45,8 @@ export function multiplyAdd(a: Value, b: Value, addend: Value): Value {
 
 /** The upper word of `a × b + low`, all taken as unsigned. */
 function upperWord(a: number, b: number, low: number): number {
-  // The double is wrong by far less than 2^31, so taking the exact lower word away leaves it next to a multiple of 2^32.
+  // The product as a double is off by far less than 2^31. Subtracting the exact lower word therefore leaves nearly a
+  // multiple of 2^32, and rounding gives the exact upper word.
   const rough = (a >>> 0) * (b >>> 0) + (low >>> 0) - ((Math.imul(a, b) + low) >>> 0)
   return (rough / WORD_RANGE + 0.5) | 0
 }
@@ -69,7 +70,7 @@ export function shiftedLeft(value: Value, bits: number): Value {
   return bits === 0 ? value : apply({ compute: (a) => a << bits, linearIn: 1 }, value)
 }
 
-/** The lowest `bits` of a word, widened again. */
+/** Sign-extends or zero-extends the lowest `bits` of a word. */
 export function extended(word: number, bits: number, signed: boolean): number {
   const spare = 32 - bits
   return bits === 0 ? 0 : signed ? (word << spare) >> spare : ((word << spare) >>> spare) | 0
@@ -87,7 +88,9 @@ export function reverseBits(word: number): number {
   return reversed
 }
 
-/** Applies a truth table to three values bit by bit, reading only those that it depends on. `mask` is 1 for predicates. */
+/**
+ * Applies a truth table to three values bit by bit, reading only those that it depends on. `mask` is 1 for predicates.
+ */
 export function lookUp(table: number, sources: readonly Value[], mask = -1): Value {
   const used = sources.map((source, nth) =>
     ((table >> (4 >> nth)) ^ table) & [0x0f, 0x33, 0x55][nth]! ? source : ZERO,
@@ -116,7 +119,7 @@ export function lookUp(table: number, sources: readonly Value[], mask = -1): Val
 const NOT: Operation = { compute: (a) => a ^ 1, linearIn: 1 }
 export const not = (predicate: Value): Value => apply(NOT, predicate)
 
-/** Each way to join two predicates has its truth table here, and the value that leaves the other predicate as it is. */
+/** For each way to combine two predicates, its truth table and its identity element. */
 const JOINS = { AND: [0xc0, 1], OR: [0xfc, 0], XOR: [0x3c, 0] } as const
 export type Join = keyof typeof JOINS
 
@@ -126,7 +129,10 @@ export function joined(join: Join, first: Value, second: Value): Value {
   return numberIn(second) === neutral ? first : lookUp(table, [first, second, ZERO], 1)
 }
 
-/** A bit for each order in which a relation holds: less, equal, greater and, for floats, unordered. */
+/**
+ * Each relation is a mask of the orderings in which it holds. From bit 0 up: less, equal, greater and, for floats,
+ * unordered.
+ */
 export const RELATIONS = { LT: 0b001, EQ: 0b010, LE: 0b011, GT: 0b100, NE: 0b101, GE: 0b110 }
 export const UNORDERED = 0b1000
 
