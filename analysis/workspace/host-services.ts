@@ -2,13 +2,16 @@ import type { ByteSource } from '../../parsers/bytes/byte-source'
 import type { Inflate } from '../../parsers/elf/compressed-section'
 import type { HostArchitecture } from '../../parsers/host-core/host-core'
 
-/** An address as a sum. A register is named as the instruction names it: `ecx`, `w1`. */
+/**
+ * A memory operand of a CPU instruction, whose address is the sum of `terms` and `displacement`. Registers have the
+ * names that the instruction uses, such as `ecx` or `w1`.
+ */
 export interface MemoryOperand {
   terms: { register: string; scale: bigint; isSigned: boolean }[]
   displacement: bigint
   size: number | null
   direction: 'read' | 'write' | 'atomic' | null
-  /** As the instruction spells it. */
+  /** The operand as it is written in the instruction. */
   text: string
 }
 
@@ -18,21 +21,21 @@ export interface DecodedInstruction {
   text: string
   /** The memory that it accesses. */
   memory: MemoryOperand[]
-  /** For an integer division that can trap: a register, or its one memory operand. */
+  /** The divisor of an integer division that can trap. `register` is null if the divisor is the memory operand. */
   divisor: { register: string | null } | null
 }
 
 export interface FoundBinary {
   name: string
   source: ByteSource
-  /** Found only by the path that the core records, which can name any file. */
+  /** True if the file was found only by the path that the core records. A core can name any file there. */
   isChosenByCore?: boolean
 }
 
-/** Decodes instructions, up to the first bytes that are none. */
+/** Decodes CPU instructions, and stops at the first bytes that are not a valid instruction. */
 export type Decode = (bytes: Uint8Array, address: bigint) => DecodedInstruction[]
 
-/** What the cores and records of host processes need from the machine. */
+/** The services of this machine that are needed to explain a host process's core or record. */
 export interface HostServices {
   decoder(architecture: HostArchitecture): Promise<Decode>
   /** The files that a recorded path may mean. Each is open only until the iteration ends. */

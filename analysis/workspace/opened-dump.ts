@@ -25,7 +25,10 @@ export class LoadedModules {
     this.modules = workspace.catalog.modules.filter((module) => module.input === input)
   }
 
-  /** Tries the launch's own module first: a process can have hundreds, and each is read only if it must be. */
+  /**
+   * Finds the function that holds a PC. The launch's own module is tried first, because a process can have hundreds of
+   * modules and each is parsed only on demand.
+   */
   locate(pc: bigint, launch: { moduleHandle: bigint } | null): CodeLocation | null {
     const own = this.modules.filter(({ embedded }) => launch && embedded?.handle === launch.moduleHandle)
     for (const module of [...own, ...this.modules]) {
@@ -57,7 +60,7 @@ export class LoadedModules {
 /** A dump in a workspace, which ties its addresses to the catalog's functions. */
 export class OpenedDump extends LoadedModules {
   private readonly grids = new Map<Grid, Dim3 | null>()
-  /** For a dump without memory: by launch, the memory that its record shows the program to have had. */
+  /** For a dump without memory, maps each launch to the memory that the record shows the program to have had. */
   readonly recordedMemory = new Map<Grid | null, MemoryMap>()
 
   constructor(
@@ -77,7 +80,7 @@ export class OpenedDump extends LoadedModules {
     return (grid && this.locate(grid.entry, grid)?.fn) ?? null
   }
 
-  /** A warp's kernel, and the functions that its lanes stand in or will return to. */
+  /** Lists a warp's kernel, and the functions that its lanes are in or will return to. */
   functionsRunBy(warp: Warp): CodeFunction[] {
     const grid = gridOf(warp)
     const places = new Set(warp.lanes().flatMap((lane) => [lane.pc, ...lane.returnAddresses()]))
@@ -85,8 +88,8 @@ export class OpenedDump extends LoadedModules {
   }
 
   /**
-   * A cooperative launch is recorded with a grid of one block. Its blocks are all on the GPU at once, so those that have
-   * not exited show its least size. Null if no block lies outside the recorded grid.
+   * A dump gives a cooperative launch a grid of one block. All its blocks are resident at once, so those that have not
+   * exited give a lower bound on the real grid size. Null if no block lies outside the grid that the dump gives.
    */
   gridBeyondRecord(warp: Warp): Dim3 | null {
     const grid = gridOf(warp)

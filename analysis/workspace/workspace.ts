@@ -20,7 +20,7 @@ export interface Progress {
 export interface Services {
   disassembler: Disassembler
   host: HostServices
-  /** Returns a name that is not mangled as it is. */
+  /** Demangles a name. A name that is not mangled is returned unchanged. */
   demangle(name: string): string
   /** Finds a source file by the path that line info gives. Of several, it takes the first that fits best. */
   findSource: (path: string, fitOf?: (source: SourceFile) => SourceFit) => SourceFile | null

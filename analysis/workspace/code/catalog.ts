@@ -10,7 +10,7 @@ import type { EmbeddedCubin, Input } from '../inputs/input'
 export interface CodeModule {
   id: string
   input: Input
-  /** The input's name, and the cubin's within it. */
+  /** The input's name, followed by the cubin's label if the cubin is embedded in it. */
   label: string
   arch: number | null
   /** Null for a listing. */
@@ -29,17 +29,17 @@ export interface CodeModule {
 export interface CodeFunction {
   id: FunctionId
   module: CodeModule
-  /** Mangled. */
+  /** The mangled name. */
   name: string | null
   arch: number | null
   kind: SassFunction['kind']
-  /** In bytes. */
+  /** The size of the code in bytes. */
   size: number
   /** Where the function was loaded, if the input says. */
   address: bigint | null
   localFunctions: LocalFunction[]
   origin: { cubin: Cubin; entry: CubinFunction } | { listed: ListedFunction }
-  /** Innermost first; empty without line info. */
+  /** Gives an instruction's source locations, the innermost inlined one first. Empty without line info. */
   frames(offset: number): SourceFrame[]
 }
 

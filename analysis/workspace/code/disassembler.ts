@@ -4,12 +4,12 @@ import { type Instruction, INSTRUCTION_SIZE, UNDECODED } from '../../../parsers/
 
 /** Turns machine code into instructions. */
 export interface Disassembler {
-  /** For reports, such as `nvdisasm`. */
+  /** The name that reports show, such as `nvdisasm`. */
   readonly name: string
   /**
-   * Decodes each piece as code that starts at offset 0; several at once is much cheaper than one by one.
-   * Words that are no instruction come back as `UNDECODED`. Rejects with `NoDisassembly` if it cannot work at all.
-   * `onIncomplete` hears of each piece with `UNDECODED` words that may yet be instructions.
+   * Decodes each piece as code that starts at offset 0. Passing several at once is much cheaper than one by one. Words
+   * that are not valid instructions come back as `UNDECODED`. Rejects with `NoDisassembly` if it cannot work at all.
+   * `onIncomplete` is called for each piece whose `UNDECODED` words may in fact be valid instructions.
    */
   disassemble(
     arch: number,
@@ -19,7 +19,7 @@ export interface Disassembler {
   ): Promise<Instruction[][]>
 }
 
-/** No instruction text can be had for some code. Everything else about it is still known. */
+/** The error for code that cannot be disassembled. Everything else about that code is still known. */
 export class NoDisassembly extends Error {
   override readonly name = 'NoDisassembly'
 
@@ -68,7 +68,7 @@ export function builtInDisassembler(
   }
 }
 
-/** Puts the reason for needing the fallback before the reason that it failed. Any other error is thrown on. */
+/** Adds to the fallback's error the reason why the fallback was needed. Any other kind of error is rethrown. */
 function explained(error: unknown, reason: string): NoDisassembly {
   if (!(error instanceof NoDisassembly)) throw error
   return new NoDisassembly(`${reason}, and ${error.because}`, error.remedy)

@@ -10,7 +10,10 @@ const MOST_LINES = 8
 /** How the warning about a changed file ends. */
 export const SOURCE_HAS_CHANGED = 'so its lines may have moved'
 
-/** A line, with those that its open brackets run on to. Null if the file is not found, or is shorter. */
+/**
+ * Gives a source line, joined with the following lines while its brackets stay open. Null if the file is not found, or
+ * has no such line.
+ */
 export function sourceStatement({ services }: Workspace, file: string, line: number): string | null {
   let text: string | null = null
   for (const next of services.findSource(file)?.lines.slice(line - 1, line - 1 + MOST_LINES) ?? []) {

@@ -66,14 +66,19 @@ function sameEncoding(encoding: Uint8Array, word: Uint8Array, isPatched: boolean
   return encoding.every((byte, at) => byte === word[at] || isFree(at))
 }
 
-/** Without an encoding, the guard and the general registers can still be checked: their fields are the same in every opcode. */
+/**
+ * Without an encoding, the guard and the general registers can still be checked: their fields are the same in every
+ * opcode.
+ */
 function couldEncode({ guard, operands }: Instruction, word: Uint8Array): boolean {
   const guardBits = (guard && guard.index !== CONSTANT_REGISTER ? guard.index : 7) | (guard?.inverted ? 8 : 0)
   if (word[1]! >> 4 !== guardBits) return false
   return operands.flatMap(generalRegisters).every((index) => REGISTER_BYTES.some((at) => word[at] === index))
 }
 
-/** Maxwell and Pascal keep the first register in one of the first two bytes. Kepler's fields are not known. */
+/**
+ * Maxwell and Pascal encode the first register operand in one of the first two bytes. Kepler's fields are not known.
+ */
 function couldEncodeOld({ operands: [first] }: Instruction, word: Uint8Array, arch: number): boolean {
   const [result] = arch >= MAXWELL && first?.kind === 'register' ? generalRegisters(first) : []
   return result === undefined || word.subarray(0, 2).includes(result)
@@ -84,7 +89,7 @@ function generalRegisters(operand: Operand): number[] {
   return registers.filter(({ file, index }) => file === 'R' && index !== CONSTANT_REGISTER).map(({ index }) => index)
 }
 
-/** Returns lower-case hexadecimal. */
+/** Computes a SHA-256 hash, as lower-case hexadecimal. */
 export type Sha256 = (data: Uint8Array | string) => string
 
 const hashes = new WeakMap<CodeFunction, string>()
@@ -99,7 +104,10 @@ function hashedContent({ origin }: CodeFunction): Uint8Array | string {
   return code
 }
 
-/** A function has one hash in its cubin and in every dump that loaded it. Saved notes depend on the hash, so it must never change. */
+/**
+ * Hashes a function's code without its relocated bytes, so that the hash is the same in its cubin and in every dump
+ * that loaded it. Saved notes depend on the hash, so the way it is computed must never change.
+ */
 export function codeHash(fn: CodeFunction, sha256: Sha256): string {
   return remember(hashes, fn, () => sha256(hashedContent(fn)))
 }

@@ -8,7 +8,7 @@ import { type Disassembler, NoDisassembly } from './disassembler'
 import { type ListingMatch, matchListing } from './listing-match'
 
 export interface LoadedCode {
-  /** Without a source of text, every instruction is `UNDECODED`. */
+  /** If neither a listing nor a disassembler could supply the instructions, every one is `UNDECODED`. */
   sass: SassFunction
   /** The listing or the disassembler that the text came from. */
   textFrom: string | null
@@ -40,7 +40,7 @@ export class CodeLoader {
     return (await this.loadAndKeep([fn]))[0]!
   }
 
-  /** Keeps the most recent functions, so that the analyses memoised on them last too. */
+  /** Loads functions and caches the most recent ones, so that the analyses memoised on them survive too. */
   loadAndKeep(functions: readonly CodeFunction[]): Promise<LoadedCode[]> {
     const missing = [...new Set(functions)].filter((fn) => !this.kept.has(fn))
     const batch = this.loadMany(missing)
@@ -94,7 +94,7 @@ export class CodeLoader {
     return functions.map((fn) => results.get(fn)!)
   }
 
-  /** A whole listing that could be checked only in part still beats instructions with gaps. */
+  /** If the disassembler left gaps, a complete listing is preferred, even one that could be checked only in part. */
   private fromDisassembler(
     fn: CodeFunction,
     candidates: Candidate[],
@@ -151,7 +151,7 @@ function fromListing(fn: CodeFunction, { input, listed, match }: Candidate): Loa
 function withoutDisassembler(fn: CodeFunction, candidates: Candidate[], missing: NoDisassembly): LoadedCode {
   const usable = candidates.filter(({ match }) => match.fit !== 'refused')
   const best = usable.find(({ listed }) => listed.complete) ?? usable[0]
-  // Old code is shown but never analysed, so a listing of it leaves nothing to warn of.
+  // Code from before sm_70 is shown but never analysed, so an inexact match of its listing needs no warning.
   if (best && !abiOf(fn.arch)) return { ...fromListing(fn, best), warnings: [] }
   if (best) return { ...fromListing(fn, best), missing: best.listed.complete ? null : missing }
   const count = Math.floor(fn.size / INSTRUCTION_SIZE)
@@ -159,7 +159,10 @@ function withoutDisassembler(fn: CodeFunction, candidates: Candidate[], missing:
   return { sass: describe(fn, blanks), textFrom: null, missing, warnings: [] }
 }
 
-/** A listing of a fat binary shows a function once per architecture, so an input is refused only if none fits. */
+/**
+ * Warns of listings that do not match the code. A listing of a fat binary shows a function once per architecture, so an
+ * input gets a warning only if none of its versions matches.
+ */
 function refusals(fn: CodeFunction, candidates: Candidate[]): string[] {
   const reasons = new Map<string, string>()
   for (const { input, listed, match } of candidates)

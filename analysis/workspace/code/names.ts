@@ -50,7 +50,7 @@ export function bestNamed<T>(
   const given = parseName(services.demangle(name))
   const fits = items.flatMap((item) => {
     const mangled = mangledNameOf(item)
-    // A mangled name holds its identifiers as they are, which spares demangling a whole library.
+    // A mangled name contains its identifiers verbatim, so a substring test avoids demangling a whole library.
     const fit = mangled?.includes(given.path.at(-1) ?? '')
       ? nameFit(given, parseName(services.demangle(mangled)))
       : null
@@ -64,7 +64,7 @@ export function functionsNamed(workspace: Workspace, name: string): CodeFunction
   return bestNamed(workspace, name, allFunctions(workspace), (fn) => fn.name)
 }
 
-/** False for a scrap of a listing whose offsets count only from its own first line. */
+/** False for a fragment of a listing whose offsets count from its own first line, and not from the function's start. */
 export function hasTrueOffsets({ origin }: CodeFunction): boolean {
   return !('listed' in origin) || origin.listed.startIsKnown
 }

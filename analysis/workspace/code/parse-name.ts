@@ -2,7 +2,7 @@ import { OMITTED, splitList } from '../../../parsers/text/lists'
 
 /** A function's name, with what differs between the tools' spellings taken out. */
 export interface ParsedName {
-  /** Without template arguments: `['demo', 'merge_rows']`. */
+  /** The parts of the qualified name, without template arguments, as in `['demo', 'merge_rows']`. */
   path: string[]
   /**
    * The template arguments of every part of the path, in order. Null if the name shows none. `...` stands for any left
@@ -47,9 +47,12 @@ function named(path: string, templateArguments: string[] | null, parameters: str
   return { path: parts.slice(parts.lastIndexOf(OMITTED) + 1), templateArguments, parameters, isCutShort }
 }
 
-/** `(int)64`, `int=64` and `64u` are all 64; `(bool)1` is `true`; `const float *` is `float const*`. */
+/**
+ * Normalises an argument, so that `(int)64`, `int=64` and `64u` become equal, as do `(bool)1` and `true`, or
+ * `const float *` and `float const*`.
+ */
 function plainArgument(text: string): string {
-  // Only some demanglers give a function's parameters with its address.
+  // If the argument is a function's address, only some demanglers print its parameter list, so that is dropped.
   return (text.startsWith('&') ? text.replace(/\([^()]*\)$/, '') : text)
     .replace(/\([\w: ]{1,200}\)(?=-?\d)|(?<![\w: ])[\w: ]{1,200}=(?=-?\d)|\b(?:const|volatile|__restrict_*)\b/g, '')
     .replace(/\btrue\b/g, '1')
@@ -64,7 +67,7 @@ export function canonicalName(text: string): string {
   return path.join('::') + (templateArguments ? `<${templateArguments.join(',')}>` : '')
 }
 
-/** Null if `given` cannot be a spelling of `actual`; otherwise the higher, the more of it agrees. */
+/** Scores how well `given` matches `actual`, where higher is better. Null if it cannot be a spelling of that name. */
 export function nameFit(given: ParsedName, actual: ParsedName): number | null {
   const tail = actual.path.slice(-given.path.length)
   const pathFits = given.path.every((part, index) =>
@@ -72,12 +75,15 @@ export function nameFit(given: ParsedName, actual: ParsedName): number | null {
   )
   if (!given.path.at(-1) || !pathFits || (given.templateArguments && !actual.templateArguments)) return null
   const templates = listFit(given.templateArguments, actual.templateArguments)
-  // The sanitizer writes a template's parameters as T1 and T2, so they only choose among overloads.
+  // The sanitizer prints a template's parameter types as T1 and T2, so a mismatch of parameters only lowers the score.
   const parameters = listFit(given.parameters, actual.parameters) ?? -1
   return templates === null ? null : templates + parameters
 }
 
-/** Types with lambdas or nested templates are spelled too variously for a difference to count against them. */
+/**
+ * Scores how well two argument lists agree, or gives null if they conflict. Tools spell lambdas and nested templates in
+ * so many ways that a difference in their spelling is not a conflict.
+ */
 function listFit(given: string[] | null, actual: string[] | null): number | null {
   if (!given?.length || !actual) return 0
   const numbers = (item: string): string => item.match(/(?<![\w#])-?\d+\b/g)?.join() ?? ''

@@ -42,14 +42,17 @@ export function ptxFor({ inputs }: Workspace, { origin, module, arch }: CodeFunc
     }))
 }
 
-/** A cache has many kernels of one name, so `x.ptx` belongs to `x.cubin` alone where both are given. */
+/**
+ * Finds the PTX in other inputs that may belong to `input`. A kernel cache has many kernels of one name, so if both
+ * `x.ptx` and `x.cubin` are given, that PTX is used for that cubin only.
+ */
 function ptxBeside(input: Input, inputs: readonly Input[]): { input: Input; ptx: EmbeddedPtx }[] {
   const stemOf = ({ name }: Input): string => name.replace(/\.\w+$/, '')
   const hasCode = ({ cubins, listing }: Input): boolean => cubins !== undefined || listing !== undefined
   const claimed = new Set(inputs.filter(hasCode).map(stemOf))
   const holders = inputs.filter((other) => other.ptx && !(other === input && other.cubins))
   const namesakes = holders.filter((other) => !other.cubins && stemOf(other) === stemOf(input))
-  // A dump holds no fatbin, but the program that crashed does.
+  // A dump holds no fatbin, so it may use the PTX of any input, such as that of the program that crashed.
   const others = holders.filter((other) => isDump(input) || !claimed.has(stemOf(other)))
   return (namesakes.length > 0 ? namesakes : others).flatMap((other) =>
     other.ptx!.map((ptx) => ({ input: other, ptx })),

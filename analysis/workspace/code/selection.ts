@@ -2,7 +2,7 @@ import { InputError } from '../../../parsers/errors'
 import { ascending } from '../../../parsers/sorted'
 import { archName, listed } from '../../model/format'
 
-/** Which code to work on. An empty list takes all. */
+/** Which code to work on. An empty list selects everything. */
 export interface Selection {
   archs: number[]
   /** Parts of a name, mangled or demangled. */
@@ -11,7 +11,7 @@ export interface Selection {
 
 export const EVERYTHING: Selection = { archs: [], kernels: [] }
 
-/** Code that does not say what it is for is taken. */
+/** Code whose architecture is not known is always selected. */
 export function selectsArch({ archs }: Selection, arch: number | null): boolean {
   return archs.length === 0 || arch === null || archs.includes(arch)
 }

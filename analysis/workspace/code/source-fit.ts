@@ -8,19 +8,30 @@ export interface SourceFile {
   lines: string[]
 }
 
-/** How well a file fits the code that names it, from 0 to 1 for the very file that was built. Null if it is another file. */
+/**
+ * How well a source file matches the compiled code, from 0 up to 1 for the very file that was built. Null if it is a
+ * different file.
+ */
 export type SourceFit = number | null
 
 type Demangle = (name: string) => string
 
-/** A kernel's first instruction belongs to a line of its head, or to one of the first of its body. */
+/**
+ * A kernel's first instruction maps to a line of its signature or near the top of its body, so its name is looked for
+ * this many lines around that line.
+ */
 const LINES_ABOVE = 24
 const LINES_BELOW = 8
 const MOST_KERNELS = 32
-/** The fit of a file that nothing speaks for or against. All its kernels in their places make it twice that. */
+/**
+ * The score of a file with no evidence for or against it. A file with all its kernels at the expected lines gets twice
+ * this.
+ */
 const UNTOLD = 0.4
 
-/** Other line ends change the size by a byte a line, and move nothing. */
+/**
+ * Whether a file has this size, allowing for LF versus CRLF, which changes the size by a byte a line but moves no line.
+ */
 export const hasSize = (source: SourceFile, size: number): boolean =>
   [0, source.lines.length - 1].includes(Math.abs(source.size - size))
 
@@ -45,13 +56,14 @@ function fitInModule(demangle: Demangle, module: CodeModule, path: string, sourc
     .slice(0, MOST_KERNELS)
   if (kernels.length === 0) return undefined
   const share = kernels.filter((kernel) => isNamedInPlace(demangle, kernel, source)).length / kernels.length
-  // A macro or a generator can make up a kernel's name, so missing names refuse only a file whose size is wrong too.
+  // A macro or a generator can make up a kernel's name, so missing names reject a file only if its size is wrong too.
   return size !== null && share < 0.5 ? null : 2 * UNTOLD * share
 }
 
 /**
- * Judges a file that was found for a path in line info: by the size that it had at the build, and by whether its kernels
- * are named where the line info puts them. The path came from line info that has been read, so no other module is opened.
+ * Judges a file that was found for a path in line info: by the size that it had at the build, and by whether its
+ * kernels are named where the line info puts them. The path came from line info that has been read, so no other module
+ * is opened.
  */
 export function fitOfSource(
   modules: readonly CodeModule[],

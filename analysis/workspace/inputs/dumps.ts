@@ -9,7 +9,7 @@ import type { BinaryFormat, EmbeddedCubin, InputContents } from './input'
 
 const WHY_CUT_OFF = 'A full disk, a killed job or an unfinished copy does that; copy it again, or capture a light dump'
 const WHY_ZEROED = 'An unfinished copy, or a machine that went down, does that; copy or capture it again'
-/** Seen on driver 580, which then stops writing before the first module. */
+/** With `skip_global_memory` alone, driver 580 has been seen to stop writing the dump before the first module. */
 const WHY_NO_CODE = 'If you set skip_global_memory, set skip_constbank_memory too'
 
 export const DUMP_FORMAT: BinaryFormat = {

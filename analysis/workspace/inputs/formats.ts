@@ -97,7 +97,7 @@ export const TEXT_FORMATS: TextFormat[] = [
   },
 ]
 
-/** What `inspect` or `triage` printed with `--format json`, also after a tool has sorted its keys. */
+/** Recognises what `inspect` or `triage` prints with `--format json`, even after a tool has sorted its keys. */
 export function isSavedReport(source: ByteSource): boolean {
   return /^\s*\{\s*"(?:schemaVersion": ?\d+,\s*"(?:inputs|verdict)|checks|groups)"/.test(headText(source))
 }

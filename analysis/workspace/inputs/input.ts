@@ -13,7 +13,7 @@ import type { InputSummary, Report } from '../../model/report'
 
 /** A cubin inside an input. It is opened, and unpacked if need be, only when something in it is needed. */
 export interface EmbeddedCubin {
-  /** Tells it from the others in its input; null if the input is the cubin itself. */
+  /** Distinguishes the cubin from the others in its input. Null if the input is the cubin itself. */
   label: string | null
   arch: number | null
   /** In a dump, the driver's handle for the module. */
@@ -21,18 +21,18 @@ export interface EmbeddedCubin {
   /** The PTX in the same fatbin. */
   ptx?: EmbeddedPtx[]
   open(): ByteSource
-  /** In a case, the text that was saved for a function, by its index in the cubin. */
+  /** For a cubin in a saved case, gives the instructions that were saved for the function at this index. */
   savedInstructions?(index: number): Instruction[] | null
 }
 
-/** What was hidden in a case. The words themselves stay on the machine that saved it, under `id`. */
+/** What was redacted from a case. The hidden words themselves stay on the machine that saved it, under `id`. */
 export interface Hiding {
   id: string
   kernels: boolean
   words: number
 }
 
-/** What a case holds besides code and part of a dump. The ids in it count as if it were the only input. */
+/** What a case holds besides code and part of a dump. Its ids are numbered as if the case were the only input. */
 export interface SavedCase {
   /** Identifies the input that it was made from. */
   subject: string
@@ -53,7 +53,7 @@ export interface EmbeddedPtx {
 /** What an input holds. One input can hold several kinds: a dump holds cubins too. */
 export interface InputContents {
   dump?: CudaDump
-  /** In place of `dump`, for one whose section table is lost. */
+  /** Set in place of `dump`, for a dump whose section table is lost. */
   salvagedExceptions?: SalvagedException[]
   cubins?: EmbeddedCubin[]
   listing?: ListedFunction[]
@@ -63,7 +63,7 @@ export interface InputContents {
   mudmp?: Mudmp
   hostCore?: HostCore
   record?: ProcessRecord
-  /** A program or library, whose own code and symbols can serve a host core. */
+  /** A program or library, whose CPU code and symbols can help to explain a host core. */
   hostBinary?: ByteSource
   savedCase?: SavedCase
   ptx?: EmbeddedPtx[]
@@ -81,9 +81,12 @@ export interface Input extends InputContents {
   /** The names of the formats found in it. */
   formats: string[]
   size: number
-  /** The name of the archive that it came out of, which its own starts with. */
+  /** The name of the archive that the input came out of. The input's own name starts with it. */
   archive?: string
-  /** On the first input from an archive: each of the archive's files that could not be read, by name and cause. */
+  /**
+   * Set only on the first input from an archive. Lists the archive's unreadable files, each with its name and the
+   * reason.
+   */
   unread?: string[]
 }
 
@@ -91,7 +94,10 @@ export function isDump({ dump, salvagedExceptions }: Input): boolean {
   return Boolean(dump ?? salvagedExceptions)
 }
 
-/** All that is known to be wrong with an input, each with its name. A dump's damage shows only as its parts are read. */
+/**
+ * Lists all known damage to an input, each prefixed with the input's name. A dump's damage is found only as its parts
+ * are read.
+ */
 export function damageIn({ name, incomplete, damage = [], dump, unread = [] }: Input): string[] {
   const own = [...(incomplete ? [incomplete] : []), ...damage, ...(dump?.tree.losses.list() ?? [])]
   return [...own.map((why) => `${name}: ${why}`), ...unread]
@@ -99,7 +105,7 @@ export function damageIn({ name, incomplete, damage = [], dump, unread = [] }: I
 
 export interface BinaryFormat {
   name: string
-  /** By content, never by name. */
+  /** Recognises the format by the file's content, never by its name. */
   recognises(source: ByteSource): boolean
   read(source: ByteSource): InputContents
 }

@@ -30,7 +30,7 @@ function readContents(source: ByteSource, onProgress?: OnProgress): Found {
   const unread = unreadContainer(source)
   if (unread) throw unread
 
-  // A saved report quotes instructions, which would pass for a listing.
+  // A saved report quotes instructions, so it would otherwise be mistaken for a listing.
   if (isSavedReport(source))
     throw new InputError(
       'unrecognised',

@@ -4,7 +4,10 @@ import type { BinaryFormat, InputContents } from './input'
 
 export const passedOver = (why: string): string => `a record that is passed over: ${why}`
 
-/** A record only adds to a dump or a log, so one that cannot be read does not keep those from being explained. */
+/**
+ * A record only adds detail to a dump or a log, so an unreadable record is noted as damage and does not stop the
+ * analysis.
+ */
 export const RECORD_FORMAT: BinaryFormat = {
   name: 'record',
   recognises: isRecord,
