@@ -26,7 +26,7 @@ export interface Extractable {
  */
 export interface ExtractWorker {
   extractables(): Promise<Extractable[]>
-  /** `ptx` is what a build with line info embeds. */
+  /** Gives a cubin's bytes, and the PTX that it embeds if it was built with line info. */
   extractCubin(index: number): Promise<{ bytes: Uint8Array; ptx: string | null }>
   extractPtx(index: number): Promise<string>
   extractListing(ids: FunctionId[]): Promise<string>

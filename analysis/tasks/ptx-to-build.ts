@@ -31,8 +31,8 @@ function ptxBehind(workspace: Workspace, fn: CodeFunction): PtxToBuild[] {
 }
 
 /**
- * The PTX of the function that a report blames, or else the one text that the inputs hold. With `arch`, only code for that
- * architecture counts.
+ * The PTX of the function that a report blames, or else the one text that the inputs hold. With `arch`, only code for
+ * that architecture counts.
  */
 export function ptxToBuild(
   workspace: Workspace,

@@ -11,7 +11,7 @@ import type { Progress, Workspace } from '../../workspace/workspace'
 import { auditCode, type AuditedCode, type WorkerPool } from './audit'
 import type { AuditWorker, Damage } from './audit-worker'
 
-/** What an audit met, besides the functions in `coverage`. */
+/** Counts of what an audit found in its inputs, besides the functions in `coverage`. */
 export interface AuditScope {
   /** The cubins and listings that had selected functions. */
   modules: number
@@ -29,7 +29,7 @@ export interface AuditReport extends Report {
   scope: AuditScope
 }
 
-/** What came of opening some files. */
+/** A summary of one group of input files that were opened together. */
 export interface OpenedInputs {
   inputs: InputSummary[]
   otherEntries: number
@@ -61,7 +61,7 @@ export interface AuditJob {
 
 const damageOf = (part: AuditPart): Damage[] => [...part.damage, ...part.code.damage]
 
-/** The one driver of every audit. It rejects if no function could be checked. */
+/** Runs an audit. Every kind of audit goes through this function. It rejects if no function could be checked. */
 export async function runAudit({
   pool,
   groups,
@@ -115,7 +115,7 @@ function auditReport(parts: readonly AuditPart[]): AuditReport {
   }
 }
 
-/** An audit of nothing must not pass for a clean one. */
+/** Throws if no function was checked, so that an empty audit is not mistaken for a clean one. */
 function requireChecked(parts: readonly AuditPart[], selection: Selection, paths: readonly string[]): void {
   if (parts.some(({ code }) => code.audits.length > 0)) return
   const [damage] = parts.flatMap(damageOf)
@@ -126,7 +126,7 @@ function requireChecked(parts: readonly AuditPart[], selection: Selection, paths
   throw error.about(paths.length === 1 ? paths[0]! : `${paths[0]} and the rest`)
 }
 
-/** Each part numbers its functions from the start. */
+/** Function ids start again in each part of an audit, so those of later parts get a prefix to keep them unique. */
 function inPart(nth: number, audit: Audit): Audit {
   const renamed = <T extends FunctionPlace>(row: T): T => ({ ...row, functionId: `${nth}:${row.functionId}` })
   return nth === 0 ? audit : { ...audit, findings: audit.findings.map(renamed), policies: audit.policies.map(renamed) }

@@ -41,7 +41,7 @@ export interface CheckedBatch {
   warnings: string[]
 }
 
-/** The steps of an audit. They keep nothing, so any worker that has the inputs open can take any of them. */
+/** The steps of an audit. They keep no state, so any worker that has the inputs open can run any step. */
 export interface AuditWorker {
   auditModules(): Promise<ModuleSummary[]>
   surveyModules(ids: string[], selection: Selection): Promise<{ functions: SurveyedFunction[]; damage: Damage[] }>
@@ -49,7 +49,7 @@ export interface AuditWorker {
   placeFunctions(ids: FunctionId[]): Promise<FunctionPlace[]>
 }
 
-/** A cryptographic hash: a collision would leave a function unchecked. */
+/** This must be a cryptographic hash, because a collision would leave a function unchecked. */
 export type Digest = (description: string, code: Uint8Array) => string
 
 export function auditWorker(open: () => Promise<Workspace>, digest: Digest): AuditWorker {
@@ -87,7 +87,8 @@ export function auditWorker(open: () => Promise<Workspace>, digest: Digest): Aud
       const functions = [...functionsOf(workspace, ids)]
       const loaded = await workspace.loader.loadMany(functions)
       const missing = new Set(loaded.flatMap(({ missing }) => missing?.message ?? []))
-      // A listing of another build is no mistake here: it is audited in its own right.
+      // The disassembler's results only warn of listings from another build. Those warnings are dropped, because an
+      // audit checks such a listing separately.
       const { name } = workspace.services.disassembler
       const warnings = loaded.flatMap(({ warnings, textFrom }) => (textFrom === name ? [] : warnings))
       const audits = functions.map((fn) => {
@@ -118,7 +119,7 @@ function isMostlyUndecoded(sass: SassFunction): boolean {
   return 2 * effectTableOf(sass).where(({ opcode }) => opcode === UNDECODED).length > sass.instructions.length
 }
 
-/** Opens each module once for a run of its functions, and does not keep it. */
+/** Yields the functions with these ids. A module is opened once for consecutive ids in it, and is not cached. */
 export function* functionsOf({ catalog }: Workspace, ids: readonly FunctionId[]): Generator<CodeFunction> {
   let functions: CodeFunction[] = []
   for (const id of ids) {
@@ -135,7 +136,7 @@ function survey(workspace: Workspace, fn: CodeFunction, digest: Digest): Surveye
   const { cubin, entry } = origin
   const unique = { id, arch, module, bytes: fn.size, moduleBytes: cubin.source.size, identity: id }
   const { name, code, relocations, localFunctions, ...rest } = cubin.describe(entry, [])
-  // Results quote the lines of hinted PTX, so such a function is like no other.
+  // If a function's PTX has cache hints, its results quote lines of that PTX, so no other function can share them.
   if (findWrittenHints(name, ptxFor(workspace, fn))) return unique
   const locals = localFunctions.map((local) => [local.offset, local.name.replace(entry.name, '')])
   const description = [rest, locals, [...relocations], [...(cubin.attributes(entry)?.indirectTargets ?? [])]]

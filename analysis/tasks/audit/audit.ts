@@ -9,7 +9,10 @@ import type { AuditWorker, CheckedBatch, Damage, SurveyedFunction } from './audi
 
 const MODULES_PER_SURVEY = 32
 const PLACES_PER_CALL = 2000
-/** A listing is one batch, so that only one worker has to read it. Its results come back in replies of this size. */
+/**
+ * A listing is one batch, so that only one worker has to read it. A batch is checked in calls of at most this many
+ * functions.
+ */
 const FUNCTIONS_PER_CALL = 1000
 
 /** Workers that have the same inputs open. */
@@ -105,7 +108,7 @@ export async function auditCode(
   }
 }
 
-/** A worker that dies, for want of memory say, costs only its batch. */
+/** If a worker dies, for example by running out of memory, only its batch is left unchecked and the audit continues. */
 async function checkBatch(worker: AuditWorker, batch: SurveyedFunction[]): Promise<CheckedBatch> {
   try {
     const parts: CheckedBatch[] = []
@@ -136,23 +139,32 @@ function movedTo(place: FunctionPlace | undefined, audit: Audit): Audit {
   }
 }
 
-/** nvdisasm takes as long to start as to decode this much. */
+/** Starting nvdisasm takes as long as decoding this many bytes, so a smaller batch would mostly be overhead. */
 const SMALLEST_BATCH = 1 << 18
 /** Bounds a worker's memory, and the size of a reply. */
 const LARGEST_BATCH = 1 << 20
 /** A batch holds all its modules unpacked, however few of their functions it has. */
 const MOST_MODULE_BYTES = 64 << 20
 
-/** A worker is through this much code before V8 has finished compiling for it, which takes a second core. */
+/**
+ * A worker checks about this many bytes of code before V8 has finished optimising it. Until then, V8's compiler keeps a
+ * second core busy.
+ */
 const WARM_UP_BYTES = 4 << 20
 
-/** A short audit is quicker on half the cores. One that is too small to warm anything up may be waiting on nvdisasm. */
+/**
+ * Picks the number of workers. A short audit is faster with half as many as there are cores, which leaves the others to
+ * V8's compiler. A very small audit still gets all cores, since it may be waiting on nvdisasm.
+ */
 function workersFor(functions: readonly SurveyedFunction[], cores: number): number {
   const total = functions.reduce((sum, { bytes }) => sum + bytes, 0)
   return total > LARGEST_BATCH && total < cores * WARM_UP_BYTES ? Math.ceil(cores / 2) : cores
 }
 
-/** Shares functions out into calls of the disassembler, each for one architecture, so that all workers end together. */
+/**
+ * Splits functions into batches, each of which is one call of the disassembler for one architecture. Their sizes are
+ * chosen so that all workers finish at about the same time.
+ */
 export function planBatches(functions: readonly SurveyedFunction[], workers: number): SurveyedFunction[][] {
   const total = functions.reduce((sum, { bytes }) => sum + bytes, 0)
   const rounds = Math.ceil(total / workers / LARGEST_BATCH) || 1

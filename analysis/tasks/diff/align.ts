@@ -1,7 +1,9 @@
 import { diffArrays } from 'diff'
 import { lastAtOrBefore } from '../../../parsers/sorted'
 
-/** Beyond this many edits the search is too slow, and a stretch is left to the next kind of key. */
+/**
+ * Beyond this many edits the diff is too slow, so that range of instructions is left for the next kind of key to match.
+ */
 const MOST_EDITS = 1500
 
 /** The index of an instruction on the good side, and of its counterpart on the bad side. */
@@ -22,7 +24,9 @@ function soleIndices(keys: readonly number[]): Map<number, number> {
   return indices
 }
 
-/** The longest chain of keys that occur once on each side. */
+/**
+ * Matches the keys that occur once on each side, and keeps the longest subsequence of them that is in order on both.
+ */
 const matchUnique: Matcher = (good, bad) => {
   type Link = { pair: Pair; before: Link | undefined }
   const inBad = soleIndices(bad)

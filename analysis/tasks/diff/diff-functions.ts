@@ -81,14 +81,14 @@ export async function diffFunctions(
   }
 }
 
-/** How many steps back along the flow of values the most exact keys look. */
+/** How many levels of an instruction's data-flow inputs go into the most exact keys. */
 const DEPTH = 8
 const MOST_ROUNDS = 6
 const MOST_REASONS = 2
 
 /**
- * Makes keys from each instruction's writers that are already paired. Two readers can then match even if another of
- * their operands has changed.
+ * Makes keys from each instruction's text and from those producers of its operands that are already paired. Two
+ * instructions can then match even if another of their operands has changed.
  */
 function keysByPairedSources(good: Shape[], bad: Shape[], pairs: Pair[], numberOf: (text: string) => number): Keys {
   function keysOf(shapes: Shape[], side: 0 | 1): number[] {
@@ -137,11 +137,15 @@ function sourceText(shapes: Shape[], { register, writers, mayBeUnwritten }: Read
   return `${name} comes from ${listed([...places, ...more])}${mayBeUnwritten ? ', or is never written' : ''}`
 }
 
-/** Compares instructions of equal shape: do their operands and targets correspond under the alignment? */
+/**
+ * Makes a function that compares two instructions of equal shape. It gives the reason why their operands' producers or
+ * their branch targets do not correspond under the alignment, or null if they do.
+ */
 function comparer(good: Shape[], bad: Shape[], ordered: Pair[], moved: Pair[]): (pair: Pair) => string | null {
   const inBad = new Map([...ordered, ...moved])
   const paired = new Set(inBad.values())
-  // A writer that one side lacks is a difference already, and is not counted again at each of its readers.
+  // A producer that one side lacks is already reported as a difference, so it is not reported again at each of its
+  // uses.
   const originOf = (
     shapes: Shape[],
     source: ReadRegister,

@@ -56,7 +56,7 @@ function functionsOf(
   ).about(side.archive ?? side.name)
 }
 
-/** Pairs functions by name and architecture, and those left over by name alone. */
+/** Pairs functions by name and architecture. If that gives no pair at all, it pairs them by name alone. */
 export function pairByName<Fn extends Pick<CodeFunction, 'arch' | 'name'>>(
   good: Fn[],
   bad: Fn[],
@@ -120,7 +120,10 @@ const readableFunctions = (module: CodeModule): CodeFunction[] =>
     () => [],
   )
 
-/** What a function is worth comparing with: its other builds, the same build in another input, its siblings, the rest. */
+/**
+ * Lists the functions that `fn` could be compared with, best first: its other builds, identical copies of it in other
+ * inputs, other specialisations of the same template or kernel, and then the rest.
+ */
 export function counterpartsOf(workspace: Workspace, fn: CodeFunction, sha256: Sha256): CodeFunction[] {
   const { modules } = workspace.catalog
   const elsewhere = modules.filter(({ input }) => !isSameBuild(input, fn.module.input))

@@ -17,7 +17,7 @@ export interface ReadRegister {
   isOutOfSight: boolean
 }
 
-/** An instruction without what two builds are free to choose: offsets, and the names of registers. */
+/** An instruction without the details that may differ between two equivalent builds: offsets and register numbers. */
 export interface Shape {
   instruction: Instruction
   text: string
@@ -61,7 +61,8 @@ function registersRead(sass: SassFunction, index: number, seesHidden: boolean): 
 }
 
 /**
- * With `seesHidden`, descriptors that only the machine code names count as reads. The other side may lack machine code.
+ * With `seesHidden`, descriptor registers that only the machine code names count as reads. Set it only if both sides of
+ * the diff have machine code.
  */
 export function shapesOf(sass: SassFunction, seesHidden: boolean): Shape[] {
   const flow = flowOf(sass)
@@ -85,7 +86,7 @@ export function numbering(): (text: string) => number {
   return (text) => remember(numbers, text, () => numbers.size)
 }
 
-/** Keys that also tell instructions apart by the keys of those that feed them. */
+/** Refines each instruction's key with the keys of the instructions that produce its operands. */
 export function deepen(
   shapes: readonly Shape[],
   keys: readonly number[],

@@ -38,7 +38,10 @@ async function rerunsOf(dump: OpenedDump, warp: Warp, location: CodeLocation): P
   return replayed && new Reruns(dump, replayed.focus, replayed.lanes)
 }
 
-/** A light dump has no memory, but its registers can tell the cells that a bad address was made from. */
+/**
+ * A light dump has no memory. This recovers from its registers the loaded values that a bad address was computed from,
+ * and gives them as the contents of memory.
+ */
 async function cellsBehind(
   dump: OpenedDump,
   warp: Warp,
@@ -64,7 +67,10 @@ async function cellsBehind(
   return (start, length) => cells.flatMap(({ address, bytes }) => overlapOf(address, bytes, start, length))
 }
 
-/** Names a cell of memory by the nearest pointer argument below it, or else by its address. */
+/**
+ * Makes a function that names a memory location as an element of the nearest pointer argument below it, or else by its
+ * address.
+ */
 function cellNames({ arguments: all }: FaultSite): CellName {
   const pointers = all.flatMap((each) =>
     each.fields.length === 0 ? pointersIn(each).map((start) => ({ ...each, start })) : [],
@@ -107,8 +113,8 @@ export async function witnessInCrash(workspace: Workspace, fault: FaultSite): Pr
       windows: launch.windows.shared ? launch.windows : undefined,
       banks: (bank, at) => launch.constant(bank, at),
     },
-    // Memory may have changed since the fault, but it serves as it is, because the SASS must come to the same crash on
-    // it.
+    // Memory may have changed since the fault. It can still be used as it is, because a result counts only if the SASS
+    // crashes on it in the same way.
     space: {
       ...dumped,
       mayHaveChanged: false,
@@ -116,7 +122,8 @@ export async function witnessInCrash(workspace: Workspace, fault: FaultSite): Pr
     },
     blocks: [warp.block.index],
     onlyWarp: Math.floor(number / WARP_SIZE),
-    // Where the dump does not say what is mapped, an address is taken to be sound if it lies a little past a pointer.
+    // Where the dump does not say what is mapped, an address counts as valid if it lies a little past a pointer
+    // argument.
     isMapped: (at) =>
       dumped.ownerOf(BigInt(at)).kind === 'mapping' ||
       (dumped.ownerOf(BigInt(at)).kind === 'unknown' && pointers.some((start) => at >= start && at < start + FAR / 4n)),

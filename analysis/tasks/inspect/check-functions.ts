@@ -38,7 +38,10 @@ export async function checkFunctions(
   }
 }
 
-/** Faults of one kernel tend to have one cause, so the first that has PTX is asked whether that would have faulted too. */
+/**
+ * Checks whether the kernel's PTX would have faulted too, and adds a finding if not. Faults of one kernel tend to have
+ * one cause, so only the first fault whose function has PTX is tried.
+ */
 async function withWrongValues(workspace: Workspace, audit: Audit, faults: readonly ExplainedFault[]): Promise<Audit> {
   const fault = faults.find(
     ({ warpId, functionId }) =>
@@ -57,7 +60,10 @@ export function codeOutsideDumps({ catalog }: Workspace): CodeFunction[] {
 
 const MOST_SIBLINGS = 8
 
-/** Looks through the rest of a broken function's module for a healthy sibling of it. */
+/**
+ * For each function with a cache-policy finding, looks in its module for a sibling without the defect to compare with.
+ * A sibling is another specialisation of the same template or kernel.
+ */
 async function withSiblings(workspace: Workspace, audit: Audit): Promise<Audit> {
   const candidates = audit.findings.filter(wantsSibling).flatMap((finding) => {
     const broken = workspace.catalog.function(finding.functionId)

@@ -80,7 +80,8 @@ async function makeReport(
   )
   const { audit, ptxas, warnings } = await check(workspace, involved, explained)
   const confirmed = confirmDivergence(audit.findings, explained, waits)
-  // A record has the stack of the launch itself, and a log only that of where the error was met.
+  // A record has the host stack of the launch itself, so it is preferred. A log only has the stack where the error was
+  // noticed.
   const context = explained[0]?.launchedFrom ? null : (explanations.find((each) => each.context)?.context ?? null)
   const beside = explanations.flatMap((each) => each.besideFault ?? [])
   const faults = explained.map((fault, nth) =>
@@ -157,11 +158,14 @@ function verdictOf(
   return { headline, ...inWords({ facts: [], gaps: [gap('noCrash', { wasChecked })] }) }
 }
 
-/** The report of the first case among the inputs. It is not worked out again, since a case keeps only part of a dump. */
+/**
+ * Gives the report that the first case among the inputs was saved with. It is not computed again, since a case keeps
+ * only part of a dump.
+ */
 function savedReport({ inputs, catalog }: Workspace, { pc, choose = [] }: InspectOptions): Report | null {
   const input = inputs.find(({ savedCase }) => savedCase)
   if (!input?.savedCase) return null
-  // A case of logs has all that its report was made from, so code that is added can be joined to it.
+  // A case that was made from logs keeps everything that its report used, so the report can be redone with added code.
   const hasMoreCode = catalog.modules.some((module) => module.input !== input)
   if (input.savedCase.logs.some(({ log }) => log) && (hasMoreCode || choose.length > 0)) return null
   const firstModule = catalog.modules.findIndex((module) => module.input === input)

@@ -18,7 +18,10 @@ function parsePlace(text: string): { kernel: string; offset: number } {
   throw new InputError('mismatch', `--pc takes KERNEL+OFFSET, as in scale+0x1a0 or scale+416, not "${text}"`)
 }
 
-/** Puts first the place that the user names. It becomes the place of a logged fault that has no instruction. */
+/**
+ * Puts the fault at the location given with `--pc` first. If no fault is known there, the location is given to a logged
+ * fault that has no instruction, or else to a new fault.
+ */
 export async function withNamedPlace(
   workspace: Workspace,
   faults: ExplainedFault[],

@@ -18,7 +18,7 @@ import { type CheckedCode, codeOutsideDumps } from './check-functions'
 const functionsNamedIn = ({ findings, policies }: Audit): FunctionId[] =>
   [...findings, ...policies].map(({ functionId }) => functionId)
 
-/** Whether the checks are all that the verdict is about. */
+/** Whether the report's verdict is only about the static checks, and not about a crash or a hang. */
 function isOfChecks({ inputs }: Workspace, report: Report): boolean {
   const tellsOfRun = inputs.some(
     (input) => isDump(input) || (input.log ?? input.mudmp ?? input.hostCore ?? input.savedCase),
@@ -49,7 +49,7 @@ function caveatsOf(report: Report): string {
   return headline.startsWith(lead) ? headline.slice(lead.length) : ''
 }
 
-/** Says whether the inputs have more functions than a given number. It reads no more modules than it takes to tell. */
+/** Says whether the inputs have more than `checked` functions. It stops reading modules as soon as they do. */
 function leavesCode({ catalog }: Workspace, checked: number): boolean {
   let count = 0
   return catalog.modules.some((module) => (count += passingFunctions(module).length) > checked)

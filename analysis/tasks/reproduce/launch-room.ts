@@ -8,22 +8,25 @@ import type { Fault } from '../../model/faults'
 import type { Doubt, LaunchPlan } from '../../model/reproducer'
 import type { CodeFunction } from '../../workspace/code/catalog'
 
-// A dump records neither the program's limits of stack and heap nor, before driver 570, a launch's shared memory. Each is
-// worked out from what the threads had used.
+// A dump records neither the program's limits of stack and heap nor, before driver 570, a launch's shared memory. Each
+// is worked out from what the threads had used.
 
 const DEFAULT_STACK = 1024
 const LARGEST_STACK = 512 << 10
-/** The driver keeps less than this above a thread's stack. */
+/** The driver reserves less than this many bytes of local memory above a thread's stack. */
 const ABOVE_STACK = 1024
-/** Every thread that fits on the GPU gets the whole stack, so there is no room to be generous. */
+/** The stack is allocated for every thread that can be resident on the GPU, so the margin has to stay small. */
 const MOST_SPARE_STACK = 16 << 10
 const AMPLE_HEAP = 1 << 30
-/** Anything below is a null pointer with an offset. */
+/** An address below this is taken to be a null pointer plus an offset. */
 const LOWEST_ADDRESS = 1n << 32n
 
 type Room = Pick<LaunchPlan, 'sharedBytes' | 'blocksPerSm' | 'stackBytes' | 'heapBytes'>
 
-/** The driver makes room for a kernel's own frame, so only calls can need more than the default. */
+/**
+ * Gives the stack size to ask for, or null for the default. The driver allocates a kernel's own frame, so only calls
+ * can need more.
+ */
 function stackBytesFor(warp: Warp, fault: Fault | undefined): number | null {
   const depths = warp
     .lanes()
@@ -33,7 +36,7 @@ function stackBytesFor(warp: Warp, fault: Fault | undefined): number | null {
   // Most overflows show as a local address that is out of range.
   const hasOverflowed =
     fault?.kind === 'stack-overflow' || (fault?.kind === 'out-of-range-address' && fault.access?.space !== 'shared')
-  // A stack that overflowed must still be too small, and still hold the calls that led there.
+  // To overflow again, the stack must still be too small, yet large enough for the calls that led up to the fault.
   const wanted = hasOverflowed ? used - 2 * ABOVE_STACK : used + Math.min(used, MOST_SPARE_STACK)
   return Math.min(used, wanted) > DEFAULT_STACK ? Math.min(wanted, LARGEST_STACK) : null
 }
@@ -54,7 +57,7 @@ export function roomFor(
   const isSharedUnknown = shared === null && declaresSharedMemory(cubin, entry.name)
   const { sm, gridId } = warp.block
   const usesHeap = callsMalloc(cubin, entry)
-  // A null pointer may be what `malloc` returned, and a larger heap would then mend the crash.
+  // The null pointer may have come from a failed `malloc`, in which case a larger heap would hide the crash.
   const address = fault?.access?.address ?? null
   const mayBeOutOfHeap = usesHeap && address !== null && BigInt(address) < LOWEST_ADDRESS
   return {

@@ -15,13 +15,19 @@ import { placed } from './placed-values'
 import { holeAt, joinExtents, without } from './regions'
 import type { Seeds } from './seeds'
 
-/** A dump without memory has no sizes, so this much is mapped from each pointer on. */
+/** A dump without memory does not give buffer sizes, so this many bytes are mapped from each pointer on. */
 const REACH = 512n << 20n
-/** Zeros for a sound pointer to point to. Any address will do, since the script moves what it must. */
+/**
+ * The address of a zeroed buffer for valid pointers to point to. Any address will do, since the script relocates memory
+ * if it has to.
+ */
 export const SCRATCH = 0x600000000000n
 const DATA_PIECE = 1 << 20
 
-/** Arguments can hold stale stack as padding, so only the words near the GPU's own memory count. */
+/**
+ * Finds the device pointers in the arguments. A struct's padding can hold stale host stack data, so a word inside a
+ * struct counts only if it looks like a GPU address.
+ */
 function devicePointers(all: readonly Argument[], warp: Warp): bigint[] {
   const near = contextOf(warp)?.sharedWindow ?? 0n
   const isTyped = (pointer: bigint): boolean => all.some(({ size, value }) => size === 8 && BigInt(value!) === pointer)
@@ -39,12 +45,12 @@ function badPointerOf({ cause, tensorMap }: Fault): bigint | null {
 
 export interface MemoryLayout {
   mapped: Extent[]
-  /** The sound pointers that the kernel has. */
+  /** The kernel's valid pointers. */
   pointers: bigint[]
   isSound: (pointer: bigint) => boolean
 }
 
-/** What to map so that the kernel's sound pointers work and its bad address stays bad. */
+/** Chooses the memory to map, so that the kernel's valid pointers work and its bad address stays unmapped. */
 export function layOutMemory(
   memory: MemoryMap,
   { arguments: all, cubin, warp }: { arguments: Argument[]; cubin: Cubin; warp: Warp },
@@ -63,7 +69,8 @@ export function layOutMemory(
     .map(({ address }) => address)
   const pointers = [...devicePointers(all, warp), ...loadedPointers].filter(isSound)
 
-  // The other threads of a launch that wrapped reach as far as the wrap.
+  // If the cause is an integer overflow, the launch's other threads access memory up to the point where the offset
+  // wraps.
   const base = all[fault?.access?.argument ?? -1]
   const wrap =
     fault?.cause?.kind === 'overflow' && base && seeds.address !== null

@@ -8,10 +8,13 @@ import { inLane, type Quantity, valueOf } from '../../machine/trace/trace'
 import { Trial } from '../../machine/trace/trial'
 
 const MOST_CONDITIONS = 600
-/** Tried in turn for a value that the dump lacks: lengths and counts need to be large enough, flags to be set. */
+/**
+ * These are tried in turn for a value that the dump lacks. Lengths and counts must be large enough, and flags must be
+ * set.
+ */
 const STAND_INS = [1n, 2n, 4n, 16n, 64n, 256n, 1n << 10n, 1n << 12n, 1n << 16n, -1n]
 
-/** A condition of the way to an instruction, and the outcome that it needs. */
+/** A branch or guard condition on the path to an instruction, and the outcome that it must have. */
 interface Condition {
   outcome: Quantity
   wanted: bigint
@@ -19,14 +22,17 @@ interface Condition {
 
 export const keyOf = ({ terms }: Source): Term['key'] => terms[0]!.key
 
-/** Memory that is all zeros, but for the loaded values that have been chosen. */
+/** A model of memory that is all zeros except for its seeds, which are the values chosen for particular loads. */
 export class SeededMemory {
   readonly seeds = new Map<Term['key'], { source: Source; value: bigint }>()
   private readonly met = new Map<Term['key'], Source>()
 
   constructor(private readonly origins: Origins) {}
 
-  /** The loaded values that go into a quantity, and into their own addresses. They count as zero from now on. */
+  /**
+   * Lists the loads that a quantity depends on, and those that their addresses depend on. From now on, each reads zero
+   * until it is given a seed.
+   */
   loadsIn(quantity: Quantity, depth = 0): Source[] {
     const loads = this.origins.recovery.dependence(quantity).sources.filter(isLoaded)
     for (const source of loads) this.met.set(keyOf(source), source)
@@ -46,14 +52,14 @@ export class SeededMemory {
     return this.origins.recovery.plainDependence(quantity).given(...this.changes())
   }
 
-  /** What the dump shows a value to have been. */
+  /** Gives the value that a load had in the real crash, or null if the dump does not show it. */
   realValue({ terms }: Source): bigint | null {
     return valueOf(terms)
   }
 
   /**
-   * Chooses values so that a lane comes to a step by the way that the run took. A real value is put in only where zero
-   * would lead elsewhere. False if no choice was found for some branch.
+   * Chooses seeds so that the lane reaches `target` along the path that the replay took. A load gets a seed only where
+   * zero would lead elsewhere. Returns false if no choice was found for some branch.
    */
   leadTo(target: Step, guarded: readonly Step[]): boolean {
     const { recovery, lane } = this.origins
@@ -115,7 +121,10 @@ function branchesIn(steps: readonly Step[], lane: number): Condition[] {
     : conditions
 }
 
-/** A memory access is carried out only if its guard holds, and for an asynchronous copy a predicate at its end too. */
+/**
+ * Lists the conditions for a memory access to happen: its guard and, for an asynchronous copy, its last predicate
+ * operand.
+ */
 function guardsOf(step: Step, lane: number): Condition[] {
   const switches = step.action?.accesses.map(({ enabled }) => step.vectorOf(enabled)) ?? []
   return [step.vectorOfGuard(), ...switches].map((vector) => ({ outcome: inLane(lane, vector), wanted: 1n }))

@@ -17,7 +17,9 @@ export const bytesOf = (value: bigint, size: number): string =>
     .reverse()
     .join('')
 
-/** A seed inside one of the module's variables goes by its name, since the driver chooses its address. */
+/**
+ * A seed inside one of the module's variables is placed by that variable's name, since the driver chooses its address.
+ */
 export function placed({ elf }: Cubin, { address, size, value }: Seed): PlacedValue {
   const variable = elf
     .symbols()

@@ -31,7 +31,7 @@ export interface Reproducer {
   doubts: Doubt[]
 }
 
-/** What the hang rests on is the value that its threads keep reading. */
+/** A hang depends on the value that its threads keep polling, so the reproducer must put that value into memory. */
 function polledSeeds({ faults, waits }: Report): Seed[] {
   const polls = [...faults.slice(0, 1), ...waits].flatMap(({ poll }) =>
     poll && poll.argument !== null && poll.seen !== null ? poll : [],

@@ -7,7 +7,7 @@ import type { MemorySpan } from '../../model/reproducer'
 const roundDown = (address: bigint): bigint => address - (address % MAPPING_GRAIN)
 const roundUp = (address: bigint): bigint => roundDown(address + MAPPING_GRAIN - 1n)
 
-/** In whole pieces, with those that touch joined. */
+/** Rounds extents outwards to the driver's mapping granularity, and merges those that touch or overlap. */
 export function joinExtents(extents: readonly Extent[]): Extent[] {
   const joined: Extent[] = []
   for (const { start, end } of [...extents].sort((a, b) => ascending(a.start, b.start))) {
@@ -31,7 +31,10 @@ export function without(extents: readonly Extent[], holes: readonly Extent[]): E
   )
 }
 
-/** What must stay unmapped for an address to be bad: from its piece up to that of the next sound pointer. */
+/**
+ * Gives the range that must stay unmapped for an address to fault: from that address up to the next valid pointer, both
+ * rounded down to the driver's mapping granularity.
+ */
 export function holeAt(address: bigint, pointers: readonly bigint[]): Extent {
   const start = roundDown(address)
   const [next] = pointers

@@ -26,7 +26,9 @@ import { keyOf, SeededMemory } from './path-values'
 
 const MOST_TRIED = 256
 const MOST_ACCESSES = 200
-/** For an index whose value is lost: the first that sends the address this far. */
+/**
+ * If the dump has lost a bad index, it is replaced by the first power of two that moves the address at least this far.
+ */
 const ASTRAY = 1n << 33n
 
 export interface Seed {
@@ -38,7 +40,7 @@ export interface Seed {
 /** The few values in memory that a fault needs. */
 export interface Seeds {
   values: Seed[]
-  /** The one that is the cause, if that lies in memory. */
+  /** The value that causes the fault, if the cause is a value in memory. */
   bad: Seed | null
   /** Arrays of pointers that the kernel follows. They cannot be left as zeros. */
   tables: bigint[]
@@ -49,11 +51,14 @@ export interface Seeds {
 
 export const NO_SEEDS: Seeds = { values: [], bad: null, tables: [], address: null, doubts: [] }
 
-/** A step of a run at which the fault can happen, and what decides that it does: its address, or its test. */
+/**
+ * A step of a replay at which the fault can happen. `quantity` decides whether it does: the address of an access, or
+ * the condition of an assert or a trap.
+ */
 interface Chance {
   step: Step
   quantity: Quantity
-  /** For a test, gives 1 if it fails. */
+  /** For an assert's or a trap's condition, gives 1 if the check fails. */
   read?: (words: bigint) => bigint
 }
 
@@ -75,7 +80,8 @@ function chancesOf(
     return collector && { recovery: collector.run.recovery, chances: chances! }
   }
   const ownSteps = ({ executions }: Recovery): Step[] => executions.filter(({ lanes }) => hasLane(lanes, id))
-  // A run of the whole block comes after that of the warp alone, and knows more.
+  // The last run is preferred, because a run of the whole block comes after that of the warp alone, and knows more
+  // values.
   const passing = (guesses: boolean): Recovery | undefined =>
     [...reruns.fromEntry(guesses)].findLast((each) => ownSteps(each).length > 0)
   const recovery = passing(true) ?? passing(false) ?? replay?.recovery
@@ -91,7 +97,9 @@ function chancesOf(
   return { recovery, chances }
 }
 
-/** The loaded value that the cause names, at the step that uses it. Another element of the same array will do as well. */
+/**
+ * The loaded value that the cause names, at the step that uses it. Another element of the same array will do as well.
+ */
 function findCause(origins: Origins, chances: readonly Chance[], cause: Cause): (Chance & { source: Source }) | null {
   const arrayOf = (name: string): string => name.replace(/\[[\d?]+\](?=[^[]*$)/, '[]')
   let fallback = null
@@ -139,7 +147,8 @@ function pointerTables(origins: Origins): bigint[] {
     step.action!.accesses.flatMap((access) => (addressBits(access) === 64 ? { step, access } : [])),
   )
   const starts = accesses.slice(0, MOST_ACCESSES).flatMap(({ step, access }) => {
-    // Where its guard is off, an access names registers that hold something else.
+    // In a lane where its guard is false, an access's address registers may hold something else, so an executing lane
+    // is used.
     const lanes = step.lanesOf(access)
     const base =
       lanes === 0 ? null : origins.baseOf(recovery.plainDependence(addressAt(step, access, lowestLane(lanes))))

@@ -11,13 +11,16 @@ import { bytesOf, placed } from './placed-values'
 import { joinExtents, spansOf, without } from './regions'
 import type { Seeds } from './seeds'
 
-/** What any GPU from sm_80 on lets a block have. */
+/** Every GPU from sm_80 on lets a block have this much shared memory. */
 const AMPLE_SHARED = 96 << 10
 
 const TABLE = SCRATCH + (256n << 20n)
 const TABLE_ENTRIES = 4096
 
-/** A caller that left one array of pointers on the host left its neighbours there too, so all of them are replaced. */
+/**
+ * Points a bad pointer-array argument at a valid array. A caller that left one such array in host memory is likely to
+ * have left the nearby ones there too, so all of them are replaced.
+ */
 function withSoundTables({ parameters, sharedBytes }: LaunchPlan, bad: bigint): LaunchPlan['withoutCause'] {
   const isNeighbour = (word: string): boolean =>
     magnitude(BigInt(`0x${word.match(/../g)!.reverse().join('')}`) - bad) < MAPPING_GRAIN
@@ -29,7 +32,10 @@ function withSoundTables({ parameters, sharedBytes }: LaunchPlan, bad: bigint): 
   }
 }
 
-/** The launch with a sound value in place of the bad one. Null if the cause is no one value. */
+/**
+ * Gives the changes to the launch that put a valid value in place of the bad one. Null if the cause is not a single
+ * value.
+ */
 export function withoutCause(
   plan: LaunchPlan,
   cubin: Cubin,

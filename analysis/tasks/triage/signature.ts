@@ -70,7 +70,7 @@ export function crashOf(report: Report): Crash {
   }
   if (!fault && waits.length === 0) return crash('no crash', { role: 'no-crash', reason: 'It shows no fault or wait.' })
 
-  // Where threads spin differs from one moment to the next, so a hang is known by its kernels alone.
+  // The PCs of spinning threads differ from one moment to the next, so a hang's signature uses only its kernels' names.
   const waiting = waits.flatMap(
     ({ kernel, waitingOn, pc, offset }) => kernel?.name ?? (pc || offset ? [] : waitingOn) ?? [],
   )
@@ -91,7 +91,10 @@ export function crashOf(report: Report): Crash {
   })
 }
 
-/** The place must come out the same with and without a disassembler, since reports are made on any machine. */
+/**
+ * Gives the location for a fault's signature. It must be the same with and without a disassembler, since the reports
+ * may come from different machines.
+ */
 function placeOf(fault: Fault, { hostCrashes }: Report): string | null {
   const { kind, source, pc, offset, currentOffset, exception, frames } = fault
   if (source === 'host-core') {
@@ -120,7 +123,7 @@ const ROLES: unknown[] = ['culprit', 'suspect', 'bystander', 'no-crash']
 /** Turns one input's report into a group with one member. */
 export function groupOfReport(input: string, report: Report, isSaved: boolean): TriageGroup {
   const { time, gpu } = report.environment
-  // A report of an earlier release has no such field.
+  // A report that an earlier release saved has no `cause` field.
   const cause = report.faults[0]?.cause ?? null
   const polls = [...report.faults, ...report.waits].flatMap((each) => each.poll ?? [])
   const poll = polls.find(({ awaited }) => awaited !== null) ?? polls[0] ?? null

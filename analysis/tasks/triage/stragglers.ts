@@ -15,7 +15,9 @@ const few = (names: readonly string[]): string =>
     ...(names.length > MOST_NAMED ? [`${grouped(names.length - MOST_NAMED)} more`] : []),
   ])
 
-/** The ranks that wait for an earlier step than the rest: they have taken part in fewer collectives. */
+/**
+ * Names the ranks that wait for a lower counter value than the rest, which means that they have done fewer collectives.
+ */
 function behind(members: readonly TriageMember[]): Claim[] {
   const counting = members.filter(({ poll }) => /^\d+$/.test(poll?.awaited ?? ''))
   const [least, ...later] = groupBy(counting, ({ poll }) => poll!.awaited).sort(([a], [b]) =>
@@ -60,7 +62,7 @@ function absent(all: readonly TriageMember[]): Claim[] {
   ]
 }
 
-/** Among ranks that only hang, the ones that hold up the rest. */
+/** If no rank faulted, names the ranks that seem to hold up the others. */
 export function stragglers(groups: readonly TriageGroup[]): Claim[] {
   const hanging = groups.filter(({ kind, role }) => role !== 'no-crash' && (kind === null || kind === 'timeout'))
   if (hanging.length === 0 || groups.some(({ role }) => role === 'culprit')) return []

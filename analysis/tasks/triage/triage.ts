@@ -97,7 +97,7 @@ function compareGroups(a: TriageGroup, b: TriageGroup): number {
   return (
     ROLES.indexOf(a.role) - ROLES.indexOf(b.role) ||
     Number(isMachine(b)) - Number(isMachine(a)) ||
-    // A peer's crash can look like a failure of the machine.
+    // A suspected machine failure sorts later, because a peer's crash can look like one.
     Number(a.machine === 'suspected') - Number(b.machine === 'suspected') ||
     Number(b.kernel !== null) - Number(a.kernel !== null) ||
     b.members.length - a.members.length
