@@ -1,7 +1,10 @@
 export type InputErrorCode =
   'empty' | 'unrecognised' | 'cut-off' | 'damaged' | 'too-large' | 'unsupported' | 'unreadable' | 'mismatch'
 
-/** Input that cannot be used. The message gives the cause and the way out; whoever knows the file's name adds it. */
+/**
+ * The error for input that cannot be used. The message gives the cause and the remedy, and a caller that knows the
+ * file's name adds it with `about`.
+ */
 export class InputError extends Error {
   override readonly name = 'InputError'
 

@@ -24,7 +24,8 @@ export function cachedByText<T>(parse: (text: string) => T): (text: string) => T
     let result = cache.get(text)
     if (result === undefined) {
       if (cache.size >= MOST_TEXTS_CACHED) cache.clear()
-      // A substring keeps the whole text that it was cut from alive. Cutting from a joined string makes V8 copy it first.
+      // A substring keeps the whole text that it was cut from alive. Cutting from a joined string makes V8 copy it
+      // first.
       const copy = ` ${text}`.slice(1)
       cache.set(copy, (result = parse(copy)))
     }

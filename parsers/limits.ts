@@ -3,7 +3,7 @@ import { InputError } from './errors'
 const MiB = 2 ** 20
 const GiB = 2 ** 30
 
-/** The most that an input may hold. docs/limits.md has the same table, and a test holds the two together. */
+/** The size limits on an input. docs/limits.md has the same table, and a test checks that the two agree. */
 export const LIMITS = {
   dumpSections: { most: 2 ** 24, of: 'sections in a CUDA core dump' },
   elfSections: { most: 2 ** 20, of: 'sections in a cubin or a host binary' },

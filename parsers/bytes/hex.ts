@@ -1,4 +1,4 @@
-/** Lower case, with `0x` and no padding. */
+/** A number in hexadecimal: lower case, with `0x` and no padding. */
 export type Hex = string
 
 export function hex(value: number | bigint): Hex {

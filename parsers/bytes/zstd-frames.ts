@@ -5,8 +5,9 @@ import { requireWithin } from '../limits'
 import { type ByteSource, readHead } from './byte-source'
 import { Cursor, viewOf } from './cursor'
 
-// The zstd inside a binary: a fatbin's entry or an ELF section. Parsers are synchronous and zstd's own decoder, which
-// unpacks files, starts only asynchronously. So fzstd decodes the blocks here, and this file checks what fzstd does not.
+// This file decompresses the zstd data inside a binary: a fatbin's entry or an ELF section. Parsers are synchronous,
+// but the reference decoder that we use for whole files can only be started asynchronously. So the fzstd package
+// decodes the blocks here, and this file adds the checks that fzstd lacks.
 
 const FRAME_MAGIC = 0xfd2fb528
 const [HAS_CHECKSUM, IS_SINGLE_SEGMENT] = [0x04, 0x20]

@@ -16,11 +16,11 @@ const BLOCKS_ARE_CLUSTERS = 0x5b
 /** What a function's own `.nv.info.<name>` section says. */
 export interface FunctionAttributes {
   parameters: Parameter[]
-  /** By the offset of each indirect branch, where it can go. */
+  /** Maps the offset of each indirect branch to the offsets of its possible targets. */
   indirectTargets: Map<number, number[]>
-  /** The symbols of the driver's functions that it calls, such as `malloc`. */
+  /** The symbol indices of the driver's functions that this function calls, such as `malloc`. */
   externs: number[]
-  /** True if a launch gives its grid in clusters, as `__block_size__` has it. */
+  /** True if the kernel was built with `__block_size__`, so that a launch gives its grid size in clusters. */
   blocksAreClusters: boolean
 }
 
@@ -81,7 +81,7 @@ export function readFunctionAttributes(bytes: Uint8Array): FunctionAttributes {
   return { parameters, indirectTargets, externs, blocksAreClusters }
 }
 
-/** By symbol index. */
+/** Reads each function's register count and frame size, keyed by the index of its symbol. */
 export function readResources(bytes: Uint8Array): Map<number, Resources> {
   const resources = new Map<number, Resources>()
   for (const [attribute, payload] of attributesIn(bytes)) {

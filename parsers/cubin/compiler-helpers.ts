@@ -11,10 +11,10 @@ const MASKED_OPERATIONS: [RegExp, string][] = [
 
 export const isCompilerHelper = (name: string): boolean => HELPER.test(name)
 
-/** The check of a tcgen05 instruction that has failed, if this is the function that traps for it. */
+/** If this is a helper that traps when a tcgen05 guardrail check fails, gives the name of that check. */
 export const guardrailIn = (name: string | null): string | null =>
   /tcgen05_guardrail_trap_(\w+)/.exec(name ?? '')?.[1] ?? null
 
-/** What a helper or an intrinsic does among the lanes of a mask, if it takes one. */
+/** If this helper or intrinsic takes a lane mask, names the warp-level operation that it performs. */
 export const maskedOperationIn = (name: string | null): string | null =>
   MASKED_OPERATIONS.find(([pattern]) => pattern.test(name ?? ''))?.[1] ?? null

@@ -46,7 +46,10 @@ export function isCubin(source: ByteSource): boolean {
   return machine === EM_CUDA && type !== ET_CORE
 }
 
-/** A cubin's sections and symbols must be whole. Any other part that is damaged reads as absent, and is noted in `losses`. */
+/**
+ * A parsed cubin. Its section and symbol tables must be intact. Any other damaged part reads as absent, and is noted in
+ * `losses`.
+ */
 export class Cubin {
   readonly elf: ElfFile
   /** 90 for sm_90 and sm_90a. */
@@ -72,13 +75,13 @@ export class Cubin {
     return release >= 50 ? `${Math.floor(release / 10)}.${release % 10}` : null
   })
 
-  /** The PTX that a build with line info embeds, a line per PTX line. */
+  /** The PTX that a build with line info embeds, with its line numbers preserved. */
   readonly embeddedPtx = lazy((): string | null => {
     const [only, other] = this.ptxSections()
     return (only && !other && this.ptxIn(only)) || null
   })
 
-  /** A linked cubin has one for each object that went into it. */
+  /** The sections of embedded PTX. A linked cubin has one for each object that went into it. */
   readonly ptxSections = lazy(() =>
     this.elf.sections.filter((section) => this.elf.nameOf(section).startsWith('.nv_debug_ptx_txt')),
   )
@@ -103,7 +106,7 @@ export class Cubin {
     return this.elf.bytes(fn.section)
   }
 
-  /** Null if they are damaged. */
+  /** Reads a function's `.nv.info` attributes. Null if they are damaged. */
   attributes(fn: CubinFunction): FunctionAttributes | null {
     const [section] = this.elf.attachedTo(fn.section, SHT_CUDA_INFO)
     return this.losses.attempt(
@@ -157,7 +160,8 @@ export class Cubin {
       name: fn.name,
       arch: this.arch,
       kind: fn.kind,
-      // Without either, a branch or a call may go elsewhere than it seems to, so nothing can be proved.
+      // If the attributes or the relocations are lost, the targets of branches and calls cannot be trusted, so no
+      // analysis can prove anything about the function.
       complete: attributes !== null && listed !== null,
       instructions: withTargets(instructions, attributes?.indirectTargets ?? new Map(), relocations),
       localFunctions: fn.localFunctions,
@@ -185,7 +189,10 @@ export class Cubin {
   }
 }
 
-/** The cubin lists where each indirect branch can go. A call that the loader patches does not go where it seems to. */
+/**
+ * Corrects the targets of branches and calls. The cubin lists the targets of each indirect branch. A call that the
+ * loader relocates loses its target, since the one in its encoding is not the real one.
+ */
 function withTargets(
   given: readonly Instruction[],
   indirectTargets: ReadonlyMap<number, number[]>,

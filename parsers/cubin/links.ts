@@ -2,12 +2,13 @@ import { sizeAt, viewOf } from '../bytes/cursor'
 import type { ElfFile } from '../elf/elf-file'
 import { type Section, SHF_EXECINSTR, SHT_NOBITS, SHT_REL, SHT_RELA, SHT_SYMTAB } from '../elf/section-table'
 
-// How the parts of a cubin refer to each other. From sm_100 on, a cubin has each function a second time, as a "capsule"
-// that the driver can finish for another GPU. Capsules have their own symbols and relocations, in sections `.nv.merc.*`.
+// This file reads how the parts of a cubin refer to each other. From sm_100 on, a cubin has each function a second
+// time, as a "capsule" that the driver can finalise for another GPU. Capsules have their own symbols and relocations,
+// in the sections `.nv.merc.*`.
 
-/** A section that is loaded onto the GPU. */
+/** The flag of a section that is loaded onto the GPU. */
 export const SHF_ALLOC = 2
-/** A variable's type before linking. */
+/** The symbol type of a variable before linking. */
 export const STT_CUDA_OBJECT = 13
 export const SHT_CUDA_CALLGRAPH = 0x70000001
 export const SHT_CUDA_PROTOTYPE = 0x70000002
@@ -16,7 +17,10 @@ export const SHT_CAPSULE_INFO = 0x70000083
 const SHT_CAPSULE_RELA = 0x70000082
 const SHT_CAPSULE_SYMTAB = 0x70000085
 
-/** Before linking, global, local and shared memory have types of their own, and so has the shared memory that is reserved. */
+/**
+ * The section types that have no bytes in the file. Before linking, global, local, shared and reserved shared memory
+ * each have a type of their own.
+ */
 const WITHOUT_CONTENTS = [SHT_NOBITS, 0x70000007, 0x70000009, 0x7000000a, 0x70000015]
 
 /** False for a section that takes room only in memory. */
@@ -26,11 +30,14 @@ export const isSymbolTable = ({ type }: Section): boolean => type === SHT_SYMTAB
 
 export const isRelocationTable = ({ type }: Section): boolean => [SHT_REL, SHT_RELA, SHT_CAPSULE_RELA].includes(type)
 
-/** Whether a section's `info` names another section. Otherwise it counts symbols, or names one. */
+/**
+ * Whether a section's `sh_info` is the index of another section. Otherwise it is a count of symbols, or a symbol's
+ * index.
+ */
 export const infoIsSection = (section: Section): boolean =>
   !(section.flags & SHF_EXECINSTR) && section.type !== SHT_CAPSULE && !isSymbolTable(section)
 
-/** The code section that a section belongs to, such as its attributes do. Null for one of the whole module. */
+/** Gives the code section that a section belongs to, as a function's attributes do. Null for a module-wide section. */
 export function ownerOf(elf: ElfFile, section: Section): Section | null {
   let part: Section | undefined = section
   // The longest chain leads from relocations to a constant bank, to its capsule, to the code.
@@ -62,14 +69,17 @@ export function storedRelocations(elf: ElfFile, table: Section): StoredRelocatio
 
 /** A row of `.nv.callgraph` or `.nv.prototype`, which says something of a function's symbol. */
 export interface CallRow {
-  /** 0 for the row that starts each of the graph's lists. */
+  /** The function's symbol index, or 0 in the heading row that starts each of the call graph's lists. */
   symbol: number
-  /** A function that it calls or takes the address of, or where its prototype is among the symbols' names. */
+  /** The symbol of a function that it calls or takes the address of, or the string-table offset of its prototype. */
   value: number
   holds: 'heading' | 'function' | 'prototype'
 }
 
-/** The headings of the lists of direct calls, and of addresses that are taken. The other lists give prototypes. */
+/**
+ * The `value` in the headings of the lists of direct calls and of address-taken functions. The other lists give
+ * prototypes.
+ */
 const LISTS_OF_FUNCTIONS = [-1, -4]
 
 export function callRows(elf: ElfFile, section: Section): CallRow[] {

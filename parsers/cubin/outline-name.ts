@@ -1,4 +1,7 @@
-/** The qualified name alone, as in `cutlass::device_kernel<…>(…)`, for a mangled name that no demangler can take. */
+/**
+ * Extracts only the qualified name, as in `cutlass::device_kernel<…>(…)`, from a mangled name that the demangler fails
+ * on.
+ */
 export function outlineName(mangled: string): string | null {
   const start = /^_Z(N?)L?/.exec(mangled)
   if (!start) return null

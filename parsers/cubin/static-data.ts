@@ -5,12 +5,15 @@ import type { Cubin } from './cubin'
 /** The bank of the program's `__constant__` variables, which the host can overwrite. */
 const VARIABLE_BANK = 3
 
-/** A word of a bank that never changes after loading: the addresses, or the compiler's own tables. Null for other banks. */
+/**
+ * Reads a word from a constant bank that never changes after loading, such as one of addresses or of the compiler's own
+ * tables. Null for other banks.
+ */
 export function readStaticConstant(cubin: Cubin, kernel: string, bank: number, offset: number): number | null {
   return bank === VARIABLE_BANK ? null : readInitialConstant(cubin, kernel, bank, offset)
 }
 
-/** A word of a bank as the module is loaded. Null for bank 0, which each launch fills. */
+/** Reads a word of a constant bank as it is just after loading. Null for bank 0, which each launch fills. */
 export function readInitialConstant({ elf }: Cubin, kernel: string, bank: number, offset: number): number | null {
   const section =
     bank === 0 ? undefined : (elf.find(`.nv.constant${bank}.${kernel}`) ?? elf.find(`.nv.constant${bank}`))
@@ -29,7 +32,8 @@ export function readStaticString({ elf }: Cubin, address: bigint): string | null
   const section = symbol && elf.sections[symbol.section]
   if (!section || elf.nameOf(section) !== '.nv.global.init') return null
 
-  // Loading replaces each symbol's offset by an address of its own, so the offsets are worked out from the sizes.
+  // Loading replaces each symbol's offset with an unrelated address, so the string is found by its length instead. That
+  // works only if no other string or symbol in the section has the same size.
   const neighbours = elf.symbols().filter((other) => other.type === STT_OBJECT && other.section === symbol.section)
   const bytes = elf.bytes(section)
   const starts: number[] = []

@@ -6,11 +6,14 @@ import type { Cubin } from './cubin'
 /** No offset in a cubin is this large, and every address is. */
 const LOWEST_ADDRESS = 1n << 32n
 
-/** The text of an assert or of `printf`. */
+/** Whether a symbol is a string literal, such as the text of an assert or the format of a `printf`. */
 export const isLiteral = ({ name }: Pick<ElfSymbol, 'name'>): boolean =>
   /^(?:\$str|__unnamed|assert(?:Func|File|Message)_|printfFormat_)/.test(name)
 
-/** The cubin does not record it, so unless its PTX says, it is taken to be the most that the size allows. */
+/**
+ * Guesses a variable's alignment as the largest that its size allows, up to 8. The cubin does not record alignments, so
+ * this is used unless the embedded PTX gives one.
+ */
 const likelyAlignment = (symbol: ElfSymbol): number =>
   isLiteral(symbol) ? 1 : Math.min(8, symbol.size & -symbol.size || 1)
 
@@ -20,9 +23,9 @@ function declaredAlignments(cubin: Cubin): Map<string | null, number> {
 }
 
 /**
- * By the index of each symbol that the driver gave an address, its offset in its section. Each variable was given an
- * address of its own, so they are laid out anew as ptxas does it, by alignment and then by size. `isExact` is false if two
- * with initial values could have changed places.
+ * Recovers the section offset of each symbol that the driver gave an address, keyed by symbol index. The driver gave
+ * each variable a separate address, so the variables are laid out again as ptxas does it, by alignment and then by
+ * size. `isExact` is false if two initialised variables could have been swapped.
  */
 export function offsetsBeforeLoading(cubin: Cubin): { offsets: Map<number, number>; isExact: boolean } {
   const { elf } = cubin

@@ -63,7 +63,7 @@ export class CudaDump {
       for (const sm of device.sms()) for (const block of sm.blocks()) yield* block.warps()
   }
 
-  /** Null before driver 565. */
+  /** The dump's metadata table. Null before driver 565. */
   readonly metadata = lazy((): DumpMetadata | null => {
     const [row] = this.tree.rootRows(Part.metadata)
     if (!row) return null

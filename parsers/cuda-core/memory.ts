@@ -15,10 +15,12 @@ export function rangeEnd({ address, contents }: MemoryRange): bigint {
   return address + BigInt(contents.size)
 }
 
-/** Captured memory by address. For global memory the ranges are the driver's mappings, not the program's allocations. */
+/**
+ * Captured memory by address. For global memory the ranges are the driver's mappings, not the program's allocations.
+ */
 export class MemoryMap {
   readonly ranges: readonly MemoryRange[]
-  /** All that is known to be mapped, with or without its bytes, in order. */
+  /** All ranges that are known to be mapped, whether or not their bytes were captured, in order of address. */
   readonly mappings: readonly Extent[]
 
   constructor(

@@ -52,7 +52,7 @@ export const TABLES: Partial<Record<Part, TableLayout>> = {
 /** If one of these tables is lost, the thread that faulted may be lost with it. */
 export const THREAD_TABLES: readonly Part[] = [Part.sms, Part.blocks, Part.warps, Part.lanes]
 
-/** Such as `the shared memory in section 162`. */
+/** Names a part for a message, as in `the shared memory in section 162`. */
 export function describePart(part: Part, section: number): string {
   const name = Object.entries(Part).find(([, type]) => type === part)![0]
   if (part === Part.sms) return `the SMs in section ${section}`

@@ -10,7 +10,10 @@ import { unlessDamaged } from '../errors'
 /** Global memory comes first and can take hundreds of GiB. All else lies within this distance of the section table. */
 const SEARCHED_BYTES = 8 * 2 ** 30
 const MOST_CANDIDATES = 1 << 16
-/** Between a device's last module and its SMs lie only the launches and their parameters. */
+/**
+ * How far past a module to search for the SM table. Only the launches and their parameters lie between a device's last
+ * module and that table.
+ */
 const SM_TABLE_REACH = 1 << 20
 /** The sizes of an SM's row in drivers 555, 565 and 580. Earlier drivers keep no exception there. */
 const SM_ROW_SIZES = [24, 40, 48]
@@ -43,7 +46,7 @@ interface FoundCubin {
 /** Finds the parts that can be recognised by their own bytes, in a dump whose section table is lost. */
 export function salvageDump(source: ByteSource): Salvage {
   const found = findCubins(source)
-  // A full dump has each module as built, and then as loaded.
+  // A full dump has each module twice: as built, and then as loaded. Only the loaded copy is kept.
   const distinct = found.filter(({ start, size, isLoaded }, nth) => {
     const next = found[nth + 1]
     return isLoaded || next?.start !== start + size || next.size !== size
@@ -56,7 +59,7 @@ export function salvageDump(source: ByteSource): Salvage {
 }
 
 function findCubins(source: ByteSource): FoundCubin[] {
-  // The driver writes the header first, with the place that the table is going to have.
+  // The driver writes the ELF header first, and it already gives the offset at which the section table was going to be.
   const intendedSize = Math.max(source.size, readElfHeader(source).sectionTable.offset)
   const found: FoundCubin[] = []
   let from = Math.max(ELF_MAGIC.length, intendedSize - SEARCHED_BYTES)

@@ -129,8 +129,8 @@ export class SectionTree {
   }
 
   /**
-   * Gives a section's contents, and throws if its first or last byte was zeroed. Zeros can be told from data only at
-   * those ends, where they run on into a neighbouring section.
+   * Gives a section's contents, and throws if its first or last byte lies in a zeroed part of the file. Damage can be
+   * distinguished from real zeros only at those ends, where it runs on into a neighbouring section.
    */
   private withSoundEnds(section: Section): ByteSource {
     const contents = this.sections.contents(section)

@@ -141,7 +141,7 @@ export class Warp {
     return scope ? { scope, detail: this.device.stringAt(this.row.stringIndex(72)) } : null
   }
 
-  /** True only where the driver says so. */
+  /** True only if the driver records that the warp is at no barrier, so false also where the driver does not say. */
   get isAtNoBarrier(): boolean {
     return this.row.optionalU32(64) === 0
   }
@@ -177,11 +177,11 @@ export class Warp {
 }
 
 export class Lane {
-  /** Where the lane stood when the dump was taken, which is not where it faulted. */
+  /** The lane's PC when the dump was taken, which is not where it faulted. */
   readonly pc: bigint
   readonly id: number
   readonly thread: Dim3
-  /** The driver sets this on every lane of a faulting warp, guilty or not. */
+  /** The driver sets this on every lane of a faulting warp, whether or not that lane caused the fault. */
   readonly exception: number
   /** How many return addresses the lane has, whether or not the dump still holds them. */
   readonly callDepth: number
@@ -212,7 +212,7 @@ export class Lane {
     return this.warp.device.tree.words(this.row, Part.predicates)
   }
 
-  /** Innermost first. */
+  /** Lists the return addresses on the lane's call stack, innermost first. */
   returnAddresses(): bigint[] {
     return this.warp.device.tree
       .childRows(this.row, Part.callStack)

@@ -10,7 +10,10 @@ import type { Extent } from './zeroed'
 const SYMBOL_IN_INFO = 0xffffff
 const BLOCK_SIZE = 512
 const CHUNK_SIZE = 1 << 18
-/** No sound table has this many zeros at its start or its end. */
+/**
+ * A section counts as zeroed if a run of zeros covers this many of its bytes. No intact table has so many zeros at its
+ * start or its end.
+ */
 const LEAST_OVERLAP = 128
 const TABLE = /^\.(?:symtab|strtab|shstrtab|rela?\.text|nv\.info)/
 const LINE_INFO = /^\.(?:debug_(?:line|str)|nv_debug_line)/
@@ -37,8 +40,9 @@ function zeroRuns(image: ByteSource): Extent[] {
 }
 
 /**
- * A cubin that was cut down to one kernel, as a reproducer's is, has blank symbols in the place of the others. Zeros are
- * such blanks if they stay inside the table, and nothing refers to a symbol among them.
+ * Whether the zeros in a symbol table are only blanked symbols. A cubin that was cut down to one kernel, as a
+ * reproducer's is, has those in place of the other kernels' symbols. Zeros count as such blanks if they stay inside the
+ * table, and nothing refers to a symbol among them.
  */
 function hasOnlyBlanks(elf: ElfFile, table: Section, runs: readonly Extent[]): boolean {
   const [start, end] = [table.offset, table.offset + table.size]

@@ -23,15 +23,15 @@ interface Witness {
 const field = (at: number, length: number, firstRow: number | null = 0): Witness => ({ at, length, firstRow })
 
 const WITNESSES: Record<number, Witness> = {
-  [Part.devices]: field(56, 4), // Its major version.
+  [Part.devices]: field(56, 4), // The major version of the GPU's architecture.
   [Part.contexts]: field(0, 8),
   [Part.modules]: field(0, 8),
-  [Part.grids]: field(84, 4), // Its block's width.
+  [Part.grids]: field(84, 4), // The block's x dimension.
   [Part.constantBanks]: field(0, 12),
   [Part.sms]: field(0, 4, 1),
   [Part.blocks]: field(0, 8), // Grids are numbered from 1.
-  [Part.warps]: field(8, 8), // Its slot and its lanes.
-  [Part.lanes]: field(0, 20), // Its PC and its number.
+  [Part.warps]: field(8, 8), // The warp's slot and its mask of valid lanes.
+  [Part.lanes]: field(0, 20), // The lane's PC and its number.
   [Part.metadata]: field(16, 4), // The CUDA version.
   [Part.predicates]: field(28, 4, null), // PT, which is always true.
   [Part.image]: field(0, 4, null),
@@ -50,7 +50,10 @@ export class ZeroedSectors {
     private readonly file: ByteSource,
   ) {}
 
-  /** The lost stretches among some of a section's bytes, which begin at `start` in the file. */
+  /**
+   * Finds the ranges of `bytes` that were zeroed by damage. `bytes` is part of a section, and begins at `start` in the
+   * file.
+   */
   within(section: Section, start: number, bytes: Uint8Array): Extent[] {
     const lost: Extent[] = []
     for (let sector = start - (start % SECTOR_SIZE); sector < start + bytes.length; sector += SECTOR_SIZE) {
@@ -71,7 +74,8 @@ export class ZeroedSectors {
     while (sector - start < REACH && isBlank(start - SECTOR_SIZE)) start -= SECTOR_SIZE
     while (end - sector < REACH && isBlank(end)) end += SECTOR_SIZE
 
-    // The driver lists sections in the order in which it writes them.
+    // The driver lists sections in the order in which it writes them, so neighbours in the table are neighbours in the
+    // file.
     const { sections } = this
     for (const step of [1, -1])
       for (

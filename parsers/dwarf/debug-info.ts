@@ -7,7 +7,7 @@ import { readUnitExtent } from './unit'
 
 const COMPILE_UNIT = 1
 const FORM_IMPLICIT_CONST = 0x21
-/** The attributes of a unit's own entry that say where its part of each table starts. */
+/** The attributes of a unit's root entry that say where the unit's part of each table starts. */
 const Base = { strings: 0x72, addresses: 0x73, rangeLists: 0x74 }
 
 /** An address, with where it is stored, since a relocation may apply there. */
@@ -54,7 +54,7 @@ function readAbbreviations(bytes: Uint8Array, start: number): Map<number, Abbrev
   return table
 }
 
-/** By DW_FORM number. */
+/** Gives a reader for each attribute form, keyed by its DW_FORM number. */
 function formReaders(
   cursor: Cursor,
   unit: number,
@@ -133,13 +133,16 @@ export function debugSections(
   }
 }
 
-/** An entry of a unit's table of addresses. `own` is the unit's own entry. */
+/** Reads an entry of a unit's address table. `own` is the unit's root entry. */
 export function addressAt({ addresses }: DebugSections, own: DebugEntry, index: number): bigint {
   const base = Number(own.attributes.get(Base.addresses) ?? 0)
   return new Cursor(addresses, 'the DWARF addresses', base + 8 * index).u64()
 }
 
-/** Gives an index the value that another form would have held in place. The offsets are those of 32-bit DWARF. */
+/**
+ * Resolves a table index to the value that a direct form would have held. It assumes the 4-byte offsets of 32-bit
+ * DWARF.
+ */
 function lookUp(sections: DebugSections, own: DebugEntry, { table, index }: Indexed): AttributeValue {
   if (table === 'addresses') return { address: addressAt(sections, own, index), position: -1 }
   const base = Number(own.attributes.get(Base[table]) ?? 0)
@@ -150,7 +153,7 @@ function lookUp(sections: DebugSections, own: DebugEntry, { table, index }: Inde
 
 export interface DebugUnit {
   version: number
-  /** In order, a parent before its children. The first is the unit's own. */
+  /** Yields the unit's entries in order, each parent before its children. The first is the unit's root entry. */
   entries(): Generator<DebugEntry>
 }
 
@@ -186,7 +189,7 @@ function* readEntries(sections: DebugSections, unit: number): Generator<DebugEnt
       throw new InputError('damaged', 'its debug info has an entry of an unknown form')
     const entry: DebugEntry = { position, tag: abbreviation.tag, attributes: new Map() }
     own ??= entry
-    // The unit's own entry can use a table before it says where that starts.
+    // Indices are resolved last, because the root entry can use a table before the attribute that says where it starts.
     const indices: [number, Indexed][] = []
     for (const { attribute, form, constant } of abbreviation.fields) {
       const value = constant ?? readers[form]!()

@@ -29,7 +29,10 @@ const Entry = {
   startEnd: 6,
   startLength: 7,
 }
-/** An inlined call names an abstract function, which may only point to its declaration. */
+/**
+ * How many references to follow for a name. An inlined call refers to an abstract function, which may in turn only
+ * refer to its declaration.
+ */
 const MOST_LINKS = 4
 
 function readOldRanges(cursor: Cursor, base: bigint): Range[] {
@@ -75,7 +78,7 @@ export class HostInlinedCalls {
     this.oldRanges = bytesOf(elf.find('.debug_ranges'))
   }
 
-  /** Innermost first. */
+  /** Lists the inlined calls that contain an address, innermost first. */
   around(address: bigint): Call[] {
     const unit = this.units().find(({ ranges }) => holds(ranges, address))
     return (unit?.calls() ?? []).filter(({ ranges }) => holds(ranges, address)).reverse()

@@ -19,18 +19,18 @@ export const Attribute = {
   mipsLinkageName: 0x2007,
 }
 
-/** A run of code that is the body of another function. */
+/** A range of code that is the inlined body of another function. */
 export interface InlinedCall {
   section: number
   start: number
   end: number
-  /** Mangled, where it has such a name. */
+  /** The inlined function's name, mangled if it has a mangled name. */
   callee: string | null
   file: string | null
   line: number | null
 }
 
-/** Mangled, where it has such a name. */
+/** Gives an entry's mangled name, or its plain name if it has none. */
 export function nameIn({ attributes }: DebugEntry): string | null {
   const name =
     attributes.get(Attribute.linkageName) ?? attributes.get(Attribute.mipsLinkageName) ?? attributes.get(Attribute.name)

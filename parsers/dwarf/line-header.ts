@@ -17,11 +17,11 @@ export interface LineHeader {
   lineRange: number
   opcodeBase: number
   operandCounts: Uint8Array
-  /** By file number. */
+  /** The paths of the source files, indexed by file number. */
   files: (string | null)[]
   /** By path, the size that a file had when it was compiled, where the table says. */
   fileSizes: Map<string, number>
-  /** NVIDIA's addition: where in `.debug_str` the names of inlined functions are counted from. */
+  /** An NVIDIA extension: the offset in `.debug_str` that the name offsets of inlined functions are relative to. */
   inlinedNamesBase: number
 }
 
@@ -71,7 +71,7 @@ function readListedFiles(cursor: Cursor, sizes: Map<string, number>): (string | 
   for (let name = cursor.string(); name !== ''; name = cursor.string()) {
     const path = joinPath(directories[cursor.uleb()], name)
     files.push(path)
-    cursor.uleb() // the time it was last changed
+    cursor.uleb() // Skips the modification time.
     sizes.set(path, cursor.uleb())
   }
   return files

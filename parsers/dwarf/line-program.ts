@@ -3,7 +3,7 @@ import type { LineHeader } from './line-header'
 import type { Placer } from './placement'
 
 export interface LineRow {
-  /** From the start of the code section that the sequence is placed in. */
+  /** The offset from the start of the code section that the sequence belongs to. */
   offset: number
   file: number
   line: number
@@ -32,7 +32,8 @@ export function runSequence(cursor: Cursor, header: LineHeader, place: Placer): 
   const specialAdvance = (opcode: number): number =>
     Math.floor((opcode - opcodeBase) / lineRange) * minimumInstructionLength
 
-  // ptxas sometimes writes a row twice, and does not count the second when it numbers the rows that calls are inlined at.
+  // ptxas sometimes writes a row twice, and does not count the second when it numbers the rows that calls are inlined
+  // at.
   function addRow(): void {
     const last = rows.at(-1)
     const isRepeat =

@@ -26,7 +26,7 @@ export class LineTable {
   damage: string | null = null
   private readonly bySection = new Map<number, IndexedSequence[]>()
   private readonly strings: DwarfStrings
-  /** By where each unit starts in the section, its files. */
+  /** Each unit's list of files, keyed by the unit's offset in the section. */
   readonly filesByUnit = new Map<number, LineHeader['files']>()
 
   constructor(elf: ElfFile, section: Section, bytesOf = (each?: Section): Uint8Array => elf.bytes(each)) {
@@ -75,7 +75,10 @@ export class LineTable {
     )
   }
 
-  /** Innermost first. The last frame has no name: it is the function that holds the code. */
+  /**
+   * Gives the source frames of an instruction, innermost first. The last frame has no name, since it is the function
+   * that holds the code.
+   */
   framesAt(section: number, offset: number): SourceFrame[] {
     const sequence = this.bySection.get(section)?.find(({ start, end }) => start <= offset && offset < end)
     if (!sequence) return []

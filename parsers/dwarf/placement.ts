@@ -10,7 +10,9 @@ export interface Placement {
 /** Turns an address, stored at a position of a debug section, into a place in the code. */
 export type Placer = (address: bigint, position: number) => Placement
 
-/** Loaded code has real addresses. In a cubin on disk every section starts at 0, and a relocation says which is meant. */
+/**
+ * Loaded code has real addresses. In a cubin on disk every section starts at 0, and a relocation says which is meant.
+ */
 export function placerFor(elf: ElfFile, debugSection: Section): Placer {
   const relocations = new Map(elf.relocationsOf(debugSection).map((relocation) => [relocation.offset, relocation]))
   const loadedCode = elf.sections.filter(({ flags, address }) => flags & SHF_EXECINSTR && address !== 0n)

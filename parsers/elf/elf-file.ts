@@ -155,7 +155,8 @@ function readWhole(contents: ByteSource): Uint8Array {
  */
 function nameReader(table: Uint8Array): (offset: number) => string {
   let allowance = MOST_NAME_SHARING * table.length + 2 ** 20
-  // Decoding each name on its own is slow. In ASCII, which nearly all tables are, offsets count characters too.
+  // Decoding each name separately is slow, so the table is decoded once. Nearly all tables are ASCII, where byte
+  // offsets are also character offsets.
   const text = table.length <= LONGEST_DECODED_TABLE ? `${new TextDecoder().decode(table)}\0` : ''
   const isAscii = text.length === table.length + 1
   return (offset) => {

@@ -33,7 +33,7 @@ export interface Section {
 
 /** Section headers, read on demand: a dump can have a million, too many to keep as objects. */
 export class SectionTable {
-  /** How many headers the file holds whole. */
+  /** The number of complete section headers in the file. */
   readonly count: number
   /** Where the file would end if the table were whole, or null if it is. */
   readonly intendedEnd: number | null = null
@@ -53,7 +53,7 @@ export class SectionTable {
       throw new InputError('damaged', `damaged: its section headers claim to be ${this.stride} bytes long`)
 
     const room = Math.max(0, Math.floor((source.size - this.start) / this.stride))
-    // With 65,280 sections or more, these two numbers move into section 0.
+    // With 65,280 sections or more, ELF keeps the section count and the name table's index in section 0.
     const first = room > 0 ? this.read(0) : { size: 1, link: 0 }
     const stated = sectionTable.count || first.size
     this.namesIndex = sectionTable.namesIndex === SHN_XINDEX ? first.link : sectionTable.namesIndex

@@ -32,7 +32,7 @@ export interface FatbinEntry {
   open(): ByteSource
 }
 
-/** The builds of one translation unit. */
+/** A fatbin holds one translation unit, compiled for several targets. */
 export type Fatbin = FatbinEntry[]
 
 export interface FoundFatbins {
@@ -45,7 +45,7 @@ export function isFatbin(source: ByteSource): boolean {
   return startsWith(source, SIGNATURE)
 }
 
-/** Finds every fatbin among other bytes, reading only their headers. A damaged one spoils no other. */
+/** Finds every fatbin among other bytes, reading only their headers. The search continues past a damaged one. */
 export function findFatbins(source: ByteSource): FoundFatbins {
   const found: FoundFatbins = { fatbins: [], damage: [] }
   for (let at = findSignature(source, SIGNATURE, 0); at >= 0; at = findSignature(source, SIGNATURE, at))

@@ -32,7 +32,10 @@ export class HostImage {
     this.start = first ? first.address - BigInt(first.offset) : 0n
   }
 
-  /** The bytes that tell one build from another and survive `strip`: the notes, with the build ID, and the layout. */
+  /**
+   * Gives the bytes that distinguish one build from another and survive `strip`: the program headers, and the notes,
+   * which include the build ID.
+   */
   fingerprint(): { address: bigint; bytes: Uint8Array }[] {
     const { offset, count, entrySize } = this.elf.header.programTable
     const notes = this.segments.filter(({ type, fileSize }) => type === PT_NOTE && fileSize <= LONGEST_NOTE)
@@ -61,7 +64,7 @@ export class HostImage {
     return this.source.read(segment.offset + skipped, Math.min(length, segment.fileSize - skipped))
   }
 
-  /** In hex. */
+  /** Gives the GNU build ID in hexadecimal. */
   buildId(): string | null {
     const note = this.elf.bytes(this.elf.find('.note.gnu.build-id'))
     return note.length > BUILD_ID_START ? hexBytes(note.subarray(BUILD_ID_START)) : null

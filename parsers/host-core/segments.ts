@@ -43,7 +43,7 @@ export function readSegments(source: ByteSource, { programTable, sectionTable }:
   })
 }
 
-/** The whole notes among some bytes, which may be cut off. */
+/** Yields the complete ELF notes in some bytes, and stops at a note that is cut off. */
 export function* readNotes(bytes: Uint8Array): Generator<{ type: number; isCore: boolean; data: Uint8Array }> {
   const cursor = new Cursor(bytes, 'a note')
   const padded = (size: number): number => Math.ceil(size / 4) * 4

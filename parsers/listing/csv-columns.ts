@@ -14,7 +14,10 @@ export function readCsvHeader(line: string): CsvColumns | null {
   return source < 0 || address < 0 ? null : { separator, count: names.length, source, address }
 }
 
-/** Cells beyond the header's count are operands, whose commas the writer left unquoted. */
+/**
+ * If a row has more cells than the header, the extra ones are operands whose commas were left unquoted, so they are
+ * rejoined.
+ */
 export function readCsvRow(line: string, columns: CsvColumns): { source: string; address: string } | null {
   const cells = splitCells(line, columns.separator)
   if (cells.length < columns.count) return null

@@ -9,7 +9,9 @@ export interface CodeLine {
   symbol: { name: string | null; offset: number } | null
   /** The instruction, as nvdisasm would spell it. */
   statement: string
-  /** True if only the statement's own shape says that this is SASS. */
+  /**
+   * True if the line has no address or control codes, so that only the statement's own syntax suggests that it is SASS.
+   */
   isBare: boolean
   /** True if a semicolon or a note follows the statement, so that it cannot have been cut short. */
   isTerminated: boolean
@@ -17,7 +19,9 @@ export interface CodeLine {
 
 const STATEMENT = String.raw`((?:\{\s*)?[@A-Z].*)$`
 const STATEMENT_END = /;|\(\*|\/[*/]|\s[&?][a-zA-Z]|\s[}#]|\s<-/
-/** cuobjdump, nvdisasm and CuAssembler. */
+/**
+ * Matches a line of cuobjdump, nvdisasm or CuAssembler, which print the address in a comment before the instruction.
+ */
 const COMMENTED_ADDRESS = new RegExp(String.raw`^\/\*([\da-f]{4,16})\*\/\s*${STATEMENT}`)
 const CUDA_GDB = new RegExp(
   String.raw`^(?:\*?[*=]> *){0,2}(0x[\da-f]{6,16})(?: <(.*?)(?:\+(\d{1,9}))?>)?:\s(?:\s*(?:[\da-f]{2,16} )*[\da-f]{2,16}\t)?\s*${STATEMENT}`,
@@ -25,13 +29,13 @@ const CUDA_GDB = new RegExp(
 /** Nsight Compute's window shows an address in two halves. */
 const TABLE_ADDRESS = String.raw`(0x[\da-f]{1,16}|[\da-f]{8} ?[\da-f]{8})`
 const ADDRESS_CELL = new RegExp(`^${TABLE_ADDRESS}$`)
-/** A row of Nsight Compute's table on a console, whose columns only spaces set apart. */
+/** A row of Nsight Compute's table on a console, whose columns are separated only by spaces. */
 const SPACED_ROW = new RegExp(String.raw`^(?:\d{1,7}\s+)?${TABLE_ADDRESS}\s+${STATEMENT}`)
 /** The control codes of Triton, maxas and TuringAs, or of CuAssembler. */
 const CONTROL_CODES = /^(?:[\da-f-]{1,2}:[\d-]:[\d-]:[Yy-]:[\da-f]{1,2}|\[[\w:-]{12,32}\])\s+(.*)$/i
 const PLAIN_LABEL = /(?<= )(?:LBB|TARGET)\d+$/
 const BARE = /^(?:"?\d{0,7}"?[,;]|\d{1,7} )?["\s{]*((?:@!?U?P[\dT]\s+)?[A-Z][A-Z\d_]{1,15}(?:[.\s;"].*)?)$/
-/** The opcodes that can stand with no register, so that nothing else marks them as SASS. */
+/** The opcodes that can appear without a register operand, so that only their name identifies them as SASS. */
 const NEEDS_NO_REGISTER =
   /^(?:NOP|EXIT|BRA|BRK|RET|CALL?|BAR|BPT|SSY|PBK|SYNC|YIELD|WARPSYNC|WARPGROUP|\w*(?:MEM|DEP|ERR|CGA)BAR\w*|FENCE|CCTL|NANOSLEEP|ENDCOLLECTIVE|ACQBULK|PREEXIT|UTMA\w+|USETMAXREG)$/
 
@@ -79,7 +83,8 @@ function readTableRow(line: string): CodeLine | null {
   const separated = line.includes('"') || !line.includes('\t') ? line.match(/"[^"]*"|[^,;\t"]+/g) : line.split('\t')
   const cells = (separated ?? []).map((cell) => cell.replaceAll('"', '').trim())
   const [, spacedAddress, spaced] = SPACED_ROW.exec(line) ?? []
-  // Commas part a bare instruction's operands too, so its address is a cell only beside a cell that is whole.
+  // Commas also separate an instruction's operands. In a line that starts with an instruction, an immediate could pass
+  // for an address cell, so one is looked for only if quotes or tabs delimit the cells.
   const isInCells = /["\t]/.test(line) || !/^(?:@\S+ +)?[A-Z][\w.]* /.test(line)
   const address = spacedAddress ?? (isInCells ? cells.find((cell) => ADDRESS_CELL.test(cell)) : undefined)
   if (address === undefined) return null
@@ -101,14 +106,14 @@ export function statementOf(text: string): string {
   return (end < 0 ? text : text.slice(0, end)).replace(/^\{\s*/, '').trim()
 }
 
-/** What comes before the columns of metrics. */
+/** Gives the instruction's own text, without the columns of metrics that follow it. */
 function firstCell(text: string): string {
   const cell = text.replace(/^((?:@\S+\s+)?[A-Z][\w.]*)\t(?=[-!~|[A-Za-z]|0x)/, '$1 ')
   const end = cell.search(/"|\t|(?<=[^,\s]) {2,}(?=\d(?!x)|-(?: |$))|(?<=^[^ ,]{1,40}),/)
   return end < 0 ? cell : cell.slice(0, end)
 }
 
-/** Tells an instruction from a line of capitals, such as `ERROR 42` or `GPU P100`. */
+/** Distinguishes an instruction from other text in capitals, such as `ERROR 42` or `GPU P100`. */
 function isSass(statement: string): boolean {
   const instruction = parseInstruction(statement, 0)
   if (!instruction || /^U?[RP]\d+$/.test(instruction.opcode)) return false
@@ -120,7 +125,10 @@ function isSass(statement: string): boolean {
   return hasRegister && isListed && words * 2 < operands.length
 }
 
-/** cuda-gdb drops the comma before a bracket, puts one into RET, and turns LDGSTS's addresses round. */
+/**
+ * Restores nvdisasm's spelling. cuda-gdb drops the comma before a bracket, adds one to RET, and swaps LDGSTS's
+ * addresses.
+ */
 function respellCudaGdb(statement: string): string {
   if (!/\S\[|^(?:@\S+ )?RET/.test(statement)) return statement
   return statement

@@ -3,7 +3,10 @@ import { lastAtOrBefore } from '../sorted'
 
 const NO_BYTES = new Uint8Array(0)
 
-/** The machine code that a listing prints beside its instructions. An array for each would take most of a listing's memory. */
+/**
+ * The machine code that a listing prints beside its instructions. It is kept in one buffer, because an array for each
+ * instruction would take most of a listing's memory.
+ */
 export class Encodings {
   private bytes = NO_BYTES
   private readonly offsets: number[] = []
@@ -31,7 +34,7 @@ export class Encodings {
     return this.offsets.map((offset, index) => [offset, this.at(index)])
   }
 
-  /** All of them in a row, if there are this many and each is whole. */
+  /** Gives all encodings as one array, or null unless there are exactly `count` of them and each is complete. */
   joined(count: number): Uint8Array | null {
     const isWhole = this.lengths.length === count && this.lengths.every((length) => length === INSTRUCTION_SIZE)
     return isWhole ? this.bytes.subarray(0, count * INSTRUCTION_SIZE) : null

@@ -35,7 +35,10 @@ function endsFlow({ guard, opcode }: Instruction): boolean {
   return guard === null && ['BRA', 'EXIT', 'RET'].includes(opcode)
 }
 
-/** Collects the lines of one function, and works out what only the whole shows: targets, and whether it is whole. */
+/**
+ * Collects the lines of one function. Once it has them all, it resolves branch targets and decides whether the function
+ * is complete.
+ */
 export class FunctionBuilder {
   kind: SassFunction['kind'] = 'unknown'
   /** Source frames for the instructions that follow. */
@@ -65,7 +68,7 @@ export class FunctionBuilder {
     return this.first === null
   }
 
-  /** A lone `EXIT` or `NOP` in a log is a word, not a listing. */
+  /** False for text such as a lone `EXIT` or `NOP` in a log, which is an ordinary word and not a listing. */
   get holdsCode(): boolean {
     return this.first?.isBare ? this.instructions.some(({ operands }) => operands.length > 1) : !this.isEmpty
   }
@@ -114,12 +117,15 @@ export class FunctionBuilder {
     return this.startIsKnown && this.name !== null && !this.first!.isBare && (this.arch ?? 70) >= 70
   }
 
-  /** Dots between a header and the first instruction stand for the function's start. */
+  /** Notes an ellipsis. Between a header and the first instruction, it means that the function's start was left out. */
   noteOmission(): void {
     if (this.isEmpty) this.startIsKnown = false
   }
 
-  /** With life ranges, nvdisasm leaves out what no path reaches. That stays unknown, and leaves the function whole. */
+  /**
+   * When it prints life ranges, nvdisasm leaves out unreachable code. Such a gap is filled with undecoded instructions,
+   * so that the function still counts as complete.
+   */
   skipDeadCode(next: number): void {
     const last = this.instructions.at(-1)
     if (!last || !endsFlow(last) || this.pendingLabels.length === 0 || next - last.offset > LONGEST_DEAD_CODE) return
@@ -128,7 +134,10 @@ export class FunctionBuilder {
       this.instructions.push(undecodedInstruction(offset))
   }
 
-  /** For some words nvdisasm prints only the encoding. If those fill a gap, they stay unknown and leave the function whole. */
+  /**
+   * For some words nvdisasm prints only the encoding. If those exactly fill a gap, they are added as undecoded
+   * instructions, so that the function still counts as complete.
+   */
   fillWithTextlessWords(next: number): void {
     const halves = this.textlessHalves.splice(0)
     const start = (this.instructions.at(-1)?.offset ?? 0) + INSTRUCTION_SIZE
@@ -185,7 +194,7 @@ export class FunctionBuilder {
       ptxas,
       kind: this.kind,
       complete,
-      // An array that has grown has room to spare, which adds up over many small functions.
+      // An array that grew by `push` has spare capacity, which adds up over many small functions. A copy has none.
       instructions: instructions.slice(),
       localFunctions,
       code: complete ? encodings.joined(instructions.length) : null,
@@ -198,7 +207,10 @@ export class FunctionBuilder {
     }
   }
 
-  /** cuda-gdb counts from the start of `$kernel$callee`. Its RET names the start of the kernel, which holds it. */
+  /**
+   * Gives a local function's offset in its kernel. cuda-gdb counts offsets from the start of `$kernel$callee`, but the
+   * operand of its RET is the address of the kernel.
+   */
   private distanceFromKernel(): bigint {
     const returns = this.instructions.find(({ opcode }) => opcode === 'RET')
     const operand = returns && codeAddressOperand(returns)
@@ -220,7 +232,7 @@ export class FunctionBuilder {
 
   private resolveTargets(instruction: Instruction): void {
     const operand = codeAddressOperand(instruction)
-    // Older debuggers print offsets as targets, beside load addresses.
+    // Older debuggers print branch targets as offsets, even though they print the instructions' own load addresses.
     const isOffset = operand?.kind === 'integer' && operand.value < LOWEST_LOAD_ADDRESS && operand.value < this.base
     if (!isOffset || this.startIsKnown) resolveNumericTarget(instruction, isOffset ? 0n : this.base)
     if (this.countsLines && !this.startIsKnown) instruction.targets = null
@@ -229,7 +241,9 @@ export class FunctionBuilder {
     if (offsets?.every((offset) => offset !== undefined)) instruction.targets = offsets
   }
 
-  /** Whole code starts at 0, has no gap, cannot run off its end, and holds the target of each branch. */
+  /**
+   * A function is complete if it starts at 0, has no gap, cannot fall off its end, and holds the target of each branch.
+   */
   private isComplete(): boolean {
     const { instructions } = this
     if (!this.startIsKnown || this.hasCutLine()) return false
@@ -238,7 +252,7 @@ export class FunctionBuilder {
     while (instructions[last]?.opcode === 'NOP') last--
     const end = instructions[last]
     if (!end || !endsFlow(end)) return false
-    // Where offsets are only counted, the closing loop is the one sign that the end is there.
+    // In a listing without addresses, the final branch to itself is the only sign that the end is there.
     if (this.countsLines && end.targets?.[0] !== end.offset) return false
     return instructions.every(({ opcode, targets, modifiers }) => {
       const staysInside = opcode === 'BRA' || opcode === 'BSSY' || (opcode === 'CALL' && modifiers.includes('REL'))
@@ -247,7 +261,9 @@ export class FunctionBuilder {
     })
   }
 
-  /** An instruction that lost operands would seem to write or read other registers than it does. */
+  /**
+   * Whether some line seems to be truncated. An instruction that lost operands would seem to use the wrong registers.
+   */
   private hasCutLine(): boolean {
     return this.breaksOff || (this.terminatedLines > 0 && this.unterminatedLines > 0)
   }

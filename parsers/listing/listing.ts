@@ -5,7 +5,9 @@ import type { Encodings } from './encodings'
 export interface ListedFunction extends SassFunction {
   /** Where the code was loaded, if the listing shows absolute addresses. */
   loadAddress: bigint | null
-  /** False if the function's offsets count only from its first line, and so are not the offsets that other tools give. */
+  /**
+   * False if the function's offsets count only from its first line, and so are not the offsets that other tools give.
+   */
   startIsKnown: boolean
   encodings: Encodings
   /** By offset, the source frames that the listing notes, innermost first. */

@@ -14,7 +14,10 @@ const BRANCH_TARGETS = /\(\*"BRANCH_TARGETS ([^"]*)"\*\)/
 const LINE_NOTE = /^\/\/## File "([^"]*)", line (\d+)(?: inlined at "([^"]*)", line (\d+))?/
 const ARCHITECTURE = /^(?:code for sm_|\.target\s+sm_|arch = sm_|\.headerflags.{0,200}?EF_CUDA_SM|# ?Arch: sm_)(\d+)/
 const PTXAS_VERSION = /Cuda compilation tools, release [\d.]+, V([\d.]+)/
-/** As cuobjdump, Triton, nvdisasm, CuAssembler, cuda-gdb, Nsight Compute and maxas announce a function. */
+/**
+ * Matches the line that starts a function in cuobjdump, Triton, nvdisasm, CuAssembler, cuda-gdb, Nsight Compute or
+ * maxas.
+ */
 const FUNCTION_HEADER =
   /^(?:Function ?: ?(\S.*)|\.section\s+\.text\.([^\s,]+).*|\.text\.([^\s:]+):(?:\s.*)?|Dump of assembler code for function (.+):|"?Kernel Name"?[,;\t ]\s*"?([^"]+)["\s,;]*|# ?Kernel: (\S+))$/
 const LABEL = /^([.$\w]+(?=:(?:$|\s+\/\/))|(?:\.L_|\$)[$\w]+(?=:\s))/
@@ -107,7 +110,7 @@ export class NvidiaListingReader {
     const label = LABEL.exec(line)?.[1]
     if (name && !(this.current?.isEmpty && this.current.name === name)) this.beginFunction(name)
     else if (/^(?:\.section\s|End of assembler dump|Dump of assembler code from)/.test(line)) this.begin(null)
-    // Without addresses, nothing would show that lines were left out here.
+    // Other text ends a function that has no addresses, since nothing would show whether lines were left out here.
     else if (!label && (!COMMENT.test(line) || OMISSION.test(line)) && this.current?.countsLines) this.begin(null)
     else if (/^\W?\.\.\./.test(line) || OMISSION.test(line)) this.current?.noteOmission()
 
@@ -123,7 +126,9 @@ export class NvidiaListingReader {
   }
 }
 
-/** A debugger's transcript shows the same code again and again: `x/i $pc`, and then `disassemble`. */
+/**
+ * Drops repeated code. A debugger's transcript often shows it several times, as with `x/i $pc` and then `disassemble`.
+ */
 function withoutRepeats(functions: ListedFunction[]): ListedFunction[] {
   const longest = new Map<string, ListedFunction>()
   const keyOf = (fn: ListedFunction): string => `${fn.loadAddress}`

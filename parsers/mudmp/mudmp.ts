@@ -13,7 +13,7 @@ export interface MmuLine {
 export interface PcGroup {
   line: number
   offset: number
-  /** Mangled. */
+  /** The kernel's mangled name. */
   kernel: string | null
   status: string | null
   waves: number
@@ -25,14 +25,14 @@ export interface PcGroup {
 export interface DumpRecord {
   line: number
   time: string | null
-  /** Null in a fragment. */
+  /** Null if the text is a fragment of a dump that lacks the header line. */
   header: RecordHeader | null
   /** The process comes from the header or, in a fragment, from a group of waves. */
   process: { pid: number; device: number | null } | null
   exceptionType: string | null
   gpu: string | null
   mmuFaults: MmuLine[]
-  /** By `slotIndex`, the PCs of the slots that hold a wave. */
+  /** The PC of each slot that holds a wave, keyed by `slotIndex`. */
   liveSlots: Map<number, number>
   groups: PcGroup[]
   tree: StreamTreeReader
@@ -166,7 +166,7 @@ function slotIndex(...indices: (string | undefined)[]): number {
   return indices.reduce((sum, index) => sum * 1024 + Number(index), 0)
 }
 
-/** What stands between a group's first line and its waves belongs to the group. */
+/** Keeps a line that was not understood. One between a group's first line and its waves belongs to that group. */
 function keepOther(record: DumpRecord, { text, number }: TextLine): void {
   const group = record.groups.at(-1)
   const kept = text.slice(0, LONGEST_OTHER_LINE)

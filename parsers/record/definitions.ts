@@ -13,7 +13,7 @@ const utf8 = new TextDecoder()
 /** A program or a shared library. */
 export interface RecordedModule {
   path: string
-  /** In hex. */
+  /** The GNU build ID in hexadecimal. */
   buildId: string | null
 }
 
@@ -23,20 +23,23 @@ export type RecordedFrame =
   | { kind: 'native'; module: RecordedModule | null; address: bigint }
 
 export interface RecordedKernel {
-  /** Mangled. */
+  /** The mangled name. */
   name: string | null
-  /** Their offsets count from the first parameter. */
+  /** The parameters' offsets are relative to the first parameter. */
   parameters: Parameter[]
 }
 
-/** A fatbin in a file, by the address that it was linked at; or a cubin or fatbin that was in no file. */
+/**
+ * Where a kernel's code is: a fatbin at a link-time address in a file, or the bytes of a cubin or fatbin that was in no
+ * file.
+ */
 export type CodePlace = { module: RecordedModule; address: bigint } | { bytes: Uint8Array }
 
 /** The node of PyTorch's autograd graph that a thread was evaluating. */
 export interface RecordedBackward {
-  /** The mangled name of its type. */
+  /** The mangled name of the node's C++ type. */
   node: string | null
-  /** The stack that made it in the forward pass. */
+  /** The id of the stack that created the node in the forward pass. */
   forwardStack: number
 }
 
@@ -63,7 +66,7 @@ export class Definitions {
     })
   }
 
-  /** Innermost first. */
+  /** Gives a stack's frames, innermost first. */
   stack(id: number): RecordedFrame[] {
     const frames: RecordedFrame[] = []
     for (let depth = 0, next = id; next !== 0 && depth < MOST_FRAMES; depth++) {

@@ -8,32 +8,32 @@ const PENDING = 0xffffffff
 const Flag = { async: 1 << 1, nonBlocking: 1 << 2, edited: 1 << 3, fromHost: 1 << 4, toHost: 1 << 5 }
 const BUFFER_KINDS = ['other', 'device', 'managed', 'pool', 'mapped', 'pinned', 'imported', 'tensor'] as const
 
-/** The values of `stream` that are no handle. */
+/** The special values of `stream` that stand for CUDA's two default streams. */
 export const [LEGACY_STREAM, PER_THREAD_STREAM] = [1n, 2n]
 
-/** Where in the program something was asked for. Both are numbers of definitions. */
+/** Where in the program a call was made. Both fields are ids in `Definitions`. */
 export interface CallSite {
   stack: number
   backward: number
 }
 
-/** Its site is that of its allocation. A tensor lies within a buffer of another kind. */
+/** A buffer, with the call site of its allocation. A buffer of the kind `tensor` lies inside one of another kind. */
 export interface RecordedBuffer extends CallSite {
   address: bigint
   size: bigint
-  /** Of its allocation, which identifies it. */
+  /** The sequence number of the buffer's allocation, which identifies the buffer. */
   sequence: number
   kind: (typeof BUFFER_KINDS)[number]
   /** The GPU's ordinal, or -1. */
   device: number
-  /** What a tensor was made as. `type` is PyTorch's number for the type of its elements. */
+  /** A tensor's type and shape when it was created. `type` is PyTorch's number for the type of its elements. */
   tensor: { type: number; shape: number[] } | null
 }
 
 export interface EventHead extends CallSite {
   sequence: number
   stream: bigint
-  /** The number of the graph capture that it went into in place of running, or 0. */
+  /** If the call was captured into a graph instead of running, the number of that capture. Otherwise 0. */
   capture: number
   thread: number
   device: number
@@ -43,15 +43,15 @@ export interface EventHead extends CallSite {
 
 export interface LaunchEvent extends EventHead {
   kind: 'launch'
-  /** Counts the launches outside graphs, from 1. */
+  /** The launch's number in its process, counted from 1. It is 0 for a launch that was captured into a graph. */
   ordinal: number
-  /** Both are numbers of definitions. */
+  /** `kernel` and `code` are ids in `Definitions`. */
   kernel: number
   code: number
   grid: Dim3
   block: Dim3
   sharedBytes: number
-  /** Empty if they are unknown. */
+  /** The bytes of the kernel's arguments. Empty if they are unknown. */
   parameters: Uint8Array
 }
 
@@ -72,7 +72,7 @@ export interface BufferEvent extends EventHead {
   isAsync: boolean
 }
 
-/** `rows` runs of `size` bytes, which start `pitch` bytes apart. */
+/** The memory that a copy or a fill writes: `rows` rows of `size` bytes, which start `pitch` bytes apart. */
 export interface Destination {
   destination: bigint
   size: bigint
@@ -84,7 +84,7 @@ export interface CopyEvent extends EventHead, Destination {
   kind: 'copy'
   source: bigint
   isAsync: boolean
-  /** As the call said. With neither, only the addresses tell. */
+  /** The direction that the call gave. If neither flag is set, only the addresses show the direction. */
   isFromHost: boolean
   isToHost: boolean
 }
@@ -167,7 +167,7 @@ const markerReader =
   (kind: MarkerEvent['kind']): DetailReader =>
   (body, flags) => ({ kind, handle: body.u64(), isNonBlocking: (flags & Flag.nonBlocking) !== 0 })
 
-/** By the number of the entry's kind. */
+/** The reader for each kind of event, keyed by the kind's number. */
 const READERS: Partial<Record<number, DetailReader>> = {
   16(body) {
     const [ordinal, kernel, grid, block] = [body.size64(), body.u32(), dim3(body), dim3(body)]

@@ -79,7 +79,10 @@ export class ProcessRecord {
   /** The latest events, oldest first. */
   readonly events = lazy(() => eventsIn(this.sections.events))
 
-  /** What graphs captured, and the frees of the buffers that they may point to. These outlive `events`. */
+  /**
+   * The events that were captured into graphs, and the frees of the buffers that those may point to. They are kept
+   * longer than `events`.
+   */
   readonly graphEvents = lazy(() => eventsIn(this.sections.graphEvents))
 
   /** The buffers that had not been freed when the record ended. */
@@ -90,7 +93,7 @@ export class ProcessRecord {
     return buffers.filter(({ address }) => address !== 0n)
   })
 
-  /** By the sequence number of a copy from the host, what it carried. */
+  /** The data of copies from the host, keyed by each copy's sequence number. */
   readonly copiedBytes = lazy(() => {
     const copies = new Map<number, Uint8Array>()
     for (const { kind, body } of [...entriesOf(this.sections.copiedBytes), ...entriesOf(this.sections.largeCopies)]) {

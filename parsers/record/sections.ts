@@ -5,9 +5,12 @@ import { requireWithin } from '../limits'
 
 const ENTRY_HEAD = 8
 
-/** `tail` and `head` count all the bytes ever written, so in a ring they run past its size. */
+/**
+ * A section of a record. `tail` and `head` count all the bytes ever written, so in a ring buffer they can exceed its
+ * size.
+ */
 export interface Section {
-  /** What an error calls it. */
+  /** The section's name in error messages. */
   what: string
   contents: ByteSource
   tail: number
@@ -18,7 +21,7 @@ export interface Entry {
   kind: number
   flags: number
   size: number
-  /** Stands after the entry's size, kind and flags, and ends with the entry. */
+  /** A cursor that starts after the entry's size, kind and flags, and ends where the entry does. */
   body: Cursor
 }
 
@@ -52,7 +55,7 @@ export function entryAt(bytes: Uint8Array, at: number, what: string): Entry {
   return { kind: head.getUint16(4, true), flags: head.getUint16(6, true), size, body }
 }
 
-/** Oldest first. */
+/** Yields a section's entries, oldest first. */
 export function* entriesOf(section: Section): Generator<Entry> {
   const bytes = usedBytes(section)
   for (let at = 0; at < bytes.length;) {

@@ -22,7 +22,9 @@ const NAMES_CODE_ADDRESS = new Set(
   'BRA BSSY CALL RET LEPC ULEPC WARPSYNC SSY PBK PCNT PRET CAL PEXIT'.split(' '), // the last six are pre-Volta
 )
 
-/** One instruction that was read from text. It is the only row of its table, and equal lines of a listing share it. */
+/**
+ * One instruction that was parsed from text. It is an `OperandTable` of one row, which equal lines of a listing share.
+ */
 class Statement implements OperandTable, Spelling {
   readonly pattern: Pattern
   private readonly registers: number[]
@@ -67,13 +69,14 @@ function parseStatement(statement: string): Statement | null {
   const predicate = guard ? parseOperand(guard) : null
   if ((predicate && predicate.kind !== 'register') || operands.some(isGarbledRegister)) return null
   const text = `${guard ? `@${guard} ` : ''}${mnemonic}${spelled && ` ${spelled}`}`
-  // Most listings have the right spacing already, and a string that was joined from pieces takes several times the room.
+  // The original string is kept if it is equal, as it mostly is, because a concatenated one takes several times the
+  // memory.
   return new Statement(text === statement ? statement : text, predicate, mnemonic, operands.slice())
 }
 
 /**
- * Finds an operand such as `R300` or `[R2.64+`. Without it, the instruction would seem to use other registers than it
- * does.
+ * Recognises a malformed register operand, such as `R300` or `[R2.64+`. If it were accepted as a mere word, the
+ * instruction would seem not to use that register.
  */
 function isGarbledRegister(operand: Operand): boolean {
   // nvdisasm itself prints ??? for a reserved value.
@@ -131,7 +134,10 @@ export function codeAddressOperand(instruction: Pattern): Operand | null {
   return last?.kind === 'integer' && !modifiers.includes('ABS') ? last : null
 }
 
-/** Whether that address is a place that control goes to. After RET it is only the base that the register is added to. */
+/**
+ * Whether an instruction's code address is where control goes. In a RET it is only a base that the register is added
+ * to.
+ */
 export function namesTarget({ opcode, operands }: Pattern): boolean {
   if (opcode === 'CALL') return !operands.some((operand) => operand.kind === 'register' && operand.file.endsWith('R'))
   return opcode !== 'RET'

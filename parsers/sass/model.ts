@@ -11,7 +11,7 @@ interface Decorated {
   readonly inverted: boolean
   /** `|x|` */
   readonly absolute: boolean
-  /** What follows dots, such as `64`, `X16` or `H0_H0`. `reuse` is left out. */
+  /** The suffixes after dots, such as `64`, `X16` or `H0_H0`. `reuse` is left out. */
   readonly suffixes: readonly string[]
 }
 
@@ -21,7 +21,7 @@ export interface RegisterOperand extends Decorated {
   readonly index: number
 }
 
-/** What stands between brackets: a sum of registers and a displacement. */
+/** The address between an operand's brackets: a sum of registers and a displacement. */
 export interface AddressTerms {
   readonly registers: readonly RegisterOperand[]
   readonly displacement: number
@@ -83,7 +83,9 @@ export interface Spelling {
 
 /** The register numbers, immediates and displacements that a `Pattern` leaves out, with a row for each instruction. */
 export interface OperandTable {
-  /** The index of one of the registers that a row names. Slots count them in the order of `registersIn`, operand by operand. */
+  /**
+   * Gives the number of one of a row's registers. `slot` counts them operand by operand, in the order of `registersIn`.
+   */
   registerAt(row: number, slot: number): number
   spell(row: number): Spelling
 }
@@ -91,14 +93,14 @@ export interface OperandTable {
 /** A row of an `OperandTable`. Most instructions are never shown or run, so text and operands are made on first use. */
 export class Instruction implements Pattern, Spelling {
   /**
-   * The offsets in this section that it names: one for BRA, BSSY or a local CALL, all for an indirect branch.
-   * Null if it names none, or they are not known.
+   * The offsets in this section that the instruction targets: one for BRA, BSSY or a local CALL, and every possible one
+   * for an indirect branch. Null if it has no target, or they are not known.
    */
   targets: readonly number[] | null = null
   private spelling: Spelling | null = null
 
   constructor(
-    /** From the start of the function's code section. */
+    /** The offset in bytes from the start of the function's code section. */
     public offset: number,
     readonly guard: RegisterOperand | null,
     readonly pattern: Pattern,
@@ -156,14 +158,14 @@ export interface LocalFunction {
 }
 
 export interface Parameter {
-  /** In constant bank 0. */
+  /** The offset in constant bank 0. */
   offset: number
   size: number
 }
 
 /** One code section: a kernel or a separately compiled function, with the local functions inside it. */
 export interface SassFunction {
-  /** Mangled. Null for a fragment that names none. */
+  /** The mangled name. Null for a fragment that gives no name. */
   name: string | null
   /** 90 for sm_90 and sm_90a. */
   arch: number | null
@@ -175,11 +177,11 @@ export interface SassFunction {
   localFunctions: LocalFunction[]
   /** The machine code from offset 0, where the input has all of it. */
   code: Uint8Array | null
-  /** By argument index; null where the input does not say. */
+  /** The kernel's parameters in order, or null if the input does not say. */
   parameters: Parameter[] | null
   /** The version of the ptxas that built it, such as `13.0.88`. */
   ptxas: string | null
-  /** By offset, the symbol that the loader patches into that instruction. */
+  /** Maps an instruction's offset to the symbol that the loader patches into that instruction. */
   relocations: ReadonlyMap<number, string>
 }
 

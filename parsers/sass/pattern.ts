@@ -19,7 +19,10 @@ export class PatternNode implements Pattern {
     patternCount++
   }
 
-  /** The list is made on first use. Otherwise a line of many operands would need one for each of them. */
+  /**
+   * The list is built on first use. Otherwise a line with many operands would build a list at every node along its
+   * path.
+   */
   get operands(): readonly Operand[] {
     if (this.listed) return this.listed
     const operands: Operand[] = []

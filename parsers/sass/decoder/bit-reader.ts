@@ -3,12 +3,15 @@ import type { Bits } from './table'
 /** An instruction's 128 bits, as four 32-bit numbers from the least significant. */
 export type Word = Int32Array
 
-/** A piece of at most this many bits is a small integer to V8, whatever its value. */
+/** A piece of at most this many bits always fits V8's small-integer representation. */
 const LONGEST_PIECE = 30
 
 /** Reads one number from the runs of bits that hold it. */
 export class BitReader {
-  /** For each piece, from the most significant: which quarter of the word has it, where in that it starts, and its length. */
+  /**
+   * For each piece, from the most significant: which quarter of the word has it, where in that it starts, and its
+   * length.
+   */
   private readonly pieces: number[] = []
 
   constructor(bits: Bits) {

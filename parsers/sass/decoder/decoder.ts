@@ -4,7 +4,10 @@ import type { Word } from './bit-reader'
 import { FormTable, Reading } from './form-table'
 import { withPlainStall } from './table'
 
-/** Decodes one architecture's 128-bit words by a table that `scripts/decoder` learned. It is exact, or says nothing. */
+/**
+ * Decodes one architecture's 128-bit words with a table that `scripts/decoder` learned from nvdisasm. It never guesses:
+ * a word is either decoded exactly or left undecoded.
+ */
 export class Decoder {
   private readonly forms: FormTable
 
@@ -24,11 +27,13 @@ export class Decoder {
   }
 }
 
-// Decoding is synchronous, so all code can share the word at hand and what was read from it.
+// Decoding is synchronous, so one buffer for the current word, and one for what was read from it, can be shared.
 const word: Word = new Int32Array(4)
 const reading = new Reading()
 
-/** The registers that each word of some code names. Everything else is read from the word again when it is asked for. */
+/**
+ * Stores the register numbers of each decoded instruction. Everything else is decoded again from the word on demand.
+ */
 class DecodedCode implements OperandTable {
   readonly length: number
   private readonly view: DataView
@@ -81,7 +86,7 @@ class DecodedCode implements OperandTable {
       operands.push(spelt.operand)
     }
     const spelling = { text, operands }
-    // Tables spell a code address as if the word stood at offset 0.
+    // A table gives a code address as if the instruction were at offset 0, so its real offset is added.
     const { opcode, modifiers } = pattern
     const distance = mayNameCode ? codeAddressOperand({ opcode, modifiers, operands }) : null
     if (distance?.kind !== 'integer') return spelling

@@ -1,6 +1,6 @@
 import type { FloatStyle } from './table'
 
-/** The bits of exponent and of fraction. */
+/** The number of exponent bits and of fraction bits in each format. */
 const LAYOUTS: Record<FloatStyle, [number, number]> = { f16: [5, 10], bf16: [8, 7], f32: [8, 23], f64: [11, 20] }
 
 /** Spells a float's bits as nvdisasm does: C's `%.20g`, or `%.20e` from a billion up. */

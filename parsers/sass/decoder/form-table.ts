@@ -17,7 +17,7 @@ interface Mnemonic {
   mayNameCode: boolean
 }
 
-/** The texts that a word picks in the parts of its form. One object is filled in for word after word. */
+/** The guard, mnemonic and operand templates that one word decodes to. The same object is reused for every word. */
 export class Reading {
   guard: Guard | null = null
   mnemonic: Mnemonic | null = null
@@ -34,9 +34,11 @@ interface FormReader {
 
 interface OpcodeForms {
   forms: Form<number>[]
-  /** Eight numbers for each form: its mask, and then what a word has under that mask. */
+  /**
+   * Eight 32-bit numbers for each form: four for its mask, and four for the bits that a word must have under that mask.
+   */
   fixedBits: Int32Array
-  /** A form's parts are loaded when a word first has its fixed bits. */
+  /** The readers of a form's parts, which are loaded when a word first matches that form's fixed bits. */
   readers: (FormReader | null)[]
 }
 

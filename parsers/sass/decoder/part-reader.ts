@@ -6,11 +6,14 @@ import { BitReader, type Word } from './bit-reader'
 import { caseCount, constantValue, sampleText, valueOf, valueText, widthOf } from './fields'
 import type { Field, Part, Selector } from './table'
 
-/** Finds what a word has in one part. `prepare` is called once for each of the part's texts that a word picks. */
+/**
+ * Decodes one `Part` of a word, such as its guard or an operand. `prepare` turns a text of that part into an entry, and
+ * is called only once for each key.
+ */
 export class PartReader<Entry> {
   private readonly bits: BitReader
   private readonly selectors: SelectorReader[] = []
-  /** By key. Null for a combination that the table does not know. */
+  /** The entries that were prepared so far, by key. Null for a combination of bits that the table does not know. */
   private readonly entries = new Map<number, Entry | null>()
 
   constructor(
@@ -41,7 +44,7 @@ class SelectorReader {
   readonly count: number
   private readonly bits: BitReader
   private readonly special: number[]
-  /** The values from this one up make the last case, where the sign matters. */
+  /** If the sign matters, values from this one up are negative, and form the last case. */
   private readonly firstNegative: number
 
   constructor(selector: Selector) {
@@ -59,7 +62,10 @@ class SelectorReader {
   }
 }
 
-/** Reads the index of a register from a field. One that the text spells out has a field of no bits, with the index as its bias. */
+/**
+ * Reads a register's number from a field. A register that is fixed in the text gets a field of no bits, whose bias is
+ * that number.
+ */
 class RegisterReader {
   private readonly bits: BitReader
   private readonly scale: number
@@ -80,7 +86,7 @@ class RegisterReader {
 }
 
 interface SpeltOperand {
-  /** The operand's text, with the comma or the space that sets it off. */
+  /** The operand's text, including the comma or the space before it. */
   text: string
   operand: Operand
 }
@@ -91,12 +97,12 @@ const MOST_BITS_KEPT = 8
 export class OperandTemplate {
   /** The operand with its register numbers and immediates set to 0, as a `Pattern` holds it. */
   readonly blank: Operand
-  /** In the order of `registersIn`. */
+  /** A reader for each of the operand's registers, in the order of `registersIn`. */
   readonly registers: RegisterReader[] = []
   /** Literal text and the numbers of fields, in turn. */
   private readonly pieces: string[]
   private readonly fieldBits: BitReader[]
-  /** Reads all the fields as one number, if they are narrow enough for every spelling to be kept. */
+  /** Reads all the fields as one cache key. Null if they have too many bits for every spelling to be cached. */
   private readonly allBits: BitReader | null
   private readonly spelt = new Map<number, SpeltOperand>()
   /** The operand with 0 in every field. */
@@ -110,7 +116,8 @@ export class OperandTemplate {
     this.fieldBits = fields.map(({ bits }) => new BitReader(bits))
     const allBits = fields.flatMap(({ bits }) => bits)
     this.allBits = widthOf(allBits) <= MOST_BITS_KEPT ? new BitReader(allBits) : null
-    // Two samples differ in just the registers that come from fields, and the second gives each field's number.
+    // To find which field each register comes from, the operand is parsed twice: with 0 in every field, and with each
+    // field's position plus 1. A register that is the same both times is fixed in the text.
     this.sample = operandIn(this.filledIn((nth) => sampleText(fields[nth]!, 0)))
     const numbered = registersIn(operandIn(this.filledIn((nth) => sampleText(fields[nth]!, nth + 1))))
     this.blank = blankOf(this.sample)

@@ -13,27 +13,32 @@ export interface Field {
   bias: number
 }
 
-/** Sorts a field's values into the cases that are printed differently. */
+/** Classifies a field's values into cases, each of which is printed differently. */
 export interface Selector {
   bits: Bits
-  /** In hex. Each is a case of its own. */
+  /** Values, in hexadecimal, that each form a case of their own. */
   special: string[]
-  /** Whether the other values make two cases, by their top bit, or one. */
+  /** If true, the other values form two cases, according to their top bit. Otherwise they form one. */
   bySign: boolean
 }
 
-/** The guard, the mnemonic or one operand. A part whose texts are empty only says which words are legal. */
+/**
+ * The encoding of the guard, the mnemonic or one operand. A part whose texts are empty only says which words are legal.
+ */
 export interface Part {
   bits: Bits
   selectors: Selector[]
   fields: Field[]
-  /** By `keyOf`, with `$0` for the first field. A key that is missing makes the word unknown. */
+  /**
+   * The text for each combination of `bits` and selector cases (see `keyOf` in `scripts/decoder`), with `$0` for the
+   * first field. A word whose key is missing is not decoded.
+   */
   texts: Record<number, string>
 }
 
 /** One layout of one opcode. Every bit is fixed by `mask`, read by a part, or was seen to change nothing. */
 export interface Form<P = Part> {
-  /** In hex. */
+  /** A word has this form if its bits under `mask` equal `match`. Both are in hexadecimal. */
   mask: string
   match: string
   /** The guard, the mnemonic, then the operands. */
@@ -48,9 +53,9 @@ export interface Form<P = Part> {
 export interface TableIndex {
   /** The version of the nvdisasm that it was learned from. */
   nvdisasm: string
-  /** By its name, the SHA-256 of each library or folder that gave seeds. */
+  /** The SHA-256 of each library or folder that supplied seed instructions, keyed by its name. */
   learntFrom: Record<string, string>
-  /** By `opcodeKey`, the line with its forms. */
+  /** Maps each `opcodeKey` to the number of the line that holds its forms. */
   opcodes: Record<number, number>
 }
 
@@ -60,8 +65,8 @@ export function opcodeKey(first: number, third: number): number {
 }
 
 /**
- * Bits 105 to 109 hold the stall count and the yield flag. The counts 1 to 15 all print alike, as do 17 to 27, so
- * tables know only 1 and 17. Takes and gives the last 32 bits of a word.
+ * Normalises the stall count and the yield flag, which are bits 105 to 109. The values 1 to 15 all print alike, as do
+ * 17 to 27, so tables know only 1 and 17. It takes and returns the last 32 bits of a word.
  */
 export function withPlainStall(last: number): number {
   const stall = (last >>> 9) & 31
