@@ -15,7 +15,7 @@ export interface Invocation {
   flag(option: string): boolean
   /** The folder of the built program, which holds `worker.cjs`. */
   programFolder: string
-  /** Threads that are already loading the engine. Whoever uses one takes it out. */
+  /** Worker threads that are already loading the engine. A caller that uses one removes it from this list. */
   readyThreads: Worker[]
 }
 

@@ -15,7 +15,10 @@ const DESCRIPTOR = /^\/(?:dev|proc\/self)\/fd\/\d+$/
 
 export interface Destination {
   isColoured: boolean
-  /** If the file has gone bad since it was checked, this saves the text elsewhere, and throws to say where. */
+  /**
+   * If the file has become unusable since it was checked, this saves the text elsewhere, and throws an error that says
+   * where.
+   */
   write(text: string): void
 }
 
@@ -29,7 +32,10 @@ export function outputPath(invocation: Invocation): string {
   return path.replace(/^~(?=[/\\])/, () => homeFolder() ?? '~')
 }
 
-/** The operands of `capture` are a command, whose folders are not searched. */
+/**
+ * Lists the inputs that the output must not overwrite. Folders count only if the command searches them, which
+ * `capture`, whose operands are a command line, does not.
+ */
 function inputsOf({ operands }: Invocation, searchesFolders: boolean): (string | number)[] {
   return operands
     .filter((path) => searchesFolders || !isFolder(path))
@@ -53,7 +59,8 @@ const savedInstead = (error: Error, where: string): InputError =>
 /** Checks `-o` before the work starts. */
 export function prepareDestination(invocation: Invocation, searchesFolders: boolean): Destination {
   const path = outputPath(invocation)
-  // Replacing the file that the output is redirected to, as /dev/stdout names it, would lose what is in it already.
+  // If the path is the file that standard output or error is redirected to, as /dev/stdout is, replacing that file
+  // would lose what is already in it. So the stream is written to instead.
   const stream = standardStreamAt(path)
   if (stream) {
     const isColoured = path === '-' && stream.isTTY && !process.env.NO_COLOR && process.env.TERM !== 'dumb'
@@ -81,9 +88,9 @@ export function prepareDestination(invocation: Invocation, searchesFolders: bool
 }
 
 /**
- * Checks `-o` for a case, which only the engine can write or tell from another crash's. `isNewCrash` says that the
- * crash is yet to happen, so that any case there is another's. The function that is returned calls `save` to write the
- * case.
+ * Checks `-o` for a case file. Only the engine can write a case, or tell whether an existing one is of the same crash.
+ * `isNewCrash` says that the crash is yet to happen, so any existing case is of another crash. The function that is
+ * returned calls `save` to write the case.
  */
 export function prepareCaseDestination(
   invocation: Invocation,

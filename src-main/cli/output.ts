@@ -86,9 +86,9 @@ export function tellContents(title: string, contents: string[]): void {
 }
 
 /**
- * Checks the output options before the work starts. The function that it returns needs the engine, and returns in
- * turn the one that writes, which is to be called once progress is no longer shown. `isNewCrash` is for a command
- * whose crash is yet to happen, and so cannot be that of a case that exists.
+ * Checks the output options before the work starts. It returns a function that renders the report with the engine. That
+ * in turn returns a function that writes the result, to be called once the progress line is gone. `isNewCrash` is for a
+ * command whose crash is yet to happen, so that no existing case can be of the same crash.
  */
 export function prepareReportOutput(
   invocation: Invocation,
@@ -108,7 +108,8 @@ export function prepareReportOutput(
     const made = await (isExport || format === 'sarif'
       ? engine.exportReport(request, format, include)
       : engine.renderReport(request, format))
-    // An export or a file may be passed on unread, and an input chose which local files went into it.
+    // The user is told what the report holds, because an export or a file may be shared unread, and paths in the input
+    // decided which local files went into it.
     const isFile = Boolean(invocation.text('output'))
     const isDocument = format === 'markdown' || format === 'html'
     const told = isDocument && (isFile || include.source) ? made.contents : isExport || isFile ? made.localReads : []

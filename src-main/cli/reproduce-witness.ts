@@ -38,7 +38,7 @@ export async function findWitness(
     id: finding.functionId,
     remark: `The PTX was not cut down, since ${why}.`,
   })
-  // A smaller kernel may go wrong only in the order of lanes that the executor takes, and not in the GPU's.
+  // A reduced kernel might go wrong only with the executor's order of lanes, and no longer with the GPU's.
   if (isTimed) return whole('its wrong value depends on the order in which the lanes of a warp run')
   const compilers = [...(await findCompilers(named))].sort(([a], [b]) => Number(b === ptxas) - Number(a === ptxas))
   const engine = engines.startAnother()

@@ -19,7 +19,10 @@ const CRASHED = 1
 
 type Finish = ReturnType<typeof prepareReportOutput>
 
-/** Writes the report, and returns whether it has a fault. A file that cannot be read is named, and hides no other. */
+/**
+ * Writes the report, and returns whether it has a fault. An unreadable file is named, and the others are still
+ * explained.
+ */
 async function explain(invocation: Invocation, paths: string[], finish: Finish): Promise<boolean> {
   const id = { task: 'inspect', options: {} } as const
   const { write, hasFault } = await withEngines(invocation, async ({ first: engine }) => {
@@ -49,7 +52,7 @@ async function trimDumps(dumps: readonly string[]): Promise<void> {
       try {
         trimDump(dump, record)
       } catch (error) {
-        // Damage is named when the dump is explained.
+        // An `InputError` is not reported here, because the damage is reported when the dump is explained.
         if (!(error instanceof InputError)) tellIfRead(`${dump} keeps all its memory: ${(error as Error).message}`)
       }
     }
@@ -113,7 +116,7 @@ export async function runCapture(
     const options = { ...choices, folder, recording }
     outcome = await runWithDumps(inherited, options)
     const ownStatus = await conclude(invocation, outcome, options, finish)
-    // Nothing that goes wrong in the explanation replaces the program's own failure.
+    // If the program failed, its own exit status is kept, whatever goes wrong in the explanation.
     return outcome.status === 0 ? ownStatus : (process.exitCode = endAs(outcome))
   } finally {
     recording?.remove()

@@ -101,7 +101,7 @@ export async function withEngines<T>(
   try {
     return await Promise.race([interrupted, work(engines)])
   } finally {
-    // A call that was still waiting for its turn would start a worker again.
+    // Disconnect first, because a call that is still queued would otherwise start a new worker.
     for (const each of running) each.connection.disconnect('Interrupted')
     line.clear()
     await Promise.all(running.map((each) => each.host.close()))

@@ -11,7 +11,9 @@ import { type Engines, openRequest, withEngines } from './with-engine'
 /** Every worker holds each file of a group open. */
 const FILES_PER_GROUP = 512
 
-/** Runs a job over the files and folders that a command names. `unusable` is the first of those that could not be used. */
+/**
+ * Runs a job over the files and folders that a command names. `unusable` is the first of those that could not be used.
+ */
 export function withPool<Report>(
   invocation: Invocation,
   run: (job: AuditJob & { pool: EnginePool }) => Promise<{ report: Report; damage: Damage[] }>,

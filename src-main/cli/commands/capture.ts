@@ -4,7 +4,7 @@ import { type Command, type Invocation, UsageError } from '../command'
 import { CASE_OPTIONS, prepareReportOutput } from '../output'
 import { engineSettings, NVDISASM_OPTION, SOURCE_ROOT_OPTION } from '../with-engine'
 
-/** The longest delay that a timer takes. */
+/** This is about the longest delay that `setTimeout` accepts. */
 const MOST_SECONDS = 2_000_000
 
 function hangAfterMs(invocation: Invocation): number | null {

@@ -25,10 +25,11 @@ export const compilersCommand: Command = {
     const report = await withEngines(invocation, async (engines) => {
       await engines.first.open(await openRequest(invocation, engines.scratchFolder, [file]))
       const ptx = await engines.first.ptxToBuild(arch === undefined ? null : archNumber(arch))
-      // The code for sm_90 includes that for sm_90a, and the PTX of either can be built for the latter.
+      // `--arch` selects code by number alone, so sm_90 and sm_90a match the same PTX. Either PTX can be built for
+      // sm_90a, so a suffix that the user gave is put on the target.
       const suffix = /[af]$/.exec(arch?.trim().toLowerCase() ?? '')?.[0]
       const target = suffix ? ptx.target.replace(/[af]?$/, suffix) : ptx.target
-      // Paths can follow one --ptxas, as a shell's pattern gives them.
+      // Extra operands are more compilers, since a shell glob after one --ptxas expands to several paths.
       return buildWithCompilers({ ...ptx, target }, named.length > 0 ? [...named, ...more] : ['all'], engines)
     })
     await write(report)

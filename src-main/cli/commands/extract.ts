@@ -101,7 +101,7 @@ async function extractPart(engine: EngineApi, part: Extractable, job: Job): Prom
   const named = (extension: string): string[] => [...namePartsOf(part, job.name), extension]
   const write = async (extension: string, pieces: (Uint8Array | string)[], outdates: string[] = []): Promise<void> =>
     void outcome.paths.push(await job.folder.write(named(extension), pieces, outdates.map(named)))
-  /** What the engine refuses spoils only this part; a file that cannot be written ends the run. */
+  /** An `InputError` from the engine skips only this part. A file that cannot be written ends the whole run. */
   const ask = <T>(answer: Promise<T>, onRefusal: (message: string) => void): Promise<T | null> =>
     answer.catch((error: Error) => {
       if (error.name !== 'InputError') throw error

@@ -33,7 +33,7 @@ export const inspectCommand: Command = {
   },
 }
 
-/** An incomplete dump gets its report, as far as that goes, and then fails the command all the same. */
+/** An incomplete dump is still reported as far as possible, but the command then fails. */
 async function explainInputs(
   invocation: Invocation,
   finish: ReturnType<typeof prepareReportOutput>,

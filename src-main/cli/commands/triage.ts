@@ -32,7 +32,7 @@ export const triageCommand: Command = {
         pool
           .run<TriageOutcome>((engine) => engine.triageFile(file, withInstruction))
           .catch((error: Error & { code?: unknown }) => {
-            // A worker that died, as for lack of memory, is replaced, and costs only this file.
+            // If a worker dies, for example by running out of memory, it is replaced and only this file is lost.
             if (error.name !== 'EngineStopped' || error.code === 'cancelled') throw error
             return { reason: `${file.name ?? file.path}: ${error.message}`, isUnrelated: false }
           })
