@@ -10,16 +10,21 @@ import { sha256 } from '../cases/machine'
 import type { Session } from './session'
 
 export interface OpenCase {
-  /** Identifies the input that the title and the summary belong to. */
+  /** A hash that identifies the input which the title and the summary belong to. */
   subject: string
-  /** If a case is open: its name, what it was saved with, and by id the edit of each note in it. */
+  /**
+   * If a case is open: its name, what it was saved with, and the edit number of each of its notes, keyed by note id.
+   */
   file: { name: string; includes: Inclusions; edits: Record<string, number> } | null
 }
 
 /** The engine's calls for notes and diffs. Their code is loaded on first use, so that `inspect` starts fast. */
 export interface CaseApi {
   openCase(): Promise<OpenCase>
-  /** Gives the notes on the open inputs, and those that other inputs left on these functions, deleted ones included. */
+  /**
+   * Gives the notes on the open inputs, and the notes that were made on these functions while other inputs were open.
+   * Deleted notes are included.
+   */
   notes(functionIds: FunctionId[]): Promise<PlacedNote[]>
   /** The note is on the disk when the promise resolves. */
   saveNote(note: PlacedNote, subject: string): Promise<void>

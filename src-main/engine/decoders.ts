@@ -3,7 +3,10 @@ import { join } from 'node:path'
 import { brotliDecompressSync } from 'node:zlib'
 import { Decoder } from '../../parsers/sass/decoder/decoder'
 
-/** A table that fits into one chunk needs no joining. The pages that it leaves untouched cost nothing. */
+/**
+ * Brotli's output chunk is large enough for a whole table, so that no chunks need to be concatenated. Pages of it that
+ * stay untouched cost no memory.
+ */
 const ROOM_FOR_TABLE = 8 << 20
 
 /** Gives the decoder for an architecture, from the tables in a folder. Only the last is kept: each takes several MB. */

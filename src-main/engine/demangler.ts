@@ -33,7 +33,10 @@ function demangleWhole(name: string): string | null {
   return result === name || result === name.slice(1) ? null : result
 }
 
-/** A name whose templates nest too deeply is given in outline. No outside program is asked, so it is the same on every machine. */
+/**
+ * Demangles a name. If its templates nest too deeply, only an outline is given. No external program is used, so the
+ * result is the same on every machine.
+ */
 export function demangle(name: string): string {
   if (!name.startsWith('_Z')) return name
   if (known.size >= MOST_REMEMBERED) known.clear()

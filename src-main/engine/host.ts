@@ -48,7 +48,7 @@ export class EngineHost implements Transport {
     }
   }
 
-  /** Lets go of a page that has gone. Its uploads, unpacked files and open inputs stay for the next page. */
+  /** Disconnects a page that has closed. Its uploads, unpacked files and open inputs stay for the next page. */
   detach(): void {
     this.listeners.length = 0
     this.stop('cancelled', 'Cancelled')

@@ -65,12 +65,12 @@ class KeptVerdicts {
 
   private keep(batch: VerifiedBatch): void {
     this.adopt(batch)
-    // A file that was replaced since it was opened has the new stamp and the old code.
+    // A file that was replaced since it was opened has a new stamp but the old code, so its verdicts are not stored.
     if (this.session.changedFiles().length > 0) return
     try {
       appendFileSync(this.path, `\n${JSON.stringify(batch)}\t`, { mode: 0o600 })
     } catch {
-      // With no room for the verdict, the next worker works it out again.
+      // If there is no room to store the verdict, the next worker computes it again.
     }
   }
 }

@@ -23,8 +23,8 @@ import { keptAudit } from './kept-audit'
 import type { Session } from './session'
 
 /**
- * Names a report by how it is made from the open inputs. The engine keeps the last one, and a worker that replaces this
- * one can make it again, so a report is never sent back.
+ * Identifies a report by how it is made from the open inputs. The engine caches the last report, and a replacement
+ * worker can make it again, so a caller never has to send a report back to the engine.
  */
 export type ReportId =
   { task: 'inspect'; options: InspectOptions; checked?: Checked; verified?: FunctionId[] } | { task: 'audit' }
@@ -44,7 +44,10 @@ export interface ReportRequest {
 }
 
 export interface ReportApi {
-  /** Gives the report without notes, and without the rows of `verified` kernels, which `verifySome` has given. */
+  /**
+   * Gives the report without notes. It also leaves out the `verified` rows, which the caller already has from
+   * `verifySome`.
+   */
   report(id: ReportId): Promise<Report>
   /** How many functions the check of all the code had to leave out. */
   uncheckedFunctions(): Promise<number>

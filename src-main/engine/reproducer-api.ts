@@ -16,16 +16,19 @@ export interface ReproducerApi {
   reproducer(include: Inclusions): Promise<ReproducerFiles>
   /** Makes the reproducer of a kernel whose SASS `verify` finds to differ from its PTX. */
   witnessReproducer(id: FunctionId, include: Inclusions): Promise<ReproducerFiles>
-  /** Such a kernel's PTX, what to build it for, and the version of the ptxas that built it. `isTimed` is as in a `WitnessPlan`. */
+  /**
+   * Gives such a kernel's PTX, the target to build it for, and the version of the ptxas that built it. `isTimed` is
+   * true if its wrong value depends on the order in which the lanes run.
+   */
   sourceOfKernel(id: FunctionId): Promise<{ text: string; target: string; ptxas: string | null; isTimed: boolean }>
   /**
-   * Whether a kernel differs from its PTX, whatever the timing of its lanes. After the first difference only that launch is tried, which makes cutting a
-   * kernel down quick.
+   * Whether a kernel differs from its PTX, whatever the timing of its lanes. Once a launch has shown a difference,
+   * later calls try only that launch, which makes reducing a kernel fast.
    */
   stillDiffers(id: FunctionId): Promise<boolean>
-  /** A piece of the memory that a reproducer names. */
+  /** Reads a range of the dump's global memory, as listed in a reproducer's `data`. */
   dumpedMemory(input: number, piece: MemorySpan): Promise<Uint8Array>
-  /** Reproduces the crash, or else the witness of the kernel that `differing` names. */
+  /** Gives a zip of the crash's reproducer or, with `differing`, of the reproducer for that miscompiled kernel. */
   zippedReproducer(include: Inclusions, differing?: FunctionId): Promise<{ zip: Uint8Array; contents: string[] }>
 }
 
@@ -103,7 +106,7 @@ export function reproducerApi(session: Session, inspected: () => Promise<Report>
       const pieces = await Promise.all(data.map((piece) => dumpedMemory(input, piece)))
       const all = [...files, ...(pieces.length > 0 ? [{ name: 'memory.bin', bytes: Buffer.concat(pieces) }] : [])]
       const { zipSync } = await import('fflate')
-      // With a fixed time, the same reproducer is the same bytes, and so may be saved over itself.
+      // A fixed timestamp makes the zip deterministic, so that the same reproducer may be saved over an earlier copy.
       const entries = Object.fromEntries(all.map(({ name, bytes }) => [name, bytes]))
       return { zip: zipSync(entries, { mtime: new Date(2000, 0, 1) }), contents }
     },

@@ -85,7 +85,9 @@ export class Session {
     if (path in stamps) this.note({ request, stamps: { ...stamps, [path]: stampOf(path) } })
   }
 
-  /** Notes can be saved whatever has become of the inputs. */
+  /**
+   * Unlike `workspace`, this does not check whether an open input was overwritten, so that notes can still be saved.
+   */
   async notebook(): Promise<Notebook> {
     const workspace = await this.loaded()
     const paths = this.files.map(({ source }) => source.path)
@@ -93,7 +95,7 @@ export class Session {
   }
 
   private loaded(): Promise<Workspace> {
-    // The ids that the caller holds would mean other things in a file that has been rebuilt.
+    // A new worker must not reopen a file that has been rebuilt, since the caller's ids would mean other things in it.
     const [changed] = this.current ? [] : this.changedFiles()
     if (changed) return Promise.reject(new InputError('mismatch', HAS_CHANGED).about(changed))
     return (this.current ??= this.load(this.noted().request))

@@ -18,7 +18,10 @@ import type { InputFile, OpenRequest, Session } from './session'
 
 /** Neither call changes which inputs are open. */
 export interface TriageEngine {
-  /** Groups files, and the files in folders and archives, in this worker alone. `open` takes a member's `input` as a path. */
+  /**
+   * Triages files, and the files in folders and archives, in this worker alone. The `input` of each group member can be
+   * passed to `open` as a path.
+   */
   triage(request: OpenRequest): Promise<TriageReport>
   /** Triages one file, for a pool of workers. */
   triageFile(file: InputFile, withNvdisasm: boolean): Promise<TriageOutcome>

@@ -5,12 +5,17 @@ import type { VerifyWorker } from '../../analysis/tasks/verify/verify-worker'
 import type { Mark, WitnessView } from '../../analysis/views/witness'
 import type { Session } from './session'
 
-/** Adds to the command line's steps those of the window, whose verdicts are kept for its reports. */
+/** Adds the window's calls to those that the command line uses. The window's verdicts are cached for its reports. */
 export interface VerifyEngine extends VerifyWorker {
   allKernels(): Promise<FunctionId[]>
-  /** Verifies kernels in their order for a moment, and answers for at least one of them. */
+  /**
+   * Verifies kernels in order for a short time, and gives the results so far. It always finishes at least one kernel.
+   */
   verifySome(ids: FunctionId[]): Promise<Verified[]>
-  /** Gives both runs of the launch on which a kernel differs, or else the reason why they cannot be made. */
+  /**
+   * Gives the PTX run and the SASS run of the launch on which a kernel differs, or else the reason why they cannot be
+   * made.
+   */
   witness(id: FunctionId, follows: Mark): Promise<WitnessView | string>
 }
 

@@ -94,7 +94,8 @@ async function excerptOfInput(session: Session, input: string, line: number): Pr
   const { inputs } = await session.workspace()
   const kept = inputs.flatMap(({ savedCase }) => savedCase?.logs ?? []).find(({ name }) => name === input)
   if (kept) return textExcerpt(kept.logText!, line)
-  // A case knows its inputs without their folders.
+  // A case stores its inputs' names without their folders, so a file is also matched by its base name, if that is
+  // unique.
   const files = session.openFiles()
   const [namesake, other] = files.filter(({ name }) => baseName(name!) === baseName(input))
   const file = files.find(({ name }) => name === input) ?? (other ? undefined : namesake)
