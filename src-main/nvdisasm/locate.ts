@@ -33,7 +33,7 @@ function subfolders(folder: string): string[] {
 }
 
 function* toolkitFolders(environment: Environment): Generator<string> {
-  // A relative entry would let a folder of strangers' files choose the program.
+  // Relative PATH entries are skipped, because an untrusted working folder could otherwise supply the program.
   const path = (environment.PATH ?? '').split(delimiter).filter((folder) => isAbsolute(folder))
   yield* path
   const { CUDA_HOME, CUDA_PATH, CONDA_PREFIX, VIRTUAL_ENV } = environment

@@ -13,8 +13,8 @@ const NOP = Uint8Array.of(0x18, 0x79, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0xc0, 0x0
 const TIME_LIMIT_MS = 60_000
 const EXTRA_MS_PER_WORD = 2
 /**
- * nvdisasm takes half a second to start, so the search for illegal words that it does not point out ends after this
- * many runs.
+ * If nvdisasm does not say which word is illegal, that word is found by bisection. Each run takes half a second to
+ * start, so the search ends after this many.
  */
 const MOST_RUNS = 48
 
@@ -84,7 +84,9 @@ function splitIntoPieces(statements: (string | undefined)[], pieces: readonly Ui
   })
 }
 
-/** One illegal word makes nvdisasm print nothing, so such words are found and masked. */
+/**
+ * Runs nvdisasm on raw code. One illegal word makes it print nothing, so such words are found and replaced with NOPs.
+ */
 class RawDecoder {
   private readonly statements: (string | undefined)[] = []
   private readonly illegalWords = new Set<number>()
