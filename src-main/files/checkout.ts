@@ -9,8 +9,8 @@ import type { Services } from '../../analysis/workspace/workspace'
 import { lazy, remember } from '../../parsers/lazy'
 import { hasSourceName } from './source-finder'
 
-// Code scanning places a result by its file's path from the root of the repository. Line info has the path on the machine
-// that built the code, and a log often has only the file's name.
+// SARIF code scanning locates a result by its file's path from the root of the repository, so this file finds that
+// path. Line info only has the path on the machine that built the code, and a log often has only the file's name.
 
 /** The search is bounded, since the working folder may be no checkout at all, and of any size. */
 const MOST_ENTRIES = 200_000
@@ -91,8 +91,9 @@ function sourcePlacer(root: string, findSource: Services['findSource']): (record
 }
 
 /**
- * A report for SARIF, whose paths start from `root`, the checkout that `folder` is in. Each stack gains a first frame,
- * which SARIF shows: its innermost line in the checkout, so that a fault in a toolkit's header stands at the project's call.
+ * Prepares a report for SARIF, with paths relative to `root`, the checkout that `folder` is in. SARIF shows a stack's
+ * first frame, so each stack gets a new first frame: its innermost line inside the checkout. A fault in a toolkit's
+ * header then appears at the project's own call.
  */
 export function placedInCheckout<T extends Report>(
   report: T,
@@ -111,7 +112,8 @@ export function placedInCheckout<T extends Report>(
   }
   // The frames that were there all stay, because redaction learns from them which paths and names to leave out.
   const ledBy = (first: Frame | null, frames: Frame[]): Frame[] => (first ? [first, ...frames] : frames)
-  // An input is named as it was given, from the working folder, and a module's name starts with its input's.
+  // Inputs are named relative to the working folder, so they are renamed relative to `root`. So are modules, whose
+  // names start with their input's.
   const names = new Set(report.inputs.map(({ name }) => name))
   const renamed = (name: string): string => (root === folder ? null : pathFrom(root, resolve(folder, name))) ?? name
   const moved = mapStrings(report, (text, field) =>
@@ -122,7 +124,7 @@ export function placedInCheckout<T extends Report>(
     report: {
       ...moved,
       faults: moved.faults.map((fault) => ({ ...fault, frames: ledBy(placedFrame(fault.frames), fault.frames) })),
-      // A hang with no line in the checkout is placed in its dump.
+      // A hang with no line in the checkout gets an empty first frame, so that SARIF locates it in its dump.
       waits: moved.waits.map((wait) => ({
         ...wait,
         frames: ledBy(placedFrame(wait.frames) ?? newFrame({}), wait.frames),

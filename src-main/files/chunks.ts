@@ -12,7 +12,10 @@ export function* chunksOf(source: ByteSource, report: (done: number) => void = (
   }
 }
 
-/** The same bytes, but `onHead` sees the first `size` of them before any is passed on. It returns false to drop them all. */
+/**
+ * Passes chunks through, but first shows `onHead` at least their first `size` bytes, or all if there are fewer. If
+ * `onHead` returns false, nothing is passed on.
+ */
 export async function* afterHead(
   chunks: Chunks | Iterable<Uint8Array>,
   size: number,

@@ -18,7 +18,7 @@ export class FileSource implements ByteSource {
   private descriptor: number | null
   private readonly modified: number
   private checked = performance.now()
-  /** The file's first and last bytes, which tell a log that has grown from a file that was written anew. */
+  /** The file's first and last bytes, which distinguish a log that was appended to from a file that was rewritten. */
   private readonly edges: Buffer
 
   constructor(readonly path: string) {

@@ -6,7 +6,10 @@ import { isSystemError } from './system-error'
 import { isAbandoned } from './write-atomically'
 
 const LOCK_POLL_MS = 25
-/** A lock from another machine expires after this long, since there is no way to ask whether its holder still runs. */
+/**
+ * Any lock expires after this long. For a lock from another machine, there is no way to ask whether its holder still
+ * runs.
+ */
 const LONGEST_HOLD_MS = 60_000
 /**
  * A holder writes its name into the lock at once, so a lock that stays unnamed for this long was left by a killed

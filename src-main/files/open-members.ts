@@ -13,8 +13,9 @@ import { openInputFile, scratchPathFor } from './open-input-file'
 import { describeScratchError } from './system-error'
 
 /**
- * A file, open or refused. `archive` names the archive, or the folder of one, that was asked for.
- * `isReplaced` is set if a later member of the archive has the same name, unless the path asked for the older one.
+ * An opened file, or the error that refused it. `archive` names the archive, or the folder inside one, that the user
+ * asked for. `isReplaced` is set if a later member of the archive has the same name, unless the path asked for the
+ * older one.
  */
 export type Opened = {
   name: string
@@ -32,7 +33,10 @@ interface Search {
   only: string | null
 }
 
-/** Of compressed files, only a tarball is still compressed once it is open. */
+/**
+ * Whether a file is an archive. One that is still compressed here is a tarball, since `openInputFile` unpacks all
+ * others.
+ */
 const holdsFiles = (source: ByteSource): boolean =>
   (isZip(source) && !isCase(source)) || isTar(source) || isDebianPackage(source) || Boolean(compressionOf(source))
 
@@ -117,7 +121,10 @@ async function openOrUnpack(path: string, name: string, depth: number, search: S
   }
 }
 
-/** The list is kept, since the same inputs are opened again whenever one is added or a worker is replaced. */
+/**
+ * Unpacks an archive and caches its list of members, since the same inputs are opened again whenever one is added or a
+ * worker is replaced.
+ */
 async function unpackOnce(source: FileSource, name: string, { only, spent, ...search }: Search): Promise<Unpacked> {
   const folder = `${scratchPathFor(source.path, search.scratchFolder, only ?? '')}.members`
   const list = `${folder}.json`

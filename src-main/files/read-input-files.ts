@@ -37,7 +37,8 @@ export const isUnrelated = ({ code }: InputError): boolean => code === 'unrecogn
 
 /**
  * Reads files that are to be open together, with each archive's members in its place. If it rejects, none is left open.
- * Without `onUnusable`, it rejects for a file that gives nothing, and an archive's unread members are noted in `unread`.
+ * Without `onUnusable`, it rejects for a file that gives nothing, and an archive's unread members are noted in
+ * `unread`.
  */
 export async function readInputFiles(
   files: readonly InputFile[],
@@ -74,7 +75,9 @@ export async function readInputFiles(
   }
 }
 
-/** An older copy, as `tar -u` leaves, must not be joined with the file that replaced it. */
+/**
+ * Skips an older copy of an archive member, as `tar -u` leaves, so that it is not opened along with its replacement.
+ */
 function passOver(opened: Opened): InputError {
   if ('source' in opened) opened.source.close()
   return new InputError('unrecognised', 'a later file of the same name replaces it').about(opened.name)

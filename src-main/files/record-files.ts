@@ -4,7 +4,7 @@ import { present } from '../../parsers/lazy'
 
 const DUMP_ENDING = /\.nvcudmp(?:\.(?:xz|gz|zst))?$/
 export const RECORD_ENDING = /\.flrec(?:\.(?:xz|gz|zst))?$/
-/** What `capture` calls the errors that a program printed. */
+/** The name of the file in which `capture` saves the errors that a program printed. */
 export const PRINTED_ERRORS = 'stderr.txt'
 const PACKINGS = ['', '.xz', '.gz', '.zst']
 

@@ -22,7 +22,7 @@ function* candidates(path: string, roots: readonly string[], inputFolders: reado
     if (from === undefined) yield* under(root)
     else if (path.startsWith(from)) yield join(to!, path.slice(from.length))
   }
-  // Windows would open a network share for such a path.
+  // A path that starts with two slashes is skipped, because Windows would open a network share for it.
   if (!/^[/\\]{2}/.test(path)) yield path
   for (const folder of inputFolders) yield* under(folder)
 }
@@ -31,7 +31,7 @@ function readSource(path: string): SourceFile | null {
   try {
     const stats = statSync(path)
     if (!stats.isFile() || stats.size > LARGEST_SOURCE) return null
-    // A link that came with the input could give any file a source's name.
+    // The real name is checked too, because a symbolic link that came with the input could point at any file.
     if (!hasSourceName(realpathSync(path))) return null
     return { path, size: stats.size, lines: decodeText(readFileSync(path)).split(/\r?\n/) }
   } catch {
@@ -39,7 +39,10 @@ function readSource(path: string): SourceFile | null {
   }
 }
 
-/** Looks under the roots that the user gave, then at the recorded path, then beside the inputs; longest tail first. */
+/**
+ * Looks for a source file under the roots that the user gave, then at the recorded path, then beside the inputs. In
+ * each folder it tries the longest suffix of the recorded path first.
+ */
 export function sourceFinder(roots: readonly string[], inputFolders: readonly string[]): Services['findSource'] {
   const found = new Map<string, { source: SourceFile | null }>()
   function find(path: string, fitOf: (source: SourceFile) => SourceFit): SourceFile | null {

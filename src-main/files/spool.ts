@@ -2,7 +2,9 @@ import { closeSync, ftruncateSync, openSync, renameSync, rmSync, writeSync } fro
 
 const ZEROS = Buffer.alloc(1 << 16)
 
-/** Writes a stream to a file, which appears only when it is whole. Runs of zeros, most of a dump, take no disk space. */
+/**
+ * Writes a stream to a file, which appears only when it is whole. Runs of zeros, most of a dump, take no disk space.
+ */
 export async function spool(chunks: AsyncIterable<Uint8Array>, path: string): Promise<void> {
   const unfinished = `${path}.part`
   const descriptor = openSync(unfinished, 'w', 0o600)

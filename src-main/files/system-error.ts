@@ -21,7 +21,10 @@ export function isSystemError(error: unknown): error is NodeJS.ErrnoException {
   return error instanceof Error && 'syscall' in error
 }
 
-/** Words a failed system call as "`failure`: the cause; `wayOut`". Anything else is thrown again. */
+/**
+ * Turns a failed system call into an `InputError` that reads "`failure`: the cause; `wayOut`". Any other error is
+ * rethrown.
+ */
 export function describeSystemError(error: unknown, failure: string, wayOut: string): InputError {
   if (!isSystemError(error)) throw error
   return new InputError('unreadable', `${failure}: ${CAUSES[error.code ?? ''] ?? error.message}; ${wayOut}`)

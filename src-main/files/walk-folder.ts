@@ -12,7 +12,9 @@ export function isFolder(path: string): boolean {
   }
 }
 
-/** The regular files under some folders, sorted by name. Links are followed, and a file with several names comes once. */
+/**
+ * The regular files under some folders, sorted by name. Links are followed, and a file with several names comes once.
+ */
 export function* walkFolders(
   folders: readonly string[],
   onUnreadable: (path: string, error: InputError) => void,
@@ -21,7 +23,7 @@ export function* walkFolders(
   function* visit(path: string): Generator<string> {
     let names: string[] = []
     try {
-      // A link to nothing holds no code.
+      // A dangling link is skipped without an error, since it holds no code.
       const stats = statSync(systemPath(path), { bigint: true, throwIfNoEntry: false })
       const identity = stats?.ino ? `${stats.dev}:${stats.ino}` : path
       if (!stats || seen.has(identity)) return
@@ -44,7 +46,7 @@ export interface FoundFile {
 
 export const foundFile = (path: string): FoundFile => ({ path, name: shownPath(path), mayBeUnrelated: true })
 
-/** Puts the files under each folder in its place. What cannot be listed stays as a file, and fails when it is opened. */
+/** Replaces each folder with the files under it. A path that cannot be listed is kept, and fails when it is opened. */
 export function expandFolders<T extends { path: string }>(given: readonly T[]): (T | FoundFile)[] {
   const named = given.filter(({ path }) => !isFolder(path))
   const namedPaths = new Set(named.map(({ path }) => resolve(path)))

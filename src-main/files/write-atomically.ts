@@ -17,12 +17,15 @@ export function isAbandoned(path: string, afterMs: number): boolean {
   return Date.now() - (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? Infinity) > afterMs
 }
 
-/** A name may have 255 bytes, and a character takes up to 4. */
+/** Only 50 characters of the name are used, because a file name may have 255 bytes and a character takes up to 4. */
 const temporaryPrefix = (path: string): string => `.${Array.from(basename(path)).slice(0, 50).join('')}.saving-`
 const temporaryFor = (path: string): string =>
   join(dirname(path), temporaryPrefix(path) + randomBytes(6).toString('hex'))
 
-/** Tries what `writeAtomically` will need, since permissions alone do not show a full disk or a server's refusal. */
+/**
+ * Writes a trial file as `writeAtomically` will, since permissions alone do not show a full disk or a file server's
+ * refusal.
+ */
 export function requireWritable(path: string): void {
   const temporary = temporaryFor(path)
   const descriptor = openSync(temporary, 'wx')

@@ -23,7 +23,7 @@ export function writeReproducer(
       for (const piece of data) yield await engine.dumpedMemory(input, piece)
     }
     const paths: string[] = []
-    // An earlier reproducer's memory must not be passed on with one that has none.
+    // Each file outdates memory.bin, so that an earlier reproducer's memory is not shared with a new one that has none.
     for (const { name, bytes } of files) paths.push(await folder.write([name], [bytes], [MEMORY]))
     if (data.length > 0) paths.push(await folder.write(MEMORY, memory()))
     return { paths, contents }

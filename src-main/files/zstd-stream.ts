@@ -17,7 +17,10 @@ const BUFFER_SIZE = 1 << 18
 /** A `ZSTD_inBuffer` or a `ZSTD_outBuffer` is three words: an address, a size and a position. */
 const POSITION = 2
 
-/** The package's own loop ignores the decoder's errors, a wrong checksum among them, so only its compiled code is taken. */
+/**
+ * Only the package's compiled WebAssembly is used, because its own loop ignores the decoder's errors, even a wrong
+ * checksum.
+ */
 const compiledDecoder = lazy(async () => {
   const { ZSTDDecoder } = await import('zstddec/stream')
   let compiled: WebAssembly.Module | undefined

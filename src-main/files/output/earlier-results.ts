@@ -1,7 +1,8 @@
 import { type ByteSource, readHead } from '../../../parsers/bytes/byte-source'
 
-// A report quotes instructions and errors, so it can pass for a listing or a log. These patterns tell the two apart, and
-// test/src-main/files/earlier-results.test.ts holds them against what each command writes in each format.
+// A report quotes instructions and errors, so it can be mistaken for a listing or a log. These patterns recognise
+// Faultline's own output, and test/src-main/files/earlier-results.test.ts checks them against what each command writes
+// in each format.
 
 const SAMPLE_SIZE = 1 << 20
 

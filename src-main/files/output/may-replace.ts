@@ -12,11 +12,13 @@ import { identityOf } from '../stamp'
 import { isFolder, walkFolders } from '../walk-folder'
 import { isEarlierResult, isEarlierSurvey } from './earlier-results'
 
-/** What is to be written, and what tells its own earlier version from another file. */
+/** The kind of file that is to be written, and how to recognise an earlier version of it. */
 export type Writing = { inputs?: readonly (string | number)[] } & (
   | { kind: 'report' }
   | { kind: 'case'; isOfSameCrash: (source: ByteSource) => boolean }
-  /** Any other file, such as a part of a reproducer. It replaces only contents that have one of these SHA-256 hashes. */
+  /**
+   * Any other file, such as a part of a reproducer. It replaces only contents that have one of these SHA-256 hashes.
+   */
   | { kind: 'known'; hashes: readonly string[] }
 )
 
@@ -29,11 +31,12 @@ const DUMP_NAME = /\.(?:nvcudmp|mudmp)(?:\.\w+)?$/i
 
 /**
  * The one rule for every file that Faultline writes for the user. It gives the reason why the regular file at `path`
- * must stay, or null if it may be replaced. `path` has no links in it. `inputs` are paths or descriptors, and a folder
- * among them stands for the files in it.
+ * must be kept, or null if it may be replaced. `path` has no links in it. `inputs` are paths or descriptors, and a
+ * folder among them stands for the files in it.
  *
- * An input always stays. Anything else may be replaced by a later version of itself. Beyond that, a report or a case
- * may take the place of an empty file, and a report that of a text which is no source code and nothing that Faultline reads.
+ * An input is always kept. Anything else may be replaced by a later version of itself. A report or a case may also
+ * replace an empty file. A report may also replace a text file that is neither source code nor a format that Faultline
+ * reads.
  */
 export function reasonToKeep(path: string, writing: Writing): string | null {
   const { inputs = [] } = writing

@@ -23,7 +23,9 @@ export function realTarget(path: string): string {
   return realTarget(isAbsolute(target) ? target : folder + sep + target)
 }
 
-/** Throws unless a file can and may be written there now. It changes nothing, and returns the path without its links. */
+/**
+ * Throws unless a file can and may be written there now. It changes nothing, and returns the path without its links.
+ */
 export function checkOutputFile(given: string, writing: Writing, wayOut: string): string {
   const refusal = (why: string): InputError => new InputError('mismatch', `${given}: ${why}; ${wayOut}`)
   return writingTo(given, wayOut, () => {

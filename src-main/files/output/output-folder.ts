@@ -25,7 +25,7 @@ import { isAbandoned, requireWritable, writeAtomically } from '../write-atomical
 import { reasonToKeep } from './may-replace'
 import { writingTo } from './output-file'
 
-/** Has a line for each file that Faultline wrote into the folder, as `sha256sum` prints it. */
+/** The name of a file that lists what Faultline wrote into the folder, in the format of `sha256sum`. */
 export const RECORD = '.faultline-written'
 const STAGE_PREFIX = '.faultline-saving-'
 /** A staging folder that has gained no file for this long was left by a process that was killed. */
@@ -59,8 +59,8 @@ export function checkOutputFolder(path: string): void {
 }
 
 /**
- * Has `fill` write files into a folder, which is made if need be. They appear together once it has finished. If anything
- * fails, the folder is as it was before.
+ * Has `fill` write files into a folder, which is made if need be. They appear together once it has finished. If
+ * anything fails, the folder is as it was before.
  */
 export async function writeFolder<T>(path: string, fill: (folder: OutputFolder) => Promise<T>): Promise<T> {
   checkOutputFolder(path)
@@ -88,7 +88,7 @@ function tidyUp(path: string, stage: string | undefined, firstMade: string | und
         rmSync(join(path, name), { recursive: true })
     for (let made = path; firstMade && made.length >= firstMade.length; made = dirname(made)) rmdirSync(made)
   } catch {
-    // A folder that holds something stays.
+    // `rmdirSync` fails on a folder that is not empty, and such a folder should stay.
   }
 }
 
@@ -146,7 +146,7 @@ export class OutputFolder {
       .filter((name) => !this.staged.has(name) && this.reasonToKeep(name) === null)
     const leaving = new Set([...this.staged.keys(), ...outdated])
 
-    // With both versions on record, the next run can mend a folder that a power cut has left between them.
+    // The old and the new hashes are both recorded first, so that the next run can repair the folder after a power cut.
     this.writeRecord([...earlier, ...written])
     const moves: [from: string, to: string][] = []
     function move(from: string, to: string): void {
@@ -154,7 +154,7 @@ export class OutputFolder {
       moves.unshift([from, to])
     }
     try {
-      // No staged file's name starts with a dot.
+      // The old files move into the staging folder with a leading dot, which no staged file's name has.
       for (const name of leaving)
         if (exists(join(this.folder, name))) move(join(this.folder, name), join(this.stage, `.${name}`))
       for (const [name] of written) move(join(this.stage, name), join(this.folder, name))
