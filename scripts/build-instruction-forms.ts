@@ -1,4 +1,4 @@
-// Compiles the instructions that libraries lack into a folder of cubins, for compare-semantics and audit-sample.
+// Compiles instruction forms that real libraries lack into a folder of cubins, for compare-semantics and audit-sample.
 import { execFileSync, spawnSync } from 'node:child_process'
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'

@@ -37,8 +37,8 @@ export const LIBRARY_FLAGS = [
 const SPEED_FLAGS = ['-O2', '-fno-plt', '-fdata-sections', '-Wl,--sort-section=alignment']
 
 /**
- * Puts the recorder in a folder, if this machine can build it. Without it everything else works, and `capture` says what
- * is missing, so a failure is only printed.
+ * Puts the recorder in a folder, if this machine can build it. Without it everything else works, and `capture` says
+ * what is missing, so a failure is only printed.
  */
 export function buildRecorder(folder: string): void {
   if (process.platform !== 'linux' || process.arch !== 'x64') return

@@ -1,6 +1,6 @@
-// Walks the main journey in the desktop window, and tries what its page must not be able to do.
-// Usage: npx tsx scripts/check-desktop.ts PROGRAM. With CDP_URL instead, it joins a running window, which
-// is empty or has the gather example open. SCREENSHOT names a file for a picture of the window.
+// Runs a user's main workflow in the desktop window, and checks that the page cannot escape its sandbox.
+// Usage: npx tsx scripts/check-desktop.ts PROGRAM. With CDP_URL instead, it attaches to a running window, which must be
+// empty or have the gather example open. SCREENSHOT names a file for a picture of the window.
 import assert from 'node:assert/strict'
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
@@ -45,7 +45,7 @@ async function walkJourney(page: Page): Promise<void> {
   await page.getByText('Copied.').waitFor()
 }
 
-/** The page is made to try a server that this script runs, which counts its visitors. */
+/** Checks that the page cannot reach the network, by having it try a local server that counts the requests it gets. */
 async function tryToLeave(page: Page): Promise<void> {
   let visits = 0
   const server = createServer((_request, response) => response.end(String(++visits))).listen(0, '127.0.0.1')

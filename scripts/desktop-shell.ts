@@ -1,4 +1,5 @@
-// What only the desktop has: files that are dropped by their path, a reload, the menu and the system's dialogs.
+// Checks the features that only the desktop app has: dropping files by path, reloading, the menu and the system's
+// dialogs.
 import assert from 'node:assert/strict'
 import { execFileSync } from 'node:child_process'
 import { chmodSync, copyFileSync, existsSync, mkdtempSync, rmSync } from 'node:fs'
@@ -8,12 +9,12 @@ import { setTimeout as delay } from 'node:timers/promises'
 import type { Locator, Page } from 'playwright-core'
 
 const FIXTURES = new URL('../test/fixtures/', import.meta.url)
-/** A system dialog gets this long to take the keyboard, since nothing announces that it has. */
+/** How long to wait for a system dialog to get the keyboard focus, since no event says that it has. */
 const SETTLE_MS = 1500
 
 const inputs = (page: Page): Locator => page.getByRole('region', { name: 'Inputs', exact: true })
 
-/** The app may run as another user. */
+/** Copies a fixture into a new folder that anyone can write to, since the app may run as another user. */
 function folderWith(fixture: string, name: string): string {
   const folder = mkdtempSync(join(tmpdir(), 'faultline-check-'))
   process.once('exit', () => rmSync(folder, { recursive: true, force: true }))
@@ -74,7 +75,7 @@ async function untilWritten(path: string): Promise<void> {
 export async function tryMenuAndDialogs(page: Page): Promise<void> {
   const folder = folderWith('dumps/misaligned.nvcudmp.xz', 'chosen.nvcudmp.xz')
   const window = await focusWindow('Faultline$')
-  // The menu bar's File, and its first item.
+  // These two clicks open the File menu and choose its first item.
   for (const [x, y] of [
     ['18', '12'],
     ['60', '42'],

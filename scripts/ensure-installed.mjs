@@ -1,4 +1,5 @@
-// Lets `npm start`, `npm test` and `npm pack` work on a fresh clone. Plain JavaScript, since it runs before anything is installed.
+// Lets `npm start`, `npm test` and `npm pack` work on a fresh clone. Plain JavaScript, since it runs before anything is
+// installed.
 import { spawnSync } from 'node:child_process'
 import { existsSync, readFileSync } from 'node:fs'
 
@@ -11,9 +12,10 @@ function isInstalled([name, version]) {
 
 if (!Object.entries(readJson('package.json').devDependencies).every(isInstalled)) {
   const npm = process.env.npm_execpath
-  // Whoever calls this builds next, so `prepare` need not.
+  // Scripts are skipped because the caller builds next, so `prepare` would only build twice.
   const options = ['ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error']
-  // Under `npm install --global` or `npm pack --dry-run`, those settings would be inherited.
+  // Under `npm install --global` or `npm pack --dry-run`, this install would inherit those settings unless they are
+  // reset.
   const here = ['--global=false', '--location=project', '--prefix=.', '--dry-run=false']
   const { status } = spawnSync(process.execPath, [npm, ...options, ...here], { stdio: 'inherit' })
   process.exit(status ?? 1)

@@ -6,8 +6,9 @@ const read = (path: string): string => readFileSync(new URL(`../${path}`, import
 const NOTE = read('src-main/capture/inherited/note.sh')
 
 /**
- * Node starts four threads for V8's compiler, which crowd the analysis out on a machine of few cores. With this option it
- * starts one for each core but one. `capture` goes without, since it runs beside each of a job's many processes.
+ * Node starts four threads for V8's compiler, which compete with the analysis on a machine with few cores. With this
+ * option it starts one fewer than there are cores. `capture` does not get it, since it runs beside each of a job's many
+ * processes.
  */
 const THREAD_POOL = '--v8-pool-size=0'
 

@@ -1,4 +1,5 @@
-// Removes the only definition of a used register from each healthy function, and counts how often that is an error.
+// Removes the only definition of a used register from each healthy function, and counts how often the checks report
+// that.
 import fc from 'fast-check'
 import { hex } from '../parsers/bytes/hex'
 import { firstDefinitions, removalIsCaught, soleDefinitions } from './sass-sample/mutation'

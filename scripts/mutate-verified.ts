@@ -49,7 +49,7 @@ function draw(folder: string): void {
 
 function score(file: string): void {
   const changes = (JSON.parse(readFileSync(file, 'utf8')) as Change[]).filter(({ kernel }) => selected.test(kernel))
-  // A kernel that is blamed without any change would make all its changes seem to be found.
+  // If `verify` already flags a kernel without any change, all its changes would wrongly count as found.
   for (const [name, sound] of kernels)
     if (selected.test(name) && sound.verify(sound.sass).outcome === 'differs')
       throw new Error(`the sound ${name} differs`)

@@ -1,4 +1,5 @@
-// Writes the notices that the licences of bundled packages leave out, and fails the build if something ships without one.
+// Writes the notices that the licences of bundled packages leave out, and fails the build if something ships without
+// one.
 import { readFileSync } from 'node:fs'
 import { basename } from 'node:path'
 import type { Plugin } from 'vite'
@@ -38,7 +39,7 @@ const NOTICES: [RegExp, () => Record<string, string>][] = [
 
 /** Vite gathers each package's own licence, but compiled code and fonts hold other people's work too. */
 const FOREIGN_FILE = /\.(?:wasm|node|ttf|otf|woff2?)$/
-/** A package's copy of another's code opens with that one's licence. */
+/** Matches the licence banner with which another project's code starts where a package includes a copy of it. */
 const BANNER = /^\/\*! @license (\S+)/
 
 export function notices(): Plugin {

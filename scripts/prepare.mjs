@@ -4,14 +4,14 @@ import { existsSync, mkdirSync, realpathSync, rmSync, unlinkSync, writeFileSync 
 import { join, sep } from 'node:path'
 
 function node(...args) {
-  // Standard output is npm's: `npm pack --json` answers there.
+  // The child's output goes to standard error, because `npm pack --json` prints its result on standard output.
   const { status } = spawnSync(process.execPath, args, { stdio: ['ignore', 2, 2] })
   if (status !== 0) process.exit(status ?? 1)
 }
 
 /**
- * For `npm install --global git+…`, npm prepares a clone in its cache with an install that inherits --global. That puts a
- * link to the clone where the package is to go, so the package would be unpacked into the clone and removed with it.
+ * For `npm install --global git+…`, npm prepares a clone in its cache with an install that inherits --global. That puts
+ * a link to the clone where the package is to go, so the package would be unpacked into the clone and removed with it.
  * The electron package is lost all the same, which --install-links avoids.
  */
 function undoLinkToTemporaryClone() {

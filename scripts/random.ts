@@ -5,7 +5,8 @@ export class Random {
   private state: number
 
   constructor(seed: bigint) {
-    // The state must not be 0. Multiplying spreads near seeds apart, and modulo a prime it keeps different ones different.
+    // The state must not be 0. Multiplying spreads nearby seeds apart, and doing so modulo a prime keeps distinct seeds
+    // distinct.
     this.state = Number((((seed % (PRIME - 1n)) + 1n) * 2_654_435_761n) % PRIME)
   }
 

@@ -18,7 +18,7 @@ interface Trial {
   folder: string
 }
 
-/** A refusal is a fair answer. Anything else is a fault. */
+/** Ignores an `InputError`, which is a valid answer to bad input. Any other error is a bug. */
 async function mayRefuse(work: () => Promise<unknown>): Promise<void> {
   try {
     await work()
@@ -58,7 +58,7 @@ async function browseThreads({ engine, report, random }: Trial): Promise<void> {
 }
 
 async function audit({ engine, report }: Trial): Promise<void> {
-  // A dump's own modules are large, and are the same code as a cubin's.
+  // Dumps are not audited, because their modules are large and the cubin seeds exercise the same code.
   if (report.inputs.some(({ formats }) => formats.includes('CUDA core dump'))) return
   render(await engine.report({ task: 'audit' }), 'text')
   for (const { kind, index } of await engine.extractables())
@@ -92,8 +92,8 @@ async function saveAndReopen({ engine, folder }: Trial): Promise<void> {
 const FOLLOW_UPS = [browseCode, browseCode, browseThreads, audit, audit, verify, exportReport, saveAndReopen]
 
 /**
- * Does with some files what a user would: inspects them, and then one thing more.
- * It says whether they were answered or refused, and throws whatever a user would see as a crash.
+ * Uses some files as a user would: it inspects them, and then does one more action at random. Returns true if they were
+ * accepted and false if they were refused, and throws whatever a user would see as a crash.
  */
 export async function exercise(engine: EngineApi, paths: string[], folder: string, random: Random): Promise<boolean> {
   const files = paths.map((path) => ({ path }))
@@ -113,7 +113,7 @@ export async function exercise(engine: EngineApi, paths: string[], folder: strin
   return true
 }
 
-/** Only triage reads JSON reports. */
+/** Tries triage on a file that `inspect` refused, since only triage reads JSON reports. */
 async function triages(engine: EngineApi, path: string): Promise<boolean> {
   const outcome = await engine.triageFile({ path }, false)
   const bug = /[^"]*a bug in Faultline/.exec(JSON.stringify(outcome))?.[0]

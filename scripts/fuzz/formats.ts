@@ -105,7 +105,10 @@ async function tarOf(files: Record<string, Buffer>): Promise<Buffer> {
 const zipOf = (files: Record<string, Buffer>, level: 0 | 6): Buffer =>
   Buffer.from(zipSync(files, { level, mtime: '2000-01-02' }))
 
-/** Half of the changes go to the headers, which random places would seldom hit. `mark` lies within each. */
+/**
+ * Makes a format for archives. Half of its mutations go into the members' headers, which random offsets would seldom
+ * hit. `mark` is a pattern that occurs `before` bytes into each header.
+ */
 const archive = (mark: string, before: number, seeds: () => Promise<Buffer[]>): Format => ({
   seeds: async () => (await seeds()).map((bytes) => seedOf(bytes)),
   mutate(bytes, _, __, random) {

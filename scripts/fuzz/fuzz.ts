@@ -17,7 +17,9 @@ Each format ends at the first of the two bounds. Formats: ${Object.keys(FORMATS)
 const BATCH = 20
 const MOST_CHANGES = 24
 
-/** An input, as the random changes that make it from a seed. Dumps are too large to keep by the hundred. */
+/**
+ * An input, stored as a seed and the random mutations to apply to it, since hundreds of dumps would not fit in memory.
+ */
 interface Recipe {
   seed: Seed
   changes: number[]

@@ -1,6 +1,6 @@
 import type { Random } from '../random'
 
-/** A stretch of a seed that Faultline read. Most of a dump is never read, so changes go into these. */
+/** A range of a seed that Faultline read. Most of a dump is never read, so mutations are aimed at these ranges. */
 export type Range = [start: number, length: number]
 
 const EDGES = [
@@ -80,7 +80,7 @@ export function mutateBytes(bytes: Buffer, ranges: readonly Range[], random: Ran
   } else if (kind < 16) bytes[at]! ^= 1 << random.below(8)
   else if (kind < 22) bytes[at] = random.below(256)
   else {
-    // Fields are aligned within what was read, but not within the file.
+    // A 32-bit field is aligned relative to the start of the range that was read, but not necessarily within the file.
     const [start] = ranges.find(([first, length]) => at >= first && at < first + length) ?? [0]
     const field = at - ((at - start) % 4)
     const nearby = bytes.readUInt32LE(field) + random.pick([-16, -2, -1, 1, 2, 16, 64])

@@ -27,7 +27,7 @@ export async function buildWorker(): Promise<string> {
   return join(outDir, 'worker.mjs')
 }
 
-/** The engine in a thread with a small heap. One that runs out of memory or time is replaced. */
+/** Runs the engine in a thread with a small heap. A thread that runs out of memory or time is replaced. */
 export class Target {
   private worker: Promise<Worker> | null = null
 

@@ -20,7 +20,8 @@ export function trialsIn(scratchFolder: string, tableFolder: string): (request: 
     createEngine(
       new Session({ nvdisasm: 'none', scratchFolder: scratch, tableFolder }, () => {}, new AbortController().signal),
     )
-  // Files beside the input stay unpacked from one trial to the next, and the input itself must not.
+  // One engine lasts across trials, so that the unchanged files beside the input are unpacked only once. An input on
+  // its own gets a new engine, so that nothing unpacked from an earlier input is reused.
   const lasting = open(scratchFolder)
   return async ({ bytes, beside, choice }) => {
     rmSync(folder, { recursive: true, force: true })

@@ -11,7 +11,7 @@ export interface WorkerSetup {
 
 export interface Outcome {
   isAnswered: boolean
-  /** The stack of an error that is no clear message. */
+  /** The stack trace of an unexpected error, or null if the input was accepted or cleanly refused. */
   fault: string | null
   ranges: Range[]
 }
@@ -22,7 +22,7 @@ const inspector = new Session()
 inspector.connect()
 await inspector.post('Profiler.enable')
 await inspector.post('Profiler.startPreciseCoverage', { callCount: false, detailed: true })
-// V8 counts only in code that it compiles from here on.
+// V8 collects coverage only for code that it compiles from here on, so the engine is imported only now.
 const { trialsIn } = await import('./trial')
 const { FileSource } = await import('../../src-main/files/file-source')
 

@@ -37,7 +37,10 @@ function partsChanged(old: Instruction, made: Instruction): string {
   return after!.flatMap((part, nth) => (part === before![nth] ? [] : nth)).join()
 }
 
-/** The legal words one bit away from an instruction's, by the part that they change. They use only the kernel's own registers. */
+/**
+ * The legal words one bit away from an instruction's, by the part that they change. They use only the kernel's own
+ * registers.
+ */
 function neighboursOf(word: bigint, sass: SassFunction): bigint[][] {
   const [old, own] = [decoded(word, sass), new Set(sass.instructions.flatMap(({ text }) => registersIn(text)))]
   const legal = CHANGEABLE_BITS.map((position) => word ^ bit(position)).filter((each) => {
@@ -48,7 +51,9 @@ function neighboursOf(word: bigint, sass: SassFunction): bigint[][] {
   return groupBy(legal, (each) => partsChanged(old, decoded(each, sass)))
 }
 
-/** Picks an instruction, and either removes it or inverts one bit of its guard, its modifiers or one of its operands. */
+/**
+ * Picks an instruction, and either removes it or inverts one bit of its guard, its modifiers or one of its operands.
+ */
 export function drawChange(sass: SassFunction, random: Random): Change {
   const { offset, text } = random.pick(sass.instructions.filter((each) => !isPadding(each)))
   const word = wordAt(sass.code!, offset)

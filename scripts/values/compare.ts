@@ -1,5 +1,6 @@
 // Usage: tsx scripts/values/compare.ts operations|kernels CUBIN RESULTS [ptx]
-// CUBIN is built from the .cu file of that name, and RESULTS is what its program wrote on a GPU. Fails if a sure word differs.
+// CUBIN is built from the .cu file of that name, and RESULTS is what its program wrote on a GPU. Fails if a sure word
+// differs.
 import { readFileSync } from 'node:fs'
 import { kernelsIn } from './cubin-kernels'
 import { compareWithGpu, recordedKernels, recordedOperations, type Tally } from './results'

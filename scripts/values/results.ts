@@ -4,15 +4,15 @@ import { hex } from '../../parsers/bytes/hex'
 import { type KernelRun, type Launcher, runKernel } from './run-kernel'
 
 const NAME_SIZE = 32
-/** As in kernels.cu. */
+/** These must match the constants in kernels.cu. */
 const [INPUT_WORDS, OUTPUT_WORDS] = [4096, 1024]
 
 export interface Tally {
   name: string
-  /** Of 32-bit words. */
+  /** `same`, `unknown` and `unsure` count 32-bit words of output. */
   same: number
   unknown: number
-  /** Those that differ, but that the executor gave as unsure. */
+  /** The words that differ from the GPU's, but that the executor marked as unsure. */
   unsure: number
   /** Both results, for each sure word in which the executor differs from the GPU. */
   different: string[]

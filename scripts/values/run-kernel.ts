@@ -6,7 +6,10 @@ import { Vector } from '../../analysis/machine/executor/vector'
 import { type Launch, type LaunchShape, USUAL_STACK_TOP } from '../../analysis/machine/launch'
 
 const [OUT, IN] = [1n << 40n, 2n << 40n]
-/** What every SASS register holds at first. A compiler carries such bits along beside a narrow value, and no result depends on them. */
+/**
+ * The initial value of every SASS register. Compiled code carries uninitialised bits along beside a narrow value, but
+ * no result depends on them.
+ */
 const UNSET = 0x5eedf00d
 const MOST_STEPS = 300_000
 
@@ -20,7 +23,10 @@ export interface KernelRun {
 
 export type Launcher = (shape: LaunchShape) => Launch
 
-/** Runs a kernel that takes `(out, in)` on the executor. `isWhole` is false if a lane was lost on the way. */
+/**
+ * Runs a kernel that takes `(out, in)` on the executor. `isWhole` is false if the executor could not follow some lane
+ * to its end.
+ */
 export function runToEnd(launcher: Launcher, given: KernelRun, options?: RunOptions): { run: Run; isWhole: boolean } {
   const { blocks, threads, cluster, inputs, outputWords } = given
   const plain = launcher({
@@ -61,7 +67,8 @@ export function runKernel(
   const { global } = run.device
   return Array.from({ length: given.outputWords }, (_, nth) => {
     const word = global.read(Number(OUT) + 4 * nth, 4) >>> 0
-    // A lane that was lost has left zeros, which are no result.
+    // If the executor lost track of a lane, a zero may be a word that the lane never got to write, so it counts as
+    // unknown.
     return global.state === UNKNOWN || (!isWhole && word === 0) ? null : { word, isSure: global.state === SURE }
   })
 }

@@ -1,4 +1,5 @@
-// Usage: npm run wheel. Writes a wheel and a plain archive into dist/, each with the command line, the served window and Node.
+// Usage: npm run wheel. Writes a wheel and a plain archive into dist/, each with the command line, the served window
+// and Node.
 import { execFileSync } from 'node:child_process'
 import { createHash } from 'node:crypto'
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs'
@@ -11,10 +12,10 @@ import { ownRuntime } from './runtime'
 
 const { name, version, description, license } = manifest
 const UNIX = 3
-/** `pip install --target` drops whatever a wheel puts under lib/. */
+/** This is not under lib/, because `pip install --target` drops whatever a wheel puts there. */
 const WHEEL_HOME = 'libexec/faultline'
 const ARCHIVE_HOME = 'lib/faultline'
-/** Electron's side and the library are for the npm package. */
+/** Electron's main process and the library are shipped only in the npm package. */
 const LEFT_OUT = /^out\/main\/(?:index|library)\.cjs$/
 
 const filesIn = (folder: string): string[] =>
@@ -26,7 +27,7 @@ const modeOf = (path: string): number => (/^bin\/|\/faultline\/node$/.test(path)
 
 const { program, licence, tag } = ownRuntime()
 const own = ['LICENSE', 'README.md', ...['out/main', 'out/renderer', 'examples', 'docs'].flatMap(filesIn)]
-/** By path under the prefix that it is installed into. */
+/** Gives the files to ship, keyed by their path under the installation prefix. */
 const filesWith = (home: string): Map<string, Uint8Array> =>
   new Map([
     ['bin/faultline', Buffer.from(bundledLauncher(home))],

@@ -19,7 +19,7 @@ async function check(route: string, prefix: string, home: string): Promise<void>
   const ignoredSignals = (...wrapper: string[]): string =>
     run('/usr/bin/nohup', [...wrapper, '/bin/grep', 'SigIgn', '/proc/self/status'], env)
   assert.equal(ignoredSignals('faultline', 'capture', '--dump-dir', scratch, '--'), ignoredSignals())
-  // The loader would only warn of a recorder that it cannot load.
+  // The process's memory map is checked, because the dynamic loader only warns if it cannot load the recorder.
   if (process.arch === 'x64')
     assert.match(
       run('faultline', ['capture', '--dump-dir', scratch, '--', '/bin/cat', '/proc/self/maps'], env),

@@ -15,7 +15,10 @@ const LIBSTDCXX_WITH = [
   [39, 33],
 ] as const
 
-/** The oldest systems that a program runs on, from the libraries and symbol versions that it names. */
+/**
+ * Gives the manylinux tag of the oldest systems that a program runs on, from the libraries and symbol versions that it
+ * needs.
+ */
 export function platformTag(names: readonly string[], arch: string): string {
   const machine = MACHINES[arch]
   const foreign = names.filter((name) => /\.so(?:\.\d+)*$/.test(name) && !SYSTEM_LIBRARY.test(name))
@@ -29,7 +32,7 @@ export function platformTag(names: readonly string[], arch: string): string {
   return `manylinux_2_${Math.max(glibc, withLibstdcxx)}_${machine}`
 }
 
-/** The Node that runs this, which is also the one that the build cached its bytecode for. */
+/** Gives the Node that runs this script. That one is shipped, since the build cached its bytecode for it. */
 export function ownRuntime(): { program: Uint8Array; licence: Uint8Array; tag: string } {
   if (process.platform !== 'linux') throw new Error('a wheel can be made on Linux only')
   const program = readFileSync(process.execPath)
