@@ -1,6 +1,7 @@
 import { WARP_SIZE } from '../isa/abi'
 import { isPadding } from '../isa/idioms'
 import { volumeOf } from '../machine/launch'
+import { Blindness } from './blindness'
 import { mix } from './inputs/data'
 import { generateScenario, type Scalar, scalarsOf, threadCountsOf } from './inputs/generate'
 import { TRACING_COST } from './inputs/needs'
@@ -20,6 +21,7 @@ export interface SearchResult {
   /** Of the words that the agreeing launches wrote, how many were equal, and how many could not be compared. */
   equalWords: number
   openWords: number
+  blindness: Blindness
   /** For each launch that could not be compared, the reason. */
   obstacles: Obstacle[]
 }
@@ -90,6 +92,7 @@ class Search {
       covered: new Uint8Array(length),
       equalWords: 0,
       openWords: 0,
+      blindness: new Blindness(),
       obstacles: [],
     }
     this.survey = surveyOf(pair)
@@ -131,6 +134,7 @@ class Search {
     if (obstacle?.kind !== 'long' && obstacle?.kind !== 'idle') this.shapes.note(scenario, obstacle ? null : compared!)
     if (!compared || counterexample) return trial
 
+    result.blindness.note(trial)
     this.longest = Math.max(this.longest, ptx.steps)
     for (let index = 0; index < this.ways.length; index++) this.ways[index]! |= ptx.reached[index]!
     const isNew = !obstacle && this.noteAgreement(trial)

@@ -9,7 +9,7 @@ import { USUAL_SCHEDULE } from './running/schedules'
 
 /** Why a launch was not compared. An `index` is that of an instruction on that side. */
 export type Obstacle =
-  | { kind: Excuse | 'long' | 'stuck' | 'stray' | 'idle' | 'trap' | 'split' | 'sassRunsOn' }
+  | { kind: Excuse | 'long' | 'stuck' | 'stray' | 'idle' | 'trap' | 'split' | 'sassRunsOn' | 'blind' }
   | { kind: 'lost' | 'unknown'; side: 'ptx' | 'sass'; index: number }
 
 /** True if the two sides differed, on a launch whose result the PTX does not define. */
@@ -63,6 +63,7 @@ function obstacleToAgreeing(ptx: Conduct, sass: Conduct, { equal, open, blind }:
   if (equal === 0 && ptx.inexactAt !== null) return { kind: 'unknown', side: 'ptx', index: ptx.inexactAt }
   if ((equal === 0 || blind > equal) && sass.inexactAt !== null)
     return { kind: 'unknown', side: 'sass', index: sass.inexactAt }
+  if (blind > equal) return { kind: 'blind' }
   return equal === 0 ? { kind: 'unsure' } : null
 }
 

@@ -38,6 +38,7 @@ const REASONS: Record<Exclude<Obstacle, { index: number }>['kind'], string> = {
   trap: 'it trapped or failed an assert, as its PTX does',
   split: 'a warp is split where the PTX promises that it is not',
   sassRunsOn: 'the PTX came to an end, and the SASS did not',
+  blind: 'most of what its PTX writes is not known in the SASS',
 }
 
 function reasonFor(pair: KernelPair, obstacle: Obstacle): string {
@@ -62,10 +63,24 @@ function commonest(obstacles: readonly Obstacle[]): Obstacle {
 
 /** What the launches that agreed leave out. */
 function caveatOf(pair: KernelPair, { equalWords, openWords, obstacles }: SearchResult): string | null {
-  const passedOver = obstacles.find((each) => isExcused(each) || ['sassRunsOn', 'lost', 'unknown'].includes(each.kind))
+  const passedOver = obstacles.find(
+    (each) => isExcused(each) || ['sassRunsOn', 'lost', 'unknown', 'blind'].includes(each.kind),
+  )
   if (passedOver) return `on some launches ${reasonFor(pair, passedOver)}`
   const share = Math.floor((100 * openWords) / (openWords + equalWords))
   return share > 0 ? `${share}% of the words that it wrote are left open by the PTX, or not known` : null
+}
+
+/** Gives the reason if too little was compared to call a kernel the same, and otherwise null. */
+function whyUnchecked(pair: KernelPair, { agreed, obstacles, blindness }: SearchResult): string | null {
+  if (agreed > 0) {
+    const obstacle = blindness.obstacle()
+    return obstacle && `too little could be compared: on some launches ${reasonFor(pair, obstacle)}`
+  }
+  const obstacle = commonest(obstacles)
+  // A single launch does not look for the instruction that made it blind, because that takes a traced run.
+  const placed = obstacle.kind === 'blind' ? blindness.obstacle() : null
+  return `no launch could be compared: ${reasonFor(pair, placed ?? obstacle)}`
 }
 
 function cellNames({ parameters, globals }: KernelPair, { shape }: World): CellName {
@@ -93,10 +108,10 @@ export function witnessed(pair: KernelPair, { world, playing, difference }: Coun
 
 export function verifyKernel(pair: KernelPair, place: FunctionPlace): KernelVerdict {
   const result = search(pair)
-  const { counterexample, agreed: launches, obstacles } = result
+  const { counterexample, agreed: launches } = result
   const instructions = instructionCount(pair.sass)
-  if (!counterexample && launches === 0)
-    return unchecked(place, instructions, `no launch could be compared: ${reasonFor(pair, commonest(obstacles))}`)
+  const doubt = counterexample ? null : whyUnchecked(pair, result)
+  if (doubt) return unchecked(place, instructions, doubt)
   const covered = result.covered.subarray(0, instructions).reduce((sum, each) => sum + each, 0)
   const [outcome, reason] = counterexample ? (['differs', null] as const) : (['same', caveatOf(pair, result)] as const)
   return {

@@ -26,8 +26,13 @@ export interface Comparison {
   /** Of the words that were written, how many are known to be equal, and how many could not be compared. */
   equal: number
   open: number
-  /** Among those that are open, the ones that the PTX defines, and for which the SASS could not be followed. */
+  /**
+   * The words that have a value on the PTX's side, even an approximate one, and none on the SASS's side. If the SASS
+   * could not be followed to its end, that is every word with a value that the PTX wrote.
+   */
   blind: number
+  /** A store in the SASS that wrote one of the blind words. */
+  blindStore: Transferred | null
   /** Among those that are open, the ones that are unknown in the PTX, as when it reads memory that nobody has set. */
   unset: number
 }
@@ -37,7 +42,7 @@ const MOST_DIFFERENCES = 64
 
 /** `isStrict` asks that the SASS's side be sure too. Otherwise its approximations count as they came out. */
 export function compare(ptx: Conduct, sass: Conduct, isStrict: boolean): Comparison {
-  const result: Comparison = { differences: [], equal: 0, open: 0, blind: 0, unset: 0 }
+  const result: Comparison = { differences: [], equal: 0, open: 0, blind: 0, blindStore: null, unset: 0 }
   const { differences } = result
   const isSteady = (deed: Deed | null): boolean => !deed || (ptx.isSteady(deed) && (!isStrict || sass.isSteady(deed)))
   if (!ptx.isWhole || ptx.stray) return result
@@ -52,7 +57,12 @@ export function compare(ptx: Conduct, sass: Conduct, isStrict: boolean): Compari
       differences.push({ kind: 'stray', inSass: sass.stray })
     return result
   }
-  if (!sass.isWhole) return result
+  if (!sass.isWhole) {
+    const isKnown = (word: number): boolean => (ptx.memory.read(word, 4), ptx.memory.state !== UNKNOWN)
+    // After a branch on an approximation, the SASS is free to run for longer than the PTX.
+    if (sass.lostAt !== null || ptx.isAllSteady) result.blind = ptx.writes.words().filter(isKnown).length
+    return result
+  }
 
   // Where a variable lies on the chip is up to the compiler, so a pointer to one means nothing.
   const windows = [ptx.launch.windows.shared, ptx.launch.windows.local].map((start) => Number(start >> 32n))
@@ -78,7 +88,11 @@ export function compare(ptx: Conduct, sass: Conduct, isStrict: boolean): Compari
     else {
       result.open++
       result.unset += Number(ptxState === UNKNOWN)
-      result.blind += Number(ptxState === SURE && sassState === UNKNOWN)
+      // A SASS store at an unknown address may be the one that writes this word.
+      const isHidden = !inSass && sass.hasUnseenWrites && !ptx.hasUnseenWrites
+      if (ptxState === UNKNOWN || (sassState !== UNKNOWN && !isHidden)) return
+      result.blind++
+      result.blindStore ??= inSass
     }
   }
   for (const word of ptx.writes.words()) compareAt(word, 4)

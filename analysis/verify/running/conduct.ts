@@ -116,7 +116,7 @@ export class Conduct implements Observer {
   constructor(
     readonly launch: Launch,
     readonly world: World,
-    private readonly playing: Playing,
+    readonly playing: Playing,
   ) {
     const { mostSteps, garbage, schedule, tracer } = playing
     const { program } = launch
