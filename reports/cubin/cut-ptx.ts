@@ -24,6 +24,10 @@ const TOKEN = new RegExp(
  * name, so it is redacted.
  */
 const SINGLE_REGISTER = /%[\w$]+(?![\w$<])/g
+/** Matches the name of a numbered range of registers where it is declared, such as the `%r` of `%r<9>`. */
+const DECLARED_RANGE = /%[\w$]+(?=<\d)/g
+/** Matches such a name both there and before a register's number. */
+const RANGE_IN_USE = /%[\w$]+?(?=<\d|\d+(?![\w$<]))/g
 export const FILE_IN_PTX = /(?<=").*(?=")/
 /**
  * Matches the inlining part of a `.loc` line. That has to go, since it refers to a label in a debug section that is
@@ -45,6 +49,17 @@ export function neededDeclarations(ptx: string, functions: Iterable<string>): Pt
   })
 }
 
+/** Redacts the names of numbered ranges of registers, which a person chooses in inline or handwritten PTX. */
+function withSharedRanges(text: string, redactor: Redactor): string {
+  const renamed = new Map<string, string>()
+  for (const range of new Set(text.match(DECLARED_RANGE))) {
+    const shared = `%${redactor.symbol(range.slice(1))}`
+    // A placeholder can end in a digit, so a dollar sign keeps it apart from the register's number.
+    if (shared !== range) renamed.set(range, `${shared}$`)
+  }
+  return renamed.size === 0 ? text : text.replace(RANGE_IN_USE, (range) => renamed.get(range) ?? range)
+}
+
 function sharedText(declaration: PtxDeclaration, redactor: Redactor): string {
   const { kind, name, text } = declaration
   // With `.target debug`, ptxas requires the debug sections, but accepts empty ones.
@@ -54,10 +69,11 @@ function sharedText(declaration: PtxDeclaration, redactor: Redactor): string {
   const bytes = kind === 'variable' ? initialBytes(declaration) : null
   const shared = bytes && sharedValue(bytes, isLiteral({ name: name! }), redactor)
   const named = new Set(text.match(/\.reg\b[^;{)]*/g)?.flatMap((each) => each.match(SINGLE_REGISTER) ?? []))
-  return (shared ? withInitialBytes(declaration, shared) : text)
+  const redacted = (shared ? withInitialBytes(declaration, shared) : text)
     .replace(INLINED_AT, '')
     .replace(TOKEN, (token, word?: string) => (word ? sharedName(word, redactor) : token))
     .replace(SINGLE_REGISTER, (register) => (named.has(register) ? `%${redactor.symbol(register.slice(1))}` : register))
+  return withSharedRanges(redacted, redactor)
 }
 
 /**
