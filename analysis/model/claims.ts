@@ -9,6 +9,11 @@ export type FunctionId = string
 /** Names a warp among the inputs of one run. Like a `FunctionId`, it is opaque. */
 export type WarpId = string
 
+/** Starts the id of a function or a warp that a case's report names, and that the case does not hold. */
+export const LEFT_OUT = 'left-out'
+
+export const isLeftOut = (id: FunctionId): boolean => id.startsWith(LEFT_OUT)
+
 export type Evidence =
   | { kind: 'instruction'; functionId: FunctionId; offset: Hex }
   | { kind: 'lane'; warpId: WarpId; lane: number }

@@ -1,6 +1,7 @@
 import { InputError } from '../../parsers/errors'
 import { present } from '../../parsers/lazy'
 import { targetOfPtx } from '../../parsers/ptx/ptx'
+import { isLeftOut } from '../model/claims'
 import type { Report } from '../model/report'
 import type { CodeFunction } from '../workspace/code/catalog'
 import { ptxFor } from '../workspace/code/ptx-sources'
@@ -43,7 +44,7 @@ export function ptxToBuild(
   const isChosen = ({ target }: PtxToBuild): boolean => target !== '' && (arch === null || archOf(target) === arch)
   const mayBeChosen = (each: { arch: number | null }): boolean => arch === null || (each.arch ?? arch) === arch
   const blamed = [...faults, ...findings]
-    .flatMap(({ functionId }) => (functionId === null ? [] : catalog.function(functionId)))
+    .flatMap(({ functionId }) => (functionId === null || isLeftOut(functionId) ? [] : catalog.function(functionId)))
     .find(mayBeChosen)
   const own = blamed && ptxBehind(workspace, blamed).find(isChosen)
   if (own) return own

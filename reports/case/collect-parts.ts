@@ -1,4 +1,4 @@
-import { type FunctionId, idsIn, renumber, withFirstNumber } from '../../analysis/model/claims'
+import { type FunctionId, idsIn, LEFT_OUT, renumber, withFirstNumber } from '../../analysis/model/claims'
 import type { Report } from '../../analysis/model/report'
 import { ptxView } from '../../analysis/views/sources'
 import type { CodeFunction, CodeModule } from '../../analysis/workspace/code/catalog'
@@ -14,6 +14,7 @@ import { neededDeclarations } from '../cubin/cut-ptx'
 import { namesInPtx, type Reach, reachOf } from '../cubin/reach'
 import { functionsOf, neighboursOf } from '../dossier'
 import { type Inclusions, type OtherNames, withFunctions } from '../redaction'
+import { leftOutIds } from './left-out'
 import { logExcerpt } from './log-excerpt'
 import type { Reduction } from './reduce-dump'
 
@@ -21,8 +22,6 @@ const MOST_FUNCTIONS = 256
 const MOST_WARPS = 64
 /** The most bytes of code that a case holds, before compression. The first cubin is kept whatever its size. */
 const MOST_CODE_BYTES = 128 << 20
-/** The placeholder id of a function or a warp that the case does not hold. */
-const LEFT_OUT = 'left-out'
 
 export interface KeptCubin {
   module: CodeModule
@@ -124,8 +123,9 @@ export async function collectCaseParts(workspace: Workspace, report: Report, inc
   const listed = functions.flatMap(({ id, origin }) => ('listed' in origin ? [{ id, listed: origin.listed }] : []))
   const ids = idsInCase(cubins)
   listed.forEach(({ id }, nth) => ids.set(id, `${cubins.length}.${nth}`))
+  const leftOutId = leftOutIds()
   const renumbered = renumber(report, {
-    function: (id) => ids.get(id) ?? LEFT_OUT,
+    function: (id) => ids.get(id) ?? leftOutId(id),
     warp: (id) => (own.some((each) => each.id === id) ? withFirstNumber(id, () => 0) : LEFT_OUT),
   })
   return {

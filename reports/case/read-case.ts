@@ -10,6 +10,7 @@ import { InputError, unlessDamaged } from '../../parsers/errors'
 import { lazy } from '../../parsers/lazy'
 import { noteSchema } from '../schema/notes'
 import { reportSchema } from '../schema/report'
+import { withLeftOutApart } from './left-out'
 import { CASE_FORMAT, MANIFEST } from './recognise'
 import { restoreFunction, restoreInstructions } from './stored-code'
 
@@ -123,7 +124,7 @@ export function readCase(name: string, source: ByteSource, sha256: Sha256): Inpu
           subject,
           includes,
           hiding,
-          report: archive.json(report, reportSchema),
+          report: withLeftOutApart(archive.json(report, reportSchema)),
           notes: archive.json(notes, z.array(noteSchema)),
           logs: logs.map((log) => keptLog(log.name, memorySource(archive.entry(log.text)))),
         },

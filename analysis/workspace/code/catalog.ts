@@ -3,7 +3,7 @@ import { InputError, Losses, unlessDamaged } from '../../../parsers/errors'
 import { lazy } from '../../../parsers/lazy'
 import type { ListedFunction } from '../../../parsers/listing/listing'
 import { INSTRUCTION_SIZE, type LocalFunction, type SassFunction, type SourceFrame } from '../../../parsers/sass/model'
-import type { FunctionId } from '../../model/claims'
+import { type FunctionId, isLeftOut } from '../../model/claims'
 import type { EmbeddedCubin, Input } from '../inputs/input'
 
 /** A cubin, or the functions of a listing. */
@@ -61,6 +61,11 @@ export class CodeCatalog {
   }
 
   function(id: FunctionId): CodeFunction {
+    if (isLeftOut(id))
+      throw new InputError(
+        'mismatch',
+        "the case was saved without this function's code; open the file that it came from",
+      )
     const [module, index] = id.split('.').map(Number)
     const fn = this.modules[module!]?.functions()[index!]
     if (!fn) throw new InputError('mismatch', `the open inputs have no function ${id}`)
