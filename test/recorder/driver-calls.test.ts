@@ -257,4 +257,10 @@ describe.runIf(IS_SUPPORTED)('with more live buffers than it can list', () => {
     const record = onlyRecord(recorded(build, [build.scenarios, 'many_buffers', String(2 ** 18 + 1)]))
     expect([record.liveBuffers().length, ...record.gaps]).toEqual([2 ** 18, 'buffersFull'])
   })
+
+  it('it leaves memory out of a dump once a large buffer could not be listed', async () => {
+    const build = await built()
+    const variables = { CUDA_COREDUMP_GENERATION_FLAGS: LIGHT, FAULTLINE_DUMP_MEMORY_BYTES: '10000000' }
+    expect(recorded(build, [build.scenarios, 'unlisted', String(2 ** 18)], variables).stdout).toBe('1 35 35\n')
+  })
 })

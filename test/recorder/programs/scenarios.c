@@ -132,6 +132,15 @@ static void many_buffers(void) {
   for (int number = 0; number < count; number++) allocate(1);
 }
 
+static void unlisted(void) {
+  many_buffers();
+  printf("%u ", stand_in_dump_flags());
+  pointer large = allocate(1 << 30);
+  printf("%u ", stand_in_dump_flags());
+  cuMemFree_v2(large);
+  printf("%u\n", stand_in_dump_flags());
+}
+
 static void reset(void) {
   allocate(100);
   cuDevicePrimaryCtxReset_v2(3);
@@ -282,7 +291,8 @@ int main(int argc, char **argv) {
                    SCENARIO(reset),   SCENARIO(copies),    SCENARIO(waits),         SCENARIO(graph),
                    SCENARIO(killed),  SCENARIO(callers),   SCENARIO(many_launches), SCENARIO(threads_and_forks),
                    SCENARIO(fault),   SCENARIO(code),      SCENARIO(many_buffers),  SCENARIO(signals),
-                   SCENARIO(tensors), SCENARIO(dump_flags), SCENARIO(large_copies), SCENARIO(laps)};
+                   SCENARIO(tensors), SCENARIO(dump_flags), SCENARIO(large_copies), SCENARIO(laps),
+                   SCENARIO(unlisted)};
   count = argc > 2 ? atol(argv[2]) : 0;
   EXPECT(cuInit(0) == 0);
   scale = stand_in_kernel("scale", "48", 0);
