@@ -40,8 +40,16 @@ export class SassProgram implements Program {
     return remember(both, hasStandIns, () => new SassProgram(sass, hasStandIns))
   }
 
+  startOf(name: string | null): number | null {
+    return name === this.sass.name ? 0 : null
+  }
+
+  pointAt(index: number): CodePoint {
+    return { sass: this.sass, index }
+  }
+
   action(index: number): Action | null {
-    return actionOf({ sass: this.sass, index }, this.hasStandIns)
+    return actionOf(this.pointAt(index), this.hasStandIns)
   }
 
   keyOf(index: number): string | null {
@@ -116,6 +124,9 @@ function exactParts(point: CodePoint, accesses: Access[], hasStandIns: boolean):
   const instruction = instructionOf(point)
   const { behaviour, standIn, value, memory } = opcodeOf(instruction)
   const { known, writes } = effectsOf(sass, index)
+  const patch = sass.patches?.get(instruction.offset)
+  if (patch !== undefined && /^U?MOV$/.test(instruction.opcode) && writes.length === 1)
+    return { outputs: [{ register: writes[0]!, value: number(patch) }] }
   // If the loader patches an immediate, a listing shows the value from before relocation, so the real one is unknown.
   if (!known || (sass.relocations.has(instruction.offset) && !instruction.targets)) return null
   if (value) return outputsOf(instruction) && { outputs: outputsOf(instruction)! }

@@ -50,14 +50,15 @@ interface Lead {
 function* leadsOfAccess(setting: RunSetting, request: RunRequest): Generator<Lead> {
   for (const { origins, addresses, recovery, focus } of runsOf(setting, request)) {
     // A call has no memory address, so its target, a pointer in its registers, is traced instead.
-    const operands = effectsOf(pointOf(focus).sass, focus.index).reads.filter((id) => !isPredicate(id))
+    const operands = effectsOf(pointOf(focus).sass, pointOf(focus).index).reads.filter((id) => !isPredicate(id))
     const target = inLane(request.lane, ...operands.slice(0, 2).map((id) => recovery.log.before(focus.position, id)))
     for (const quantity of addresses.length > 0 ? addresses : [target])
       yield { origins, quantity, confidence: recovery.confidence }
   }
 }
 
-function* leadsOfTests({ program, own, reruns: { focus, setting } }: RunSetting): Generator<Lead> {
+function* leadsOfTests({ program, own, reruns }: RunSetting): Generator<Lead> {
+  const [focus, setting] = [reruns.focus, reruns.setting()]
   for (const { run, lane, failed, tests } of setting ? collectTests(setting, focus, threadNumber(own.lane)) : []) {
     const origins = new Origins(program, run.recovery, lane)
     for (const { outcome } of [failed ?? [], tests.slice(0, MOST_TESTS)].flat())

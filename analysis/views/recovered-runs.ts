@@ -95,12 +95,13 @@ export async function prepareRuns(workspace: Workspace, request: RunRequest): Pr
   const grid = gridOf(warp)
   const kernel = dump.kernelOf(grid)
   const stack = [dump.locate(own.lane.pc, grid) ?? [], callStackOf(dump, own.lane).calls].flat()
+  const reruns = await Reruns.of(dump, focus, lanes)
   return {
     dump,
     program: programOf(workspace, kernel, kernel && grid ? argumentsOf(workspace, kernel, grid) : []),
     own,
-    reruns: new Reruns(dump, focus, lanes),
-    functions: [fn, ...stack.map((place) => place.fn)],
+    reruns,
+    functions: [fn, ...stack.map((place) => place.fn), ...reruns.code.keys()],
   }
 }
 

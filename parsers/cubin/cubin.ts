@@ -1,7 +1,7 @@
 import type { ByteSource } from '../bytes/byte-source'
 import { readInlinedCalls, withInlinedCalls } from '../dwarf/inlined-calls'
 import { LineTable } from '../dwarf/line-table'
-import { ElfFile, STT_FUNC } from '../elf/elf-file'
+import { ElfFile, type Relocation, STT_FUNC, STT_OBJECT } from '../elf/elf-file'
 import { EM_CUDA, ET_CORE, isElf, readElfHeader } from '../elf/header'
 import { type Section, SHF_EXECINSTR } from '../elf/section-table'
 import { Losses } from '../errors'
@@ -169,6 +169,7 @@ export class Cubin {
       parameters: (fn.kind === 'kernel' && attributes?.parameters) || null,
       ptxas: this.ptxas(),
       relocations,
+      patches: patchesOf(listed ?? []),
     }
   }
 
@@ -187,6 +188,20 @@ export class Cubin {
     }
     return this.losses.attempt(this.elf.nameOf(section), read, '')
   }
+}
+
+/** The relocation types that put the lower and the upper half of an address into an instruction's immediate. */
+const [R_CUDA_ABS32_LO_32, R_CUDA_ABS32_HI_32] = [56, 57]
+
+function patchesOf(relocations: readonly Relocation[]): Map<number, number> {
+  const patches = new Map<number, number>()
+  for (const { offset, type, symbol, addend } of relocations) {
+    // Until a module is loaded, a symbol's value is only a small offset in its section.
+    if (symbol?.type !== STT_OBJECT || symbol.value >> 32n === 0n || addend === null) continue
+    if (type === R_CUDA_ABS32_LO_32) patches.set(offset, Number(BigInt.asUintN(32, symbol.value + addend)))
+    if (type === R_CUDA_ABS32_HI_32) patches.set(offset, Number((symbol.value + addend) >> 32n))
+  }
+  return patches
 }
 
 /**

@@ -183,6 +183,8 @@ export interface SassFunction {
   ptxas: string | null
   /** Maps an instruction's offset to the symbol that the loader patches into that instruction. */
   relocations: ReadonlyMap<number, string>
+  /** In a loaded module: by offset, the half of a variable's address that the loader patched into that instruction. */
+  patches?: ReadonlyMap<number, number>
 }
 
 /** Bytes per instruction, from sm_70 on. */

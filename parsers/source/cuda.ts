@@ -84,9 +84,8 @@ function layoutOf(code: string, type: string, depth: number): (StructLayout & { 
   if (element)
     return vectorLayout(`${sign ? 'unsigned ' : ''}${element.replace('longlong', 'long long')}`, Number(count))
   if (!/^\w+$/.test(type) || depth > DEEPEST_STRUCT) return null
-  const [head, other] = code.matchAll(new RegExp(String.raw`\bstruct\s+${type}\s*\{([^}]*)\}`, 'g'))
-  const body = head && !other ? head[1]! : null
-  if (body === null || /[#({]|(?<!:):(?!:)/.test(body)) return null
+  const body = dataMembersOf(code, type)
+  if (body === null) return null
 
   const layout = { fields: [] as Field[], size: 0, alignment: 1 }
   for (const member of body.split(';').flatMap(membersOf)) {
@@ -102,6 +101,25 @@ function layoutOf(code: string, type: string, depth: number): (StructLayout & { 
     }
   }
   return { ...layout, size: roundUp(layout.size, layout.alignment) }
+}
+
+/** Matches a member function once its body has been emptied. A pointer to a function is data, and does not match. */
+const MEMBER_FUNCTION =
+  /(?<=^|[;}])(?:[^;{}=(<]*\((?!\s*\*)[^;{}]*\{\}|\s*__(?:device|host)__[^;{}=(<]*\((?!\s*\*)[^;{}]*;)/g
+
+/** Gives the text of a struct's data members. Null if anything else in its definition may change its layout. */
+function dataMembersOf(code: string, type: string): string | null {
+  const [head, other] = code.matchAll(new RegExp(String.raw`\bstruct\s+${type}\s*\{`, 'g'))
+  if (!head || other) return null
+  let body = ''
+  for (let at = head.index + head[0].length, depth = 0; code[at] !== '}' || depth > 0; at++) {
+    if (at === code.length) return null
+    if (code[at] === '}') depth--
+    if (depth === 0) body += code[at]
+    if (code[at] === '{') depth++
+  }
+  const data = body.replace(MEMBER_FUNCTION, '')
+  return /\b(?:virtual|alignas|__align__|__attribute__)\b|#/.test(body) || /[({]|(?<!:):(?!:)/.test(data) ? null : data
 }
 
 /** CUDA's own `float2`, `uint4` and the like. */

@@ -8,6 +8,8 @@ const OUT_OF_RANGE =
   "The address lies outside the block's shared memory, the thread's local memory, or the address space."
 const MISALIGNED = 'The address is not a multiple of the size of the access.'
 const STACK = "The thread's stack ran out: the recursion is too deep, or cudaLimitStackSize too small."
+const NO_CODE =
+  'Control went to an address that holds no code: a bad function pointer, or an overwritten return address.'
 const BLOCK_MISSING =
   'A block of the cluster was accessed before it started or after it exited. Each block must pass a cluster barrier ' +
   'before the first access to its shared memory, and another before it exits.'
@@ -32,11 +34,7 @@ const EXCEPTIONS: Record<number, Exception> = {
     'Warp Invalid Address Space',
     'The address lies in a kind of memory that this instruction may not use, as with an atomic on local memory.',
   ),
-  8: exception(
-    'invalid-pc',
-    'Warp Invalid PC',
-    'Control went to an address that holds no code: a bad function pointer, or an overwritten return address.',
-  ),
+  8: exception('invalid-pc', 'Warp Invalid PC', NO_CODE),
   9: exception(
     'stack-overflow',
     'Warp Hardware Stack Overflow',
@@ -143,6 +141,14 @@ export const TRAP = exception(
 )
 
 export const UNKNOWN_EXCEPTION = 0xffffffff
+
+/** With `-G` or `-rdc`, a call through a null pointer arrives at address 0, and raises an illegal instruction there. */
+export function exceptionAt(code: number, errorPc: bigint | null): Exception {
+  const raised = exceptionOf(code)
+  return raised.kind === 'illegal-instruction' && errorPc === 0n
+    ? exception('invalid-pc', raised.name, NO_CODE)
+    : raised
+}
 
 export function exceptionOf(code: number): Exception {
   if (code === UNKNOWN_EXCEPTION) return exception('other', 'an exception', 'The driver does not say which.')

@@ -1,5 +1,6 @@
 import type { Lane } from '../../../parsers/cuda-core/threads'
-import type { CodePoint } from '../../isa/address-terms'
+import { instructionOf } from '../../isa/address-terms'
+import { controlOf } from '../../isa/opcodes'
 import { REGISTER_COUNT } from '../../isa/registers'
 import { countBits, lowestLane } from '../../isa/values/words'
 import type { RunLimit } from '../../model/facts/causes'
@@ -7,7 +8,7 @@ import type { Scheduler } from '../executor/scheduler'
 import type { Step } from '../executor/step'
 import { hasLane, maskOf } from '../executor/vector'
 import { type Guide, GuidedRun, type Manner, type Setting } from './guided-run'
-import type { Recovery } from './recovery'
+import { pointOf, type Recovery } from './recovery'
 import { isInLoop, leadsTo } from './routes'
 import { registersOf, threadNumber } from './snapshot'
 
@@ -47,7 +48,8 @@ class StopFinder implements Guide {
   private readonly dumped: ReturnType<typeof registersOf>[] = []
 
   constructor(
-    private readonly focus: CodePoint,
+    private readonly setting: Setting,
+    private readonly focus: number,
     private readonly stopped: ReadonlyMap<number, Stopped>,
   ) {
     this.active = maskOf([...stopped.values()].flatMap(({ lane }) => (lane.isActive ? lane.id : [])))
@@ -59,19 +61,22 @@ class StopFinder implements Guide {
 
   goalOf(lane: number): number | null {
     const stop = this.stopped.get(lane)?.index ?? null
-    const isOnItsWay =
-      !hasLane(this.passed, lane) && (stop === null || leadsTo(this.focus.sass, this.focus.index, stop))
-    return isOnItsWay ? this.focus.index : stop
+    const { sass, index } = pointOf({ program: this.setting.launch.program, index: this.focus })
+    const isOnItsWay = !hasLane(this.passed, lane) && (stop === null || leadsTo(sass, index, stop - this.focus + index))
+    return isOnItsWay ? this.focus : stop
   }
 
   executed(step: Step): void {
-    if (step.index !== this.focus.index) return
+    if (step.index !== this.focus) return
     this.executions.push(step)
     this.passed |= step.lanes
   }
 
-  skipped(_: Step, passed: ReadonlySet<number>): void {
-    if (passed.has(this.focus.index) && !this.best) this.isWhole = false
+  skipped({ program }: Step, passed: readonly number[]): void {
+    // If the instruction in focus lies in a called function, any call that was passed over may have executed it.
+    const mayHaveCalled = (index: number): boolean =>
+      Boolean(this.setting.calls?.length) && controlOf(instructionOf(pointOf({ program, index }))) === 'call'
+    if (!this.best && passed.some((index) => index === this.focus || mayHaveCalled(index))) this.isWhole = false
   }
 
   arrive(scheduler: Scheduler, index: number, lanes: number): number {
@@ -80,7 +85,7 @@ class StopFinder implements Guide {
     if (here === 0) return lanes
     const waiting = this.compare(scheduler, here & ~this.active)
     if (waiting.lanes !== 0) this.parked.push(waiting)
-    if ((here & this.active) === 0 || (this.executions.length === 0 && index !== this.focus.index))
+    if ((here & this.active) === 0 || (this.executions.length === 0 && index !== this.focus))
       return lanes & ~waiting.lanes
 
     this.hasArrived = true
@@ -93,7 +98,7 @@ class StopFinder implements Guide {
     // Inside a loop, the run continues for one more iteration, to check that the dump's registers match only one
     // iteration.
     const isCalled = scheduler.returns[lowestLane(here)] !== null
-    this.isDone = fits && here === scheduler.warp.live && !isCalled && !isInLoop(this.focus.sass, index)
+    this.isDone = fits && here === scheduler.warp.live && !isCalled && !isInLoop(this.setting.sass, index)
     if (!this.best || (fits && !(this.isAmbiguous && arrival.doubts === 0))) return lanes & ~waiting.lanes
     scheduler.stop()
     return 0
@@ -145,14 +150,14 @@ export interface RunFromEntry {
  */
 export function runFromEntry(
   setting: Setting,
-  focus: CodePoint,
+  focus: number,
   lanes: readonly Stopped[],
   sample: Lane,
   manner: Manner,
 ): RunFromEntry {
   const stopped = new Map(lanes.map((each) => [each.lane.id, each]))
-  const finder = new StopFinder(focus, stopped)
-  const guided = GuidedRun.fromEntry(setting, threadNumber(sample), finder, manner, focus.index)
+  const finder = new StopFinder(setting, focus, stopped)
+  const guided = GuidedRun.fromEntry(setting, threadNumber(sample), finder, manner, focus)
   const { recovery, wasUndecided } = guided
   const best = finder.isAmbiguous ? null : finder.best
   for (const { position, lanes: mask } of best ? [best, ...finder.parked] : [])
@@ -163,12 +168,14 @@ export function runFromEntry(
     )
   recovery.inference.settle()
   // A warp that stands on the instruction has begun it, and raised its fault.
-  const isAtFocus = best !== null && stopped.get(lowestLane(best.lanes))!.index === focus.index
+  const isAtFocus = best !== null && stopped.get(lowestLane(best.lanes))!.index === focus
   recovery.executions = finder.executions.filter(
     ({ position }) => !best || position < best.position + Number(isAtFocus),
   )
   recovery.isWhole = finder.isWhole && best !== null
-  const stop = stopped.get(sample.id)?.index ?? focus.index
+  const stop = stopped.get(sample.id)?.index ?? focus
   const [why, index] = best ? [] : whyNotFound(finder, guided, stop)
-  return { recovery, failure: why ? { why, at: focus.sass.instructions[index!]?.offset ?? 0 } : null, wasUndecided }
+  const place = why && pointOf({ program: setting.launch.program, index: index! })
+  const failure = why ? { why, at: place!.sass.instructions[place!.index]?.offset ?? 0 } : null
+  return { recovery, failure, wasUndecided }
 }

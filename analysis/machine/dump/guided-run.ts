@@ -2,6 +2,10 @@ import type { Warp } from '../../../parsers/cuda-core/threads'
 import { groupBy } from '../../../parsers/lazy'
 import type { SassFunction } from '../../../parsers/sass/model'
 import { WARP_SIZE } from '../../isa/abi'
+import type { CodePoint } from '../../isa/address-terms'
+import type { LinkedProgram } from '../../isa/linked-program'
+import type { SassProgram } from '../../isa/sass-program'
+import { lowestLane } from '../../isa/values/words'
 import { gridOf, type OpenedDump } from '../../workspace/opened-dump'
 import type { AddressSpace } from '../address-space'
 import { type Ending, Run } from '../executor/run'
@@ -13,7 +17,7 @@ import type { Launch } from '../launch'
 import { Trace } from '../trace/trace'
 import { type Stretch, stretchItem } from './history'
 import { pointOf, Recovery } from './recovery'
-import { routeFrom } from './routes'
+import { leadsTo, onlyReturnFrom, routeFrom } from './routes'
 import { launchOf, onChipOf, spaceOf } from './snapshot'
 
 /** A launch with its memory, and one block of it. A dump gives these, and so can a record of the launch. */
@@ -23,6 +27,8 @@ export interface Setting {
   space: AddressSpace
   block: readonly [number, number, number]
   onChip?: ReturnType<typeof onChipOf>
+  /** The indices of the calls that the warp of interest is known to come to, the innermost first. */
+  calls?: readonly number[]
 }
 
 export function settingOf(dump: OpenedDump, warp: Warp, sass: SassFunction, learnt?: Launch['constant']): Setting {
@@ -35,13 +41,19 @@ export function settingOf(dump: OpenedDump, warp: Warp, sass: SassFunction, lear
   }
 }
 
+/** Gives the index that an instruction has in a setting's program, or null if its function is not part of that. */
+export function indexIn({ launch }: Setting, { sass, index }: CodePoint): number | null {
+  const start = (launch.program as SassProgram | LinkedProgram).startOf(sass.name)
+  return start === null ? null : start + index
+}
+
 export const canStart = (warp: Warp, sass: SassFunction): boolean => sass.kind === 'kernel' && gridOf(warp) !== null
 
 /** Tells the run of one warp where its lanes are heading, and when to let them go. */
 export interface Guide extends Omit<Observer, 'undecided'> {
   /** The instruction that a lane is known to come to later, if there is one. */
   goalOf(lane: number): number | null
-  skipped?(step: Step, passed: ReadonlySet<number>): void
+  skipped?(step: Step, passed: readonly number[]): void
 }
 
 export interface Manner {
@@ -158,26 +170,38 @@ export class GuidedRun implements Observer {
   }
 
   private goOn(scheduler: Scheduler, branch: Step, lanes: number, goal: number | null): number {
-    const route = goal === null ? null : routeFrom(pointOf(branch).sass, branch.index, goal)
+    const { sass, index } = pointOf(branch)
+    const start = branch.index - index
+    // If the goal lies in another function, the lanes head for the call that leads there, or else for their own return.
+    const goals = goal === null ? [] : [goal, ...(this.setting.calls ?? [])].map((each) => each - start)
+    const ahead = goals.find((each) => leadsTo(sass, index, each))
+    const next = ahead ?? (scheduler.returns[lowestLane(lanes)] && onlyReturnFrom(sass, index))
+    const route = next === null ? null : routeFrom(sass, index, next!)
     if (!route)
       return scheduler.leaveCall(lanes, (back, those) => this.skipCall(scheduler, branch, back.index - 1, those))
     const { detour, nearest } = route
     // The run does not guess how often a loop goes round unless the goal is inside it, since only the dump's registers
     // could end it.
-    if (!detour || (this.guesses && (!detour.passed.has(branch.index) || detour.join === nearest))) {
+    if (!detour || (this.guesses && next === ahead && (!detour.passed.has(index) || detour.join === nearest))) {
       this.hasGuessed ||= detour !== null
-      scheduler.send(nearest, lanes)
+      scheduler.send(start + nearest, lanes)
       return lanes
     }
     const skipped = passOver(scheduler.warp, branch, lanes, detour.effects)
-    if (scheduler === this.own) this.guide.skipped?.(skipped, detour.passed)
-    scheduler.send(detour.join, lanes)
+    if (scheduler === this.own)
+      this.guide.skipped?.(
+        skipped,
+        [...detour.passed].map((each) => start + each),
+      )
+    scheduler.send(start + detour.join, lanes)
     return lanes
   }
 
-  /** Passes over the rest of the local function that the instruction at `call` calls. */
+  /** Passes over the rest of the function that the instruction at `call` calls. */
   private skipCall(scheduler: Scheduler, from: Step, call: number, lanes: number): number {
-    passOver(scheduler.warp, from, lanes, stretchItem(pointOf(from).sass, [call], null))
+    const { sass, index } = pointOf({ program: from.program, index: call })
+    const skipped = passOver(scheduler.warp, from, lanes, stretchItem(sass, [index], null))
+    if (scheduler === this.own) this.guide.skipped?.(skipped, [call])
     scheduler.send(call + 1, lanes)
     return lanes
   }

@@ -112,12 +112,15 @@ export function historyAround(focus: Activation, callers: readonly Activation[],
 
 /**
  * Whether the lane may have executed a faulting instruction again before it stopped. A warp runs on after a fault,
- * but it cannot use the result of a global load that failed.
+ * but it cannot use the result of a global load that failed. A generic load was a global one if `isUnmapped` says that
+ * its address was not mapped.
  */
-export function mayHaveRepeated(faulting: Activation, stop: Activation): boolean {
+export function mayHaveRepeated(faulting: Activation, stop: Activation, isUnmapped: boolean): boolean {
   const { sass, index, entry } = faulting
   const step = (at: number): number[] => nextInstructions(sass, at)
-  const results = memoryUsesOf(sass.instructions[index]!).some(({ space }) => space === 'global')
+  const results = memoryUsesOf(sass.instructions[index]!).some(
+    ({ space }) => space === 'global' || (space === 'generic' && isUnmapped),
+  )
     ? effectsOf(sass, index).writes
     : []
   const needsResult = (at: number): boolean =>

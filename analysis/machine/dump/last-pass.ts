@@ -7,7 +7,7 @@ import type { CodeLocation } from '../../workspace/code/catalog'
 import { gridOf, type OpenedDump } from '../../workspace/opened-dump'
 import { callersOf, callStackOf, routineStart } from './call-stack'
 import { type Detours, detoursAround } from './detours'
-import { exceptionOf } from './exceptions'
+import { exceptionAt } from './exceptions'
 import { type Setting, settingOf } from './guided-run'
 import { type Activation, type History, historyAround, historyUpTo, mayHaveRepeated } from './history'
 import { allOf, isSurely, isTaken, type Known, TRUE, truthOf } from './lane-values'
@@ -58,6 +58,7 @@ async function pathOf(
   calls: readonly CodeLocation[],
   focus: Activation,
   stop: Activation,
+  isUnmapped: boolean,
 ): Promise<SharedPath | null> {
   const callers: Activation[] = []
   for (const call of calls.slice(0, NEAREST_CALLERS)) {
@@ -70,7 +71,7 @@ async function pathOf(
   const { forks, hasOthers } = detoursAround(focus, stop)
   const detours = { forks: forks.slice(-MOST_FORKS), hasOthers: hasOthers || forks.length > MOST_FORKS }
   const forkHistories = detours.forks.map(({ index }) => historyAround({ ...focus, index }, callers, stop))
-  return { history, mayHaveRepeated: mayHaveRepeated(focus, stop), detours, forkHistories }
+  return { history, mayHaveRepeated: mayHaveRepeated(focus, stop, isUnmapped), detours, forkHistories }
 }
 
 /** Whether each lane took the way to the instruction, at every branch that could have led it round. */
@@ -125,11 +126,12 @@ export async function replayWarp(
     const [lane] = group as [Lane]
     if (onlyWith !== null && !group.some(({ id }) => id === onlyWith)) continue
     // A lane that called a bad PC or the assert handler has executed none of the program since, wherever it is said to stand.
-    const hasJumped =
-      lane.isActive && lane.exception !== 0 && ['invalid-pc', 'assert'].includes(exceptionOf(lane.exception).kind)
+    const kind = lane.exception === 0 ? null : exceptionAt(lane.exception, warp.errorPc).kind
+    const hasJumped = lane.isActive && (kind === 'invalid-pc' || kind === 'assert')
     const stopped = dump.locate(lane.pc, gridOf(warp))
     const stop = hasJumped ? focus : stopped && (await activationAt(dump, stopped))
-    const path = stop && (await pathOf(dump, callersOf(location, stopped, callStackOf(dump, lane)).calls, focus, stop))
+    const { calls } = callersOf(location, stopped, callStackOf(dump, lane))
+    const path = stop && (await pathOf(dump, calls, focus, stop, kind === 'illegal-address'))
     const executed = stop ? { ...TRUE, value: 0 } : null
     lanes.push(
       ...(path

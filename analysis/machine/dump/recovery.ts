@@ -1,5 +1,6 @@
 import type { Lane } from '../../../parsers/cuda-core/threads'
 import { type CodePoint, instructionOf } from '../../isa/address-terms'
+import type { LinkedProgram } from '../../isa/linked-program'
 import { type MemoryUse, memoryUsesOf } from '../../isa/memory-uses'
 import { isPredicate, REGISTER_COUNT, type RegisterId } from '../../isa/registers'
 import type { SassProgram } from '../../isa/sass-program'
@@ -18,7 +19,9 @@ import { registersOf } from './snapshot'
 /** At most this many sources of a quantity are solved for, since each costs some hundred trials. */
 const MOST_SOLVED = 12
 
-export const pointOf = ({ program, index }: Step): CodePoint => ({ sass: (program as SassProgram).sass, index })
+/** Gives the function that a step's instruction lies in, and its index there. That differs from `step.index` in a callee. */
+export const pointOf = ({ program, index }: Pick<Step, 'program' | 'index'>): CodePoint =>
+  (program as SassProgram | LinkedProgram).pointAt(index)
 
 /** The access that a step makes for one of its instruction's memory uses. */
 export const accessAt = (step: Step, use: MemoryUse): Access =>

@@ -1,9 +1,15 @@
 import { lazy, remember } from '../../../parsers/lazy'
+import { INSTRUCTION_SIZE, type SassFunction } from '../../../parsers/sass/model'
 import type { CodePoint } from '../../isa/address-terms'
+import { LinkedProgram } from '../../isa/linked-program'
+import { SassProgram } from '../../isa/sass-program'
 import type { RunLimit } from '../../model/facts/causes'
-import type { OpenedDump } from '../../workspace/opened-dump'
+import { loadWithCallees } from '../../workspace/code/callees'
+import type { CodeFunction } from '../../workspace/code/catalog'
+import { gridOf, type OpenedDump } from '../../workspace/opened-dump'
+import { callStackOf } from './call-stack'
 import { type RunFromEntry, runFromEntry } from './from-entry'
-import { canStart, type Manner, type Setting, settingOf } from './guided-run'
+import { canStart, indexIn, type Manner, type Setting, settingOf } from './guided-run'
 import type { LaneReplay } from './last-pass'
 import { addressAt, type Recovery } from './recovery'
 
@@ -14,22 +20,35 @@ export class Reruns {
   private readonly made = new Map<string, RunFromEntry>()
   private readonly sample: LaneReplay | undefined
 
-  constructor(
+  private constructor(
     private readonly dump: OpenedDump,
     readonly focus: CodePoint,
     readonly lanes: readonly LaneReplay[],
+    /** The kernel, and then the functions that it calls. It is empty if the dump lacks the launch. */
+    readonly code: ReadonlyMap<CodeFunction, SassFunction>,
   ) {
     this.sample = lanes.find(({ lane, replay }) => lane.isActive && replay) ?? lanes[0]
     if (!Reruns.firsts.has(dump)) Reruns.firsts.set(dump, this)
   }
 
-  /** The launch to run again. Null if the instruction is in a function that was compiled apart from its kernel. */
-  get setting(): Setting | null {
-    const { dump, focus, sample } = this
-    return sample && canStart(sample.lane.warp, focus.sass)
-      ? settingOf(dump, sample.lane.warp, focus.sass, sample.replay?.constant)
-      : null
+  static async of(dump: OpenedDump, focus: CodePoint, lanes: readonly LaneReplay[]): Promise<Reruns> {
+    const kernel = lanes[0] && dump.kernelOf(gridOf(lanes[0].lane.warp))
+    return new Reruns(dump, focus, lanes, kernel ? await loadWithCallees(dump.workspace.loader, kernel) : new Map())
   }
+
+  /** Gives the launch to run again, or null if its kernel does not reach the instruction in focus by direct calls. */
+  readonly setting = lazy((): Setting | null => {
+    const { dump, focus, sample } = this
+    const [kernel, ...callees] = this.code.values()
+    if (!sample || !kernel || !canStart(sample.lane.warp, kernel)) return null
+    const program = callees.length > 0 ? new LinkedProgram(kernel, callees) : SassProgram.of(kernel)
+    const own = settingOf(dump, sample.lane.warp, kernel, sample.replay?.constant)
+    const calls = callStackOf(dump, sample.lane).calls.flatMap(({ fn, offset }) => {
+      const start = program.startOf(fn.name)
+      return start === null ? [] : start + offset / INSTRUCTION_SIZE
+    })
+    return program.startOf(focus.sass.name) === null ? null : { ...own, launch: { ...own.launch, program }, calls }
+  })
 
   /**
    * Gives the replay of a lane's last pass, and the runs from the entry that were made without a guess. It starts no
@@ -75,16 +94,18 @@ export class Reruns {
   })
 
   private run(manner: Manner): RunFromEntry | null {
-    const { focus, sample, setting } = this
-    const stopped = this.lanes.flatMap(({ lane, stop }) =>
-      stop?.sass === focus.sass ? { lane, index: stop.index } : [],
-    )
+    const { focus, sample } = this
+    const setting = this.setting()
+    if (!setting) return null
+    const stopped = this.lanes.flatMap(({ lane, stop }) => {
+      const index = stop && indexIn(setting, stop)
+      return index === null ? [] : { lane, index }
+    })
     // If the run without guesses met no unknown branch, a run that may guess would be the same.
     const sound = this.made.get(JSON.stringify({ ...manner, guesses: false }))
     if (sound && !sound.wasUndecided) return sound
-    return (
-      setting &&
-      remember(this.made, JSON.stringify(manner), () => runFromEntry(setting, focus, stopped, sample!.lane, manner))
+    return remember(this.made, JSON.stringify(manner), () =>
+      runFromEntry(setting, indexIn(setting, focus)!, stopped, sample!.lane, manner),
     )
   }
 }

@@ -37,7 +37,16 @@ function findRoute(sass: SassFunction, branch: number, goal: number): Route | nu
   return { nearest, detour: { join, passed, effects: stretchItem(sass, passed, null) } }
 }
 
-export const leadsTo = (sass: SassFunction, from: number, goal: number): boolean => distancesOf(sass, goal)[from]! >= 0
+/** Whether control can go from one instruction to another within a routine. `goal` may lie outside the function. */
+export const leadsTo = (sass: SassFunction, from: number, goal: number): boolean =>
+  goal in sass.instructions && distancesOf(sass, goal)[from]! >= 0
+
+/** Gives the return instruction that a lane at `from` must come to if its function returns. Null if there are several. */
+export const onlyReturnFrom = cachedByInstruction((sass, from): number | null => {
+  const later = [...reachableFrom([from], (at) => nextInstructions(sass, at))]
+  const [only = null, other] = later.filter((at) => controlOf(sass.instructions[at]!) === 'return')
+  return other === undefined ? only : null
+})
 
 export const isInLoop = (sass: SassFunction, index: number): boolean =>
   nextInstructions(sass, index).some((next) => leadsTo(sass, next, index))

@@ -35,7 +35,7 @@ async function rerunsOf(dump: OpenedDump, warp: Warp, location: CodeLocation): P
   const isOwn = first?.lanes[0] && dump.warpId(first.lanes[0].lane.warp) === dump.warpId(warp)
   if (isOwn && instructionOf(first.focus).offset === location.offset) return first
   const replayed = await replayWarp(dump, warp, location)
-  return replayed && new Reruns(dump, replayed.focus, replayed.lanes)
+  return replayed && Reruns.of(dump, replayed.focus, replayed.lanes)
 }
 
 /**

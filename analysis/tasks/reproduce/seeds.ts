@@ -67,7 +67,7 @@ function chancesOf(
   reruns: Reruns,
   { lane, replay }: LaneReplay,
 ): { recovery: Recovery; chances: Chance[] } | null {
-  const { focus, setting } = reruns
+  const [focus, setting] = [reruns.focus, reruns.setting()]
   const { id } = lane
   if (fault.kind === 'assert' || fault.kind === 'trap') {
     const collector =
@@ -168,7 +168,7 @@ export async function seedsFor(dump: OpenedDump, program: Program, fault: Fault,
   const own =
     replayed &&
     (replayed.lanes.find(({ lane }) => lane.id === fault.lane) ?? replayed.lanes.find(({ lane }) => lane.isActive))
-  const found = replayed && own && chancesOf(fault, new Reruns(dump, replayed.focus, replayed.lanes), own)
+  const found = replayed && own && chancesOf(fault, await Reruns.of(dump, replayed.focus, replayed.lanes), own)
   if (!found || found.chances.length === 0)
     return { ...NO_SEEDS, doubts: cause && liesInMemory(cause) ? ['unplaced'] : [] }
 

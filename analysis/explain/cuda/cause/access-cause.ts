@@ -2,7 +2,6 @@ import type { MemoryUse } from '../../../isa/memory-uses'
 import type { Program } from '../../../machine/dump/arguments/program'
 import { accessAt, type Recovery } from '../../../machine/dump/recovery'
 import type { Reruns } from '../../../machine/dump/reruns'
-import { resolveGeneric } from '../../../machine/dump/snapshot'
 import type { Step } from '../../../machine/executor/step'
 import { hasLane } from '../../../machine/executor/vector'
 import type { ValuePlace } from '../../../model/causes'
@@ -49,16 +48,8 @@ function* attempts(
 }
 
 function explainInquiry(inquiry: Inquiry): Found | null {
-  const { kind, access, lane } = inquiry.scene
-  if (kind === 'misaligned-address') return explainMisalignment(inquiry)
-  const isInWindow =
-    access.space === 'generic' &&
-    inquiry.start === null &&
-    inquiry.address !== null &&
-    resolveGeneric(lane.warp, inquiry.address).space !== 'global'
-  return access.space === 'shared' || access.space === 'local' || isInWindow
-    ? explainOnChipAccess(inquiry)
-    : explainGlobalAccess(inquiry)
+  if (inquiry.scene.kind === 'misaligned-address') return explainMisalignment(inquiry)
+  return inquiry.onChip ? explainOnChipAccess(inquiry) : explainGlobalAccess(inquiry)
 }
 
 /** Scores an answer. A cause that says more scores higher, and of two that say as much, the surer one. */

@@ -5,6 +5,7 @@ import type { Access } from '../../../isa/values/value'
 import type { AddressSpace } from '../../../machine/address-space'
 import { wholeAddress } from '../../../machine/dump/addresses'
 import { accessAt, addressAt } from '../../../machine/dump/recovery'
+import { resolveGeneric } from '../../../machine/dump/snapshot'
 import type { Step } from '../../../machine/executor/step'
 import { lanesIn } from '../../../machine/executor/vector'
 import type { Change, Dependence, Source } from '../../../machine/trace/dependence'
@@ -73,6 +74,20 @@ export class Inquiry {
   get reach(): Reach {
     const { direction, space } = this.scene.access
     return { direction, space, array: this.array, distance: this.distance }
+  }
+
+  /**
+   * Gives the address within shared or local memory, or null if it is meant for global memory. A generic address that
+   * was made from the start of a window counts as part of that window, however far it has run.
+   */
+  get onChip(): { space: 'shared' | 'local'; address: bigint | null } | null {
+    const { start, address, scene } = this
+    const { space } = scene.access
+    if (space !== 'generic') return space === 'global' ? null : { space, address }
+    const anchor = start ?? address
+    const placed = anchor === null ? null : resolveGeneric(scene.lane.warp, anchor)
+    if (!placed || placed.space === 'global' || (start !== null && this.array !== null)) return null
+    return { space: placed.space, address: address === null ? null : address - anchor! + placed.address }
   }
 
   /** Whether the run has followed every source back to an argument, a coordinate or an array. */

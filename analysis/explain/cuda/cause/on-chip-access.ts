@@ -1,7 +1,6 @@
 import { magnitude } from '../../../../parsers/sorted'
 import { SHARED_OFFSET_MASK } from '../../../isa/abi'
 import { sharedMemoryOf } from '../../../machine/dump/shared-memory'
-import { resolveGeneric } from '../../../machine/dump/snapshot'
 import { sourceOf } from '../../../machine/trace/dependence'
 import { fact } from '../../../model/facts'
 import { FAR } from '../fault/outliers'
@@ -61,11 +60,8 @@ function overrunArray(inquiry: Inquiry, space: 'shared' | 'local'): Found | null
 /** Explains an address outside a block's shared memory or a thread's stack. */
 export function explainOnChipAccess(inquiry: Inquiry): Found | null {
   const { address: given, scene, dependence } = inquiry
-  const { access, lane } = scene
-  if (given === null) return scene.isWidespread ? null : explainIndex(inquiry, FAR)
-  const { space, address } =
-    access.space === 'generic' ? resolveGeneric(lane.warp, given) : { space: access.space, address: given }
-  if (space === 'global') return null
+  const { space, address } = inquiry.onChip!
+  if (given === null || address === null) return scene.isWidespread ? null : explainIndex(inquiry, FAR)
   const data = inquiry.others.filter((each) => isArgument(each) || ['memory', 'lost'].includes(each.source.leaf.kind))
   const sound = dependence.given(...zeroed(data))
   const distance = BigInt.asIntN(32, given - sound)

@@ -1,7 +1,7 @@
 import { remember } from '../../../../parsers/lazy'
 import { WARP_SIZE } from '../../../isa/abi'
 import type { CodePoint } from '../../../isa/address-terms'
-import { type Guide, GuidedRun, type Manner, type Setting } from '../../../machine/dump/guided-run'
+import { type Guide, GuidedRun, indexIn, type Manner, type Setting } from '../../../machine/dump/guided-run'
 import { outcomeAt } from '../../../machine/dump/recovery'
 import type { Scheduler } from '../../../machine/executor/scheduler'
 import type { Step } from '../../../machine/executor/step'
@@ -48,6 +48,8 @@ export class TestCollector implements Guide {
   hasAllTests = true
   readonly run: GuidedRun
   readonly lane: number
+  /** The index in the run's program at which the function with the assert or the trap starts. */
+  private readonly start: number
   private readonly guards = new Map<number, Guard | null>()
 
   constructor(
@@ -57,16 +59,18 @@ export class TestCollector implements Guide {
     manner: Manner,
   ) {
     this.lane = thread % WARP_SIZE
-    this.run = GuidedRun.fromEntry(setting, thread, this, manner, failure.index)
+    this.start = indexIn(setting, failure)! - failure.index
+    this.run = GuidedRun.fromEntry(setting, thread, this, manner, this.goalOf())
     this.hasAllTests &&= this.run.ending === 'ended' && !this.run.hasGuessed
   }
 
   goalOf(): number {
-    return this.failure.index
+    return this.start + this.failure.index
   }
 
   steer({ index }: Step): number | null | undefined {
-    return this.guardAt(index)?.onward
+    const onward = this.guardAt(index)?.onward
+    return typeof onward === 'number' ? this.start + onward : onward
   }
 
   executed(step: Step): void {
@@ -79,19 +83,20 @@ export class TestCollector implements Guide {
     this.hasAllTests &&= this.tests.length < MOST_TESTS
   }
 
-  skipped(step: Step, passed: ReadonlySet<number>): void {
-    if (hasLane(step.lanes, this.lane) && [...passed].some((index) => index === step.index || this.guardAt(index)))
+  skipped(step: Step, passed: readonly number[]): void {
+    if (hasLane(step.lanes, this.lane) && passed.some((index) => index === step.index || this.guardAt(index)))
       this.hasAllTests = false
   }
 
   arrive({ warp }: Scheduler, index: number, lanes: number): number {
     const sinceFailure = this.failed ? warp.steps - this.failed.step.position : 0
     const isDone = sinceFailure > STEPS_AFTER_FAILURE || (!this.hasAllTests && this.tests.length > FEWEST_TESTS)
-    return isDone || (index === this.failure.index && !this.guardAt(index)) ? 0 : lanes
+    return isDone || (index === this.goalOf() && !this.guardAt(index)) ? 0 : lanes
   }
 
   private guardAt(index: number): Guard | null {
-    return remember(this.guards, index, () => guardAt(this.failure, index))
+    const own = index - this.start
+    return own in this.failure.sass.instructions ? remember(this.guards, own, () => guardAt(this.failure, own)) : null
   }
 }
 

@@ -51,7 +51,7 @@ export async function explainLanes(
   const replayed = faulting && (await replayWarp(dump, warp, faulting, selfStop?.lane))
   if (!replayed) return [selfStop]
   const program = programOf(dump.workspace, dump.kernelOf(gridOf(warp)), fault.arguments)
-  const run = new Reruns(dump, replayed.focus, replayed.lanes)
+  const run = await Reruns.of(dump, replayed.focus, replayed.lanes)
   const running = replayed.lanes.find(({ lane }) => lane.isActive)
   if (selfStop) {
     const isAssert = fault.kind === 'assert'
@@ -59,7 +59,7 @@ export async function explainLanes(
       !isAssert && running ? explainWatchdog(dump, fault, faulting.fn, replayed.focus, running.lane) : null
     if (watchdog) return [selfStop, watchdog]
     const text = isAssert && running?.replay ? explainAssert(dump, faulting.fn, running.replay) : null
-    const { setting } = run
+    const setting = run.setting()
     const about = { isAssert, wouldHelp: !dump.dump.globalMemory().isCaptured }
     return [
       selfStop,

@@ -6,7 +6,7 @@ import { indexAtOffset, instructionAt } from '../../../../parsers/sass/instructi
 import { type Instruction, type SassFunction, UNDECODED } from '../../../../parsers/sass/model'
 import { convergenceOf, opcodeOf } from '../../../isa/opcodes'
 import { callersOf, type CallStack, callStackOf } from '../../../machine/dump/call-stack'
-import { exceptionOf, TRAP, UNKNOWN_EXCEPTION } from '../../../machine/dump/exceptions'
+import { exceptionAt, exceptionOf, TRAP, UNKNOWN_EXCEPTION } from '../../../machine/dump/exceptions'
 import { NEAREST_CALLERS } from '../../../machine/dump/last-pass'
 import type { Exception } from '../../../model/facts/dumps'
 import type { CodeLocation } from '../../../workspace/code/catalog'
@@ -42,7 +42,7 @@ function siteOfWarp(warp: Warp): FaultSite | null {
   const candidates = marked.length > 0 ? marked : lanes
   const lane = candidates.find(({ isActive }) => isActive) ?? candidates[0]
   const code = lane?.exception || (warp.errorPc === null ? 0 : sm.exception || UNKNOWN_EXCEPTION)
-  const exception = code ? exceptionOf(code) : TRAP
+  const exception = code ? exceptionAt(code, warp.errorPc) : TRAP
   return { exception, errorPc: warp.errorPc, sm, stopped: lane ? { warp, lane } : null, count: 1 }
 }
 
@@ -115,6 +115,9 @@ function onlyAssertIn(sass: SassFunction, opening: Instruction, { fn }: CodeLoca
   return call && !other ? { fn, offset: call.offset } : null
 }
 
+/** The `assert` macro calls this function of the CUDA headers, which a `-G` build does not inline. */
+const ASSERT_WRAPPER = '__assert_fail'
+
 export async function locateFault(dump: OpenedDump, site: FaultSite): Promise<LocatedFault> {
   const lane = site.stopped?.lane
   const grid = lane ? gridOf(lane.warp) : null
@@ -128,10 +131,12 @@ export async function locateFault(dump: OpenedDump, site: FaultSite): Promise<Lo
 
   let faulting = recorded
   const { kind } = site.exception
+  if (kind === 'invalid-pc' && site.errorPc === 0n) faulting = stack.calls[0] ?? null
   if (site.errorPc === null && (kind === 'assert' || kind === 'trap') && lane) {
-    const before =
+    const innermost =
       stack.calls[lane.driverFrames - 1] ??
       (stopped && { ...stopped, offset: stopped.offset - lane.warp.device.instructionSize })
+    const before = (innermost?.fn.name === ASSERT_WRAPPER && stack.calls[lane.driverFrames]) || innermost
     const instruction = before && instructionAt((await loader.load(before.fn)).sass, before.offset)
     if (instruction && (opcodeOf(instruction).raises === kind || instruction.opcode === UNDECODED)) faulting = before
     else if (instruction && kind === 'assert')
