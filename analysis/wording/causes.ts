@@ -7,6 +7,7 @@ import type {
   CauseFacts,
   CauseGaps,
   ContextFacts,
+  GuiltyInstruction,
   LookData,
   PointerDefect,
   Reach,
@@ -55,6 +56,9 @@ const distanceWords = ({ distance }: Reach): string =>
     : distance < 0n
       ? `${roughSize(-distance)} before its start`
       : `${roughSize(distance)} past its start`
+
+const stepWords = ({ offset, text, isElsewhere }: GuiltyInstruction): string =>
+  `${listingOffset(offset)}${isElsewhere ? ' of another function' : ''} (${text})`
 
 const DEFECTS: Record<PointerDefect, string> = {
   null: 'is null.',
@@ -110,21 +114,24 @@ export const CAUSE_SENTENCES: Phrasebook<CauseFacts> = {
   },
   badIndex: ({ place, value, ...reach }) =>
     `${leadWords(place, 'a loaded index')} ${value === null ? '' : `is ${valueWords(value)}. It `}sends ${accessWords(reach)} ${distanceWords(reach)}.`,
+  chosenIndex: ({ index, compared, ...reach }) =>
+    `The index ${grouped(index)} was chosen by comparing values from ${compared ? placeWords(compared) : 'memory'}. ` +
+    `It sends ${accessWords(reach)} ${distanceWords(reach)}. Check what is chosen if no real element wins, as with NaNs or masked lanes.`,
   badPointer: ({ place, value, defect }) =>
     `${leadWords(place, 'the pointer')} ${value === null || defect === 'null' ? '' : `is ${value}, which `}${DEFECTS[defect]}`,
   badCallTarget: ({ place, value, chosenBy }) =>
     `${leadWords(place, 'the function pointer')} ${value === '0x0' ? 'is null' : 'points to no function'}, and is called.${chosenBy ? ` It was chosen by ${subjectWords(chosenBy)}.` : ''}`,
-  wrapped: ({ offset, instruction, exact, held, loaded, ...reach }) =>
-    `32-bit arithmetic wrapped at ${listingOffset(offset)} (${instruction}): ${grouped(exact)} became ${grouped(held)}. ` +
+  wrapped: ({ at, exact, held, loaded, ...reach }) =>
+    `32-bit arithmetic wrapped at ${stepWords(at)}: ${grouped(exact)} became ${grouped(held)}. ` +
     `That sends ${accessWords(reach)} ${distanceWords(reach)}. ` +
     (exact < 0n && held > 0n
       ? 'The value is unsigned, and fell below zero.'
       : loaded
         ? `Compute the offset in 64 bits, unless ${subjectWords(loaded)} is itself wrong.`
         : 'Compute the offset in 64 bits.'),
-  saturated: ({ place, value, offset, instruction, held, ...reach }) =>
-    `${place ? `${leadWords(place, '')} ${value === null ? 'gives a float that ' : `is ${value}, which `}` : 'A float '}` +
-    `${value === null ? `is ${held < 0 ? 'infinite, NaN' : 'infinite'} or far too large, and ` : ''}became the ${held < 0 ? 'smallest' : 'largest'} integer at ${listingOffset(offset)} (${instruction}). ` +
+  saturated: ({ place, value, at, held, isIndirect, ...reach }) =>
+    `${place ? `${leadWords(place, '')} ${value === null ? '' : `is ${value}, which `}${isIndirect ? 'gives a float that ' : ''}` : 'A float '}` +
+    `${isIndirect ? `is ${held < 0 ? 'infinite, NaN' : 'infinite'} or far too large, and ` : ''}became the ${held < 0 ? 'smallest' : 'largest'} integer at ${stepWords(at)}. ` +
     `That index sends ${accessWords(reach)} ${distanceWords(reach)}. Find where the float is made.`,
   pastExtent: ({ coordinate, size, position, bound, ...reach }) =>
     bound

@@ -29,6 +29,15 @@ function pollParts({ place, address, isShared, seen, awaited, isLeast }: PolledV
     : [`${where} is ${grouped(seen)}. `, `for it ${wanted}`]
 }
 
+function allWaitingWords(lock: HangFacts['awaitedValue']['lock']): string {
+  const lead = ' All threads on this GPU are waiting, so'
+  if (!lock) return `${lead} only the host, a peer or a later kernel can still set it.`
+  const { other } = lock
+  return other
+    ? `${lead} the holder of that lock waits too, or has never freed it. Others spin on ${other.place ? placeWords(other.place) : `the lock at ${other.address}`}: check that locks are always taken in one order.`
+    : `${lead} the holder of that lock waits too, or has never freed it.`
+}
+
 function mbarrierText({
   address,
   awaitedParity,
@@ -90,7 +99,7 @@ export const HANG_SENTENCES: Phrasebook<HangFacts> = {
     (wild ? `${wild.place ? leadWords(wild.place, '') : wild.register} is ${wild.value}. ` : '') +
     `${threadText(who)} can never leave the loop at ${roleText(role)}${hasTimeout ? ', other than by its test of the clock' : ''}: each round leaves its registers as they were.`,
   roundsLeft: ({ role, rounds, ...who }) =>
-    `${threadText(who)} is advancing, and has at most ${counted(rounds, 'round')} left of the innermost loop at ${roleText(role)}.`,
+    `${threadText(who)} is advancing, and has at most ${counted(rounds, 'round')} left of the innermost loop at ${roleText(role)}. If that loop was unrolled, a round is several of the source's iterations.`,
   lacksBlocks({ missing, areGone, resident, role }) {
     const names = missing.slice(0, MOST_BLOCKS).map(dim3Text)
     const blocks =
@@ -103,13 +112,9 @@ export const HANG_SENTENCES: Phrasebook<HangFacts> = {
         : ` ${missing.length > 1 ? 'They are' : 'It is'} not on the GPU, and so exited without coming there, or never started.`
     return `The wait of the whole grid at ${roleText(role)} lacks ${blocks}.${areGone ? why : ''}`
   },
-  awaitedValue({ role, isAlone, ...poll }) {
+  awaitedValue({ role, isAlone, lock, ...poll }) {
     const [state, wanted] = pollParts(poll)
-    const who = poll.isShared
-      ? ''
-      : isAlone
-        ? ' All threads on this GPU are waiting, so it is for the host, a peer or a later kernel to set.'
-        : ' Threads that are still running may yet set it.'
+    const who = poll.isShared ? '' : isAlone ? allWaitingWords(lock) : ' Threads that are still running may yet set it.'
     return `${state}The loop at ${roleText(role)} waits ${wanted}.${who}`
   },
   deadlock: ({ block, blocks, links }) =>
@@ -118,7 +123,7 @@ export const HANG_SENTENCES: Phrasebook<HangFacts> = {
   activity({ wait: { state, waitingOn, barrier, mbarrier }, role, threads, scope, lanes, holdsUp }) {
     const [s, is, their] = threads === 1 ? ['s', 'is', 'its'] : ['', 'are', 'their']
     const awaited = barrier
-      ? `on barrier ${barrier.id}, where ${grouped(barrier.arrived)} of ${grouped(barrier.expected)} have come`
+      ? `on barrier ${barrier.id}${barrier.arrived < barrier.expected ? `, where ${grouped(barrier.arrived)} of ${grouped(barrier.expected)} have come` : ''}`
       : `for ${lanes.length > 0 ? `lane${lanes.length > 1 ? 's' : ''} ${laneRuns(lanes)}` : 'the rest'} of ${their} ${scope}`
     const doing = {
       blocked: `wait${s} at ${waitingOn}, ${roleText(role)}, ${awaited}`,

@@ -40,6 +40,18 @@ scale(const T *__restrict__ in,  // a, b
     expect(structFields(source, 'Out', 40)).toBeNull()
     expect(structFields(lines('struct Bits { int a : 3; int b; };'), 'Bits', 8)).toBeNull()
   })
+
+  it('have fields between member functions, unless one is virtual', () => {
+    const namesIn = (members, size) =>
+      structFields(lines(`struct View { ${members} };`), 'View', size)?.map(({ name }) => name)
+    const methods = `float *data; View(float *p) : data(p) {} int rows;
+      __device__ float &at(int row) const { if (row < 0) { row = 0; } return data[row]; }
+      __host__ int size() const; int columns;`
+    expect(namesIn(methods, 16)).toEqual(['.data', '.rows', '.columns'])
+    expect(namesIn('virtual int size() { return 0; } int rows;', 4)).toBeUndefined()
+    expect(namesIn('int rows; float (*reduce)(float);', 4)).toBeUndefined()
+    expect(namesIn('int rows; MORE_FIELDS(int);', 4)).toBeUndefined()
+  })
 })
 
 describe("a Triton kernel's parameters", () => {

@@ -27,19 +27,28 @@ export interface LookData {
   twoHalves: { low: bigint; high: bigint }
 }
 
+/** The instruction at which a value went wrong. `isElsewhere` is true if it lies in another function than the fault. */
+export interface GuiltyInstruction {
+  offset: number
+  text: string
+  isElsewhere: boolean
+}
+
 export type PointerDefect = 'null' | 'host' | 'garbage' | 'unmapped' | 'freedOrShort'
 
 export interface CauseFacts {
   failedTest: Subject & { least: string | null; bound: string | null; boundPlace: ValuePlace | null; isAssert: boolean }
   badIndex: Subject & Reach
+  /** `compared` is an array whose elements were compared to choose the index. */
+  chosenIndex: Reach & { index: number; compared: ValuePlace | null }
   badPointer: Subject & { defect: PointerDefect }
   badCallTarget: Subject & { chosenBy: Subject | null }
-  wrapped: Reach & { offset: number; instruction: string; exact: bigint; held: bigint; loaded: Subject | null }
+  wrapped: Reach & { at: GuiltyInstruction; exact: bigint; held: bigint; loaded: Subject | null }
   /**
    * A float that is out of the integer range was converted, and saturated to `held`. The `Subject` is that float, or
-   * the value in memory that it was computed from.
+   * with `isIndirect` the value in memory that it was computed from.
    */
-  saturated: Subject & Reach & { offset: number; instruction: string; held: number }
+  saturated: Subject & Reach & { at: GuiltyInstruction; held: number; isIndirect: boolean }
   /**
    * `coordinate` is a built-in such as `blockIdx.x`, and `size` is the launch's size along it. `position` is an index
    * computed from the coordinate, and is not below `bound`.
@@ -67,6 +76,7 @@ export interface CauseFacts {
 const ABOUT_CAUSE: Record<keyof CauseFacts, boolean> = {
   failedTest: true,
   badIndex: true,
+  chosenIndex: true,
   badPointer: true,
   badCallTarget: true,
   wrapped: true,

@@ -43,8 +43,11 @@ export interface HangFacts {
   endlessLoop: ThreadName & { role: Role; wild: (Subject & { register: string }) | null; hasTimeout: boolean }
   roundsLeft: ThreadName & { role: Role; rounds: number }
   lacksBlocks: { missing: Dim3[]; areGone: boolean; resident: number; role: Role }
-  /** `isAlone` is true if all other threads on the GPU wait too. */
-  awaitedValue: PolledValue & { role: Role; isAlone: boolean }
+  /**
+   * `isAlone` is true if all other threads on the GPU wait too. `lock` is set if the value is a lock, and has
+   * another lock that other threads spin on.
+   */
+  awaitedValue: PolledValue & { role: Role; isAlone: boolean; lock: { other: PolledValue | null } | null }
   /** `blocks` counts the blocks that are in the same state. */
   deadlock: { block: Dim3; blocks: number; links: { role: Role; threads: number }[] }
   /**

@@ -23,6 +23,7 @@ export async function loadWithCallees(
     const code = (await loader.loadAndKeep(batch)).map(({ sass }) => sass)
     batch.forEach((fn, nth) => loaded.set(fn, code[nth]!))
     const names = new Set(code.flatMap(namesCalledBy))
+    if (names.size === 0) break
     const called = first.module.functions().filter((fn) => names.has(fn.name!) && !loaded.has(fn))
     batch = called.filter(({ size }) => (room -= size / INSTRUCTION_SIZE) >= 0)
   }

@@ -37,9 +37,20 @@ function knownStrays(inquiry: Inquiry, distance: bigint): { likeliest: Origin | 
     return { likeliest: undefined, hasRival: false }
   // Of two arguments that are multiplied, nothing in the code tells which is the count and which the size.
   if (isArgument(likeliest) && data.length > 1) return { likeliest: undefined, hasRival: false }
+  // If a loop has made this access several times with the same argument, and has moved most of the way since the first,
+  // then the loop may as well have run too long.
+  const earlier = isArgument(likeliest) ? inquiry.earlier : []
+  const first = earlier[0]?.addressOf(inquiry.access, inquiry.origins.lane) ?? null
+  if (
+    earlier.length > 1 &&
+    first !== null &&
+    inquiry.address !== null &&
+    2n * magnitude(inquiry.address - first) >= magnitude(distance)
+  )
+    return { likeliest: undefined, hasRival: false }
   const isRival = (each: Origin): boolean =>
     each !== likeliest && (rank(each) === rank(likeliest) || size(each) > size(likeliest))
-  return { likeliest, hasRival: data.some(isRival) }
+  return { likeliest, hasRival: earlier.length > 0 || data.some(isRival) }
 }
 
 /** Finds the values that the dump lacks, if the address would be sound without their share. */

@@ -3,7 +3,7 @@ import type { CodePoint } from '../../../isa/address-terms'
 import { isLoad, memoryUsesOf } from '../../../isa/memory-uses'
 import type { Program } from '../../../machine/dump/arguments/program'
 import type { Setting } from '../../../machine/dump/guided-run'
-import { type Dependence, firstWhere, type Source } from '../../../machine/trace/dependence'
+import { type Change, type Dependence, firstWhere, type Source } from '../../../machine/trace/dependence'
 import { isSure } from '../../../machine/trace/trace'
 import type { Confidence } from '../../../model/claims'
 import { fact, gap } from '../../../model/facts'
@@ -19,8 +19,13 @@ import { anyFails, collectTests, fails, type Test, type TestCollector } from './
 /** This many of the tests that the dump leaves open are enough to tell whether they all test one value. */
 const MOST_LOOKED_AT = 12
 
+interface Range {
+  least: bigint | null
+  bound: bigint | null
+}
+
 /** For a test of a range, finds the lowest value that passes and the lowest above it that fails. */
-function rangeOf(fails: (value: bigint) => boolean, bits: number): { least: bigint | null; bound: bigint | null } {
+function rangeOf(fails: (value: bigint) => boolean, bits: number): Range {
   const end = 1n << BigInt(bits - 2)
   const sound = [0n, 1n].find((value) => !fails(value))
   const edge = (sign: bigint): bigint | null => {
@@ -32,6 +37,20 @@ function rangeOf(fails: (value: bigint) => boolean, bits: number): { least: bigi
   }
   const [bound, below] = [edge(1n), edge(-1n)]
   return { least: below === null ? null : below + 1n, bound }
+}
+
+/**
+ * Whether a range holds for one value whatever the other unknown values are, as it does if each is tested against that
+ * range. It does not if they are compared with each other.
+ */
+function isOwnRange(test: Dependence, [guilty, ...others]: readonly Origin[], { least, bound }: Range): boolean {
+  const unknown = others.filter(({ source }) => test.valueOf(source) === null)
+  const probes = [least, bound].flatMap((edge) => (edge === null ? [] : [edge - 2n, edge - 1n, edge, edge + 1n]))
+  const isOutside = (value: bigint): boolean => value < (least ?? value) || value >= (bound ?? value + 1n)
+  const agrees = (own: bigint, other: bigint): boolean =>
+    test.given([guilty!.source, own], ...unknown.map(({ source }): Change => [source, other])) ===
+    BigInt(isOutside(own) || isOutside(other))
+  return unknown.length === 0 || probes.every((own) => probes.every((other) => agrees(own, other)))
 }
 
 /** Gives a key for each load that a test reads. Both halves of a 64-bit value get the same key. */
@@ -109,7 +128,11 @@ function explainTests(
   const [guilty] = suspects
   const place = sharedPlace([...suspects, ...others])
   if (!guilty || !place) {
-    const named = met.filter((each) => each.place).map(subjectOf)
+    const { sources } = isDecided ? recovery.plainDependence([first.outcome]) : test
+    const named = sources
+      .map((source) => origins.of(source))
+      .filter((each) => each.place)
+      .map(subjectOf)
     const wouldHelp = about.wouldHelp && !isDecided
     const several = gap('cause', { why: 'severalValues', suspects: named, limit: null, wouldHelp })
     return named.length > 0 ? withoutCause([], [several]) : null
@@ -118,10 +141,11 @@ function explainTests(
   const isOnly = suspects.length === 1 && others.length === 0 && (isDecided || hasAllTests)
   const subject = isOnly ? subjectOf(guilty) : { place: anyElement(place), value: null }
   const isExact = met.every((each) => suspects.includes(each) || test.valueOf(each.source) !== null)
-  const range =
+  const alone =
     isExact && isLoaded(guilty.source) && !isFloatSource(test, guilty)
       ? rangeOf((value) => test.given([guilty.source, value]) === 1n, guilty.source.bits)
       : null
+  const range = alone && isOwnRange(test, suspects, alone) ? alone : null
   const [least = null, bound = null] = [range?.least?.toString(), range?.bound?.toString()]
   const limit = met.find((each) => each !== guilty && each.place?.name && String(test.valueOf(each.source)) === bound)
   // The cause is derived only if the test was run as the lane made it, and some other value in this one's place passes.

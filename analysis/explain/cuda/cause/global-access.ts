@@ -1,13 +1,12 @@
-import { hex, hexOrNull } from '../../../../parsers/bytes/hex'
+import { hexOrNull } from '../../../../parsers/bytes/hex'
 import { magnitude } from '../../../../parsers/sorted'
-import { instructionOf } from '../../../isa/address-terms'
 import { NULL_PAGE_END } from '../../../machine/address-space'
-import { pointOf } from '../../../machine/dump/recovery'
 import { type Confidence, weakest } from '../../../model/claims'
 import { fact } from '../../../model/facts'
 import type { PointerDefect } from '../../../model/facts/causes'
 import { FAR, LARGEST_BUFFER, MAPPING_GRAIN, pieceOf } from '../fault/outliers'
 import { explainIndex, movesMost } from './bad-index'
+import { explainChosenIndex } from './chosen-index'
 import { explainExtent } from './extent'
 import { blaming, evidenceFor, type Found, resting, withoutCause } from './found'
 import type { Inquiry } from './inquiry'
@@ -44,9 +43,9 @@ function overflow(inquiry: Inquiry, start: bigint): Found | null {
     loaded && !isMapped(start) ? 'suspected' : 'derived',
     inquiry.confirm(null, isMapped(start) && exact > 0n ? intended : null),
   )
-  const { offset, text: instruction } = instructionOf(pointOf(step))
-  const data = { ...inquiry.reach, offset, instruction, exact, held, loaded: loaded ? inquiry.subject(loaded) : null }
-  const more = { offset: hex(offset), formula: inquiry.formula(null) }
+  const [at, { offset }] = inquiry.instructionAt(step)
+  const data = { ...inquiry.reach, at, exact, held, loaded: loaded ? inquiry.subject(loaded) : null }
+  const more = { offset, formula: inquiry.formula(null) }
   return blaming('overflow', fact('wrapped', confidence, data), { value: String(exact) }, more)
 }
 
@@ -115,6 +114,8 @@ export function explainGlobalAccess(inquiry: Inquiry): Found | null {
     if (isAbsent || index) return badPointer(inquiry, isAbsent ? 'unmapped' : 'freedOrShort', 'suspected')
   }
   if (arithmetic ?? index) return resting((arithmetic ?? index)!, isAstray ? 'derived' : 'suspected')
+  const chosen = explainChosenIndex(inquiry, distance)
+  if (chosen) return resting(chosen, isAstray ? 'derived' : 'suspected')
   const isPlain = inquiry.others.every(({ source }) => source.leaf.kind !== 'lost')
   return isPlain && distance > 0n ? overrun(inquiry, distance, isMapped) : null
 }

@@ -1,17 +1,18 @@
+import { type Hex, hex } from '../../../../parsers/bytes/hex'
 import type { Lane } from '../../../../parsers/cuda-core/threads'
 import { magnitude } from '../../../../parsers/sorted'
-import { addressBits } from '../../../isa/address-terms'
+import { addressBits, instructionOf } from '../../../isa/address-terms'
 import type { Access } from '../../../isa/values/value'
 import type { AddressSpace } from '../../../machine/address-space'
 import { wholeAddress } from '../../../machine/dump/addresses'
-import { accessAt, addressAt } from '../../../machine/dump/recovery'
+import { accessAt, addressAt, pointOf } from '../../../machine/dump/recovery'
 import { resolveGeneric } from '../../../machine/dump/snapshot'
 import type { Step } from '../../../machine/executor/step'
-import { lanesIn } from '../../../machine/executor/vector'
+import { hasLane, lanesIn } from '../../../machine/executor/vector'
 import type { Change, Dependence, Source } from '../../../machine/trace/dependence'
 import type { ValuePlace } from '../../../model/causes'
 import type { Confidence } from '../../../model/claims'
-import type { Reach, Subject } from '../../../model/facts/causes'
+import type { GuiltyInstruction, Reach, Subject } from '../../../model/facts/causes'
 import type { Dim3 } from '../../../model/faults'
 import { judgeAddress, type Scene } from '../fault/judge'
 import { FAR } from '../fault/outliers'
@@ -69,6 +70,14 @@ export class Inquiry {
 
   get distance(): bigint | null {
     return this.address === null || this.start === null ? null : BigInt.asIntN(64, this.address - this.start)
+  }
+
+  /** Lists the lane's earlier executions of this access, as far as the run has them. */
+  get earlier(): Step[] {
+    const { recovery, lane } = this.origins
+    return recovery.executions.filter(
+      (each) => each.position < this.step.position && hasLane(each.lanesOf(this.access), lane),
+    )
   }
 
   get reach(): Reach {
@@ -169,6 +178,13 @@ export class Inquiry {
     return [lanes[0]!, lanes[lanes.length >> 1]!, lanes.at(-1)!].every((lane) =>
       origins.recovery.plainDependence(addressAt(step, access, lane)).slice.find(terms[0]!.key),
     )
+  }
+
+  /** Describes an earlier instruction for a fact, and gives its offset for the cause if that is in the fault's function. */
+  instructionAt(step: Step): [GuiltyInstruction, { offset: Hex | null }] {
+    const { offset, text } = instructionOf(pointOf(step))
+    const isElsewhere = pointOf(step).sass.name !== pointOf(this.step).sass.name
+    return [{ offset, text, isElsewhere }, { offset: isElsewhere ? null : hex(offset) }]
   }
 
   formula(guilty: Origin | null): string | null {

@@ -1,7 +1,7 @@
-import { hex } from '../../../../parsers/bytes/hex'
 import { magnitude } from '../../../../parsers/sorted'
 import { instructionOf } from '../../../isa/address-terms'
 import { opcodeOf } from '../../../isa/opcodes'
+import { bitsOfFloat } from '../../../isa/values/float-formats'
 import { addressAt, pointOf } from '../../../machine/dump/recovery'
 import { sourceOf } from '../../../machine/trace/dependence'
 import type { Term } from '../../../machine/trace/slice'
@@ -10,7 +10,7 @@ import { fact } from '../../../model/facts'
 import { sharedPlace } from './bad-index'
 import { blaming, type Found } from './found'
 import type { Inquiry } from './inquiry'
-import { isLoaded } from './origins'
+import { isLoaded, type Origin } from './origins'
 import { isFloatSource } from './readings'
 
 const MOST_CONVERSIONS = 8
@@ -39,21 +39,21 @@ export function explainSaturation(inquiry: Inquiry, distance: bigint): Found | n
       .map((source) => origins.of(source))
       .filter((each) => isLoaded(each.source) && isFloatSource(float, each))
     const isWild = (value: string | null): boolean => value === null || !(Math.abs(Number(value)) < 2 ** 31)
-    const suspects = inputs.filter((each) => isWild(inquiry.subject(each, float).value))
+    const wild = inputs.filter((each) => isWild(inquiry.subject(each, float).value))
+    // An ordinary number can give an infinity too, as 0 does in a logarithm. It is blamed if 1.0 in its place would not.
+    const isMendedByOne = ({ source }: Origin): boolean =>
+      source.bits === 32 && !EXTREMES.includes(Number(float.given([source, BigInt(bitsOfFloat(1))])) | 0)
+    const suspects = wild.length > 0 || inputs.length > 1 ? wild : inputs.filter(isMendedByOne)
     const [guilty] = suspects.length === 1 ? suspects : []
     const subject = guilty ? inquiry.subject(guilty, float) : { place: sharedPlace(suspects), value: null }
     const confidence = weakest(
       subject.value === null ? 'suspected' : 'derived',
       inquiry.confirm(guilty ?? null, mended),
     )
-    const { offset, text } = instructionOf(pointOf(term.step!))
-    const data = { ...subject, ...inquiry.reach, offset, instruction: text, held: held | 0 }
-    return blaming(
-      'index',
-      fact('saturated', confidence, data),
-      { ...subject, source: guilty?.source },
-      { offset: hex(offset) },
-    )
+    const [at, more] = inquiry.instructionAt(term.step!)
+    const isIndirect = subject.value === null || wild.length === 0
+    const data = { ...subject, ...inquiry.reach, at, held: held | 0, isIndirect }
+    return blaming('index', fact('saturated', confidence, data), { ...subject, source: guilty?.source }, more)
   }
   return null
 }

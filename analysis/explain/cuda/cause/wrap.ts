@@ -1,3 +1,4 @@
+import { magnitude } from '../../../../parsers/sorted'
 import { computeWith } from '../../../isa/values/value'
 import type { Step } from '../../../machine/executor/step'
 import { type Dependence, sourceOf } from '../../../machine/trace/dependence'
@@ -43,25 +44,23 @@ const isNatural = ({ value, vector }: Term): boolean => value! >= 0 || vector.id
  */
 export function findWrap(dependence: Dependence, base: bigint): Wrap | null {
   const address = dependence.value
-  const distance = (from: bigint): bigint => (from < base ? base - from : from - base)
+  const distance = (from: bigint): bigint => magnitude(from - base)
   const made = dependence.terms.slice(-MOST_TERMS).flatMap((word) => {
     const exact = address === null || isLowerHalf(word) ? null : exactResult(word)
     return exact === null || (exact >= 0n && exact < HALF_RANGE) ? [] : { word, value: word.value! >>> 0, exact }
   })
   for (const { word, value, exact } of made) {
     const at = (other: number): bigint => dependence.given([sourceOf(word), BigInt(other)])
-    const slope = BigInt.asIntN(64, at(0x1010) - at(0x1000)) / 16n
-    if (slope <= 0n) continue
-    const isSigned = BigInt.asIntN(64, at(0xc0000000) - at(0x40000000)) === -HALF_RANGE * slope
+    const rise = (from: number, to: number): bigint => BigInt.asIntN(64, at(to) - at(from))
+    // The slope is taken over a quarter of the range, so that it survives a later shift or division.
+    const quarter = rise(0x80000000, 0xc0000000)
+    const isAbout = (found: bigint): boolean => 16n * magnitude(found - quarter) <= quarter
+    if (quarter <= 0n || !isAbout(2n * rise(0xc0000000, 0xe0000000))) continue
+    const isSigned = isAbout(rise(0xc0000000, 0))
     const held = BigInt(isSigned ? value | 0 : value)
-    const intended = address! + (exact - held) * slope
+    const intended = address! + (((exact - held) * quarter) >> 30n)
     if (isSigned && exact !== held) return { step: word.step!, exact, held, intended }
-    if (
-      isSigned ||
-      exact >= 0n ||
-      distance(address!) < HALF_RANGE * slope ||
-      16n * distance(intended) >= distance(address!)
-    )
+    if (isSigned || exact >= 0n || distance(address!) < 2n * quarter || 16n * distance(intended) >= distance(address!))
       continue
     // The value can have been multiplied and added to since it fell below zero, so the first negative result is looked
     // for.

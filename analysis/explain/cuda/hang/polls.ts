@@ -42,6 +42,8 @@ export interface Polling {
   isShared: boolean
   /** True if any value larger than the awaited one would end the wait too. */
   isLeast: boolean
+  /** True if the poll is a compare-and-swap or an exchange, which is how a lock is taken. */
+  isLock: boolean
 }
 
 export const polledValue = ({ poll, place, isShared, isLeast }: Polling): PolledValue | null =>
@@ -105,7 +107,17 @@ export function pollingOf(dump: OpenedDump, lanes: readonly Lane[], from: CodePo
     if (!use || address === null) return null
     const placed = use.space === 'generic' ? resolveGeneric(lane.warp, address) : { space: use.space, address }
     const isShared = placed.space === 'shared'
-    const common = { lane, index: step.index, isShared, poll: null, mbarrier: null, place: null, isLeast: false }
+    const isLock = instruction.modifiers.some((each) => ['CAS', 'CAST', 'EXCH'].includes(each))
+    const common = {
+      lane,
+      index: step.index,
+      isShared,
+      isLock,
+      poll: null,
+      mbarrier: null,
+      place: null,
+      isLeast: false,
+    }
     if (testsMbarrier(instruction)) {
       const last = instruction.operands.at(-1)!
       const [id] = last.kind === 'register' ? registerRun(last, 1) : []

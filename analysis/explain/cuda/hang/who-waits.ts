@@ -78,7 +78,13 @@ function blocksLike({ waiters }: BlockWaits, parties: readonly Party[]): number 
 }
 
 /** Says what a group of spinning threads waits for: blocks that have not arrived, or else a value in memory. */
-function awaitedFact(dump: OpenedDump, party: Party, parties: readonly Party[], pollings: Map<Party, Polling>): Fact {
+function awaitedFact(
+  dump: OpenedDump,
+  party: Party,
+  parties: readonly Party[],
+  pollings: Map<Party, Polling>,
+  blocks: readonly BlockWaits[],
+): Fact {
   const [{ role, grid }, polling] = [party, pollings.get(party)!]
   const evidence = [
     aboutParty(party),
@@ -86,7 +92,11 @@ function awaitedFact(dump: OpenedDump, party: Party, parties: readonly Party[], 
   ]
   const lacking = missingBlocks(dump, party, polling, parties)
   const isAlone = parties.every((each) => isWaiting(each) && !pollings.get(each)?.isOver)
-  if (!lacking) return fact('awaitedValue', 'derived', { ...polledValue(polling)!, role, isAlone }, ...evidence)
+  const other = blocks
+    .flatMap(({ waiters }) => waiters.flatMap((each) => each.polling ?? []))
+    .find(({ isLock, isOver, poll }) => isLock && !isOver && poll && poll.address !== polling.poll!.address)
+  const lock = polling.isLock ? { other: other ? polledValue(other) : null } : null
+  if (!lacking) return fact('awaitedValue', 'derived', { ...polledValue(polling)!, role, isAlone, lock }, ...evidence)
   for (const [{ wait }, { poll }] of pollings)
     if (poll?.address === polling.poll!.address) wait.missingBlocks = lacking.missing
   const resident = new Set(parties.flatMap((each) => (each.grid === grid ? [...each.blocks.keys()] : []))).size
@@ -130,7 +140,7 @@ export function whoWaits(dump: OpenedDump, parties: readonly Party[]): Diagnosis
         ? [...deadlockFacts(first, deadlock!, blocksLike(first, parties)), ...mbarrierHistory(dump, first)]
         : []),
       ...(lock ? [lockFact(lock, deadlock!)] : []),
-      ...polled.map(([party]) => awaitedFact(dump, party, parties, pollings)),
+      ...polled.map(([party]) => awaitedFact(dump, party, parties, pollings, blocks)),
       ...(first ? splitBarriers(first) : idle.flatMap(splitBarriers).slice(0, 1)),
       ...activities(parties),
     ],

@@ -96,7 +96,7 @@ describe('the cause of a hang', () => {
   })
 
   it('is no deadlock while the host can end the wait', async () => {
-    expect(said(await reportOf('host_flag.light'))).toMatch(/^Every thread is waiting[^]*for the host, a peer/)
+    expect(said(await reportOf('host_flag.light'))).toMatch(/^Every thread is waiting[^]*only the host, a peer/)
   })
 
   it('is the block that left a grid-wide wait, whose barrier lies two instructions back', async () => {

@@ -14,7 +14,7 @@ describe('a hang in a whole program', () => {
   it('is a deadlock where the holder of a lock waits for the lane that spins on it', async () => {
     const text = said(await reportOf('programs/hang_warp_lock'))
     expect(text).toMatch(/^Deadlock[^]*locks\[329\] is 1\. Thread \(77,0,0\).*Thread \(73,0,0\) holds that lock/)
-    expect(text).not.toContain('for the host')
+    expect(text).not.toContain('the host, a peer')
   })
 
   it("is an endless loop also where the thread stands in a division's slow path", async () => {
@@ -98,4 +98,28 @@ it('takes an illegal instruction for a bad address where a generic one lies in t
   const text = said(await reportOf('programs/wild_generic'))
   expect(text).toMatch(/^Bad address, raised as an illegal instruction[^]*falls in the window for shared memory/)
   expect(text).not.toMatch(/of (?:argument 0|table)/)
+})
+
+describe('a program from the benchmark', () => {
+  const saidOf = async (name) => said(await reportOf(`programs/${name}`, fixturePath('../../bench/causes/programs')))
+
+  it('gets no range for an assert that compares two elements', async () => {
+    expect(await saidOf('event_log')).toMatch(/An element of times fails the assert\./)
+    const { faults } = await reportOf('programs/event_log-full', fixturePath('../../bench/causes/programs'))
+    expect(faults[0].unknowns[0].because).toMatch(/: times\[3433\] = 77,131 and times\[3432\] = 105,691$/)
+  })
+
+  it('gets both locks where they were taken in opposite orders', async () => {
+    const text = await saidOf('hang_contacts')
+    expect(text).toMatch(/locks\[11\] is 7\..*Others spin on locks\[10\]/)
+    expect(text).not.toContain('the host')
+  })
+
+  it("gets the array behind a block's argmin", async () => {
+    expect(await saidOf('kmeans')).toMatch(/index 2,147,483,647 was chosen by comparing values from points\./)
+  })
+
+  it('gets the zero whose logarithm became an index', async () => {
+    expect(await saidOf('loudness')).toMatch(/energy_ptr\[613\] is 0, which gives a float that is infinite/)
+  })
 })

@@ -40,6 +40,22 @@ describe('a bad index', () => {
     expect(fault.cause).toMatchObject({ kind: 'index', confidence: 'suspected' })
   })
 
+  it('is not the stride of a loop that has merely run too long', async () => {
+    const code = `MOV R1, 0x4; MOV R2, RZ; top:; IMAD R3, R2, $stride, RZ; IMAD.WIDE R6, R3, R1, $table
+      LDG.E R8, desc[UR4][R6.64]; IADD3 R2, R2, 0x1, RZ; ISETP.LT.AND P0, PT, R2, $count, PT; @P0 BRA >top; EXIT`
+    const { fault } = await crashOf(code, { table: ints(), stride: 32_768, count: 100 }, { runsOn: 6 })
+    expect(fault.cause).toBeNull()
+    expect(said(fault)).toMatch(/its limit, from count = 100/)
+  })
+
+  it('is told apart from an overrun where comparing the data chose it', async () => {
+    const ids = Float32Array.from({ length: 32 }, (_, nth) => (nth === 5 ? NaN : nth))
+    const argmin = 'MOV R3, 0x7fffffff; FSETP.LT.AND P0, PT, R2, +INF, PT; @P0 MOV R3, R0'
+    const { fault } = await crashOf(gather(argmin), { ids, table: ints() })
+    expect(fault.cause).toMatchObject({ kind: 'index', value: '2147483647', confidence: 'derived' })
+    expect(said(fault)).toMatch(/chosen by comparing values from ids\./)
+  })
+
   it('is never surer than its lane', async () => {
     const light = async (table) =>
       (await crashOf(gather(COPY), { ids: withOne(2 ** 30), table }, { isFull: false })).fault
@@ -136,6 +152,14 @@ describe('a wrap of 32 bits', () => {
       { isFull: false, warps: 64 },
     )
     expect(fault.cause).toMatchObject({ kind: 'overflow' })
+  })
+
+  it('is the cause also where the result is then shifted down', async () => {
+    const { fault } = await crashOf(
+      gather('IADD3 R3, R0, 0x440, RZ; IMAD R3, R3, $step, RZ; SHF.R.S32.HI R3, RZ, 0x10, R3'),
+      { ids: ints(), table: ints(), step: 1_966_080 },
+    )
+    expect(fault.cause).toMatchObject({ kind: 'overflow', value: String(1093 * 1_966_080), confidence: 'derived' })
   })
 
   it('is not seen in the lower half of a 64-bit sum', async () => {
