@@ -105,6 +105,8 @@ export function abiOf(arch: number | null): Abi | undefined {
 export const ASSERT_ARGUMENTS = { condition: registerId('R', 4), file: registerId('R', 6), line: registerId('R', 8) }
 
 export const STACK_POINTER = registerId('R', 1)
+/** The first of the two registers that hold a call's return address. */
+export const RETURN_ADDRESS = registerId('R', 20)
 
 /** Whether a register is callee-saved. R20 and R21 are not, because they carry the return address. */
 function survivesCall(id: RegisterId): boolean {

@@ -114,9 +114,10 @@ export const CAUSE_SENTENCES: Phrasebook<CauseFacts> = {
   },
   badIndex: ({ place, value, ...reach }) =>
     `${leadWords(place, 'a loaded index')} ${value === null ? '' : `is ${valueWords(value)}. It `}sends ${accessWords(reach)} ${distanceWords(reach)}.`,
-  chosenIndex: ({ index, compared, ...reach }) =>
+  chosenIndex: ({ index, compared, stride, ...reach }) =>
     `The index ${grouped(index)} was chosen by comparing values from ${compared ? placeWords(compared) : 'memory'}. ` +
-    `It sends ${accessWords(reach)} ${distanceWords(reach)}. Check what is chosen if no real element wins, as with NaNs or masked lanes.`,
+    `${stride ? `With ${subjectWords(stride)}, it` : 'It'} sends ${accessWords(reach)} ${distanceWords(reach)}. ` +
+    `${stride ? 'Check that stride, and' : 'Check'} what is chosen if no real element wins, as with NaNs or masked lanes.`,
   badPointer: ({ place, value, defect }) =>
     `${leadWords(place, 'the pointer')} ${value === null || defect === 'null' ? '' : `is ${value}, which `}${DEFECTS[defect]}`,
   badCallTarget: ({ place, value, chosenBy }) =>
@@ -129,9 +130,9 @@ export const CAUSE_SENTENCES: Phrasebook<CauseFacts> = {
       : loaded
         ? `Compute the offset in 64 bits, unless ${subjectWords(loaded)} is itself wrong.`
         : 'Compute the offset in 64 bits.'),
-  saturated: ({ place, value, at, held, isIndirect, ...reach }) =>
-    `${place ? `${leadWords(place, '')} ${value === null ? '' : `is ${value}, which `}${isIndirect ? 'gives a float that ' : ''}` : 'A float '}` +
-    `${isIndirect ? `is ${held < 0 ? 'infinite, NaN' : 'infinite'} or far too large, and ` : ''}became the ${held < 0 ? 'smallest' : 'largest'} integer at ${stepWords(at)}. ` +
+  saturated: ({ place, value, at, held, isOwnValue, ...reach }) =>
+    `${place ? `${leadWords(place, '')} ${value === null ? '' : `is ${value}, which `}${isOwnValue ? '' : 'gives a float that '}` : 'A float '}` +
+    `${isOwnValue ? '' : `is ${held < 0 ? 'infinite, NaN' : 'infinite'} or far too large, and `}became the ${held < 0 ? 'smallest' : 'largest'} integer at ${stepWords(at)}. ` +
     `That index sends ${accessWords(reach)} ${distanceWords(reach)}. Find where the float is made.`,
   pastExtent: ({ coordinate, size, position, bound, ...reach }) =>
     bound
@@ -139,11 +140,14 @@ export const CAUSE_SENTENCES: Phrasebook<CauseFacts> = {
       : `${leadWords(coordinate.place, '')} is ${coordinate.value}, the last of ${grouped(size!)}, and nothing tests it before ${accessWords(reach)}, which goes ${distanceWords(reach)}. The grid is too large, or a bounds test is missing.`,
   badProduct: ({ factors, ...reach }) =>
     `The product of ${listed(factors.map(subjectWords))} sends ${accessWords(reach)} ${distanceWords(reach)}. One of them is too large, and the code does not tell which.`,
-  overran: ({ limits, isPastMapping, ...reach }) =>
+  overran: ({ limits, isPastMapping, isByLoop, ...reach }) =>
     `${capitalised(accessWords(reach))} ran on to ${distanceWords(reach)}, where ${isPastMapping ? 'its memory has ended' : 'nothing is mapped'}. ` +
     (limits.length > 0
       ? `Either its limit, from ${listed(limits.map(subjectWords))}, is too large`
-      : 'Either the launch or a stride is too large') +
+      : isByLoop
+        ? 'Either its loop runs too long'
+        : 'Either the launch or a stride is too large') +
+    (isByLoop ? ', or its stride is wrong' : '') +
     ', or the buffer is too short or was freed.',
   misaligning: ({ place, value, size, isPointer, ...reach }) =>
     isPointer

@@ -34,7 +34,7 @@ function allWaitingWords(lock: HangFacts['awaitedValue']['lock']): string {
   if (!lock) return `${lead} only the host, a peer or a later kernel can still set it.`
   const { other } = lock
   return other
-    ? `${lead} the holder of that lock waits too, or has never freed it. Others spin on ${other.place ? placeWords(other.place) : `the lock at ${other.address}`}: check that locks are always taken in one order.`
+    ? `${lead} the holder of that lock waits too, or has never freed it. Others spin on ${other.place ? placeWords(other.place) : `the lock at ${other.address}`}. If a thread takes both, check the order.`
     : `${lead} the holder of that lock waits too, or has never freed it.`
 }
 

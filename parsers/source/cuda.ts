@@ -103,9 +103,16 @@ function layoutOf(code: string, type: string, depth: number): (StructLayout & { 
   return { ...layout, size: roundUp(layout.size, layout.alignment) }
 }
 
-/** Matches a member function once its body has been emptied. A pointer to a function is data, and does not match. */
-const MEMBER_FUNCTION =
-  /(?<=^|[;}])(?:[^;{}=(<]*\((?!\s*\*)[^;{}]*\{\}|\s*__(?:device|host)__[^;{}=(<]*\((?!\s*\*)[^;{}]*;)/g
+/**
+ * Matches a member function of a struct, once its body has been emptied. It must start with a keyword or the struct's
+ * name, since a macro could stand for data members.
+ */
+const memberFunctionOf = (struct: string): RegExp =>
+  new RegExp(
+    String.raw`(?<=^|[;}])\s*(?:__device__|__host__|__forceinline__|inline|constexpr|explicit|${struct}(?=\s*\())` +
+      String.raw`[^;{}=(<[]*(?:\[\])?\((?!\s*\*)[^;{}]*(?:\{\}|;)`,
+    'g',
+  )
 
 /** Gives the text of a struct's data members. Null if anything else in its definition may change its layout. */
 function dataMembersOf(code: string, type: string): string | null {
@@ -118,7 +125,7 @@ function dataMembersOf(code: string, type: string): string | null {
     if (depth === 0) body += code[at]
     if (code[at] === '{') depth++
   }
-  const data = body.replace(MEMBER_FUNCTION, '')
+  const data = body.replace(memberFunctionOf(type), '')
   return /\b(?:virtual|alignas|__align__|__attribute__)\b|#/.test(body) || /[({]|(?<!:):(?!:)/.test(data) ? null : data
 }
 

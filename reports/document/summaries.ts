@@ -111,11 +111,14 @@ function distinctStories(faults: Fault[]): Fault[] {
   const firstOfEach = (all: Fault[], keyOf: (fault: Fault) => unknown): Fault[] =>
     groupBy(all, keyOf).map(([first]) => first!)
   // One bad access can raise different exceptions in different warps, depending on where their addresses land.
-  const placeOf = (fault: Fault): unknown =>
+  const instructionKey = (fault: Fault): unknown =>
     fault.source === 'dump' && fault.functionId && fault.offset && !fault.cause
       ? `${fault.functionId} ${fault.offset}`
       : fault
-  return firstOfEach(firstOfEach(firstOfEach(faults, storyOf), placeOf), (fault) => fault.claims[0]?.text ?? fault)
+  return firstOfEach(
+    firstOfEach(firstOfEach(faults, storyOf), instructionKey),
+    (fault) => fault.claims[0]?.text ?? fault,
+  )
 }
 
 /** `isBrief` leaves out the evidence for a cause that is known. */

@@ -50,7 +50,8 @@ scale(const T *__restrict__ in,  // a, b
     expect(namesIn(methods, 16)).toEqual(['.data', '.rows', '.columns'])
     expect(namesIn('virtual int size() { return 0; } int rows;', 4)).toBeUndefined()
     expect(namesIn('int rows; float (*reduce)(float);', 4)).toBeUndefined()
-    expect(namesIn('int rows; MORE_FIELDS(int);', 4)).toBeUndefined()
+    for (const hidden of ['MORE(int);', 'MORE(int) __device__ int size() {}', 'char pad[8 - sizeof(int)] = {};'])
+      expect(namesIn(`int rows; ${hidden}`, 4)).toBeUndefined()
   })
 })
 

@@ -62,7 +62,8 @@ class StopFinder implements Guide {
   goalOf(lane: number): number | null {
     const stop = this.stopped.get(lane)?.index ?? null
     const { sass, index } = pointOf({ program: this.setting.launch.program, index: this.focus })
-    const isOnItsWay = !hasLane(this.passed, lane) && (stop === null || leadsTo(sass, index, stop - this.focus + index))
+    const functionStart = this.focus - index
+    const isOnItsWay = !hasLane(this.passed, lane) && (stop === null || leadsTo(sass, index, stop - functionStart))
     return isOnItsWay ? this.focus : stop
   }
 

@@ -17,7 +17,7 @@ import type { Launch } from '../launch'
 import { Trace } from '../trace/trace'
 import { type Stretch, stretchItem } from './history'
 import { pointOf, Recovery } from './recovery'
-import { leadsTo, onlyReturnFrom, routeFrom } from './routes'
+import { isInLoop, leadsTo, onlyReturnFrom, routeFrom } from './routes'
 import { launchOf, onChipOf, spaceOf } from './snapshot'
 
 /** A launch with its memory, and one block of it. A dump gives these, and so can a record of the launch. */
@@ -77,6 +77,18 @@ export function passOver(
 ): Step {
   for (const space of disturbs) warp.block.doubt(space, warp.number, lanes)
   return warp.skip(from.program, from.index, lanes, changes)
+}
+
+/** Lists the call instructions that some lanes are inside, the innermost first. */
+function callsOf({ returns }: Scheduler, lanes: number): number[] {
+  const calls: number[] = []
+  for (let back = returns[lowestLane(lanes)]; back; back = back.outer) calls.push(back.index - 1)
+  return calls
+}
+
+function isCallInLoop(program: Step['program'], call: number): boolean {
+  const { sass, index } = pointOf({ program, index: call })
+  return isInLoop(sass, index)
 }
 
 /**
@@ -169,20 +181,36 @@ export class GuidedRun implements Observer {
     )
   }
 
+  /**
+   * Gives the instruction that lanes head for while they are `inside` some calls. That is the next of the setting's
+   * calls, and after the last of those the goal itself. Null if the lanes are in another call, and must first return.
+   */
+  private goalWithin(inside: readonly number[], goal: number | null): number | null {
+    const { calls = inside } = this.setting
+    const ahead = calls.length - inside.length
+    if (goal === null || inside.some((call, nth) => call !== calls[ahead + nth])) return null
+    return ahead > 0 ? calls[ahead - 1]! : goal
+  }
+
   private goOn(scheduler: Scheduler, branch: Step, lanes: number, goal: number | null): number {
     const { sass, index } = pointOf(branch)
     const start = branch.index - index
-    // If the goal lies in another function, the lanes head for the call that leads there, or else for their own return.
-    const goals = goal === null ? [] : [goal, ...(this.setting.calls ?? [])].map((each) => each - start)
-    const ahead = goals.find((each) => leadsTo(sass, index, each))
-    const next = ahead ?? (scheduler.returns[lowestLane(lanes)] && onlyReturnFrom(sass, index))
-    const route = next === null ? null : routeFrom(sass, index, next!)
+    const inside = callsOf(scheduler, lanes)
+    const ownGoal = this.goalWithin(inside, goal)
+    const toGoal =
+      ownGoal !== null && leadsTo(sass, index, ownGoal - start) ? routeFrom(sass, index, ownGoal - start) : null
+    const exit = inside.length > 0 ? onlyReturnFrom(sass, index) : null
+    const toReturn = exit === null ? null : routeFrom(sass, index, exit)
+    const route = toGoal ?? toReturn
     if (!route)
       return scheduler.leaveCall(lanes, (back, those) => this.skipCall(scheduler, branch, back.index - 1, those))
     const { detour, nearest } = route
+    // If this function may be called again, the lanes may as well return now, and reach the goal in a later call.
+    const mayCallAgain = !this.setting.calls || inside.some((call) => isCallInLoop(branch.program, call))
+    this.hasGuessed ||= toGoal !== null && inside.length > 0 && mayCallAgain && toReturn?.detour !== null
     // The run does not guess how often a loop goes round unless the goal is inside it, since only the dump's registers
     // could end it.
-    if (!detour || (this.guesses && next === ahead && (!detour.passed.has(index) || detour.join === nearest))) {
+    if (!detour || (this.guesses && toGoal && (!detour.passed.has(index) || detour.join === nearest))) {
       this.hasGuessed ||= detour !== null
       scheduler.send(start + nearest, lanes)
       return lanes

@@ -22,7 +22,10 @@ interface Page {
   first: number
   /** How many writes to unknown addresses there had been when the page was last used. */
   doubts: number
-  /** In a traced run, a tag for each byte that names the store and the lane that wrote it. Tag 0 names none. */
+  /**
+   * In a traced run, a tag for each byte that says who wrote it: 32 × (the store's index in `stores` + 1) + the lane. It is
+   * 0 if no store did.
+   */
   tags: Int32Array | null
 }
 
@@ -174,7 +177,14 @@ export class Memory {
     return (cells[word]! >> shift) & mask
   }
 
-  private writeIn({ cells, first, tags }: Page, byte: number, size: number, value: number, state: number, tag: number): void {
+  private writeIn(
+    { cells, first, tags }: Page,
+    byte: number,
+    size: number,
+    value: number,
+    state: number,
+    tag: number,
+  ): void {
     const word = first + (byte >> 2)
     const shift = 8 * (byte & 3)
     const mask = maskOfBytes(size) << shift

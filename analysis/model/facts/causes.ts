@@ -39,23 +39,24 @@ export type PointerDefect = 'null' | 'host' | 'garbage' | 'unmapped' | 'freedOrS
 export interface CauseFacts {
   failedTest: Subject & { least: string | null; bound: string | null; boundPlace: ValuePlace | null; isAssert: boolean }
   badIndex: Subject & Reach
-  /** `compared` is an array whose elements were compared to choose the index. */
-  chosenIndex: Reach & { index: number; compared: ValuePlace | null }
+  /** `compared` is an array whose elements were compared to choose the index, and `stride` its factor. */
+  chosenIndex: Reach & { index: number; compared: ValuePlace | null; stride: Subject | null }
   badPointer: Subject & { defect: PointerDefect }
   badCallTarget: Subject & { chosenBy: Subject | null }
   wrapped: Reach & { at: GuiltyInstruction; exact: bigint; held: bigint; loaded: Subject | null }
   /**
    * A float that is out of the integer range was converted, and saturated to `held`. The `Subject` is that float, or
-   * with `isIndirect` the value in memory that it was computed from.
+   * a value in memory that it was computed from, or whose value is unknown. `isOwnValue` is true in the first case.
    */
-  saturated: Subject & Reach & { at: GuiltyInstruction; held: number; isIndirect: boolean }
+  saturated: Subject & Reach & { at: GuiltyInstruction; held: number; isOwnValue: boolean }
   /**
    * `coordinate` is a built-in such as `blockIdx.x`, and `size` is the launch's size along it. `position` is an index
    * computed from the coordinate, and is not below `bound`.
    */
   pastExtent: Reach & { coordinate: Subject; size: number | null; position: bigint | null; bound: Subject | null }
   badProduct: Reach & { factors: Subject[] }
-  overran: Reach & { limits: Subject[]; isPastMapping: boolean }
+  /** `isByLoop` is true if the iterations of a loop have moved the address most of the way. */
+  overran: Reach & { limits: Subject[]; isPastMapping: boolean; isByLoop: boolean }
   misaligning: Subject & Reach & { size: number; isPointer: boolean }
   /**
    * `isPerElement` is true if the number of bytes given equals a limit of the index, which suggests that the launch

@@ -49,7 +49,7 @@ function* attempts(
 
 function explainInquiry(inquiry: Inquiry): Found | null {
   if (inquiry.scene.kind === 'misaligned-address') return explainMisalignment(inquiry)
-  return inquiry.onChip ? explainOnChipAccess(inquiry) : explainGlobalAccess(inquiry)
+  return inquiry.inWindow ? explainOnChipAccess(inquiry) : explainGlobalAccess(inquiry)
 }
 
 /** Scores an answer. A cause that says more scores higher, and of two that say as much, the surer one. */

@@ -15,6 +15,15 @@ export function movesMost(inquiry: Inquiry, { source }: Origin, distance: bigint
   return share !== null && share * distance > 0n && 2n * magnitude(share) >= magnitude(distance)
 }
 
+/** Whether the values next to a source's own scatter the address both ways. It is then the input of a hash, and no index. */
+function isHashed(inquiry: Inquiry, { source }: Origin, distance: bigint): boolean {
+  const value = inquiry.dependence.valueOf(source)!
+  const addresses = [0n, 1n, 2n, 3n, 4n, 5n].map((more) => inquiry.addressWith([source, value + more]))
+  const steps = addresses.slice(1).map((address, nth) => BigInt.asIntN(64, address - addresses[nth]!))
+  const jumps = steps.filter((step) => 16n * magnitude(step) > magnitude(distance))
+  return isLoaded(source) && jumps.some((step) => step > 0n) && jumps.some((step) => step < 0n)
+}
+
 /**
  * Finds the known value that most likely sends the address astray. In a product, both factors do. An index is then
  * preferred to its stride, and a value that a thread loaded for itself to one that all threads share. The stride is
@@ -24,7 +33,12 @@ function knownStrays(inquiry: Inquiry, distance: bigint): { likeliest: Origin | 
   const { dependence, others } = inquiry
   const size = ({ source }: Origin): bigint => magnitude(BigInt.asIntN(source.bits, dependence.valueOf(source) ?? 0n))
   const rank = (each: Origin): number => (!isLoaded(each.source) ? 2 : Number(inquiry.isCommon(each.source)))
-  const moving = others.filter((each) => movesMost(inquiry, each, distance))
+  const all = others.filter((each) => movesMost(inquiry, each, distance) && !isHashed(inquiry, each, distance))
+  // If a clamp has replaced a loaded value by its bound, the bound is what went into the address.
+  const isClamped = ({ source }: Origin): boolean =>
+    isLoaded(source) &&
+    inquiry.shareOf(source, (15n * BigInt.asIntN(source.bits, dependence.valueOf(source)!)) / 16n) === 0n
+  const moving = all.some(isArgument) ? all.filter((each) => !isClamped(each)) : all
   const isSoundAt = ({ source }: Origin, value: bigint): boolean =>
     inquiry.isSound(inquiry.addressWith([source, value]))
   const able = moving.filter((each) => isSoundAt(each, 1n) || !isSoundAt(each, 0n))
@@ -37,20 +51,12 @@ function knownStrays(inquiry: Inquiry, distance: bigint): { likeliest: Origin | 
     return { likeliest: undefined, hasRival: false }
   // Of two arguments that are multiplied, nothing in the code tells which is the count and which the size.
   if (isArgument(likeliest) && data.length > 1) return { likeliest: undefined, hasRival: false }
-  // If a loop has made this access several times with the same argument, and has moved most of the way since the first,
-  // then the loop may as well have run too long.
-  const earlier = isArgument(likeliest) ? inquiry.earlier : []
-  const first = earlier[0]?.addressOf(inquiry.access, inquiry.origins.lane) ?? null
-  if (
-    earlier.length > 1 &&
-    first !== null &&
-    inquiry.address !== null &&
-    2n * magnitude(inquiry.address - first) >= magnitude(distance)
-  )
-    return { likeliest: undefined, hasRival: false }
+  // If a loop has multiplied an argument by its counter, the loop may as well have run too long.
+  if (isArgument(likeliest) && inquiry.isMovedByLoop) return { likeliest: undefined, hasRival: false }
+  const isDoubtful = isArgument(likeliest) && (inquiry.earlier.length > 0 || moving.length < all.length)
   const isRival = (each: Origin): boolean =>
     each !== likeliest && (rank(each) === rank(likeliest) || size(each) > size(likeliest))
-  return { likeliest, hasRival: earlier.length > 0 || data.some(isRival) }
+  return { likeliest, hasRival: isDoubtful || data.some(isRival) }
 }
 
 /** Finds the values that the dump lacks, if the address would be sound without their share. */

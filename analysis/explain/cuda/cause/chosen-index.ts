@@ -1,39 +1,53 @@
 import { magnitude } from '../../../../parsers/sorted'
 import { sourceOf } from '../../../machine/trace/dependence'
 import type { Term } from '../../../machine/trace/slice'
+import { weakest } from '../../../model/claims'
 import { fact } from '../../../model/facts'
 import { movesMost } from './bad-index'
 import { blaming, evidenceFor, type Found } from './found'
 import type { Inquiry } from './inquiry'
+import { isArgument, isLoaded } from './origins'
 
-/** Only this many of the last choices before the address are tried, since a long search makes thousands. */
-const MOST_CHOICES = 16
+/** Only this many of the last choices before the address are looked at, since a long search makes thousands. */
+const MOST_CHOICES = 32
+/** A mask or a clamp makes one or two choices. A search makes at least this many. */
+const FEWEST_IN_SEARCH = 4
 
-/** Lists the values from memory that a term depends on, also through guards, the nearest first. */
-function loadsBehind(term: Term): Term[] {
+/** These values are what a search typically starts from, and so what it gives if no element wins. */
+const isSentinel = ({ value }: Term): boolean => value === 0x7fffffff || value === -1
+
+/** Finds the nearest value from memory that a term depends on, also through guards. */
+function loadBehind(term: Term): Term | undefined {
   const reached = new Set([term])
-  for (const { inputs } of reached) for (const input of inputs) reached.add(input)
-  return [...reached].filter(({ leaf }) => leaf?.kind === 'memory')
+  for (const each of reached) {
+    if (each.leaf?.kind === 'memory') return each
+    for (const input of each.inputs) reached.add(input)
+  }
 }
 
-/**
- * Explains an index that was not computed from loaded values, but chosen by comparing them, as in an argmax or a binary
- * search. Neither the launch nor the buffer's size is then to blame.
- */
+/** Explains an index that was not computed from loaded values, but chosen by comparing them, as in an argmax. */
 export function explainChosenIndex(inquiry: Inquiry, distance: bigint): Found | null {
-  const { dependence, origins, others, start } = inquiry
-  // An address that follows the block's index is no result of a search, even if data has a say in it.
-  if (others.some((each) => each.place?.name?.startsWith('blockIdx') && movesMost(inquiry, each, distance))) return null
-  const choices = dependence.terms.filter(({ choice, value }) => choice && value !== null).slice(-MOST_CHOICES)
-  for (const term of choices.reverse()) {
-    const mended = inquiry.addressWith([sourceOf(term), 0n])
-    const loads = 2n * magnitude(mended - start!) <= magnitude(distance) ? loadsBehind(term.inputs[0]!) : []
-    if (loads.length === 0) continue
-    const { place } = origins.of(sourceOf(loads[0]!))
-    const compared = place && { ...place, elements: place.elements.slice(0, -1), members: place.members?.slice(0, -1) }
-    const data = { ...inquiry.reach, index: term.value!, compared }
-    const told = fact('chosenIndex', inquiry.confirm(null, mended), data, evidenceFor(compared))
-    return blaming('index', told, { value: String(term.value) })
-  }
-  return null
+  const { dependence, origins, base, start } = inquiry
+  const byData = dependence.terms
+    .filter(({ choice }) => choice)
+    .slice(-MOST_CHOICES)
+    .filter(({ inputs: [condition] }) => loadBehind(condition!))
+  const withZero = (term: Term): bigint => inquiry.addressWith([sourceOf(term), 0n])
+  const index = byData.findLast(
+    (term) => term.value !== null && 2n * magnitude(withZero(term) - start!) <= magnitude(distance),
+  )
+  if (!index) return null
+  const unloaded = dependence.sources.filter((source) => !isLoaded(source) && source !== base?.source)
+  const moving = unloaded.map((source) => origins.of(source)).filter((each) => movesMost(inquiry, each, distance))
+  const followsBlock = moving.some(({ place }) => place?.name?.startsWith('blockIdx'))
+  if (!isSentinel(index) && (byData.length < FEWEST_IN_SEARCH || followsBlock)) return null
+
+  const { place } = origins.of(sourceOf(loadBehind(index.inputs[0]!)!))
+  const compared = place && { ...place, elements: place.elements.slice(0, -1), members: place.members?.slice(0, -1) }
+  // Any other index may be a valid result of the search. Its stride or the buffer's size can then be wrong instead.
+  const stride = isSentinel(index) ? undefined : moving.find(isArgument)
+  const confidence = weakest(isSentinel(index) ? 'derived' : 'suspected', inquiry.confirm(null, withZero(index)))
+  const data = { ...inquiry.reach, index: index.value!, compared, stride: stride ? inquiry.subject(stride) : null }
+  const told = fact('chosenIndex', confidence, data, evidenceFor(compared))
+  return blaming('index', told, { value: String(index.value) })
 }

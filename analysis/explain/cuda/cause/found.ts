@@ -1,9 +1,10 @@
+import { type Hex, hex } from '../../../../parsers/bytes/hex'
 import { present } from '../../../../parsers/lazy'
 import type { Source } from '../../../machine/trace/dependence'
 import { type Cause, newCause, type ValuePlace } from '../../../model/causes'
 import { type Confidence, type Evidence, weakest } from '../../../model/claims'
 import { type ExplainedFault, type Fact, type Gap, gap, restingOn, type Told } from '../../../model/facts'
-import type { RunLimit, Subject } from '../../../model/facts/causes'
+import type { GuiltyInstruction, RunLimit, Subject } from '../../../model/facts/causes'
 
 /** A cause, with the facts and the gaps that go with it. */
 export interface Found extends Told, Partial<Pick<ExplainedFault, 'badValue'>> {
@@ -37,6 +38,9 @@ export function blaming(
     gaps: [],
   }
 }
+
+/** A cause's offset is taken to be in the function that faulted, so an instruction in another function gets none. */
+export const offsetIn = ({ offset, isElsewhere }: GuiltyInstruction): Hex | null => (isElsewhere ? null : hex(offset))
 
 export const withoutCause = (facts: Fact[], gaps: Gap[] = []): Found => ({ cause: null, facts, gaps })
 

@@ -8,10 +8,10 @@ import { FAR, LARGEST_BUFFER, MAPPING_GRAIN, pieceOf } from '../fault/outliers'
 import { explainIndex, movesMost } from './bad-index'
 import { explainChosenIndex } from './chosen-index'
 import { explainExtent } from './extent'
-import { blaming, evidenceFor, type Found, resting, withoutCause } from './found'
+import { blaming, evidenceFor, type Found, offsetIn, resting, withoutCause } from './found'
 import type { Inquiry } from './inquiry'
 import { limitsOf } from './limit'
-import { isArgument, isCoordinate, isLoaded } from './origins'
+import { isArgument, isCoordinate, isLoaded, zeroed } from './origins'
 import { defectOf } from './pointer-defect'
 import { explainSaturation } from './saturation'
 import { findWrap } from './wrap'
@@ -43,18 +43,21 @@ function overflow(inquiry: Inquiry, start: bigint): Found | null {
     loaded && !isMapped(start) ? 'suspected' : 'derived',
     inquiry.confirm(null, isMapped(start) && exact > 0n ? intended : null),
   )
-  const [at, { offset }] = inquiry.instructionAt(step)
+  const at = inquiry.describe(step)
   const data = { ...inquiry.reach, at, exact, held, loaded: loaded ? inquiry.subject(loaded) : null }
-  const more = { offset, formula: inquiry.formula(null) }
+  const more = { offset: offsetIn(at), formula: inquiry.formula(null) }
   return blaming('overflow', fact('wrapped', confidence, data), { value: String(exact) }, more)
 }
 
 /**
  * Explains an address that no single value is to blame for. It is made from the arguments and the thread's place in the
- * launch, and the buffer ends before it.
+ * launch, or by a loop, and the buffer ends before it. Null if those do not account for the address.
  */
-function overrun(inquiry: Inquiry, distance: bigint, isPastMapping: boolean): Found {
+function overrun(inquiry: Inquiry, distance: bigint, isPastMapping: boolean): Found | null {
   const coordinates = inquiry.others.filter(isCoordinate)
+  const isByLoop = inquiry.isMovedByLoop
+  const withoutThem = inquiry.addressWith(...zeroed([...coordinates, ...inquiry.others.filter(isArgument)]))
+  if (!isByLoop && 2n * magnitude(withoutThem - inquiry.start!) > distance) return null
   const major = coordinates.filter((each) => movesMost(inquiry, each, distance))
   const factors = inquiry.others.filter((each) => isArgument(each) && movesMost(inquiry, each, distance))
   if (major.length === 0 && factors.length > 1) {
@@ -63,11 +66,11 @@ function overrun(inquiry: Inquiry, distance: bigint, isPastMapping: boolean): Fo
     const evidence = factors.map(({ place }) => evidenceFor(place))
     return withoutCause([fact('badProduct', inquiry.confirm(null, null), product, ...evidence)])
   }
-  const limits = limitsOf(inquiry, major.length > 0 ? major : coordinates)
+  const limits = limitsOf(inquiry, major.length > 0 || isByLoop ? major : coordinates)
   const extent = !limits && major.length === 1 ? explainExtent(inquiry, major[0]!) : null
   if (extent) return extent
   // The count and the buffer disagree, and nothing tells which is wrong.
-  const data = { ...inquiry.reach, limits: limits ?? [], isPastMapping }
+  const data = { ...inquiry.reach, limits: limits ?? [], isPastMapping, isByLoop }
   return withoutCause([fact('overran', inquiry.confirm(null, null), data, evidenceFor(inquiry.array))])
 }
 
@@ -113,9 +116,10 @@ export function explainGlobalAccess(inquiry: Inquiry): Found | null {
     const isAbsent = scene.globalMemory.isWhole
     if (isAbsent || index) return badPointer(inquiry, isAbsent ? 'unmapped' : 'freedOrShort', 'suspected')
   }
-  if (arithmetic ?? index) return resting((arithmetic ?? index)!, isAstray ? 'derived' : 'suspected')
-  const chosen = explainChosenIndex(inquiry, distance)
-  if (chosen) return resting(chosen, isAstray ? 'derived' : 'suspected')
+  // An argument that seems to be too large may only be the stride of an index that a search has chosen.
+  const found =
+    arithmetic ?? (index && !isArgument(index.guilty) ? index : (explainChosenIndex(inquiry, distance) ?? index))
+  if (found) return resting(found, isAstray ? 'derived' : 'suspected')
   const isPlain = inquiry.others.every(({ source }) => source.leaf.kind !== 'lost')
   return isPlain && distance > 0n ? overrun(inquiry, distance, isMapped) : null
 }

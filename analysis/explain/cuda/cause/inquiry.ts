@@ -1,4 +1,3 @@
-import { type Hex, hex } from '../../../../parsers/bytes/hex'
 import type { Lane } from '../../../../parsers/cuda-core/threads'
 import { magnitude } from '../../../../parsers/sorted'
 import { addressBits, instructionOf } from '../../../isa/address-terms'
@@ -80,21 +79,31 @@ export class Inquiry {
     )
   }
 
+  /** Whether the lane has made this access several times, and has moved most of the way from its pointer since the first. */
+  get isMovedByLoop(): boolean {
+    const { earlier, address, distance } = this
+    const first = earlier.length > 1 ? earlier[0]!.addressOf(this.access, this.origins.lane) : null
+    return first !== null && distance !== null && 2n * magnitude(address! - first) >= magnitude(distance)
+  }
+
   get reach(): Reach {
     const { direction, space } = this.scene.access
-    return { direction, space, array: this.array, distance: this.distance }
+    // An array in shared or local memory starts somewhere inside its window, so the distance from its start is unknown.
+    const { inWindow } = this
+    return { direction, space: inWindow?.space ?? space, array: this.array, distance: inWindow ? null : this.distance }
   }
 
   /**
    * Gives the address within shared or local memory, or null if it is meant for global memory. A generic address that
    * was made from the start of a window counts as part of that window, however far it has run.
    */
-  get onChip(): { space: 'shared' | 'local'; address: bigint | null } | null {
+  get inWindow(): { space: 'shared' | 'local'; address: bigint | null } | null {
     const { start, address, scene } = this
     const { space } = scene.access
     if (space !== 'generic') return space === 'global' ? null : { space, address }
     const anchor = start ?? address
     const placed = anchor === null ? null : resolveGeneric(scene.lane.warp, anchor)
+    // A pointer that has a name came from the host, which can only have meant global memory.
     if (!placed || placed.space === 'global' || (start !== null && this.array !== null)) return null
     return { space: placed.space, address: address === null ? null : address - anchor! + placed.address }
   }
@@ -180,11 +189,9 @@ export class Inquiry {
     )
   }
 
-  /** Describes an earlier instruction for a fact, and gives its offset for the cause if that is in the fault's function. */
-  instructionAt(step: Step): [GuiltyInstruction, { offset: Hex | null }] {
+  describe(step: Step): GuiltyInstruction {
     const { offset, text } = instructionOf(pointOf(step))
-    const isElsewhere = pointOf(step).sass.name !== pointOf(this.step).sass.name
-    return [{ offset, text, isElsewhere }, { offset: isElsewhere ? null : hex(offset) }]
+    return { offset, text, isElsewhere: pointOf(step).sass.name !== pointOf(this.step).sass.name }
   }
 
   formula(guilty: Origin | null): string | null {

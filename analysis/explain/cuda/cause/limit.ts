@@ -1,7 +1,7 @@
 import { outcomeAt } from '../../../machine/dump/recovery'
 import type { Step } from '../../../machine/executor/step'
 import { hasLane } from '../../../machine/executor/vector'
-import { isSameSource } from '../../../machine/trace/dependence'
+import { type Dependence, isSameSource } from '../../../machine/trace/dependence'
 import { inLane } from '../../../machine/trace/trace'
 import type { Subject } from '../../../model/facts/causes'
 import type { Inquiry } from './inquiry'
@@ -11,9 +11,19 @@ const MOST_STEPS_BACK = 400
 const MOST_TESTS = 8
 
 /**
+ * Whether a quantity rests on two executions of one instruction, as the counter of a loop does, or on a value that was
+ * lost where the run passed over a loop.
+ */
+function hasCounter({ terms }: Dependence): boolean {
+  if (terms.some(({ leaf }) => leaf?.kind === 'lost')) return true
+  const steps = new Set(terms.flatMap(({ step, operation }) => (operation && step) || []))
+  return new Set([...steps].map(({ index }) => index)).size < steps.size
+}
+
+/**
  * Finds the arguments or loaded values that let a lane come this far. They are those of the nearest test before the
- * access that would fail if they were zero. If `coordinates` are given, only a test of one of them counts. Null if
- * there is no such test.
+ * access that would fail if they were 0 or 1. If `coordinates` are given, only a test of one of them counts.
+ * Otherwise it must test a loop's counter, or a value that goes into the address. Null if there is no such test.
  */
 export function limitsOf(inquiry: Inquiry, coordinates: readonly Origin[]): Subject[] | null {
   const { step, origins, access } = inquiry
@@ -28,14 +38,17 @@ export function limitsOf(inquiry: Inquiry, coordinates: readonly Origin[]): Subj
 
   for (const test of tests.slice(0, MOST_TESTS)) {
     const dependence = recovery.dependence(test)
-    const isOfCoordinate = coordinates.some(({ source }) =>
-      dependence.sources.some((each) => isSameSource(each, source)),
+    const isTested = ({ source }: Origin): boolean => dependence.sources.some((each) => isSameSource(each, source))
+    if (
+      coordinates.length > 0 ? !coordinates.some(isTested) : !inquiry.others.some(isTested) && !hasCounter(dependence)
     )
-    if (coordinates.length > 0 && !isOfCoordinate) continue
+      continue
     const limits = dependence.sources
       .map((source) => origins.of(source))
       .filter((each) => isFromArgument(each) && dependence.valueOf(each.source) !== null)
-    const deciding = limits.filter(({ source }) => dependence.given([source, 0n]) !== dependence.value)
+    const deciding = limits.filter(({ source }) =>
+      [0n, 1n].some((value) => dependence.given([source, value]) !== dependence.value),
+    )
     // A size that goes into the address too, such as a row's length, is the limit only if the test has no other.
     const apart = limits.filter(({ source }) => !inquiry.others.some((other) => isSameSource(other.source, source)))
     const named = apart.some((each) => deciding.includes(each)) ? apart : deciding

@@ -8,7 +8,7 @@ import { explainIndex } from './bad-index'
 import { blaming, type Found } from './found'
 import type { Inquiry } from './inquiry'
 import { limitsOf } from './limit'
-import { isArgument, isCoordinate, isLoaded, zeroed } from './origins'
+import { isArgument, isCoordinate, isLoaded, type Origin, zeroed } from './origins'
 
 /** The driver rounds a block's shared memory up by less than this. */
 const SHARED_GRAIN = 256
@@ -60,9 +60,13 @@ function overrunArray(inquiry: Inquiry, space: 'shared' | 'local'): Found | null
 /** Explains an address outside a block's shared memory or a thread's stack. */
 export function explainOnChipAccess(inquiry: Inquiry): Found | null {
   const { address: given, scene, dependence } = inquiry
-  const { space, address } = inquiry.onChip!
+  const { space, address } = inquiry.inWindow!
   if (given === null || address === null) return scene.isWidespread ? null : explainIndex(inquiry, FAR)
-  const data = inquiry.others.filter((each) => isArgument(each) || ['memory', 'lost'].includes(each.source.leaf.kind))
+  // A lost value that moves the address byte for byte is the array's own address, and no index.
+  const isIndex = ({ source }: Origin): boolean =>
+    source.leaf.kind === 'memory' ||
+    (source.leaf.kind === 'lost' && (scene.access.size === 1 || dependence.slopeOf(source) !== 1n))
+  const data = inquiry.others.filter((each) => isArgument(each) || isIndex(each))
   const sound = dependence.given(...zeroed(data))
   const distance = BigInt.asIntN(32, given - sound)
   const index = distance === 0n ? null : explainIndex(inquiry, distance)

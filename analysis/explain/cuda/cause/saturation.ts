@@ -8,7 +8,7 @@ import type { Term } from '../../../machine/trace/slice'
 import { weakest } from '../../../model/claims'
 import { fact } from '../../../model/facts'
 import { sharedPlace } from './bad-index'
-import { blaming, type Found } from './found'
+import { blaming, type Found, offsetIn } from './found'
 import type { Inquiry } from './inquiry'
 import { isLoaded, type Origin } from './origins'
 import { isFloatSource } from './readings'
@@ -50,10 +50,15 @@ export function explainSaturation(inquiry: Inquiry, distance: bigint): Found | n
       subject.value === null ? 'suspected' : 'derived',
       inquiry.confirm(guilty ?? null, mended),
     )
-    const [at, more] = inquiry.instructionAt(term.step!)
-    const isIndirect = subject.value === null || wild.length === 0
-    const data = { ...subject, ...inquiry.reach, at, held: held | 0, isIndirect }
-    return blaming('index', fact('saturated', confidence, data), { ...subject, source: guilty?.source }, more)
+    const at = inquiry.describe(term.step!)
+    const isOwnValue = subject.value !== null && wild.length > 0
+    const data = { ...subject, ...inquiry.reach, at, held: held | 0, isOwnValue }
+    return blaming(
+      'index',
+      fact('saturated', confidence, data),
+      { ...subject, source: guilty?.source },
+      { offset: offsetIn(at) },
+    )
   }
   return null
 }

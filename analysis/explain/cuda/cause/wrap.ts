@@ -52,15 +52,18 @@ export function findWrap(dependence: Dependence, base: bigint): Wrap | null {
   for (const { word, value, exact } of made) {
     const at = (other: number): bigint => dependence.given([sourceOf(word), BigInt(other)])
     const rise = (from: number, to: number): bigint => BigInt.asIntN(64, at(to) - at(from))
-    // The slope is taken over a quarter of the range, so that it survives a later shift or division.
-    const quarter = rise(0x80000000, 0xc0000000)
-    const isAbout = (found: bigint): boolean => 16n * magnitude(found - quarter) <= quarter
-    if (quarter <= 0n || !isAbout(2n * rise(0xc0000000, 0xe0000000))) continue
-    const isSigned = isAbout(rise(0xc0000000, 0))
+    // The address must rise evenly as the word goes from -2^31 to -2^29, which is also a rise if the word is unsigned.
+    // `slope` is its rise over 2^30 values. Over a few, a later shift or division would make it 0.
+    const slope = rise(-(2 ** 31), -(2 ** 30))
+    const hasThatSlope = (found: bigint): boolean => 16n * magnitude(found - slope) <= slope
+    if (slope <= 0n || !hasThatSlope(2n * rise(-(2 ** 30), -(2 ** 29)))) continue
+    // A word that hardly moves the address is not why that is bad, even if it has wrapped, as a hash does.
+    if (4n * magnitude(rise(0, value)) < distance(address!)) continue
+    const isSigned = hasThatSlope(rise(-(2 ** 30), 0))
     const held = BigInt(isSigned ? value | 0 : value)
-    const intended = address! + (((exact - held) * quarter) >> 30n)
+    const intended = address! + ((exact - held) * slope) / 2n ** 30n
     if (isSigned && exact !== held) return { step: word.step!, exact, held, intended }
-    if (isSigned || exact >= 0n || distance(address!) < 2n * quarter || 16n * distance(intended) >= distance(address!))
+    if (isSigned || exact >= 0n || distance(address!) < 2n * slope || 16n * distance(intended) >= distance(address!))
       continue
     // The value can have been multiplied and added to since it fell below zero, so the first negative result is looked
     // for.

@@ -205,6 +205,11 @@ export function findCulprits(
 ): Culprits {
   const place = run.focus
   let lanes = replayed.map((lane) => judgeLastPass(scene, place, lane))
+  // A lane that waits elsewhere has left other values in the address's registers, so it gives way to one that surely ran.
+  if (lanes.some(({ status, executed }) => status !== 'idle' && status !== 'fine' && isSurely(executed, 1)))
+    for (const each of lanes)
+      if (each.blame && !each.executed && !each.lane.isActive)
+        Object.assign(each, { status: 'unknown', blame: null, address: null })
   const registers = addressRegisters(place, scene.access)
   const ranOn = lanes.some(
     ({ status, mayHaveRepeated, replay }) =>
@@ -238,6 +243,10 @@ export function findCulprits(
   if (isUnsure) for (const lane of lanes) if (lane.blame) lane.blame.confidence = 'suspected'
 
   const culprits = lanes.filter(({ status }) => status === 'culprit')
-  const first = culprits.find(({ executed }) => executed?.value) ?? culprits[0] ?? null
+  const first =
+    culprits.find(({ executed }) => executed?.value) ??
+    culprits.find(({ lane }) => lane.isActive) ??
+    culprits[0] ??
+    null
   return { lanes, first, round, isLastRound: isUnsure && !(first && isWild(first, base)) }
 }

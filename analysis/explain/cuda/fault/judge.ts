@@ -66,7 +66,10 @@ export function judgeAddress(scene: Scene, lane: Lane, { exact, bounds, low }: A
   if (!bounds) return null
   const isWide = access.space === 'global' || access.space === 'generic'
   const { space, address } = isWide ? resolveGeneric(lane.warp, bounds[0]) : { space: access.space, address: bounds[0] }
-  if (space === 'global') return kind === 'invalid-address-space' && exact !== null ? FINE : judgeGlobal(bounds, scene)
+  // An unmapped address raises another exception than an invalid address space, but that does not make it sound.
+  if (space === 'global' && kind === 'invalid-address-space' && exact !== null)
+    return judgeGlobal(bounds, scene)?.isBad ? null : FINE
+  if (space === 'global') return judgeGlobal(bounds, scene)
   if (exact === null) return null
   if (access.space === 'global' || (kind === 'invalid-address-space' && isWide && space === 'local'))
     return bad('inWindow', { space })

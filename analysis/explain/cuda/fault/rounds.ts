@@ -59,6 +59,11 @@ export function findBadRound(
   const judging = scene.lacksMemory
     ? { ...scene, globalMemory: new MemoryMap(scene.globalMemory.ranges, false, scene.globalMemory.withoutBytes) }
     : scene
+  // A lane that cannot have repeated a faulting access did not fault before its last, whatever memory the dump lacks.
+  const hasSurvived = (step: Step, id: number): boolean =>
+    stops.has(id) &&
+    lanes.some(({ lane, replay, mayHaveRepeated }) => lane.id === id && replay && !mayHaveRepeated) &&
+    step !== executions.findLast((each) => hasLane(each.lanes, id))
   for (const [nth, step] of executions.slice(first).entries()) {
     const round = {
       recovery,
@@ -71,8 +76,11 @@ export function findBadRound(
       address !== null &&
       judgeAddress(judging, (lanes.find(({ lane }) => lane.id === id) ?? lanes[0]!).lane, wholeAddress(address))
         ?.isBad === true &&
-      surelyExecuted(step, id)
-    if ([...round.addresses].some(isBad)) return { ...round, confidence: recovery.confidence }
+      surelyExecuted(step, id) &&
+      !hasSurvived(step, id)
+    // If the first round that is looked at is bad already, an earlier one may have been too.
+    if ([...round.addresses].some(isBad))
+      return { ...round, confidence: nth === 0 && first > 0 ? 'suspected' : recovery.confidence }
   }
   if (stops.size === 0 || rounds.length === 0) return null
   if (isWhole && first === 0 && rounds.length === 1) return { ...rounds[0]!, confidence: recovery.confidence }

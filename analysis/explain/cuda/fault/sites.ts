@@ -1,10 +1,11 @@
 import type { CudaDump } from '../../../../parsers/cuda-core/dump'
 import type { Dim3 } from '../../../../parsers/cuda-core/row'
 import type { Lane, Sm, Warp } from '../../../../parsers/cuda-core/threads'
-import { remember } from '../../../../parsers/lazy'
+import { present, remember } from '../../../../parsers/lazy'
 import { indexAtOffset, instructionAt } from '../../../../parsers/sass/instruction'
-import { type Instruction, type SassFunction, UNDECODED } from '../../../../parsers/sass/model'
-import { convergenceOf, opcodeOf } from '../../../isa/opcodes'
+import { UNDECODED } from '../../../../parsers/sass/model'
+import { RETURN_ADDRESS } from '../../../isa/abi'
+import { opcodeOf } from '../../../isa/opcodes'
 import { callersOf, type CallStack, callStackOf } from '../../../machine/dump/call-stack'
 import { exceptionAt, exceptionOf, TRAP, UNKNOWN_EXCEPTION } from '../../../machine/dump/exceptions'
 import { NEAREST_CALLERS } from '../../../machine/dump/last-pass'
@@ -104,15 +105,13 @@ export interface LocatedFault {
 }
 
 /**
- * Finds the one assert in a divergent region. The driver can report a lane that asserted as standing at the region's
- * start, and not at the call.
+ * Finds the call that a lane last made, by the return address in R20 and R21. The driver can report a lane that asserted
+ * as standing far from that call.
  */
-function onlyAssertIn(sass: SassFunction, opening: Instruction, { fn }: CodeLocation): CodeLocation | null {
-  const end = convergenceOf(opening).rejoins === 'opens' ? (opening.targets?.[0] ?? 0) : 0
-  const [call, other] = sass.instructions.filter(
-    (each) => each.offset > opening.offset && each.offset < end && opcodeOf(each).raises === 'assert',
-  )
-  return call && !other ? { fn, offset: call.offset } : null
+function lastCallOf(dump: OpenedDump, lane: Lane): CodeLocation | null {
+  const [low, high] = lane.registers()?.slice(RETURN_ADDRESS, RETURN_ADDRESS + 2) ?? []
+  const after = high === undefined ? null : (BigInt(high) << 32n) | BigInt(low!)
+  return after === null ? null : dump.locate(after - BigInt(lane.warp.device.instructionSize), gridOf(lane.warp))
 }
 
 /** The `assert` macro calls this function of the CUDA headers, which a `-G` build does not inline. */
@@ -137,10 +136,10 @@ export async function locateFault(dump: OpenedDump, site: FaultSite): Promise<Lo
       stack.calls[lane.driverFrames - 1] ??
       (stopped && { ...stopped, offset: stopped.offset - lane.warp.device.instructionSize })
     const before = (innermost?.fn.name === ASSERT_WRAPPER && stack.calls[lane.driverFrames]) || innermost
-    const instruction = before && instructionAt((await loader.load(before.fn)).sass, before.offset)
-    if (instruction && (opcodeOf(instruction).raises === kind || instruction.opcode === UNDECODED)) faulting = before
-    else if (instruction && kind === 'assert')
-      faulting = onlyAssertIn((await loader.load(before.fn)).sass, instruction, before)
+    for (const place of present([before, kind === 'assert' && lastCallOf(dump, lane)])) {
+      const instruction = instructionAt((await loader.load(place.fn)).sass, place.offset)
+      if (instruction && (opcodeOf(instruction).raises === kind || instruction.opcode === UNDECODED)) faulting ??= place
+    }
   }
   return { faulting, stopped, callers: faulting ? callersOf(faulting, stopped, stack) : stack }
 }

@@ -56,7 +56,7 @@ export function exitTest(recovery: Recovery, poll: Step, lane: number): ExitTest
 export function awaitedBy(
   { leaves, known, bits }: ExitTest,
   seen: bigint,
-  isLock: boolean,
+  isAtomic: boolean,
 ): { awaited: bigint | null; isLeast: boolean } {
   const end = 1n << BigInt(Math.min(bits, 32) - 1)
   const distance = firstWhere((more) => leaves(seen + more), end)
@@ -66,7 +66,7 @@ export function awaitedBy(
   const ending = [...new Set(known)].filter(leaves)
   const isOnly = ending.length === 1 && !leaves(ending[0]! + 1n)
   // A thread that spins on a lock waits for it to be free, which is 0, even if other values would end the loop too.
-  return { awaited: isOnly || (isLock && seen !== 0n && ending.includes(0n)) ? ending[0]! : null, isLeast: false }
+  return { awaited: isOnly || (isAtomic && seen !== 0n && ending.includes(0n)) ? ending[0]! : null, isLeast: false }
 }
 
 /**

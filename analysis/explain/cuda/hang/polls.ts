@@ -42,7 +42,7 @@ export interface Polling {
   isShared: boolean
   /** True if any value larger than the awaited one would end the wait too. */
   isLeast: boolean
-  /** True if the poll is a compare-and-swap or an exchange, which is how a lock is taken. */
+  /** True if the thread tries to take a lock: it swaps a word until it finds 0 there, and not at system scope. */
   isLock: boolean
 }
 
@@ -107,12 +107,11 @@ export function pollingOf(dump: OpenedDump, lanes: readonly Lane[], from: CodePo
     if (!use || address === null) return null
     const placed = use.space === 'generic' ? resolveGeneric(lane.warp, address) : { space: use.space, address }
     const isShared = placed.space === 'shared'
-    const isLock = instruction.modifiers.some((each) => ['CAS', 'CAST', 'EXCH'].includes(each))
     const common = {
       lane,
       index: step.index,
       isShared,
-      isLock,
+      isLock: false,
       poll: null,
       mbarrier: null,
       place: null,
@@ -143,7 +142,9 @@ export function pollingOf(dump: OpenedDump, lanes: readonly Lane[], from: CodePo
       seen: text(seen),
       awaited: text(awaited),
     }
-    readings.push({ ...common, poll, place, isLeast, isOver })
+    const swaps = instruction.modifiers.some((each) => ['CAS', 'CAST', 'EXCH'].includes(each))
+    const isLock = swaps && awaited === 0n && !instruction.modifiers.includes('SYS')
+    readings.push({ ...common, poll, place, isLeast, isOver, isLock })
     // Lanes that vote stay in the loop together, so the lane whose own wait is not over is the one to report.
     if (!isOver) return readings.at(-1)!
   }

@@ -31,7 +31,7 @@ describe('the cause of a crash', () => {
   it('is left open where a count and a buffer disagree, and nothing tells which is wrong', async () => {
     const report = await reportOf('byte_count.light')
     expect(report.faults[0].cause).toBeNull()
-    expect(said(report)).toMatch(/Either its limit, from count = 4,194,304, is too large, or the buffer/)
+    expect(said(report)).toMatch(/Either its limit, from count = 4,194,304, is too large, .* or the buffer/)
   })
 
   it('is left open between two arguments that are multiplied', async () => {

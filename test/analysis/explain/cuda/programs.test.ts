@@ -119,6 +119,23 @@ describe('a program from the benchmark', () => {
     expect(await saidOf('kmeans')).toMatch(/index 2,147,483,647 was chosen by comparing values from points\./)
   })
 
+  it('gets the one of two asserts that failed, where the driver places the thread before both', async () => {
+    expect(await saidOf('pack_strings')).toMatch(/The assert at pack_strings\.cu:13 is: length <= slot\.capacity/)
+  })
+
+  it('gets the index into a local array that a recursion passes by pointer', async () => {
+    expect(await saidOf('formula')).toMatch(/nodes\[83\]\.a is 250,000\. It sends the read of a local array/)
+  })
+
+  it.each(['track_length', 'track_length-full'])(
+    'gets the last address of a loop that ran too long: %s',
+    async (name) => {
+      expect(await saidOf(name)).toMatch(
+        /ran on to 74 MiB past its start.*Either its loop runs too long[^]*Thread \(82,0,0\)/,
+      )
+    },
+  )
+
   it('gets the zero whose logarithm became an index', async () => {
     expect(await saidOf('loudness')).toMatch(/energy_ptr\[613\] is 0, which gives a float that is infinite/)
   })

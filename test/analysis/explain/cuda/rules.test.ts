@@ -56,6 +56,28 @@ describe('a bad index', () => {
     expect(said(fault)).toMatch(/chosen by comparing values from ids\./)
   })
 
+  it.each([
+    ['a mask', 'SEL R3, R3, RZ, P0; IMAD.WIDE R6, R3, R1, $table; LDG.E R8, desc[UR4][R6.64]'],
+    ['a guard', '@P0 IMAD.WIDE R6, R3, R1, $table; @P0 LDG.E R8, desc[UR4][R6.64]'],
+  ])('is not said to be chosen by the data where that only decides %s', async (_, access) => {
+    const code = `S2R R0, SR_TID.X; MOV R1, 0x4; IMAD.WIDE R4, R0, R1, $ids; LDG.E R2, desc[UR4][R4.64]
+      ISETP.GT.AND P0, PT, R2, RZ, PT; IMAD R3, R0, $stride, RZ; ${access}; EXIT`
+    const { fault } = await crashOf(code, { ids: ints(), table: ints(), stride: 17_000 })
+    expect(said(fault)).toMatch(/Either the launch or a stride is too large/)
+  })
+
+  it('is not the input of a hash', async () => {
+    const hashed = 'IMAD R3, R2, -0x61c8864f, RZ; MOV R9, $shift; SHF.R.U32.HI R3, RZ, R9, R3'
+    const { fault } = await crashOf(gather(hashed), { ids: ints((nth) => nth + 1), table: ints(), shift: 8 })
+    expect(fault.cause).toMatchObject({ name: 'shift', confidence: 'suspected' })
+  })
+
+  it('is the bound of a clamp that has replaced the loaded value', async () => {
+    const given = { ids: withOne(90_000_000), table: ints(), last: 9_000_000 }
+    const { fault } = await crashOf(gather('VIMNMX R3, R2, $last, PT'), given)
+    expect(fault.cause).toMatchObject({ name: 'last', confidence: 'suspected' })
+  })
+
   it('is never surer than its lane', async () => {
     const light = async (table) =>
       (await crashOf(gather(COPY), { ids: withOne(2 ** 30), table }, { isFull: false })).fault
@@ -162,6 +184,18 @@ describe('a wrap of 32 bits', () => {
     expect(fault.cause).toMatchObject({ kind: 'overflow', value: String(1093 * 1_966_080), confidence: 'derived' })
   })
 
+  it('is not the cause where its result hardly moves the address', async () => {
+    const jitter =
+      'IADD3 R3, R0, 0x7, RZ; IMAD R3, R3, $seed, RZ; SHF.R.S32.HI R3, RZ, 0x1c, R3; IADD3 R3, R3, $first, RZ'
+    const { fault } = await crashOf(gather(jitter), {
+      ids: ints(),
+      table: ints(),
+      seed: 1_103_515_245,
+      first: 900_000_000,
+    })
+    expect(fault.cause).toMatchObject({ kind: 'index', name: 'first' })
+  })
+
   it('is not seen in the lower half of a 64-bit sum', async () => {
     const indexedWith = async (lower, upper) =>
       (
@@ -249,6 +283,19 @@ describe('a loop that is still running', () => {
   it('is not called endless where memory decides', async () => {
     const code = `MOV R4, $flag; MOV R5, $flag+4; top:; LDG.E R2, desc[UR4][R4.64]; ISETP.EQ.AND P0, PT, R2, 0x1, PT; @P0 BRA >top; EXIT`
     expect((await hangOf(code, { flag: ints() }, 30)).map(({ text }) => text).join()).not.toMatch(/never|rounds left/)
+  })
+})
+
+describe('a loop that swaps one word of global memory', () => {
+  const toldOf = async (word, staysIf) => {
+    const code = `MOV R4, $word; MOV R5, $word+4; MOV R3, 0x${word}; top:; ATOMG.E.EXCH.STRONG.GPU PT, R2, desc[UR4][R4.64], R3
+      ISETP.${staysIf}.AND P0, PT, R2, RZ, PT; @P0 BRA >top; EXIT`
+    return (await hangOf(code, { word: ints(() => word) }, 31)).map(({ text }) => text).join()
+  }
+
+  it('is a lock if it waits for 0, and otherwise a flag', async () => {
+    expect(await toldOf(1, 'NE')).toMatch(/the holder of that lock/)
+    expect(await toldOf(0, 'EQ')).toMatch(/only the host, a peer/)
   })
 })
 
