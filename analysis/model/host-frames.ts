@@ -1,7 +1,7 @@
 import { briefName } from './brief-name'
 import type { Fault, HostStep, KernelBuffer } from './faults'
 import { sourcePlace } from './format'
-import type { HostFrame } from './frames'
+import type { Frame, HostFrame } from './frames'
 
 /**
  * Matches the paths of installed packages, Python's own files, the launcher scripts of packages, and the headers of the
@@ -9,6 +9,8 @@ import type { HostFrame } from './frames'
  */
 const INSTALLED =
   /[/\\](?:site|dist)-packages[/\\]|[/\\]lib[/\\]python\d|^<(?:frozen|string)|\/bin\/[\w-]+$|^\/usr\/(?:include|lib)\/|\/include\/(?:cccl\/|cub\/|thrust\/|crt\/|cuda[\w/]*(?:\.h)?$)/
+/** Matches the rest of the toolkit's headers, such as the one that defines `atomicAdd`, by where it is installed. */
+const TOOLKIT = /\/targets\/\w+-linux\/include\/|^\/(?:usr\/local|opt)\/cuda[\d.-]*\//
 /** Matches Julia's packages and libraries. Julia prints the paths of its base library with a leading `./`. */
 const JULIA = /[/\\](?:\.julia[/\\]packages|julia[/\\](?:base|stdlib))[/\\]|^\.[/\\].*\.jl$/
 /** Matches the files that Inductor, FX and nvcc generate, and those that packages download into a cache. */
@@ -17,7 +19,14 @@ const GENERATED = /\/\.cache\/|torchinductor|inductor_cache|torch_compile_cache|
 const DISPATCHERS =
   /-packages[/\\](?:torch|triton|numba|numba_cuda|cupy|cuda|jax|jaxlib)[/\\]|[/\\]lib[/\\]python[\d.]+[/\\](?!site-|dist-)|^</
 
-export const isLibraryPath = (path: string): boolean => [INSTALLED, JULIA, GENERATED].some((each) => each.test(path))
+export const isLibraryPath = (path: string): boolean =>
+  [INSTALLED, TOOLKIT, JULIA, GENERATED].some((each) => each.test(path))
+
+/** Picks the innermost frame whose source was found, and prefers the user's own code to a library's. */
+export function frameToShow(frames: readonly Frame[]): Frame | undefined {
+  const found = frames.filter(({ text }) => text !== null)
+  return found.find(({ file }) => !isLibraryPath(file ?? '')) ?? found[0]
+}
 
 /** The place in the host program that asked for a launch, a copy or an allocation. */
 export interface HostSite {

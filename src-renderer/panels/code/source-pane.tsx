@@ -1,6 +1,7 @@
 import { type ReactElement, useMemo } from 'react'
 import { sourcePlace } from '../../../analysis/model/format'
 import type { Frame } from '../../../analysis/model/frames'
+import { frameToShow } from '../../../analysis/model/host-frames'
 import type { ListingView } from '../../../analysis/views/listing'
 import { CommandButton } from '../../commands/command-button'
 import { ask, useAnswer } from '../../engine/ask'
@@ -55,9 +56,7 @@ export function SourcePane({ listing }: { listing: ListingView }): ReactElement 
   const { functionId } = listing
   const frames = useFrames(listing)
   const frame =
-    frames.find(({ file, line }) => file === chosen?.file && line === chosen.line) ??
-    frames.find(({ text }) => text !== null) ??
-    frames[0]
+    frames.find(({ file, line }) => file === chosen?.file && line === chosen.line) ?? frameToShow(frames) ?? frames[0]
   const file = frame?.file ?? listing.files[0]!
   const source = useAnswer('source', [file])
   const live = useMemo(() => {

@@ -4,6 +4,7 @@ import { fieldsToShow, type TensorMap } from '../../../analysis/model/causes'
 import type { Fault } from '../../../analysis/model/faults'
 import { counted, dim3Text, grouped, listingOffset, sourcePlace } from '../../../analysis/model/format'
 import type { Frame } from '../../../analysis/model/frames'
+import { frameToShow } from '../../../analysis/model/host-frames'
 import { indexAt, useCode } from '../../state/code'
 import { showFrame } from '../../state/navigation'
 import { useThread } from '../../state/thread'
@@ -23,9 +24,7 @@ function useShownFrame(frames: Frame[]): number {
       ({ functionId, offset }) => functionId === listing?.functionId && indexAt(listing, offset) === index,
     )
     const shown =
-      here.find(({ file, line }) => file === chosen?.file && line === chosen.line) ??
-      here.find(({ text }) => text !== null) ??
-      here[0]
+      here.find(({ file, line }) => file === chosen?.file && line === chosen.line) ?? frameToShow(here) ?? here[0]
     return shown ? frames.indexOf(shown) : -1
   })
 }

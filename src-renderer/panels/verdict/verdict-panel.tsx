@@ -1,6 +1,7 @@
 import type { ReactElement } from 'react'
 import { briefHeadline } from '../../../analysis/model/brief-name'
 import { listingOffset, sourcePlace } from '../../../analysis/model/format'
+import { frameToShow } from '../../../analysis/model/host-frames'
 import type { Report } from '../../../analysis/model/report'
 import { showFailedLaunch, showFrame, switchFault } from '../../state/navigation'
 import { explainAgain } from '../../state/opening'
@@ -51,7 +52,7 @@ export function VerdictPanel(): ReactElement {
     fault && faultIndex > 0
       ? [fault.exception ?? fault.kind, fault.kernel?.name].filter(Boolean).join(' in ')
       : report.verdict.headline
-  const frame = fault?.frames.find(({ text }) => text !== null) ?? fault?.frames.find(({ file }) => file !== null)
+  const frame = frameToShow(fault?.frames ?? []) ?? fault?.frames.find(({ file }) => file !== null)
   // With no crash to explain, the findings are the answer.
   const worst = (['error', 'warning'] as const).flatMap((level) =>
     report.findings.filter(({ severity }) => severity === level),
