@@ -57,8 +57,8 @@ const distanceWords = ({ distance }: Reach): string =>
       ? `${roughSize(-distance)} before its start`
       : `${roughSize(distance)} past its start`
 
-const stepWords = ({ offset, text, isElsewhere }: GuiltyInstruction): string =>
-  `${listingOffset(offset)}${isElsewhere ? ' of another function' : ''} (${text})`
+const stepWords = ({ offset, text, source, isElsewhere }: GuiltyInstruction): string =>
+  `${source ? `${source}, in ` : ''}${listingOffset(offset)}${isElsewhere ? ' of another function' : ''} (${text})`
 
 const DEFECTS: Record<PointerDefect, string> = {
   null: 'is null.',
@@ -117,7 +117,7 @@ export const CAUSE_SENTENCES: Phrasebook<CauseFacts> = {
   chosenIndex: ({ index, compared, stride, ...reach }) =>
     `The index ${grouped(index)} was chosen by comparing values from ${compared ? placeWords(compared) : 'memory'}. ` +
     `${stride ? `With ${subjectWords(stride)}, it` : 'It'} sends ${accessWords(reach)} ${distanceWords(reach)}. ` +
-    `${stride ? 'Check that stride, and' : 'Check'} what is chosen if no real element wins, as with NaNs or masked lanes.`,
+    `${stride ? 'Check that argument, and' : 'Check'} what is chosen if no real element wins, as with NaNs or masked lanes.`,
   badPointer: ({ place, value, defect }) =>
     `${leadWords(place, 'the pointer')} ${value === null || defect === 'null' ? '' : `is ${value}, which `}${DEFECTS[defect]}`,
   badCallTarget: ({ place, value, chosenBy }) =>

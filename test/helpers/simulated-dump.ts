@@ -143,7 +143,7 @@ function dressAsDump({ sass, buffers, shape, block }, { index, lanes, registers 
   )
   const fn = {
     id: '0.0',
-    name: null,
+    name: sass.name,
     kind: 'kernel',
     arch: 90,
     origin: { listed: sass },
@@ -158,6 +158,7 @@ function dressAsDump({ sass, buffers, shape, block }, { index, lanes, registers 
       loader: { load: async () => loaded, loadAndKeep: async () => [loaded] },
       services: { progress() {} },
       functionNameAt: () => null,
+      kernelName: (name) => ({ name, mangled: null }),
     },
     locate: (pc) => ({ fn, offset: Number(pc - CODE) }),
     kernelOf: () => fn,

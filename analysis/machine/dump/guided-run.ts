@@ -182,8 +182,9 @@ export class GuidedRun implements Observer {
   }
 
   /**
-   * Gives the instruction that lanes head for while they are `inside` some calls. That is the next of the setting's
-   * calls, and after the last of those the goal itself. Null if the lanes are in another call, and must first return.
+   * Gives the instruction that lanes head for. `setting.calls` is the dump's call stack, and `inside` the run's. If
+   * `inside` is the outer part of the dump's, they head for the next call, or for the goal once both are equal.
+   * Otherwise the result is null, since they must first return.
    */
   private goalWithin(inside: readonly number[], goal: number | null): number | null {
     const { calls = inside } = this.setting

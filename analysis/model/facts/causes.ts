@@ -31,6 +31,8 @@ export interface LookData {
 export interface GuiltyInstruction {
   offset: number
   text: string
+  /** The file's name and the line, if the code has line info. */
+  source: string | null
   isElsewhere: boolean
 }
 
@@ -45,8 +47,8 @@ export interface CauseFacts {
   badCallTarget: Subject & { chosenBy: Subject | null }
   wrapped: Reach & { at: GuiltyInstruction; exact: bigint; held: bigint; loaded: Subject | null }
   /**
-   * A float that is out of the integer range was converted, and saturated to `held`. The `Subject` is that float, or
-   * a value in memory that it was computed from, or whose value is unknown. `isOwnValue` is true in the first case.
+   * A float that is out of the integer range was converted, and saturated to `held`. `isOwnValue` is true if the `Subject`
+   * is that float itself, and false if it is an input to it or is unknown.
    */
   saturated: Subject & Reach & { at: GuiltyInstruction; held: number; isOwnValue: boolean }
   /**

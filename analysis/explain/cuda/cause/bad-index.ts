@@ -1,5 +1,6 @@
 import { present } from '../../../../parsers/lazy'
 import { ascending, magnitude } from '../../../../parsers/sorted'
+import type { Change } from '../../../machine/trace/dependence'
 import { placeText, type ValuePlace } from '../../../model/causes'
 import { weakest } from '../../../model/claims'
 import { fact } from '../../../model/facts'
@@ -15,13 +16,22 @@ export function movesMost(inquiry: Inquiry, { source }: Origin, distance: bigint
   return share !== null && share * distance > 0n && 2n * magnitude(share) >= magnitude(distance)
 }
 
-/** Whether the values next to a source's own scatter the address both ways. It is then the input of a hash, and no index. */
+/** Whether adding 1 to a value again and again makes the address jump far, both up and down. A hash does that. */
 function isHashed(inquiry: Inquiry, { source }: Origin, distance: bigint): boolean {
   const value = inquiry.dependence.valueOf(source)!
-  const addresses = [0n, 1n, 2n, 3n, 4n, 5n].map((more) => inquiry.addressWith([source, value + more]))
+  const addresses = Array.from({ length: 12 }, (_, more) => inquiry.addressWith([source, value + BigInt(more)]))
   const steps = addresses.slice(1).map((address, nth) => BigInt.asIntN(64, address - addresses[nth]!))
   const jumps = steps.filter((step) => 16n * magnitude(step) > magnitude(distance))
-  return isLoaded(source) && jumps.some((step) => step > 0n) && jumps.some((step) => step < 0n)
+  return [1n, -1n].every((sign) => jumps.filter((step) => sign * step > 0n).length > 1)
+}
+
+/** Whether a clamp has replaced a value by an argument. Lowering the value then matters only once that bound is raised. */
+function isClampedBy(inquiry: Inquiry, { source }: Origin, bound: Origin): boolean {
+  const lowered: Change = [source, (15n * BigInt.asIntN(source.bits, inquiry.dependence.valueOf(source)!)) / 16n]
+  const raised: Change = [bound.source, (1n << BigInt(bound.source.bits - 1)) - 1n]
+  const matters = (...others: Change[]): boolean =>
+    inquiry.addressWith(lowered, ...others) !== inquiry.addressWith(...others)
+  return !matters() && matters(raised)
 }
 
 /**
@@ -33,12 +43,12 @@ function knownStrays(inquiry: Inquiry, distance: bigint): { likeliest: Origin | 
   const { dependence, others } = inquiry
   const size = ({ source }: Origin): bigint => magnitude(BigInt.asIntN(source.bits, dependence.valueOf(source) ?? 0n))
   const rank = (each: Origin): number => (!isLoaded(each.source) ? 2 : Number(inquiry.isCommon(each.source)))
-  const all = others.filter((each) => movesMost(inquiry, each, distance) && !isHashed(inquiry, each, distance))
-  // If a clamp has replaced a loaded value by its bound, the bound is what went into the address.
-  const isClamped = ({ source }: Origin): boolean =>
-    isLoaded(source) &&
-    inquiry.shareOf(source, (15n * BigInt.asIntN(source.bits, dependence.valueOf(source)!)) / 16n) === 0n
-  const moving = all.some(isArgument) ? all.filter((each) => !isClamped(each)) : all
+  const candidates = others.filter((each) => movesMost(inquiry, each, distance))
+  const bounds = candidates.filter(isArgument)
+  const isNoIndex = (each: Origin): boolean =>
+    isHashed(inquiry, each, distance) ||
+    (isLoaded(each.source) && bounds.some((bound) => isClampedBy(inquiry, each, bound)))
+  const moving = candidates.filter((each) => !isNoIndex(each))
   const isSoundAt = ({ source }: Origin, value: bigint): boolean =>
     inquiry.isSound(inquiry.addressWith([source, value]))
   const able = moving.filter((each) => isSoundAt(each, 1n) || !isSoundAt(each, 0n))
@@ -53,7 +63,7 @@ function knownStrays(inquiry: Inquiry, distance: bigint): { likeliest: Origin | 
   if (isArgument(likeliest) && data.length > 1) return { likeliest: undefined, hasRival: false }
   // If a loop has multiplied an argument by its counter, the loop may as well have run too long.
   if (isArgument(likeliest) && inquiry.isMovedByLoop) return { likeliest: undefined, hasRival: false }
-  const isDoubtful = isArgument(likeliest) && (inquiry.earlier.length > 0 || moving.length < all.length)
+  const isDoubtful = isArgument(likeliest) && (inquiry.earlier.length > 0 || moving.length < candidates.length)
   const isRival = (each: Origin): boolean =>
     each !== likeliest && (rank(each) === rank(likeliest) || size(each) > size(likeliest))
   return { likeliest, hasRival: isDoubtful || data.some(isRival) }

@@ -43,7 +43,7 @@ function overflow(inquiry: Inquiry, start: bigint): Found | null {
     loaded && !isMapped(start) ? 'suspected' : 'derived',
     inquiry.confirm(null, isMapped(start) && exact > 0n ? intended : null),
   )
-  const at = inquiry.describe(step)
+  const at = inquiry.guiltyInstruction(step)
   const data = { ...inquiry.reach, at, exact, held, loaded: loaded ? inquiry.subject(loaded) : null }
   const more = { offset: offsetIn(at), formula: inquiry.formula(null) }
   return blaming('overflow', fact('wrapped', confidence, data), { value: String(exact) }, more)
@@ -56,8 +56,11 @@ function overflow(inquiry: Inquiry, start: bigint): Found | null {
 function overrun(inquiry: Inquiry, distance: bigint, isPastMapping: boolean): Found | null {
   const coordinates = inquiry.others.filter(isCoordinate)
   const isByLoop = inquiry.isMovedByLoop
-  const withoutThem = inquiry.addressWith(...zeroed([...coordinates, ...inquiry.others.filter(isArgument)]))
-  if (!isByLoop && 2n * magnitude(withoutThem - inquiry.start!) > distance) return null
+  // If the address stays far out with the arguments and the thread's indices at 0, something else has moved it. That can
+  // be a fixed offset, but also a hash of loaded values, or a constant that a branch has chosen.
+  const rest = inquiry.addressWith(...zeroed([...coordinates, ...inquiry.others.filter(isArgument)])) - inquiry.start!
+  const mayBeFixed = inquiry.others.length > 0 && !inquiry.others.some(({ source }) => isLoaded(source))
+  if (!isByLoop && !mayBeFixed && 2n * magnitude(rest) > distance) return null
   const major = coordinates.filter((each) => movesMost(inquiry, each, distance))
   const factors = inquiry.others.filter((each) => isArgument(each) && movesMost(inquiry, each, distance))
   if (major.length === 0 && factors.length > 1) {

@@ -13,6 +13,8 @@ import type { ValuePlace } from '../../../model/causes'
 import type { Confidence } from '../../../model/claims'
 import type { GuiltyInstruction, Reach, Subject } from '../../../model/facts/causes'
 import type { Dim3 } from '../../../model/faults'
+import { sourcePlace } from '../../../model/format'
+import { isLibraryPath } from '../../../model/host-frames'
 import { judgeAddress, type Scene } from '../fault/judge'
 import { FAR } from '../fault/outliers'
 import { formulaOf } from './formula'
@@ -189,9 +191,17 @@ export class Inquiry {
     )
   }
 
-  describe(step: Step): GuiltyInstruction {
-    const { offset, text } = instructionOf(pointOf(step))
-    return { offset, text, isElsewhere: pointOf(step).sass.name !== pointOf(this.step).sass.name }
+  guiltyInstruction(step: Step): GuiltyInstruction {
+    const point = pointOf(step)
+    const { offset, text } = instructionOf(point)
+    const { kernel } = this.origins.program
+    const fn =
+      kernel?.name === point.sass.name
+        ? kernel
+        : kernel?.module.functions().find(({ name }) => name === point.sass.name)
+    const frame = fn?.frames(offset).find(({ file }) => file !== null && !isLibraryPath(file))
+    const isElsewhere = point.sass.name !== pointOf(this.step).sass.name
+    return { offset, text, source: frame ? sourcePlace(frame) : null, isElsewhere }
   }
 
   formula(guilty: Origin | null): string | null {

@@ -10,10 +10,7 @@ import { isFromArgument, type Origin } from './origins'
 const MOST_STEPS_BACK = 400
 const MOST_TESTS = 8
 
-/**
- * Whether a quantity rests on two executions of one instruction, as the counter of a loop does, or on a value that was
- * lost where the run passed over a loop.
- */
+/** Whether a value comes from a loop counter: one instruction went into it twice, or it was lost in a skipped loop. */
 function hasCounter({ terms }: Dependence): boolean {
   if (terms.some(({ leaf }) => leaf?.kind === 'lost')) return true
   const steps = new Set(terms.flatMap(({ step, operation }) => (operation && step) || []))
@@ -22,7 +19,7 @@ function hasCounter({ terms }: Dependence): boolean {
 
 /**
  * Finds the arguments or loaded values that let a lane come this far. They are those of the nearest test before the
- * access that would fail if they were 0 or 1. If `coordinates` are given, only a test of one of them counts.
+ * access that would fail if they were zero. If `coordinates` are given, only a test of one of them counts.
  * Otherwise it must test a loop's counter, or a value that goes into the address. Null if there is no such test.
  */
 export function limitsOf(inquiry: Inquiry, coordinates: readonly Origin[]): Subject[] | null {
@@ -46,9 +43,7 @@ export function limitsOf(inquiry: Inquiry, coordinates: readonly Origin[]): Subj
     const limits = dependence.sources
       .map((source) => origins.of(source))
       .filter((each) => isFromArgument(each) && dependence.valueOf(each.source) !== null)
-    const deciding = limits.filter(({ source }) =>
-      [0n, 1n].some((value) => dependence.given([source, value]) !== dependence.value),
-    )
+    const deciding = limits.filter(({ source }) => dependence.given([source, 0n]) !== dependence.value)
     // A size that goes into the address too, such as a row's length, is the limit only if the test has no other.
     const apart = limits.filter(({ source }) => !inquiry.others.some((other) => isSameSource(other.source, source)))
     const named = apart.some((each) => deciding.includes(each)) ? apart : deciding

@@ -64,8 +64,7 @@ export function explainOnChipAccess(inquiry: Inquiry): Found | null {
   if (given === null || address === null) return scene.isWidespread ? null : explainIndex(inquiry, FAR)
   // A lost value that moves the address byte for byte is the array's own address, and no index.
   const isIndex = ({ source }: Origin): boolean =>
-    source.leaf.kind === 'memory' ||
-    (source.leaf.kind === 'lost' && (scene.access.size === 1 || dependence.slopeOf(source) !== 1n))
+    source.leaf.kind === 'memory' || (source.leaf.kind === 'lost' && dependence.slopeOf(source) !== 1n)
   const data = inquiry.others.filter((each) => isArgument(each) || isIndex(each))
   const sound = dependence.given(...zeroed(data))
   const distance = BigInt.asIntN(32, given - sound)

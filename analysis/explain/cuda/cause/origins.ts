@@ -1,5 +1,5 @@
 import { variableAt } from '../../../../parsers/cubin/static-data'
-import { plainType, sizeOfType, type StructLayout } from '../../../../parsers/source/cuda'
+import { plainType, sizeOfType } from '../../../../parsers/source/cuda'
 import { abiOf } from '../../../isa/abi'
 import { instructionOf } from '../../../isa/address-terms'
 import { memoryUsesOf } from '../../../isa/memory-uses'
@@ -12,6 +12,7 @@ import { type Change, type Dependence, type Source, sourceOf } from '../../../ma
 import type { Load } from '../../../machine/trace/slice'
 import { valueOf } from '../../../machine/trace/trace'
 import type { ValuePlace } from '../../../model/causes'
+import { elementOf } from '../element-names'
 import { pointerArgument, type PointerArgument } from '../pointer-argument'
 
 /** A name follows at most this many pointers, since a linked list can be of any length. */
@@ -97,31 +98,17 @@ export class Origins {
     const found = base && this.of(base, depth + 1)
     const array = found?.place ? { ...found, value: address.valueOf(base!) } : this.pointerInCode(step, access.space)
     if (!array?.place) return {}
-    const declared = array.type && isPointerType(array.type) ? plainType(array.type).slice(0, -1) : null
     const cell = address.value
     const distance =
       array.value !== null && cell !== null ? cell - array.value : found?.place ? address.exactly([base!, 0n]) : null
     const offset =
       distance === null || (address.restsOnGuess && cell === null) ? null : BigInt.asIntN(64, distance) + BigInt(byte)
-    const layout = declared ? this.program.layoutOf(declared) : null
-    const member = memberAt(layout, offset, source, address.sources.length > 1)
-    const type = member?.type ?? (declared && sizeOfType(declared) ? declared : null)
-    const isUntyped = declared === null || declared === 'void'
     // The load's size can understate the element's: if the code needs only 32 bits of a 64-bit element, the compiler
     // loads just those.
-    const width = Math.max(
-      source.bits / 8,
-      type ? sizeOfType(type)! : isUntyped && source.bits === 32 && access.size === 4 ? indexScale(address) : 0,
-    )
-    // An element of a type that is not understood is named by its byte, because an index in a guessed unit would
-    // mislead.
-    const isOpaque = array.place.name !== null && !isUntyped && type === null && offset !== null
-    const text = member?.text ?? (isOpaque ? `[byte ${offset}]` : null)
-    const { elements, members = elements.map(() => null) } = array.place
-    const place = { ...array.place, elements: [...elements, offset === null ? null : Number(offset / BigInt(width))] }
+    const untypedWidth = (): number => (source.bits === 32 && access.size === 4 ? indexScale(address) : 0)
+    const read = { offset, size: source.bits / 8, isIndexed: address.sources.length > 1, untypedWidth }
     return {
-      place: text || array.place.members ? { ...place, members: [...members, text] } : place,
-      type,
+      ...elementOf(this.program, { place: array.place, type: array.type }, read),
       isPlaceSure: (found?.isPlaceSure ?? true) && (cell === null || address.isSure),
     }
   }
@@ -138,23 +125,6 @@ export class Origins {
       bank !== 0 && address && kernel && 'cubin' in kernel.origin && variableAt(kernel.origin.cubin, address)
     return variable ? { place: named(variable) } : {}
   }
-}
-
-/** The member of an array of structs that a load reads, as source spells it. Null unless the load fits one exactly. */
-function memberAt(
-  layout: StructLayout | null,
-  offset: bigint | null,
-  { bits }: Source,
-  isIndexed: boolean,
-): { text: string; type: string } | null {
-  if (!layout || offset === null) return null
-  const size = BigInt(layout.size)
-  const within = ((offset % size) + size) % size
-  const field = layout.fields.find((each) => each.byte === Number(within) && 8 * each.size >= bits)
-  const element = (offset - within) / size
-  return field
-    ? { text: isIndexed || element !== 0n ? `[${element}]${field.name}` : `->${field.name.slice(1)}`, type: field.type }
-    : null
 }
 
 /**

@@ -50,7 +50,7 @@ export function explainSaturation(inquiry: Inquiry, distance: bigint): Found | n
       subject.value === null ? 'suspected' : 'derived',
       inquiry.confirm(guilty ?? null, mended),
     )
-    const at = inquiry.describe(term.step!)
+    const at = inquiry.guiltyInstruction(term.step!)
     const isOwnValue = subject.value !== null && wild.length > 0
     const data = { ...subject, ...inquiry.reach, at, held: held | 0, isOwnValue }
     return blaming(

@@ -38,6 +38,13 @@ const isLowerHalf = ({ step }: Term): boolean => (step?.action?.outputs.length ?
 /** Says whether a word is below 2^31. A number in the code passes in any case, since it can be meant as negative. */
 const isNatural = ({ value, vector }: Term): boolean => value! >= 0 || vector.id < 0
 
+/** Whether a word follows from an earlier one by adding and multiplying, as far as a few trials show. */
+function isLinearIn({ asRun }: Dependence, word: Term, earlier: Term): boolean {
+  const rise = (step: number): number =>
+    Number(asRun.with([[earlier, earlier.value! + step]]).valueOf([word])) - word.value!
+  return [-100_003, 100_003].every((step) => (rise(step) | 0) === Math.imul(rise(1), step)) && (rise(1) | 0) !== 0
+}
+
 /**
  * Finds the first instruction on the way to an address whose 32-bit result did not fit and was then widened. That is a
  * signed result that passed 2^31, or an unsigned one that fell below zero. The lower half of a 64-bit sum is neither.
@@ -66,12 +73,14 @@ export function findWrap(dependence: Dependence, base: bigint): Wrap | null {
     if (isSigned || exact >= 0n || distance(address!) < 2n * slope || 16n * distance(intended) >= distance(address!))
       continue
     // The value can have been multiplied and added to since it fell below zero, so the first negative result is looked
-    // for.
-    const first = made.find((each) => each.exact < 0n && each.word.inputs.every(isNatural))
+    // for. One that went through anything else, such as a remainder, was not an unsigned value yet.
+    const first = made.find(
+      (each) => each.exact < 0n && each.word.inputs.every(isNatural) && isLinearIn(dependence, word, each.word),
+    )
     // A subtraction is made of several terms, and the last of them is its result.
-    const fall =
-      first &&
-      made.findLast((each) => each.word.step === first.word.step && each.exact < 0n && each.word.inputs.length > 1)
+    const fall = first
+      ? made.findLast((each) => each.word.step === first.word.step && each.exact < 0n && each.word.inputs.length > 1)
+      : { word, value, exact }
     if (fall) return { step: fall.word.step!, exact: fall.exact, held: BigInt(fall.value), intended }
   }
   return null

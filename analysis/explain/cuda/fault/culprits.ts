@@ -205,7 +205,8 @@ export function findCulprits(
 ): Culprits {
   const place = run.focus
   let lanes = replayed.map((lane) => judgeLastPass(scene, place, lane))
-  // A lane that waits elsewhere has left other values in the address's registers, so it gives way to one that surely ran.
+  // An inactive lane may have reused the address's registers. It is not blamed if a lane that surely made this access can
+  // be the culprit.
   if (lanes.some(({ status, executed }) => status !== 'idle' && status !== 'fine' && isSurely(executed, 1)))
     for (const each of lanes)
       if (each.blame && !each.executed && !each.lane.isActive)

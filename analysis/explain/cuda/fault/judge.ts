@@ -66,7 +66,7 @@ export function judgeAddress(scene: Scene, lane: Lane, { exact, bounds, low }: A
   if (!bounds) return null
   const isWide = access.space === 'global' || access.space === 'generic'
   const { space, address } = isWide ? resolveGeneric(lane.warp, bounds[0]) : { space: access.space, address: bounds[0] }
-  // An unmapped address raises another exception than an invalid address space, but that does not make it sound.
+  // An unmapped address cannot have raised this exception, but it is not valid either, so it gets no verdict.
   if (space === 'global' && kind === 'invalid-address-space' && exact !== null)
     return judgeGlobal(bounds, scene)?.isBad ? null : FINE
   if (space === 'global') return judgeGlobal(bounds, scene)

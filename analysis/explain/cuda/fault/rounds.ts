@@ -59,7 +59,7 @@ export function findBadRound(
   const judging = scene.lacksMemory
     ? { ...scene, globalMemory: new MemoryMap(scene.globalMemory.ranges, false, scene.globalMemory.withoutBytes) }
     : scene
-  // A lane that cannot have repeated a faulting access did not fault before its last, whatever memory the dump lacks.
+  // If a lane could not have looped on after a fault, only its last execution can be the faulting one.
   const hasSurvived = (step: Step, id: number): boolean =>
     stops.has(id) &&
     lanes.some(({ lane, replay, mayHaveRepeated }) => lane.id === id && replay && !mayHaveRepeated) &&

@@ -20,6 +20,7 @@ import { placeText, type ValuePlace } from '../../../model/causes'
 import type { PolledValue } from '../../../model/facts/hangs'
 import type { Mbarrier, Poll } from '../../../model/waits'
 import type { OpenedDump } from '../../../workspace/opened-dump'
+import { elementOf } from '../element-names'
 import { pointerArgument } from '../pointer-argument'
 import { awaitedBy, exitTest, onlyStaying } from './exit-test'
 import type { SpinLoop } from './spin-loops'
@@ -77,9 +78,10 @@ function mbarrierAt(dump: OpenedDump, lane: Lane, address: bigint, parity: numbe
 
 /** The element of an argument's array that lies at an address. */
 function placeOf(dump: OpenedDump, lane: Lane, point: CodePoint, use: MemoryUse, address: bigint): ValuePlace | null {
-  const { place, value } =
-    (point.sass.kind === 'kernel' && pointerArgument(point, use, programAt(dump, lane.warp).arguments)) || {}
-  return value ? { ...place!, elements: [Number((address - value) / BigInt(use.size))] } : null
+  const program = programAt(dump, lane.warp)
+  const array = pointerArgument(point, use, program.arguments)
+  const read = { size: use.size, isIndexed: true }
+  return array?.value ? elementOf(program, array, { ...read, offset: address - array.value }).place : null
 }
 
 /** Runs lanes on from the dump for a few rounds of their spin loop. */

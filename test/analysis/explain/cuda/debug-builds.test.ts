@@ -44,7 +44,7 @@ describe('a debug build', () => {
   it('gives no offset for a wrap in another function than the fault', async () => {
     const { cause, claims } = await faultOf('wrap_in_caller.light')
     expect(cause).toMatchObject({ kind: 'overflow', value: '2200000000', offset: null })
-    expect(claims[0].text).toMatch(/wrapped at \w+ of another function/)
+    expect(claims[0].text).toMatch(/wrapped at wrap_in_caller\.cu:5, in \w+ of another function/)
   })
 
   it("places an assert at the program's own line, with its text", async () => {

@@ -63,6 +63,11 @@ describe('the round of a loop that ran on after its fault', () => {
     const { fault, truth } = await crashOf(loop(index), { table: ints(), first }, { isFull, runsOn: 30 })
     expect(fault.access).toMatchObject({ address: `0x${truth.address.toString(16)}`, confidence })
   })
+
+  it('is only suspected if the earliest that is looked at is bad already', async () => {
+    const { fault } = await crashOf(loop(STEPPED), { table: ints(), first: WORDS_MAPPED - 320 }, { runsOn: 5_000 })
+    expect(fault.access.confidence).toBe('suspected')
+  })
 })
 
 describe('the element that a bad index came from', () => {

@@ -136,6 +136,14 @@ describe('a program from the benchmark', () => {
     },
   )
 
+  it('gets the member of an array of structs that it waits on', async () => {
+    expect(await saidOf('hang_lookback')).toMatch(/states\[5\]\.flag is 0\./)
+  })
+
+  it('gets the negative remainder that became unsigned, and not the signed value before it', async () => {
+    expect(await saidOf('cell_forces')).toMatch(/wrapped at cell_forces\.cu:29, in 03f0 /)
+  })
+
   it('gets the zero whose logarithm became an index', async () => {
     expect(await saidOf('loudness')).toMatch(/energy_ptr\[613\] is 0, which gives a float that is infinite/)
   })

@@ -66,6 +66,18 @@ describe('a bad index', () => {
     expect(said(fault)).toMatch(/Either the launch or a stride is too large/)
   })
 
+  it('is not a search where a single mask lets a -1 through', async () => {
+    const masked = 'ISETP.GT.AND P0, PT, R2, RZ, PT; MOV R3, $pad; SEL R3, R0, R3, P0'
+    const { fault } = await crashOf(gather(masked), { ids: withOne(0), table: ints(), pad: -1 })
+    expect(fault.cause).toMatchObject({ name: 'pad' })
+  })
+
+  it('stays the loaded value where a fixed clamp comes before a stride', async () => {
+    const clamped = 'VIMNMX R3, R2, 0xfffff, PT; IMAD R3, R3, $stride, RZ'
+    const { fault } = await crashOf(gather(clamped), { ids: withOne(90_000_000), table: ints(), stride: 64 })
+    expect(fault.cause).toMatchObject({ name: 'ids[5]', confidence: 'derived' })
+  })
+
   it('is not the input of a hash', async () => {
     const hashed = 'IMAD R3, R2, -0x61c8864f, RZ; MOV R9, $shift; SHF.R.U32.HI R3, RZ, R9, R3'
     const { fault } = await crashOf(gather(hashed), { ids: ints((nth) => nth + 1), table: ints(), shift: 8 })
@@ -163,6 +175,91 @@ describe('a coordinate that runs past its buffer', () => {
     const { fault } = await crashOf(rows(TEST), { ...given, count: 500 }, { block: 4 })
     expect(fault.cause).toBeNull()
     expect(said(fault)).toMatch(/its limit, from count = 500/)
+  })
+})
+
+describe('a value that may not be an index', () => {
+  const HASH = 'IMAD R3, R3, -0x61c8864f, RZ; SHF.R.U32.HI R3, RZ, 0x8, R3'
+  const faultOf = async (index, given) => (await crashOf(gather(index), { ids: ints(), table: ints(), ...given })).fault
+
+  it('is not blamed, and neither is the launch, if it was loaded and then hashed', async () => {
+    const fault = await faultOf(`${COPY}; ${HASH}`)
+    expect(fault.cause).toBeNull()
+    expect(said(fault)).not.toMatch(/the launch/)
+  })
+
+  it('is not hashed if large steps all lead one way', async () => {
+    expect((await faultOf('IMAD R3, R2, 0x80000, RZ', { ids: withOne(3, 0) })).cause.name).toBe('ids[5]')
+  })
+
+  it('is blamed in spite of a clamp, if no argument is the bound', async () => {
+    const clamp = 'VIMNMX R3, R3, 0xffffff, PT'
+    expect((await faultOf(`${COPY}; ${clamp}`, { ids: withOne(90_000_000) })).cause.name).toBe('ids[5]')
+    expect((await faultOf(`MOV R3, $first; ${clamp}`, { first: 90_000_000 })).cause.name).toBe('first')
+  })
+})
+
+describe('the result of a search', () => {
+  /** Leaves in R3 the one of 1 to 4 that equals the loaded value, or else -1. */
+  const FIND = `MOV R3, -0x1; ${[1, 2, 3, 4].map((key) => `ISETP.EQ.AND P0, PT, R2, 0x${key}, PT; @P0 MOV R3, 0x${key}`).join('; ')}`
+  const faultOf = async (then, given, options) =>
+    (await crashOf(gather(`${FIND}; ${then}`), { ids: ints(), table: ints(), ...given }, options)).fault
+  const STRIDED = 'IMAD R3, R3, $stride, RZ'
+
+  it('is blamed alone if nothing was found', async () => {
+    const fault = await faultOf(STRIDED, { ids: withOne(9), stride: 64 })
+    expect(fault.cause).toMatchObject({ name: null, value: '-1', confidence: 'derived' })
+    expect(said(fault)).not.toMatch(/stride/)
+  })
+
+  it('is only suspected, with its stride, if it may be valid', async () => {
+    const fault = await faultOf(STRIDED, { stride: 600_000 })
+    expect(fault.cause).toMatchObject({ value: '1', confidence: 'suspected' })
+    expect(said(fault)).toMatch(/With stride = 600,000/)
+  })
+
+  it('is still seen twenty choices later', async () => {
+    const others = Array(20).fill('ISETP.GT.AND P1, PT, R0, 0x40, PT; @P1 MOV R3, RZ').join('; ')
+    expect((await faultOf(others, { ids: withOne(9) })).cause).toMatchObject({ value: '-1', confidence: 'derived' })
+  })
+
+  it("is not blamed for an address that follows the block's index", async () => {
+    const added = 'S2R R9, SR_CTAID.X; ISETP.GT.AND P0, PT, R2, RZ, PT; @P0 IMAD R3, R9, 0x80000, R3'
+    expect((await faultOf(added, {}, { block: 3 })).cause).toBeNull()
+  })
+})
+
+describe('the limit of an overrun', () => {
+  const loop = (before, index) => `S2R R0, SR_TID.X; MOV R1, 0x4; MOV R2, RZ; ${before}; top:; ${index}
+    IMAD.WIDE R6, R3, R1, $table; LDG.E R8, desc[UR4][R6.64]
+    IADD3 R2, R2, 0x1, RZ; ISETP.LT.AND P0, PT, R2, $count, PT; @P0 BRA >top; EXIT`
+  const SUM = 'MOV R3, $a; IADD3 R3, R3, $b, RZ; IADD3 R3, R3, $c, RZ'
+  const PARTS = { a: 200_000, b: 200_000, c: 200_000 }
+  const faultOf = async (code, given, options) =>
+    (await crashOf(code, { ids: ints(() => 3), table: ints(), ...given }, options)).fault
+
+  it("is the loop's and not the thread's, where the loop has moved the address", async () => {
+    const code = loop('ISETP.GE.AND P0, PT, R0, $n, PT; @P0 EXIT', 'IMAD R3, R2, 0x8000, R0')
+    const fault = await faultOf(code, { count: 100, n: 32 }, { runsOn: 6 })
+    expect(said(fault)).toMatch(/its limit, from count = 100, is too large, or its stride is wrong/)
+  })
+
+  it('may be to blame instead of a stride that fails in the second round', async () => {
+    const code = loop('MOV R3, RZ', 'IMAD R3, R2, $stride, RZ')
+    const { cause } = await faultOf(code, { count: 100, stride: 9_000_000 }, { runsOn: 6 })
+    expect(cause).toMatchObject({ name: 'stride', confidence: 'suspected' })
+  })
+
+  it('can be that of an argument in the address', async () => {
+    const code = gather(`MOV R3, $a; ISETP.GE.AND P0, PT, R3, $n, PT; @P0 EXIT; ${SUM}`)
+    expect(said(await faultOf(code, { ...PARTS, n: 300_000 }))).toMatch(/its limit, from n = 300,000/)
+  })
+
+  it('can be that of a counter which the run has lost', async () => {
+    const code = `S2R R0, SR_TID.X; MOV R1, 0x4; IMAD.WIDE R4, R0, R1, $ids; MOV R2, RZ; top:; LDG.E R9, desc[UR4][R4.64]
+      IADD3 R2, R2, 0x1, RZ; ISETP.LT.AND P0, PT, R2, R9, PT; MOV R9, RZ; @P0 BRA >top
+      ISETP.GE.AND P0, PT, R2, $n, PT; @P0 EXIT; ${SUM}; IMAD.WIDE R6, R3, R1, $table; STG.E desc[UR4][R6.64], R0; EXIT`
+    expect(said(await faultOf(code, { ...PARTS, n: 9 }, { isFull: false }))).toMatch(/its limit, from n = 9/)
   })
 })
 
@@ -287,8 +384,8 @@ describe('a loop that is still running', () => {
 })
 
 describe('a loop that swaps one word of global memory', () => {
-  const toldOf = async (word, staysIf) => {
-    const code = `MOV R4, $word; MOV R5, $word+4; MOV R3, 0x${word}; top:; ATOMG.E.EXCH.STRONG.GPU PT, R2, desc[UR4][R4.64], R3
+  const toldOf = async (word, staysIf, scope = 'GPU') => {
+    const code = `MOV R4, $word; MOV R5, $word+4; MOV R3, 0x${word}; top:; ATOMG.E.EXCH.STRONG.${scope} PT, R2, desc[UR4][R4.64], R3
       ISETP.${staysIf}.AND P0, PT, R2, RZ, PT; @P0 BRA >top; EXIT`
     return (await hangOf(code, { word: ints(() => word) }, 31)).map(({ text }) => text).join()
   }
@@ -296,6 +393,10 @@ describe('a loop that swaps one word of global memory', () => {
   it('is a lock if it waits for 0, and otherwise a flag', async () => {
     expect(await toldOf(1, 'NE')).toMatch(/the holder of that lock/)
     expect(await toldOf(0, 'EQ')).toMatch(/only the host, a peer/)
+  })
+
+  it('is a flag at system scope, where the host can write it', async () => {
+    expect(await toldOf(1, 'NE', 'SYS')).toMatch(/only the host, a peer/)
   })
 })
 
