@@ -1,4 +1,7 @@
-import { outcomeAt } from '../../../machine/dump/recovery'
+import { effectTableOf } from '../../../isa/effect-table'
+import { isPredicate } from '../../../isa/registers'
+import { outcomeAt, pointOf } from '../../../machine/dump/recovery'
+import { leadsTo } from '../../../machine/dump/routes'
 import type { Step } from '../../../machine/executor/step'
 import { hasLane } from '../../../machine/executor/vector'
 import { type Dependence, isSameSource } from '../../../machine/trace/dependence'
@@ -18,9 +21,32 @@ function hasCounter({ terms }: Dependence): boolean {
 }
 
 /**
+ * Whether a test guards the entry of a loop around the access. In the first round, no counter has been tested yet. The
+ * guard is recognised by its register, which the loop compares again and never changes.
+ */
+function guardsLoopAround(access: Step, { terms }: Dependence): boolean {
+  const { sass, index } = pointOf(access)
+  const table = effectTableOf(sass)
+  const comparisons = table.where(({ opcode }) => opcode.endsWith('ISETP'))
+  const guard = terms
+    .flatMap(({ step }) => (step ? pointOf(step) : []))
+    .findLast((each) => each.sass === sass && comparisons.includes(each.index))
+  if (!guard) return false
+  const isInLoop = (at: number): boolean => leadsTo(sass, index, at) && leadsTo(sass, at, index)
+  return table.registers
+    .subarray(table.firstRead[guard.index], table.firstWrite[guard.index])
+    .some(
+      (register) =>
+        !isPredicate(register) &&
+        !table.writersOf(register).some(isInLoop) &&
+        comparisons.some((at) => at !== guard.index && table.reads(at, register) && isInLoop(at)),
+    )
+}
+
+/**
  * Finds the arguments or loaded values that let a lane come this far. They are those of the nearest test before the
  * access that would fail if they were zero. If `coordinates` are given, only a test of one of them counts.
- * Otherwise it must test a loop's counter, or a value that goes into the address. Null if there is no such test.
+ * Otherwise it must test a loop's counter or bound, or a value that goes into the address. Null if there is none.
  */
 export function limitsOf(inquiry: Inquiry, coordinates: readonly Origin[]): Subject[] | null {
   const { step, origins, access } = inquiry
@@ -36,10 +62,11 @@ export function limitsOf(inquiry: Inquiry, coordinates: readonly Origin[]): Subj
   for (const test of tests.slice(0, MOST_TESTS)) {
     const dependence = recovery.dependence(test)
     const isTested = ({ source }: Origin): boolean => dependence.sources.some((each) => isSameSource(each, source))
-    if (
-      coordinates.length > 0 ? !coordinates.some(isTested) : !inquiry.others.some(isTested) && !hasCounter(dependence)
-    )
-      continue
+    const isRelevant =
+      coordinates.length > 0
+        ? coordinates.some(isTested)
+        : inquiry.others.some(isTested) || hasCounter(dependence) || guardsLoopAround(step, dependence)
+    if (!isRelevant) continue
     const limits = dependence.sources
       .map((source) => origins.of(source))
       .filter((each) => isFromArgument(each) && dependence.valueOf(each.source) !== null)

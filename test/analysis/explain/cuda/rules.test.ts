@@ -255,6 +255,17 @@ describe('the limit of an overrun', () => {
     expect(said(await faultOf(code, { ...PARTS, n: 300_000 }))).toMatch(/its limit, from n = 300,000/)
   })
 
+  it.each([
+    ["the loop's bound", 'count', true],
+    ['a flag', 'n', false],
+  ])('in the first round is named only if the test before the loop is of its bound: %s', async (_, tested, isNamed) => {
+    const register = { count: 'R10', n: 'R11' }[tested]
+    const guard = `MOV R10, $count; MOV R11, $n; ISETP.LT.AND P0, PT, ${register}, 0x1, PT; @P0 EXIT`
+    const code = loop(guard, SUM).replace('R2, $count', 'R2, R10')
+    const text = said(await faultOf(code, { ...PARTS, count: 100, n: 1 }))
+    expect(text).toMatch(isNamed ? /its limit, from count = 100/ : /Either the launch or a stride/)
+  })
+
   it('can be that of a counter which the run has lost', async () => {
     const code = `S2R R0, SR_TID.X; MOV R1, 0x4; IMAD.WIDE R4, R0, R1, $ids; MOV R2, RZ; top:; LDG.E R9, desc[UR4][R4.64]
       IADD3 R2, R2, 0x1, RZ; ISETP.LT.AND P0, PT, R2, R9, PT; MOV R9, RZ; @P0 BRA >top
