@@ -52,7 +52,7 @@ inWindow(
   async (page) => {
     const cause = page.getByRole('list', { name: 'The cause' })
     await textOf(cause).toContain('intended address =')
-    const [, instruction] = /wrapped at \w+ \((.*?)\)/.exec(await cause.innerText())
+    const [, instruction] = /wrapped at \S+:\d+, in \w+ \((.*?)\)/.exec(await cause.innerText())
     await button(cause, /^but it wraps at/).click()
     await selectedInstruction(page).toContain(instruction)
   },

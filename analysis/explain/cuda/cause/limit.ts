@@ -1,4 +1,5 @@
 import { effectTableOf } from '../../../isa/effect-table'
+import { opcodeOf } from '../../../isa/opcodes'
 import { isPredicate } from '../../../isa/registers'
 import { outcomeAt, pointOf } from '../../../machine/dump/recovery'
 import { leadsTo } from '../../../machine/dump/routes'
@@ -27,7 +28,7 @@ function hasCounter({ terms }: Dependence): boolean {
 function guardsLoopAround(access: Step, { terms }: Dependence): boolean {
   const { sass, index } = pointOf(access)
   const table = effectTableOf(sass)
-  const comparisons = table.where(({ opcode }) => opcode.endsWith('ISETP'))
+  const comparisons = table.where((pattern) => opcodeOf(pattern).operation === 'compares')
   const guard = terms
     .flatMap(({ step }) => (step ? pointOf(step) : []))
     .findLast((each) => each.sass === sass && comparisons.includes(each.index))
