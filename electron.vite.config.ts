@@ -14,7 +14,8 @@ const output = {
   entryFileNames: '[name].cjs',
   chunkFileNames: 'chunks/[name]-[hash].cjs',
   topLevelVar: false,
-  // Every start reads the source twice, to check it against its bytecode, and a tenth of it would be comments.
+  // Strip doc comments from the bundle. They would be a tenth of its size, and each start reads the bundle twice to
+  // validate the cached bytecode.
   comments: { jsdoc: false, annotation: false },
 } as const
 

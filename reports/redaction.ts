@@ -166,7 +166,8 @@ export class Redactor {
       case 'hostFunction':
         return this.functionName(text)
       case 'prose':
-        // A struct's value is one long hex number, which must not be changed by a hidden word such as "face".
+        // Leave hex numbers as they are. A struct argument is shown as one long hex number, and if the user had asked
+        // to hide a word such as "face", redacting it would corrupt a value such as 0x12face34.
         return /^0x[\da-f]+$/.test(text) ? text : this.text(text)
       case 'source':
         return this.include.source ? this.text(text) : null

@@ -30,8 +30,8 @@ function widthFact(address: bigint, { base, valid = [], noun = 'mapping' }: Surr
       .find((each) => home.some((extent) => contains(extent, each)))
     return whole ? fact('cutPointer', 'suspected', { whole }) : null
   }
-  // If the base pointer's buffer is unknown, the address counts only if it would lie close to that pointer once a
-  // multiple of 2^32 is removed.
+  // Check whether the address is a valid one plus a multiple of 2^32. If the size of the base pointer's buffer is
+  // unknown, only addresses just past that pointer count as valid.
   const extents = home.length > 0 ? home : base?.value ? [{ start: base.value, end: base.value + NULL_PAGE_END }] : []
   for (const extent of extents) {
     const remainder = BigInt.asUintN(32, address - extent.start)

@@ -44,7 +44,8 @@ async function knownIn(history: History, launch: LaunchStep, buffer: RecordedBuf
 export function ownerFor({ buffers }: History, launch: LaunchStep, address: bigint): Owner {
   const mapping = buffers.mappingOf(address, issuerOf(launch).sequence)
   const owner = buffers.ownerOf(address, launch.event.sequence) ?? mapping
-  // The record has no allocation for a module's variables, or for memory whose events it no longer holds.
+  // The owner is unknown for a `__device__` variable, which the record does not list, and for a buffer whose events the
+  // record has overwritten.
   if (!mapping || !owner) return { kind: 'unknown' }
   const extent = ({ address: start }: RecordedBuffer, size: bigint): { start: bigint; end: bigint } => ({
     start,

@@ -12,8 +12,8 @@ export const ALWAYS: Conditions = 0
 const TRUE_BITS = 0x5555555
 
 /**
- * Gives the condition that a predicate operand, with its `!`, is true, or `ALWAYS` for any other operand. A `Pattern`
- * has no register numbers, so pass `index` with an operand of one.
+ * Converts a predicate operand such as `!P0` to the condition under which it is true. Any other operand gives `ALWAYS`.
+ * If the operand comes from a `Pattern`, which omits register numbers, pass the predicate's number as `index`.
  */
 export function conditionOf(operand: Operand | null | undefined, index?: number): Conditions {
   if (!isPredicateOperand(operand)) return ALWAYS

@@ -33,7 +33,10 @@ export function dependsOnOtherLanes(branch: Instruction): boolean {
   return testsConvergence(branch) || branch.modifiers.includes('ANY')
 }
 
-/** Null for an instruction that always falls through. A call to code outside this function counts as one. */
+/**
+ * Describes where a branch, call, return or exit sends control. Returns null if execution always continues at the next
+ * instruction. It also returns null for a call to another function, which is assumed to return there.
+ */
 export function transferOf(instruction: Instruction, next: Instruction | undefined): Transfer | null {
   const { pattern, targets } = instruction
   const kind = controlOf(instruction)

@@ -221,7 +221,10 @@ export class EffectTable {
     this.vague.push(index)
   }
 
-  /** Adds a register to the list that starts at `first`, unless it is already in that list. */
+  /**
+   * Appends a register to the read list or write list that is being built, and skips duplicates. `first` is the index
+   * in `registers` at which that list begins.
+   */
   private append(first: number, register: RegisterId): void {
     if (this.holds(first, this.used, register)) return
     if (this.used === this.registers.length) {

@@ -9,7 +9,10 @@ export type FunctionId = string
 /** Names a warp among the inputs of one run. Like a `FunctionId`, it is opaque. */
 export type WarpId = string
 
-/** Starts the id of a function or a warp that a case's report names, and that the case does not hold. */
+/**
+ * The prefix of a placeholder id. A saved case uses such an id for a function or a warp that its report mentions but
+ * that was not saved.
+ */
 export const LEFT_OUT = 'left-out'
 
 export const isLeftOut = (id: FunctionId): boolean => id.startsWith(LEFT_OUT)

@@ -88,7 +88,10 @@ export interface PolicyUse extends FunctionPlace {
   /** Such as `evict_first`. */
   policy: string | null
   status: 'paired' | 'broken' | 'unknown'
-  /** The fraction of accesses that get `policy`, as a multiple of 1/16. */
+  /**
+   * For `createpolicy.fractional`, the share of accesses that use `policy`. The descriptor stores it in sixteenths, so
+   * it runs from 0.0625 to 1.
+   */
   fraction: number | null
   /** The policy of the other accesses, unless it is `evict_unchanged`. */
   secondary: string | null

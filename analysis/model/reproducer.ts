@@ -52,7 +52,10 @@ export interface LaunchPlan {
   result?: (ExpectedValue & { predicted: Hex | null; others?: ExpectedValue[] }) | null
 }
 
-/** The reasons for which a reproducer may run without a fault, or fail at another place. */
+/**
+ * Reasons why a generated reproducer might not reproduce the crash: it could run cleanly, or fault at a different
+ * instruction.
+ */
 export type Doubt =
   | 'noCause'
   | 'unplaced'

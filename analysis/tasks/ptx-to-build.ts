@@ -32,8 +32,8 @@ function ptxBehind(workspace: Workspace, fn: CodeFunction): PtxToBuild[] {
 }
 
 /**
- * The PTX of the function that a report blames, or else the one text that the inputs hold. With `arch`, only code for
- * that architecture counts.
+ * Picks the PTX to recompile: that of the function with the fault or finding, or else the only PTX among the inputs. If
+ * `arch` is given, PTX for other architectures is ignored.
  */
 export function ptxToBuild(
   workspace: Workspace,

@@ -2,24 +2,25 @@ import { unknownSource } from './evidence/unknown-source'
 import { isExcused, type Obstacle, type Trial } from './trials'
 
 /**
- * Weighs, over all the launches of a kernel, the words that were found equal against those that only the PTX's side
- * knows. Without this, one trivial launch that agrees, such as one with a size of 0, would vouch for the whole kernel.
+ * Detects that `verify` compared too little of a kernel. An output word is "blind" if the executor computed it from the
+ * PTX, but could not compute it from the SASS. This class totals the blind and the matching words over all test
+ * launches. Otherwise one trivial launch, such as one with a size of 0, would be enough for the verdict `same`.
  */
 export class Blindness {
   private equal = 0
   private blind = 0
-  /** The launch with the most blind words. */
+  /** The launch that had the most blind words. It is used to find out why they could not be computed. */
   private worst: Trial['compared']
 
   note({ compared, obstacle }: Trial): void {
-    // The PTX does not define the result of these launches, so there is nothing that the SASS should have matched.
+    // Skip launches whose result the PTX leaves undefined, since the SASS has nothing to match there.
     if (!compared || (obstacle && (isExcused(obstacle) || obstacle.kind === 'split'))) return
     this.equal += compared.equal
     this.blind += compared.blind
     if (compared.blind > (this.worst?.blind ?? 0)) this.worst = compared
   }
 
-  /** Says what hid the SASS's results, or gives null if at least as many words were equal as were blind. */
+  /** If more words were blind than matched, says why the executor could not compute them. Otherwise returns null. */
   obstacle(): Obstacle | null {
     if (!this.worst || this.blind <= this.equal) return null
     const { sass, blindStore } = this.worst

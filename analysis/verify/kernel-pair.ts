@@ -107,8 +107,8 @@ export function pairOf(
       ptxLaunch(module, kernel.name, whole(shape), { arch, addressOf: addressOf(isMoved) }),
     sassLaunch(shape) {
       const launch = launchOf(sassProgram, arch, whole(shape))
-      // No result depends on the stack's address, so the made-up stack pointer can be treated as known. The stack limit
-      // is 0, so that the SASS's overflow check never fires: PTX has no such check.
+      // Use the made-up stack pointer as if it were real, since no output depends on it. A stack limit of 0 disables
+      // the stack overflow check in the SASS, which has no counterpart in the PTX.
       return {
         ...launch,
         stackLimit: 0,

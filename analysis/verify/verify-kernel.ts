@@ -71,14 +71,18 @@ function caveatOf(pair: KernelPair, { equalWords, openWords, obstacles }: Search
   return share > 0 ? `${share}% of the words that it wrote are left open by the PTX, or not known` : null
 }
 
-/** Gives the reason if too little was compared to call a kernel the same, and otherwise null. */
+/**
+ * Explains why a kernel gets the verdict `unchecked`: either no test launch could be compared, or the executor could
+ * not compute most of the SASS's output. Returns null if enough was compared for the verdict `same`.
+ */
 function whyUnchecked(pair: KernelPair, { agreed, obstacles, blindness }: SearchResult): string | null {
   if (agreed > 0) {
     const obstacle = blindness.obstacle()
     return obstacle && `too little could be compared: on some launches ${reasonFor(pair, obstacle)}`
   }
   const obstacle = commonest(obstacles)
-  // A single launch does not look for the instruction that made it blind, because that takes a traced run.
+  // The executor could not compute the SASS's output. Finding the instruction responsible needs a slow traced run, so
+  // it is done once here and not for each launch.
   const placed = obstacle.kind === 'blind' ? blindness.obstacle() : null
   return `no launch could be compared: ${reasonFor(pair, placed ?? obstacle)}`
 }

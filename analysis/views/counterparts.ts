@@ -37,7 +37,10 @@ function hashedAs({ origin }: CodeFunction): 'text' | 'code' | 'patched code' {
   return origin.cubin.elf.relocationsOf(origin.entry.section).length > 0 ? 'patched code' : 'code'
 }
 
-/** The little that a comparison needs of a function, so that the digests of a whole library fit in memory. */
+/**
+ * A function's identity and the hash of its code. Builds are compared by these summaries, because the code of a whole
+ * library would not fit in memory.
+ */
 interface Digest extends Pick<CodeFunction, 'id' | 'name' | 'arch'> {
   hash: string
   hashedAs: ReturnType<typeof hashedAs>
@@ -64,8 +67,8 @@ export function compareInputs(
   const { catalog, services } = workspace
   const inputs = [goodId, badId].map((id) => catalog.function(id).module.input)
   if (inputs[0] === inputs[1]) return null
-  // A side normally includes every input of its build. If both inputs are in the same archive, each side is just that
-  // one input.
+  // Normally all the files of one archive count as one build. If the two inputs come from the same archive, compare
+  // just those two files.
   const isOnSide = isSameBuild(inputs[0]!, inputs[1]!) ? Object.is : isSameBuild
   const [good = [], bad = []] = inputs.map((input) =>
     catalog.modules.flatMap((module, done) => {

@@ -65,9 +65,9 @@ export interface RunSetting {
 }
 
 /**
- * Makes replays that end at the `focus` instruction, for the lanes that stopped at the same PC as the chosen one. That
- * is needed for a trap, which no lane continues from, and for the stop itself, which a lane in a loop need not have
- * executed before.
+ * Rebuilds the replays so that they stop just before `focus`, for the lanes at the same PC as the chosen lane. This is
+ * needed if those lanes may never have completed that instruction: it is a trap, or the instruction at which they were
+ * stopped.
  */
 function endingAt(focus: Activation, lanes: LaneReplay[], chosen: number, dump: OpenedDump): LaneReplay[] {
   const { pc, warp } = lanes.find(({ lane }) => lane.id === chosen)?.lane ?? {}

@@ -32,8 +32,8 @@ export function readStaticString({ elf }: Cubin, address: bigint): string | null
   const section = symbol && elf.sections[symbol.section]
   if (!section || elf.nameOf(section) !== '.nv.global.init') return null
 
-  // Loading replaces each symbol's offset with an unrelated address, so the string is found by its length instead. That
-  // works only if no other string or symbol in the section has the same size.
+  // In a loaded cubin, a symbol holds its GPU address and no longer its offset in the section. So find the string by
+  // its length, which works only if no other string or symbol in the section has the same size.
   const neighbours = elf.symbols().filter((other) => other.type === STT_OBJECT && other.section === symbol.section)
   const bytes = elf.bytes(section)
   const starts: number[] = []

@@ -32,8 +32,8 @@ export function runSequence(cursor: Cursor, header: LineHeader, place: Placer): 
   const specialAdvance = (opcode: number): number =>
     Math.floor((opcode - opcodeBase) / lineRange) * minimumInstructionLength
 
-  // ptxas sometimes writes a row twice, and does not count the second when it numbers the rows that calls are inlined
-  // at.
+  // An inlined call refers to its call site by row number. ptxas sometimes emits the same row twice but numbers it only
+  // once, so duplicates must be dropped to keep those numbers right.
   function addRow(): void {
     const last = rows.at(-1)
     const isRepeat =

@@ -50,8 +50,8 @@ export function readXid(line: TextLine, sink: LogSink): boolean {
   const event = newEvent('xid', `Xid ${xid}: ${named ?? guessed ?? general}`, line)
   event.device = device
   event.doubt = guessed && !named ? 'status-word' : null
-  // If an error of the class `machine` is only named as the cause of an Xid 45, a bad access to a peer GPU may also
-  // have raised it.
+  // An Xid 45 can name an earlier Xid as its cause. Even if that one normally means a hardware failure, here it may
+  // also come from a bad access to a peer GPU.
   event.blame = xidClass === 'kernel' ? null : xid !== own && xidClass === 'machine' ? 'machine-or-peer' : xidClass
   event.isSecondary = xid !== own || xid === 43 || xid === 154 || (xid === 13 && !named)
   if (xid !== own) event.details = ['named by an Xid 45 as its cause']

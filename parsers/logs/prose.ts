@@ -7,8 +7,8 @@ const SOURCE_CODE = /^(?:#{1,6} |\[Bug\]|\/\/|\/?\*)|\b(?:case|return|except|rai
 
 /** Whether a line only talks about an error, as a person would, and is not a program's report of it. */
 export function isProse(text: string, found: RegExpExecArray): boolean {
-  // In a line such as "I get this: RuntimeError: …", the program's output starts at the exception's name, so the words
-  // before that are ignored.
+  // People often paste an error after their own words, as in "I get this: RuntimeError: …". Drop those words, so that
+  // they do not make a real error look like conversation.
   const before = text.slice(Math.max(0, found.index - 300), found.index).replace(/^.*: (?=[\w.]+Error: )/, '')
   const after = text.slice(found.index + found[0].length, found.index + found[0].length + 300)
   if (CONVERSATION.test(before.replace(/\S*[/\\]\S*/g, '')) || SOURCE_CODE.test(before)) return true

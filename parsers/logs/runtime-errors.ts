@@ -75,8 +75,8 @@ const BARE_NUMBER =
 const UNKNOWN_CODE = 999
 const UNKNOWN_ERROR = /\b(?:cuda_?error_?unknown|(?:cuda )?unknown (?:cuda )?error)\b/i
 /**
- * Error numbers that say nothing by themselves: 0 is success, and before CUDA 10.1 the others meant a launch failure, a
- * timeout and the unknown error.
+ * Error numbers that are not interpreted unless the error's name or text is there too. 0 is success. The others are
+ * ambiguous, because CUDA 10.1 renumbered the errors that they stood for: launch failure, timeout and unknown error.
  */
 const REUSED_CODES = [0, 4, 6, 30]
 /** After an error, NVHPC's runtime prints these lines about the directive that it was running. */

@@ -97,8 +97,8 @@ export class SanitizerReader implements DialectReader {
 const [PLACE, FIRST_THREAD, ACCESSED] = [0, 1, 2]
 
 function roleOfDetail(text: string, hasMargin: boolean): ReportLine['role'] | null {
-  // Only a line with the `=========` prefix is surely the sanitizer's, so only such a line gets a numbered role, by
-  // which interleaved reports are detected.
+  // Each of these lines occurs once in a report, so a repeat shows that the output of several processes is interleaved.
+  // Only lines with the `=========` prefix are used for that, since any other line may not be the sanitizer's.
   const once = (place: number): ReportLine['role'] => (hasMargin ? place : 'more')
   if (text.startsWith('at ')) return hasMargin || text.includes('0x') ? once(PLACE) : null
   if (THREAD.test(text)) return once(FIRST_THREAD)

@@ -25,7 +25,10 @@ export type RecordedFrame =
 export interface RecordedKernel {
   /** The mangled name. */
   name: string | null
-  /** The parameters' offsets are relative to the first parameter. */
+  /**
+   * Each parameter's offset and size. Offsets count from the start of the first parameter, not from the start of
+   * constant bank 0.
+   */
   parameters: Parameter[]
 }
 

@@ -23,7 +23,8 @@ const NAMES_CODE_ADDRESS = new Set(
 )
 
 /**
- * One instruction that was parsed from text. It is an `OperandTable` of one row, which equal lines of a listing share.
+ * An instruction that was parsed from text. Identical lines of a listing share one such object. It implements
+ * `OperandTable` as a table with a single row.
  */
 class Statement implements OperandTable, Spelling {
   readonly pattern: Pattern
@@ -69,8 +70,8 @@ function parseStatement(statement: string): Statement | null {
   const predicate = guard ? parseOperand(guard) : null
   if ((predicate && predicate.kind !== 'register') || operands.some(isGarbledRegister)) return null
   const text = `${guard ? `@${guard} ` : ''}${mnemonic}${spelled && ` ${spelled}`}`
-  // The original string is kept if it is equal, as it mostly is, because a concatenated one takes several times the
-  // memory.
+  // `text` usually equals the input string `statement`. In that case store the input, because V8 represents a
+  // concatenated string as a tree of its pieces, which takes several times the memory.
   return new Statement(text === statement ? statement : text, predicate, mnemonic, operands.slice())
 }
 

@@ -20,8 +20,8 @@ export class PatternNode implements Pattern {
   }
 
   /**
-   * The list is built on first use. Otherwise a line with many operands would build a list at every node along its
-   * path.
+   * Patterns form a trie with one node for each operand. The list is built on first use, because most nodes are only
+   * prefixes of a pattern and never need it.
    */
   get operands(): readonly Operand[] {
     if (this.listed) return this.listed

@@ -74,7 +74,10 @@ export function splitPrefixes(line: string): Prefixed {
   return { text: line.slice(end), origin: host ? `${origin ? `${origin} on ` : ''}host=${host}` : origin, time, label }
 }
 
-/** If line breaks were lost, each piece of the split text ends with the next line's prefixes. This removes them. */
+/**
+ * Removes a log prefix, such as a rank or a timestamp, from the end of a text. When a pasted log has lost its line
+ * breaks, it is split where each message starts. That leaves each message's prefix at the end of the message before it.
+ */
 export function withoutTrailingPrefixes(text: string): string {
   for (let at = text.indexOf(' ', text.length - LONGEST_PREFIXES); at >= 0; at = text.indexOf(' ', at + 1)) {
     const { text: rest, origin, time } = splitPrefixes(text.slice(at))

@@ -58,8 +58,8 @@ function isFilledBefore(row: Row, next: Row, edge: Edge): boolean {
 export function edgeOf(rows: readonly Row[]): Edge | null {
   const widest = (some: readonly Row[]): number => Math.max(0, ...some.map(({ width }) => width))
   /**
-   * Gives the pairs of rows that look wrapped at this column. Every text has some widest line, so the pairs count only
-   * if one of them starts with a tool's line.
+   * Gives the pairs of rows that look as if one line was wrapped at this column. An unwrapped text can have such pairs
+   * by chance, so they count only if at least one begins with a recognised line from a tool.
    */
   function breaksAt(edge: Edge): [Row, Row][] {
     const pairs = rows.slice(1).map((next, nth): [Row, Row] => [rows[nth]!, next])

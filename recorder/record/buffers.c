@@ -57,9 +57,9 @@ static void keep(const struct fl_buffer *buffer) {
   // A buffer that is still listed at this address was freed in some way that the recorder does not see.
   uint32_t *link = link_to(buffer->address, buffer->kind == FL_TENSOR);
   if (*link) empty_slot(link);
-  // A buffer counts as memory in use even if no slot is left for it. Its size is then not known when it is freed, so it
-  // counts for good. That can only leave memory out of a dump, whereas an uncounted buffer could make the dump huge, or
-  // make the driver abandon it.
+  // Count the buffer as memory in use even if the table has no slot for it. Without a slot its size is unknown when it
+  // is freed, so it is never subtracted. Overcounting can only make a dump omit GPU memory, whereas undercounting could
+  // make the dump huge, or make the driver abandon it.
   dump_memory_count(buffer, 1);
   uint32_t slot = take_slot();
   if (!slot) {

@@ -12,7 +12,10 @@ export function leftOutIds(): (key: string) => string {
   return (key) => remember(ids, key, () => `${LEFT_OUT}.${ids.size}`)
 }
 
-/** In an older case, all the functions that were left out have one id. This tells them apart by their names. */
+/**
+ * Older case files gave the same placeholder id to every function that they did not save. This gives each one a
+ * distinct id, based on its module, architecture and name.
+ */
 export function withLeftOutApart(report: Report): Report {
   const idOf = leftOutIds()
   const apart = <T extends FunctionPlace>(row: T): T =>

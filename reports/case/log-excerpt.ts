@@ -48,8 +48,8 @@ export function logExcerpt(source: ByteSource, { events, stops, remarks, stacks 
   const reader = new LogReader()
   const isStart = new Set(starts)
   /**
-   * For each line, keyed by the number of its first row: `parts` has the text that a reader used, and `spare` has the
-   * endings to cut off.
+   * The log lines to keep, keyed by line number. `parts` has the text that a log parser used, and `spare` has the
+   * trailing text that is not needed and will be removed.
    */
   const read = new Map<number, { parts: string[]; spare: string[] }>()
   let previous = ''

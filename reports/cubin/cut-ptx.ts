@@ -26,7 +26,7 @@ const TOKEN = new RegExp(
 const SINGLE_REGISTER = /%[\w$]+(?![\w$<])/g
 /** Matches the name of a numbered range of registers where it is declared, such as the `%r` of `%r<9>`. */
 const DECLARED_RANGE = /%[\w$]+(?=<\d)/g
-/** Matches such a name both there and before a register's number. */
+/** Matches the name of a register range both in its declaration (`%r<9>`) and in a use (`%r3`). */
 const RANGE_IN_USE = /%[\w$]+?(?=<\d|\d+(?![\w$<]))/g
 export const FILE_IN_PTX = /(?<=").*(?=")/
 /**
@@ -54,7 +54,7 @@ function withSharedRanges(text: string, redactor: Redactor): string {
   const renamed = new Map<string, string>()
   for (const range of new Set(text.match(DECLARED_RANGE))) {
     const shared = `%${redactor.symbol(range.slice(1))}`
-    // A placeholder can end in a digit, so a dollar sign keeps it apart from the register's number.
+    // Append `$` to the redacted name. If that name ended in a digit, the digit would run into the register number.
     if (shared !== range) renamed.set(range, `${shared}$`)
   }
   return renamed.size === 0 ? text : text.replace(RANGE_IN_USE, (range) => renamed.get(range) ?? range)

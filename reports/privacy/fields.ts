@@ -39,8 +39,8 @@ const NUMBER = /^-?0x[\da-f]{1,16}$/
 export function kindOfField(holder: string, field: string, siblings: object): FieldKind {
   // An object with a `file` is a stack frame, and its `text` is a line of that source file.
   if (field === 'text' && 'file' in siblings) return 'source'
-  // A frame with `isOwn` is a host frame from a record. If the user's own frame has no file, sentences name it by its
-  // function, so that name must be hidden in all text.
+  // Only host frames from a record have an `isOwn` field. If a frame of the user's code has no file, the report's
+  // sentences use its function name, so that name must be redacted in prose too.
   if (field === 'function' && 'isOwn' in siblings)
     return siblings.isOwn && 'file' in siblings && siblings.file === null ? 'function' : 'hostFunction'
   return KINDS.get(`${holder}.${field}`) ?? KINDS.get(field) ?? 'unlisted'

@@ -15,7 +15,10 @@ const ORDERING = /\b(?:bar|barrier|mbarrier|membar|fence)\b|\.(?:wait|commit)/
 /** The most candidates that are tried, since each one costs a run of ptxas. */
 const MOST_TRIALS = 300
 
-/** Gives the PTX lines of the kernel and of what it refers to, without comments and debug information. */
+/**
+ * Extracts one kernel from a PTX module, with the functions and variables that it uses, and returns it as lines.
+ * Comments, debug information and blank lines are removed.
+ */
 function linesOf(ptx: string, kernel: string): string[] {
   const needed = neededDeclarations(ptx, [kernel]).filter(({ kind }) => kind !== 'file' && kind !== 'section')
   return needed

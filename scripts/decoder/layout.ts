@@ -85,8 +85,8 @@ export async function withOrdinaryValues(oracle: Oracle, seed: bigint): Promise<
 export async function findLayout(oracle: Oracle, base: bigint, mayVary: bigint): Promise<Layout> {
   const [texts, allFlips] = await flipEach(oracle, base, PROBED_BITS)
   const outline = outlineOf(texts)
-  // A flip that makes a further number appear is left out of this form, because fields are found only for the numbers
-  // that the base word shows.
+  // Skip bit flips that make nvdisasm print an extra number, such as a displacement that was zero. Fields are learned
+  // only for the numbers that the base instruction prints.
   const showsMore = (text: string, slot: number): boolean =>
     slot >= FIRST_OPERAND && numbersIn(text).length > numbersIn(texts[slot]!).length
   const flips = allFlips.filter((flip) => outlineOf(flip.parts) === outline && !flip.parts.some(showsMore))

@@ -20,8 +20,8 @@ export function trialsIn(scratchFolder: string, tableFolder: string): (request: 
     createEngine(
       new Session({ nvdisasm: 'none', scratchFolder: scratch, tableFolder }, () => {}, new AbortController().signal),
     )
-  // One engine lasts across trials, so that the unchanged files beside the input are unpacked only once. An input on
-  // its own gets a new engine, so that nothing unpacked from an earlier input is reused.
+  // Trials with companion files share one engine, so that those files are unpacked only once. A trial with a single
+  // file gets a new engine, so that it cannot reuse data from an earlier trial.
   const lasting = open(scratchFolder)
   return async ({ bytes, beside, choice }) => {
     rmSync(folder, { recursive: true, force: true })

@@ -39,7 +39,8 @@ export function accountOf(outcome: Outcome, { dumps, emptyDumps, records }: Rema
       isEventful: true,
     }
   }
-  // If there is no dump, a record has been kept only if the driver reported a fault to its process.
+  // With no dump, `capture` keeps a record only if the driver returned a GPU error to the program. So a record here is
+  // itself evidence of a fault.
   const isOnlyRecorded = records.length > 0 && !wasBegun && !namesFault
   const why = isOnlyRecorded
     ? 'The driver told it of a GPU fault, but wrote no dump of it'

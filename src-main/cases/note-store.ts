@@ -48,8 +48,8 @@ export class NoteStore {
   }
 
   /**
-   * Copies a title or a summary to another subject (see `Notebook.subject`). One log can be opened with many dumps, so
-   * a note that the log got from one dump is copied back only to that dump.
+   * Copies a crash's title or summary from one input to another, for example from a dump to its log. A log can be
+   * opened with several dumps, so a note that came from one dump is never copied on to a different one.
    */
   async carry(note: Note, from: string, to: string): Promise<void> {
     if ((this.writtenOn(from, note.id) ?? to) !== to || this.editOnDisk(to, note.id) >= note.edit) return

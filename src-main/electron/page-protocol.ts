@@ -2,8 +2,8 @@ import { readFileSync } from 'node:fs'
 import { protocol } from 'electron'
 import { headersFor, listPageFiles } from '../server/static-files'
 
-// The page is served from a custom scheme that has only its own files, because a page from file:// may read other
-// files.
+// Electron loads the window from faultline://, which serves only the app's own files. A page that is loaded from
+// file:// could read other files on the user's disk.
 
 const SCHEME = 'faultline'
 export const PAGE_URL = `${SCHEME}://app/`

@@ -14,8 +14,8 @@ export interface Heap {
 export const USUAL_HEAP: Heap = { limits: { maxOldGenerationSizeMb: 2000 }, bytesPerWorker: 2 ** 30 }
 
 /**
- * `inspect` runs in one worker, and is usually over in under a second. With this limit V8 puts off the second
- * collection of the whole heap, which would take a tenth of that time.
+ * `inspect` uses one worker and usually finishes within a second. With this larger heap limit, V8 delays its second
+ * full garbage collection, which would take about a tenth of that time.
  */
 export const INSPECTING_HEAP: Heap = { ...USUAL_HEAP, limits: { maxOldGenerationSizeMb: 4000 } }
 

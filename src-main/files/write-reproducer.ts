@@ -23,7 +23,8 @@ export function writeReproducer(
       for (const piece of data) yield await engine.dumpedMemory(input, piece)
     }
     const paths: string[] = []
-    // Each file outdates memory.bin, so that an earlier reproducer's memory is not shared with a new one that has none.
+    // If a file changes, passing MEMORY removes the memory.bin that an earlier reproducer left here. Otherwise the user
+    // could share that old GPU memory by accident, along with a reproducer that has none.
     for (const { name, bytes } of files) paths.push(await folder.write([name], [bytes], [MEMORY]))
     if (data.length > 0) paths.push(await folder.write(MEMORY, memory()))
     return { paths, contents }

@@ -65,7 +65,8 @@ export interface Asked<T> {
 export function useAnswer<M extends Method>(method: M, args: Parameters<EngineApi[M]> | null): Asked<Answer<M>> {
   const epoch = useActivity((activity) => activity.epoch)
   const [attempt, setAttempt] = useState(0)
-  // A new greeting means a new connection, so a call that failed without one is then repeated.
+  // `greeting` changes whenever the page reconnects to the engine. Depending on it retries a call that failed while the
+  // connection was down.
   const greeting = useLink((link) => link.greeting)
   const question = JSON.stringify(args)
   const key = `${epoch} ${attempt} ${question}`

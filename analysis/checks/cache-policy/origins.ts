@@ -67,8 +67,8 @@ export class PolicyOrigins {
     for (const term of copies) {
       if (term.kind === 'number') built({ value: term.value, mask: ALL_BITS })
       else if (term.kind === 'constant') result.origins.push(this.constantOrigin(term, index))
-      // A copy of a register that this function never wrote is taken for an ordinary argument. Only the descriptor's
-      // own register can count as undefined.
+      // If the value was copied from a register that this function never writes, assume that the caller passed it in.
+      // It is reported as undefined only if the descriptor register itself was never written.
       else if (term.kind === 'register' && term.expressions.length > 0) result.fromEntry ||= term.fromEntry
       else built()
     }

@@ -10,7 +10,10 @@ import type { Read } from './read'
 /** How many of the dead writes before a read are considered. */
 const LOOK_BACK = 32
 
-/** Groups reads that probably have one cause: reads of the same register, and reads by the same instruction. */
+/**
+ * Groups reads of undefined registers, so that one bug gives one finding. Two reads go into the same group if they are
+ * of the same register, or are made by the same instruction.
+ */
 export function groupByCause<T extends Read>(reads: readonly T[]): T[][] {
   if (reads.length === 0) return []
   const leader = Array.from({ length: REGISTER_COUNT }, (_, id) => id)

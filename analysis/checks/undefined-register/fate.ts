@@ -66,7 +66,8 @@ export function fateFinder(fn: SassFunction, isWhole: boolean): (read: Read) => 
       .definitionsOf(index, register)
       .indices.filter((other) => other !== writer && !carriers.has(other))
     if (others.length === 0) return true
-    // A predicated write may replace the undefined bits in exactly the lanes that go on to use the register.
+    // Do not report these undefined bits if a predicated write also reaches the read. That write may overwrite them in
+    // every lane that uses the register.
     if (form === 'leftover' && others.some(isGuarded)) return false
     return !isGuarded(index) && postDominates()(blockOf[index]!, blockOf[writer]!)
   }

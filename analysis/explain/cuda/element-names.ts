@@ -18,7 +18,10 @@ interface Read {
   untypedWidth?: () => number
 }
 
-/** The member of an array of structs that is read, as source spells it. Null unless the read fits one exactly. */
+/**
+ * Names the struct member that a load reads, such as `[2].charge`. Returns null unless the load starts at a member and
+ * stays within it.
+ */
 function memberAt(
   layout: StructLayout | null,
   { offset, size, isIndexed }: Read,
@@ -33,7 +36,7 @@ function memberAt(
     : null
 }
 
-/** Names what a read finds in an array, and gives its type. */
+/** Names the array element that a load reads, such as `ids[77]`, and gives its type. */
 export function elementOf(program: Program, array: Typed, read: Read): Typed {
   const { offset, size, untypedWidth } = read
   const declared = array.type && isPointerType(array.type) ? plainType(array.type).slice(0, -1) : null
@@ -41,7 +44,8 @@ export function elementOf(program: Program, array: Typed, read: Read): Typed {
   const type = member?.type ?? (declared && sizeOfType(declared) ? declared : null)
   const isUntyped = declared === null || declared === 'void'
   const width = Math.max(size, type ? sizeOfType(type)! : isUntyped ? (untypedWidth?.() ?? 0) : 0)
-  // An element of a type that is not understood is named by its byte, because an index in a guessed unit would mislead.
+  // If the element type's size is unknown, report a byte offset such as `[byte 40]`. An index based on a guessed size
+  // would be misleading.
   const isOpaque = array.place.name !== null && !isUntyped && type === null && offset !== null
   const text = member?.text ?? (isOpaque ? `[byte ${offset}]` : null)
   const { elements, members = elements.map(() => null) } = array.place

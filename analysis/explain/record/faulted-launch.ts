@@ -49,7 +49,8 @@ export function isStale({ timeline, buffers }: History, launch: LaunchStep, { ow
   const mapping = buffers.mappingOf(address, launch.event.sequence)
   const isUnmapped = owner.buffer.kind === 'tensor' && mapping !== null && wasFreedBefore(mapping, launch)
   const start = timeline.nodesOf(launch.replay)[0]!.sequence
-  // The first kernel's output is allocated just before the first captured event, and belongs to the graph too.
+  // The first kernel's output tensor is allocated just before that kernel is captured, so it precedes the graph's first
+  // event. It still belongs to the graph.
   const isGraphsOwn = owner.buffer.sequence > start || timeline.isQuietBetween(owner.buffer.sequence, start)
   return isUnmapped || !isGraphsOwn
 }

@@ -19,9 +19,7 @@ export const ACROSS_CLUSTER: Opcode['demands'] = {
   text: 'works across the blocks of a cluster. The kernel must be launched with clusters, and the block that it names must be running.',
 }
 
-/**
- * A vote on a constant predicate only asks which lanes are active, so the code expects that the warp may be diverged.
- */
+/** Describes a VOTE. A vote on the constant PT only reads the active mask, so it does not need a converged warp. */
 function voting(needsWarp: boolean): Opcode {
   return {
     about: "Gathers a predicate from the warp's active lanes.",

@@ -111,8 +111,8 @@ const roundsOutwards = (rounding: Rounding, isBelowZero: boolean): boolean => ro
 
 /** Rounds `value + error` to a format. `error` is what a double could not hold, and only its sign counts. */
 export function rounded(value: number, error: number, format: Format, rounding: Rounding): number {
-  // The error only matters to a value that lies halfway between two floats, which has no bits set in the double's
-  // lowest 28.
+  // `Math.fround` is enough unless the double lies exactly halfway between two floats, where `error` breaks the tie.
+  // The lowest 28 bits of such a double are all zero.
   if (format.bits === 32 && rounding === 'RN' && (error === 0 || wordOfDouble(value, 0) << 4 !== 0))
     return Math.fround(value)
   if (!Number.isFinite(value) || value === 0) return value

@@ -115,7 +115,8 @@ export function doubleResult(
     word === DOUBLE_NAN || (mayDiffer?.(compute(a, b, c, d, 0, 0), a, b, c, d) ?? false)
   const high = apply({ compute: wordAt(1), mayDiffer: isOpen, isFloat, isApproximate, wordOf: upper }, ...inputs)
   const low = apply({ compute: wordAt(0), isFloat, isApproximate, wordOf: lower }, ...inputs)
-  // The lower word takes the upper word as an extra input, so that it is unsure whenever the upper word is.
+  // If the GPU may give another upper word, as for a NaN, it may give another lower word too. Making the upper word an
+  // input of the lower one passes that uncertainty on.
   return [apply({ compute: (word) => word, wordOf: lower }, low, high), high]
 }
 

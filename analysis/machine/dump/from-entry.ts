@@ -74,7 +74,7 @@ class StopFinder implements Guide {
   }
 
   skipped({ program }: Step, passed: readonly number[]): void {
-    // If the instruction in focus lies in a called function, any call that was passed over may have executed it.
+    // If the target instruction is inside a called function, any call that the replay skipped may have executed it.
     const mayHaveCalled = (index: number): boolean =>
       Boolean(this.setting.calls?.length) && controlOf(instructionOf(pointOf({ program, index }))) === 'call'
     if (!this.best && passed.some((index) => index === this.focus || mayHaveCalled(index))) this.isWhole = false
@@ -96,8 +96,8 @@ class StopFinder implements Guide {
       this.isAmbiguous = arrival.doubts === this.best?.doubts
       if (!this.isAmbiguous) this.best = arrival
     }
-    // Inside a loop, the run continues for one more iteration, to check that the dump's registers match only one
-    // iteration.
+    // The same registers could occur in several iterations of a loop, or several calls of a function. In those cases
+    // keep running, to see whether the dump matches more than one.
     const isCalled = scheduler.returns[lowestLane(here)] !== null
     this.isDone = fits && here === scheduler.warp.live && !isCalled && !isInLoop(this.setting.sass, index)
     if (!this.best || (fits && !(this.isAmbiguous && arrival.doubts === 0))) return lanes & ~waiting.lanes

@@ -27,7 +27,7 @@ export interface Setting {
   space: AddressSpace
   block: readonly [number, number, number]
   onChip?: ReturnType<typeof onChipOf>
-  /** The indices of the calls that the warp of interest is known to come to, the innermost first. */
+  /** The call stack from the dump, as the indices of its call instructions, innermost first. */
   calls?: readonly number[]
 }
 
@@ -182,9 +182,10 @@ export class GuidedRun implements Observer {
   }
 
   /**
-   * Gives the instruction that lanes head for. `setting.calls` is the dump's call stack, and `inside` the run's. If
-   * `inside` is the outer part of the dump's, they head for the next call, or for the goal once both are equal.
-   * Otherwise the result is null, since they must first return.
+   * Gives the instruction that the replay should steer these lanes towards. `setting.calls` is the call stack in the
+   * dump, and `inside` is the replay's current call stack. If they are equal, the result is `goal`. If the replay is
+   * only part of the way down the dump's stack, it is the next call. If the replay is inside some other call, it is
+   * null, since the lanes must return first.
    */
   private goalWithin(inside: readonly number[], goal: number | null): number | null {
     const { calls = inside } = this.setting
@@ -206,7 +207,8 @@ export class GuidedRun implements Observer {
     if (!route)
       return scheduler.leaveCall(lanes, (back, those) => this.skipCall(scheduler, branch, back.index - 1, those))
     const { detour, nearest } = route
-    // If this function may be called again, the lanes may as well return now, and reach the goal in a later call.
+    // If the function can be called more than once, the fault may be in a later call. Steering towards it in this call
+    // is then a guess.
     const mayCallAgain = !this.setting.calls || inside.some((call) => isCallInLoop(branch.program, call))
     this.hasGuessed ||= toGoal !== null && inside.length > 0 && mayCallAgain && toReturn?.detour !== null
     // The run does not guess how often a loop goes round unless the goal is inside it, since only the dump's registers
@@ -226,7 +228,10 @@ export class GuidedRun implements Observer {
     return lanes
   }
 
-  /** Passes over the rest of the function that the instruction at `call` calls. */
+  /**
+   * Skips the rest of a called function, and resumes the lanes after the call instruction at `call`. Whatever the
+   * function may write becomes unknown.
+   */
   private skipCall(scheduler: Scheduler, from: Step, call: number, lanes: number): number {
     const { sass, index } = pointOf({ program: from.program, index: call })
     const skipped = passOver(scheduler.warp, from, lanes, stretchItem(sass, [index], null))

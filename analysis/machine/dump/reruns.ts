@@ -36,7 +36,10 @@ export class Reruns {
     return new Reruns(dump, focus, lanes, kernel ? await loadWithCallees(dump.workspace.loader, kernel) : new Map())
   }
 
-  /** Gives the launch to run again, or null if its kernel does not reach the instruction in focus by direct calls. */
+  /**
+   * The launch to replay. Null if the dump lacks the launch, or if the kernel does not reach the target instruction
+   * through direct calls.
+   */
   readonly setting = lazy((): Setting | null => {
     const { dump, focus, sample } = this
     const [kernel, ...callees] = this.code.values()

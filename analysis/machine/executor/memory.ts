@@ -9,7 +9,7 @@ export const [UNKNOWN, UNSURE, SURE] = [0, 1, 3]
 
 const PAGE_SIZE = 512
 const PAGE_WORDS = PAGE_SIZE / 4
-/** A page's tags take as much room as this many pages. */
+/** For the memory limit, a page's `tags` array counts as this many extra pages. */
 const PAGES_OF_TAGS = 2
 const EACH_BYTE = 0x01010101
 
@@ -37,9 +37,12 @@ export interface Store {
   size: number
   /** The lower word of the store's address. */
   address: Vector
-  /** The lanes that may not have made the store. */
+  /** A mask of the lanes for which it is unknown whether the store executed. */
   doubtful: number
-  /** The value of `Memory.doubts` at the time of the store. */
+  /**
+   * The value of the counter `Memory.doubts` when the store ran. If the counter has risen since, an untracked write may
+   * have overwritten the stored value.
+   */
   doubts: number
 }
 

@@ -181,8 +181,8 @@ export class Scheduler {
   }
 
   /**
-   * Gives how many instructions, up to `most`, the lanes at `index` can run before they come next to other lanes of the
-   * warp that wait further on, with which they must then be merged.
+   * Gives how many instructions the lanes at `index` may run in one go, up to `most`. They must stop short of any other
+   * lanes of the warp that are waiting further ahead, so that the two groups can reconverge.
    */
   private stepsAlone(index: number, most: number): number {
     let steps = most

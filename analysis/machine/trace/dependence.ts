@@ -160,7 +160,8 @@ export class Dependence {
     const distance = (from: bigint, to: bigint): bigint =>
       magnitude(BigInt.asIntN(64, results.get(to)! - results.get(from)!))
     const [step, span, gap] = [distance(0n, 1n), distance(0n, 1n << 32n), distance(0xffffffffn, 1n << 32n)]
-    // If no value makes a difference, the trials say nothing. The words then count as a pair only if one load read both.
+    // If changing the two words has no effect, the trials cannot show whether they form one 64-bit value. Two words
+    // from memory are then paired only if the same load read both.
     const [low, high] = pair.terms as [Term, Term]
     if (span === 0n) return step === 0n && gap === 0n && (low.leaf!.kind !== 'memory' || low.step === high.step)
     return gap <= (span >> 16n) + (span > 1n ? step : 0n)

@@ -41,7 +41,10 @@ export type PointerDefect = 'null' | 'host' | 'garbage' | 'unmapped' | 'freedOrS
 export interface CauseFacts {
   failedTest: Subject & { least: string | null; bound: string | null; boundPlace: ValuePlace | null; isAssert: boolean }
   badIndex: Subject & Reach
-  /** `compared` is an array whose elements were compared to choose the index, and `stride` its factor. */
+  /**
+   * A search such as an argmax produced the bad index. `compared` is the array that was searched, and `stride` is the
+   * argument that multiplies the index.
+   */
   chosenIndex: Reach & { index: number; compared: ValuePlace | null; stride: Subject | null }
   badPointer: Subject & { defect: PointerDefect }
   badCallTarget: Subject & { chosenBy: Subject | null }

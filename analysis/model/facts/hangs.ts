@@ -44,8 +44,8 @@ export interface HangFacts {
   roundsLeft: ThreadName & { role: Role; rounds: number }
   lacksBlocks: { missing: Dim3[]; areGone: boolean; resident: number; role: Role }
   /**
-   * `isAlone` is true if all other threads on the GPU wait too. `lock` is set if the value is a lock, and has
-   * another lock that other threads spin on.
+   * A thread spins on a value in memory. `isAlone` is true if every other thread on the GPU is waiting too. `lock` is
+   * set if the value is a lock. If other threads spin on a second lock, `lock.other` describes that one.
    */
   awaitedValue: PolledValue & { role: Role; isAlone: boolean; lock: { other: PolledValue | null } | null }
   /** `blocks` counts the blocks that are in the same state. */

@@ -50,7 +50,10 @@ export function accessTo({ space, words }: Place, direction: Direction, size: nu
 
 const windowOf = (letter: string): Value[] => ['LO', 'HI'].map((word) => special(`SR_${letter}WIN${word}`))
 
-/** The generic address at which each state space's window starts. */
+/**
+ * The base address of each state space within the generic address space. `cvta` adds it, and `cvta.to` subtracts it.
+ * The base of `const` is not modelled.
+ */
 const WINDOWS = { shared: windowOf('S'), local: windowOf('L'), param: BANK_ADDRESS, const: [UNKNOWN, UNKNOWN] }
 
 export function convertAddress(statement: PtxStatement): Output[] {

@@ -49,7 +49,10 @@ export function transposeMatrix(statement: PtxStatement): Output[] {
   return statement.assign(U32, () => [transposed(statement.word())])
 }
 
-/** Consumes the type modifiers of the accumulator and of the matrices A and B. */
+/**
+ * Parses the element types of an MMA, such as the `.f32.f16.f16` in its name: the accumulator's, then A's, then B's.
+ * The `factor` that it returns is A's type.
+ */
 function productTypes(statement: PtxStatement): { accumulator: Accumulator; factor: string } {
   statement.ignore(/^(?:sync|aligned)$/)
   const accumulator = statement.oneOf('f32', 'f16', 's32')?.toUpperCase() as Accumulator | undefined

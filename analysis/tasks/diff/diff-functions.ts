@@ -144,8 +144,8 @@ function sourceText(shapes: Shape[], { register, writers, mayBeUnwritten }: Read
 function comparer(good: Shape[], bad: Shape[], ordered: Pair[], moved: Pair[]): (pair: Pair) => string | null {
   const inBad = new Map([...ordered, ...moved])
   const paired = new Set(inBad.values())
-  // A producer that one side lacks is already reported as a difference, so it is not reported again at each of its
-  // uses.
+  // If an operand comes from an instruction that exists in only one build, the diff already shows that instruction. Its
+  // uses are not flagged as well.
   const originOf = (
     shapes: Shape[],
     source: ReadRegister,

@@ -80,8 +80,8 @@ function chancesOf(
     return collector && { recovery: collector.run.recovery, chances: chances! }
   }
   const ownSteps = ({ executions }: Recovery): Step[] => executions.filter(({ lanes }) => hasLane(lanes, id))
-  // The last run is preferred, because a run of the whole block comes after that of the warp alone, and knows more
-  // values.
+  // Use the last replay that reached the instruction. The replay of the whole block comes after that of the single
+  // warp, and recovers more values.
   const passing = (guesses: boolean): Recovery | undefined =>
     [...reruns.fromEntry(guesses)].findLast((each) => ownSteps(each).length > 0)
   const recovery = passing(true) ?? passing(false) ?? replay?.recovery
@@ -98,7 +98,8 @@ function chancesOf(
 }
 
 /**
- * The loaded value that the cause names, at the step that uses it. Another element of the same array will do as well.
+ * Finds the load that read the bad value, and the step that used it. If that exact element is not found, it falls back
+ * on another element of the same array.
  */
 function findCause(origins: Origins, chances: readonly Chance[], cause: Cause): (Chance & { source: Source }) | null {
   const arrayOf = (name: string): string => name.replace(/\[[\d?]+\](?=[^[]*$)/, '[]')

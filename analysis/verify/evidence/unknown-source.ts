@@ -5,7 +5,10 @@ import type { Conduct } from '../running/conduct'
 import { Replayed } from './account'
 import { sliceOf } from './parting'
 
-/** Gives an unknown input that a term rests on. A choice with a known condition rests only on the input that it picks. */
+/**
+ * Gives one of a term's inputs whose value is unknown. For a select with a known condition, only the selected input is
+ * considered.
+ */
 function unknownInput({ choice, inputs }: Term): Term | undefined {
   const condition = choice && inputs[0]!.value
   return (condition === null ? inputs : [inputs[condition ? 1 : 2]!]).find(({ value }) => value === null)

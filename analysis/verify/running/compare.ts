@@ -27,11 +27,11 @@ export interface Comparison {
   equal: number
   open: number
   /**
-   * The words that have a value on the PTX's side, even an approximate one, and none on the SASS's side. If the SASS
-   * could not be followed to its end, that is every word with a value that the PTX wrote.
+   * The number of output words that the executor computed from the PTX, even approximately, but could not compute from
+   * the SASS. If it could not run the SASS to its end, all the known words that the PTX wrote are counted.
    */
   blind: number
-  /** A store in the SASS that wrote one of the blind words. */
+  /** A SASS store that wrote one of the words counted in `blind`. */
   blindStore: Transferred | null
   /** Among those that are open, the ones that are unknown in the PTX, as when it reads memory that nobody has set. */
   unset: number
@@ -59,7 +59,8 @@ export function compare(ptx: Conduct, sass: Conduct, isStrict: boolean): Compari
   }
   if (!sass.isWhole) {
     const isKnown = (word: number): boolean => (ptx.memory.read(word, 4), ptx.memory.state !== UNKNOWN)
-    // After a branch on an approximation, the SASS is free to run for longer than the PTX.
+    // The SASS run did not finish, so none of the output was checked. That is not counted if the PTX branched on an
+    // approximate result, because the SASS may then legally take a longer path.
     if (sass.lostAt !== null || ptx.isAllSteady) result.blind = ptx.writes.words().filter(isKnown).length
     return result
   }

@@ -51,7 +51,7 @@ export function guessDescriptors(): number[] {
  */
 export function seemsToIgnoreHangups(): boolean {
   if (signalsIn(procFile(process.ppid, 'status'), 'SigIgn').includes(constants.signals.SIGHUP)) return true
-  // nohup redirects any output that would go to a terminal, so a terminal here rules it out.
+  // nohup redirects output away from a terminal. If either stream is still a terminal, this process is not under nohup.
   if (isatty(1) || isatty(2)) return false
   return (
     // bash and zsh name the command that they run in this variable.

@@ -174,7 +174,8 @@ function Comparison({
     ({ notes }) =>
       notes.find(({ functionId, goodFunctionId }) => functionId === shown && goodFunctionId)?.goodFunctionId,
   )
-  // A listing that only supplies this function's disassembly is not another build, so it is not the default choice.
+  // By default, do not compare a function with the listing that its own disassembly came from, since that is the same
+  // code.
   const nearest = others.find(({ module, hasSameCode }) => !hasSameCode || module !== listing.textFrom) ?? others[0]!
   const other = lastComparedWith(shown, comparisons) ?? noted ?? nearest.functionId
   const isCopy = others.some(({ functionId, hasSameCode }) => functionId === other && hasSameCode)

@@ -59,7 +59,8 @@ function usePreview(
   { names, memory, source, hidesKernels, hiddenWords }: Inclusions,
 ): Preview | null {
   const notes = useNotes((state) => state.notes)
-  // A new greeting means a new connection, so a preview that failed without one is then prepared again.
+  // `greeting` changes whenever the page reconnects to the engine. Depending on it retries a preview that failed while
+  // the connection was down.
   const greeting = useLink((link) => link.greeting)
   const request = useMemo(
     () => ({ report, notes, format, include: { names, memory, source, hidesKernels, hiddenWords } }),

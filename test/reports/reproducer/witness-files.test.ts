@@ -16,7 +16,8 @@ async function reproduced(statements, hidden) {
   return { status, stderr, ptx: existsSync(written) ? readFileSync(written, 'utf8') : null }
 }
 
-// A name is redacted in the parts between its dollar signs, so a word that spans two parts stays in it.
+// The redactor splits a name at `$` and checks each piece, so it misses a hidden word that contains `$`. The final
+// privacy check must catch it.
 it('writes nothing if a hidden word stays in the PTX', async () => {
   expect(await reproduced('.reg .b32 acme$next;', 'acme$next')).toEqual({
     status: 2,

@@ -16,7 +16,10 @@ export function movesMost(inquiry: Inquiry, { source }: Origin, distance: bigint
   return share !== null && share * distance > 0n && 2n * magnitude(share) >= magnitude(distance)
 }
 
-/** Whether adding 1 to a value again and again makes the address jump far, both up and down. A hash does that. */
+/**
+ * Whether the address depends on a hash of this value. The test tries 12 consecutive values, and looks for large jumps
+ * of the address in both directions.
+ */
 function isHashed(inquiry: Inquiry, { source }: Origin, distance: bigint): boolean {
   const value = inquiry.dependence.valueOf(source)!
   const addresses = Array.from({ length: 12 }, (_, more) => inquiry.addressWith([source, value + BigInt(more)]))
@@ -25,7 +28,10 @@ function isHashed(inquiry: Inquiry, { source }: Origin, distance: bigint): boole
   return [1n, -1n].every((sign) => jumps.filter((step) => sign * step > 0n).length > 1)
 }
 
-/** Whether a clamp has replaced a value by an argument. Lowering the value then matters only once that bound is raised. */
+/**
+ * Whether the code clamps a value to the argument `bound`, as in `min(value, bound)`, and the clamp took effect. The
+ * test is that lowering the value slightly leaves the address unchanged, unless `bound` is raised too.
+ */
 function isClampedBy(inquiry: Inquiry, { source }: Origin, bound: Origin): boolean {
   const lowered: Change = [source, (15n * BigInt.asIntN(source.bits, inquiry.dependence.valueOf(source)!)) / 16n]
   const raised: Change = [bound.source, (1n << BigInt(bound.source.bits - 1)) - 1n]
@@ -61,7 +67,7 @@ function knownStrays(inquiry: Inquiry, distance: bigint): { likeliest: Origin | 
     return { likeliest: undefined, hasRival: false }
   // Of two arguments that are multiplied, nothing in the code tells which is the count and which the size.
   if (isArgument(likeliest) && data.length > 1) return { likeliest: undefined, hasRival: false }
-  // If a loop has multiplied an argument by its counter, the loop may as well have run too long.
+  // If the offset is `i * stride` in a loop, the trip count is as likely to be wrong as the stride, so blame neither.
   if (isArgument(likeliest) && inquiry.isMovedByLoop) return { likeliest: undefined, hasRival: false }
   const isDoubtful = isArgument(likeliest) && (inquiry.earlier.length > 0 || moving.length < candidates.length)
   const isRival = (each: Origin): boolean =>

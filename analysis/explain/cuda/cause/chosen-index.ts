@@ -8,20 +8,25 @@ import { blaming, evidenceFor, type Found } from './found'
 import type { Inquiry } from './inquiry'
 import { isArgument, isLoaded, type Origin } from './origins'
 
-/** Only this many of the last choices before the address are looked at, since a long search makes thousands. */
+/**
+ * A "choice" is a select or a predicated move. A search such as an argmax can execute thousands, so only the last this
+ * many before the access are examined.
+ */
 const MOST_CHOICES = 32
-/** A mask or a clamp makes one or two choices. A search makes at least this many. */
+/** It takes at least this many choices to count as a search, since a mask or a clamp makes only one or two. */
 const FEWEST_IN_SEARCH = 4
 const LARGEST_INT = 0x7fffffff
 
-/** Whether a choice has kept a constant of the code that a search typically starts from, because no element won. */
+/**
+ * Whether a search's result is still its initial value, the literal -1 or INT_MAX, which means that no element matched.
+ */
 function isSentinel({ asRun }: Dependence, choice: Term): boolean {
   let chosen = choice
   while (chosen.choice) chosen = asRun.chosenBy(chosen)
   return chosen.inputs.length === 0 && !chosen.leaf && (chosen.value === LARGEST_INT || chosen.value === -1)
 }
 
-/** Finds the nearest value from memory that a term depends on, also through guards. */
+/** Finds the nearest memory load that a value depends on, either as an operand or through a predicate. */
 function loadBehind(term: Term): Term | undefined {
   const reached = new Set([term])
   for (const each of reached) {
@@ -53,7 +58,8 @@ export function explainChosenIndex(inquiry: Inquiry, distance: bigint): Found | 
   const compared = place && { ...place, elements: place.elements.slice(0, -1), members: place.members?.slice(0, -1) }
   const isPartOfPointer = ({ place }: Origin): boolean =>
     place!.argument === array?.argument && place!.byte === array.byte
-  // Any other index may be a valid result of the search. Its stride or the buffer's size can then be wrong instead.
+  // If the search did find an element, its index may be valid, and the stride that multiplies it may be wrong. So the
+  // stride is named too.
   const stride = isUnset ? undefined : moving.find((each) => isArgument(each) && !isPartOfPointer(each))
   const confidence = weakest(isUnset ? 'derived' : 'suspected', inquiry.confirm(null, addressIfZero(index)))
   const data = { ...inquiry.reach, index: index.value!, compared, stride: stride ? inquiry.subject(stride) : null }

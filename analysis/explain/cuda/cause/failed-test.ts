@@ -40,8 +40,8 @@ function rangeOf(fails: (value: bigint) => boolean, bits: number): Range {
 }
 
 /**
- * Whether a range holds for one value whatever the other unknown values are, as it does if each is tested against that
- * range. It does not if they are compared with each other.
+ * Whether an assert checks each unknown value against the same fixed range, as `0 <= ids[i] && ids[i] < n` does. False
+ * for an assert such as `a[i] < a[i + 1]`, where no fixed range can be reported.
  */
 function isOwnRange(test: Dependence, [guilty, ...others]: readonly Origin[], { least, bound }: Range): boolean {
   const unknown = others.filter(({ source }) => test.valueOf(source) === null)
@@ -150,7 +150,8 @@ function explainTests(
   const limit = met.find((each) => each !== guilty && each.place?.name && String(test.valueOf(each.source)) === bound)
   // The cause is derived only if the test was run as the lane made it, and some other value in this one's place passes.
   const passes = least !== null || bound !== null || canMend(guilty)
-  // No register confirms a value that was read from the dump's memory, and the cell can have changed since the test.
+  // A value that comes only from the dump's memory is not certain, because another thread may have overwritten it after
+  // the assert read it.
   const restsOnMemory = subject.value !== null && !isSure([first.outcome])
   const isConfirmed = passes && !test.restsOnGuess && !restsOnMemory
   const confidence = isConfirmed && (guilty.isPlaceSure || !isOnly) ? 'derived' : 'suspected'

@@ -22,8 +22,9 @@ export function cellOf({ leaf, bits }: Source): ExplainedFault['badValue'] {
 }
 
 /**
- * Makes a cause from the fact `told`, with that fact's confidence. The third parameter is the value to fix: its place
- * in the program, the value itself, and the source that it was read from.
+ * Builds the result for a cause that was found. `told` is the fact that explains the cause, and also sets its
+ * confidence. The third parameter describes the bad value: where the program stores it, what it is, and the load that
+ * read it.
  */
 export function blaming(
   kind: Cause['kind'],
@@ -39,7 +40,10 @@ export function blaming(
   }
 }
 
-/** A cause's offset is taken to be in the function that faulted, so an instruction in another function gets none. */
+/**
+ * Gives the value for `Cause.offset`. That field is relative to the faulting function, so it is null for an instruction
+ * in any other function.
+ */
 export const offsetIn = ({ offset, isElsewhere }: GuiltyInstruction): Hex | null => (isElsewhere ? null : hex(offset))
 
 export const withoutCause = (facts: Fact[], gaps: Gap[] = []): Found => ({ cause: null, facts, gaps })

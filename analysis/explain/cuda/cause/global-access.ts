@@ -50,14 +50,16 @@ function overflow(inquiry: Inquiry, start: bigint): Found | null {
 }
 
 /**
- * Explains an address that no single value is to blame for. It is made from the arguments and the thread's place in the
- * launch, or by a loop, and the buffer ends before it. Null if those do not account for the address.
+ * Explains an out-of-bounds access in which no single value is wrong: the offset comes from arguments and thread or
+ * block indices, or from a loop, and the buffer is too short for it. Returns null if something else produced the
+ * offset.
  */
 function overrun(inquiry: Inquiry, distance: bigint, isPastMapping: boolean): Found | null {
   const coordinates = inquiry.others.filter(isCoordinate)
   const isByLoop = inquiry.isMovedByLoop
-  // If the address stays far out with the arguments and the thread's indices at 0, something else has moved it. That can
-  // be a fixed offset, but also a hash of loaded values, or a constant that a branch has chosen.
+  // Recompute the offset with the arguments and the thread and block indices set to 0. If most of it remains, they did
+  // not cause it. The remainder may be a fixed displacement, but it may also come from loaded data, such as a hash, and
+  // then the launch must not be blamed.
   const rest = inquiry.addressWith(...zeroed([...coordinates, ...inquiry.others.filter(isArgument)])) - inquiry.start!
   const mayBeFixed = inquiry.others.length > 0 && !inquiry.others.some(({ source }) => isLoaded(source))
   if (!isByLoop && !mayBeFixed && 2n * magnitude(rest) > distance) return null
@@ -119,7 +121,8 @@ export function explainGlobalAccess(inquiry: Inquiry): Found | null {
     const isAbsent = scene.globalMemory.isWhole
     if (isAbsent || index) return badPointer(inquiry, isAbsent ? 'unmapped' : 'freedOrShort', 'suspected')
   }
-  // An argument that seems to be too large may only be the stride of an index that a search has chosen.
+  // In `table[best * stride]`, where a search such as an argmax chose `best`, the stride can look too large although
+  // `best` is wrong. So check for a search before blaming an argument.
   const found =
     arithmetic ?? (index && !isArgument(index.guilty) ? index : (explainChosenIndex(inquiry, distance) ?? index))
   if (found) return resting(found, isAstray ? 'derived' : 'suspected')

@@ -81,7 +81,10 @@ export class Inquiry {
     )
   }
 
-  /** Whether the lane has made this access several times, and has moved most of the way from its pointer since the first. */
+  /**
+   * Whether a loop walked the address out of bounds: the lane executed this access repeatedly, and at least half of the
+   * final offset was added after the first execution.
+   */
   get isMovedByLoop(): boolean {
     const { earlier, address, distance } = this
     const first = earlier.length > 1 ? earlier[0]!.addressOf(this.access, this.origins.lane) : null
@@ -90,14 +93,16 @@ export class Inquiry {
 
   get reach(): Reach {
     const { direction, space } = this.scene.access
-    // An array in shared or local memory starts somewhere inside its window, so the distance from its start is unknown.
+    // For shared or local memory, only the base of the whole space is known, not the start of the array. So no distance
+    // from the array's start is reported.
     const { inWindow } = this
     return { direction, space: inWindow?.space ?? space, array: this.array, distance: inWindow ? null : this.distance }
   }
 
   /**
-   * Gives the address within shared or local memory, or null if it is meant for global memory. A generic address that
-   * was made from the start of a window counts as part of that window, however far it has run.
+   * For an access to shared or local memory, gives that space and the offset in it. Null for global memory. A generic
+   * address is classified by its base pointer, so an overrun of a shared array still counts as shared even if it has
+   * left the shared window.
    */
   get inWindow(): { space: 'shared' | 'local'; address: bigint | null } | null {
     const { start, address, scene } = this
@@ -105,7 +110,8 @@ export class Inquiry {
     if (space !== 'generic') return space === 'global' ? null : { space, address }
     const anchor = start ?? address
     const placed = anchor === null ? null : resolveGeneric(scene.lane.warp, anchor)
-    // A pointer that has a name came from the host, which can only have meant global memory.
+    // If the base pointer comes from a kernel argument, it points to global memory, since the host cannot pass a
+    // pointer to shared or local memory.
     if (!placed || placed.space === 'global' || (start !== null && this.array !== null)) return null
     return { space: placed.space, address: address === null ? null : address - anchor! + placed.address }
   }

@@ -14,7 +14,10 @@ import { isFromArgument, type Origin } from './origins'
 const MOST_STEPS_BACK = 400
 const MOST_TESTS = 8
 
-/** Whether a value comes from a loop counter: one instruction went into it twice, or it was lost in a skipped loop. */
+/**
+ * Whether a value seems to depend on a loop counter. That is assumed if one instruction contributed to it more than
+ * once, or if it depends on a value that the replay could not compute, as happens when it skips a loop.
+ */
 function hasCounter({ terms }: Dependence): boolean {
   if (terms.some(({ leaf }) => leaf?.kind === 'lost')) return true
   const steps = new Set(terms.flatMap(({ step, operation }) => (operation && step) || []))
@@ -22,8 +25,9 @@ function hasCounter({ terms }: Dependence): boolean {
 }
 
 /**
- * Whether a test guards the entry of a loop around the access. In the first round, no counter has been tested yet. The
- * guard is recognised by its register, which the loop compares again and never changes.
+ * Whether a branch is the entry test of a loop that contains the access, such as the `n > 0` that the compiler puts
+ * before `for (i = 0; i < n; i++)`. If the first iteration faults, that is the only test of `n` so far. It is
+ * recognised by comparing a register that the loop also compares and never writes.
  */
 function guardsLoopAround(access: Step, { terms }: Dependence): boolean {
   const { sass, index } = pointOf(access)
@@ -45,9 +49,10 @@ function guardsLoopAround(access: Step, { terms }: Dependence): boolean {
 }
 
 /**
- * Finds the arguments or loaded values that let a lane come this far. They are those of the nearest test before the
- * access that would fail if they were zero. If `coordinates` are given, only a test of one of them counts.
- * Otherwise it must test a loop's counter or bound, or a value that goes into the address. Null if there is none.
+ * Finds the bound that allowed an out-of-bounds access, such as the `n` in `if (i < n)`, so that the report can name
+ * it. It searches backwards for the nearest branch whose outcome would change if an argument or a loaded value were 0.
+ * With `coordinates` (thread or block indices), the branch must test one of them. Without them, it must test a loop's
+ * counter or bound, or an input of the address. Returns null if there is no such branch.
  */
 export function limitsOf(inquiry: Inquiry, coordinates: readonly Origin[]): Subject[] | null {
   const { step, origins, access } = inquiry

@@ -62,7 +62,8 @@ export function explainOnChipAccess(inquiry: Inquiry): Found | null {
   const { address: given, scene, dependence } = inquiry
   const { space, address } = inquiry.inWindow!
   if (given === null || address === null) return scene.isWidespread ? null : explainIndex(inquiry, FAR)
-  // A lost value that moves the address byte for byte is the array's own address, and no index.
+  // An index is scaled by the element size. So if adding 1 to an untraced value adds exactly 1 to the address, that
+  // value is taken for the array's base address.
   const isIndex = ({ source }: Origin): boolean =>
     source.leaf.kind === 'memory' || (source.leaf.kind === 'lost' && dependence.slopeOf(source) !== 1n)
   const data = inquiry.others.filter((each) => isArgument(each) || isIndex(each))

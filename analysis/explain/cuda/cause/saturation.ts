@@ -40,7 +40,8 @@ export function explainSaturation(inquiry: Inquiry, distance: bigint): Found | n
       .filter((each) => isLoaded(each.source) && isFloatSource(float, each))
     const isWild = (value: string | null): boolean => value === null || !(Math.abs(Number(value)) < 2 ** 31)
     const wild = inputs.filter((each) => isWild(inquiry.subject(each, float).value))
-    // An ordinary number can give an infinity too, as 0 does in a logarithm. It is blamed if 1.0 in its place would not.
+    // A normal input can also produce an infinity, as in `log(0)`. Such an input is blamed if replacing it with 1.0
+    // stops the conversion from saturating.
     const isMendedByOne = ({ source }: Origin): boolean =>
       source.bits === 32 && !EXTREMES.includes(Number(float.given([source, BigInt(bitsOfFloat(1))])) | 0)
     const suspects = wild.length > 0 || inputs.length > 1 ? wild : inputs.filter(isMendedByOne)

@@ -38,7 +38,10 @@ const isLowerHalf = ({ step }: Term): boolean => (step?.action?.outputs.length ?
 /** Says whether a word is below 2^31. A number in the code passes in any case, since it can be meant as negative. */
 const isNatural = ({ value, vector }: Term): boolean => value! >= 0 || vector.id < 0
 
-/** Whether a word follows from an earlier one by adding and multiplying, as far as a few trials show. */
+/**
+ * Whether `word` is a linear function of the value `earlier`. This is tested by changing `earlier` by a few amounts,
+ * and checking that `word` changes in proportion.
+ */
 function isLinearIn({ asRun }: Dependence, word: Term, earlier: Term): boolean {
   const rise = (step: number): number =>
     Number(asRun.with([[earlier, earlier.value! + step]]).valueOf([word])) - word.value!
@@ -59,12 +62,13 @@ export function findWrap(dependence: Dependence, base: bigint): Wrap | null {
   for (const { word, value, exact } of made) {
     const at = (other: number): bigint => dependence.given([sourceOf(word), BigInt(other)])
     const rise = (from: number, to: number): bigint => BigInt.asIntN(64, at(to) - at(from))
-    // The address must rise evenly as the word goes from -2^31 to -2^29, which is also a rise if the word is unsigned.
-    // `slope` is its rise over 2^30 values. Over a few, a later shift or division would make it 0.
+    // Check that this value is a linear part of the address. The samples go from -2^31 to -2^29, a range that is
+    // increasing whether the value is signed or unsigned. They lie far apart, because a later shift or division would
+    // hide a small step. `slope` is the change in the address over a step of 2^30.
     const slope = rise(-(2 ** 31), -(2 ** 30))
     const hasThatSlope = (found: bigint): boolean => 16n * magnitude(found - slope) <= slope
     if (slope <= 0n || !hasThatSlope(2n * rise(-(2 ** 30), -(2 ** 29)))) continue
-    // A word that hardly moves the address is not why that is bad, even if it has wrapped, as a hash does.
+    // Skip a value that contributes little to the bad offset. It may have wrapped on purpose, as a hash does.
     if (4n * magnitude(rise(0, value)) < distance(address!)) continue
     const isSigned = hasThatSlope(rise(-(2 ** 30), 0))
     const held = BigInt(isSigned ? value | 0 : value)
@@ -72,8 +76,9 @@ export function findWrap(dependence: Dependence, base: bigint): Wrap | null {
     if (isSigned && exact !== held) return { step: word.step!, exact, held, intended }
     if (isSigned || exact >= 0n || distance(address!) < 2n * slope || 16n * distance(intended) >= distance(address!))
       continue
-    // The value can have been multiplied and added to since it fell below zero, so the first negative result is looked
-    // for. One that went through anything else, such as a remainder, was not an unsigned value yet.
+    // An unsigned value has gone below zero. In `(i - 1) * stride` with i = 0, the subtraction is to blame and not the
+    // multiply, so look for the earliest negative result. It must reach this value through adds and multiplies only. A
+    // negative value that went through something like `%` was probably still signed there, and so had not wrapped.
     const first = made.find(
       (each) => each.exact < 0n && each.word.inputs.every(isNatural) && isLinearIn(dependence, word, each.word),
     )

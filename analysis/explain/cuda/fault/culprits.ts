@@ -205,8 +205,8 @@ export function findCulprits(
 ): Culprits {
   const place = run.focus
   let lanes = replayed.map((lane) => judgeLastPass(scene, place, lane))
-  // An inactive lane may have reused the address's registers. It is not blamed if a lane that surely made this access can
-  // be the culprit.
+  // A lane that has diverged may have overwritten its address registers since the access. So drop the blame from
+  // inactive lanes if a lane that certainly executed the access could have faulted.
   if (lanes.some(({ status, executed }) => status !== 'idle' && status !== 'fine' && isSurely(executed, 1)))
     for (const each of lanes)
       if (each.blame && !each.executed && !each.lane.isActive)

@@ -59,7 +59,8 @@ export function findBadRound(
   const judging = scene.lacksMemory
     ? { ...scene, globalMemory: new MemoryMap(scene.globalMemory.ranges, false, scene.globalMemory.withoutBytes) }
     : scene
-  // If a lane could not have looped on after a fault, only its last execution can be the faulting one.
+  // A lane that is known not to have repeated the access after faulting must have faulted on its last execution. Its
+  // earlier executions therefore succeeded.
   const hasSurvived = (step: Step, id: number): boolean =>
     stops.has(id) &&
     lanes.some(({ lane, replay, mayHaveRepeated }) => lane.id === id && replay && !mayHaveRepeated) &&
@@ -78,7 +79,8 @@ export function findBadRound(
         ?.isBad === true &&
       surelyExecuted(step, id) &&
       !hasSurvived(step, id)
-    // If the first round that is looked at is bad already, an earlier one may have been too.
+    // If earlier iterations were left out and the first one examined is already bad, the fault may have come sooner, so
+    // this iteration is only suspected.
     if ([...round.addresses].some(isBad))
       return { ...round, confidence: nth === 0 && first > 0 ? 'suspected' : recovery.confidence }
   }

@@ -47,8 +47,8 @@ const isClock = (test: Dependence): boolean =>
   test.sources.some(({ leaf }) => leaf.kind === 'special' && /CLOCK|TIMER/.test(leaf.name))
 
 /**
- * Whether a loop's condition may depend on a vote across the warp or the block. Only one lane is run here, so a vote's
- * result can differ from the GPU's.
+ * Whether a loop's exit condition may depend on a warp or block vote, such as `__any_sync`. Only one lane is simulated
+ * here, so the simulated vote can differ from the real one.
  */
 const isVoted = ({ recovery: { log } }: Rounds, test: Dependence): boolean =>
   test.slice.terms.some(({ isReduction }) => isReduction) ||

@@ -68,8 +68,8 @@ function firstBlocks(dump: OpenedDump, parties: readonly Party[]): Map<number, B
 }
 
 /**
- * Counts the blocks that are stuck like the given one: each of their threads does something that one of its waiting
- * threads does.
+ * Counts the blocks that are stuck in the same way as the given one, meaning that all their threads are at places where
+ * the given block also has threads waiting.
  */
 function blocksLike({ waiters }: BlockWaits, parties: readonly Party[]): number {
   const unlike = parties.filter(({ role }) => !waiters.some(({ party }) => party.role === role))

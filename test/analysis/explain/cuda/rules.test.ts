@@ -200,7 +200,7 @@ describe('a value that may not be an index', () => {
 })
 
 describe('the result of a search', () => {
-  /** Leaves in R3 the one of 1 to 4 that equals the loaded value, or else -1. */
+  /** A search: sets R3 to the loaded value if that is 1, 2, 3 or 4, and otherwise to -1. */
   const FIND = `MOV R3, -0x1; ${[1, 2, 3, 4].map((key) => `ISETP.EQ.AND P0, PT, R2, 0x${key}, PT; @P0 MOV R3, 0x${key}`).join('; ')}`
   const faultOf = async (then, given, options) =>
     (await crashOf(gather(`${FIND}; ${then}`), { ids: ints(), table: ints(), ...given }, options)).fault
